@@ -1,0 +1,6 @@
+"""Read a model's answer and grade it. Pure functions: no I/O, no host, no torch."""
+
+from spatial_metrics.grading import Grading, grade, mean_relative_accuracy, within_ratio
+from spatial_metrics.reading import Kind, Reading, read_answer
+
+__all__ = ["Grading", "Kind", "Reading", "grade", "mean_relative_accuracy", "read_answer", "within_ratio"]

@@ -1,0 +1,60 @@
+"""Scores that need no model."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from spatial_metrics.grading import Grading, grade
+from spatial_metrics.reading import Kind
+
+
+class Question(Protocol):
+    """What a baseline needs to know about a question."""
+
+    @property
+    def kind(self) -> Kind: ...
+    @property
+    def options(self) -> Mapping[str, str] | None: ...
+    @property
+    def unit(self) -> str | None: ...
+    @property
+    def gold(self) -> str | float: ...
+    @property
+    def grading(self) -> Grading: ...
+
+
+class BestConstant(NamedTuple):
+    score: float
+    answers: dict[str, str | float]  # by kind of question, such as "choice" or "length (m)"
+
+
+def chance(questions: Sequence[Question]) -> float:
+    """The expected score of uniform guessing. Open questions score 0."""
+    return math.fsum(
+        1 / len(question.options) if question.options else 0.5 * (question.kind == "yesno") for question in questions
+    ) / len(questions)
+
+
+def best_constant(questions: Sequence[Question]) -> BestConstant:
+    """The score of always giving one answer per kind of question and unit.
+
+    Each answer is the best of that kind's golds, picked with hindsight on these same questions.
+    """
+    golds: dict[str, Counter[tuple[str | float, Grading]]] = defaultdict(Counter)
+    for question in questions:
+        name = f"{question.kind} ({question.unit})" if question.unit else question.kind
+        golds[name][question.gold, question.grading] += 1
+    best = {name: _best_answer(golds[name]) for name in sorted(golds)}
+    total = math.fsum(points for points, _ in best.values())
+    return BestConstant(total / len(questions), {name: answer for name, (_, answer) in best.items()})
+
+
+def _best_answer(golds: Counter[tuple[str | float, Grading]]) -> tuple[float, str | float]:
+    def points(answer: str | float) -> float:
+        return math.fsum(
+            count * grade(predicted=answer, gold=gold, grading=grading) for (gold, grading), count in golds.items()
+        )
+
+    answer = max(sorted({gold for gold, _ in golds}, key=str), key=points)
+    return points(answer), answer

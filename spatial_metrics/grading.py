@@ -1,0 +1,55 @@
+"""Grade a value that has already been read."""
+
+from typing import Literal, get_args
+
+Grading = Literal["exact", "ratio", "mra"]
+
+# Doubles on purpose. SpatialScore takes 1 minus evenly spaced floats, so an error of exactly 20% or 45%
+# misses its limit. Published scores include that rounding.
+SPATIALSCORE_LIMITS = (
+    0.5,
+    0.44999999999999996,
+    0.4,
+    0.35,
+    0.30000000000000004,
+    0.25,
+    0.19999999999999996,
+    0.15000000000000002,
+    0.10000000000000009,
+    0.050000000000000044,
+)
+
+
+def mean_relative_accuracy(*, predicted: float, gold: float) -> float:
+    """Share of the tolerances 5%, 10%, ..., 50% that the prediction meets.
+
+    The error is relative to the gold's magnitude. A gold of zero is matched only by zero.
+    """
+    if gold == 0:
+        return float(predicted == 0)
+    error = abs(predicted - gold) / abs(gold)
+    return sum(error <= limit for limit in SPATIALSCORE_LIMITS) / len(SPATIALSCORE_LIMITS)
+
+
+def within_ratio(*, predicted: float, gold: float, inclusive: bool = False) -> bool:
+    """Whether the two differ by less than a factor of 2, or by at most 2 if `inclusive`.
+
+    Zero matches only zero, and opposite signs never match.
+    """
+    if predicted == 0 or gold == 0:
+        return predicted == gold
+    ratio = max(predicted / gold, gold / predicted)
+    return 0 < ratio < 2 or (inclusive and ratio == 2)
+
+
+def grade(*, predicted: str | float | None, gold: str | float, grading: Grading) -> float:
+    """Score a reading from 0 to 1. No reading scores 0."""
+    if grading not in get_args(Grading):
+        raise ValueError(f"Unknown grading {grading!r}. Use one of: {', '.join(get_args(Grading))}.")
+    if predicted is None:
+        return 0.0
+    if grading == "exact":
+        return float(predicted == gold)
+    if grading == "ratio":
+        return float(within_ratio(predicted=float(predicted), gold=float(gold)))
+    return mean_relative_accuracy(predicted=float(predicted), gold=float(gold))
