@@ -1,0 +1,1 @@
+"""Find, fetch and check the benchmarks' files."""

@@ -1,0 +1,59 @@
+"""Find and read the members of a zip archive by the paths that a benchmark's rows use."""
+
+import lzma
+import stat
+import zipfile
+import zlib
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from spatial_tasks.data.locations import relative_path
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+
+
+class ArchiveError(Exception):
+    """The archive, or one member of it, cannot be read."""
+
+
+class Archive:
+    """Members are only ever read: their names never decide where anything is written."""
+
+    def __init__(self, file: Path | IO[bytes]) -> None:
+        try:
+            self.zip = zipfile.ZipFile(file)
+        except _DAMAGE as error:
+            raise ArchiveError(f"it is cut off or is not a zip archive ({error})") from error
+        self._by_file_name: dict[str, list[tuple[str, zipfile.ZipInfo]]] = defaultdict(list)
+        for member in self.zip.infolist():
+            if member.is_dir() or stat.S_ISLNK(member.external_attr >> 16):
+                continue
+            with suppress(ValueError):
+                path = "/" + relative_path(_name(member))
+                self._by_file_name[path.rpartition("/")[2]].append((path, member))
+
+    def find(self, path: str) -> zipfile.ZipInfo | None:
+        """The shallowest member whose path ends in `path`, since archives differ in their top folders."""
+        same_name = self._by_file_name.get(path.rpartition("/")[2], [])
+        matches = {full: member for full, member in same_name if full.endswith("/" + path)}
+        best = sorted(matches, key=lambda full: full.count("/"))
+        if len(best) > 1 and best[0].count("/") == best[1].count("/"):
+            raise ArchiveError(f"both {best[0][1:]} and {best[1][1:]} could be {path}")
+        return matches[best[0]] if best else None
+
+    def read(self, member: zipfile.ZipInfo) -> bytes:
+        """The member's bytes, checked against its CRC."""
+        try:
+            return self.zip.read(member)
+        except _DAMAGE as error:
+            raise ArchiveError(f"its member {member.filename} is damaged ({error})") from error
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Many tools write UTF-8 names without setting the flag that says so."""
+    if not member.flag_bits & 0x800:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode("utf-8")
+    return member.filename

@@ -1,0 +1,51 @@
+"""Decode an image completely, to the RGB pixels that a model is given."""
+
+import io
+import threading
+
+import numpy as np
+from PIL import Image, ImageFile, UnidentifiedImageError
+
+_STRICT = threading.Lock()
+
+
+class ImageError(Exception):
+    """Why the bytes are not a whole image."""
+
+
+def decode_image(data: bytes) -> Image.Image:
+    image = _load(data, quick=False)
+    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
+        # Pillow's conversion clips at 255, which turns a depth map in millimetres white.
+        values = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0).clip(min=0)
+        image = Image.fromarray((values * (255 / (values.max() or 1))).round().astype(np.uint8))
+    elif image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image = image.convert("RGB")
+    # Questions give coordinates in the stored pixels, so no wrapper may act on an EXIF orientation.
+    image.info = {}
+    return image
+
+
+def check_image(data: bytes) -> None:
+    """Raise where `decode_image` would, in less time."""
+    _load(data, quick=True)
+
+
+def _load(data: bytes, *, quick: bool) -> Image.Image:
+    # lmms-eval tells Pillow, for the whole process, to fill the rest of a cut-off image with grey.
+    with _STRICT:
+        lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+        try:
+            image = Image.open(io.BytesIO(data))
+            if quick:
+                image.draft(None, (1, 1))
+            image.load()
+        except UnidentifiedImageError as error:
+            pointer = data.startswith(b"version https://git-lfs")
+            raise ImageError("it is a Git LFS pointer" if pointer else "it is not an image") from error
+        except (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError) as error:
+            raise ImageError(str(error)) from error
+        finally:
+            ImageFile.LOAD_TRUNCATED_IMAGES = lenient
+    return image

@@ -1,0 +1,21 @@
+"""Errors and warnings meant for the user."""
+
+import logging
+from collections.abc import Iterable
+
+logger = logging.getLogger("spatial_tasks")
+
+
+class SpatialTasksError(Exception):
+    """A problem that the user can fix. The message names the cause and the remedy."""
+
+
+def warn(message: str) -> None:
+    logger.warning("spatial-tasks: warning: %s", message)
+
+
+def some(names: Iterable[object], limit: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest
