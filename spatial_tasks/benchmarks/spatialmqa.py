@@ -1,0 +1,121 @@
+"""SpatialMQA (Liu et al., ACL 2025, arXiv 2505.19015)."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, Field
+
+from spatial_metrics.official import spatialmqa as released
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_json_rows
+from spatial_tasks.data.annotations import AnnotationFile, OnHub
+from spatial_tasks.data.local import LocalCopy
+from spatial_tasks.data.locations import relative_path
+from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.remotes import HubFiles
+from spatial_tasks.item import Item, Picture, Prompt
+
+HUB_REPO = "liuziyan/SpatialMQA"
+REVISION = "2c297135743209b91fe0729c033b49bb1d72f788"
+
+IMAGES = HubFiles(HUB_REPO, REVISION, advice="the folder images/ (or a zip of it)")
+ANNOTATIONS = {
+    "test": AnnotationFile(
+        "test.jsonl",
+        sha256="f5e3a76059087dba72b9f9396981f0c3df128b6335f9aa12655ea580b691ba9e",
+        sources=(OnHub(HUB_REPO, "test.jsonl", REVISION),),
+    ),
+}
+
+# The authors' instructions, exactly as in `Code/close_models` of ziyan-xiaoyu/SpatialMQA (Apache-2.0).
+_ROLE = "You are currently a senior expert in spatial relation reasoning. \n"
+_ONE_OPTION = "Note that you only need to choose one option from the all options without explaining any reason.\n"
+SIGHTED_TEMPLATE = (
+    _ROLE
+    + "Given an Image, a Question and Options, your task is to answer the correct spatial relation. "
+    + _ONE_OPTION
+    + "Input: Image:<image>, Question: {question}, Options: {options}. \nOutput: "
+)
+BLIND_TEMPLATE = (
+    _ROLE
+    + "Given a Question and Options, your task is to use your common sense to answer the correct spatial "
+    + "relation. "
+    + _ONE_OPTION
+    + "Input: Question: {question}, Options: {options}. \nOutput: "
+)
+
+# Named by their words: the paper and the authors' script disagree on which axis is y and which is z.
+_AXES = {
+    "left of": "Left/right",
+    "right of": "Left/right",
+    "in front of": "Front/behind",
+    "behind": "Front/behind",
+    "on/above": "Above/below",
+    "below": "Above/below",
+}
+
+
+class _Row(BaseModel):
+    image: str
+    question: str
+    options: list[str] = Field(min_length=2)
+    answer: str
+
+
+class SpatialMQA(Benchmark):
+    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+        "perspective": ("Out of image", "First person", "Third person"),
+        "axis": ("Left/right", "Front/behind", "Above/below"),
+    }
+    labels = tuple(_AXES)
+    note = (
+        "Perspectives are derived from the questions' wording. On the test split that gives 451, 591 and 34 "
+        "questions, where the paper has 452, 590 and 34."
+    )
+
+    def load(self, subset: str) -> Questions:
+        return parse_json_rows(ANNOTATIONS[subset].load(_local_copy()), _to_item)
+
+    def media(self) -> MediaFiles:
+        return MediaFiles(_local_copy(), IMAGES)
+
+    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+        fields = {"question": item.question, "options": "; ".join((item.options or {}).values())}
+        if blind:
+            return Prompt((BLIND_TEMPLATE.format(**fields),))
+        # The picture takes the marker's place. Left in, many wrappers would take it for a second picture.
+        before, after = SIGHTED_TEMPLATE.split("<image>")
+        return Prompt((before, Picture(item.media[0]), after.format(**fields)))
+
+    def released_scores(self, item: Item, reply: str) -> dict[str, float]:
+        return {"official_score": released.score(reply, gold=item.target)}
+
+
+def _local_copy() -> LocalCopy:
+    return LocalCopy("spatialmqa", subfolders=("Dataset/dataset",))
+
+
+def _to_item(number: int, fields: dict[str, Any]) -> Item:
+    row = _Row.model_validate(fields)
+    if row.answer not in row.options or row.answer not in _AXES:
+        raise ValueError(f"the answer {row.answer!r} is not one of the six relations among the row's options")
+    image = "images/" + relative_path(row.image)
+    return Item(
+        id=str(number),
+        question=row.question,
+        kind="choice",
+        options={text: text for text in row.options},
+        gold=row.answer,
+        media=(image,),
+        cluster=image,
+        categories={"perspective": _perspective(row.question), "axis": _AXES[row.answer]},
+    )
+
+
+def _perspective(question: str) -> str:
+    if "from your perspective" in question.lower():
+        return "Third person"
+    return "First person" if re.search(r"(?i)\byour?\b", question) else "Out of image"
+
+
+BENCHMARK = SpatialMQA()

@@ -1,0 +1,1 @@
+"""Adapters for the evaluation harnesses. Nothing else imports a host."""

@@ -1,0 +1,62 @@
+"""A question, and the way it is put to a model."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+from spatial_metrics import Grading, Kind
+
+
+class Item(BaseModel):
+    """One question, in the same form for every benchmark."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    question: str
+    kind: Kind
+    options: dict[str, str] | None = None
+    """Label to text. Where the model is shown no letters, each text is its own label."""
+    unit: str | None = None
+    gold: str | float
+    """An option's label, "yes" or "no", or a number in `unit`."""
+    grading: Grading = "exact"
+    media: tuple[str, ...] = ()
+    """Relative paths, in the order in which the model sees them."""
+    cluster: str
+    """Questions about one image or video share a cluster, since their scores are not independent."""
+    categories: dict[str, str] = {}
+    """Breakdown to category, such as {"axis": "Left/right"}."""
+    raw: dict[str, str] = {}
+    """Fields of the authors' row that their prompt or their scorer needs, unchanged."""
+
+    @property
+    def target(self) -> str:
+        """The gold, written as a reply."""
+        if isinstance(self.gold, str):
+            return self.gold
+        return f"{self.gold:.12g} {self.unit or ''}".strip()
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Text and pictures in the order of one user turn."""
+
+    parts: tuple[str | Picture, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def pictures(self) -> list[str]:
+        return [part.path for part in self.parts if isinstance(part, Picture)]
+
+
+def pictures_then_text(item: Item, text: str, *, blind: bool) -> Prompt:
+    return Prompt((text,) if blind else (*map(Picture, item.media), text))

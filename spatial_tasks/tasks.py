@@ -1,0 +1,88 @@
+"""A task: a benchmark's questions in their fixed order, under a condition."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.data.media import Media
+from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.item import Item, Prompt
+from spatial_tasks.record import Origin
+from spatial_tasks.specs import TaskSpec, get_spec
+from spatial_tasks.textfiles import clean_id, read_text
+
+
+@dataclass(frozen=True)
+class Task:
+    spec: TaskSpec
+    benchmark: Benchmark
+    origin: Origin
+    items: dict[str, Item]
+    """By id, in the order in which they are asked."""
+
+    @cached_property
+    def media(self) -> Media:
+        return self.benchmark.media()
+
+    def prompt(self, item: Item) -> Prompt:
+        return self.benchmark.prompt(item, blind=self.spec.condition == "blind")
+
+    def selected_items(self) -> list[Item]:
+        """All items, or those that the file SPATIAL_TASKS_ITEMS lists."""
+        file = os.environ.get("SPATIAL_TASKS_ITEMS")
+        if not file:
+            return list(self.items.values())
+        lines = read_text(Path(file).expanduser()).splitlines()
+        ids = dict.fromkeys(filter(None, (clean_id(line.strip(' \t\ufeff\x1a",;')) for line in lines)))
+        if unknown := [id_ for id_ in ids if id_ not in self.items]:
+            raise SpatialTasksError(
+                f"SPATIAL_TASKS_ITEMS ({file}) lists ids that {self.spec.name} does not have: "
+                f"{some(map(repr, unknown))}. Give one id a line, such as {next(iter(self.items))}."
+            )
+        if not ids:
+            raise SpatialTasksError(f"SPATIAL_TASKS_ITEMS ({file}) is empty. Give one id a line, or unset it.")
+        return [item for id_, item in self.items.items() if id_ in ids]
+
+
+def load_task(name: str) -> Task:
+    """Load a task's annotations. No media is touched."""
+    spec = get_spec(name)
+    benchmark = get_benchmark(spec.benchmark)
+    items, revision = benchmark.load(spec.subset)
+    if len(items) != spec.rows:
+        warn(
+            f"{name} should have {spec.rows:,} questions, and this copy of the data has {len(items):,}. "
+            "Its scores are not the benchmark's."
+        )
+    origin = Origin(
+        task=name,
+        task_version=spec.version,
+        task_size=len(items),
+        benchmark=spec.benchmark,
+        data_revision=revision,
+    )
+    ordered = interleave(items, list(benchmark.breakdowns))
+    return Task(spec, benchmark, origin, {item.id: item for item in ordered})
+
+
+def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
+    """A fixed order in which every prefix holds each category in proportion to its size.
+
+    Within a category, the next breakdown is spread in the same way, and last a hash of the id decides.
+    """
+    if not breakdowns:
+        return sorted(items, key=lambda item: hashlib.sha256(item.id.encode()).digest())
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[item.categories.get(breakdowns[0], "")].append(item)
+    places = [
+        ((rank + 0.5) / len(group), category, item)
+        for category, group in groups.items()
+        for rank, item in enumerate(interleave(group, breakdowns[1:]))
+    ]
+    return [item for *_, item in sorted(places, key=lambda place: place[:2])]

@@ -1,0 +1,10 @@
+"""Where the task files are. Apart from `specs`, so that registration need not import what reads them."""
+
+from pathlib import Path
+
+
+def yaml_folder() -> Path:
+    """Inside the package when installed from a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    inside = package / "yaml_tasks"
+    return inside if inside.is_dir() else package.parent / "yaml_tasks"

@@ -1,0 +1,11 @@
+# What every task has in common. A task adds its rows, its generation settings, its metrics and its metadata.
+dataset_path: !function spatial_tasks.hosts.lmms.hooks.STUB
+test_split: test
+output_type: generate_until
+num_fewshot: 0
+doc_to_text: !function spatial_tasks.hosts.lmms.hooks.doc_to_text
+doc_to_visual: !function spatial_tasks.hosts.lmms.hooks.doc_to_visual
+doc_to_messages: !function spatial_tasks.hosts.lmms.hooks.doc_to_messages
+doc_to_target: !function spatial_tasks.hosts.lmms.hooks.doc_to_target
+process_results: !function spatial_tasks.hosts.lmms.hooks.process_results
+reasoning_tags: none  # Both scorers get the raw reply, <think> blocks included.

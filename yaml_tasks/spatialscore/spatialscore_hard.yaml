@@ -1,0 +1,7 @@
+task: spatialscore_hard
+include: _spatialscore_2025.yaml
+process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_hard
+metadata:
+  version: 1
+  subset: hard
+  rows: 1400
