@@ -112,7 +112,7 @@ def _object_motion(random: Random, number: int) -> Made:
     first, second, *_ = _colours(random)
     dx, dz = list(_STEPS.values())[number]
     cube = _on_floor("cube", second, random.choice([-2, 2]), 8)
-    balls = [_on_floor("ball", first, time * dx, 5 + time * dz) for time in (-1.5, -0.5, 0.5, 1.5)]
+    balls = [_on_floor("ball", first, time * dx, 5 + time * dz) for time in (-1.5, 0, 1.5)]
     question = f"These are the frames of a video from a fixed camera. Which way does the {first} ball roll?"
     texts = ["to the left", "to the right", "away from the camera", "toward the camera"]
     return [Scene((ball, cube)) for ball in balls], _choice(question, texts, number)

@@ -5,6 +5,7 @@ Units are metres: x is to the right, y is up and z leads away from the camera. T
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -70,6 +71,7 @@ def render(scene: Scene) -> Image.Image:
     return Image.fromarray(pixels.reshape(side, side, 3)).reduce(_OVERSAMPLING)
 
 
+@cache
 def _rays(side: int) -> Array:
     across = (np.arange(side) + 0.5) / side - 0.5
     right, up = (grid.ravel() for grid in np.meshgrid(across, -across))
@@ -92,15 +94,20 @@ def _floor(points: Array, rug: Rug | None) -> Array:
 def _hit(solid: Solid, origins: Array, directions: Array) -> Array:
     """The distance along each ray to the solid, or infinity."""
     offset = np.array(solid.centre) - origins
-    if solid.shape == "ball":
-        along = (offset * directions).sum(axis=-1)
-        chord = solid.radius**2 - (offset**2).sum(axis=-1) + along**2
-        near, met = along - np.sqrt(chord.clip(min=0)), chord > 0
-    else:
+    along = _dot(offset, directions)
+    # A cube is tested only where a ray meets the ball around it.
+    chord = solid.radius**2 * (3 if solid.shape == "cube" else 1) - _dot(offset, offset) + along**2
+    near, met = along - np.sqrt(chord.clip(min=0)), chord > 0
+    if solid.shape == "cube":
+        offset, directions = (array[met] for array in np.broadcast_arrays(offset, directions))
         low, high = (offset - solid.radius) / directions, (offset + solid.radius) / directions
-        near = np.minimum(low, high).max(axis=-1)
-        met = near < np.maximum(low, high).min(axis=-1)
+        near[met] = np.minimum(low, high).max(axis=-1)
+        met[met] = near[met] < np.maximum(low, high).min(axis=-1)
     return np.where(met & (near > 0), near, np.inf)
+
+
+def _dot(first: Array, second: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i", first, second))
 
 
 def _normal(solid: Solid, points: Array) -> Array:

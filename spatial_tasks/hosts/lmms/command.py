@@ -39,11 +39,11 @@ def _watch_evaluations(failures: list[str]) -> None:
         started = time.time()
         try:
             results, samples = evaluate(args)
-        except SpatialTasksError as error:
-            if args.verbosity == "DEBUG":
-                raise
-            sys.exit(f"spatial-tasks: error: {error}")
         except Exception as error:
+            # What is raised during scoring comes wrapped in the host's RetryError.
+            for cause in (error, error.__cause__):
+                if isinstance(cause, SpatialTasksError) and args.verbosity != "DEBUG":
+                    sys.exit(f"spatial-tasks: error: {cause}")
             failures.append(f"{type(error).__name__}: {error}")
             raise
         if results:

@@ -37,6 +37,7 @@ def doc_to_visual(doc: Doc) -> list[Image.Image]:
         images = [task_of(doc).media.open(path) for path in prompt_of(doc).pictures]
     except SpatialTasksError as error:
         _unopened[key] = error
+        warn(str(error))
         raise
     _unopened.pop(key, None)
     return images

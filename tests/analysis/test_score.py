@@ -1,0 +1,132 @@
+"""`spatial-tasks score`."""
+
+import json
+import sys
+
+import pytest
+
+from spatial_tasks import cli
+from support.files import jsonl, read_jsonl, write
+from support.host import run
+
+ROWS = [{"id": 10, "response": "(B)"}, {"id": 3, "response": "4"}, {"id": 11, "response": "???"}]
+FAILED = "[LMMS_EVAL_REQUEST_FAILED after 5 retries] timeout"
+
+
+@pytest.fixture
+def command(annotations, tmp_path, monkeypatch, capsys):
+    """Scores files with the given contents. Returns what is printed, or the error."""
+
+    def call(*contents, options=("--task", "spatialscore_hard", "--json")):
+        paths = [str(write(tmp_path / f"{number}.jsonl", content)) for number, content in enumerate(contents)]
+        monkeypatch.setattr(sys, "argv", ["spatial-tasks", "score", *paths, *map(str, options)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        out = capsys.readouterr().out
+        return stop.value.code or (json.loads(out) if "--json" in options else out)
+
+    return call
+
+
+def test_a_plain_table(command, hub):
+    summary = command(jsonl(ROWS))
+    assert (summary["task"], summary["n"], summary["missing"]) == ("spatialscore_hard", 3, 7)
+    assert summary["score"] == summary["official_score"] == pytest.approx(1.6 / 3)
+    assert (summary["paper_score"], summary["unread"], summary["failed"]) == (2 / 3, 1 / 3, 0)
+    assert summary["ci95"][0] < summary["score"] < summary["ci95"][1]
+    assert summary["baselines"] == {"chance": pytest.approx((1 / 3 + 1 / 2) / 3), "best_constant": 1}
+    assert summary["breakdowns"]["category"]["Counting"]["score"] == 0.8
+    assert summary["breakdowns"]["category"]["Object Localization"]["ci95"] is None
+    assert not summary["complete"]
+    assert hub.requests == []
+
+
+def test_the_printed_table_is_in_percent_and_says_that_the_run_is_partial(command):
+    out = command(jsonl(ROWS), options=("--task", "spatialscore_hard"))
+    assert "53.33" in out
+    assert "Partial run: 7 of 10" in out
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"\xef\xbb\xbf" + jsonl(ROWS).replace(b"\n", b"\r\n\r\n"),
+        jsonl(ROWS).decode().encode("utf-16"),
+        jsonl(ROWS).decode().encode("utf-16-le"),
+        json.dumps(ROWS, indent=2).encode(),
+        jsonl({" ID": float(row["id"]), "Response": [row["response"]], "note": 1} for row in ROWS),
+        jsonl([ROWS[0], {"id": "3", "response": 4.0}, {"id": "11.0", "response": None}]),
+        jsonl(ROWS + ROWS[:1]),
+    ],
+)
+def test_files_as_people_save_them(command, content):
+    assert command(content) == command(jsonl(ROWS))
+
+
+def test_a_cut_last_line_is_reported_and_counts_as_missing(command, caplog):
+    assert command(jsonl(ROWS)[:-9])["missing"] == 8
+    assert "line 3, is cut off" in caplog.text
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_second_file_replaces_failed_requests(command, order):
+    first = jsonl([{"id": 10, "response": FAILED}, *ROWS[1:]])
+    assert command(first)["failed"] == 1 / 3
+    assert command(*[first, jsonl(ROWS[:1])][::order]) == command(jsonl(ROWS))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (jsonl([*ROWS, {"id": 999, "response": "A"}]), "no question with the id '999' (first in"),
+        (jsonl([*ROWS, {"id": 10, "response": "A"}]), "Question 10 has two different replies"),
+        (jsonl([{"id": 10, "answer": "A"}]), "its fields: id, answer"),
+        (jsonl([{"id": 10, "response": ["A", "B"]}]), "one text for each question"),
+        (jsonl([{"results": {}}]), "lmms-eval's summary"),
+        (jsonl([{"format_version": 99}]), "Upgrade spatial-tasks"),
+        (jsonl([{"format_version": 1}]), "damaged Record"),
+        (jsonl([{"doc_id": 0, "filtered_resps": "A", "input": "Else?"}]), "is not question number 0"),
+        (b'{"id": 3,\n' + jsonl(ROWS), "line 1, is not valid JSON"),
+        (b'{"id": 3, "response": "\xe9"}', "is not UTF-8"),
+        (b"", "holds no replies"),
+    ],
+)
+def test_bad_input_names_its_cause(command, content, message):
+    assert message in command(content)
+
+
+def test_the_task_must_be_known(command):
+    assert "--task NAME" in command(jsonl(ROWS), options=())
+
+
+def test_records_are_written_and_score_again_with_no_data(command, tmp_path, monkeypatch):
+    out = tmp_path / "new/items.jsonl"
+    rows = [*ROWS, {"id": 24, "response": "half an emoji \ud83d\u2028"}]
+    summary = command(jsonl(rows), options=("--task", "spatialscore_hard", "--json", "--items", out))
+    assert [(r["id"], r["score"], r["official_score"]) for r in read_jsonl(out)][:2] == [("10", 1, 1), ("3", 0.6, 0.6)]
+    monkeypatch.delenv("SPATIAL_TASKS_DATA")
+    assert command(out.read_bytes(), options=("--json",)) == summary
+    assert "from spatialscore_hard, not spatialmqa" in command(out.read_bytes(), options=("--task", "spatialmqa"))
+
+
+def test_items_never_overwrites_its_input(command, tmp_path):
+    options = ("--task", "spatialscore_hard", "--items", tmp_path / "0.jsonl")
+    assert "would overwrite" in command(jsonl(ROWS), options=options)
+    assert read_jsonl(tmp_path / "0.jsonl") == ROWS
+
+
+def test_scoring_imports_no_host(annotations, tmp_path):
+    path = write(tmp_path / "replies.jsonl", jsonl(ROWS))
+    code = "import sys; sys.modules.update(torch=None, lmms_eval=None, datasets=None); import spatial_tasks.cli as c"
+    done = run(sys.executable, "-c", f"{code}; c.main()", "score", path, "--task", "spatialscore_hard", cwd=tmp_path)
+    assert done.returncode == 0, done.output
+
+
+@pytest.mark.parametrize(("task", "chance"), [("spatialscore_hard", 0.2956), ("spatialmqa", 0.2710)])
+def test_chance_on_the_real_benchmarks(command, real_data, task, chance):
+    from spatial_tasks.tasks import load_task
+
+    rows = [{"id": id_, "response": item.target} for id_, item in load_task(task).items.items()]
+    summary = command(jsonl(rows), options=("--task", task, "--json"))
+    assert round(summary["baselines"]["chance"], 4) == chance
+    assert (summary["score"], summary["official_score"], summary["complete"]) == (1, 1, True)

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from sklearn.metrics import precision_score, recall_score
+
+from spatial_metrics import grade, within_ratio
+from spatial_metrics.classification import macro_scores
+from spatial_metrics.grading import SPATIALSCORE_LIMITS
+
+
+def test_the_limits_are_the_authors_doubles():
+    assert tuple(1 - np.linspace(0.5, 0.95, 10)) == SPATIALSCORE_LIMITS
+
+
+@pytest.mark.parametrize(
+    ("grading", "predicted", "gold", "score"),
+    [
+        ("exact", "B", "B", 1),
+        ("exact", 3.0, 3, 1),
+        ("exact", None, "B", 0),
+        ("mra", 11, 10, 0.9),
+        ("mra", 12, 10, 0.6),
+        ("mra", 0, 0, 1),
+        ("mra", 0.1, 0, 0),
+        ("mra", 100, -2, 0),
+        ("mra", -2, -2, 1),
+        ("mra", None, 0, 0),
+        ("ratio", 1.99, 1, 1),
+        ("ratio", 2, 1, 0),
+        ("ratio", 0.5, 1, 0),
+        ("ratio", -1, 1, 0),
+        ("ratio", 0, 0, 1),
+        ("ratio", 0, 1, 0),
+    ],
+)
+def test_grading(grading, predicted, gold, score):
+    assert grade(predicted=predicted, gold=gold, grading=grading) == score
+
+
+def test_the_papers_ratio_rule_includes_two():
+    assert within_ratio(predicted=2, gold=1, inclusive=True)
+
+
+def test_an_unknown_grading_is_refused():
+    with pytest.raises(ValueError, match="exact, ratio"):
+        grade(predicted=1, gold=1, grading="MRA")
+
+
+def test_macro_scores_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    gold, predicted, labels = rng.integers(0, 5, 200), rng.integers(1, 7, 200), list(range(6))
+    options = {"labels": labels, "average": "macro", "zero_division": 0}
+    expected = (precision_score(gold, predicted, **options), recall_score(gold, predicted, **options))
+    assert macro_scores(zip(gold, predicted, strict=True), labels)[:2] == pytest.approx(expected)

@@ -1,0 +1,166 @@
+"""Loopback stand-ins for the Hugging Face Hub (with GitHub's raw files) and an OpenAI-compatible endpoint."""
+
+import base64
+import hashlib
+import io
+import json
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+from PIL import Image
+
+
+@dataclass
+class Response:
+    status: int
+    body: bytes = b""
+    headers: dict = field(default_factory=dict)
+    cut_after: int | None = None  # Close the connection after this many bytes of the body.
+
+
+def as_json(value, status=200):
+    return Response(status, json.dumps(value).encode(), {"Content-Type": "application/json"})
+
+
+class Server:
+    def __init__(self):
+        outer = self
+        self.requests, self.bytes_sent = [], 0
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def respond(self):
+                self.route = unquote(urlsplit(self.path).path)
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                outer.requests.append((self.command, self.route, dict(self.headers)))
+                response = outer.respond(self)
+                body = memoryview(b"" if self.command == "HEAD" else response.body)[: response.cut_after]
+                self.close_connection = response.cut_after is not None
+                self.send_response(response.status)
+                for name, value in {"Content-Length": len(response.body), **response.headers}.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                outer.bytes_sent += len(body)
+                self.wfile.write(body)
+
+            def handle(self):
+                with suppress(ConnectionError):
+                    super().handle()
+
+            def log_message(self, *_):
+                pass
+
+            do_GET = do_HEAD = do_POST = respond
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def paths(self, pattern="", method="GET"):
+        return [path for verb, path, _ in self.requests if verb == method and re.search(pattern, path)]
+
+
+class Hub(Server):
+    def __init__(self):
+        super().__init__()
+        self.history = {}  # repo -> [(commit, {path: bytes})], newest first
+        self.github = {}  # "repo/commit/path" -> bytes
+        self.ranges = True
+        self.storage = None  # A second Hub, to which large files redirect, as on the real one.
+        self.blobs = {}
+        self.interfere = lambda request, response: response
+        self._hashes = {}
+
+    def commit(self, repo, files, sha=None):
+        commits = self.history.setdefault(repo, [])
+        sha = sha or hashlib.sha1(f"{repo}{len(commits)}".encode()).hexdigest()
+        commits.insert(0, (sha, files))
+        self._hashes |= {(sha, path): hashlib.sha256(data).hexdigest() for path, data in files.items()}
+        return sha
+
+    def respond(self, request):
+        return self.interfere(request, self._route(request))
+
+    def _route(self, request):
+        if match := re.fullmatch(r"/api/datasets/(.+)/commits/main", request.route):
+            if match[1] not in self.history:
+                return Response(404, headers={"X-Error-Code": "RepoNotFound"})
+            details = {"authors": [], "date": "2026-01-01T00:00:00.000Z", "title": "Update", "message": ""}
+            return as_json([{"id": sha, **details} for sha, _ in self.history[match[1]]])
+        if match := re.fullmatch(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", request.route):
+            return self._resolve(request, *match.groups())
+        data = self.blobs.get(request.route, self.github.get(request.route.removeprefix("/github/")))
+        return Response(404) if data is None else self._content(request, data, {"ETag": f'"{"0" * 64}"'})
+
+    def _resolve(self, request, repo, sha, path):
+        data = dict(self.history.get(repo, [])).get(sha, {}).get(path)
+        if data is None:
+            return Response(404, headers={"X-Error-Code": "EntryNotFound"})
+        digest = self._hashes[sha, path]
+        if self.storage:
+            self.storage.blobs[f"/{digest}"] = data
+            linked = {"X-Linked-Etag": f'"{digest}"', "X-Linked-Size": len(data)}
+            return Response(302, headers={"X-Repo-Commit": sha, "Location": f"{self.storage.url}/{digest}", **linked})
+        return self._content(request, data, {"X-Repo-Commit": sha, "ETag": f'"{digest}"'})
+
+    def _content(self, request, data, headers):
+        """`ranges` may be "resume": only a range that runs to the end is honoured."""
+        match = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers.get("Range", ""))
+        if not match or not self.ranges or (self.ranges == "resume" and match[2]):
+            return Response(200, data, headers)
+        start, last = int(match[1]), min(int(match[2] or len(data)), len(data) - 1)
+        return Response(206, data[start : last + 1], {**headers, "Content-Range": f"bytes {start}-{last}/{len(data)}"})
+
+
+@dataclass
+class Asked:
+    parts: list  # Texts, and each image's top-left pixel.
+    settings: dict
+
+    @property
+    def text(self):
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def colours(self):
+        return [part for part in self.parts if not isinstance(part, str)]
+
+
+class Endpoint(Server):
+    """Answers with `reply(asked)`, or with an error where that is None."""
+
+    def __init__(self, reply=lambda asked: "B"):
+        super().__init__()
+        self.reply, self.asked = reply, []
+
+    @property
+    def model_args(self):
+        return f"model=scripted,base_url={self.url}/v1,api_key=none,max_retries=1"
+
+    def respond(self, request):
+        settings = json.loads(request.body)
+        content = [part for message in settings.pop("messages") for part in message["content"]]
+        asked = Asked([part["text"] if part["type"] == "text" else _pixel(part) for part in content], settings)
+        self.asked.append(asked)
+        if (reply := self.reply(asked)) is None:
+            return as_json({"error": {"message": "scripted failure"}}, 400)
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": reply}}
+        return as_json({"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]})
+
+
+def _pixel(part):
+    data = base64.b64decode(part["image_url"]["url"].partition(",")[2])
+    return Image.open(io.BytesIO(data)).getpixel((0, 0))
