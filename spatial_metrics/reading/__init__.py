@@ -1,20 +1,28 @@
-"""Turn a reply into the answer that it commits to, without seeing the gold."""
+"""Turn a reply into the answer that it commits to, without seeing the gold.
 
-import re
+Four stages, each in its own place:
+
+1. `text`: normalise characters and remove markup, remembering where everything came from.
+2. `asides`: set aside error messages, reasoning and echoed prompts.
+3. `choices`, `yesno`, `numbers`: find the mentions of an answer in a sentence. `context` ranks each mention by
+   the words around it.
+4. `decide`: try the rules in order of precedence.
+"""
+
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from typing import get_args
 
-Kind = Literal["choice", "yesno", "count", "number", "length"]
+from spatial_metrics.reading import asides
+from spatial_metrics.reading.choices import ChoiceFinder
+from spatial_metrics.reading.decide import decide
+from spatial_metrics.reading.model import Finder, Kind, Reading
+from spatial_metrics.reading.numbers import NumberFinder
+from spatial_metrics.reading.text import Text, fold
+from spatial_metrics.reading.yesno import YesNoFinder
 
-_METRES = {"m": 1.0, "meter": 1.0, "meters": 1.0, "cm": 0.01, "centimeter": 0.01, "centimeters": 0.01}
+__all__ = ["MAX_REPLY_CHARS", "Kind", "Reading", "read_answer"]
 
-
-@dataclass(frozen=True)
-class Reading:
-    value: str | float | None
-    rule: str
-    span: tuple[int, int]
+MAX_REPLY_CHARS = 1 << 20
 
 
 def read_answer(
@@ -24,19 +32,56 @@ def read_answer(
     unit: str | None = None,
     question: str | None = None,
 ) -> Reading:
-    """Read a reply that names exactly one answer."""
-    found: dict[str | float, tuple[int, int]] = {}
+    """Read the answer that a reply commits to. If it commits to none, the value is None: nothing is guessed.
+
+    Args:
+        reply: The model's text. Of a reply longer than `MAX_REPLY_CHARS`, that many are read from its end.
+        kind: "choice", "yesno", "count", "number" or "length".
+        options: For "choice", label to text, such as {"A": "left", "B": "right"}. If the model was shown no
+            letters, make each text its own label.
+        unit: The unit to convert to, such as "m", "cm", "m2" or "deg". A reply with no unit is taken to use it.
+            A length with none is given in metres.
+        question: Helps to read a reply that restates the question, or that gives several numbers.
+
+    Raises:
+        ValueError: If the arguments do not describe a question. No reply makes it raise.
+    """
+    finder = _finder(kind, options, unit, question or "")
+    if not isinstance(reply, str):
+        raise TypeError(f"The reply must be a str, not {type(reply).__name__}.")
+    if len(reply) > MAX_REPLY_CHARS:
+        skipped = len(reply) - MAX_REPLY_CHARS
+        if asides.reasoning_is_unfinished(reply.lower()):
+            return Reading(None, "cut_off", (0, 0))
+        tail = read_answer(reply[skipped:], kind, options, unit, question)
+        return (
+            tail
+            if tail.value is None
+            else Reading(tail.value, tail.rule, (tail.span[0] + skipped, tail.span[1] + skipped))
+        )
+
+    if (value := finder.whole(reply.strip())) is not None:
+        start = len(reply) - len(reply.lstrip())
+        return Reading(value, "bare", (start, len(reply.rstrip())))
+    folded = fold(reply)
+    start, end, reason = asides.answering_part(folded)
+    if reason:
+        return Reading(None, reason, (0, 0))
+    text = Text(folded, start, end)
+    asides.blank_echoes(text, options if kind == "choice" else None, question)
+    rule, mention = decide(text, finder)
+    if mention is None or mention.value is None:
+        return Reading(None, rule, (0, 0))
+    return Reading(mention.value, rule, text.span_in_reply(mention.start, mention.end))
+
+
+def _finder(kind: Kind, options: Mapping[str, str] | None, unit: str | None, question: str) -> Finder:
     if kind == "choice":
-        for key in options or {}:
-            if match := re.search(rf"\b{re.escape(key)}\b", reply):
-                found[key] = match.span()
-    elif kind == "yesno":
-        found = {match[0].lower(): match.span() for match in re.finditer(r"(?i)\b(?:yes|no)\b", reply)}
-    else:
-        for match in re.finditer(r"(\d+(?:\.\d+)?) ?([a-z]*)", reply):
-            scale = _METRES[match[2]] / _METRES[unit] if match[2] in _METRES and unit in _METRES else 1
-            found[float(match[1]) * scale] = match.span()
-    if len(found) != 1:
-        return Reading(None, "no_answer", (0, 0))
-    [(value, span)] = found.items()
-    return Reading(value, "only_mention", span)
+        if not options or not isinstance(options, Mapping):
+            raise ValueError('A choice needs options, as a mapping such as {"A": "left", "B": "right"}.')
+        return ChoiceFinder(options, question)
+    if kind == "yesno":
+        return YesNoFinder(question)
+    if kind not in get_args(Kind):
+        raise ValueError(f"Unknown kind {kind!r}. Use one of: {', '.join(get_args(Kind))}.")
+    return NumberFinder(kind, unit, question)

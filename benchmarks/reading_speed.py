@@ -1,0 +1,104 @@
+"""How long reading takes: per reply on real replies, and as a reply grows to a megabyte.
+
+    python benchmarks/reading_speed.py REPLIES.jsonl
+
+Times are processor time. Growth is the time at 1,000,000 characters over the time at 100,000: linear is 10.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from spatial_metrics import read_answer
+from spatial_metrics.official import mmsi, sibench, spatialmqa, spatialscore_2025, spatialscore_2026
+from spatial_metrics.reading import options, words
+
+OPTIONS = {"A": "left", "B": "front-left", "C": "right", "D": "behind"}
+QUESTION = "Is the cup to the left of the plate?"
+SCORERS: dict[str, Callable[[str], object]] = {
+    "read_answer, choice": partial(read_answer, kind="choice", options=OPTIONS, question=QUESTION),
+    "read_answer, numeric options": partial(read_answer, kind="choice", options={"A": "1 m", "B": "2 m"}),
+    "read_answer, yes/no": partial(read_answer, kind="yesno", question=QUESTION),
+    "read_answer, count": partial(read_answer, kind="count", question="How many chairs are there?"),
+    "read_answer, length": partial(read_answer, kind="length", unit="m"),
+    "SpatialScore 2025": lambda reply: [
+        spatialscore_2025.score(reply, gold=gold, question_type=kind, source="VSI-Bench_8")
+        for gold, kind in (("B", "multi-choice"), ("No", "judgment"), ("4", "open-ended"), ("2 meters", "open-ended"))
+    ],
+    "SpatialScore 2026": lambda reply: [
+        spatialscore_2026.score(reply, gold=gold, question_type=kind, options=["1", "2"])
+        for gold, kind in (("B", "multi-choice"), ("no", "judgement"), ("4", "open-ended"), ("2 m", "open-ended"))
+    ],
+    "MMSI-Bench": partial(mmsi.score, gold="B"),
+    "SpatialMQA": partial(spatialmqa.score, gold="left of"),
+    "SIBench": lambda reply: [sibench.score(reply, gold="2", answer_type=kind) for kind in ("MCQ", "YN", "Number")],
+}
+# A reasoning trace, and then what models repeat when they degenerate.
+PIECES = (
+    "In image 2 the cup is about 0.4 m left of the plate, so A might fit. Wait, the camera turned by 90 degrees.\n",
+    *("1", "1 ", "1,", "1-", "1.", "1. a\n", "0", " ", "\n", ".", "a", "A ", "A. left\nB. right\n", "(A) ", "A or "),
+    *("*", "** ", "`", "_", "{", "\\boxed{", "\\scalar{1", "<answer>", "<think>", "</think>", "<conclusion>(A)"),
+    *("The answer is ", "answer:", '{"answer": "', "so ", "not left, ", "yes no ", "I cannot tell. ", "wait, "),
+    *("B is correct ", "about ", "one hundred ", "2 m or ", "assistant: ", "user:\n", "Please answer ", "答案是", "三"),
+)
+
+
+def seconds(work: Callable[[], object], repeats: int) -> float:
+    def once() -> float:
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def per_reply(path: Path) -> None:
+    with path.open(encoding="utf-8") as file:
+        rows = list(map(json.loads, file))
+
+    def ours() -> None:
+        for cached in (options.prepare, words.key_of, words.topic_of):
+            cached.cache_clear()
+        for row in rows:
+            read_answer(row["reply"], row["kind"], row["options"], row["unit"], row.get("question"))
+
+    def released() -> None:
+        for row in rows:
+            kind = "multi-choice" if row["kind"] == "choice" else "open-ended"
+            spatialscore_2025.score(row["reply"], gold="1", question_type=kind, source="VSI-Bench_8")
+
+    mean, baseline = (seconds(work, 5) / len(rows) * 1e6 for work in (ours, released))
+    print(f"{len(rows):,} replies, best of 5 passes with empty caches: {mean:.0f} µs a reply")
+    print(f"That is {mean / baseline:.1f} times SpatialScore 2025's rules ({baseline:.1f} µs)\n")
+
+
+def growth(name: str, scorer: Callable[[str], object]) -> None:
+    measured = []
+    for piece in PIECES:
+        small, large = (
+            seconds(partial(scorer, (piece * (size // len(piece))) + "!"), repeats)
+            for size, repeats in ((100_000, 3), (1_000_000, 1))
+        )
+        # Below a millisecond a ratio measures the processor's caches.
+        measured.append((large / max(small, 1e-3), large, piece))
+    (ratio, _, steepest), (_, longest, slowest) = max(measured), max(measured, key=lambda row: row[1])
+    print(
+        f"{name:29} trace {measured[0][1]:6.3f} s | slowest {longest:6.3f} s {slowest[:12]!r:16} | "
+        f"steepest growth {ratio:4.1f} {steepest[:12]!r}",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("replies", type=Path)
+    per_reply(parser.parse_args().replies)
+    for name, scorer in SCORERS.items():
+        growth(name, scorer)
+
+
+if __name__ == "__main__":
+    main()

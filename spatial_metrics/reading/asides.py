@@ -1,0 +1,107 @@
+"""Stage 2: set aside what is not the model's answer: error messages, reasoning and echoed prompts."""
+
+import re
+from collections.abc import Mapping
+
+from spatial_metrics.reading.text import Text, fold, lowered
+
+_ERROR = re.compile(
+    r"""\W{0,9}(?:
+        lmms_eval_ | failed\ to\ (?:obtain|get|generate|fetch|connect|process|load|parse)
+      | (?:an?\ )?(?:(?:api|server|internal|internal\ server|http|request|connection|network|unexpected)\ )?
+        error\b(?:"?\s?[:\]]|\ code|\ occurred|\ \d{3}|\.?\s*$|\ (?:while|during|processing|generating|calling|in))
+      | [\w.]{1,60}(?:error|exception|timeout)\b\s?[:(] | exception\s?: | traceback\ \(most
+      | http(?:/[\d.]{1,3})?\ (?:status\ )?\d{3} | status(?:\ code)?:?\ [45]\d\d | type":\s?"error
+      | [45]\d\d\W{1,3}(?:bad\ |too\ many|internal|service\ |gateway|unauthori|forbidden|not\ found|client\ error
+                        |server\ error|resource.exhausted)
+      | (?:the\ )?(?:api\ )?(?:request|connection|call|read)\ (?:timed\ out|failed|refused|reset|timeout|was\ blocked)
+      | rate\ limit | (?:cuda\ )?out\ of\ memory | service\ unavailable | max(?:imum)?\ retries | timeout\b
+      | this\ model's\ maximum\ context | !doctype | html> | 请求(?:失败|超时) | 服务器?(?:繁忙|错误) | 错误[:码]
+    )""",
+    re.VERBOSE,
+)
+_ERROR_WITHIN = re.compile(r"timed out|connectionpool|error code|status.code|errno \d|[a-z]error[:(]|api.key|quota")
+_REASONING = "think|thinking|thought|reasoning|reason|analysis|scratchpad"
+_OPENS_REASONING = re.compile(rf"<(?:{_REASONING})>|<\|begin_of_thought\|>|<\|channel\|>analysis|◁think▷|\[think\]")
+_CLOSES_REASONING = re.compile(
+    rf"</(?:{_REASONING})>|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>|◁/think▷|\[/think\]"
+)
+_ASSISTANT_TURN = re.compile(r"assistant(?:(?<![a-z] assistant) ?:|\n(?<![a-z] assistant\n)|final)|\[/inst\]")
+_NEXT_TURN = re.compile(r"\n(?:user|human) ?[:\n]|<\|im_start\|>user")
+
+_LISTED_OPTION = re.compile(r"\n[ \t]{0,8}(?:[-*] {1,3})?\(?([a-z])[).:] {0,3}([^\n]*)")
+_INSTRUCTION = re.compile(
+    r"(?:please (?:answer|select|choose|respond)|hint:|respond only|answer (?:with|concisely|using|yes or no|the question))"
+    r"[^\n]{0,200}?(?:\.(?<!e\.g\.)(?=\s)|(?=\n)|$)"
+)
+
+
+def answering_part(folded: str) -> tuple[int, int, str]:
+    """Where the model speaks to the user, or the reason why it never does."""
+    lower = lowered(folded)
+    if _ERROR.match(lower) or _ERROR_WITHIN.search(lower, 0, 150):
+        return 0, 0, "error_message"
+    start, end = 0, len(lower)
+    if "assistant" in lower or "[/inst]" in lower:
+        start = next((turn.end() for turn in _ASSISTANT_TURN.finditer(lower) if _follows_prompt(lower, turn)), 0)
+    if turn := _NEXT_TURN.search(lower, start + 1):
+        end = turn.start()
+    if "<" in lower or "think" in lower:
+        start, end, unfinished = _outside_reasoning(lower, start, end)
+        if unfinished:
+            return 0, 0, "cut_off"
+    return start, end, "" if lower[start:end].strip() else "empty"
+
+
+def reasoning_is_unfinished(lower: str) -> bool:
+    return _outside_reasoning(lower, 0, len(lower))[2]
+
+
+def _follows_prompt(lower: str, turn: re.Match[str]) -> bool:
+    """False for a turn in a conversation that the model made up after answering."""
+    user = _NEXT_TURN.search(lower, 0, min(turn.start(), 2000))
+    return not user or "system" in lower[:20] or not lower[: user.start()].strip()
+
+
+def _outside_reasoning(lower: str, start: int, end: int) -> tuple[int, int, bool]:
+    closed = max((tag.end() for tag in _CLOSES_REASONING.finditer(lower, start, end)), default=start)
+    if opened := _OPENS_REASONING.search(lower, closed, end):
+        if (answer := lower.rfind("<answer>", opened.end(), end)) >= 0:
+            return answer, end, False
+        return closed, opened.start(), not lower[closed : opened.start()].strip()
+    if closed > start and not lower[closed:end].strip():
+        if (answer := lower.rfind("<answer>", start, end)) >= 0:
+            return answer, end, False
+        first = _OPENS_REASONING.search(lower, start, end)
+        before = first.start() if first else start
+        return start, before, not lower[start:before].strip()
+    return closed, end, False
+
+
+def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str | None) -> None:
+    """Blank out the question, the instruction and the list of options, where a reply repeats them."""
+    if question and len(question) > 15 and (start := text.cased.find(echo := fold(question).strip())) >= 0:
+        if "?" in echo or "\n" in echo:
+            text.blank([(start, start + len(echo))])
+    if spans := [
+        m.span()
+        for m in _INSTRUCTION.finditer(text.lower)
+        if not text.lower[max(0, m.start() - 2) : m.start()].strip(" \n.?!:")
+    ]:
+        text.blank(spans)
+    if options and "\n" in text.lower and (spans := _option_lists(text, options)):
+        text.blank(spans)
+
+
+def _option_lists(text: Text, options: Mapping[str, str]) -> list[tuple[int, int]]:
+    """Runs of lines that give the options in order and say nothing about them."""
+    runs: list[list[re.Match[str]]] = []
+    for line in _LISTED_OPTION.finditer("\n" + text.lower):
+        if line[2].strip(" .\r") != options.get(line[1].upper(), "\n").lower().strip(" ."):
+            continue
+        last = runs[-1][-1] if runs else None
+        if last and line.start() - last.end() < 3 and ord(line[1]) == ord(last[1]) + 1:
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    return [(run[0].start(), run[-1].end() - 1) for run in runs if len(run) > 1]

@@ -1,0 +1,142 @@
+"""The phrases by which a reply marks its answer, concludes, corrects itself or declines."""
+
+import re
+
+_LITERAL_START = re.compile(r"[^\\()\[\]{}?*+|.^$]+(?![?*{])")
+
+
+class Cues:
+    """Patterns that each start with a fixed word.
+
+    Looking for those words first is several times quicker than one pattern with many alternatives.
+    """
+
+    def __init__(self, *patterns: str) -> None:
+        self._all = []
+        for pattern in patterns:
+            word = _LITERAL_START.match(pattern)
+            assert word, pattern
+            starts_word = f"(?<![a-z]{word[0]})" if word[0].isascii() and word[0][0].isalpha() else ""
+            self._all.append((word[0], re.compile(word[0] + starts_word + pattern[word.end() :])))
+        self._english = [(word, pattern) for word, pattern in self._all if word.isascii()]
+
+    def find(self, lower: str, start: int, end: int) -> list[re.Match[str]]:
+        part = lower[start:end]
+        found: list[re.Match[str]] = []
+        for word, pattern in self._english if part.isascii() else self._all:
+            if word in part:
+                found += pattern.finditer(lower, start, end)
+        return sorted(found, key=re.Match.end) if len(found) > 1 else found
+
+
+def _after(*words: str) -> str:
+    """Matches where the word just matched follows one of these."""
+    return "(?:" + "|".join(f"(?<={word})" for word in words) + ")"
+
+
+TAG = re.compile(r"<(answer|final_?answer|conclusion|result|output|final)>|<\|begin_of_(box|solution)\|>")
+FIELD = re.compile(
+    r"[\"'](?:final[_ ]?)?(?:answer|choice|option|prediction|result|答案)[\"']\s{0,9}:\s{0,9}([\"'\[]{0,2})"
+)
+BOX = re.compile(r"(?:boxed|fbox|scalar) ?\{")
+
+_IS = r"(?: ?[:=]|,? (?:is|(?:would|should|must|will|seems to|appears to|has to) be|becomes|remains|was)\b)"
+_QUALITIES = ("correct", "right", "best", "final", "my", "likely", "appropriate", "closest", "matching", "selected",
+              "chosen", "plausible", "accurate", "only", "remaining")  # fmt: skip
+_I = ("i", "i'd", "i'll", "i will", "i would", "i must", "we")
+STATED = Cues(
+    r"answer(?: (?:to|for) (?:the|this|your) question| ?\([a-z/ ]{2,20}\)| (?:here|then|therefore|choice|option|letter))?"
+    rf"(?:{_IS}| ?\n| -|(?= \(?(?:[a-h]|yes|no)\)?(?:[.,\n]|$)))",
+    *(
+        rf"{noun}(?:{_after(*(f'{quality} {noun}' for quality in _QUALITIES))}(?: letter| here)?{_IS}|(?<![a-z] {noun}) ?:)"
+        for noun in ("option", "choice", "match", "guess", "estimate", "relation", "count", "result")
+    ),
+    *(f"{word}:" for word in ("verdict", "final", "prediction", "output")),
+    *(rf"{verb}{_after(*(f'{i} {verb}' for i in _I))}\b" for verb in ("choose", "pick", "select", "go with", "guess")),
+    r"only (?=(?:option |choice )?\(?[b-h]\b|option \(?a\b)",
+    r"going with\b",
+    r"lean(?:ing)? towards?\b",
+    r"closest (?:one )?is(?= \(?[a-h]\b(?! [a-z]))",
+    r"答案?(?:应该|应当|应|就)?(?:[是为选]| ?:)",
+    r"选(?<!不选)择?(?![项择中])(?=[ :(]{0,2}[a-z]|选项)",
+    r"正确的?选项[是为:]",
+)
+ENDORSED = Cues(
+    r" is (?:the |my |therefore |clearly )?(?:(?:only|most|more|final) )?"
+    r"(?:correct|right(?= answer| option| choice| one|[.,]|$)|best|answer|choice|appropriate|(?:likely|plausible)(?=[.,]|$))",
+    *(
+        rf" {verb} (?:the |my )?(?:most |more )?(?:correct|right(?=[.,]|$)|best|answer|likely(?=[.,]|$))"
+        for verb in ("seems", "would be", "must be")
+    ),
+    "正确(?<!不正确)",
+    "是正确",
+    *"✓✔✅",
+)
+
+OPTION_LINE = re.compile(r"^[^\w\n]{0,8}(?:\d\. )?(?:Option |选项)?\(?([A-H])(?:[).:]| [(—-])[^\n]*", re.MULTILINE)
+APPROVAL = re.compile(r"\b(?:correct|matches|fits|consistent|true|yes)\b|[✓✔✅]|正确|符合")
+DISAPPROVAL = re.compile(r"\b(?:not|no|incorrect|wrong|false|inconsistent|but|if)\b|n't|[✗✘❌不]")
+
+CORRECTION = Cues(
+    r"wait(?= ?[,.!:—-])",
+    r"actually(?:(?<![a-z] actually)|(?<=but actually)|(?<=no actually))",
+    r"correction(?<![a-z] correction)",
+    r"on (?:(?:a )?(?:second|closer) (?:thought|look|inspection)|reflection)",
+    r"i (?:meant?\b|was wrong|change my|misread|miscounted)",
+    r"my mistake",
+    r"scratch that",
+    r"let me (?:correct|reconsider|recount|revise)",
+    r"hold on",
+    r"looking (?:again|more closely|closer)",
+    r"sorry,(?<!'m sorry,)(?<=.{9})",
+    r"oops",
+    r"make that\b",
+    r"or rather",
+    r"不对[,。!](?<![a-z]不对.)",
+    *("等等", "更正", "纠正", "再看", "仔细看"),
+)
+
+_CONCLUDING = (
+    r"so\b(?! (?:far|that|much|many|on)\b)",
+    *("therefore", "thus", "hence", "conclusion", "overall", "consequently", "leaving"),
+    r"in (?:summary|short)",
+    r"can (?:conclude|determine|infer|deduce)",
+    *(rf"{word} (?:leaves|means|makes|puts|places|gives)" for word in ("that", "which", "this")),
+    r"i(?:'d say| would say| think| believe| conclude)",
+    r"based on (?:this|these|the above|the analysis)",
+    *("所以", "因此", "综上", "故", "可见"),
+)
+CONCLUSION = Cues(*_CONCLUDING)
+TOTALS = ("total", "altogether", "in all", "总共", "一共")
+NUMERIC_CONCLUSION = Cues(*_CONCLUDING, *TOTALS, r"estimated?\b", r"guess\b", "估计")
+
+_TO_TELL = (
+    r" (?:be |really |[a-z]{1,12}ly ){0,2}(?:tell|determin|answer|say|know|decide|judge|estimat|measur|assist|help|provide"
+    r"|identif|confirm|count|choose|give|verif|assess|calculat|infer|distinguish|pick|view"
+    r"|see (?:the |any )?(?:image|picture|video))"
+)
+_ENOUGH = r"(?:enough|sufficient) (?:[a-z]{1,12} )?(?:information|context|detail|data|evidence)"
+REFUSAL = Cues(
+    *(f"{phrase}{_TO_TELL}" for phrase in ("can(?: ?no|')t", "could(?: not|n't)", "unable to", "impossible to")),
+    *(f"{phrase}{_TO_TELL}" for phrase in ("no way to", "hard to", "difficult to", "isn't possible to")),
+    rf"not (?:(?:able|possible) to{_TO_TELL}|sure|certain|clear (?:which|whether|if|what|how)|(?:have |provide )?{_ENOUGH})",
+    r"do(?:n't| not) (?:know|see (?:an|any|the) (?:image|picture|photo|video))",
+    *(f"{phrase} {_ENOUGH}" for phrase in ("isn't", "don't have")),
+    *("insufficient", "unclear", "unsure", "undetermin", "indetermin", "no idea", "neither option"),
+    r"no (?:image|picture) (?:was|is|has)",
+    r"none of (?:the|these) (?:above|options|choices|given|provided|answers|images)",
+    r"please (?:provide|upload|attach|share)",
+    *("无法", "不确定", "不能确定", "难以", "不知道", "抱歉", "看不[清出到]"),
+)
+GUESS = re.compile(
+    r"\b(?:but|however|though|still|nevertheless|guess|likely|probably|that said|rough|estimate)\b|但|不过|可能|估计"
+)
+CAVEAT = re.compile(r"exact|precise|certain|sure|accura|definit")
+EXPLANATION = re.compile(
+    r"\W{0,9}(?:this (?:is (?:because|evident|based|due)|can be)|you can tell|because|reason|explanation|note\b"
+    r"|for (?:reference|comparison|scale)|at first|the (?:first|second) (?:image|frame|view) shows"
+    r"|in (?:the (?:first|second|third|last|next|other)(?:,| (?:image|frame|view|photo|picture|one))|(?:image|frame|view) \d)"
+    r"|(?:frame|image|view) \d{1,3}:)"
+)
+SUPPOSITION = re.compile(r"\bif (?!i (?:had|have|must)|forced)")
+NEXT_QUESTION = re.compile(r"\n(?:question|hint|q) ?\d{0,2}:")

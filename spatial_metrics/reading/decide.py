@@ -1,0 +1,152 @@
+"""Stage 4: the rules, in order of precedence. The first that finds something decides.
+
+A mention with no value decides too: the reply has given its answer, and the question does not allow it.
+"""
+
+import re
+
+from spatial_metrics.reading import cues, prose
+from spatial_metrics.reading.model import Decision, Finder, Mention, Rank
+from spatial_metrics.reading.passages import LONGEST_STATEMENT, Passages
+from spatial_metrics.reading.text import Text
+
+_MOST_CUES = 100  # Only a degenerate reply has more, and none of them followed by an answer.
+_BRACE = re.compile(r"[{}]")
+_SET_OFF = re.compile(r"[)\]\"'}]{0,2}[ \t\r]{0,3}(?:[\n.,:;!。—(-]|$|because|since)|[)\]]")
+_NOTHING_MORE = re.compile(r"[\s.!。)\]}\"']*")
+_WITHDRAWN = tuple(f"{word} " for word in ("wrong", "incorrect", "initial", "first", "previous"))
+
+
+def decide(text: Text, finder: Finder) -> Decision:
+    passages = Passages(text, finder)
+    # Some models go on to invent further questions, and answer those too.
+    invented = cues.NEXT_QUESTION.search(text.lower, 1)
+    rule, mention = _by_precedence(passages, 0, invented.start() if invented else len(text.lower))
+    if invented and not mention:
+        rule, mention = _by_precedence(passages, 0, len(text.lower))
+    return ("not_one_answer", None) if mention and mention.value is None else (rule, mention)
+
+
+def _by_precedence(passages: Passages, start: int, end: int) -> Decision:
+    return _in_tag(passages, start, end) or _in_field(passages, start, end) or _in_text(passages, start, end)
+
+
+def _in_text(passages: Passages, start: int, end: int) -> Decision:
+    stated = _stated(passages, start, end)
+    return (
+        _corrected(passages, stated[1].end if stated and stated[1] else start, end)
+        or stated
+        or _opening(passages, start, end)
+        or prose.read(passages, start, end)
+    )
+
+
+def _in_tag(passages: Passages, start: int, end: int) -> Decision | None:
+    """The last `<answer>` tag, or the like, that holds an answer."""
+    lower = passages.lower
+    for tag in reversed(list(cues.TAG.finditer(lower, start, end))) if "<" in lower else ():
+        close = lower.find("</" if tag[1] else "<|end_of", tag.end(), end)
+        if mention := _within(passages, tag.end(), end if close < 0 else close):
+            return "answer_tag", mention
+        end = tag.start()
+    return None
+
+
+def _in_field(passages: Passages, start: int, end: int) -> Decision | None:
+    """The last JSON field named "answer", or the like."""
+    lower = passages.lower
+    if "{" not in lower or not (fields := list(cues.FIELD.finditer(lower, start, end))):
+        return None
+    field = fields[-1]
+    closers = {"": ",}\n", "[": "]"}.get(field[1][:1], field[1][:1])
+    close = min((at for mark in closers if (at := lower.find(mark, field.end(), end)) >= 0), default=end)
+    return "json_field", _within(passages, field.end(), close) or Mention(None, start, end)
+
+
+def _within(passages: Passages, start: int, end: int) -> Mention | None:
+    if passages.finder.whole(passages.text.cased[start:end].strip()) is not None:
+        return passages.best(start, end)
+    return _in_text(passages, start, end)[1]
+
+
+def _stated(passages: Passages, start: int, end: int) -> Decision | None:
+    """The last box, "the answer is B" or "B is correct"."""
+    lower, weak = passages.lower, None
+    found = [(cue.end(), cue.start(), "stated") for cue in cues.STATED.find(lower, start, end)]
+    if "{" in lower:
+        found += [(cue.end(), cue.start(), "boxed") for cue in cues.BOX.finditer(lower, start, end)]
+    if not passages.finder.numeric:
+        found += [(cue.start(), cue.start(), "endorsed") for cue in cues.ENDORSED.find(lower, start, end)]
+    for position, cue_start, rule in sorted(found, reverse=True)[:_MOST_CUES]:
+        if rule == "boxed":
+            mention = _in_box(passages, position, end)
+            # Working gets boxed too, so a box that holds no option gives way to a stated one.
+            is_weak = bool(mention and mention.value is None and not passages.finder.numeric)
+        elif rule == "endorsed":
+            mention, is_weak = _before_endorsement(passages, position, start), False
+        else:
+            mention = None if lower.endswith(_WITHDRAWN, 0, cue_start) else _after_cue(passages, position, end)
+            is_weak = bool(mention) and (lower.endswith("would be", 0, position) or _is_supposed(passages, cue_start))
+        if mention and not is_weak:
+            return rule, mention
+        weak = weak or (mention and (rule, mention))
+    return weak if weak and not _opening(passages, start, end) else None
+
+
+def _in_box(passages: Passages, start: int, end: int) -> Mention | None:
+    depth, end = 1, min(end, start + LONGEST_STATEMENT)
+    for brace in _BRACE.finditer(passages.lower, start, end):
+        if (depth := depth + (1 if brace[0] == "{" else -1)) == 0:
+            end = min(end, brace.end() + 20) if passages.finder.numeric else brace.start()  # A unit may follow.
+            break
+    return passages.leading(start, end) or (None if "\\" in passages.lower[start:end] else passages.best(start, end))
+
+
+def _after_cue(passages: Passages, position: int, end: int) -> Mention | None:
+    start, stop = passages.statement_after(position, end)
+    if mention := passages.leading(start, stop) or passages.after_colon(start, stop, end):
+        return mention
+    return Mention(None, start, stop) if cues.REFUSAL.find(passages.lower, start, stop) else passages.best(start, stop)
+
+
+def _before_endorsement(passages: Passages, position: int, start: int) -> Mention | None:
+    sentence_start, end = passages.text.sentence_at(position)
+    if end - sentence_start > LONGEST_STATEMENT:
+        return None
+    before = [m for m in passages.mentions(max(start, sentence_start), end) if 0 <= position - m.end <= 3]
+    return before[-1] if before and before[-1].rank >= Rank.PLAIN else None
+
+
+def _is_supposed(passages: Passages, position: int) -> bool:
+    """ "If we faced north, the answer would be A"."""
+    if "if " not in passages.lower[max(0, position - 200) : position]:
+        return False
+    start = max(passages.text.sentence_at(position)[0], position - 200)
+    return bool(cues.SUPPOSITION.search(passages.lower, start, position))
+
+
+def _corrected(passages: Passages, start: int, end: int) -> Decision | None:
+    """What follows the last "wait" or "actually"."""
+    if end - start < 6 or not (corrections := cues.CORRECTION.find(passages.lower, start, end)):
+        return None
+    sentences = passages.text.sentences(corrections[-1].end(), end)
+    nearby = (passages.best(*span) for span in reversed(sentences[:3]))
+    mention = prose.concluded(passages, sentences) or next(filter(None, nearby), None)
+    if mention and mention.rank >= Rank.PLAIN and not prose.is_cut_off(passages, start, end, mention):
+        return "corrected", mention
+    return None
+
+
+def _opening(passages: Passages, start: int, end: int) -> Decision | None:
+    """An answer that stands by itself at the start of the reply."""
+    lower, (start, stop) = passages.lower, passages.statement_after(start, end)
+    if not (mention := passages.leading(start, stop)):
+        return None
+    if _NOTHING_MORE.fullmatch(lower, mention.end, end):
+        return "bare", mention
+    if any(line.start() <= mention.start < line.end() for line in prose.option_lines(passages, start, end)[:1]):
+        return None
+    if _NOTHING_MORE.fullmatch(lower, mention.end, stop) or lower[mention.end - 1] == "。":
+        return ("opening", mention) if mention.explicit or not passages.finder.numeric else None
+    is_set_off = mention.explicit and not passages.finder.numeric and _SET_OFF.match(lower, mention.end, end)
+    return ("opening", mention) if is_set_off else None

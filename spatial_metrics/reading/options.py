@@ -1,0 +1,129 @@
+"""A question's options, prepared for finding their texts in a reply."""
+
+import math
+import re
+from collections import Counter
+from functools import cached_property, lru_cache
+from itertools import takewhile
+from string import ascii_letters
+from typing import TypeVar
+
+from spatial_metrics.reading.quantities import Quantity, quantities
+from spatial_metrics.reading.text import fold, lowered
+from spatial_metrics.reading.words import DIRECTIONS, RELATIONS, key_of
+
+_NAMED_BY_LETTER = re.compile(r"(?:[A-Za-z]+ )?([A-Z])(?: is [a-z ]+)?\.?")
+_ARTICLE = re.compile(r"[Aa] (?!is\b|and\b|or\b|to\b)(?=[a-z])")
+_ALTERNATIVES = re.compile(r"[a-z ]+(?:/[a-z ]+)+")
+
+Key = tuple[str, ...]
+_ORDINALS = dict(zip("123456", ("first", "second", "third", "fourth", "fifth", "sixth"), strict=True))
+_K = TypeVar("_K")
+
+
+def _exact(text: str) -> str:
+    return " ".join(lowered(fold(text)).split()).rstrip(".。")
+
+
+class Options:
+    """Most replies give a letter, so all that only texts need is worked out on first use."""
+
+    def __init__(self, pairs: tuple[tuple[str, str], ...]) -> None:
+        self._texts = {label: str(text).strip() for label, text in pairs}
+        self.labels = {label.upper(): label for label in self._texts if len(label) == 1 and label in ascii_letters}
+        """The labels that are letters, by their capital."""
+        self.text_of = {label: _exact(text) for label, text in self._texts.items()}
+        self.exact = _unambiguous([(text, label) for label, text in self.text_of.items() if text])
+        self.longest = max(map(len, self._texts.values()))
+
+    @cached_property
+    def yes_no(self) -> dict[str, str | None]:
+        if set(self.exact) == {"true", "false"}:
+            return {"yes": self.exact["true"], "no": self.exact["false"]}
+        return self.exact if set(self.exact) == {"yes", "no"} else {}
+
+    @cached_property
+    def named(self) -> dict[str, str | None]:
+        """For options such as "Point A": the label of the option that each letter names."""
+        names = {label: _NAMED_BY_LETTER.fullmatch(text) for label, text in self._texts.items()}
+        return _unambiguous([(name[1], label) for label, name in names.items() if name])
+
+    @cached_property
+    def amounts(self) -> dict[str, Quantity]:
+        """The options that are one quantity and nothing else. They are found by value, not by their words."""
+        return {label: amount for label, text in self.text_of.items() if (amount := _amount(text))}
+
+    @cached_property
+    def by_first_word(self) -> dict[str, list[tuple[Key, str | None]]]:
+        """Each way to say an option, longest first, so that "front-left" is found before "front"."""
+        worded = {label: text for label, text in self._texts.items() if label not in self.amounts}
+        whole = [(key, label) for label, text in worded.items() for key in _keys(text)]
+        keys = _unambiguous(_short_forms(whole)) | _unambiguous(whole)
+        found: dict[str, list[tuple[Key, str | None]]] = {}
+        for key in sorted(keys, key=len, reverse=True):
+            found.setdefault(key[0], []).append((key, keys[key]))
+        return found
+
+    @cached_property
+    def on(self) -> str | None:
+        """The option that the word "on" stands for, which is otherwise a filler."""
+        return next((label for label, text in self.text_of.items() if "on" in text.split("/")), None)
+
+    def with_value(self, value: float, size: float) -> str | None:
+        """The option whose amount is `value`, in a unit of the given size."""
+        labels = [
+            label
+            for label, amount in self.amounts.items()
+            if math.isclose(amount.value * (amount.unit.size if amount.unit else size), value * size, rel_tol=1e-6)
+        ]
+        return labels[0] if len(labels) == 1 else None
+
+
+@lru_cache(maxsize=2048)
+def prepare(pairs: tuple[tuple[str, str], ...]) -> Options:
+    return Options(pairs)
+
+
+def _unambiguous(pairs: list[tuple[_K, str]]) -> dict[_K, str | None]:
+    """A key that two options share stands for neither."""
+    found: dict[_K, str | None] = {}
+    for key, label in pairs:
+        found[key] = label if found.get(key, label) == label else None
+    return found
+
+
+def _amount(text: str) -> Quantity | None:
+    if len(text) > 40:
+        return None
+    first = next(quantities(text, 0, len(text)), None)
+    return first if first and (first.start, first.end) == (0, len(text)) and not first.is_range else None
+
+
+def _keys(text: str) -> list[Key]:
+    if len(text) == 1 and text.isascii():
+        return []
+    if article := _ARTICLE.match(text):
+        text = text[article.end() :]
+    parts = text.split("/") if _ALTERNATIVES.fullmatch(text.lower()) else [text]
+    keys = [key for part in parts if (key := key_of(part))]
+    # "Front-left" is also "left front". A sequence such as "left, right" is not its own reverse.
+    turned = [
+        key[::-1] for key in keys if len(key) == 2 and DIRECTIONS.issuperset(key) and not re.search(",|then", text)
+    ]
+    counted = [(_ORDINALS[key[1]], key[0]) for key in keys if len(key) == 2 and key[1] in _ORDINALS]
+    return keys + turned + counted
+
+
+def _short_forms(keys: list[tuple[Key, str]]) -> list[tuple[Key, str]]:
+    """What is left once the opening that all options share is dropped, and the "lamp" of "floor lamp"."""
+    if len(keys) < 2:
+        return []
+    shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*(key for key, _ in keys), strict=False))))
+    short = [(key[shared:], label) for key, label in keys if shared and len(key) > shared and len(key[shared]) > 1]
+    uses = Counter(word for key, _ in keys for word in key)
+    heads = [
+        (key[1:], label)
+        for key, label in keys
+        if len(key) == 2 and uses[key[1]] == 1 and len(key[1]) > 2 and RELATIONS.isdisjoint(key) and key[0] != "not"
+    ]
+    return short + heads

@@ -1,0 +1,74 @@
+"""Ask what a passage of the reply puts forward."""
+
+import re
+
+from spatial_metrics.reading.model import Finder, Mention, Rank
+from spatial_metrics.reading.text import Text
+
+Span = tuple[int, int]
+
+LONGEST_STATEMENT = 400
+_HALF_A_RUN_ON = 1000  # Of a sentence over twice this long, only the two ends are read.
+_LEAD_IN = re.compile(r"[\s:=\"'>-]{0,40}")
+_NO_CONTENT = re.compile(
+    r"[\W_]{0,20}(?:(?:option|choice|about|approximately|roughly|around|the|an?|(?:most )?likely|probably|clearly) \W?){0,2}"
+)
+
+
+class Passages:
+    def __init__(self, text: Text, finder: Finder) -> None:
+        self.text, self.lower, self.finder = text, text.lower, finder
+        self._found: dict[Span, list[Mention]] = {}
+
+    def mentions(self, start: int, end: int) -> list[Mention]:
+        found = self._found.get((start, end))
+        if found is None:
+            passage = self.text.cased[start:end]
+            if not (words := passage.strip()):
+                found = []
+            elif (value := self.finder.whole(words)) is not None:
+                first = start + passage.index(words)
+                found = [Mention(value, first, first + len(words), Rank.STRESSED, explicit=True)]
+            elif end - start > 2 * _HALF_A_RUN_ON:
+                # Cut at spaces where there are any, so that no word or number is split.
+                head = max(self.lower.rfind(" ", start, start + _HALF_A_RUN_ON), start + _HALF_A_RUN_ON - 50)
+                tail = self.lower.find(" ", end - _HALF_A_RUN_ON, end - _HALF_A_RUN_ON + 50)
+                found = self.mentions(start, head) + self.mentions(max(tail, end - _HALF_A_RUN_ON), end)
+            else:
+                found = self.finder.mentions(self.text, start, end)
+            self._found[start, end] = found
+        return found
+
+    def best(self, start: int, end: int) -> Mention | None:
+        return best_of(self.mentions(start, end))
+
+    def leading(self, start: int, end: int) -> Mention | None:
+        """The mention that a passage starts with."""
+        mentions = self.mentions(start, end)
+        if not mentions or not _NO_CONTENT.fullmatch(self.lower, start, (first := mentions[0]).start):
+            return None
+        outranked = (first.rank == Rank.ASIDE or not first.explicit) and any(m.rank > first.rank for m in mentions)
+        return None if outranked or first.rank == Rank.REJECTED else first
+
+    def statement_after(self, position: int, end: int) -> Span:
+        """The rest of the sentence after a cue, which may start on a later line."""
+        lead_in = _LEAD_IN.match(self.lower, position, end)
+        start = lead_in.end() if lead_in else position
+        return start, max(start, min(end, self.text.sentence_at(start)[1], start + LONGEST_STATEMENT))
+
+    def after_colon(self, start: int, stop: int, end: int) -> Mention | None:
+        """Where a passage ends in a colon, what the next line starts with."""
+        return self.leading(*self.statement_after(stop, end)) if self.lower[start:stop].rstrip()[-1:] == ":" else None
+
+
+def best_of(mentions: list[Mention]) -> Mention | None:
+    """The highest-ranked mention. A tie between different values is a mention of no value."""
+    top = max([mention.rank for mention in mentions], default=Rank.REJECTED)
+    if top == Rank.REJECTED:
+        return None
+    best = [mention for mention in mentions if mention.rank == top]
+    if all(mention.value == best[0].value for mention in best):
+        return best[0]
+    if top == Rank.STRESSED and isinstance(best[-1].value, int | float):
+        return best[-1]  # The last step of a calculation.
+    return Mention(None, best[0].start, best[-1].end, Rank.ASIDE)

@@ -1,0 +1,176 @@
+"""The last rules of stage 4, for a reply that does not mark its answer."""
+
+import re
+from bisect import bisect_right
+from itertools import pairwise
+
+from spatial_metrics.reading import cues
+from spatial_metrics.reading.model import Decision, Mention, Rank
+from spatial_metrics.reading.passages import Passages, Span, best_of
+from spatial_metrics.reading.words import topic_of, words_in
+
+_UNFINISHED = frozenset(
+    "the a an and or but of to is are with that which because so if in on at from would be has then as for by "  # noqa: SIM905
+    "need".split()
+)
+_CONCEDES = re.compile(r"\s{0,9}(?:while|although|though)\b[^,]{0,200}(,)")
+
+
+def read(passages: Passages, start: int, end: int) -> Decision:
+    if refusals := cues.REFUSAL.find(passages.lower, start, end):
+        return _despite_refusal(passages, refusals, start, end)
+    sentences = passages.text.sentences(start, end)
+    if lines := option_lines(passages, start, end):
+        if mention := _approved(passages, lines):
+            return "endorsed", mention
+        # What is said about each option in turn is no answer yet.
+        limits = [position for line in lines for position in line.span()]
+        sentences = [span for span in sentences if bisect_right(limits, span[0]) % 2 == 0]
+    if not sentences:
+        return "no_answer", None
+    if _is_closing_line(passages, sentences):
+        return "closing", passages.best(*sentences[-1])
+    rule, mention = ("concluded", found) if (found := concluded(passages, sentences)) else _claim(passages, sentences)
+    if mention and is_cut_off(passages, start, end, mention) and not _survives_cut(passages, rule, mention, sentences):
+        return "cut_off", None
+    return rule, mention
+
+
+def option_lines(passages: Passages, start: int, end: int) -> list[re.Match[str]]:
+    """The lines on which the reply takes the options one by one, if it does."""
+    if passages.finder.numeric or passages.lower.find("\n", start, end) < 0:
+        return []
+    lines = list(cues.OPTION_LINE.finditer(passages.text.cased, passages.lower.rfind("\n", 0, start) + 1, end))
+    in_turn = [ord(second[1]) == ord(first[1]) + 1 for first, second in pairwise(lines)]
+    return [line for index, line in enumerate(lines) if any(in_turn[max(0, index - 1) : index + 1])]
+
+
+def _approved(passages: Passages, lines: list[re.Match[str]]) -> Mention | None:
+    lower = passages.lower
+    approved = [
+        line
+        for line in lines
+        if cues.APPROVAL.search(lower, *line.span()) and not cues.DISAPPROVAL.search(lower, *line.span())
+    ]
+    return passages.best(approved[0].start(), approved[0].end(1) + 1) if len(approved) == 1 else None
+
+
+def _is_closing_line(passages: Passages, sentences: list[Span]) -> bool:
+    """The last line is an answer and nothing else, and does not end a list of such lines."""
+    whole = [passages.finder.whole(passages.text.cased[start:end].strip()) for start, end in sentences[-2:]]
+    on_own_line = "\n" in passages.lower[max(0, sentences[-1][0] - 1) : sentences[-1][0] + 1]
+    return len(whole) == 2 and on_own_line and whole[1] is not None and whole[0] in (None, whole[1])
+
+
+def _despite_refusal(passages: Passages, refusals: list[re.Match[str]], start: int, end: int) -> Decision:
+    """An answer stands if it is an option that declines, is offered as a guess, or comes before a caveat."""
+    text, lower, first, last = passages.text, passages.lower, refusals[0], refusals[-1]
+    opens, closes = text.sentence_at(first.start())
+    for mention in [] if passages.finder.numeric else passages.mentions(max(start, opens), min(end, closes)):
+        if mention.start <= first.start() + 4 and first.end() <= mention.end + 4 and mention.end - mention.start > 3:
+            return "only_mention", mention
+    places = []
+    if guess := (
+        cues.GUESS.search(lower, last.end(), end)
+        or next(iter(cues.CONCLUSION.find(lower, last.end(), end)), None)
+        or _CONCEDES.match(lower, opens, closes)
+    ):
+        places.append((max(last.end(), text.sentence_at(guess.end() - 1)[0]), end))
+    if cues.CAVEAT.search(lower, opens, closes):
+        places.append((start, first.start()))
+    for place in places:
+        sentences = text.sentences(*place)
+        answer = concluded(passages, sentences) or _claim(passages, sentences)[1]
+        if answer and answer.rank >= Rank.PLAIN:
+            return "best_guess", answer
+    return "refusal", None
+
+
+def concluded(passages: Passages, sentences: list[Span]) -> Mention | None:
+    """The last conclusion ("so", "therefore", "in total") that has an answer in it."""
+    if not sentences:
+        return None
+    words = cues.NUMERIC_CONCLUSION if passages.finder.numeric else cues.CONCLUSION
+    starts, last_end = [start for start, _ in sentences], sentences[-1][1]
+    tried: dict[int, int] = {}
+    for cue in reversed(words.find(passages.lower, starts[0], last_end)):
+        index = bisect_right(starts, cue.start()) - 1
+        start, end = sentences[index]
+        tried[index] = tried.get(index, 0) + 1
+        if cue.start() >= end or tried[index] > 3:
+            continue
+        mention = best_of([mention for mention in passages.mentions(start, end) if mention.start >= cue.end()])
+        if cue[0] in cues.TOTALS or (not mention and cue[0] in ("therefore", "thus")):
+            # These may come after their answer.
+            whole = passages.best(start, end)
+            mention = whole if whole and (not mention or whole.rank > mention.rank) else mention
+        if not passages.lower[cue.end() : end].strip(" :\r\n"):
+            mention = mention or passages.best(*passages.statement_after(end, last_end))
+        mention = passages.after_colon(start, end, last_end) or mention
+        if mention and (mention.rank >= Rank.PLAIN or index == len(sentences) - 1):
+            return mention
+    return None
+
+
+def _claim(passages: Passages, sentences: list[Span]) -> Decision:
+    """With no cue at all: the one answer that is put forward, or the sentence that puts one forward most firmly."""
+    lower, numeric = passages.lower, passages.finder.numeric
+    if (
+        len(sentences) > 1
+        and not numeric
+        and _explains(passages, sentences[1])
+        and not _explains(passages, sentences[0])
+    ):
+        thesis = passages.best(*sentences[0])
+        if thesis and thesis.value and thesis.rank >= Rank.PLAIN:
+            return "main_claim", thesis
+    claims = [(mention, span) for span in sentences if (mention := passages.best(*span))]
+    if not claims:
+        return "no_answer", None
+    if claims[-1][0].value is not None and claims[-1][0].rank >= Rank.PLAIN:
+        claims = [claim for claim in claims if claim[0].value is not None]  # It hedged, and then chose.
+    if _agree(claims):
+        return "only_mention", max((mention for mention, _ in claims), key=lambda mention: mention.rank)
+
+    firmness = [
+        (m.rank >= Rank.PLAIN and not _explains(passages, span), m.rank, m.explicit and not numeric)
+        for m, span in claims
+    ]
+    firmest = max(firmness)
+    claims = [claim for claim, value in zip(claims, firmness, strict=True) if value == firmest]
+    topic = set(topic_of(passages.finder.question))
+    if topic and not _agree(claims):
+        fits = [len(topic.intersection(word for word, _, _ in words_in(lower, *span))) for _, span in claims]
+        enough = 0.7 * max(fits)
+        claims = [claim for claim, fit in zip(claims, fits, strict=True) if fit >= enough]
+        if numeric and enough:
+            return "main_claim", claims[-1][0]  # Working leads up to its result.
+    if _agree(claims) or (not numeric and claims[0][1] == sentences[0] and not claims[0][0].explicit):
+        return "main_claim", claims[0][0]
+    return "not_one_answer", None
+
+
+def _agree(claims: list[tuple[Mention, Span]]) -> bool:
+    return len({mention.value for mention, _ in claims}) == 1
+
+
+def _explains(passages: Passages, sentence: Span) -> bool:
+    return bool(cues.EXPLANATION.match(passages.lower, *sentence))
+
+
+def is_cut_off(passages: Passages, start: int, end: int, mention: Mention) -> bool:
+    """The text stops in mid-sentence, some way after the mention."""
+    tail = passages.lower[max(mention.end, end - 200) : end].rstrip()
+    if not tail or tail[-1] in ".!?。)]}\"'>":
+        return False
+    in_later_sentence = passages.text.sentence_at(mention.start)[1] < end - 2 and end - start > 60
+    return in_later_sentence or tail[-1] in ",:=(" or tail.split()[-1] in _UNFINISHED
+
+
+def _survives_cut(passages: Passages, rule: str, mention: Mention, sentences: list[Span]) -> bool:
+    """The answer was given before the cut: in the first sentence, or as the last finished conclusion."""
+    if len(sentences) < 2 or mention.rank < Rank.PLAIN:
+        return False
+    if rule == "concluded":
+        return sentences[-2][0] <= mention.start < sentences[-2][1]
+    return mention.start < sentences[0][1] and not passages.finder.numeric and not _explains(passages, sentences[0])

@@ -1,0 +1,113 @@
+"""Stage 1: plain characters, no markup, and a way back to the reply's own positions."""
+
+import re
+from bisect import bisect_right
+from string import ascii_lowercase, ascii_uppercase
+
+# One character for one, so that positions stay as they are.
+_FOLDED = {
+    **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width forms
+    **dict.fromkeys((0xA0, 0x202F, 0x3000, 0xFEFF, 0x2060, *range(0x2002, 0x200E)), ord(" ")),
+    **{0x24B6 + index: ord(letter) for index, letter in enumerate(ascii_uppercase)},  # circled letters
+    **str.maketrans("‘’′“”″「」−–‑‒【】〔〕、º∘〜", '\'\'\'"""""----[](),°°~'),
+}
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+
+_MARKUP = re.compile(
+    r"""\*(?:\*+|(?<![\d ]\*)|(?![\d ]))   # emphasis, but not 2*3 or 2 * 3
+      | `(?:``[a-z]+(?=\n)|`*)
+      | _(?:_+|(?<!\w_)|(?!\w))
+      | \$ | \#(?!\d)
+      | \\(?:[()\[\],;!]|\ |(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|bf)\ ?\{|left(?=\W)|right(?=\W)|displaystyle)
+      | \{,\}
+      | \}[\s*,$\\()]{0,12}distance_unit\{
+      | <(?:\|(?!begin_of_box|end_of_box)[^|>]{1,30}\||/?(?:s|b|i|u|p|em|strong|code|pad|eos|end_of_turn))>
+    """,
+    re.VERBOSE,
+)
+_SENTENCE_END = re.compile(
+    r"[.!?\n。](?:(?<=[\n。])|(?![0-9a-z.!?])(?<!\bsq\.)(?<!approx\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bca\.)"
+    r"(?!(?<=ft\.) \d))"
+)
+
+
+def fold(reply: str) -> str:
+    return reply if reply.isascii() else reply.translate(_FOLDED)
+
+
+def lowered(text: str) -> str:
+    """Lower case of the same length, which `str.lower` does not promise."""
+    lower = text.lower()
+    return lower if len(lower) == len(text) else text.translate(_ASCII_LOWER)
+
+
+class Text:
+    """A part of a folded reply with its markup removed, as `cased` and as `lower`."""
+
+    __slots__ = ("_cuts", "_ends", "_offset", "_source", "cased", "lower")
+
+    def __init__(self, folded: str, start: int = 0, end: int | None = None) -> None:
+        self._source, self._offset = folded[start:end], start
+        self.cased = _MARKUP.sub("", self._source)
+        self.lower = lowered(self.cased)
+        self._cuts: tuple[list[int], list[int]] | None = None
+        self._ends: list[int] | None = None
+
+    def blank(self, spans: list[tuple[int, int]]) -> None:
+        """Replace ordered spans by empty lines."""
+        pieces, done = [], 0
+        for start, end in spans:
+            pieces += [self.cased[done:start], " " * (end - start - 1) + "\n"]
+            done = end
+        self.cased = "".join(pieces) + self.cased[done:]
+        self.lower, self._ends = lowered(self.cased), None
+
+    def sentence_at(self, position: int) -> tuple[int, int]:
+        ends = self._sentence_ends()
+        index = min(bisect_right(ends, position), len(ends) - 1)
+        return ends[index - 1] if index else 0, ends[index]
+
+    def sentences(self, start: int, end: int) -> list[tuple[int, int]]:
+        """The sentences between two positions that have anything in them."""
+        ends = self._sentence_ends()
+        spans = []
+        for index in range(bisect_right(ends, start), len(ends)):
+            stop = min(ends[index], end)
+            if self.lower[start:stop].strip():
+                spans.append((start, stop))
+            if (start := stop) >= end:
+                break
+        return spans
+
+    def is_emphasised(self, start: int, end: int) -> bool:
+        """Whether bold or backticks open just before a span and close just after it."""
+        if len(self.cased) == len(self._source):
+            return False
+        start, end = self._in_source(start), self._in_source(end - 1) + 1
+        before = self._source[max(0, start - 4) : start].rstrip("([")
+        return before.endswith(("**", "`", "__")) and any(mark in self._source[end : end + 25] for mark in "*`_")
+
+    def closes_at(self, position: int) -> bool:
+        """Whether markup was removed just before this position."""
+        return self._in_source(position) > self._in_source(position - 1) + 1
+
+    def span_in_reply(self, start: int, end: int) -> tuple[int, int]:
+        return self._offset + self._in_source(start), self._offset + self._in_source(end - 1) + 1
+
+    def _in_source(self, position: int) -> int:
+        if len(self.cased) == len(self._source):
+            return position
+        if self._cuts is None:
+            self._cuts = places, removed = [], [0]
+            for match in _MARKUP.finditer(self._source):
+                places.append(match.start() - removed[-1])
+                removed.append(match.end() - places[-1])
+        places, removed = self._cuts
+        return position + removed[bisect_right(places, position)]
+
+    def _sentence_ends(self) -> list[int]:
+        if self._ends is None:
+            self._ends = [match.end() for match in _SENTENCE_END.finditer(self.lower)]
+            if not self._ends or self._ends[-1] < len(self.lower):
+                self._ends.append(len(self.lower))
+        return self._ends

@@ -1,0 +1,150 @@
+"""Words in a standard form, so that "to your left" meets "left of" and "beneath" meets "below"."""
+
+import re
+from functools import lru_cache
+
+from spatial_metrics.reading.text import fold, lowered
+
+WORD = re.compile(r"[a-z]+(?:(?<=n)'t)?|-?\d+(?:\.\d+|st|nd|rd|th)?|[^\W\d_]|[√π°%]")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def _table(*groups: str) -> dict[str, str]:
+    return {word: group.split()[0] for group in groups for word in group.split()}
+
+
+FILLERS = _set(
+    "the an of to in on at and then is are was were be it its s your my his her their our there side hand direction "
+    "you me has have been slightly directly located positioned situated by 的 在 边 面 方 侧 向 往 了 是"
+)
+_SAME = _table(
+    "left leftward leftwards 左",
+    "right rightward rightwards 右",
+    "front ahead 前",
+    "behind back rear 后",
+    "above atop over 上",
+    "below under beneath underneath 下",
+    "forward forwards",
+    "backward backwards",
+    "up upward upwards",
+    "down downward downwards",
+    "toward towards",
+    "counterclockwise anticlockwise",
+    "closer nearer closest nearest",
+    "farther further farthest furthest",
+    "larger bigger largest biggest",
+    "smaller smallest",
+    "taller tallest",
+    "shorter shortest",
+    "longer longest",
+    "higher highest",
+    "lower lowest",
+    "wider widest broader",
+    "narrower thinner narrowest",
+    "more most",
+    "fewer less fewest",
+    "gray grey",
+    "television tv",
+    "refrigerator fridge",
+    "sofa couch",
+    "bicycle bike",
+    "move moved moves moving",
+    "turn turned turns turning",
+    "rotate rotated rotates rotating",
+    "face faced faces facing",
+    "touch touches touching",
+    "not cannot isn't aren't doesn't don't didn't can't wasn't won't wouldn't never",
+    "determine determined",
+    "image picture photo",
+    "0 zero",
+    "1 one",
+    "2 two",
+    "3 three",
+    "4 four",
+    "5 five",
+    "6 six",
+    "first 1st",
+    "second 2nd",
+    "third 3rd 3th",
+    "fourth 4th",
+    "fifth 5th",
+    "sixth 6th",
+    "m meter meters metre metres",
+    "° degree degrees",
+)
+# Two words that are one: the pair, and its standard form.
+_PAIRS = {
+    **{(a, b): a + b for a in ("north", "south") for b in ("east", "west")},
+    ("counter", "clockwise"): "counterclockwise",
+    ("anti", "clockwise"): "counterclockwise",
+    ("can", "not"): "not",
+    ("on", "top"): "above",
+    **{(more, "width"): "wider" for more in ("greater", "larger")},
+    **{(more, "height"): "taller" for more in ("greater", "larger")},
+    **{(less, "width"): "narrower" for less in ("lesser", "smaller", "fewer")},
+    **{(less, "height"): "shorter" for less in ("lesser", "smaller", "fewer")},
+}
+
+DIRECTIONS = _set(
+    "left right front behind above below up down forward backward north south east west northeast northwest "
+    "southeast southwest clockwise counterclockwise upper lower top bottom"
+)
+_OPPOSITE_PAIRS = (
+    "left/right front/behind above/below inside/outside north/south east/west clockwise/counterclockwise "
+    "closer/farther larger/smaller taller/shorter longer/shorter higher/lower wider/narrower more/fewer "
+    "before/after open/closed"
+)
+OPPOSITES = frozenset(
+    pair for text in _OPPOSITE_PAIRS.split() for a, b in [text.split("/")] for pair in ((a, b), (b, a))
+)
+RELATIONS = frozenset(word for word, _ in OPPOSITES)
+
+
+def standard(word: str) -> str:
+    """A plural loses its s. That spoils some words, but the same way on both sides of a comparison."""
+    if word in _SAME:
+        return _SAME[word]
+    if word[-1] == "s" and len(word) > 3:
+        return word[:-2] if word.endswith(("xes", "ches", "shes", "sses")) else word.removesuffix("s")
+    return word.rstrip("0").rstrip(".") if "." in word else word
+
+
+def words_in(lower: str, start: int, end: int) -> list[tuple[str, int, int]]:
+    """The standard form and the span of each word that is no filler."""
+    found: list[tuple[str, int, int]] = []
+    previous, previous_start = "", 0
+    for match in WORD.finditer(lower, start, end):
+        word = match[0]
+        if pair := _PAIRS.get((previous, word)):
+            if previous not in FILLERS and found:
+                found.pop()
+            found.append((pair, previous_start, match.end()))
+        elif word not in FILLERS:
+            found.append((standard(word), match.start(), match.end()))
+        previous, previous_start = word, match.start()
+    return found
+
+
+@lru_cache(maxsize=1024)
+def key_of(phrase: str) -> tuple[str, ...]:
+    lower = lowered(fold(phrase))
+    return tuple(word for word, _, _ in words_in(lower, 0, len(lower)))
+
+
+_SENTENCE_BREAK = re.compile(r"\n|\. (?=[A-Z])")
+_ASKING = _set(
+    "a what which how many much where when who do doe did can could would you i we this that these those from with "
+    "for if or not ha has have image answer ye yes no please tell me confirm statement true based compared than "
+    "appear seem lie any 吗 否 有"
+)
+
+
+@lru_cache(maxsize=256)
+def topic_of(question: str) -> tuple[str, ...]:
+    """The words that say what a question is about."""
+    asked = (question[: question.rfind("?")] if "?" in question else question)[-400:]
+    last_sentence = _SENTENCE_BREAK.split(asked.strip())[-1] if "?" in question else asked
+    return tuple(word for word in key_of(last_sentence) if word not in _ASKING)
