@@ -2,5 +2,6 @@
 
 from spatial_metrics.grading import Grading, grade, mean_relative_accuracy, within_ratio
 from spatial_metrics.reading import Kind, Reading, read_answer
+from spatial_metrics.rewards import reward
 
-__all__ = ["Grading", "Kind", "Reading", "grade", "mean_relative_accuracy", "read_answer", "within_ratio"]
+__all__ = ["Grading", "Kind", "Reading", "grade", "mean_relative_accuracy", "read_answer", "reward", "within_ratio"]

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-Grading = Literal["exact", "ratio", "mra"]
+Grading = Literal["exact", "ratio", "mra", "mra_strict"]
 
 # Doubles on purpose. SpatialScore takes 1 minus evenly spaced floats, so an error of exactly 20% or 45%
 # misses its limit. Published scores include that rounding.
@@ -18,16 +18,32 @@ SPATIALSCORE_LIMITS = (
     0.10000000000000009,
     0.050000000000000044,
 )
+# SIBench steps its limits in another way, which gives other doubles, and the error must be strictly below them.
+SIBENCH_LIMITS = (
+    0.5,
+    0.44999999999999996,
+    0.3999999999999999,
+    0.34999999999999987,
+    0.2999999999999998,
+    0.24999999999999978,
+    0.19999999999999973,
+    0.1499999999999997,
+    0.09999999999999964,
+    0.0499999999999996,
+)
 
 
-def mean_relative_accuracy(*, predicted: float, gold: float) -> float:
+def mean_relative_accuracy(*, predicted: float, gold: float, strict: bool = False) -> float:
     """Share of the tolerances 5%, 10%, ..., 50% that the prediction meets.
 
+    The limits are SpatialScore's (and VSI-Bench's), or with `strict` SIBench's, where a tie misses.
     The error is relative to the gold's magnitude. A gold of zero is matched only by zero.
     """
     if gold == 0:
         return float(predicted == 0)
     error = abs(predicted - gold) / abs(gold)
+    if strict:
+        return sum(error < limit for limit in SIBENCH_LIMITS) / len(SIBENCH_LIMITS)
     return sum(error <= limit for limit in SPATIALSCORE_LIMITS) / len(SPATIALSCORE_LIMITS)
 
 
@@ -52,4 +68,4 @@ def grade(*, predicted: str | float | None, gold: str | float, grading: Grading)
         return float(predicted == gold)
     if grading == "ratio":
         return float(within_ratio(predicted=float(predicted), gold=float(gold)))
-    return mean_relative_accuracy(predicted=float(predicted), gold=float(gold))
+    return mean_relative_accuracy(predicted=float(predicted), gold=float(gold), strict=grading == "mra_strict")

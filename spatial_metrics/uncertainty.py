@@ -17,20 +17,76 @@ class Estimate:
     ci95: tuple[float, float] | None
 
 
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """The mean of first minus second, with the two-sided p-value of its being zero."""
+
+    p_value: float | None
+
+
 def estimate_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None = None) -> Estimate:
     """The mean of scores from 0 to 1, with a cluster-robust standard error and a 95% interval.
 
     The interval is Wilson's, at the number of independent questions that would give the same error, with
     Student's t for the number of clusters. It stays within 0 and 1 and keeps a width at 0% and 100%.
     """
-    groups = _grouped(scores, clusters)
+    groups = _grouped(_checked(scores), clusters)
     n, mean = len(scores), math.fsum(scores) / len(scores)
     if len(groups) < 2:
         return Estimate(mean, n, len(groups), None, None)
     variance = _variance_of_mean(groups, mean)
-    # Where the scores do not vary, assume the worst: each cluster is one observation.
-    effective_n = mean * (1 - mean) / variance if variance > 1e-18 else len(groups)
-    return Estimate(mean, n, len(groups), math.sqrt(variance), _wilson(mean, effective_n, len(groups) - 1))
+    # Few clusters often hide their correlation by chance, so lean by half a cluster towards the worst case, in
+    # which each cluster is one observation. Where the scores do not vary at all, that case is all there is.
+    worst = _effective_clusters(groups)
+    observed = variance / (mean * (1 - mean)) if variance > 1e-18 else 1 / worst
+    effective_n = (worst + 0.5) / (worst * observed + 0.5 / worst)
+    return Estimate(mean, n, len(groups), math.sqrt(variance), _wilson(mean, effective_n, _degrees_of_freedom(groups)))
+
+
+def paired_difference(
+    *, first: Sequence[float], second: Sequence[float], clusters: Sequence[Hashable] | None = None
+) -> Difference:
+    """Compare two runs on the same questions, given in the same order.
+
+    The interval and the p-value are Student's. They assume at least the spread that one cluster going the other
+    way would add. Without that, runs that never disagree would seem to be known exactly equal.
+    """
+    from scipy.special import stdtr
+
+    if len(first) != len(second):
+        raise ValueError(f"Cannot pair {len(first)} scores with {len(second)}. Give both for the same questions.")
+    differences = [a - b for a, b in zip(_checked(first), _checked(second), strict=True)]
+    groups = _grouped(differences, clusters)
+    n, count, mean = len(differences), len(groups), math.fsum(differences) / len(differences)
+    if count < 2:
+        return Difference(mean, n, count, None, None, None)
+    stderr = math.sqrt(_variance_of_mean(groups, mean))
+    spread, freedom = max(stderr, (1 + abs(mean)) / count), _degrees_of_freedom(groups)
+    half = _t_quantile(freedom) * spread
+    p_value = 2 * float(stdtr(freedom, -abs(mean) / spread))
+    return Difference(mean, n, count, stderr, (max(-1.0, mean - half), min(1.0, mean + half)), p_value)
+
+
+def _checked(scores: Sequence[float]) -> Sequence[float]:
+    if not all(0 <= score <= 1 for score in scores):
+        raise ValueError("Scores must be fractions from 0 to 1. If they are in percent, divide them by 100.")
+    return scores
+
+
+def _effective_clusters(groups: list[list[float]]) -> float:
+    """Kish's count, in which a few large clusters among many small ones count for fewer."""
+    sizes = list(map(len, groups))
+    return sum(sizes) ** 2 / sum(size**2 for size in sizes)
+
+
+def _degrees_of_freedom(groups: list[list[float]]) -> float:
+    return max(1.0, _effective_clusters(groups) - 1)
+
+
+def _t_quantile(degrees_of_freedom: float) -> float:
+    from scipy.special import stdtrit  # Imported late: the reader alone should start quickly.
+
+    return float(stdtrit(degrees_of_freedom, 0.975))
 
 
 def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> list[list[float]]:
@@ -49,9 +105,7 @@ def _variance_of_mean(groups: list[list[float]], mean: float) -> float:
 
 
 def _wilson(mean: float, n: float, degrees_of_freedom: float) -> tuple[float, float]:
-    from scipy.special import stdtrit  # Imported late: the reader alone should start quickly.
-
-    k = float(stdtrit(degrees_of_freedom, 0.975)) ** 2 / n
+    k = _t_quantile(degrees_of_freedom) ** 2 / n
     centre = (mean + k / 2) / (1 + k)
     half = math.sqrt(k * mean * (1 - mean) + k**2 / 4) / (1 + k)
     return max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))

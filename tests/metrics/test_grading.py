@@ -51,3 +51,11 @@ def test_macro_scores_agree_with_scikit_learn():
     options = {"labels": labels, "average": "macro", "zero_division": 0}
     expected = (precision_score(gold, predicted, **options), recall_score(gold, predicted, **options))
     assert macro_scores(zip(gold, predicted, strict=True), labels)[:2] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("grading", "tenths"),
+    [("mra", [10, 10, 9, 8, 6, 6, 5, 4, 3, 1, 1]), ("mra_strict", [10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0])],
+)
+def test_each_benchmarks_ties(grading, tenths):
+    assert [10 * grade(predicted=value, gold=100, grading=grading) for value in range(100, 151, 5)] == tenths
