@@ -6,7 +6,7 @@ Four stages, each in its own place:
 2. `asides`: set aside error messages, reasoning and echoed prompts.
 3. `choices`, `yesno`, `numbers`: find the mentions of an answer in a sentence. `context` ranks each mention by
    the words around it.
-4. `decide`: try the rules in order of precedence.
+4. `decide`, `prose`: try the rules in order of precedence.
 """
 
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ from spatial_metrics.reading.decide import decide
 from spatial_metrics.reading.model import Finder, Kind, Reading
 from spatial_metrics.reading.numbers import NumberFinder
 from spatial_metrics.reading.text import Text, fold
+from spatial_metrics.reading.units import unit_of
 from spatial_metrics.reading.yesno import YesNoFinder
 
 __all__ = ["MAX_REPLY_CHARS", "Kind", "Reading", "read_answer"]
@@ -84,4 +85,7 @@ def _finder(kind: Kind, options: Mapping[str, str] | None, unit: str | None, que
         return YesNoFinder(question)
     if kind not in get_args(Kind):
         raise ValueError(f"Unknown kind {kind!r}. Use one of: {', '.join(get_args(Kind))}.")
-    return NumberFinder(kind, unit, question)
+    target = unit_of(unit or ("m" if kind == "length" else ""))
+    if kind == "length" and (not target or target.dimension not in ("length", "area", "volume")):
+        raise ValueError(f"Cannot convert lengths to {unit!r}. Use m, cm, mm, km, in, ft or yd, or m2 and the like.")
+    return NumberFinder(target, question, counts=kind == "count", any_unit=kind != "count")

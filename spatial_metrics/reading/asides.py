@@ -5,22 +5,22 @@ from collections.abc import Mapping
 
 from spatial_metrics.reading.text import Text, fold, lowered
 
-_ERROR = re.compile(
-    r"""\W{0,9}(?:
-        lmms_eval_ | failed\ to\ (?:obtain|get|generate|fetch|connect|process|load|parse)
-      | (?:an?\ )?(?:(?:api|server|internal|internal\ server|http|request|connection|network|unexpected)\ )?
-        error\b(?:"?\s?[:\]]|\ code|\ occurred|\ \d{3}|\.?\s*$|\ (?:while|during|processing|generating|calling|in))
-      | [\w.]{1,60}(?:error|exception|timeout)\b\s?[:(] | exception\s?: | traceback\ \(most
-      | http(?:/[\d.]{1,3})?\ (?:status\ )?\d{3} | status(?:\ code)?:?\ [45]\d\d | type":\s?"error
-      | [45]\d\d\W{1,3}(?:bad\ |too\ many|internal|service\ |gateway|unauthori|forbidden|not\ found|client\ error
-                        |server\ error|resource.exhausted)
-      | (?:the\ )?(?:api\ )?(?:request|connection|call|read)\ (?:timed\ out|failed|refused|reset|timeout|was\ blocked)
-      | rate\ limit | (?:cuda\ )?out\ of\ memory | service\ unavailable | max(?:imum)?\ retries | timeout\b
-      | this\ model's\ maximum\ context | !doctype | html> | 请求(?:失败|超时) | 服务器?(?:繁忙|错误) | 错误[:码]
-    )""",
-    re.VERBOSE,
+_STARTS_AN_ERROR = (
+    r"lmms_eval_|failed to (?:obtain|get|generate|fetch|connect|process|load|parse)",
+    r"(?:an? )?(?:(?:api|server|internal|internal server|http|request|connection|network|unexpected) )?error\b"
+    r"(?:\"?\s?[:\]](?! ?(?:false|null|0))|\.?\s*$| (?:\d{3}|occurred|while|during|processing|generating|calling|in))",
+    r"[\w.]{1,60}(?:exception|timeout)\b\s?[:(]|exception\s?:|traceback \(most|type\":\s?\"error|!doctype|html>",
+    r"http(?:/[\d.]{1,3})? (?:status )?\d{3}|status:? [45]\d\d",
+    r"[45]\d\d\W{1,3}(?:bad |too many|internal|service |gateway|unauthori|forbidden|not found|(?:client|server) error)",
+    r"(?:the )?(?:api )?(?:request|connection|call|read) (?:failed|refused|reset|timeout|was blocked)",
+    r"rate limit|(?:cuda )?out of memory|service unavailable|max(?:imum)? retries|timeout\b|this model's maximum",
+    r"请求(?:失败|超时)|服务器?(?:繁忙|错误)|错误[:码]",
 )
-_ERROR_WITHIN = re.compile(r"timed out|connectionpool|error code|status.code|errno \d|[a-z]error[:(]|api.key|quota")
+_ERROR = re.compile(rf"\W{{0,9}}(?:{'|'.join(_STARTS_AN_ERROR)})")
+_ERROR_WITHIN = re.compile(
+    r"timed out|connectionpool|error(?: code|\": ?[\"{]|[:(](?<=[a-z]error.))|status.code|errno \d|api.key|quota"
+    r"|overloaded|over capacity|resource.exhausted|again later|back later"
+)
 _REASONING = "think|thinking|thought|reasoning|reason|analysis|scratchpad"
 _OPENS_REASONING = re.compile(rf"<(?:{_REASONING})>|<\|begin_of_thought\|>|<\|channel\|>analysis|◁think▷|\[think\]")
 _CLOSES_REASONING = re.compile(
@@ -29,9 +29,13 @@ _CLOSES_REASONING = re.compile(
 _ASSISTANT_TURN = re.compile(r"assistant(?:(?<![a-z] assistant) ?:|\n(?<![a-z] assistant\n)|final)|\[/inst\]")
 _NEXT_TURN = re.compile(r"\n(?:user|human) ?[:\n]|<\|im_start\|>user")
 
+_END_OF_TURN = re.compile(r"</s>|<\|(?:im_end|endoftext|eot_id)\|>|<end_of_turn>")
+_Q_AND_A = re.compile(r"\s{0,9}q: [^\n]*\na:")
+
 _LISTED_OPTION = re.compile(r"\n[ \t]{0,8}(?:[-*] {1,3})?\(?([a-z])[).:] {0,3}([^\n]*)")
 _INSTRUCTION = re.compile(
-    r"(?:please (?:answer|select|choose|respond)|hint:|respond only|answer (?:with|concisely|using|yes or no|the question))"
+    r"(?:please (?:answer|select|choose|respond)|hint:|(?:respond|reply) (?:only|with)"
+    r"|answer (?:with|in the format|concisely|using|yes or no|the question))"
     r"[^\n]{0,200}?(?:\.(?<!e\.g\.)(?=\s)|(?=\n)|$)"
 )
 
@@ -42,10 +46,14 @@ def answering_part(folded: str) -> tuple[int, int, str]:
     if _ERROR.match(lower) or _ERROR_WITHIN.search(lower, 0, 150):
         return 0, 0, "error_message"
     start, end = 0, len(lower)
-    if "assistant" in lower or "[/inst]" in lower:
+    if echoed := _Q_AND_A.match(lower):
+        start = echoed.end()
+    elif "assistant" in lower or "[/inst]" in lower:
         start = next((turn.end() for turn in _ASSISTANT_TURN.finditer(lower) if _follows_prompt(lower, turn)), 0)
-    if turn := _NEXT_TURN.search(lower, start + 1):
+    if (turn := _NEXT_TURN.search(lower, start + 1)) and lower[start : turn.start()].strip():
         end = turn.start()
+    if "<" in lower and (stop := _END_OF_TURN.search(lower, start, end)) and lower[start : stop.start()].strip():
+        end = stop.start()
     if "<" in lower or "think" in lower:
         start, end, unfinished = _outside_reasoning(lower, start, end)
         if unfinished:
@@ -80,14 +88,11 @@ def _outside_reasoning(lower: str, start: int, end: int) -> tuple[int, int, bool
 
 def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str | None) -> None:
     """Blank out the question, the instruction and the list of options, where a reply repeats them."""
-    if question and len(question) > 15 and (start := text.cased.find(echo := fold(question).strip())) >= 0:
-        if "?" in echo or "\n" in echo:
-            text.blank([(start, start + len(echo))])
-    if spans := [
-        m.span()
-        for m in _INSTRUCTION.finditer(text.lower)
-        if not text.lower[max(0, m.start() - 2) : m.start()].strip(" \n.?!:")
-    ]:
+    asked = fold(question or "").strip()
+    if len(asked) > 15 and ("?" in asked or "\n" in asked) and (start := text.cased.find(asked)) >= 0:
+        text.blank([(start, start + len(asked))])
+    instructions = (match.span() for match in _INSTRUCTION.finditer(text.lower))
+    if spans := [span for span in instructions if not text.lower[max(0, span[0] - 2) : span[0]].strip(" \n.?!:")]:
         text.blank(spans)
     if options and "\n" in text.lower and (spans := _option_lists(text, options)):
         text.blank(spans)

@@ -4,62 +4,50 @@ import re
 
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.words import word_set
 
 _LOOK_BACK = 120
 
-_DENIALS = frozenset(
-    (
-        "not", "never", "neither", "nor", "than", "instead", "except", "unlike", "out", "eliminate", "eliminates",
-        "eliminating", "exclude", "excludes", "excluding", "compared", "versus", "vs", "opposed", "cannot",
-        "rejecting", "reject", "discard", "thought", "tempting", "opposite", "followed",
-    )
-)  # fmt: skip
+_DENIALS = word_set(
+    "not never neither nor than instead except unlike eliminate eliminates eliminating exclude excludes excluding "
+    "compared versus vs opposed cannot rejecting reject discard thought opposite followed"
+)
 # Words that may stand between a denial and what it denies.
-_GLUE = frozenset(
-    (
-        "be", "is", "on", "to", "the", "in", "at", "of", "a", "an", "it", "it's", "with", "my", "your", "its", "his",
-        "her", "their", "option", "options", "choice", "answer", "point", "box", "located", "positioned", "placed",
-        "directly", "quite", "really", "actually", "exactly", "moving", "move", "moved", "facing", "face", "turn",
-        "turning", "go", "going", "think", "was", "appear", "seem", "lie", "sit", "toward", "towards", "choose",
-        "pick", "say", "both", "either", "by",
-    )
-)  # fmt: skip
+_GLUE = word_set(
+    "be is on to the in at of a an it it's with by my your its his her their option options choice answer point box "
+    "located positioned placed directly quite really actually exactly moving move moved facing face turn turning go "
+    "going think was appear seem lie sit toward towards choose pick say both either"
+)
 _PLAIN_WORD = re.compile(r"[a-z']+|[,;:—]")
 _DENIED_IN_CHINESE = re.compile(r"(?:不是|不在|不选|不可能是?|排除|并非|而非|没有在|比)(?:选项)?[^,;]{0,4}$")
+_RULED_OUT = (
+    r"not\b|wrong|incorrect|false|too |ruled out|out\b(?! of)|eliminated|excluded|impossible|unlikely|invalid|tempting"
+    r"|a distractor|inconsistent"
+)
 _DENIED_AFTER = re.compile(
-    r"""[)\]]?(?:\ ?\([^()]{1,40}\))?[ :,-]{0,3}(?:
-        (?:is|are|was|seems?|looks?|would\ be|must\ be|can\ be|is\ also|are\ both|are\ all)\ (?:clearly\ |also\ )?
-        (?:not\b|wrong|incorrect|false|too\ |ruled\ out|out\b(?!\ of)|eliminated|excluded|impossible|unlikely|invalid
-          |tempting|a\ distractor|inconsistent)
-      | (?<![,:]\ )(?:is|are|does|do|ca|wo|would|could)n't | (?<![,:]\ )(?:(?:does|do)\ not|cannot|fails?|contradicts?)\b
-      | has\ the\ wrong | (?:wrong|incorrect)\b | [✗✘❌] | (?:选项)?[都也是]?(?:不对|错误|不正确|不符|不可能|不成立|被?排除)
-    )""",
-    re.VERBOSE,
+    r"[)\]]?(?: ?\([^()]{1,40}\))?[ :,-]{0,3}(?:"
+    rf"(?:is|are|was|seems?|looks?|(?:would|must|can) be) (?:(?:clearly|also|both|all) )?(?:{_RULED_OUT})"
+    r"|(?<![,:] )(?:(?:is|are|does|do|ca|wo|would|could)n't|(?:does|do) not|cannot|fails?|contradicts?)\b"
+    r"|has the wrong|(?:wrong|incorrect)\b|[✗✘❌]|(?:选项)?[都也是]?(?:不对|错误|不正确|不符|不可能|不成立|被?排除))"
 )
 _SUPPOSED_AFTER = re.compile(r"[)\]]? would (?!be (?:the|my|correct|right|best|closer|closest|most))")
 
-_CLAUSE_BREAKS = frozenset((",", ";", ":", "—", "but", "so", "then", "therefore"))
-_SUPPOSING = frozenset(("if", "whether", "unless", "although", "though", "suppose", "initially"))
-_EXPLAINING = frozenset(
-    (
-        "because",
-        "since",
-        "while",
-        "whereas",
-        "given",
-        "assuming",
-        "when",
-        "where",
-        "including",
-        "judging",
-        "using",
-        "considering",
-    )
+_CLAUSE_BREAKS = word_set(", ; : — but so then therefore")
+_SUPPOSING = word_set("if whether unless although though suppose initially tempting tempted instinct example")
+_EXPLAINING = word_set(
+    "because since while whereas given assuming when once where including judging using taking considering among "
+    "without"
+)
+# A view that the reply goes on to give up.
+FIRST_IMPRESSION = re.compile(
+    r"(?:might|may|could) (?:think|assume|expect|say)|tempt(?:ing|ed) to|at first|first (?:picked|thought|guess)"
 )
 _CHINESE_CLAUSE = re.compile(r"(?:(如果|假如|假设|虽然|是否)|因为|由于)[^,;]*$")
 _PLANNING = re.compile(
-    r"\W{0,9}(?:to (?:determine|find|answer|solve|estimate|decide|figure|identify)\b(?![^\n]{0,200}\b(?:so|therefore)\b)"
-    r"|let(?:'s| me| us) (?!say|go with)|(?:we|i) (?:need|have) to (?!guess|choose|pick|say)|the (?:question|user) (?:asks|is asking|wants)"
+    r"\W{0,9}(?:to (?:determine|find|answer|solve|estimate|decide|figure|identify)\b"
+    r"(?![^\n]{0,200}\b(?:so|therefore)\b)"
+    r"|let(?:'s| me| us) (?!say|go with)|(?:we|i) (?:need|have) to (?!guess|choose|pick|say)"
+    r"|the (?:question|user) (?:asks|is asking|wants)"
     r"|(?:the )?(?:options|choices)(?: are|:)|question:)"
 )
 
@@ -77,8 +65,12 @@ def join_lists(text: Text, mentions: list[Mention], *, commas: bool = True) -> l
         last = joined[-1]
         joint = _JOINT.fullmatch(text.lower, last.end, mention.start) if mention.start - last.end < 30 else None
         if joint and (joint[1] or joint[2]):
-            starts_clause = "," in joint[0] and last.value is not None and _OWN_CLAUSE.match(text.lower, mention.end)
-            labels_it = joint[1] and last.explicit != mention.explicit  # "Front left, B"
+            has_verb = _OWN_CLAUSE.match(text.lower, mention.end) or " is " in text.lower[mention.start : mention.end]
+            starts_clause = "," in joint[0] and last.value is not None and has_verb
+            # "Front left, B", or "(B), A and C do not fit".
+            labels_it = joint[1] and (
+                last.explicit != mention.explicit or (joint[0][0] in ")]") != (joint[0][-1] in "([")
+            )
             joint = None if starts_clause or labels_it or not commas else joint
         if joint and last.value != mention.value:
             joined[-1] = Mention(None, last.start, mention.end, max(last.rank, mention.rank), last.explicit)
@@ -122,6 +114,8 @@ def _is_denied(before: str, words: list[str]) -> bool:
 
 
 def _clause_rank(before: str, words: list[str]) -> Rank | None:
+    if FIRST_IMPRESSION.search(before) and not re.search(r"\b(?:but|however|now|then)\b", before):
+        return Rank.REJECTED
     for word in reversed(words):
         if word in _CLAUSE_BREAKS:
             break

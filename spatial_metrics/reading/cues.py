@@ -35,26 +35,41 @@ def _after(*words: str) -> str:
 
 
 TAG = re.compile(r"<(answer|final_?answer|conclusion|result|output|final)>|<\|begin_of_(box|solution)\|>")
-FIELD = re.compile(
-    r"[\"'](?:final[_ ]?)?(?:answer|choice|option|prediction|result|答案)[\"']\s{0,9}:\s{0,9}([\"'\[]{0,2})"
-)
+_VALUE = r"[\"']\s{0,9}:\s{0,9}([\"'\[]{0,2})"
+FIELD = re.compile(rf"[\"'](?:final[_ ]?)?(?:answer|choice|option|prediction|result|答案){_VALUE}")
+NUMERIC_FIELD = re.compile(rf"[\"'](?:count|total|value|distance){_VALUE}")
 BOX = re.compile(r"(?:boxed|fbox|scalar) ?\{")
 
-_IS = r"(?: ?[:=]|,? (?:is|(?:would|should|must|will|seems to|appears to|has to) be|becomes|remains|was)\b)"
+_IS = r"(?: ?(?:[:=→]|->)|,? (?:is|(?:would|should|must|will|seems to|appears to|has to) be|becomes|remains|was)\b)"
 _QUALITIES = ("correct", "right", "best", "final", "my", "likely", "appropriate", "closest", "matching", "selected",
               "chosen", "plausible", "accurate", "only", "remaining")  # fmt: skip
 _I = ("i", "i'd", "i'll", "i will", "i would", "i must", "we")
 STATED = Cues(
-    r"answer(?: (?:to|for) (?:the|this|your) question| ?\([a-z/ ]{2,20}\)| (?:here|then|therefore|choice|option|letter))?"
+    r"answer(?: (?:to|for) (?:the|this|your) question| ?\([a-z/ ]{2,20}\)"
+    r"| (?:here|then|therefore|choice|option|letter))?"
     rf"(?:{_IS}| ?\n| -|(?= \(?(?:[a-h]|yes|no)\)?(?:[.,\n]|$)))",
     *(
-        rf"{noun}(?:{_after(*(f'{quality} {noun}' for quality in _QUALITIES))}(?: letter| here)?{_IS}|(?<![a-z] {noun}) ?:)"
-        for noun in ("option", "choice", "match", "guess", "estimate", "relation", "count", "result")
+        rf"{noun}(?:{_after(*(f'{quality} {noun}' for quality in _QUALITIES))}(?: letter| here)?{_IS}"
+        rf"|(?<![a-z] {noun}) ?:)"
+        for noun in (
+            "option",
+            "choice",
+            "match",
+            "guess",
+            "estimate",
+            "relation",
+            "count",
+            "result",
+            "pick",
+            "selection",
+        )
     ),
     *(f"{word}:" for word in ("verdict", "final", "prediction", "output")),
-    *(rf"{verb}{_after(*(f'{i} {verb}' for i in _I))}\b" for verb in ("choose", "pick", "select", "go with", "guess")),
+    *(rf"{verb}{_after(*(f'{i} {verb}' for i in _I))}\b" for verb in ("choose", "pick", "select", "guess")),
     r"only (?=(?:option |choice )?\(?[b-h]\b|option \(?a\b)",
-    r"going with\b",
+    r"go(?:ing)? with\b(?<!not go with)(?<!n't go with)",
+    r"chang(?:es?|ing) (?:my answer|that|it)(?: from \S{1,20})? to\b",
+    r"x](?<=\[x])",  # A ticked box.
     r"lean(?:ing)? towards?\b",
     r"closest (?:one )?is(?= \(?[a-h]\b(?! [a-z]))",
     r"答案?(?:应该|应当|应|就)?(?:[是为选]| ?:)",
@@ -63,7 +78,8 @@ STATED = Cues(
 )
 ENDORSED = Cues(
     r" is (?:the |my |therefore |clearly )?(?:(?:only|most|more|final) )?"
-    r"(?:correct|right(?= answer| option| choice| one|[.,]|$)|best|answer|choice|appropriate|(?:likely|plausible)(?=[.,]|$))",
+    r"(?:correct|right(?= answer| option| choice| one|[.,]|$)|best|answer|choice|appropriate"
+    r"|(?:likely|plausible)(?=[.,]|$))",
     *(
         rf" {verb} (?:the |my )?(?:most |more )?(?:correct|right(?=[.,]|$)|best|answer|likely(?=[.,]|$))"
         for verb in ("seems", "would be", "must be")
@@ -87,6 +103,7 @@ CORRECTION = Cues(
     r"scratch that",
     r"let me (?:correct|reconsider|recount|revise)",
     r"hold on",
+    r"hang on",
     r"looking (?:again|more closely|closer)",
     r"sorry,(?<!'m sorry,)(?<=.{9})",
     r"oops",
@@ -111,15 +128,16 @@ TOTALS = ("total", "altogether", "in all", "总共", "一共")
 NUMERIC_CONCLUSION = Cues(*_CONCLUDING, *TOTALS, r"estimated?\b", r"guess\b", "估计")
 
 _TO_TELL = (
-    r" (?:be |really |[a-z]{1,12}ly ){0,2}(?:tell|determin|answer|say|know|decide|judge|estimat|measur|assist|help|provide"
-    r"|identif|confirm|count|choose|give|verif|assess|calculat|infer|distinguish|pick|view"
+    r" (?:be |really |[a-z]{1,12}ly ){0,2}(?:tell|determin|answer|say|know|decide|judge|estimat|measur|assist"
+    r"|help|provide|identif|confirm|count|choose|give|verif|assess|calculat|infer|distinguish|pick|view"
     r"|see (?:the |any )?(?:image|picture|video))"
 )
 _ENOUGH = r"(?:enough|sufficient) (?:[a-z]{1,12} )?(?:information|context|detail|data|evidence)"
 REFUSAL = Cues(
     *(f"{phrase}{_TO_TELL}" for phrase in ("can(?: ?no|')t", "could(?: not|n't)", "unable to", "impossible to")),
     *(f"{phrase}{_TO_TELL}" for phrase in ("no way to", "hard to", "difficult to", "isn't possible to")),
-    rf"not (?:(?:able|possible) to{_TO_TELL}|sure|certain|clear (?:which|whether|if|what|how)|(?:have |provide )?{_ENOUGH})",
+    rf"not (?:(?:able|possible) to{_TO_TELL}|(?:have |provide )?{_ENOUGH})",
+    r"not (?:sure|certain|clear (?:which|whether|if|what|how))",
     r"do(?:n't| not) (?:know|see (?:an|any|the) (?:image|picture|photo|video))",
     *(f"{phrase} {_ENOUGH}" for phrase in ("isn't", "don't have")),
     *("insufficient", "unclear", "unsure", "undetermin", "indetermin", "no idea", "neither option"),
@@ -135,8 +153,9 @@ CAVEAT = re.compile(r"exact|precise|certain|sure|accura|definit")
 EXPLANATION = re.compile(
     r"\W{0,9}(?:this (?:is (?:because|evident|based|due)|can be)|you can tell|because|reason|explanation|note\b"
     r"|for (?:reference|comparison|scale)|at first|the (?:first|second) (?:image|frame|view) shows"
-    r"|in (?:the (?:first|second|third|last|next|other)(?:,| (?:image|frame|view|photo|picture|one))|(?:image|frame|view) \d)"
-    r"|(?:frame|image|view) \d{1,3}:)"
+    r"|in (?:the (?:first|second|third|last|next|other)(?:,| (?:image|frame|view|photo|picture|one))"
+    r"|(?:image|frame|view) \d)|(?:frame|image|view) \d{1,3}:)"
 )
+PLANS_MORE = re.compile(r"\b(?:next|now|let me|let's|i'll|i will|need to)\b")
 SUPPOSITION = re.compile(r"\bif (?!i (?:had|have|must)|forced)")
 NEXT_QUESTION = re.compile(r"\n(?:question|hint|q) ?\d{0,2}:")

@@ -6,8 +6,9 @@ A mention with no value decides too: the reply has given its answer, and the que
 import re
 
 from spatial_metrics.reading import cues, prose
+from spatial_metrics.reading.context import FIRST_IMPRESSION
 from spatial_metrics.reading.model import Decision, Finder, Mention, Rank
-from spatial_metrics.reading.passages import LONGEST_STATEMENT, Passages
+from spatial_metrics.reading.passages import LONGEST_STATEMENT, Passages, best_of
 from spatial_metrics.reading.text import Text
 
 _MOST_CUES = 100  # Only a degenerate reply has more, and none of them followed by an answer.
@@ -55,11 +56,15 @@ def _in_tag(passages: Passages, start: int, end: int) -> Decision | None:
 def _in_field(passages: Passages, start: int, end: int) -> Decision | None:
     """The last JSON field named "answer", or the like."""
     lower = passages.lower
-    if "{" not in lower or not (fields := list(cues.FIELD.finditer(lower, start, end))):
+    patterns = (cues.FIELD, cues.NUMERIC_FIELD) if passages.finder.numeric else (cues.FIELD,)
+    if "{" not in lower or not (fields := next(filter(None, ([*p.finditer(lower, start, end)] for p in patterns)), [])):
         return None
     field = fields[-1]
     closers = {"": ",}\n", "[": "]"}.get(field[1][:1], field[1][:1])
     close = min((at for mark in closers if (at := lower.find(mark, field.end(), end)) >= 0), default=end)
+    if passages.finder.numeric and passages.finder.whole(lower[field.end() : close].strip()) is not None:
+        # The unit may be in another field, where only the finder looks.
+        return "json_field", best_of(passages.finder.mentions(passages.text, field.end(), close))
     return "json_field", _within(passages, field.end(), close) or Mention(None, start, end)
 
 
@@ -85,7 +90,7 @@ def _stated(passages: Passages, start: int, end: int) -> Decision | None:
         elif rule == "endorsed":
             mention, is_weak = _before_endorsement(passages, position, start), False
         else:
-            mention = None if lower.endswith(_WITHDRAWN, 0, cue_start) else _after_cue(passages, position, end)
+            mention = None if _is_withdrawn(passages, cue_start) else _after_cue(passages, position, end)
             is_weak = bool(mention) and (lower.endswith("would be", 0, position) or _is_supposed(passages, cue_start))
         if mention and not is_weak:
             return rule, mention
@@ -115,6 +120,12 @@ def _before_endorsement(passages: Passages, position: int, start: int) -> Mentio
         return None
     before = [m for m in passages.mentions(max(start, sentence_start), end) if 0 <= position - m.end <= 3]
     return before[-1] if before and before[-1].rank >= Rank.PLAIN else None
+
+
+def _is_withdrawn(passages: Passages, position: int) -> bool:
+    """As in "my first answer was A", or "you might think the answer is A"."""
+    before = passages.lower[max(0, position - 30) : position]
+    return before.endswith(_WITHDRAWN) or bool(FIRST_IMPRESSION.search(before.rpartition(".")[2].rpartition(",")[2]))
 
 
 def _is_supposed(passages: Passages, position: int) -> bool:
@@ -148,5 +159,9 @@ def _opening(passages: Passages, start: int, end: int) -> Decision | None:
         return None
     if _NOTHING_MORE.fullmatch(lower, mention.end, stop) or lower[mention.end - 1] == "。":
         return ("opening", mention) if mention.explicit or not passages.finder.numeric else None
-    is_set_off = mention.explicit and not passages.finder.numeric and _SET_OFF.match(lower, mention.end, end)
-    return ("opening", mention) if is_set_off else None
+    if passages.finder.numeric:
+        return None
+    if not mention.explicit:
+        return ("opening", mention) if lower.startswith(";", mention.end) else None
+    stands_out = mention.end - mention.start == 1 and passages.text.is_emphasised(mention.start, mention.end)
+    return ("opening", mention) if stands_out or _SET_OFF.match(lower, mention.end, end) else None

@@ -17,7 +17,8 @@ _ARTICLE = re.compile(r"[Aa] (?!is\b|and\b|or\b|to\b)(?=[a-z])")
 _ALTERNATIVES = re.compile(r"[a-z ]+(?:/[a-z ]+)+")
 
 Key = tuple[str, ...]
-_ORDINALS = dict(zip("123456", ("first", "second", "third", "fourth", "fifth", "sixth"), strict=True))
+_ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth", "sixth")
+_ORDINALS = dict(zip("123456", _ORDINAL_WORDS, strict=True))
 _K = TypeVar("_K")
 
 
@@ -65,6 +66,21 @@ class Options:
         return found
 
     @cached_property
+    def spread_out(self) -> dict[Key, str | None]:
+        """The options that are an order of things, or two directions. Other words may come between their parts."""
+        ordered = {label for label, text in self._texts.items() if ", " in text}
+        return {
+            key: label
+            for keys in self.by_first_word.values()
+            for key, label in keys
+            if len(key) > 1 and (label in ordered or DIRECTIONS.issuperset(key))
+        }
+
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        return frozenset(word for key in self.spread_out for word in key)
+
+    @cached_property
     def on(self) -> str | None:
         """The option that the word "on" stands for, which is otherwise a filler."""
         return next((label for label, text in self.text_of.items() if "on" in text.split("/")), None)
@@ -110,8 +126,12 @@ def _keys(text: str) -> list[Key]:
     turned = [
         key[::-1] for key in keys if len(key) == 2 and DIRECTIONS.issuperset(key) and not re.search(",|then", text)
     ]
+    # "Image 2" is also "the second image".
     counted = [(_ORDINALS[key[1]], key[0]) for key in keys if len(key) == 2 and key[1] in _ORDINALS]
-    return keys + turned + counted
+    numbered = [
+        (key[1], str(_ORDINAL_WORDS.index(key[0]) + 1)) for key in keys if len(key) == 2 and key[0] in _ORDINAL_WORDS
+    ]
+    return keys + turned + counted + numbered
 
 
 def _short_forms(keys: list[tuple[Key, str]]) -> list[tuple[Key, str]]:

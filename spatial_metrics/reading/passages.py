@@ -11,7 +11,8 @@ LONGEST_STATEMENT = 400
 _HALF_A_RUN_ON = 1000  # Of a sentence over twice this long, only the two ends are read.
 _LEAD_IN = re.compile(r"[\s:=\"'>-]{0,40}")
 _NO_CONTENT = re.compile(
-    r"[\W_]{0,20}(?:(?:option|choice|about|approximately|roughly|around|the|an?|(?:most )?likely|probably|clearly) \W?){0,2}"
+    r"[\W_]{0,20}(?:(?:option|choice|about|approximately|roughly|around|the|an?"
+    r"|(?:most )?likely|probably|clearly) \W?){0,2}"
 )
 
 

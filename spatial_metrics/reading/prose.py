@@ -7,11 +7,10 @@ from itertools import pairwise
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Decision, Mention, Rank
 from spatial_metrics.reading.passages import Passages, Span, best_of
-from spatial_metrics.reading.words import topic_of, words_in
+from spatial_metrics.reading.words import topic_of, word_set, words_in
 
-_UNFINISHED = frozenset(
-    "the a an and or but of to is are with that which because so if in on at from would be has then as for by "  # noqa: SIM905
-    "need".split()
+_UNFINISHED = word_set(
+    "the a an and or but of to is are with that which because so if in on at from be has then as for by"
 )
 _CONCEDES = re.compile(r"\s{0,9}(?:while|although|though)\b[^,]{0,200}(,)")
 
@@ -170,6 +169,10 @@ def is_cut_off(passages: Passages, start: int, end: int, mention: Mention) -> bo
 def _survives_cut(passages: Passages, rule: str, mention: Mention, sentences: list[Span]) -> bool:
     """The answer was given before the cut: in the first sentence, or as the last finished conclusion."""
     if len(sentences) < 2 or mention.rank < Rank.PLAIN:
+        return False
+    if cues.PLANS_MORE.search(
+        passages.lower, sentences[1][0] if rule != "concluded" else sentences[-1][0], sentences[-1][1]
+    ):
         return False
     if rule == "concluded":
         return sentences[-2][0] <= mention.start < sentences[-2][1]

@@ -21,21 +21,27 @@ _CHINESE_SCALES = {"十": 10, "百": 100, "千": 1000}
 
 _DECIMAL = r"(?:\d{1,3}(?:,\d{3}){1,5}(?![\d])(?:\.\d{1,20})?|\d{1,20}(?:\.\d{1,30}|,\d{1,2}(?![\d,]))?|\.\d{1,30})"
 _WORD = "(?:" + "|".join(sorted([*_VALUES, *_SCALES], key=len, reverse=True)) + r")\b"
-_NUMBER = re.compile(
-    rf"""(?P<sign>-|minus\ |negative\ |负)?(?:
-        (?:(?P<whole>\d{{1,9}})(?:\ |-|\ and\ |(?=\\)))?
-        (?:(?P<top>\d{{1,9}})/(?P<bottom>\d{{1,9}})(?![\d./]\d)|\\[dt]?frac\{{(?P<top2>[\d.]{{1,12}})\}}\{{(?P<bottom2>[\d.]{{1,12}})\}})
-      | (?P<digits>{_DECIMAL})(?!\d)
-        (?:e(?P<power>[-+]?\d{{1,3}})|\ ?(?:[x×*·]|\\times|\\cdot)\ ?10(?:\^[{{(]?(?P<power2>[-+]?\d{{1,3}})[}})]?|(?P<power3>⁻?[⁰¹²³⁴-⁹]{{1,2}}))
-          |\ ?(?P<vulgar>[½¼¾⅓⅔])|\ (?P<scale>dozen|hundred|thousand|million)\b)?
-      | (?P<vulgar2>[½¼¾⅓⅔])
-      | (?:(?P<parts>an?|one|two|three)[ -])?(?P<part>half|(?<=[ -])(?:third|quarter|fourth|fifth))s?\b(?:\ of)?(?:\ an?\b)?
-      | (?P<words>{_WORD}(?:(?:[ -]|(?<=d)\ and\ ){_WORD}){{0,6}})(?P<point>\ point(?:\ {_WORD}){{1,4}})?
-      | (?P<chinese>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百]{{0,8}}(?:千(?![米克])[零一二三四五六七八九十百]{{0,6}})?(?:点[零一二三四五六七八九]{{1,4}})?|半(?=米))
-      | (?P<article>an?)(?=\ (?:meter|metre|foot|inch|yard|centimet))
-    )(?P<half>\ and\ a\ half)?""",
-    re.VERBOSE,
+_FRACTION = (
+    r"(?:(?P<whole>\d{1,9})(?: |-| and |(?=\\)))?(?:(?P<top>\d{1,9})/(?P<bottom>\d{1,9})(?![\d./]\d)"
+    r"|\\[dt]?frac\{(?P<top2>[\d.]{1,12})\}\{(?P<bottom2>[\d.]{1,12})\})"
 )
+_EXPONENT = (
+    r"e(?P<power>[-+]?\d{1,3})"
+    r"| ?(?:[x×*·]|\\times|\\cdot) ?10(?:\^[{(]?(?P<power2>[-+]?\d{1,3})[})]?|(?P<power3>⁻?[⁰¹²³⁴-⁹]{1,2}))"
+)
+_FORMS = (
+    _FRACTION,
+    rf"(?P<digits>{_DECIMAL})(?!\d)"
+    rf"(?:{_EXPONENT}| ?(?P<vulgar>[½¼¾⅓⅔])| (?P<scale>dozen|hundred|thousand|million)\b)?",
+    r"(?P<vulgar2>[½¼¾⅓⅔])",
+    r"(?:(?P<parts>an?|one|two|three)[ -])?(?P<part>half|(?<=[ -])(?:third|quarter|fourth|fifth))s?\b"
+    r"(?: of)?(?: an?\b)?(?P<dozen> dozen)?",
+    rf"(?P<words>{_WORD}(?:(?:[ -]|(?<=d) and ){_WORD}){{0,6}})(?P<point> point(?: {_WORD}){{1,4}})?",
+    r"(?P<chinese>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百]{0,8}"
+    r"(?:千(?![米克])[零一二三四五六七八九十百]{0,6})?(?:点[零一二三四五六七八九]{1,4})?|半(?=米))",
+    r"(?P<article>an?)(?= (?:meter|metre|foot|inch|yard|centimet))",
+)
+_NUMBER = re.compile(rf"(?P<sign>-|minus |negative |负)?(?:{'|'.join(_FORMS)})(?P<half> and a half)?")
 # Where a number may start. Most of a reply is not a number, and this passes over it quickly.
 _START = re.compile(
     r"(?<![a-z\d.])(?:-?\.?\d|-?\\[dt]?frac|(?=[zotfsenhdma])(?:"
@@ -45,7 +51,7 @@ _START = re.compile(
 )
 _TO = re.compile(r" ?(?:-{1,2}|~|—|到|至) ?| to | (and) ")
 _HALF_MORE = re.compile(r" and a half|半")
-_THEN = re.compile(r"\.?(?:,? |-| and )?")
+_THEN = re.compile(r"\.?(?: and |,? |-)?")
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
@@ -98,7 +104,11 @@ def _measure(lower: str, start: int, end: int) -> Quantity | None:
         if rest and smaller and 0 < rest.value * smaller.size < quantity.unit.size:
             if rest.unit == smaller:
                 quantity.value, quantity.end = quantity.value + rest.value * smaller.size / quantity.unit.size, rest.end
-            elif not rest.unit and not then[0].strip() and not lower[rest.end : rest.end + 2].strip(" .,;)}\n。tl"):
+            elif (
+                not rest.unit
+                and not then[0].strip()
+                and not lower[rest.end : rest.end + 2].strip(" .,;)}\n。tl高长宽远左右")
+            ):
                 # In 1米8 the digit is tenths.
                 tenths = lower[quantity.end - 1] == "米" and rest.value < 10
                 part = rest.value / 10 if tenths else rest.value * smaller.size / quantity.unit.size
@@ -146,7 +156,7 @@ def _value(match: re.Match[str]) -> float:
         decimals = "".join(str(_VALUES.get(word, "")) for word in (match["point"] or "").split())
         return float(f"{_english(match['words'])}.{decimals}")
     if match["part"]:
-        return _VALUES.get(match["parts"], 1) * _PARTS[match["part"]]
+        return _VALUES.get(match["parts"], 1) * _PARTS[match["part"]] * (12 if match["dozen"] else 1)
     if match["chinese"]:
         return _chinese(match["chinese"])
     return _VULGAR.get(match["vulgar2"], 1.0)

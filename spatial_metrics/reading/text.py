@@ -17,10 +17,12 @@ _MARKUP = re.compile(
     r"""\*(?:\*+|(?<![\d ]\*)|(?![\d ]))   # emphasis, but not 2*3 or 2 * 3
       | `(?:``[a-z]+(?=\n)|`*)
       | _(?:_+|(?<!\w_)|(?!\w))
+      | ~~[^~\n]{1,80}~~                    # struck through
       | \$ | \#(?!\d)
       | \\(?:[()\[\],;!]|\ |(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|bf)\ ?\{|left(?=\W)|right(?=\W)|displaystyle)
       | \{,\}
       | \}[\s*,$\\()]{0,12}distance_unit\{
+      | <\|box_start\|>[\d(), ]{1,60}<\|box_end\|>
       | <(?:\|(?!begin_of_box|end_of_box)[^|>]{1,30}\||/?(?:s|b|i|u|p|em|strong|code|pad|eos|end_of_turn))>
     """,
     re.VERBOSE,
@@ -87,7 +89,7 @@ class Text:
         before = self._source[max(0, start - 4) : start].rstrip("([")
         return before.endswith(("**", "`", "__")) and any(mark in self._source[end : end + 25] for mark in "*`_")
 
-    def closes_at(self, position: int) -> bool:
+    def has_markup_before(self, position: int) -> bool:
         """Whether markup was removed just before this position."""
         return self._in_source(position) > self._in_source(position - 1) + 1
 

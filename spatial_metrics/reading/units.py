@@ -5,6 +5,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from spatial_metrics.reading.words import any_of
+
 
 class Unit(NamedTuple):
     dimension: str
@@ -12,6 +14,10 @@ class Unit(NamedTuple):
     """In metres, square metres, degrees and so on."""
     smaller: str = ""
     """The unit of a remainder, as inches are to feet."""
+
+    def convert(self, value: float, target: "Unit") -> float:
+        """Rounded to 12 digits, so that 120 cm is 1.2 m exactly and falls on the same side of every limit."""
+        return float(f"{value * self.size / target.size:.12g}")
 
 
 def _names(*entries: tuple[str, Unit]) -> dict[str, Unit]:
@@ -49,11 +55,8 @@ _OTHERS = _names(
 )
 
 
-def _either(names: list[str]) -> str:
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-
-
-_LENGTH = _either(list(_LENGTHS))
+_LENGTH = any_of(" ".join(_LENGTHS))
+_ANY_UNIT = any_of(" ".join(_LENGTHS | _OTHERS))
 _POWER = r"\}?(?:\^\{?[23]\}?|[²³]|(?<=[a-z])[23](?![\d.]\d|\d)| squared| cubed)"
 _PER_SECOND = r"(?:/s| per second|每秒|/秒)"
 _RAISED = r"(?:square|sq\.?|cubic|平方|立方)[ -]?"
@@ -61,7 +64,7 @@ _RAISED = r"(?:square|sq\.?|cubic|平方|立方)[ -]?"
 _PREPOSITION = r"in (?!(?:long|wide|tall|high|deep|apart|away|from|by|x|and|or|to|in)\b)[a-z\d]"
 UNIT = re.compile(
     rf"[ }}~\\^{{-]{{0,4}}(?!{_PREPOSITION})(?<![ }}-](?=['\"]))"
-    rf"({_RAISED}(?:{_LENGTH})|(?:{_LENGTH})(?:{_POWER}|{_PER_SECOND})|{_either([*_LENGTHS, *_OTHERS])})"
+    rf"({_RAISED}(?:{_LENGTH})|(?:{_LENGTH})(?:{_POWER}|{_PER_SECOND})|{_ANY_UNIT})"
     r"(?:(?<![a-z])|(?![a-z])|(?=x\d))"
 )
 _PARTS = re.compile(rf"({_RAISED})?({_LENGTH})(?:({_POWER})|({_PER_SECOND}))?")
@@ -79,8 +82,3 @@ def unit_of(name: str) -> Unit | None:
         return Unit("speed", size)
     cubic = re.search("cub|立|[3³]", (parts[1] or "") + (parts[3] or ""))
     return Unit("volume", size**3) if cubic else Unit("area", size**2)
-
-
-def convert(value: float, source: Unit, target: Unit) -> float:
-    """Rounded to 12 digits, so that 120 cm is 1.2 m exactly and falls on the same side of every limit."""
-    return float(f"{value * source.size / target.size:.12g}")

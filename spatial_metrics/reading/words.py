@@ -5,18 +5,23 @@ from functools import lru_cache
 
 from spatial_metrics.reading.text import fold, lowered
 
-WORD = re.compile(r"[a-z]+(?:(?<=n)'t)?|-?\d+(?:\.\d+|st|nd|rd|th)?|[^\W\d_]|[√π°%]")
+WORD = re.compile(r"[顺逆]时针|[a-z]+(?:(?<=n)'t)?|-?\d+(?:\.\d+|st|nd|rd|th)?|[^\W\d_]|[√π°%]")
 
 
-def _set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def any_of(words: str) -> str:
+    """A pattern that matches any one of the words."""
+    return "(?:" + "|".join(map(re.escape, sorted(words.split(), key=len, reverse=True))) + ")"
 
 
 def _table(*groups: str) -> dict[str, str]:
     return {word: group.split()[0] for group in groups for word in group.split()}
 
 
-FILLERS = _set(
+FILLERS = word_set(
     "the an of to in on at and then is are was were be it its s your my his her their our there side hand direction "
     "you me has have been slightly directly located positioned situated by 的 在 边 面 方 侧 向 往 了 是"
 )
@@ -32,7 +37,9 @@ _SAME = _table(
     "up upward upwards",
     "down downward downwards",
     "toward towards",
-    "counterclockwise anticlockwise",
+    "clockwise 顺时针",
+    "counterclockwise anticlockwise 逆时针",
+    *("north 北", "south 南", "east 东", "west 西"),
     "closer nearer closest nearest",
     "farther further farthest furthest",
     "larger bigger largest biggest",
@@ -78,6 +85,7 @@ _SAME = _table(
 # Two words that are one: the pair, and its standard form.
 _PAIRS = {
     **{(a, b): a + b for a in ("north", "south") for b in ("east", "west")},
+    **{(b, a): _SAME[a] + _SAME[b] for a in "北南" for b in "东西"},
     ("counter", "clockwise"): "counterclockwise",
     ("anti", "clockwise"): "counterclockwise",
     ("can", "not"): "not",
@@ -88,7 +96,7 @@ _PAIRS = {
     **{(less, "height"): "shorter" for less in ("lesser", "smaller", "fewer")},
 }
 
-DIRECTIONS = _set(
+DIRECTIONS = word_set(
     "left right front behind above below up down forward backward north south east west northeast northwest "
     "southeast southwest clockwise counterclockwise upper lower top bottom"
 )
@@ -135,7 +143,8 @@ def key_of(phrase: str) -> tuple[str, ...]:
 
 
 _SENTENCE_BREAK = re.compile(r"\n|\. (?=[A-Z])")
-_ASKING = _set(
+_HOW_MANY = re.compile(r"(?:how many|number of|几.|多少.)((?:(?! (?:are|is|can|do|does|in|on|were)\b)[^?？]){1,40})")
+_ASKING = word_set(
     "a what which how many much where when who do doe did can could would you i we this that these those from with "
     "for if or not ha has have image answer ye yes no please tell me confirm statement true based compared than "
     "appear seem lie any 吗 否 有"
@@ -148,3 +157,10 @@ def topic_of(question: str) -> tuple[str, ...]:
     asked = (question[: question.rfind("?")] if "?" in question else question)[-400:]
     last_sentence = _SENTENCE_BREAK.split(asked.strip())[-1] if "?" in question else asked
     return tuple(word for word in key_of(last_sentence) if word not in _ASKING)
+
+
+@lru_cache(maxsize=256)
+def counted_in(question: str) -> tuple[str, ...]:
+    """The words for what a question asks to be counted."""
+    asks = _HOW_MANY.search(question.lower())
+    return topic_of(asks[1])[: 3 if asks[0].isascii() else 1] if asks else ()

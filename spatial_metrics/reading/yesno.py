@@ -7,25 +7,29 @@ from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.text import Text
 from spatial_metrics.reading.words import OPPOSITES, RELATIONS, topic_of, words_in
 
-_ENDS = r"(?=[ ]{0,2}(?:[^\w\s'-]|-[ -]|\n|$))"
+_ENDS = r"(?= {0,2}(?:[^\w\s'-]|-[ -]|\n|$))"
+_JUDGED = rf"(?:{_ENDS}|(?= (?:that|because|since|as|based|for|or|in th|according)))"
+_NOT = r"(?:not|(?:is|does|would)n't) (?:(?:quite|entirely|really|seem|be) )?"
+_TRUE = r"(?:true|correct|accurate|the case|holds?)"
+_FALSE = r"(?:false|incorrect|wrong|untrue|inaccurate)"
+_SURELY = r"(?:absolutely|definitely|certainly|indeed|probably|of course)"
+_IT_IS = r"(?:it|they|there|he|she)(?: (?:is|are|does|do|can|will|would)|'s(?= not))"
+_STOPS = r"(?=[.!]|\s*$)"
+_IN_CHINESE = r"(?<![^\s,:。是为\"(])(?:{})(?=[\s,。.!\")]|$)"
+# "No" is an answer only where it stands alone, and "right" only in "that's right".
 _SAID = re.compile(
-    rf"""\b(?:
-        (?P<yes>yes|yeah|yep|yup|affirmative)\b
-      | (?P<no>nope|nah|negative{_ENDS}|no{_ENDS}
-          |no(?=\ (?:it|the|there|they|i|he|she|this|that|because|since|as|or|and|is\ the|is\ my)\b))
-      | (?P<flip>(?:not|(?:is|does|would)n't)\ (?:(?:quite|entirely|really|seem|be)\ )?)?
-        (?:(?P<true>true|correct|accurate|the\ case|holds?|(?:(?<=that's\ )|(?<=that\ is\ )|(?<=you're\ )|(?<=you\ are\ )|(?<=that's\ not\ )|(?<=that\ is\ not\ ))right)
-          |(?P<false>false|incorrect|wrong|untrue|inaccurate))(?:{_ENDS}|(?=\ (?:that|because|since|as|based|for|or|in\ th|according)))
-      | (?P<sure>absolutely|definitely|certainly|indeed|probably|of\ course|i\ (?:think|believe)\ so|i\ agree)(?P<sure_not>\ not)?(?=[.!]|\s*$|(?<=not),)
-      | (?P<doubt>not\ (?:really|at\ all|quite|exactly){_ENDS}|i\ (?:don't|do\ not)\ (?:think|believe)\ so|i\ disagree)
-      | (?:it|they|there|he|she)(?:\ (?:is|are|does|do|can|will|would)|'s(?=\ not))(?P<short_not>\ ?not|n't|'t)?(?:\ indeed)?(?P<short>)(?=[.!]|\s*$)
-    )
-    | (?<![^\s,:。是为"(])(?:(?P<chinese_no>不是的?|不对|不正确|错误的?|否|没有|不能|不可以|不在|不会|不|错|否定的)
-                        |(?P<chinese_yes>是的?|对的?|正确的?|没错|有的?|可以|能|会|肯定的))(?=[\s,。.!")]|$)""",
-    re.VERBOSE,
+    r"\b(?:(?P<yes>yes|yeah|yep|yup|affirmative)\b"
+    rf"|(?P<no>nope|nah\b|(?:no|negative){_ENDS}|no(?= (?:it|the|there|they|i|this|that|because|since|as|or|and|is)\b))"
+    rf"|(?P<denies>(?:{_NOT}(?:{_TRUE}|(?:(?<=quite )|(?<=that's not )|(?<=that is not ))right)|{_FALSE}){_JUDGED}"
+    rf"|{_SURELY} not(?=[,.!]|\s*$)|not (?:really|at all|quite|exactly){_ENDS}|{_IT_IS}(?: ?not|n't|'t){_STOPS}"
+    r"|i (?:don't|do not) (?:think|believe) so|i disagree)"
+    rf"|(?:{_NOT}{_FALSE}|{_TRUE}|(?:that's|that is|you're|you are) right){_JUDGED}"
+    rf"|(?:{_SURELY}|{_IT_IS}(?: indeed)?){_STOPS}|i (?:think|believe) so|i agree)"
+    rf"|(?P<denies_in_chinese>{_IN_CHINESE.format('不是的?|不对|否|没有|不能|不可以|不在|不会|不|错|否定的')}|不正确|不成立|错误的?)"
+    rf"|{_IN_CHINESE.format('是的?|对的?|没错|有的?|可以|能|会|肯定的')}|正确的?(?=[,。.!]|$)"
 )
-_NO_GROUPS = ("no", "false", "sure_not", "doubt", "short_not", "chinese_no")
-_NEGATIONS = frozenset(("not", "no", "不", "没"))
+_NEGATIONS = frozenset(("not", "no", "too", "不", "没"))
+_NO_DENIAL = re.compile(r"\bnot (?:only|just)\b|\bno (?:doubt|trouble|problem|difficulty|issue)s?(?: at all)?")
 _CLAUSE_END = re.compile(r"[;,]|\b(?:but|because|since|so|while)\b")
 _PARENTHESES = re.compile(r"\([^()]{0,80}\)")
 _PRONOUN = re.compile(r"\W{0,3}(?:so )?(?:it|they)\b")
@@ -44,12 +48,16 @@ class YesNoFinder:
     def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
         found = []
         for match in _SAID.finditer(text.lower, start, end):
-            negative = any(match[group] for group in _NO_GROUPS) != bool(match["flip"])
+            negative = match["no"] or match["denies"] or match["denies_in_chinese"]
             rank = Rank.STRESSED if match["yes"] or match["no"] else Rank.PLAIN
             found.append(Mention("no" if negative else "yes", match.start(), match.end(), rank, explicit=True))
-        found = join_lists(text, found, commas=False) or self._restatement(text.lower, start, end)
+        found = join_lists(text, found, commas=False)
         if found:
             rank_in_context(text, found, start, end, deniable=False)
+        if all(mention.rank == Rank.REJECTED for mention in found):
+            found = self._restatement(text.lower, start, end)
+            if found:
+                rank_in_context(text, found, start, end, deniable=False)
         return found
 
     def _restatement(self, lower: str, start: int, end: int) -> list[Mention]:
@@ -57,6 +65,7 @@ class YesNoFinder:
         if not topic:
             return []
         sentence = _PARENTHESES.sub(lambda match: " " * len(match[0]), lower[start:end])
+        sentence = _NO_DENIAL.sub(lambda match: " " * len(match[0]), sentence)
         position = 0
         for limit in (*(match.start() for match in _CLAUSE_END.finditer(sentence)), len(sentence)):
             words = words_in(sentence, position, limit)
@@ -65,7 +74,7 @@ class YesNoFinder:
             if (
                 agrees is None
                 and _PRONOUN.match(sentence, position)
-                and set(said) - _NEGATIONS - {"will", "they"} <= set(topic[1:])
+                and set(said) - _NEGATIONS - {"will", "they", "with"} <= set(topic[1:])
             ):
                 agrees = _NEGATIONS.isdisjoint(said) if set(said).intersection(topic) else None
             if agrees is not None and not _REPORTS.search(sentence, position, limit):
