@@ -19,7 +19,7 @@ _STARTS_AN_ERROR = (
 _ERROR = re.compile(rf"\W{{0,9}}(?:{'|'.join(_STARTS_AN_ERROR)})")
 _ERROR_WITHIN = re.compile(
     r"timed out|connectionpool|error(?: code|\": ?[\"{]|[:(](?<=[a-z]error.))|status.code|errno \d|api.key|quota"
-    r"|overloaded|over capacity|resource.exhausted|again later|back later"
+    r"|overloaded|over capacity|resource.exhausted|again later|back later|request timeout|status [45]\d\d"
 )
 _REASONING = "think|thinking|thought|reasoning|reason|analysis|scratchpad"
 _OPENS_REASONING = re.compile(rf"<(?:{_REASONING})>|<\|begin_of_thought\|>|<\|channel\|>analysis|◁think▷|\[think\]")

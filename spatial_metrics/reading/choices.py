@@ -81,8 +81,8 @@ class ChoiceFinder:
             return []
         found = join_lists(text, _merged(text.lower, letters, texts))
         rank_in_context(text, found, start, end)
+        self._follow_the_comparison(text.lower, found)
         if self.question:
-            self._follow_the_comparison(text.lower, found)
             self._prefer_the_clause_asked_about(text.lower, found, start, end)
         return found
 
@@ -128,7 +128,15 @@ class ChoiceFinder:
         return found
 
     def _comparison(self) -> str | None:
-        return next((word for word in topic_of(self.question) if word in RELATIONS and word not in DIRECTIONS), None)
+        """What the question asks which option is, or else what all the options say: "A is closer"."""
+        return next(
+            (
+                word
+                for word in (*topic_of(self.question), *self._options.shared)
+                if word in RELATIONS and word not in DIRECTIONS
+            ),
+            None,
+        )
 
     def _follow_the_comparison(self, lower: str, found: list[Mention]) -> None:
         """Asked which is closer, "the sofa is closest" stands out, and "the sofa is farther" is no answer."""

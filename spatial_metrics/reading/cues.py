@@ -72,7 +72,7 @@ STATED = Cues(
     r"x](?<=\[x])",  # A ticked box.
     r"lean(?:ing)? towards?\b",
     r"closest (?:one )?is(?= \(?[a-h]\b(?! [a-z]))",
-    r"答案?(?:应该|应当|应|就)?(?:[是为选]| ?:)",
+    r"答案?(?:应该|应当|应|就)?(?:[是为选\]]| ?:)",
     r"选(?<!不选)择?(?![项择中])(?=[ :(]{0,2}[a-z]|选项)",
     r"正确的?选项[是为:]",
 )
@@ -107,6 +107,8 @@ CORRECTION = Cues(
     r"looking (?:again|more closely|closer)",
     r"sorry,(?<!'m sorry,)(?<=.{9})",
     r"oops",
+    r"hmm",
+    r"oh,",
     r"make that\b",
     r"or rather",
     r"不对[,。!](?<![a-z]不对.)",

@@ -77,6 +77,12 @@ class Options:
         }
 
     @cached_property
+    def shared(self) -> list[str]:
+        """The words that every option has."""
+        first, *others = map(key_of, self._texts.values())
+        return [word for word in first if others and all(word in key for key in others)]
+
+    @cached_property
     def parts(self) -> frozenset[str]:
         return frozenset(word for key in self.spread_out for word in key)
 

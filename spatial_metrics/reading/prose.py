@@ -10,7 +10,7 @@ from spatial_metrics.reading.passages import Passages, Span, best_of
 from spatial_metrics.reading.words import topic_of, word_set, words_in
 
 _UNFINISHED = word_set(
-    "the a an and or but of to is are with that which because so if in on at from be has then as for by"
+    "the a an and or but of to is are with that which because so if in on at from be has then as for by shows"
 )
 _CONCEDES = re.compile(r"\s{0,9}(?:while|although|though)\b[^,]{0,200}(,)")
 

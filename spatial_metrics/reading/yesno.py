@@ -13,13 +13,14 @@ _NOT = r"(?:not|(?:is|does|would)n't) (?:(?:quite|entirely|really|seem|be) )?"
 _TRUE = r"(?:true|correct|accurate|the case|holds?)"
 _FALSE = r"(?:false|incorrect|wrong|untrue|inaccurate)"
 _SURELY = r"(?:absolutely|definitely|certainly|indeed|probably|of course)"
-_IT_IS = r"(?:it|they|there|he|she)(?: (?:is|are|does|do|can|will|would)|'s(?= not))"
+_IT_IS = r"(?:it|they|there|he|she)(?: certainly| sure)?(?: (?:is|are|does|do|can|will|would)|'s(?= not))"
 _STOPS = r"(?=[.!]|\s*$)"
 _IN_CHINESE = r"(?<![^\s,:。是为\"(])(?:{})(?=[\s,。.!\")]|$)"
 # "No" is an answer only where it stands alone, and "right" only in "that's right".
 _SAID = re.compile(
     r"\b(?:(?P<yes>yes|yeah|yep|yup|affirmative)\b"
-    rf"|(?P<no>nope|nah\b|(?:no|negative){_ENDS}|no(?= (?:it|the|there|they|i|this|that|because|since|as|or|and|is)\b))"
+    rf"|(?P<no>nope|nah\b|(?:no|negative){_ENDS}(?!(?<=[a-z] no)\. ?\d)"
+    r"|no(?= (?:it|the|there|they|i|this|that|because|since|as|or|and|is)\b))"
     rf"|(?P<denies>(?:{_NOT}(?:{_TRUE}|(?:(?<=quite )|(?<=that's not )|(?<=that is not ))right)|{_FALSE}){_JUDGED}"
     rf"|{_SURELY} not(?=[,.!]|\s*$)|not (?:really|at all|quite|exactly){_ENDS}|{_IT_IS}(?: ?not|n't|'t){_STOPS}"
     r"|i (?:don't|do not) (?:think|believe) so|i disagree)"
@@ -29,7 +30,9 @@ _SAID = re.compile(
     rf"|{_IN_CHINESE.format('是的?|对的?|没错|有的?|可以|能|会|肯定的')}|正确的?(?=[,。.!]|$)"
 )
 _NEGATIONS = frozenset(("not", "no", "too", "不", "没"))
-_NO_DENIAL = re.compile(r"\bnot (?:only|just)\b|\bno (?:doubt|trouble|problem|difficulty|issue)s?(?: at all)?")
+_NO_DENIAL = re.compile(
+    r"\bnot (?:only|just)\b|\bno\.|\bno (?:doubt|question|trouble|problem|difficulty|issue)s?(?: at all)?"
+)
 _CLAUSE_END = re.compile(r"[;,]|\b(?:but|because|since|so|while)\b")
 _PARENTHESES = re.compile(r"\([^()]{0,80}\)")
 _PRONOUN = re.compile(r"\W{0,3}(?:so )?(?:it|they)\b")
