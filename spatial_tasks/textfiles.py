@@ -16,7 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 # Files joined with `cat` carry their byte order marks along, and old Windows tools end a file with Ctrl-Z.
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1a]*")
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0+")
 
 

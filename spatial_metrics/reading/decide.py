@@ -45,7 +45,7 @@ def _in_text(passages: Passages, start: int, end: int) -> Decision:
 def _in_tag(passages: Passages, start: int, end: int) -> Decision | None:
     """The last `<answer>` tag, or the like, that holds an answer."""
     lower = passages.lower
-    for tag in reversed(list(cues.TAG.finditer(lower, start, end))) if "<" in lower else ():
+    for tag in reversed([*cues.TAG.finditer(lower, start, end)][-_MOST_CUES:]) if "<" in lower else ():
         close = lower.find("</" if tag[1] else "<|end_of", tag.end(), end)
         if mention := _within(passages, tag.end(), end if close < 0 else close):
             return "answer_tag", mention

@@ -18,6 +18,7 @@ _MARKUP = re.compile(
       | `(?:``[a-z]+(?=\n)|`*)
       | _(?:_+|(?<!\w_)|(?!\w))
       | ~~[^~\n]{1,80}~~                    # struck through
+      | \x1b\[[\d;]{0,12}m                  # terminal colours
       | \$ | \#(?!\d)
       | \\(?:[()\[\],;!]|\ |(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|bf)\ ?\{|left(?=\W)|right(?=\W)|displaystyle)
       | \{,\}

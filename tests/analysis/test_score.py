@@ -57,6 +57,7 @@ def test_the_printed_table_is_in_percent_and_says_that_the_run_is_partial(comman
         jsonl({" ID": float(row["id"]), "Response": [row["response"]], "note": 1} for row in ROWS),
         jsonl([ROWS[0], {"id": "3", "response": 4.0}, {"id": "11.0", "response": None}]),
         jsonl(ROWS + ROWS[:1]),
+        jsonl(ROWS).replace(b"}\n", b"},\n"),
     ],
 )
 def test_files_as_people_save_them(command, content):

@@ -61,6 +61,7 @@ def test_real_replies():
         ("I see a 2-seat sofa. Answer: C", "C"),
         ("(A) is too far, so I pick (C)", "C"),
         ("Either B or C.", None),
+        ("\x1b[32mC\x1b[0m", "C"),
         # Misread by SpatialScore's scorer.
         ("<answer>B</answer>", "B"),
         ("The answer is **B**", "B"),
