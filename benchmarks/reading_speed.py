@@ -78,10 +78,10 @@ def per_reply(path: Path) -> None:
 def growth(name: str, scorer: Callable[[str], object]) -> None:
     measured = []
     for piece in PIECES:
-        small, large = (
-            seconds(partial(scorer, (piece * (size // len(piece))) + "!"), repeats)
-            for size, repeats in ((100_000, 3), (1_000_000, 1))
-        )
+        # Ten short replies against one long one, so that both are timed for about as long.
+        short, long = (piece * (size // len(piece)) + "!" for size in (100_000, 1_000_000))
+        small = sum(seconds(partial(scorer, short), 1) for _ in range(10)) / 10
+        large = seconds(partial(scorer, long), 1)
         # Below a millisecond a ratio measures the processor's caches.
         measured.append((large / max(small, 1e-3), large, piece))
     (ratio, _, steepest), (_, longest, slowest) = max(measured), max(measured, key=lambda row: row[1])

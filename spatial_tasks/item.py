@@ -1,5 +1,6 @@
 """A question, and the way it is put to a model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
@@ -22,13 +23,20 @@ class Item(BaseModel):
     """An option's label, "yes" or "no", or a number in `unit`."""
     grading: Grading = "exact"
     media: tuple[str, ...] = ()
-    """Relative paths, in the order in which the model sees them."""
+    """Relative paths, in the order in which the model sees them. One may stand for a video or a set of views."""
     cluster: str
     """Questions about one image or video share a cluster, since their scores are not independent."""
     categories: dict[str, str] = {}
     """Breakdown to category, such as {"axis": "Left/right"}."""
     raw: dict[str, str] = {}
     """Fields of the authors' row that their prompt or their scorer needs, unchanged."""
+    rotation: int = 0
+    """In a circular task, how many places the options have been rotated, out of `rotations`."""
+    rotations: int = 1
+
+    @property
+    def is_lettered(self) -> bool:
+        return bool(self.options) and all(len(label) == 1 for label in self.options or ())
 
     @property
     def target(self) -> str:
@@ -48,6 +56,22 @@ class Prompt:
     """Text and pictures in the order of one user turn."""
 
     parts: tuple[str | Picture, ...]
+
+    @classmethod
+    def joined(cls, parts: Iterable[str | Picture]) -> "Prompt":
+        """With neighbouring texts made one."""
+        merged: list[str | Picture] = []
+        for part in parts:
+            if merged and isinstance(part, str) and isinstance(merged[-1], str):
+                merged[-1] += part
+            else:
+                merged.append(part)
+        return cls(tuple(merged))
+
+    def with_text(self, more: str) -> "Prompt":
+        """With more text at the end of the last text."""
+        last = max(index for index, part in enumerate(self.parts) if isinstance(part, str))
+        return Prompt.joined((*self.parts[: last + 1], more, *self.parts[last + 1 :]))
 
     @property
     def text(self) -> str:

@@ -21,6 +21,9 @@ class Origin(BaseModel):
     task_size: int
     """How many questions a complete run has."""
     benchmark: str
+    condition: str | None = None
+    settings: dict[str, int | bool] = {}
+    """Whatever else the user may set that changes what the model sees, such as the number of frames."""
     data_revision: str
 
 

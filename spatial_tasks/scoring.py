@@ -1,6 +1,4 @@
-"""The one scoring path: a reply becomes a Record, and a Record gives the metrics."""
-
-import re
+"""The one scoring path: a reply becomes a Record."""
 
 from spatial_metrics import Reading, grade, read_answer
 from spatial_tasks.benchmarks import get_benchmark
@@ -37,19 +35,3 @@ def score_reply(item: Item, reply: str, origin: Origin) -> Record:
         official_score=released.pop("official_score", score),
         other_scores=released,
     )
-
-
-def category_metric(category: str) -> str:
-    """The name under which a host reports `score` for one category."""
-    return "score_" + re.sub(r"[^a-z0-9]+", "_", category.lower()).strip("_")
-
-
-def mean_metrics(record: Record) -> dict[str, float]:
-    """This question's part in each metric that is a mean over questions."""
-    categories = [record.categories[name] for name in get_benchmark(record.benchmark).breakdowns]
-    return {
-        **record.scores,
-        "unread": float(record.unread),
-        "failed": float(record.failed),
-        **dict.fromkeys(map(category_metric, categories), record.score),
-    }

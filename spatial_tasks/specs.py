@@ -1,6 +1,7 @@
 """Task definitions, read from the same YAML files that the host reads."""
 
 import difflib
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.yaml_folder import yaml_folder
+from spatial_tasks.yaml_folder import suite_files, task_files
 
 
 class TaskSpec(BaseModel):
@@ -24,7 +25,13 @@ class TaskSpec(BaseModel):
     subset: str
     rows: int
     """How many questions the authors' files give."""
-    condition: Literal["blind"] | None = None
+    rows_inferred: bool = False
+    """Whether that count was worked out from published scores, and not from the files."""
+    part: dict[str, str] = {}
+    """The one category to keep, by its breakdown."""
+    condition: Literal["blind", "cot", "circular", "overlap", "1shot", "2shot", "3shot"] | None = None
+    download: str
+    """How much the whole benchmark takes to fetch, in words."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -34,26 +41,38 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("!function", lambda loader, node: node.value)
 
 
-@cache
-def _files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(yaml_folder().glob("*/[!_]*.yaml"))}
-
-
 def task_names() -> list[str]:
-    return list(_files())
+    return list(task_files())
+
+
+def expand_suites(names: Iterable[str]) -> list[str]:
+    """Replace the name of a suite by those of its tasks."""
+    suites = suite_files()
+    return [task for name in names for task in (_read(suites[name])["task"] if name in suites else [name])]
 
 
 @cache
 def get_spec(name: str) -> TaskSpec:
-    if name not in _files():
-        close = difflib.get_close_matches(name, _files(), n=3)
-        advice = f"Did you mean {' or '.join(close)}?" if close else f"Use one of: {', '.join(_files())}."
+    files = task_files()
+    if name in suite_files():
+        raise SpatialTasksError(f"{name} is several tasks. Name one of: {', '.join(expand_suites([name]))}.")
+    if name not in files:
+        close = difflib.get_close_matches(name, files, n=3)
+        advice = f"Did you mean {' or '.join(close)}?" if close else "`spatial-tasks list` shows the names."
         raise SpatialTasksError(f"There is no task named {name!r}. {advice}")
-    return TaskSpec(name=name, **_metadata(_files()[name]))
+    return TaskSpec(name=name, **_metadata(files[name]))
+
+
+@cache
+def _read(path: Path) -> dict[str, Any]:
+    return dict(yaml.load(path.read_text(encoding="utf-8"), Loader=_Loader))
 
 
 def _metadata(path: Path) -> dict[str, Any]:
-    """Unlike the host, merge `metadata` key by key with that of the included file."""
-    config = yaml.load(path.read_text(encoding="utf-8"), Loader=_Loader)
-    inherited = _metadata(path.parent / config["include"]) if "include" in config else {}
-    return inherited | dict(config.get("metadata", {}))
+    """Unlike the host, merge `metadata` key by key with that of the included files. The first of them wins."""
+    config = _read(path.resolve())
+    merged: dict[str, Any] = {}
+    included = config.get("include", [])
+    for name in reversed([included] if isinstance(included, str) else included):
+        merged |= _metadata(path.parent / name)
+    return merged | dict(config.get("metadata", {}))

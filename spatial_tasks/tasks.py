@@ -2,35 +2,49 @@
 
 import hashlib
 import os
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.conditions import Condition, get_condition
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.item import Item, Prompt
+from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Origin
 from spatial_tasks.specs import TaskSpec, get_spec
 from spatial_tasks.textfiles import clean_id, read_text
+
+_PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
+_PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(?:(?<=\n)|(?=[A-Z])|\Z)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Task:
     spec: TaskSpec
     benchmark: Benchmark
+    condition: Condition
     origin: Origin
     items: dict[str, Item]
     """By id, in the order in which they are asked."""
 
     @cached_property
     def media(self) -> Media:
-        return self.benchmark.media()
+        return self.condition.media()
+
+    def requests(self, items: Iterable[Item]) -> list[Item]:
+        """The questions as they are asked: each once, or once for each rotation."""
+        return [request for item in items for request in self.condition.requests(item)]
 
     def prompt(self, item: Item) -> Prompt:
-        return self.benchmark.prompt(item, blind=self.spec.condition == "blind")
+        return _without_placeholders(self.condition.prompt(item))
+
+    def media_paths(self, items: Iterable[Item]) -> list[str]:
+        return sorted({path for item in items for path in self.prompt(item).pictures})
 
     def selected_items(self) -> list[Item]:
         """All items, or those that the file SPATIAL_TASKS_ITEMS lists."""
@@ -53,21 +67,26 @@ def load_task(name: str) -> Task:
     """Load a task's annotations. No media is touched."""
     spec = get_spec(name)
     benchmark = get_benchmark(spec.benchmark)
-    items, revision = benchmark.load(spec.subset)
+    items, revision, _ = benchmark.load(spec.subset, *spec.part.values())
+    items = [item for item in items if spec.part.items() <= item.categories.items()]
+    if not items:
+        raise SpatialTasksError(f"This copy of the data has no question of {name}. Use the authors' whole files.")
     if len(items) != spec.rows:
         warn(
             f"{name} should have {spec.rows:,} questions, and this copy of the data has {len(items):,}. "
-            "Its scores are not the benchmark's."
+            "Its scores may not be comparable with published ones."
         )
     origin = Origin(
         task=name,
         task_version=spec.version,
         task_size=len(items),
         benchmark=spec.benchmark,
+        condition=spec.condition,
+        settings={} if spec.condition == "blind" else benchmark.settings(),
         data_revision=revision,
     )
-    ordered = interleave(items, list(benchmark.breakdowns))
-    return Task(spec, benchmark, origin, {item.id: item for item in ordered})
+    ordered = {item.id: item for item in interleave(items, list(benchmark.breakdowns))}
+    return Task(spec, benchmark, get_condition(spec.condition, benchmark, items), origin, ordered)
 
 
 def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
@@ -86,3 +105,16 @@ def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
         for rank, item in enumerate(interleave(group, breakdowns[1:]))
     ]
     return [item for *_, item in sorted(places, key=lambda place: place[:2])]
+
+
+def _without_placeholders(prompt: Prompt) -> Prompt:
+    """Wrappers take a literal `<image>` for one more picture. Before a question it goes; inside one it is named."""
+    numbers = count(1)
+
+    def named(match: re.Match[str]) -> str:
+        return "the video" if match[1] == "video" else f"image {match[2] or next(numbers)}"
+
+    parts = prompt.parts
+    return Prompt(
+        tuple(p if isinstance(p, Picture) else _PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", p)) for p in parts)
+    )

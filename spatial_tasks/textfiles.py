@@ -27,10 +27,15 @@ def read_text(path: Path) -> str:
         raise SpatialTasksError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
+def encoding_of(start: bytes) -> str:
+    """From a file's first four bytes."""
+    if marked := next((encoding for mark, encoding in _MARKS if start.startswith(mark)), None):
+        return marked
+    return "utf-8-sig" if b"\0" not in start[:2] else "utf-16-be" if start[0] == 0 else "utf-16-le"
+
+
 def decode(data: bytes, name: str) -> str:
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    encoding = encoding_of(data[:4])
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -8,3 +8,13 @@ def yaml_folder() -> Path:
     package = Path(__file__).resolve().parent
     inside = package / "yaml_tasks"
     return inside if inside.is_dir() else package.parent / "yaml_tasks"
+
+
+def task_files() -> dict[str, Path]:
+    """Each task's file is named after it, in a benchmark's folder. Files that start with _ are only included."""
+    return {path.stem: path for path in sorted(yaml_folder().glob("*/**/[!_]*.yaml"))}
+
+
+def suite_files() -> dict[str, Path]:
+    """The host calls these groups."""
+    return {path.stem: path for path in sorted(yaml_folder().glob("[!_]*.yaml"))}

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from support import files, tiny_qwen
+from support import files, layouts, tiny_qwen
 from support.servers import Endpoint, Hub
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -58,6 +58,18 @@ def data(annotations):
     """A data root with made-up questions and their pictures."""
     files.write_media(annotations)
     return annotations
+
+
+@pytest.fixture(scope="session")
+def _all_benchmarks(tmp_path_factory):
+    return layouts.write_everything(tmp_path_factory.mktemp("benchmarks"))
+
+
+@pytest.fixture
+def everything(_all_benchmarks, monkeypatch):
+    """A data root with a made-up question in every category of every benchmark. Tests must not change it."""
+    monkeypatch.setenv("SPATIAL_TASKS_DATA", str(_all_benchmarks))
+    return _all_benchmarks
 
 
 @pytest.fixture

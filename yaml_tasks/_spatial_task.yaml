@@ -1,4 +1,5 @@
-# What every task has in common. A task adds its rows, its generation settings, its metrics and its metadata.
+# What every task has in common. A task adds its rows, its metrics, its generation settings and its metadata.
+# Its generation settings need `until: []`, since by default the host cuts a reply at its first blank line.
 dataset_path: !function spatial_tasks.hosts.lmms.hooks.STUB
 test_split: test
 output_type: generate_until

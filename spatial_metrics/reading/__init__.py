@@ -17,6 +17,7 @@ from spatial_metrics.reading.choices import ChoiceFinder
 from spatial_metrics.reading.decide import decide
 from spatial_metrics.reading.model import Finder, Kind, Reading
 from spatial_metrics.reading.numbers import NumberFinder
+from spatial_metrics.reading.phrases import PhraseFinder
 from spatial_metrics.reading.text import Text, fold
 from spatial_metrics.reading.units import unit_of
 from spatial_metrics.reading.yesno import YesNoFinder
@@ -37,7 +38,7 @@ def read_answer(
 
     Args:
         reply: The model's text. Of a reply longer than `MAX_REPLY_CHARS`, that many are read from its end.
-        kind: "choice", "yesno", "count", "number" or "length".
+        kind: "choice", "yesno", "count", "number", "length", or "phrase" for a word with no options.
         options: For "choice", label to text, such as {"A": "left", "B": "right"}. If the model was shown no
             letters, make each text its own label.
         unit: The unit to convert to, such as "m", "cm", "m2" or "deg". A reply with no unit is taken to use it.
@@ -83,6 +84,8 @@ def _finder(kind: Kind, options: Mapping[str, str] | None, unit: str | None, que
         return ChoiceFinder(options, question)
     if kind == "yesno":
         return YesNoFinder(question)
+    if kind == "phrase":
+        return PhraseFinder()
     if kind not in get_args(Kind):
         raise ValueError(f"Unknown kind {kind!r}. Use one of: {', '.join(get_args(Kind))}.")
     target = unit_of(unit or ("m" if kind == "length" else ""))

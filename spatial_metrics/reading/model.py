@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from spatial_metrics.reading.text import Text
 
-Kind = Literal["choice", "yesno", "count", "number", "length"]
+Kind = Literal["choice", "yesno", "count", "number", "length", "phrase"]
 
 
 @dataclass(frozen=True)

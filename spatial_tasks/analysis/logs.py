@@ -22,6 +22,7 @@ class Reply:
     task: str | None = None
     id: str | None = None
     record: Record | None = None
+    rotation: int | None = None
     position: int | None = None
     prompt: str | None = None
     target: str | None = None
@@ -41,10 +42,12 @@ def _reply(row: dict[str, Any], where: str, task_in_name: str | None) -> Reply:
     stored = row.get("record", row)
     if isinstance(stored, dict) and "format_version" in stored:
         record = load_record(stored, where)
-        return Reply(where, record.response, record.task, record.id, record)
+        return Reply(where, record.response, record.task, record.id, record, record.rotation)
     if "doc_id" in row and "filtered_resps" in row:  # As `--predict_only` writes them.
         text = _text(row.get("resps", row["filtered_resps"]), where)
-        return Reply(where, text, task_in_name, None, None, row["doc_id"], row.get("input"), row.get("target"))
+        return Reply(
+            where, text, task_in_name, position=row["doc_id"], prompt=row.get("input"), target=row.get("target")
+        )
     fields = {key.strip().lower(): value for key, value in row.items()}
     if fields.get("id") is None or "response" not in fields:
         advice = (
@@ -53,7 +56,11 @@ def _reply(row: dict[str, Any], where: str, task_in_name: str | None) -> Reply:
             else "Each row needs the fields id and response, unless the file is lmms-eval's samples."
         )
         raise SpatialTasksError(f"{where} has no id and response (its fields: {some(row, 8) or 'none'}). {advice}")
-    return Reply(where, _text(fields["response"], where), id=clean_id(fields["id"]))
+    rotation = None if fields.get("rotation") is None else clean_id(fields["rotation"])
+    if rotation is not None and not rotation.isdecimal():
+        raise SpatialTasksError(f"{where}: the rotation is {rotation!r}. Give a whole number, from 0.")
+    text = _text(fields["response"], where)
+    return Reply(where, text, id=clean_id(fields["id"]), rotation=None if rotation is None else int(rotation))
 
 
 def _text(value: object, where: str) -> str:

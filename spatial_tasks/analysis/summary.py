@@ -1,12 +1,13 @@
 """A run's scores, with their uncertainty and the baselines that they should be read against."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from spatial_metrics.baselines import best_constant, chance
 from spatial_metrics.classification import macro_scores
-from spatial_metrics.uncertainty import estimate_mean
+from spatial_tasks.aggregation import CIRCULAR_METRICS, Contribution, aggregate, contribution, metric_values
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.record import Record
 
@@ -15,37 +16,51 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     """The object that `spatial-tasks score --json` prints. Scores are means over the questions answered."""
     first = records[0]
     benchmark = get_benchmark(first.benchmark)
-    missing = first.task_size - len(records)
+    scores = _scores(records)
+    missing = first.task_size - scores["n"]
     failed = sum(record.failed for record in records) / len(records)
-    constant = best_constant(records)
     summary = {
         "task": first.task,
         "task_version": first.task_version,
         "data_revision": first.data_revision,
+        "settings": first.settings,
         "missing": missing,
-        "complete": not missing and not failed,
-        **_scores(records),
+        "complete": not (missing or failed or scores.get("missing_rotations")),
+        **scores,
         "unread": sum(record.unread for record in records) / len(records),
         "failed": failed,
-        "baselines": {"chance": chance(records), "best_constant": constant.score},
-        "best_constant_answers": constant.answers,
+        **_baselines(records),
         "breakdowns": {name: _breakdown(records, name, order) for name, order in benchmark.breakdowns.items()},
     }
-    if benchmark.labels:
+    if benchmark.labels and first.condition != "circular":
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)
         summary |= {f"macro_{name}": value for name, value in macro._asdict().items()}
-    return summary | {"notes": _notes(summary, benchmark.note)}
+    return summary | {"notes": _notes(summary, len(records), benchmark.note)}
 
 
 def _scores(records: Sequence[Record]) -> dict[str, Any]:
-    clusters = [record.cluster for record in records]
-    rows = [record.scores for record in records]
-    result: dict[str, Any] = {"n": len(records)}
-    for name in rows[0]:
-        estimate = estimate_mean([row[name] for row in rows], clusters)
-        prefix = "" if name == "score" else f"{name}_"
-        result |= {name: estimate.mean, f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
+    parts: dict[str, list[Contribution]] = defaultdict(list)
+    for record in records:
+        for name, value in metric_values(record).items():
+            parts[name].append(contribution(record, value))
+    result: dict[str, Any] = {"n": len({record.id for record in records})}
+    for name, contributions in parts.items():
+        estimate = aggregate(name, contributions)
+        result[name] = estimate.mean
+        if name.endswith("score") or name not in CIRCULAR_METRICS:
+            prefix = "" if name == "score" else f"{name}_"
+            result |= {f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
     return result
+
+
+def _baselines(records: Sequence[Record]) -> dict[str, Any]:
+    questions = list({record.id: record for record in records}.values())
+    # A guess must be right in every rotation, and no one letter is.
+    guessing = math.fsum(chance([question]) ** question.rotations for question in questions) / len(questions)
+    winnable = [question for question in questions if question.rotations == 1 or not question.is_lettered]
+    score, answers = best_constant(winnable) if winnable else (0.0, {})
+    baselines = {"chance": guessing, "best_constant": score * (len(winnable) / len(questions))}
+    return {"baselines": baselines, "best_constant_answers": answers}
 
 
 def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -56,13 +71,19 @@ def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> di
     return {category: _scores(group) for category, group in groups.items() if group}
 
 
-def _notes(summary: dict[str, Any], benchmark_note: str) -> list[str]:
+def _notes(summary: dict[str, Any], requests: int, benchmark_note: str) -> list[str]:
     n, missing = summary["n"], summary["missing"]
     notes = []
     if missing:
         notes.append(f"Partial run: {missing:,} of {n + missing:,} questions have no reply and are left out.")
-    if summary["failed"]:
-        notes.append(f"Incomplete run: {round(summary['failed'] * n):,} of {n:,} requests failed and score 0.")
+    if share := summary.get("missing_rotations"):
+        notes.append(f"Incomplete run: {round(share * n):,} of {n:,} questions lack a rotation and score 0.")
+    if share := summary["failed"]:
+        notes.append(f"Incomplete run: {round(share * requests):,} of {requests:,} requests failed and score 0.")
+    if share := summary.get("asked_once"):
+        notes.append(
+            f"{round(share * n):,} of {n:,} questions have no options that can be rotated, and were asked once."
+        )
     if summary["data_revision"].startswith("unverified"):
         notes.append("The questions come from a file that differs from the pinned one.")
     if not summary["ci95"] or summary["ci95"][0] <= summary["baselines"]["best_constant"]:

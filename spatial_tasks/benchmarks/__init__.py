@@ -1,6 +1,7 @@
 """One module per benchmark, each with a `BENCHMARK`. A task's YAML names the module."""
 
 import importlib
+from functools import cache
 
 from spatial_tasks.benchmarks.base import Benchmark
 from spatial_tasks.errors import SpatialTasksError
@@ -8,6 +9,7 @@ from spatial_tasks.errors import SpatialTasksError
 __all__ = ["Benchmark", "get_benchmark"]
 
 
+@cache
 def get_benchmark(name: str) -> Benchmark:
     module = f"{__name__}.{name}"
     try:

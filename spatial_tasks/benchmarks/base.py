@@ -1,24 +1,33 @@
 """What a benchmark module provides."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 from pydantic import ValidationError
 
+from spatial_tasks.benchmarks.options import replace_options
 from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.textfiles import decode, json_rows
 
+_DEPENDS_ON_ORDER = re.compile(
+    r"(?i:\b(?:of the|all|both|the) (?:above|below)\W*$|\b(?:options?|choices?|former|latter)\b)"
+    r"|\b[B-F]\b(?!-)|\bA\b(?! [a-z]{3})"
+)
 _REMEDY = "Mend the file, or remove it to have the authors' file fetched."
 
 
 class Questions(NamedTuple):
     items: list[Item]
     revision: str
+    matches_pin: bool | None = None
+    """Whether the file is one that the authors released. None if no checksum is known."""
 
 
 class Benchmark(ABC):
@@ -26,12 +35,17 @@ class Benchmark(ABC):
     """The breakdowns that the paper reports, the main one first, each with its categories in order."""
     labels: ClassVar[Sequence[str]] = ()
     """The classes of macro precision, recall and F1, for a benchmark that reports them."""
+    other_scores: ClassVar[Sequence[str]] = ()
+    """The names of what `released_scores` gives besides `official_score`."""
     note: ClassVar[str] = ""
     """A caveat to print with its breakdowns."""
 
     @abstractmethod
-    def load(self, subset: str) -> Questions:
-        """Read the annotations, fetching them if need be. Never touches media."""
+    def load(self, subset: str, part: str | None = None) -> Questions:
+        """Read the annotations, fetching them if need be. Never touches media.
+
+        If only one category is wanted, `part` names it, and other questions may be left out.
+        """
 
     @abstractmethod
     def media(self) -> Media: ...
@@ -42,6 +56,34 @@ class Benchmark(ABC):
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         """`official_score` and any other score of the authors'. With no released scorer, ours stands in."""
         return {}
+
+    def settings(self) -> dict[str, int | bool]:
+        """What the user may set that changes what the model sees. It is recorded with every reply."""
+        return {}
+
+    def verify(self, subset: str) -> bool | None:
+        """Whether the files are those that the authors released, however long that takes to find out."""
+        return self.load(subset).matches_pin
+
+    def can_rotate(self, item: Item) -> bool:
+        """Not where options repeat, point to each other, or are named by letters, as "Point A" is."""
+        texts = [text.strip() for text in (item.options or {}).values()]
+        distinct = len({text.lower().rstrip(".") for text in texts}) == len(texts) > 1 and all(texts)
+        return distinct and not any(map(_DEPENDS_ON_ORDER.search, texts))
+
+    def reworded(self, item: Item, options: Mapping[str, str]) -> str:
+        """The question's text once its options are these."""
+        return replace_options(item.question, options.values()) if item.is_lettered else item.question
+
+    def part_name(self, breakdown: str, category: str) -> str:
+        """A category as it appears in the names of tasks and metrics. Where two share a name, the later says more."""
+        first = next((name for name, categories in self.breakdowns.items() if category in categories), breakdown)
+        return snake_case(category if first == breakdown else f"{category} {breakdown}")
+
+
+@cache
+def snake_case(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
 
 
 def parse_json_rows(annotations: Annotations, to_item: Callable[[int, dict[str, Any]], Item]) -> Questions:
@@ -69,4 +111,4 @@ def parse_rows(
         raise SpatialTasksError(f"{annotations.where} holds no questions. {_REMEDY}")
     if repeated := [id_ for id_, count in Counter(item.id for item in items).items() if count > 1]:
         raise SpatialTasksError(f"{annotations.where} repeats the id {some(repeated)}. {_REMEDY}")
-    return Questions(items, annotations.revision)
+    return Questions(items, annotations.revision, annotations.matches_pin)

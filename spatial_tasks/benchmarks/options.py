@@ -1,37 +1,62 @@
-"""Find the lettered options inside a question's text."""
+"""Find the lettered options inside a question's text, and put others in their place."""
 
 import re
+from collections.abc import Iterable
 from string import ascii_lowercase, ascii_uppercase
 
-_STYLES = (
-    [f"({letter})" for letter in ascii_uppercase],
-    [f"{letter}:" for letter in ascii_uppercase],
-    [f"{letter}." for letter in ascii_uppercase],
-    [f"({letter})" for letter in ascii_lowercase],
-)
+Span = tuple[int, int]
+
+# A label at the start of a line is tried first, since an option may itself end in "Point B.".
+_STYLES = [
+    [re.compile(before + re.escape(form.format(letter)), re.MULTILINE) for letter in letters]
+    for before in (r"(?:^|(?<=Options: ))", r"(?<![^\s,;:])")
+    for form, letters in (
+        ("({})", ascii_uppercase),
+        ("{}:", ascii_uppercase),
+        ("{}.", ascii_uppercase),
+        ("({})", ascii_lowercase),
+        ("{})", ascii_uppercase),
+    )
+]
 
 
 def parse_options(question: str) -> dict[str, str]:
     """Letter to text, for options on their own lines or in a row. Empty if there are not two."""
+    return {
+        letter: question[start:end] for letter, (start, end) in zip(ascii_uppercase, _spans(question), strict=False)
+    }
+
+
+def replace_options(question: str, texts: Iterable[str]) -> str:
+    """The same question in the same layout, with other texts after its labels."""
+    for (start, end), text in reversed(list(zip(_spans(question), texts, strict=True))):
+        question = question[:start] + text + question[end:]
+    return question
+
+
+def _spans(question: str) -> list[Span]:
     labels = max((_run_of(style, question) for style in _STYLES), key=len)
     if len(labels) < 2:
-        return {}
+        return []
     ends = [start for start, _ in labels[1:]] + [len(question)]
-    texts = [question[start:end].strip() for (_, start), end in zip(labels, ends, strict=True)]
+    spans = [_trimmed(question, start, end) for (_, start), end in zip(labels, ends, strict=True)]
     # More of the question may follow the last option. It has as many lines as the one before, as matrices do.
-    texts[-1] = "\n".join(texts[-1].split("\n")[: texts[-2].count("\n") + 1])
-    return {letter: text.strip().rstrip(",;") for letter, text in zip(ascii_uppercase, texts, strict=False)}
+    start, end = spans[-1]
+    last = "\n".join(question[start:end].split("\n")[: question.count("\n", *spans[-2]) + 1])
+    return [*spans[:-1], _trimmed(question, start, start + len(last))]
 
 
-def _run_of(style: list[str], question: str) -> list[tuple[int, int]]:
-    """The spans of consecutive labels. Those that start a line win: an option may end in "Point B."."""
-    runs = []
-    for before in (r"(?:^|(?<=Options: ))", r"(?<![^\s,;:])"):
-        spans: list[tuple[int, int]] = []
-        for label in style:
-            pattern = re.compile(before + re.escape(label), re.MULTILINE)
-            if not (match := pattern.search(question, spans[-1][1] if spans else 0)):
-                break
-            spans.append(match.span())
-        runs.append(spans)
-    return max(runs, key=len)
+def _trimmed(question: str, start: int, end: int) -> Span:
+    text = question[start:end]
+    start += len(text) - len(text.lstrip())
+    return start, start + len(text.strip().rstrip(",;"))
+
+
+def _run_of(style: list[re.Pattern[str]], question: str) -> list[Span]:
+    """The spans of consecutive labels, from A."""
+    spans: list[Span] = []
+    for label in style:
+        if not (match := label.search(question, spans[-1][1] if spans else 0)):
+            break
+        spans.append(match.span())
+    return spans

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from spatial_metrics.official import spatialmqa as released
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_json_rows
 from spatial_tasks.data.annotations import AnnotationFile, OnHub
+from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
@@ -22,9 +23,17 @@ IMAGES = HubFiles(HUB_REPO, REVISION, advice="the folder images/ (or a zip of it
 ANNOTATIONS = {
     "test": AnnotationFile(
         "test.jsonl",
-        sha256="f5e3a76059087dba72b9f9396981f0c3df128b6335f9aa12655ea580b691ba9e",
+        checksum="f5e3a76059087dba72b9f9396981f0c3df128b6335f9aa12655ea580b691ba9e",
         sources=(OnHub(HUB_REPO, "test.jsonl", REVISION),),
     ),
+    # These names on the Hub are inferred, so no checksum is held against them.
+    "dev": AnnotationFile(
+        "dev.jsonl",
+        checksum=None,
+        sources=(OnHub(HUB_REPO, "dev.jsonl", REVISION), OnHub(HUB_REPO, "validation.jsonl", REVISION)),
+        other_names=("validation.jsonl",),
+    ),
+    "train": AnnotationFile("train.jsonl", checksum=None, sources=(OnHub(HUB_REPO, "train.jsonl", REVISION),)),
 }
 
 # The authors' instructions, exactly as in `Code/close_models` of ziyan-xiaoyu/SpatialMQA (Apache-2.0).
@@ -73,11 +82,11 @@ class SpatialMQA(Benchmark):
         "questions, where the paper has 452, 590 and 34."
     )
 
-    def load(self, subset: str) -> Questions:
+    def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_json_rows(ANNOTATIONS[subset].load(_local_copy()), _to_item)
 
     def media(self) -> MediaFiles:
-        return MediaFiles(_local_copy(), IMAGES)
+        return MediaFiles(Files(_local_copy(), IMAGES))
 
     def prompt(self, item: Item, *, blind: bool) -> Prompt:
         fields = {"question": item.question, "options": "; ".join((item.options or {}).values())}

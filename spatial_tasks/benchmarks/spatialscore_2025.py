@@ -1,38 +1,62 @@
 """SpatialScore's 2025 edition (Wu et al., arXiv 2505.17012)."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import BaseModel, ConfigDict, Field
 
 from spatial_metrics.official import spatialscore_2025 as released
-from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_json_rows
+from spatial_tasks.benchmarks import golds
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
 from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
+from spatial_tasks.data.annotations import AnnotationFile, Annotations, OnGitHub, OnHub
+from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.remotes import HubArchive
+from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.textfiles import decode, json_rows
 
 HUB_REPO = "haoningwu/SpatialScore"
 GITHUB_REPO = "haoningwu3639/SpatialScore"
+
+_COMMIT = "06398b13e3b15de42c52b7312943029a19a9071b"
+_BEFORE_THE_FIX = "from before July 2025, when the authors corrected the boxes in CV-Bench's distance questions"
 
 ARCHIVE = HubArchive(HUB_REPO, "SpatialScore.zip", revision_variable="SPATIAL_TASKS_SPATIALSCORE_2025_REVISION")
 ANNOTATIONS = {
     "hard": AnnotationFile(
         "SpatialScore-Hard.json",
-        sha256="0b25c180043940a25d650b026fc576068804db8066359ebfe5337e9c6853b572",
+        checksum="0b25c180043940a25d650b026fc576068804db8066359ebfe5337e9c6853b572",
         sources=(
-            OnGitHub(GITHUB_REPO, "06398b13e3b15de42c52b7312943029a19a9071b", "dataset/SpatialScore-Hard.json"),
+            OnGitHub(GITHUB_REPO, _COMMIT, "dataset/SpatialScore-Hard.json"),
             OnHub(HUB_REPO, "SpatialScore-Hard.json"),
         ),
-        other_releases={
-            "c0b34e4be0ca830798a61a3c0e398ef13e5328745a85f7b53e4f3de25a134791": (
-                "the June 2025 release, in which 11 questions give the wrong boxes"
+        other_releases=dict.fromkeys(
+            (
+                "c0b34e4be0ca830798a61a3c0e398ef13e5328745a85f7b53e4f3de25a134791",
+                "0e27de030493265579c5cc6d08193bde2494e3e7d745d8109b29322b9f2fe93d",
             ),
-        },
+            _BEFORE_THE_FIX,
+        ),
+        other_names=("SpatialScore-Hard.parquet",),
+    ),
+    "full": AnnotationFile(
+        "SpatialScore.json",
+        checksum="7a6bcc1ff12583f46179d79bce7ec79a9814a53f",
+        sources=(OnGitHub(GITHUB_REPO, _COMMIT, "dataset/SpatialScore.json"), OnHub(HUB_REPO, "SpatialScore.json")),
+        other_releases=dict.fromkeys(
+            (
+                "9875a7770d826de1ead956f20e28512e907fbf83",
+                "189bbb83042f871083807b1d745dd3a934c206b179f98345176f2d6e1d6b0642",
+            ),
+            _BEFORE_THE_FIX,
+        ),
+        other_names=("SpatialScore.parquet",),
     ),
 }
 
@@ -59,10 +83,6 @@ _INSTRUCTIONS = {
     ),
     **dict.fromkeys(("QSpatialBench-Plus", "QSpatialBench-ScanNet"), DISTANCE_INSTRUCTION),
 }
-
-_QUANTITY = re.compile(r"(\d+(?:\.\d+)?)\s*(meter|centimeter)?s?")
-_ASKED_UNIT = re.compile(r"\bin (square meter|centimeter|meter)s\b")
-_UNITS = {"meter": "m", "centimeter": "cm", "square meter": "m2"}
 
 
 class _Row(BaseModel):
@@ -91,11 +111,14 @@ class SpatialScore2025(Benchmark):
         ),
     }
 
-    def load(self, subset: str) -> Questions:
-        return parse_json_rows(ANNOTATIONS[subset].load(_local_copy()), _to_item)
+    other_scores = ("paper_score",)
+
+    def load(self, subset: str, part: str | None = None) -> Questions:
+        annotations = ANNOTATIONS[subset].load(local_copy())
+        return parse_rows(annotations, rows_of(annotations), to_item)
 
     def media(self) -> MediaFiles:
-        return MediaFiles(_local_copy(), ARCHIVE)
+        return MediaFiles(Files(local_copy(), ARCHIVE))
 
     def prompt(self, item: Item, *, blind: bool) -> Prompt:
         measured = (item.raw["source"], item.raw["question_type"]) == ("VGBench", "open-ended")
@@ -114,7 +137,7 @@ class SpatialScore2025(Benchmark):
         }
 
 
-def _local_copy() -> LocalCopy:
+def local_copy() -> LocalCopy:
     return LocalCopy(
         "spatialscore",
         subfolders=("dataset", "SpatialScore", "SpatialScore/dataset", "version_0/dataset"),
@@ -122,7 +145,18 @@ def _local_copy() -> LocalCopy:
     )
 
 
-def _to_item(_: int, fields: dict[str, Any]) -> Item:
+def rows_of(annotations: Annotations) -> Iterable[tuple[str, dict[str, Any]]]:
+    """The authors released the rows as JSON and as Parquet."""
+    if not annotations.where.endswith(".parquet"):
+        return json_rows(decode(annotations.data, annotations.where), annotations.where)
+    try:
+        rows = pq.read_table(pa.BufferReader(annotations.data)).to_pylist()
+    except (pa.ArrowException, OSError) as error:
+        raise SpatialTasksError(f"Cannot read {annotations.where}: {error}. Replace it or remove it.") from error
+    return ((f"{annotations.where}, row {number}", row) for number, row in enumerate(rows, start=1))
+
+
+def to_item(_: int, fields: dict[str, Any]) -> Item:
     row = _Row.model_validate(fields)
     if row.source not in _INSTRUCTIONS:
         raise ValueError(f"the source {row.source!r} is none of {', '.join(_INSTRUCTIONS)}")
@@ -139,26 +173,21 @@ def _to_item(_: int, fields: dict[str, Any]) -> Item:
     )
 
 
-def _answer_fields(row: _Row) -> dict[str, Any]:
+def _answer_fields(row: _Row) -> golds.Fields:
     answer = row.answer.strip()
     if row.question_type == "multi-choice":
-        options, gold = parse_options(row.question), answer.strip("()").upper()
-        if gold not in options:
-            raise ValueError(f"the answer {answer!r} is not among the question's options ({', '.join(options)})")
-        return {"kind": "choice", "options": options, "gold": gold}
+        if not (gold := golds.letter_of(answer)):
+            raise ValueError(f"the answer {answer!r} is no option's letter")
+        return golds.choice(gold, parse_options(row.question))
     if row.question_type == "judgment":
-        if answer.lower() not in ("yes", "no"):
+        if not (fields := golds.yes_no(answer)):
             raise ValueError(f"the answer {answer!r} is neither yes nor no")
-        return {"kind": "yesno", "gold": answer.lower()}
-    if not (quantity := _QUANTITY.fullmatch(answer)):
-        raise ValueError(f"the answer {answer!r} is not a number")
-    if quantity[2]:
-        return {"kind": "length", "unit": _UNITS[quantity[2]], "gold": float(quantity[1]), "grading": "ratio"}
-    if row.source != "VSI-Bench_8":
-        return {"kind": "count", "gold": float(answer)}
-    unit = _UNITS[asked[1]] if (asked := _ASKED_UNIT.search(row.question)) else None
-    kind = {None: "count", "m2": "number"}.get(unit, "length")
-    return {"kind": kind, "unit": unit, "gold": float(answer), "grading": "mra"}
+        return fields
+    by_mra = row.source == "VSI-Bench_8"
+    counts = not by_mra or row.question.startswith("How many")
+    if not (fields := golds.quantity(answer, question=row.question, counts=counts)):
+        return golds.phrase(answer)
+    return fields | {"grading": "mra" if by_mra else "ratio" if "unit" in fields else "exact"}
 
 
 BENCHMARK = SpatialScore2025()

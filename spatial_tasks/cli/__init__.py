@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from spatial_tasks.cli import data
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.yaml_folder import yaml_folder
 
@@ -16,6 +17,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command("list")(data.list_tasks)
+app.command()(data.fetch)
+app.command()(data.check)
 
 
 @app.command()

@@ -13,23 +13,31 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Record
 
 
+def new_console() -> Console:
+    """What it prints may come from a data file, so nothing in it is markup."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
 def print_summary(summary: dict[str, Any]) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = new_console()
+    settings = "".join(f", {name} {value}" for name, value in summary["settings"].items())
     console.print(
-        f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}): "
+        f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}{settings}): "
         f"{summary['n']:,} of {summary['n'] + summary['missing']:,} questions",
         style="bold",
     )
     scores = [name for name in summary if name == "score" or name.endswith("_score")]
     console.print(_overall(summary, scores))
     for name, categories in summary["breakdowns"].items():
-        table = _table(name, "n", "score", "95% interval", *(other.removesuffix("_score") for other in scores[1:]))
+        if not categories:
+            continue
+        table = new_table(name, "n", "score", "95% interval", *(other.removesuffix("_score") for other in scores[1:]))
         for category, row in categories.items():
             first, *others = (_percent(row[score]) for score in scores)
             table.add_row(category, f"{row['n']:,}", first, _interval(row["ci95"]), *others)
         console.print(table)
     answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary["best_constant_answers"].items())
-    for line in (f"Best constant answers: {answers}.", *summary["notes"]):
+    for line in filter(None, (answers and f"Best constant answers: {answers}.", *summary["notes"])):
         console.print(line)
 
 
@@ -45,17 +53,17 @@ def write_records(records: Sequence[Record], path: Path, *, inputs: Sequence[Pat
 
 
 def _overall(summary: dict[str, Any], scores: list[str]) -> Table:
-    table = _table("metric", "%", "95% interval")
+    table = new_table("metric", "%", "95% interval")
     for name in scores:
         table.add_row(name, _percent(summary[name]), _interval(summary.get(f"{name}_ci95", summary["ci95"])))
-    for name in (*(name for name in summary if name.startswith("macro_")), "unread", "failed"):
+    for name in (*(name for name in summary if name.startswith(("macro_", "consistency"))), "unread", "failed"):
         table.add_row(name, _percent(summary[name]))
     for name, value in summary["baselines"].items():
         table.add_row(f"baseline: {name.replace('_', ' ')}", _percent(value), style="dim")
     return table
 
 
-def _table(first: str, *numeric: str) -> Table:
+def new_table(first: str, *numeric: str) -> Table:
     table = Table(first, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for header in numeric:
         table.add_column(header, justify="right", no_wrap=True)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 import httpx
@@ -39,7 +40,7 @@ class OnHub:
     repo: str
     path: str
     revision: str | None = None
-    """None: search the repository's history."""
+    """None: search the repository's history, newest first."""
 
     def __str__(self) -> str:
         place = f"at revision {self.revision[:12]}" if self.revision else "at any revision"
@@ -57,42 +58,58 @@ class Annotations:
     data: bytes
     where: str
     revision: str
-    """The start of the file's SHA-256, after "unverified:" if it is no file that the authors released."""
+    """The start of the file's SHA-256, after "unverified:" if it differs from the pinned file."""
+    matches_pin: bool | None = None
 
 
 @dataclass(frozen=True)
 class AnnotationFile:
     name: str
-    sha256: str
+    checksum: str | None
+    """A SHA-256, or a Git blob id. Where neither is known, the first source that answers is believed."""
     sources: tuple[Source, ...]
     other_releases: Mapping[str, str] = field(default_factory=dict)
-    """The SHA-256 of other files that the authors released under this name, and how each differs."""
+    """The checksums of other files that the authors released, and how each differs."""
+    other_names: tuple[str, ...] = ()
+    """What else a user's copy may be called."""
 
     def load(self, local: LocalCopy) -> Annotations:
-        if found := local.find(self.name):
+        if found := next(filter(None, map(local.find, (self.name, *self.other_names))), None):
             data = found.read()
-            return Annotations(data, found.where, self._revision_of_own_copy(data, found.where))
-        cached = cache_folder(local.benchmark) / "annotations" / self.sha256[:12] / self.name
-        if not (cached.is_file() and _sha256(data := cached.read_bytes()) == self.sha256):
-            with storage.writing_to(cached.parent):
-                if not (cached.is_file() and _sha256(data := cached.read_bytes()) == self.sha256):
+            revision = self._revision_of_own_copy(data, found.where)
+            return Annotations(data, found.where, revision, "unverified" not in revision if self.checksum else None)
+        folder = cache_folder(local.benchmark) / "annotations" / self.name
+        if not (cached := self._cached(folder)):
+            with storage.writing_to(folder):
+                if not (cached := self._cached(folder)):
                     data = self._download(local.benchmark)
-                    storage.write_whole(cached, data)
-        return Annotations(data, str(cached), f"sha256:{self.sha256[:12]}")
+                    cached = folder / _sha256(data), data
+                    storage.write_whole(*cached)
+        return Annotations(cached[1], str(cached[0]), revision_of(cached[1]), True if self.checksum else None)
+
+    def _cached(self, folder: Path) -> tuple[Path, bytes] | None:
+        """A cached file is named by its hash, so that damage shows even where no checksum is known."""
+        for path in sorted(folder.glob("[0-9a-f]" * 64)):
+            if _sha256(data := path.read_bytes()) == path.name and self._is_pinned(data):
+                return path, data
+        return None
+
+    def _is_pinned(self, data: bytes) -> bool:
+        return self.checksum is None or self.checksum in _checksums(data)
 
     def _revision_of_own_copy(self, data: bytes, where: str) -> str:
         # Git on Windows rewrites line endings.
-        digests = (_sha256(data), _sha256(data.replace(b"\r\n", b"\n")))
-        for digest in digests:
-            if digest in self.other_releases:
-                warn(f"{where} is {self.other_releases[digest]}. Remove it to have the pinned file fetched.")
-            if digest in (self.sha256, *self.other_releases):
-                return f"sha256:{digest[:12]}"
+        for content in (data.replace(b"\r\n", b"\n"), data):
+            if self._is_pinned(content):
+                return revision_of(content)
+            for checksum in _checksums(content) & set(self.other_releases):
+                warn(f"{where} is {self.other_releases[checksum]}. Remove it to have the pinned file fetched.")
+                return revision_of(content)
         warn(
-            f"{where} differs from the pinned file (SHA-256 {digests[0][:12]}, not {self.sha256[:12]}), so "
-            "its scores may not be comparable with others. Remove it to have the pinned file fetched."
+            f"{where} differs from the pinned file, whose checksum is {self.checksum}, so its scores may not be "
+            "comparable with others. Remove it to have the pinned file fetched."
         )
-        return f"unverified:{digests[0][:12]}"
+        return f"unverified:{_sha256(data)[:12]}"
 
     def _download(self, benchmark: str) -> bytes:
         # Whoever uses a mirror of the Hub often cannot reach GitHub.
@@ -102,9 +119,9 @@ class AnnotationFile:
             reason = "not found"
             try:
                 for data in source.candidates():
-                    if _sha256(data) == self.sha256:
+                    if self._is_pinned(data):
                         return data
-                    reason = f"its SHA-256 is {_sha256(data)[:12]}, not {self.sha256[:12]}"
+                    reason = f"its checksum is not {self.checksum}"
             except FetchError as error:
                 reason = str(error)
             reasons.append(f"{source}: {reason}")
@@ -114,5 +131,13 @@ class AnnotationFile:
         )
 
 
+def revision_of(data: bytes) -> str:
+    return f"sha256:{_sha256(data)[:12]}"
+
+
 def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def _checksums(data: bytes) -> set[str]:
+    return {_sha256(data), hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()}

@@ -6,7 +6,9 @@ environment with the host. So it supplies the addresses and the token, and httpx
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime, timezone
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -22,6 +24,7 @@ T = TypeVar("T")
 _ATTEMPTS = 6
 _FIRST_PAUSE_S = 0.5
 _LONGEST_PAUSE_S = 600
+_is_offline = ContextVar("offline", default=False)
 
 
 class FetchError(Exception):
@@ -40,7 +43,19 @@ class TransientError(FetchError):
         self.pause_s = pause_s
 
 
+@contextmanager
+def offline() -> Iterator[None]:
+    """Make no request within this block."""
+    token = _is_offline.set(True)
+    try:
+        yield
+    finally:
+        _is_offline.reset(token)
+
+
 def require_online() -> None:
+    if _is_offline.get():
+        raise FetchError("it has not been fetched, and this command downloads nothing")
     for name in ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"):
         if os.environ.get(name, "").upper() in ("1", "ON", "YES", "TRUE"):
             raise FetchError(f"{name} is set")

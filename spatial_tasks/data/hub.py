@@ -91,17 +91,21 @@ class HubFile:
         partial.replace(target)
 
 
-def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:
-    """Each distinct version of a file in a repository's history, newest first."""
+def commits(repo: str) -> list[str]:
+    """The main branch's history, newest first."""
     http.require_online()
     try:
-        commits = HfApi(endpoint=endpoint()).list_repo_commits(repo, repo_type="dataset")
+        return [commit.commit_id for commit in HfApi(endpoint=endpoint()).list_repo_commits(repo, repo_type="dataset")]
     except Exception as error:  # The types depend on which HTTP library this version of the client uses.
         reason = str(error).partition("\n")[0] or type(error).__name__
         raise FetchError(f"the history of {repo} could not be listed ({reason})") from error
+
+
+def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:
+    """Each distinct version of a file in a repository's history, newest first."""
     seen = set()
-    for commit in commits:
-        file = HubFile(repo, commit.commit_id, path)
+    for commit in commits(repo):
+        file = HubFile(repo, commit, path)
         try:
             info = file.info()
         except FetchError as error:

@@ -1,11 +1,13 @@
 """The user's own copy of a benchmark, under SPATIAL_TASKS_DATA, zipped or unpacked."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from zipfile import ZipInfo
+from typing import IO
+from zipfile import BadZipFile, ZipInfo
 
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.locations import data_folder
@@ -14,14 +16,35 @@ from spatial_tasks.errors import SpatialTasksError
 
 @dataclass(frozen=True)
 class Found:
-    """A file that is at hand. `where` names it in messages."""
+    """A file that is at hand, by itself or as a member of an archive."""
 
-    where: str
-    read: Callable[[], bytes]
+    path: Path
+    member: tuple[Archive, ZipInfo] | None = None
 
-    @classmethod
-    def file(cls, path: Path) -> "Found":
-        return cls(str(path), partial(_read_file, path))
+    @property
+    def where(self) -> str:
+        return f"{self.member[1].filename} in {self.path}" if self.member else str(self.path)
+
+    def identity(self) -> str:
+        """Changes when the content does, and is quick to find."""
+        if self.member:
+            return f"{self.member[1].filename} {self.member[1].file_size} {self.member[1].CRC}"
+        with _reading(self.path):
+            status = self.path.stat()
+        return f"{self.path.resolve()} {status.st_size} {status.st_mtime_ns}"
+
+    def read(self) -> bytes:
+        with _reading(self.path):
+            return self.member[0].read(self.member[1]) if self.member else self.path.read_bytes()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
+            with _reading(self.path):
+                file = self.member[0].zip.open(self.member[1]) if self.member else self.path.open("rb")
+                stack.enter_context(file)
+            with _reading(self.path, BadZipFile, zlib.error):
+                yield file
 
 
 class LocalCopy:
@@ -37,11 +60,11 @@ class LocalCopy:
             return None
         for subfolder in self._subfolders:
             if (file := self._folder / subfolder / path).is_file():
-                return Found.file(file)
+                return Found(file)
         for file, archive in self._archives.items():
             with _reading(file):
                 if member := archive.find(path):
-                    return Found(f"{member.filename} in {file}", partial(self._read_member, file, member))
+                    return Found(file, (archive, member))
         return None
 
     @cached_property
@@ -53,21 +76,13 @@ class LocalCopy:
                     archives[file] = Archive(file)
         return archives
 
-    def _read_member(self, file: Path, member: ZipInfo) -> bytes:
-        with _reading(file):
-            return self._archives[file].read(member)
-
-
-def _read_file(path: Path) -> bytes:
-    with _reading(path):
-        return path.read_bytes()
-
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    caught = errors or (ArchiveError, OSError)
     try:
         yield
-    except (ArchiveError, OSError) as error:
+    except caught as error:
         raise SpatialTasksError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}. "
             "Replace it with a good copy, or remove it to have the files fetched."

@@ -1,90 +1,73 @@
-"""A benchmark's pictures: the user's copy wins, and the rest is fetched."""
+"""The pictures behind an item's media paths."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from PIL import Image
 from tqdm import tqdm
 
-from spatial_tasks.data import storage
-from spatial_tasks.data.http import FetchError, require_online
+from spatial_tasks.data.files import Files
 from spatial_tasks.data.images import ImageError, check_image, decode_image
-from spatial_tasks.data.local import Found, LocalCopy
-from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
-from spatial_tasks.data.remotes import Remote
+from spatial_tasks.data.local import Found
+from spatial_tasks.data.video import Sampling, sampled_frames
 from spatial_tasks.errors import SpatialTasksError, some
+
+
+@dataclass
+class Inspection:
+    missing: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
 
 
 class Media(Protocol):
     def prepare(self, paths: Iterable[str]) -> None:
         """Make sure that every one of these can be opened, or raise."""
 
-    def open(self, path: str) -> Image.Image: ...
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        """What `prepare` would have to fetch, and what it would refuse. Makes no request."""
+
+    def open(self, path: str) -> list[Image.Image]:
+        """One image, or several where the path stands for a video or a set of views."""
 
 
 class MediaFiles:
-    def __init__(self, local: LocalCopy, remote: Remote) -> None:
-        self._local, self._remote = local, remote
-        self._cache = cache_folder(local.benchmark)
+    def __init__(self, files: Files, is_video: Callable[[str], bool] = lambda _: False) -> None:
+        self._files, self._is_video = files, is_video
 
     def prepare(self, paths: Iterable[str]) -> None:
-        problems = []
-        for found in tqdm(self._obtain(paths).values(), "Checking images", unit="file", delay=2):
-            try:
-                check_image(found.read())
-            except ImageError as error:
-                problems.append(f"{found.where} ({error})")
-        if problems:
-            raise _corrupt(problems)
+        if problems := self._unreadable(self._files.obtain(paths)):
+            raise corrupt(problems)
 
-    def open(self, path: str) -> Image.Image:
-        [found] = self._obtain([path]).values()
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        wanted = sorted(set(paths))
+        found = self._files.at_hand(wanted)
+        return Inspection([path for path in wanted if path not in found], self._unreadable(found))
+
+    def open(self, path: str) -> list[Image.Image]:
+        [found] = self._files.obtain([path]).values()
         try:
-            return decode_image(found.read())
+            return list(map(decode_image, self._encoded(path, found)))
         except ImageError as error:
-            raise _corrupt([f"{found.where} ({error})"]) from error
+            raise corrupt([f"{found.where} ({error})"]) from error
 
-    def _obtain(self, paths: Iterable[str]) -> dict[str, Found]:
-        wanted = sorted(set(map(relative_path, paths)))
-        found = self._at_hand(wanted)
-        if absent := [path for path in wanted if path not in found]:
-            self._fetch(absent)
-            found |= self._at_hand(absent)
-        return found
+    def _encoded(self, path: str, found: Found) -> list[bytes]:
+        if self._is_video(path):
+            return sampled_frames(found, Sampling.from_environment(), self._files.cache / "frames")
+        return [found.read()]
 
-    def _at_hand(self, paths: Sequence[str]) -> dict[str, Found]:
-        fetched = self._remote.folder(self._cache)
-        found = {}
-        for path in paths:
-            if own := self._local.find(path):
-                found[path] = own
-            elif fetched and (fetched / path).is_file():
-                found[path] = Found.file(fetched / path)
-        return found
-
-    def _fetch(self, paths: list[str]) -> None:
-        advice = own_copy_advice(self._local.benchmark, self._remote.advice)
-        try:
-            require_online()
-            with storage.writing_to(self._cache):
-                # Another process may have fetched them while this one waited for the lock.
-                arrived = self._at_hand(paths)
-                paths = [path for path in paths if path not in arrived]
-                missing = self._remote.fetch(paths, self._cache) if paths else []
-        except FetchError as error:
-            arrived = self._at_hand(paths)
-            raise SpatialTasksError(
-                f"Missing media: {some(path for path in paths if path not in arrived)}. Cannot fetch from "
-                f"{self._remote}: {error}. Run again once that is mended (finished files are kept), or {advice}."
-            ) from error
-        if missing:
-            raise SpatialTasksError(
-                f"Missing media: {some(missing)}. There is no such file in {self._remote}. To go on, {advice}, "
-                "or leave those questions out with SPATIAL_TASKS_ITEMS."
-            )
+    def _unreadable(self, files: dict[str, Found]) -> list[str]:
+        problems = []
+        for path, found in tqdm(files.items(), "Checking media", unit="file", delay=2):
+            try:
+                for image in self._encoded(path, found):
+                    check_image(image)
+            except (ImageError, SpatialTasksError) as error:
+                problems.append(f"{found.where} ({error})")
+        return problems
 
 
-def _corrupt(problems: list[str]) -> SpatialTasksError:
+def corrupt(problems: list[str]) -> SpatialTasksError:
     return SpatialTasksError(
-        f"Corrupt image: {some(problems)}. Replace it with a good copy, or delete it to have it fetched again."
+        f"Corrupt image or video: {some(problems)}. Replace it with a good copy, or delete it to have it fetched again."
     )

@@ -56,14 +56,19 @@ def plan(extents: Sequence[Span]) -> list[Span]:
 
 
 class RemoteFile(io.RawIOBase):
-    """A seekable file for `zipfile` to read, served from `window` where possible."""
+    """A seekable file for `zipfile` or Arrow to read, served from `window` where possible."""
 
-    def __init__(self, file: HubFile, size: int) -> None:
+    def __init__(self, file: HubFile, size: int, *, tail: int) -> None:
+        """Both zip and Parquet are read from their end, so the last `tail` bytes are fetched at once."""
         self.file, self.size = file, size
-        self.window = (0, b"")
         self._position = 0
         # The Hub limits requests to itself, and redirects them to a storage address that stays valid for a time.
         self._storage_url: str | None = None
+        start = max(0, size - tail)
+        self.window = (start, self.fetch(Span(start, size)))
+
+    def readable(self) -> bool:
+        return True
 
     def seekable(self) -> bool:
         return True
@@ -106,10 +111,7 @@ class RemoteFile(io.RawIOBase):
 
 class RemoteArchive(Archive):
     def __init__(self, file: HubFile, size: int) -> None:
-        self._remote = RemoteFile(file, size)
-        # The end records, in one request.
-        start = max(0, size - 128)
-        self._remote.window = (start, self._remote.fetch(Span(start, size)))
+        self._remote = RemoteFile(file, size, tail=128)
         super().__init__(cast(IO[bytes], self._remote))
 
     def read_many(self, members: Sequence[zipfile.ZipInfo]) -> Iterator[tuple[zipfile.ZipInfo, bytes]]:

@@ -1,10 +1,8 @@
 """Fetch media from the Hub into the cache: loose files, or members of one large archive."""
 
-import json
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +14,7 @@ from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.hub import FileInfo, HubFile
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteArchive
+from spatial_tasks.data.revisions import RememberedRevision
 from spatial_tasks.errors import warn
 
 
@@ -27,35 +26,50 @@ class Remote(Protocol):
     def folder(self, cache: Path) -> Path | None:
         """Where its files are kept, if that is known without a request."""
 
-    def fetch(self, paths: Sequence[str], cache: Path) -> list[str]:
-        """Fetch files and return the paths that do not exist. Call with the cache's lock held."""
+    def fetch(self, wanted: Mapping[str, Sequence[str]], cache: Path) -> list[str]:
+        """Fetch each path from the first of its places that exists, and return those that have none.
+
+        Call with the cache's lock held.
+        """
 
 
 @dataclass(frozen=True)
 class HubFiles:
     repo: str
-    revision: str
-    advice: str = "the images"
+    revision: str | RememberedRevision
+    advice: str
 
     def __str__(self) -> str:
-        return f"the Hub data set {self.repo} at revision {self.revision[:12]}"
+        return f"the Hub data set {self.repo}" + (
+            f" at revision {self.revision:.12}" if isinstance(self.revision, str) else ""
+        )
 
-    def folder(self, cache: Path) -> Path:
-        return cache / "media" / self.revision
+    def folder(self, cache: Path) -> Path | None:
+        if isinstance(self.revision, str):
+            return _folder(cache, self.revision)
+        return _folder(cache, info.commit) if (info := self.revision.recall(cache)) else None
 
-    def fetch(self, paths: Sequence[str], cache: Path) -> list[str]:
+    def fetch(self, wanted: Mapping[str, Sequence[str]], cache: Path) -> list[str]:
+        commit = self._commit(cache)
+
         def fetch_one(path: str) -> bool:
-            try:
-                storage.write_whole(self.folder(cache) / path, HubFile(self.repo, self.revision, path).read())
-            except FetchError as error:
-                if error.status != 404:
-                    raise
-                return False
-            return True
+            for place in wanted[path]:
+                try:
+                    storage.write_whole(_folder(cache, commit) / path, HubFile(self.repo, commit, place).read())
+                    return True
+                except FetchError as error:
+                    if error.status != 404:
+                        raise
+            return False
 
         with ThreadPoolExecutor(8) as pool:
-            done = tqdm(pool.map(fetch_one, paths), f"Fetching from {self.repo}", len(paths), unit="file")
-            return [path for path, found in zip(paths, list(done), strict=True) if not found]
+            done = tqdm(pool.map(fetch_one, wanted), f"Fetching from {self.repo}", len(wanted), unit="file", delay=1)
+            return [path for path, found in zip(wanted, list(done), strict=True) if not found]
+
+    def _commit(self, cache: Path) -> str:
+        if isinstance(revision := self.revision, str):
+            return revision
+        return revision.recall_or(cache, lambda: FileInfo(revision.chosen or hub.commits(self.repo)[0], 0, None)).commit
 
 
 @dataclass(frozen=True)
@@ -73,14 +87,17 @@ class HubArchive:
     def advice(self) -> str:
         return f"{self.name} or its unpacked folders"
 
-    def folder(self, cache: Path) -> Path | None:
-        info = self._remembered(cache)
-        return _folder(cache, info) if info else None
+    @property
+    def _revision(self) -> RememberedRevision:
+        return RememberedRevision(self.name, self.revision_variable)
 
-    def fetch(self, paths: Sequence[str], cache: Path) -> list[str]:
-        info = self._remembered(cache) or self._discover(cache)
+    def folder(self, cache: Path) -> Path | None:
+        return _folder(cache, info.commit) if (info := self._revision.recall(cache)) else None
+
+    def fetch(self, wanted: Mapping[str, Sequence[str]], cache: Path) -> list[str]:
+        info = self._revision.recall_or(cache, self._discover)
         try:
-            return self._extract(paths, cache, info)
+            return self._extract(wanted, cache, info)
         except ArchiveError as error:
             raise FetchError(str(error)) from error
         except FetchError as error:
@@ -88,13 +105,13 @@ class HubArchive:
                 raise
             raise FetchError(
                 f"revision {info.commit[:12]} no longer serves it. To search the history again, delete "
-                f"{self._note(cache)}; to choose a commit, set {self.revision_variable}"
+                f"{self._revision.note(cache)}; to choose a commit, set {self.revision_variable}"
             ) from error
 
-    def _extract(self, paths: Sequence[str], cache: Path, info: FileInfo) -> list[str]:
-        folder = _folder(cache, info)
+    def _extract(self, paths: Mapping[str, Sequence[str]], cache: Path, info: FileInfo) -> list[str]:
+        folder = _folder(cache, info.commit)
         archive = self._open(cache, info)
-        members = {path: archive.find(path) for path in paths}
+        members = {path: next(filter(None, map(archive.find, places)), None) for path, places in paths.items()}
         if missing := [path for path, member in members.items() if member is None]:
             return missing
         wanted = {member: path for path, member in members.items() if member and not (folder / path).is_file()}
@@ -118,35 +135,16 @@ class HubArchive:
             file.download(whole, info)
         return Archive(whole)
 
-    def _note(self, cache: Path) -> Path:
-        return cache / f"{self.name}.revisions.json"
-
-    def _notes(self, cache: Path) -> dict[str, FileInfo]:
-        """What each setting of the revision variable led to. The key is "" where it was not set."""
-        try:
-            return {key: FileInfo(**info) for key, info in json.loads(self._note(cache).read_bytes()).items()}
-        except (OSError, ValueError, TypeError, AttributeError):
-            return {}
-
-    def _remembered(self, cache: Path) -> FileInfo | None:
-        return self._notes(cache).get(os.environ.get(self.revision_variable, ""))
-
-    def _discover(self, cache: Path) -> FileInfo:
-        if chosen := os.environ.get(self.revision_variable, ""):
+    def _discover(self) -> FileInfo:
+        if chosen := self._revision.chosen:
             try:
-                info = HubFile(self.repo, chosen, self.name).info()
+                return HubFile(self.repo, chosen, self.name).info()
             except FetchError as error:
-                raise FetchError(f"{error} for {self.revision_variable}={chosen}", error.status) from error
-        elif found := next(hub.versions(self.repo, self.name), None):
-            info = found[1]
-        else:
-            raise FetchError(
-                f"no commit on the main branch has it (if you know another that does, set {self.revision_variable})"
-            )
-        notes = {key: asdict(value) for key, value in (self._notes(cache) | {chosen: info}).items()}
-        storage.write_whole(self._note(cache), json.dumps(notes, indent=2).encode())
-        return info
+                raise FetchError(f"{error} for {self.revision_variable}={chosen}") from error
+        if found := next(hub.versions(self.repo, self.name), None):
+            return found[1]
+        raise FetchError(f"no commit on the main branch has it (if you know another, set {self.revision_variable})")
 
 
-def _folder(cache: Path, info: FileInfo) -> Path:
-    return cache / "media" / relative_path(info.commit)
+def _folder(cache: Path, commit: str) -> Path:
+    return cache / "media" / relative_path(commit)

@@ -40,14 +40,14 @@ def test_github_serves_where_the_hub_does_not_and_gets_no_token(hub, monkeypatch
 
 def test_a_wrong_hash_is_refused_and_every_source_is_named(hub):
     hub.github["them/code/abc/rows.json"] = GOOD[:-3]
-    with pytest.raises(SpatialTasksError, match=rf"them/data.*them/code.*not {DIGEST[:12]}.*SPATIAL_TASKS_DATA"):
+    with pytest.raises(SpatialTasksError, match=rf"them/data.*them/code.*not {DIGEST}.*SPATIAL_TASKS_DATA"):
         load()
 
 
 def test_a_damaged_cache_is_fetched_again(hub, tmp_path):
     hub.github["them/code/abc/rows.json"] = GOOD
     load()
-    next(tmp_path.rglob("rows.json")).write_bytes(GOOD[:4])
+    next(tmp_path.rglob(DIGEST)).write_bytes(GOOD[:4])
     assert load().data == GOOD
 
 

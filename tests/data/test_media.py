@@ -18,7 +18,7 @@ PATH = "MMIU/a/1.png"
 
 
 def pixel(path=PATH, benchmark="spatialscore_2025"):
-    return get_benchmark(benchmark).media().open(path).getpixel((0, 0))
+    return get_benchmark(benchmark).media().open(path)[0].getpixel((0, 0))
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def media():
 def assert_all_open(paths):
     store = media()
     store.prepare(paths)
-    assert [store.open(path).getpixel((0, 0)) for path in paths] == [colour_of(path) for path in paths]
+    assert [store.open(path)[0].getpixel((0, 0)) for path in paths] == [colour_of(path) for path in paths]
 
 
 def cached(tmp_path, pattern="*.png"):
@@ -71,7 +71,7 @@ def test_a_chosen_revision_is_kept_apart(hub, monkeypatch):
     publish_hard(hub, ARCHIVE)
     assert_all_open(PATHS[:1])
     monkeypatch.setenv("SPATIAL_TASKS_SPATIALSCORE_2025_REVISION", chosen)
-    assert media().open(PATHS[0]).getpixel((0, 0)) == colour_of("other")
+    assert media().open(PATHS[0])[0].getpixel((0, 0)) == colour_of("other")
 
 
 @pytest.mark.parametrize("repository_exists", [True, False])

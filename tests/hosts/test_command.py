@@ -6,9 +6,8 @@ import sys
 import pytest
 
 from spatial_tasks.hosts.lmms import command, registration
-from spatial_tasks.yaml_folder import yaml_folder
 from support.files import read_jsonl
-from support.host import BIN, results_in, run
+from support.host import BIN, results_in, run, task_manager
 
 
 def test_a_run_prints_its_table_and_its_samples_score_the_same_with_no_data(data, endpoint, tmp_path, monkeypatch):
@@ -33,11 +32,8 @@ def lmms_eval(monkeypatch, endpoint, tmp_path):
     """The command in this process, with the host's own tasks left unindexed. Returns its exit status."""
     import lmms_eval.__main__ as host
 
-    manager = host.TaskManager
     monkeypatch.setattr(host, "cli_evaluate_single", host.cli_evaluate_single)
-    monkeypatch.setattr(
-        host, "TaskManager", lambda *_, **__: manager(include_path=str(yaml_folder()), include_defaults=False)
-    )
+    monkeypatch.setattr(host, "TaskManager", lambda *_, **__: task_manager())
     monkeypatch.chdir(tmp_path)
 
     def call(*arguments):
@@ -103,12 +99,11 @@ def test_registering_twice_wraps_once():
     assert TaskManager(include_defaults=False).all_tasks == []
 
 
-def test_broken_task_files_leave_the_hosts_tasks_alone(monkeypatch, tmp_path, caplog):
+def test_broken_task_files_leave_the_hosts_tasks_alone(monkeypatch, caplog):
     from lmms_eval.tasks import TaskManager
 
     registration.register()
-    (tmp_path / "broken.yaml").write_text("task: [")
-    monkeypatch.setattr("spatial_tasks.yaml_folder.yaml_folder", lambda: tmp_path)
+    monkeypatch.setattr("spatial_tasks.yaml_folder.yaml_folder", lambda: None)
     assert "mmsi_bench" in TaskManager().all_tasks
     assert "could not be read" in caplog.text
 

@@ -1,7 +1,6 @@
 """Our tasks in the real lmms-eval, seen from the model's side."""
 
 import json
-from collections import defaultdict
 
 import pytest
 from PIL import Image
@@ -10,16 +9,7 @@ from tenacity import RetryError
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.tasks import load_task
 from support.files import HARD_ROWS, colour_of, encoded, media_zip, publish_hard
-from support.host import ask, evaluate
-
-
-def oracle(name):
-    task = load_task(name)
-    golds = defaultdict(list)  # Hard has rows with the same words and pictures, and different golds.
-    for item in task.items.values():
-        prompt = task.prompt(item)
-        golds[(prompt.text, *map(colour_of, prompt.pictures))].append(item.target)
-    return lambda asked: golds[(asked.text, *asked.colours)].pop(0)
+from support.host import ask, evaluate, oracle
 
 
 @pytest.mark.parametrize("force_simple", [False, True])
@@ -88,7 +78,7 @@ def test_limit_and_offset_fetch_only_their_rows(annotations, endpoint, hub, tmp_
     assert len(list((tmp_path / "cache").rglob("*.png"))) == sum(len(record["media"]) for record in records)
 
 
-@pytest.mark.parametrize(("damage", "message"), [("delete", "Missing media"), ("cut", "Corrupt image")])
+@pytest.mark.parametrize(("damage", "message"), [("delete", "Missing media"), ("cut", "Corrupt image or video")])
 def test_bad_media_stops_the_run_before_any_question(data, endpoint, damage, message):
     last = list(load_task("spatialscore_hard").items.values())[-1].media[-1]
     path = data / "spatialscore/dataset" / last
@@ -124,23 +114,6 @@ def test_a_wrapper_that_swallows_an_image_error_cannot_go_on_blind(data):
 def test_a_loading_error_reaches_the_caller_as_itself(endpoint):
     with pytest.raises(SpatialTasksError, match=r"Cannot fetch test\.jsonl.*SPATIAL_TASKS_DATA"):
         ask(endpoint, "spatialmqa")
-
-
-@pytest.mark.parametrize("model", ["qwen2_vl", "spatial_hf"])
-def test_local_models_get_every_picture(data, qwen, monkeypatch, model):
-    from transformers import Qwen2VLForConditionalGeneration as Qwen
-
-    counts, generate = [], Qwen.generate
-
-    def counting(self, **inputs):
-        counts.append(len(inputs.get("image_grid_thw", [])))
-        return generate(self, **inputs)
-
-    monkeypatch.setattr(Qwen, "generate", counting)
-    arguments = f"pretrained={qwen}" + (",device_map=cpu" if model == "qwen2_vl" else "")
-    output = evaluate(["spatialscore_hard", "spatialscore_hard_blind"], model, arguments, device="cpu")
-    assert sorted(counts) == [0] * 10 + sorted(len(row["img_paths"]) for row in HARD_ROWS)
-    assert output["results"]["spatialscore_hard"]["score,none"] == 0.3
 
 
 def test_all_of_hard_against_known_figures(real_data, endpoint, hub):

@@ -3,8 +3,11 @@
 import json
 import subprocess
 import sys
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
+from spatial_tasks.tasks import load_task
 from spatial_tasks.yaml_folder import yaml_folder
 
 BIN = Path(sys.executable).parent
@@ -21,13 +24,18 @@ def results_in(folder):
     return json.loads(path.read_text())["results"]
 
 
-def evaluate(tasks, model, model_args="", **options):
-    """In this process, and without indexing the host's own tasks, which takes seconds."""
-    from lmms_eval.evaluator import simple_evaluate
+@cache
+def task_manager():
+    """As --include_path builds it, but without the host's own tasks, which take seconds to index."""
     from lmms_eval.tasks import TaskManager
 
-    manager = TaskManager(include_path=str(yaml_folder()), include_defaults=False)
-    return simple_evaluate(model=model, model_args=model_args, tasks=tasks, task_manager=manager, **options)
+    return TaskManager(include_path=str(yaml_folder()), include_defaults=False)
+
+
+def evaluate(tasks, model, model_args="", **options):
+    from lmms_eval.evaluator import simple_evaluate
+
+    return simple_evaluate(model=model, model_args=model_args, tasks=tasks, task_manager=task_manager(), **options)
 
 
 def ask(endpoint, task, **options):
@@ -35,3 +43,18 @@ def ask(endpoint, task, **options):
     output = evaluate([task], "openai", endpoint.model_args, **options)
     metrics = {name.removesuffix(",none"): value for name, value in output["results"][task].items()}
     return metrics, [sample["record"] for sample in output["samples"][task]]
+
+
+def oracle(name):
+    """Replies with each gold. Hard has rows with the same words and pictures, and different golds."""
+    task, golds = load_task(name), defaultdict(list)
+    for item in task.requests(task.items.values()):
+        prompt = task.prompt(item)
+        images = [image for path in prompt.pictures for image in task.media.open(path)]
+        golds[(prompt.text, *(image.getpixel((0, 0)) for image in images))].append(item.raw.get("answer", item.target))
+
+    def reply(asked):
+        waiting = golds[(asked.text, *asked.colours)]
+        return waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+    return reply

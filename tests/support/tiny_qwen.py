@@ -1,4 +1,4 @@
-"""A Qwen2-VL of under 1 MB, built offline. It looks at every image and then answers "B"."""
+"""Qwen-VL models of about 1 MB, built offline. Each looks at every image and then answers "B"."""
 
 _SPECIAL = ["<|im_start|>", "<|im_end|>", "<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>"]
 _TEMPLATE = (
@@ -9,23 +9,40 @@ _TEMPLATE = (
 )
 
 
-def build(folder):
+_FAMILIES = {
+    "qwen2_vl": ("Qwen2VL", "Qwen2VL", {"embed_dim": 32}),
+    "qwen2_5_vl": (
+        "Qwen2_5_VL",
+        "Qwen2VL",
+        {"out_hidden_size": 32, "intermediate_size": 32, "fullatt_block_indexes": [0]},
+    ),
+    "qwen3_vl": (
+        "Qwen3VL",
+        "Qwen3VL",
+        {"out_hidden_size": 32, "intermediate_size": 32, "deepstack_visual_indexes": [0]},
+    ),
+}
+
+
+def build(folder, family="qwen2_vl"):
     import torch
     import transformers as tf
     from tokenizers.pre_tokenizers import ByteLevel
 
+    name, video, vision = _FAMILIES[family]
     vocab = {token: id_ for id_, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>", *_SPECIAL])}
     tokenizer = tf.Qwen2Tokenizer(vocab=vocab, merges=[], eos_token="<|im_end|>", extra_special_tokens=_SPECIAL)
-    tf.Qwen2VLProcessor(
-        image_processor=tf.Qwen2VLImageProcessor(),
-        video_processor=tf.Qwen2VLVideoProcessor(),
+    getattr(tf, f"{name}Processor")(
+        image_processor=tf.Qwen2VLImageProcessor(patch_size=16 if family == "qwen3_vl" else 14),
+        video_processor=getattr(tf, f"{video}VideoProcessor")(),
         tokenizer=tokenizer,
         chat_template=_TEMPLATE,
     ).save_pretrained(folder)
-    config = tf.Qwen2VLConfig(
+    config = getattr(tf, f"{name}Config")(
         text_config={
             "vocab_size": len(vocab),
             "hidden_size": 32,
+            "head_dim": 16,
             "intermediate_size": 32,
             "num_hidden_layers": 1,
             "num_attention_heads": 2,
@@ -34,7 +51,7 @@ def build(folder):
             "bos_token_id": None,
             "eos_token_id": vocab["<|im_end|>"],
         },
-        vision_config={"depth": 1, "embed_dim": 32, "hidden_size": 32, "num_heads": 2},
+        vision_config={"depth": 1, "hidden_size": 32, "num_heads": 2, **vision},
         image_token_id=vocab["<|image_pad|>"],
         video_token_id=vocab["<|video_pad|>"],
         vision_start_token_id=vocab["<|vision_start|>"],

@@ -21,7 +21,7 @@ def questions(category):
 
 def blobs(item, view=0):
     """(colour, x, y, is a ball) for each patch of one colour, however it is shaded."""
-    pixels = np.asarray(TASK.media.open(item.media[view]), dtype=float)
+    pixels = np.asarray(TASK.media.open(item.media[view])[0], dtype=float)
     hues = pixels / np.linalg.norm(pixels, axis=2, keepdims=True)
     found = []
     for name, colour in COLOURS.items():
@@ -72,7 +72,7 @@ def test_distance(item):
 
 @questions("Area")
 def test_area(item):
-    ys, xs = np.nonzero(np.ptp(np.asarray(TASK.media.open(item.media[0])), axis=2) > 60)
+    ys, xs = np.nonzero(np.ptp(np.asarray(TASK.media.open(item.media[0])[0]), axis=2) > 60)
     assert np.ptp(floor_point(xs, ys, 0), axis=1).prod() == pytest.approx(item.gold, rel=0.06)
 
 

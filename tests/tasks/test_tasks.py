@@ -4,28 +4,9 @@ from collections import Counter
 import pytest
 
 from spatial_tasks import SpatialTasksError
-from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.scoring import category_metric, score_reply
-from spatial_tasks.specs import get_spec, task_names
+from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import interleave, load_task
-from spatial_tasks.yaml_folder import yaml_folder
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, write
-
-
-@pytest.mark.parametrize("name", task_names())
-def test_the_task_file_agrees_with_its_benchmark(name):
-    from lmms_eval.utils import load_yaml_config
-
-    config = load_yaml_config(str(next(yaml_folder().glob(f"*/{name}.yaml"))))
-    spec = get_spec(name)
-    categories = [category for names in get_benchmark(spec.benchmark).breakdowns.values() for category in names]
-    metrics = [entry["metric"] for entry in config["metric_list"]]
-    assert [metric for metric in metrics if metric.startswith("score_")] == list(map(category_metric, categories))
-    assert config["task"] == name
-    assert f" {name} " in repr(config["process_docs"])
-    assert config["generation_kwargs"]["until"] == []
-    assert config["metadata"]["version"] == spec.version >= get_spec(name.removesuffix("_blind")).version
-    assert (spec.condition == "blind") == name.endswith("_blind")
 
 
 def test_a_misspelt_task_gets_a_suggestion():
@@ -74,7 +55,7 @@ def test_unusable_items_files(annotations, choose_items, content, message):
     [
         ([HARD_ROWS[1] | {"img_paths": ["./dataset/../../x.png"]}], "row 1: the path .* does not stay inside"),
         ([HARD_ROWS[1] | {"img_paths": []}], "row 1, field img_paths"),
-        ([HARD_ROWS[0], HARD_ROWS[1] | {"answer": "(E)"}], "row 2: the answer '.E.' is not among"),
+        ([HARD_ROWS[0], HARD_ROWS[1] | {"answer": "six"}], "row 2: the answer 'six' is no option"),
         ([HARD_ROWS[1] | {"source": "new"}], "the source 'new'"),
         ([HARD_ROWS[0]] * 2, "repeats the id 3"),
         ([], "holds no questions"),

@@ -8,6 +8,7 @@ from PIL import Image
 from spatial_tasks.benchmarks.base import Benchmark, Questions
 from spatial_tasks.benchmarks.demo.questions import CATEGORIES, generate
 from spatial_tasks.benchmarks.demo.scene import render
+from spatial_tasks.data.media import Inspection
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
 _INSTRUCTIONS = {
@@ -28,14 +29,17 @@ class _Drawings:
     def prepare(self, paths: Iterable[str]) -> None:
         """Pictures are drawn when they are opened."""
 
-    def open(self, path: str) -> Image.Image:
-        return render(self._scenes[path])
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        return Inspection()
+
+    def open(self, path: str) -> list[Image.Image]:
+        return [render(self._scenes[path])]
 
 
 class Demo(Benchmark):
     breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {"category": tuple(CATEGORIES)}
 
-    def load(self, subset: str) -> Questions:
+    def load(self, subset: str, part: str | None = None) -> Questions:
         return Questions([item for item, _ in generate()], "generated:1")
 
     def media(self) -> _Drawings:

@@ -20,7 +20,7 @@ class _Documents:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._digest = ""
+        self._digest = self._settings = ""
 
     def __call__(self, _stub: object) -> Any:
         from datasets import Dataset
@@ -36,16 +36,20 @@ class _Documents:
             return Dataset.from_list([{"task": self._name}])
         if len(items) < len(task.items):
             warn(f"SPATIAL_TASKS_ITEMS limits {self._name} to {len(items):,} of {len(task.items):,} questions.")
-        ids = [item.id for item in items]
-        self._digest = hashlib.sha256(json.dumps([task.origin.data_revision, ids]).encode()).hexdigest()[:16]
+        rows = json.dumps([task.origin.model_dump(), [item.id for item in items]])
+        self._digest = hashlib.sha256(rows.encode()).hexdigest()[:16]
+        self._settings = "".join(f" {name}={value}" for name, value in task.origin.settings.items())
         return Dataset.from_list(
-            [{"task": self._name, "id": item.id, "media": task.prompt(item).pictures} for item in items]
+            [
+                {"task": self._name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).pictures}
+                for item in task.requests(items)
+            ]
         )
 
     def __repr__(self) -> str:
         # This text enters the key of the host's response cache, which otherwise knows a row by its position and
         # its words alone. Many rows differ only in their pictures, and SPATIAL_TASKS_ITEMS moves rows.
-        return f"<rows of {self._name} {self._digest}>"
+        return f"<rows of {self._name} {self._digest}{self._settings}>"
 
     def prepare_spatial_media(self, docs: Iterable[Doc]) -> None:
         if paths := [path for doc in docs for path in doc["media"]]:
@@ -62,7 +66,8 @@ def task_of(doc: Doc) -> Task:
 
 
 def item_of(doc: Doc) -> Item:
-    return task_of(doc).items[doc["id"]]
+    task = task_of(doc)
+    return task.requests([task.items[doc["id"]]])[doc["rotation"]]
 
 
 def prompt_of(doc: Doc) -> Prompt:

@@ -6,12 +6,11 @@ from typing import Any
 
 from PIL import Image
 
-from spatial_metrics.classification import MacroScores, macro_scores
-from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.documents import Doc, item_of, prompt_of, task_of
+from spatial_tasks.hosts.lmms.metrics import row_metrics
 from spatial_tasks.item import Picture
-from spatial_tasks.scoring import mean_metrics, score_reply
+from spatial_tasks.scoring import score_reply
 from spatial_tasks.yaml_folder import yaml_folder
 
 # The host insists on loading a data set. A local folder, unlike the `json` loader, makes no request.
@@ -32,24 +31,29 @@ def doc_to_target(doc: Doc) -> str:
 
 def doc_to_visual(doc: Doc) -> list[Image.Image]:
     """Decoded images, the one form that all wrappers treat alike: `qwen2_vl` silently drops paths."""
+    return [part for part in _opened(doc) if not isinstance(part, str)]
+
+
+def doc_to_messages(doc: Doc) -> list[dict[str, Any]]:
+    content = [
+        {"type": "text", "text": part} if isinstance(part, str) else {"type": "image", "url": part}
+        for part in _opened(doc)
+    ]
+    return [{"role": "user", "content": content}]
+
+
+def _opened(doc: Doc) -> list[str | Image.Image]:
     key = (doc["task"], doc["id"])
+    parts: list[str | Image.Image] = []
     try:
-        images = [task_of(doc).media.open(path) for path in prompt_of(doc).pictures]
+        for part in prompt_of(doc).parts:
+            parts += task_of(doc).media.open(part.path) if isinstance(part, Picture) else [part]
     except SpatialTasksError as error:
         _unopened[key] = error
         warn(str(error))
         raise
     _unopened.pop(key, None)
-    return images
-
-
-def doc_to_messages(doc: Doc) -> list[dict[str, Any]]:
-    images = iter(doc_to_visual(doc))
-    content = [
-        {"type": "image", "url": next(images)} if isinstance(part, Picture) else {"type": "text", "text": part}
-        for part in prompt_of(doc).parts
-    ]
-    return [{"role": "user", "content": content}]
+    return parts
 
 
 def process_results(doc: Doc, results: Sequence[str]) -> dict[str, Any]:
@@ -60,25 +64,4 @@ def process_results(doc: Doc, results: Sequence[str]) -> dict[str, Any]:
     if record.failed and record.task not in _warned_of_failures:
         _warned_of_failures.add(record.task)
         warn(f"{record.task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
-    metrics: dict[str, Any] = {**mean_metrics(record), "record": record.model_dump(mode="json")}
-    if task.benchmark.labels:
-        outcome = [record.benchmark, record.gold, record.reading.value]
-        metrics |= {f"macro_{name}": outcome for name in MacroScores._fields}
-    return metrics
-
-
-def macro_precision(outcomes: Sequence[Sequence[Any]]) -> float:
-    return _macro(outcomes).precision
-
-
-def macro_recall(outcomes: Sequence[Sequence[Any]]) -> float:
-    return _macro(outcomes).recall
-
-
-def macro_f1(outcomes: Sequence[Sequence[Any]]) -> float:
-    return _macro(outcomes).f1
-
-
-def _macro(outcomes: Sequence[Sequence[Any]]) -> MacroScores:
-    labels = get_benchmark(outcomes[0][0]).labels
-    return macro_scores(((gold, predicted) for _, gold, predicted in outcomes), labels)
+    return row_metrics(record)

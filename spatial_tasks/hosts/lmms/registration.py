@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from spatial_tasks.errors import warn
+from spatial_tasks.yaml_folder import suite_files, task_files
 
 _MARK = "_spatial_tasks_registered"
 
@@ -32,6 +33,13 @@ def register() -> None:
     _prepare_media_before_inference(Task)
 
 
+def our_index() -> dict[str, dict[str, Any]]:
+    """What the host would index in our folder. It would parse every file, which takes seconds."""
+    tasks = {name: {"type": "task", "yaml_path": os.fspath(path)} for name, path in task_files().items()}
+    suites = {name: {"type": "group", "task": -1, "yaml_path": os.fspath(path)} for name, path in suite_files().items()}
+    return {**tasks, **suites}
+
+
 def _index_our_tasks(manager: Any) -> None:
     initialize_tasks = manager.initialize_tasks
 
@@ -41,9 +49,7 @@ def _index_our_tasks(manager: Any) -> None:
         if not include_defaults:
             return index
         try:
-            from spatial_tasks.yaml_folder import yaml_folder
-
-            ours = initialize_tasks(self, include_path=os.fspath(yaml_folder()), include_defaults=False)
+            ours = our_index()
         except Exception as error:
             warn(f"our task files could not be read ({error!r}). Install spatial-tasks again.")
             return index

@@ -1,0 +1,60 @@
+"""Turn the answer in an authors' row into an Item's `kind`, `gold` and `unit`."""
+
+import re
+from fractions import Fraction
+from typing import Any
+
+from spatial_metrics import read_answer
+from spatial_metrics.reading.units import unit_of
+
+Fields = dict[str, Any]
+
+_LETTER = re.compile(r"\(?([A-Za-z])(?:[).:].*)?", re.DOTALL)
+_QUANTITY = re.compile(r"([-+]?(?:\d+/[1-9]\d*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?))\s*(.*)")
+_UNIT_WORDS = r"((?:square )?(?:(?:centi|milli)?met(?:er|re)s?|inches|feet|degrees))\b"
+_ASKED_UNIT = re.compile(rf"(?:\b(?:in|many) |\()(?:units of )?{_UNIT_WORDS}")
+_GIVEN_UNIT = re.compile(rf"\d {_UNIT_WORDS}")
+_SHORT_NAMES = ("m", "cm", "mm", "in", "ft", "m2", "cm2", "ft2", "deg", "m/s")
+
+
+def letter_of(answer: str) -> str | None:
+    """From "B", "(b)" or "B. left"."""
+    return match[1].upper() if (match := _LETTER.fullmatch(answer.strip())) else None
+
+
+def choice(gold: str, options: dict[str, str]) -> Fields:
+    """Where a question's options are malformed or cannot be found, a letter can still be read."""
+    return {
+        "kind": "choice",
+        "gold": gold,
+        "options": options if gold in options else dict.fromkeys("ABCDEF" + gold, ""),
+    }
+
+
+def yes_no(answer: str) -> Fields | None:
+    word = re.match(r"\s*(yes|no|true|false)\b", answer.lower())
+    return {"kind": "yesno", "gold": "yes" if word[1] in ("yes", "true") else "no"} if word else None
+
+
+def quantity(answer: str, *, question: str = "", unit: str = "", counts: bool = False) -> Fields | None:
+    """The unit is the answer's own, or else `unit`, or else the one that the question uses."""
+    if not (match := _QUANTITY.fullmatch(answer.strip())):
+        return None
+    gold = float(Fraction(match[1]))
+    named = unit_of(match[2] or unit or ("" if counts else _unit_in(question)))
+    short = next((name for name in _SHORT_NAMES if unit_of(name) == named), None)
+    if not named or not short:
+        return {"kind": "count" if counts else "number", "gold": gold}
+    return {"kind": "length" if named.dimension == "length" else "number", "unit": short, "gold": gold}
+
+
+def phrase(answer: str) -> Fields:
+    return {"kind": "phrase", "gold": read_answer(answer, "phrase").value or answer.strip().lower()}
+
+
+def _unit_in(question: str) -> str:
+    """A question that names two units does not say which its answer has."""
+    for pattern in (_ASKED_UNIT, _GIVEN_UNIT):
+        if names := {unit_of(name): name for name in pattern.findall(question.lower())}:
+            return next(iter(names.values())) if len(names) == 1 else ""
+    return ""

@@ -1,0 +1,118 @@
+"""MMSI-Bench (Yang et al., arXiv 2505.23764)."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from spatial_metrics.official import mmsi as released
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
+from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.data.annotations import Annotations, revision_of
+from spatial_tasks.data.embedded import EmbeddedTable, TableFiles
+from spatial_tasks.data.hub import HubFile
+from spatial_tasks.data.local import LocalCopy
+from spatial_tasks.item import Item, Prompt, pictures_then_text
+
+FILES = TableFiles(
+    HubFile("RunsenXu/MMSI-Bench", "ec7c92bfaf7728fcca1d61e3e224e190af309436", "MMSI_Bench.parquet"),
+    sha256="72a9c94699ca88f3eba79f330ab28965ee537bccd7cbf563265982a6ff8b74b4",
+    tsv="MMSI_bench.tsv",
+    tsv_md5="c473f72a345f616fa68a628580b573b6",
+)
+
+# The authors' instruction, exactly as in `vlmeval/dataset/mmsi_bench.py` of InternRobotics/MMSI-Bench.
+INSTRUCTION = "Answer with the option's letter from the given choices directly. Enclose the option's letter within ``."
+
+# The Parquet's names, and the TSV's.
+_CATEGORIES = {
+    "Positional Relationship (Cam.–Cam.)": "位置关系 cam-cam",
+    "Positional Relationship (Obj.–Obj.)": "位置关系 object-object",
+    "Positional Relationship (Reg.–Reg.)": "位置关系 scene-scene",
+    "Positional Relationship (Cam.–Obj.)": "位置关系 cam-object",
+    "Positional Relationship (Obj.–Reg.)": "位置关系 object-scene",
+    "Positional Relationship (Cam.–Reg.)": "位置关系 cam-scene",
+    "Attribute (Meas.)": "几何属性 measurement",
+    "Attribute (Appr.)": "几何属性 shape",
+    "Motion (Cam.)": "运动感知 camera",
+    "Motion (Obj.)": "运动感知 object",
+    "MSR": "多步推理",
+}
+_BY_ANY_NAME = {name.replace("–", "-"): english for english in _CATEGORIES for name in (english, _CATEGORIES[english])}
+# As the authors split options: a semicolon or a full stop stays in the text.
+_LABEL = re.compile(r"(?:,\s*|\s+|^)([A-D]):")
+
+
+class _Row(BaseModel):
+    id: int = Field(validation_alias=AliasChoices("id", "index"))
+    question_type: str = Field(validation_alias=AliasChoices("question_type", "category"))
+    question: str
+    answer: str
+    difficulty: str | None = None
+
+
+class MMSI(Benchmark):
+    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+        "category": tuple(_CATEGORIES),
+        "difficulty": ("easy", "medium", "hard"),
+    }
+
+    def load(self, subset: str, part: str | None = None) -> Questions:
+        table = self.media()
+        rows = [(f"{table.where}, row {number}", row) for number, row in enumerate(table.rows(), start=1)]
+        items = parse_rows(Annotations(b"", table.where, ""), rows, _to_item).items
+        # The file is mostly images, and is often not downloaded. The Parquet and the TSV differ in white space.
+        content = sorted((item.id, item.question.split(), item.gold) for item in items)
+        return Questions(items, revision_of(json.dumps(content).encode()))
+
+    def media(self) -> EmbeddedTable:
+        return EmbeddedTable(LocalCopy("mmsi"), FILES)
+
+    def verify(self, subset: str) -> bool | None:
+        return self.media().matches_pin()
+
+    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+        return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}", blind=blind)
+
+    def released_scores(self, item: Item, reply: str) -> dict[str, float]:
+        return {"official_score": released.score(reply, gold=item.target)}
+
+    def can_rotate(self, item: Item) -> bool:
+        """The authors rotate every question, "None of the above" included."""
+        return _split(item.question)[1] == item.options
+
+    def reworded(self, item: Item, options: Mapping[str, str]) -> str:
+        listed = ", ".join(f"{letter}: {text}" for letter, text in options.items())
+        return f"{_split(item.question)[0]}\nOptions: {listed}"
+
+
+def _split(question: str) -> tuple[str, dict[str, str]]:
+    stem, _, listed = question.partition("Options:")
+    _, *pieces = _LABEL.split(listed.strip())
+    letters, texts = pieces[::2], [text.strip() for text in pieces[1::2]]
+    return stem.strip(), dict(zip(letters, texts, strict=True)) if letters == list("ABCD") else {}
+
+
+def _to_item(_: int, fields: dict[str, Any]) -> Item:
+    row = _Row.model_validate(fields)
+    category = _BY_ANY_NAME.get(row.question_type.strip().replace("–", "-"))
+    if not category:
+        raise ValueError(f"the category {row.question_type!r} is none of MMSI-Bench's eleven")
+    options, gold = _split(row.question)[1] or parse_options(row.question), row.answer.strip()
+    if gold not in options:
+        raise ValueError(f"the answer {gold!r} is not among the question's options ({', '.join(options)})")
+    return Item(
+        id=str(row.id),
+        question=row.question,
+        kind="choice",
+        options=options,
+        gold=gold,
+        media=(str(row.id),),
+        cluster=str(row.id),
+        categories={"category": category} | ({"difficulty": row.difficulty} if row.difficulty else {}),
+    )
+
+
+BENCHMARK = MMSI()

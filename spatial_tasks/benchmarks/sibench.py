@@ -1,0 +1,221 @@
+"""SIBench (Yu et al., arXiv 2509.18905).
+
+Its tables have not been seen. Their form is known from the authors' loader, so this accepts every likely variant.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+from spatial_metrics.official import sibench as released
+from spatial_tasks.benchmarks import golds
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows, snake_case
+from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.data.annotations import Annotations, revision_of
+from spatial_tasks.data.files import Files
+from spatial_tasks.data.local import Found, LocalCopy
+from spatial_tasks.data.locations import relative_path
+from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.remotes import HubFiles
+from spatial_tasks.data.revisions import RememberedRevision
+from spatial_tasks.data.video import Sampling
+from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
+from spatial_tasks.tables import table_rows
+from spatial_tasks.textfiles import clean_id
+
+Row = dict[str, Any]
+
+HUB = HubFiles(
+    "Two-hot/SIBench",
+    RememberedRevision("SIBench", "SPATIAL_TASKS_SIBENCH_REVISION"),
+    advice="the folders data/, data_sampled_video/ and SIBench-mini/",
+)
+
+# The authors' instructions, exactly as in `vlmeval/dataset/SIBench.py` of song2yu/SIBench-VSR (Apache-2.0).
+INSTRUCTIONS = {
+    "MCQ": "\nSelect from the given options, answer with letters only.",
+    "YN": "\nAnswer with 'Yes' or 'No' only.",
+    "Number": "\nAnswer using a single number and nothing else.",
+    "Number_Int": "\nAnswer using a single number and nothing else.",
+}
+VIDEO_PREAMBLE = (
+    "\nYou will receive {} distinct frames that have been uniformly sampled from a video sequence, arranged in the "
+    "same temporal order as they appear in the video.\nPlease analyze these frames and answer the question based on "
+    "your observations.\n"
+)
+# The questions of other sources get no instruction.
+_INSTRUCTED_SOURCES = (
+    *("vstibench", "MMSI-Bench", "3DSRBench", "OmniSpatial", "Spatial-MM", "SpatialMQA", "VSI-Bench", "STI-Bench"),
+    *("SpatialEval", "SITE-Bench", "SPHERE-VLM", "SRBench", "BLINK"),
+)
+
+# By level: each table's stem, and the paper's name for it where that is not the stem with spaces.
+_TABLES = {
+    "Basic Perception": (
+        *("Reach_Prediction", "Height", "Existence", "Occlusion", "Object_Shape", "Counting"),
+        "Object_Size_Estimation",
+    ),
+    "Spatial Understanding": (
+        *("Spatial_Compatibility", "Coordinate_Conversion", "Trajectory_Description", "Geometric_Reasoning"),
+        *("Spatial_Imagination", "Spatial_Grid", "Temporal-Appearance_Order", "multi-view_reasoning"),
+        *("Situational_QA", "Velocity_Acceleration", "relative_distance", "Camera_Pose", "Spatial_Relation"),
+        "Object_Localization",
+    ),
+    "Planning": ("Maze_Navigation", "Route_Planning"),
+}
+_NAMES = {
+    "Temporal-Appearance_Order": "Temporal Appearance Order",
+    "multi-view_reasoning": "Multi-View Reasoning",
+    "relative_distance": "Relative Distance",
+}
+CATEGORIES = {
+    stem: {"setting": _NAMES.get(stem, stem.replace("_", " ")), "level": level}
+    for level, stems in _TABLES.items()
+    for stem in stems
+}
+_COLUMNS = ("index", "question", "answer", "type", "input_type", "data_source")
+_VIDEOS = "data_sampled_video/"
+
+
+class SIBench(Benchmark):
+    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+        "setting": tuple(categories["setting"] for categories in CATEGORIES.values()),
+        "level": tuple(_TABLES),
+    }
+
+    def load(self, subset: str, part: str | None = None) -> Questions:
+        stems = [stem for stem, categories in CATEGORIES.items() if part in (None, *categories.values())]
+        contents, rows = [], []
+        for stem, found in _tables(subset, stems):
+            contents.append(found.read())
+            rows += [(where, row) for where, row in _rows(contents[-1], found.where, stem) if row["stem"] in stems]
+        revision = revision_of(b"\0".join(contents).replace(b"\r\n", b"\n"))
+        return parse_rows(Annotations(b"", f"SIBench's {some(stems)}", revision), rows, _to_item)
+
+    def media(self) -> MediaFiles:
+        return MediaFiles(Files(_local_copy(), HUB, places=_media_places), lambda path: path.startswith(_VIDEOS))
+
+    def verify(self, subset: str) -> bool | None:
+        return None
+
+    def settings(self) -> dict[str, int | bool]:
+        return asdict(Sampling.from_environment())
+
+    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+        text = item.question + INSTRUCTIONS[item.raw["type"]] * (item.raw["data_source"] in _INSTRUCTED_SOURCES)
+        if not item.media[0].startswith(_VIDEOS):
+            return pictures_then_text(item, text, blind=blind)
+        text = VIDEO_PREAMBLE.format(Sampling.from_environment().frames) + text
+        return Prompt((text,) if blind else (text, Picture(item.media[0])))
+
+    def released_scores(self, item: Item, reply: str) -> dict[str, float]:
+        # The authors evaluate a numeric gold, so it may be a fraction.
+        gold = item.raw["answer"] if isinstance(item.gold, str) else repr(item.gold)
+        return {"official_score": released.score(reply, gold=gold, answer_type=item.raw["type"])}
+
+
+def _local_copy() -> LocalCopy:
+    return LocalCopy("sibench", subfolders=("SIBench", "Spatial_Intelligence_Benchmark"))
+
+
+def _table_places(path: str) -> list[str]:
+    folder, _, name = path.rpartition("/")
+    if folder == "data":  # The first layout had no data/ level.
+        return [path, name, f"SIBench_tsv/{name}"]
+    return [path, f"data/{path}", *([f"{folder}/S{name}"] if name == "Camera_Pose.tsv" else [])]
+
+
+def _media_places(path: str) -> list[str]:
+    """A sampled video is preferred to its original. The authors' loader deletes all white space from a path."""
+    folder, _, rest = path.partition("/")
+    folders = dict.fromkeys((f"{folder}/", "data/", ""))
+    return [folder + name for folder in folders for name in dict.fromkeys((rest, "".join(rest.split())))]
+
+
+def _tables(subset: str, stems: list[str]) -> list[tuple[str | None, Found]]:
+    """A table for each stem, or else one merged table, with no stem."""
+    folder, merged = ("SIBench-mini", "SIBench-mini.tsv") if subset == "mini" else ("data", "SIBench.tsv")
+    files = Files(_local_copy(), HUB, places=_table_places, what="tables")
+    paths = {stem: f"{folder}/{stem}.tsv" for stem in stems}
+    if len(files.at_hand(paths.values())) < len(paths) and (found := files.at_hand([merged])):
+        return [(None, found[merged])]
+    try:
+        found = files.obtain(paths.values())
+    except SpatialTasksError as error:
+        try:
+            return [(None, files.obtain([merged])[merged])]
+        except SpatialTasksError:
+            raise error from None
+    return [(stem, found[path]) for stem, path in paths.items()]
+
+
+def _rows(data: bytes, name: str, stem: str | None) -> Iterator[tuple[str, Row]]:
+    rows = list(table_rows(io.BytesIO(data), name, _COLUMNS))
+    if not rows:
+        raise SpatialTasksError(f"{name} holds no questions. Replace it, or remove it to have it fetched.")
+    stems = {snake_case(stem): stem for stem in CATEGORIES}
+    column = next((key for key in rows[0][1] if all(snake_case(row[key]) in stems for _, row in rows)), None)
+    if not stem and column is None:
+        raise SpatialTasksError(
+            f"{name} has no column that names each row's setting (its columns: {some(rows[0][1], 12)}). "
+            "Use the 23 separate tables."
+        )
+    return ((where, row | {"stem": stem or stems[snake_case(row[column or ""])]}) for where, row in rows)
+
+
+def _to_item(_: int, row: Row) -> Item:
+    for column in _COLUMNS:
+        if not row[column].strip():
+            raise ValueError(f"the column {column} is empty")
+    answer_type = row["type"].strip()
+    if answer_type not in INSTRUCTIONS:
+        raise ValueError(f"the column type is {answer_type!r}, not one of {', '.join(INSTRUCTIONS)}")
+    media = _media(row)
+    return Item(
+        id=f"{row['stem']}/{clean_id(row['index'])}",
+        question=row["question"],
+        media=media,
+        cluster=media[0],
+        categories=CATEGORIES[row["stem"]],
+        raw={"answer": row["answer"], "type": answer_type, "data_source": row["data_source"].strip()},
+        **_answer_fields(answer_type, row["answer"], row["question"]),
+    )
+
+
+def _media(row: Row) -> tuple[str, ...]:
+    input_type = row["input_type"].strip()
+    if input_type not in ("image", "multi-view", "video"):
+        raise ValueError(f"the column input_type is {input_type!r}, not image, multi-view or video")
+    column, folder = ("video_path", _VIDEOS) if input_type == "video" else ("image_path", "data/")
+    cell = row.get(column, "").strip()
+    paths = [cell] if input_type == "video" else cell.split(",")
+    if cell.startswith("[") and cell.endswith("]"):
+        paths = [path for _, path in re.findall(r"(['\"])(.*?)\1", cell)] or cell[1:-1].split(",")
+    try:
+        found = tuple(folder + relative_path(path.strip()) for path in paths if path.strip())
+    except ValueError as error:
+        raise ValueError(f"in the column {column}, {error}") from error
+    if not found:
+        raise ValueError(f"the column {column} is empty")
+    return found
+
+
+def _answer_fields(answer_type: str, answer: str, question: str) -> golds.Fields:
+    if answer_type == "YN":
+        return golds.yes_no(answer) or golds.phrase(answer)
+    if answer_type == "MCQ":
+        options = parse_options(question)
+        gold = golds.letter_of(answer) or next((key for key, text in options.items() if text == answer.strip()), None)
+        if not gold:
+            raise ValueError(f"the column answer is {answer!r}, which is no option's letter")
+        return golds.choice(gold, options)
+    whole = answer_type == "Number_Int"
+    if not (fields := golds.quantity(answer, question=question, counts=whole)):
+        raise ValueError(f"the column answer is {answer!r}, which is not a number")
+    return fields | {"grading": "exact" if whole else "mra_strict"}
+
+
+BENCHMARK = SIBench()

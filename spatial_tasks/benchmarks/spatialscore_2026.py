@@ -1,0 +1,158 @@
+"""SpatialScore's 2026 edition (Wu et al., CVPR 2026, arXiv 2505.17012)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from spatial_metrics.official import spatialscore_2026 as released
+from spatial_tasks.benchmarks import golds
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_json_rows
+from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.benchmarks.spatialscore_2025 import GITHUB_REPO, HUB_REPO
+from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
+from spatial_tasks.data.files import Files
+from spatial_tasks.data.local import LocalCopy
+from spatial_tasks.data.locations import relative_path
+from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.remotes import HubArchive
+from spatial_tasks.item import Item, Prompt, pictures_then_text
+
+_FOLDER = "SpatialScore_benchmark"
+ARCHIVE = HubArchive(HUB_REPO, f"{_FOLDER}.zip", revision_variable="SPATIAL_TASKS_SPATIALSCORE_REVISION")
+ANNOTATIONS = AnnotationFile(
+    f"{_FOLDER}.ndjson",
+    checksum=None,
+    sources=(
+        OnGitHub(GITHUB_REPO, "b943ea155c702704efe8dcac1fb7f625b5f5fc09", f"{_FOLDER}/{_FOLDER}.ndjson"),
+        OnHub(HUB_REPO, f"{_FOLDER}.ndjson"),
+    ),
+)
+
+# The authors' instructions, exactly as in `test_qwen.py` of their repository (MIT licence).
+INSTRUCTIONS = {
+    "multi-choice": (
+        "**Please select the most appropriate answer from the given options.**\n"
+        "**Respond ONLY with the capital letter and its parentheses.**\n\nQuestion: "
+    ),
+    "judgement": (
+        "**Please answer with yes or no based on the image.**\n**Respond ONLY with 'yes' or 'no'.**\n\nQuestion: "
+    ),
+    "measurement": (
+        "Please answer the question by measuring the precise distance in 3D space through 2D images or videos.\n"
+        "Respond ONLY with a numeric answer consisting of a scalar and a distance unit in the format of "
+        "**\\scalar{scalar} \\distance_unit{distance unit}**.\n\nQuestion: "
+    ),
+    "open-ended": (
+        "**Please answer the question based on the given image or video.**\n"
+        "**Respond ONLY with a concise and accurate scalar or a scalar with corresponding unit.**\n\nQuestion: "
+    ),
+}
+
+_SUB_TASKS = {
+    "Mental Animation": ("Spatial Map", "Maze Navigation", "Multi-view Projection", "2D/3D Rotation", "Space Folding"),
+    "Counting": ("Object Counting", "Video Counting", "Count with Relation"),
+    "Depth Estimation": ("Absolute Depth", "Relative Depth"),
+    "View Reasoning": ("View Perspective", "Orientation"),
+    "Object Size": ("Absolute Size", "Relative Size", "Size Compatibility"),
+    "Object Localization": ("Object Existence", "Spatial Position", "3D Object Detection", "2D Localization"),
+    "Object Distance": ("Absolute Distance", "Relative Distance"),
+    "Object Motion": ("Point Tracking", "Object Motion", "Velocity Estimation"),
+    "Camera": ("Camera Extrinsics", "Homography Matrix", "Camera Motion", "Camera Intrinsics"),
+    "Temporal Reasoning": ("Appearance Order", "Navigation Route"),
+}
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: int
+    question: str
+    options: list[str] | None = None
+    answer: str
+    image_paths: list[str] = Field(min_length=1)
+    question_type: Literal["multi-choice", "judgement", "open-ended"]
+    extra_info: dict[str, Any] | None = None
+    category: str
+    task: str = ""
+    sub_task: str
+
+
+class SpatialScore2026(Benchmark):
+    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+        "category": tuple(_SUB_TASKS),
+        "sub_task": tuple(name for names in _SUB_TASKS.values() for name in names),
+    }
+    note = "Published scores average the rules with a judge model on open questions. These use the rules alone."
+
+    def load(self, subset: str, part: str | None = None) -> Questions:
+        return parse_json_rows(ANNOTATIONS.load(_local_copy()), _to_item)
+
+    def media(self) -> MediaFiles:
+        return MediaFiles(Files(_local_copy(), ARCHIVE))
+
+    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+        listed = "".join(f"\n({letter}) {text}" for letter, text in _listed(item).items())
+        return pictures_then_text(item, INSTRUCTIONS[item.raw["instruction"]] + item.question + listed, blind=blind)
+
+    def released_scores(self, item: Item, reply: str) -> dict[str, float]:
+        score = released.score(
+            reply,
+            gold=item.raw["answer"],
+            question_type=item.raw["question_type"],
+            options=list(_listed(item).values()),
+            question=item.question,
+            task=item.raw["task"],
+            sub_task=item.categories["sub_task"],
+        )
+        return {"official_score": score}
+
+    def reworded(self, item: Item, options: Mapping[str, str]) -> str:
+        return item.question if _listed(item) else super().reworded(item, options)
+
+
+def _listed(item: Item) -> dict[str, str]:
+    """The options that the prompt adds, since the question lacks them."""
+    return item.options or {} if item.raw.get("options") == "listed" else {}
+
+
+def _local_copy() -> LocalCopy:
+    return LocalCopy("spatialscore", subfolders=(_FOLDER, f"{_FOLDER}/{_FOLDER}"), other_zips=("SpatialScore.zip",))
+
+
+def _to_item(_: int, fields: dict[str, Any]) -> Item:
+    row = _Row.model_validate(fields)
+    extra, media = row.extra_info or {}, tuple(map(relative_path, row.image_paths))
+    measured = row.question_type == "open-ended" and {"answer_value", "answer_unit"} <= set(extra)
+    raw = {
+        "answer": row.answer,
+        "question_type": row.question_type,
+        "task": row.task,
+        "instruction": "measurement" if measured else row.question_type,
+        **({"options": "listed"} if row.options and row.question_type == "multi-choice" else {}),
+    }
+    return Item(
+        id=str(row.id),
+        question=row.question,
+        media=media,
+        cluster=media[0],
+        categories={"category": row.category, "sub_task": row.sub_task},
+        raw=raw,
+        # Not every row has been seen, so an answer of an unexpected form is kept, as a phrase.
+        **(_answer_fields(row, str(extra.get("answer_unit") or "")) or golds.phrase(row.answer)),
+    )
+
+
+def _answer_fields(row: _Row, unit: str) -> golds.Fields | None:
+    if row.question_type == "judgement":
+        return golds.yes_no(row.answer)
+    if row.question_type == "open-ended":
+        fields = golds.quantity(row.answer, question=row.question, unit=unit, counts="count" in row.sub_task.lower())
+        return fields and fields | {"grading": "mra"}
+    options = dict(zip("ABCDEF", row.options or (), strict=False)) or parse_options(row.question)
+    by_text = next((letter for letter, text in options.items() if text.strip() == row.answer.strip()), None)
+    gold = golds.letter_of(row.answer) or by_text or row.answer
+    return {"kind": "choice", "options": options or dict.fromkeys("ABCDEF", ""), "gold": gold}
+
+
+BENCHMARK = SpatialScore2026()

@@ -1,0 +1,43 @@
+"""VGBench: the 6,000 questions of SpatialScore's 2025 edition that its authors made themselves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from spatial_tasks.benchmarks import spatialscore_2025 as edition
+from spatial_tasks.benchmarks.base import Questions, parse_rows
+from spatial_tasks.item import Item
+
+# The paper's columns, by the start of `category_origin`. Inferred: these sizes reproduce every published overall score.
+_COLUMNS = {
+    "homography": "Homography Matrix",
+    "pose": "Pose Estimation",
+    "camera": "Camera",
+    "reconstruction": "3D Reconstruction",
+    "object_distance": "Distance",
+    "metric_depth": "Depth",
+    "relative_depth": "Depth",
+    "tracking": "Point Tracking",
+    "object_location": "Object Position",
+}
+
+
+class VGBench(edition.SpatialScore2025):
+    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {"category": tuple(dict.fromkeys(_COLUMNS.values()))}
+
+    def load(self, subset: str, part: str | None = None) -> Questions:
+        file = edition.ANNOTATIONS["full"]
+        annotations = replace(file, other_names=(*file.other_names, "VGBench.json")).load(edition.local_copy())
+        rows = ((where, row) for where, row in edition.rows_of(annotations) if row.get("source") == "VGBench")
+        return parse_rows(annotations, rows, _to_item)
+
+
+def _to_item(number: int, fields: dict[str, Any]) -> Item:
+    origin = str(fields.get("category_origin"))
+    column = next((column for start, column in _COLUMNS.items() if origin.startswith(start)), None)
+    if not column:
+        raise ValueError(f"the category_origin {origin!r} starts with none of {', '.join(_COLUMNS)}")
+    return edition.to_item(number, fields | {"category": column})
+
+
+BENCHMARK = VGBench()

@@ -1,0 +1,80 @@
+"""What `list` and `check` print."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spatial_tasks.cli.output import new_console, new_table
+from spatial_tasks.errors import some
+from spatial_tasks.specs import TaskSpec, expand_suites
+from spatial_tasks.yaml_folder import suite_files
+
+_PIN = {True: "a file that the authors released", False: "DIFFERS from the pinned file", None: "no checksum is known"}
+_DEFECTS = {
+    "duplicate_pairs": "duplicate pairs",
+    "contradictory_pairs": "duplicate pairs with different golds",
+    "repeated_options": "questions that repeat an option",
+    "gold_not_offered": "questions whose gold is not an option",
+    "options_not_found": "questions whose options we cannot find (only a letter is read)",
+}
+
+
+def describe(spec: TaskSpec) -> dict[str, Any]:
+    download = f"part of {spec.download}" if spec.part else spec.download
+    return spec.model_dump() | {"download": "questions only" if spec.condition == "blind" else download}
+
+
+def print_tasks(specs: Sequence[TaskSpec]) -> None:
+    table = new_table("task", "questions")
+    table.columns[0].no_wrap = True
+    table.add_column("download")
+    for spec in specs:
+        table.add_row(spec.name, _size(spec), describe(spec)["download"])
+    new_console().print(table)
+
+
+def print_overview(specs: Sequence[TaskSpec]) -> None:
+    table = new_table("task", "questions", "parts")
+    table.columns[0].no_wrap = True
+    table.add_column("download")
+    table.add_column("conditions")
+    for whole in (spec for spec in specs if not spec.part and not spec.condition):
+        family = [spec for spec in specs if (spec.benchmark, spec.subset) == (whole.benchmark, whole.subset)]
+        conditions = " ".join(f"_{spec.condition}" for spec in family if spec.condition)
+        table.add_row(whole.name, _size(whole), str(sum(bool(s.part) for s in family)), whole.download, conditions)
+    console = new_console()
+    console.print(table)
+    for suite in suite_files():
+        console.print(f"{suite} runs {', '.join(expand_suites([suite]))}.")
+    console.print("`spatial-tasks list NAME` shows a task's parts, and --all shows every name.")
+
+
+def print_check(report: dict[str, Any]) -> None:
+    console = new_console()
+    console.print(f"{report['task']}: {'complete' if report['ok'] else 'NOT READY'}", style="bold")
+    if "error" in report:
+        console.print(f"  {report['error']}", soft_wrap=True)
+        return
+    missing, unreadable = report["missing_media"], report["unreadable_media"]
+    lines = [
+        f"{report['rows']:,} questions, of {report['expected_rows']:,} expected",
+        f"annotations {report['data_revision']}: {_PIN[report['matches_pin']]}",
+        f"{report['media'] - len(missing) - len(unreadable):,} of {report['media']:,} media files are readable",
+    ]
+    if missing:
+        lines.append(f"{len(missing):,} missing: {some(missing, 3)}. Run: spatial-tasks fetch {report['task']}")
+    if unreadable:
+        lines.append(f"{len(unreadable):,} unreadable: {some(unreadable, 3)}. Replace or delete them.")
+    for key, words in _DEFECTS.items():
+        if found := report[key]:
+            ids = (entry if isinstance(entry, str) else " = ".join(entry) for entry in found)
+            lines.append(f"{words}: {len(found):,} ({some(ids, 3)})")
+    lines += [
+        f"{bias['commonest']!r} is the gold of {bias['share']:.1%} of {bias['n']:,} {kind} questions "
+        f"(chance is {bias['chance']:.1%})"
+        for kind, bias in report["answer_bias"].items()
+    ]
+    console.print("\n".join(f"  {line}" for line in lines), soft_wrap=True)
+
+
+def _size(spec: TaskSpec) -> str:
+    return f"{'~' * spec.rows_inferred}{spec.rows:,}"

@@ -1,0 +1,57 @@
+"""Put solved examples from the training split, with their pictures, before the question."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+
+from spatial_tasks.benchmarks import Benchmark
+from spatial_tasks.conditions.base import Condition
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.item import Item, Picture, Prompt
+
+_POOL_PER_ANSWER = 5
+
+
+class FewShot(Condition):
+    """The examples come from a small pool in which each answer is as common as any other.
+
+    No example shows a picture that is asked about. A question's one example is the first of its two and its three.
+    """
+
+    def __init__(self, benchmark: Benchmark, shots: int, asked: Sequence[Item]) -> None:
+        super().__init__(benchmark)
+        used = {path for item in asked for path in item.media}
+        by_answer: dict[str | float, list[Item]] = defaultdict(list)
+        for example in _shuffled(benchmark.load("train").items, "pool"):
+            if used.isdisjoint(example.media) and len(by_answer[example.gold]) < _POOL_PER_ANSWER:
+                by_answer[example.gold].append(example)
+        self._shots, self._pool = shots, [example for examples in by_answer.values() for example in examples]
+        if len(self._pool) < shots:
+            raise SpatialTasksError(
+                f"The training split has {len(self._pool)} examples whose pictures are not asked about, and {shots} "
+                "are needed. Use the authors' whole file, or fewer shots."
+            )
+
+    def prompt(self, item: Item) -> Prompt:
+        examples = _shuffled(self._pool, item.id)[: self._shots]
+        solved = [super(FewShot, self).prompt(example).with_text(f"{example.target}\n") for example in examples]
+        first, *others = [*solved, super().prompt(item)]
+        parts: list[str | Picture] = list(first.parts)
+        for prompt in others:
+            parts += _without_instruction(prompt, first).parts
+        return Prompt.joined(parts)
+
+
+def _shuffled(items: Sequence[Item], seed: str) -> list[Item]:
+    return sorted(items, key=lambda item: hashlib.sha256(f"{seed} {item.id}".encode()).digest())
+
+
+def _without_instruction(prompt: Prompt, first: Prompt) -> Prompt:
+    """Drop the opening lines that a prompt shares with the first."""
+    opening, first_opening = prompt.parts[0], first.parts[0]
+    if not isinstance(opening, str) or not isinstance(first_opening, str):
+        return prompt
+    lines = zip(opening.splitlines(keepends=True), first_opening.splitlines(keepends=True), strict=False)
+    shared = "".join(line for line, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0].endswith("\n"), lines))
+    return Prompt((opening.removeprefix(shared), *prompt.parts[1:]))

@@ -1,0 +1,103 @@
+"""Show where neighbouring views overlap, by joining them side by side with lines between matched points."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw
+
+from spatial_tasks.conditions.base import Condition
+from spatial_tasks.data.media import Inspection, Media
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.item import Item, Picture, Prompt
+
+Point = tuple[float, float]
+
+# Our own wording and matcher. MMSI-Bench's authors used PATS, and released neither.
+EXPLANATION = (
+    "After the question's own images come extra ones, each with two consecutive images side by side. "
+    "Their lines join points that seem to be the same in both. If there are no lines, no such points were found.\n"
+)
+_PREFIX, _SEPARATOR = "overlap:", "|"
+_HEIGHT_PX = 640
+_FEWEST_MATCHES = 15  # Any 7 points fit some pair of cameras, and by chance a few more do.
+_MOST_LINES = 12
+
+
+class Overlap(Condition):
+    def prompt(self, item: Item) -> Prompt:
+        prompt = super().prompt(item)
+        views = prompt.pictures
+        return Prompt((*map(Picture, views), Picture(_PREFIX + _SEPARATOR.join(views)), EXPLANATION + prompt.text))
+
+    def media(self) -> Media:
+        return _WithOverlaps(super().media())
+
+
+class _WithOverlaps:
+    def __init__(self, media: Media) -> None:
+        self._media = media
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        _opencv()
+        self._media.prepare(path for path in paths if not path.startswith(_PREFIX))
+
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        return self._media.inspect(path for path in paths if not path.startswith(_PREFIX))
+
+    def open(self, path: str) -> list[Image.Image]:
+        if not path.startswith(_PREFIX):
+            return self._media.open(path)
+        views = [view for part in path.removeprefix(_PREFIX).split(_SEPARATOR) for view in self._media.open(part)]
+        return [draw_overlap(left, right) for left, right in pairwise(views)]
+
+
+def draw_overlap(left: Image.Image, right: Image.Image) -> Image.Image:
+    left, right = (view.resize((max(1, view.width * _HEIGHT_PX // view.height), _HEIGHT_PX)) for view in (left, right))
+    joined = Image.new("RGB", (left.width + right.width, _HEIGHT_PX))
+    joined.paste(left)
+    joined.paste(right, (left.width, 0))
+    draw = ImageDraw.Draw(joined)
+    for number, (start, (x, y)) in enumerate(matched_points(left, right)):
+        colour, end = ImageColor.getrgb(f"hsv({number * 150 % 360},100%,100%)"), (x + left.width, y)
+        draw.line([start, end], colour, width=2)
+        for x, y in (start, end):
+            draw.ellipse([x - 5, y - 5, x + 5, y + 5], colour, "black")
+    return joined
+
+
+def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, Point]]:
+    """SIFT matches that are distinctive, agree on one pair of cameras, and lie well apart."""
+    cv2 = _opencv()
+    (left_points, left_features), (right_points, right_features) = (
+        cv2.SIFT_create().detectAndCompute(np.asarray(view.convert("L")), None) for view in (left, right)
+    )
+    if min(len(left_points), len(right_points)) < _FEWEST_MATCHES:
+        return []
+    candidates = cv2.BFMatcher(cv2.NORM_L2).knnMatch(left_features, right_features, k=2)
+    distinct = sorted(
+        (best for best, second in candidates if best.distance < 0.7 * second.distance), key=lambda m: -m.distance
+    )
+    # Each point on the right keeps only its best match.
+    by_target = {right_points[match.trainIdx].pt: left_points[match.queryIdx].pt for match in distinct}
+    pairs = [(start, end) for end, start in reversed(by_target.items())]
+    if len(pairs) < _FEWEST_MATCHES:
+        return []
+    starts, ends = (np.array(points, dtype=np.float32) for points in zip(*pairs, strict=True))
+    _, agrees = cv2.findFundamentalMat(starts, ends, cv2.FM_RANSAC, 1.5, 0.999)
+    if agrees is None or agrees.sum() < _FEWEST_MATCHES:
+        return []
+    chosen: list[tuple[Point, Point]] = []
+    for pair, kept in zip(pairs, agrees.ravel(), strict=True):
+        if kept and all(np.hypot(*np.subtract(pair[0], other)) > left.height / 12 for other, _ in chosen):
+            chosen.append(pair)
+    return chosen[:_MOST_LINES]
+
+
+def _opencv() -> Any:
+    try:
+        import cv2
+    except ImportError as error:
+        raise SpatialTasksError('This task needs OpenCV. In a clone, run: pip install ".[overlap]"') from error
+    return cv2

@@ -1,0 +1,26 @@
+"""Several encoded images in one cache file, so that they are there together or not at all."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from spatial_tasks.data import storage
+
+
+def write_bundle(path: Path, images: Sequence[bytes]) -> None:
+    """Call with the folder's lock held."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as bundle:
+        for number, image in enumerate(images):
+            bundle.writestr(str(number), image)
+    storage.write_whole(path, buffer.getvalue())
+
+
+def read_bundle(path: Path) -> list[bytes] | None:
+    """None if it is absent or damaged, and so must be made again."""
+    try:
+        with zipfile.ZipFile(path) as bundle:
+            return [bundle.read(member) for member in bundle.infolist()]
+    except (OSError, EOFError, zipfile.BadZipFile):
+        return None

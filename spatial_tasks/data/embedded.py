@@ -1,0 +1,222 @@
+"""A table that holds its images in its rows, as Parquet or as base64 in TSV.
+
+The questions are read without the images. Of a Parquet file on the Hub, only their columns are downloaded.
+"""
+
+import base64
+import binascii
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from PIL import Image
+from tqdm import tqdm
+
+from spatial_tasks.data import http, storage
+from spatial_tasks.data.bundles import read_bundle, write_bundle
+from spatial_tasks.data.http import FetchError
+from spatial_tasks.data.hub import HubFile
+from spatial_tasks.data.images import ImageError, check_image, decode_image
+from spatial_tasks.data.local import Found, LocalCopy
+from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
+from spatial_tasks.data.media import Inspection, corrupt
+from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteFile
+from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.tables import table_rows
+from spatial_tasks.textfiles import clean_id
+
+Row = dict[str, Any]
+
+_NOT_TEXT = ("images", "image", "thought")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
+
+
+@dataclass(frozen=True)
+class TableFiles:
+    parquet: HubFile
+    sha256: str
+    tsv: str
+    tsv_md5: str
+
+
+class EmbeddedTable:
+    """A media path is a row's id, and stands for all of that row's images."""
+
+    def __init__(self, local: LocalCopy, files: TableFiles) -> None:
+        self._files, self._benchmark = files, local.benchmark
+        parquet = local.find(files.parquet.path)
+        self._own = parquet or local.find(files.tsv)
+        self._is_tsv = bool(self._own and not parquet)
+        source = hashlib.sha256(self._own.identity().encode()).hexdigest()[:16] if self._own else files.parquet.revision
+        self._cache = cache_folder(local.benchmark) / "rows" / source
+        self._downloaded = self._cache / files.parquet.path
+
+    @property
+    def where(self) -> str:
+        return self._own.where if self._own else str(self._files.parquet)
+
+    def rows(self) -> list[Row]:
+        """Without images, and without the annotators' reasoning."""
+        if self._own:
+            return self._text_rows()
+        kept = self._cache / "questions.json"
+        if (rows := _read_json(kept)) is None:
+            with self._fetching(), storage.writing_to(self._cache):
+                if (rows := _read_json(kept)) is None:
+                    rows = self._text_rows()
+                    storage.write_whole(kept, json.dumps(rows).encode())
+        return rows
+
+    def matches_pin(self) -> bool:
+        """Reads the whole of the user's file."""
+        if not self._own:
+            return True
+        digest = hashlib.md5(usedforsecurity=False) if self._is_tsv else hashlib.sha256()
+        with self._own.open() as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
+        return digest.hexdigest() == (self._files.tsv_md5 if self._is_tsv else self._files.sha256)
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        wanted = sorted(set(paths))
+        self._unpack(wanted)
+        inspection = self._inspect(wanted)
+        if inspection.missing:
+            raise SpatialTasksError(
+                f"Missing media: {self.where} has no images for the id {some(inspection.missing)}. "
+                "Replace it with the authors' file, or remove it to have that fetched."
+            )
+        if inspection.unreadable:
+            raise corrupt(inspection.unreadable)
+
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        wanted = sorted(set(paths))
+        if self._own or self._downloaded.is_file():
+            self._unpack(wanted)
+        return self._inspect(wanted)
+
+    def open(self, path: str) -> list[Image.Image]:
+        if not (images := read_bundle(self._bundle(path))):
+            self.prepare([path])
+            images = read_bundle(self._bundle(path)) or []
+        try:
+            return list(map(decode_image, images))
+        except ImageError as error:
+            raise corrupt([f"id {path} in {self.where} ({error})"]) from error
+
+    def _bundle(self, id_: str) -> Path:
+        return self._cache / "images" / f"{relative_path(id_)}.zip"
+
+    def _inspect(self, ids: list[str]) -> Inspection:
+        inspection = Inspection()
+        for id_ in tqdm(ids, "Checking media", unit="question", delay=2):
+            if not (images := read_bundle(self._bundle(id_))):
+                inspection.missing.append(id_)
+            for number, image in enumerate(images or (), start=1):
+                try:
+                    check_image(image)
+                except ImageError as error:
+                    inspection.unreadable.append(f"image {number} of id {id_} in {self.where} ({error})")
+        return inspection
+
+    def _unpack(self, ids: list[str]) -> None:
+        if all(read_bundle(self._bundle(id_)) is not None for id_ in ids):
+            return
+        with self._fetching(), storage.writing_to(self._cache):
+            absent = {id_ for id_ in ids if read_bundle(self._bundle(id_)) is None}
+            for id_, images in tqdm(self._image_rows(absent), "Unpacking", unit="row", delay=2) if absent else ():
+                # What came over the network is kept, wanted or not.
+                if id_ in absent or not (self._own or self._downloaded.is_file() or self._bundle(id_).is_file()):
+                    write_bundle(self._bundle(id_), images)
+
+    def _text_rows(self) -> list[Row]:
+        if self._is_tsv:
+            return [{name: cell for name, cell in row.items() if name not in _NOT_TEXT} for row in self._tsv_rows()]
+        with self._parquet() as table:
+            columns = [name for name in table.schema_arrow.names if name not in _NOT_TEXT]
+            return list(table.read(columns, use_threads=False).to_pylist())
+
+    def _image_rows(self, wanted: set[str]) -> Iterator[tuple[str, list[bytes]]]:
+        if self._is_tsv:
+            for row in self._tsv_rows():
+                if (id_ := clean_id(row["index"])) in wanted:
+                    yield id_, list(map(_from_base64, _BASE64.findall(row["image"])))
+            return
+        with self._parquet() as table:
+            ids = (
+                table.read_row_group(group, ["id"], use_threads=False)["id"] for group in range(table.num_row_groups)
+            )
+            groups = [group for group, found in enumerate(ids) if wanted.intersection(map(clean_id, found.to_pylist()))]
+            is_most = 2 * len(groups) > table.num_row_groups
+        with self._parquet(whole=is_most) as table:
+            for batch in table.iter_batches(8, groups, ["id", "images"], use_threads=False):
+                for row in batch.to_pylist():
+                    images = [image["bytes"] if isinstance(image, dict) else image for image in row["images"] or ()]
+                    yield clean_id(row["id"]), [image if isinstance(image, bytes) else b"" for image in images]
+
+    def _tsv_rows(self) -> Iterator[Row]:
+        assert self._own
+        with self._own.open() as file:
+            yield from (row for _, row in table_rows(file, self.where, ("index", "image", "question", "answer")))
+
+    @contextmanager
+    def _parquet(self, *, whole: bool = False) -> Iterator[Any]:
+        """Call with the cache's lock held, unless the file is the user's own."""
+        found = self._own or (Found(self._downloaded) if self._downloaded.is_file() else None)
+        try:
+            with found.open() if found else self._remote(whole) as file:
+                table = pq.ParquetFile(file, buffer_size=8 << 20, pre_buffer=False)
+                if lacking := {"id", "images"}.difference(table.schema_arrow.names):
+                    raise pa.ArrowInvalid(f"it has no column named {some(sorted(lacking))}")
+                yield table
+        except pa.ArrowException as error:
+            raise SpatialTasksError(
+                f"Cannot read {found.where if found else self.where}: {error}. "
+                "Replace it with a good copy, or remove it to have it fetched."
+            ) from error
+
+    def _remote(self, whole: bool) -> Any:
+        file = self._files.parquet
+        info = file.info()
+        if info.sha256 not in (None, self._files.sha256):
+            raise FetchError(f"its SHA-256 is {info.sha256 or '':.12}, not {self._files.sha256:.12}")
+        if not whole:
+            try:
+                return RemoteFile(file, info.size, tail=64 << 10)
+            except RangesUnsupportedError:
+                pass
+        file.download(self._downloaded, info)
+        return self._downloaded.open("rb")
+
+    @contextmanager
+    def _fetching(self) -> Iterator[None]:
+        try:
+            if not (self._own or self._downloaded.is_file()):
+                http.require_online()
+            yield
+        except FetchError as error:
+            advice = own_copy_advice(self._benchmark, f"{self._files.parquet.path} or {self._files.tsv}")
+            raise SpatialTasksError(
+                f"Cannot fetch {self._files.parquet}: {error}. Run again once that is mended, or {advice}."
+            ) from error
+
+
+def _read_json(path: Path) -> list[Row] | None:
+    try:
+        return list(json.loads(path.read_bytes()))
+    except (OSError, ValueError):
+        return None
+
+
+def _from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except binascii.Error:
+        return b""  # Reported as an image that cannot be read.

@@ -1,0 +1,136 @@
+"""Sample a video's frames ourselves, so that every model wrapper sees the same ones."""
+
+import hashlib
+import io
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw, ImageFont
+
+from spatial_tasks.data import storage
+from spatial_tasks.data.bundles import read_bundle, write_bundle
+from spatial_tasks.data.images import ImageError
+from spatial_tasks.data.local import Found
+from spatial_tasks.errors import SpatialTasksError
+
+if TYPE_CHECKING:
+    from av import VideoFrame
+    from av.container import InputContainer
+
+_CACHE_FORMAT = 1  # Raise it when the same video and sampling would give other pixels.
+_MOST_FRAMES = 1000
+
+
+@dataclass(frozen=True)
+class Sampling:
+    frames: int = 30
+    timestamps: bool = False
+
+    @classmethod
+    def from_environment(cls) -> "Sampling":
+        frames = os.environ.get("SPATIAL_TASKS_FRAMES", "").strip() or str(cls.frames)
+        timestamps = os.environ.get("SPATIAL_TASKS_TIMESTAMPS", "").strip().lower() or "0"
+        if not frames.isdecimal() or not 1 <= int(frames) <= _MOST_FRAMES:
+            raise SpatialTasksError(f"SPATIAL_TASKS_FRAMES is {frames!r}. Set it to a count from 1 to {_MOST_FRAMES}.")
+        if timestamps not in ("0", "1", "false", "true"):
+            raise SpatialTasksError(f"SPATIAL_TASKS_TIMESTAMPS is {timestamps!r}. Set it to 1 or 0.")
+        return cls(int(frames), timestamps in ("1", "true"))
+
+    def indices(self, length: int) -> list[int]:
+        """SIBench's, in its order of operations. A clip shorter than the count repeats frames, as it does there."""
+        return [int(step * (length / (self.frames + 1))) for step in range(1, self.frames + 1)]
+
+
+def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[bytes]:
+    """The frames as JPEG at Pillow's default quality, which is how SIBench's authors store them."""
+    key = hashlib.sha256(f"{_CACHE_FORMAT} {video.identity()} {sampling}".encode()).hexdigest()
+    path = cache / key[:2] / f"{key}.zip"
+    if frames := read_bundle(path):
+        return frames
+    with storage.writing_to(path.parent):
+        if not (frames := read_bundle(path)):
+            frames = _decode(video, sampling)
+            write_bundle(path, frames)
+    return frames
+
+
+def _decode(video: Found, sampling: Sampling) -> list[bytes]:
+    import av
+
+    try:
+        with video.open() as file, av.open(file, "r") as container:
+            if not container.streams.video:
+                raise ImageError("it has no video stream")
+            times, keyframes = _survey(container)
+        indices = sampling.indices(len(times))
+        wanted = sorted(set(indices))
+        # Seeking is quick, but some files cannot do it exactly. Their frames are counted from the start.
+        for seek_points in (keyframes, []) if keyframes else ([],):
+            with video.open() as file, av.open(file, "r") as container:
+                tick = float(container.streams.video[0].time_base or 0)
+                encoded = {
+                    index: _encode(frame, (times[index] - times[0]) * tick if sampling.timestamps else None)
+                    for index, frame in zip(wanted, _at(container, wanted, times, seek_points), strict=False)
+                }
+            if len(encoded) == len(wanted):
+                return [encoded[index] for index in indices]
+    except av.FFmpegError as error:
+        raise ImageError(f"it is not a whole video: {error.strerror}") from error
+    raise ImageError("some of its frames cannot be decoded")
+
+
+def _survey(container: "InputContainer") -> tuple[list[int], list[int]]:
+    """When each frame, and each key frame, is shown. Headers often lack a frame count, and rates may vary."""
+    stream = container.streams.video[0]
+    packets = [packet for packet in container.demux(stream) if packet.size]
+    if not packets or len(packets) < stream.frames * ("avi" not in container.format.name) or packets[-1].is_corrupt:
+        raise ImageError("it is cut off")
+    shown = [packet for packet in packets if not packet.is_discard]
+    if "avi" in container.format.name or any(packet.pts is None for packet in shown):
+        return [packet.dts or 0 for packet in shown], []  # With no reliable times, frames are counted.
+    times = sorted(packet.pts or 0 for packet in shown)
+    if declared := stream.metadata.get("DURATION"):  # Matroska's, as hours:minutes:seconds.
+        seconds = sum(float(part) * 60**power for power, part in enumerate(reversed(declared.split(":"))))
+        ends = max((packet.pts or 0) + (packet.duration or 0) for packet in shown) * float(stream.time_base or 0)
+        if ends < 0.95 * seconds - 1:
+            raise ImageError("it is cut off")
+    return times, sorted(packet.pts or 0 for packet in packets if packet.is_keyframe)
+
+
+def _at(
+    container: "InputContainer", wanted: list[int], times: list[int], keyframes: list[int]
+) -> Iterator["VideoFrame"]:
+    """Decode from the key frame before each wanted frame, unless decoding is already past it."""
+    stream = container.streams.video[0]
+    frames = container.decode(stream)
+    if not keyframes or len(set(times)) < len(times) or container.format.name in ("mpegts", "mpeg"):
+        chosen = set(wanted)
+        yield from (frame for index, frame in enumerate(frames) if index in chosen)
+        return
+    position = times[0]
+    for index in wanted:
+        keyframe = keyframes[max(0, bisect_right(keyframes, times[index]) - 1)]
+        if keyframe > position:
+            container.seek(keyframe, stream=stream)
+            frames = container.decode(stream)
+        frame = next((frame for frame in frames if (frame.pts or 0) >= times[index]), None)
+        if frame is None or frame.pts != times[index]:
+            return
+        position = times[index]
+        yield frame
+
+
+def _encode(frame: "VideoFrame", seconds: float | None) -> bytes:
+    image = Image.fromarray(frame.to_ndarray(format="rgb24"))
+    if frame.rotation:
+        image = image.rotate(frame.rotation, expand=True)
+    if seconds is not None:
+        font = ImageFont.load_default(max(12, min(image.size) // 18))
+        ImageDraw.Draw(image).text((6, 4), f"{seconds:.1f} s", "white", font, stroke_width=2, stroke_fill="black")
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG")
+    return buffer.getvalue()

@@ -1,0 +1,95 @@
+import io
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from spatial_tasks import SpatialTasksError
+from spatial_tasks.data.images import ImageError
+from spatial_tasks.data.local import Found
+from spatial_tasks.data.video import Sampling, sampled_frames
+from support.files import write
+from support.layouts import video
+
+SHADES = [number * 37 % 250 for number in range(100)]  # Neighbours differ widely.
+
+
+@pytest.fixture
+def frames(tmp_path):
+    def sample(data, name="clip", **sampling):
+        path = write(tmp_path / "source" / name, data) if data else tmp_path / "source" / name
+        return [
+            Image.open(io.BytesIO(f)) for f in sampled_frames(Found(path), Sampling(**sampling), tmp_path / "frames")
+        ]
+
+    return sample
+
+
+def shades(images):
+    return [image.convert("L").getpixel((30, 30)) for image in images]
+
+
+def test_sibenchs_indices():
+    assert Sampling().indices(30) == list(range(30))
+    assert Sampling(3).indices(100) == [25, 50, 75]
+
+
+@pytest.mark.parametrize("count", [3, 30])
+@pytest.mark.parametrize(
+    "form",
+    [
+        {},
+        {"container": "matroska"},
+        {"container": "webm", "codec": "libvpx-vp9"},
+        {"container": "avi", "codec": "mpeg4"},
+        {"container": "mov"},
+        {"times_ms": [number**2 + 20 * number for number in range(100)]},
+    ],
+    ids=["mp4", "mkv", "webm", "avi", "fragmented", "variable rate"],
+)
+def test_the_right_frames_in_every_container(frames, form, count):
+    expected = [SHADES[index] for index in Sampling(count).indices(100)]
+    assert shades(frames(video(SHADES, **form), frames=count)) == pytest.approx(expected, abs=6)
+
+
+@pytest.mark.parametrize("length", [1, 9])
+def test_a_short_clip_shows_every_frame_in_order(frames, length):
+    seen = [round(shade / 25) for shade in shades(frames(video(range(0, 25 * length, 25)), frames=16))]
+    assert (len(seen), seen, set(seen)) == (16, sorted(seen), set(range(length)))
+
+
+def test_rotation_metadata_is_applied(frames):
+    [image] = frames(video([0] * 5, rotation=90), frames=1)
+    assert image.size == (48, 64)
+    assert image.convert("L").getpixel((44, 4)) > 200  # A quarter turn clockwise takes the top left to the top right.
+
+
+def test_timestamps_are_drawn_only_when_asked(frames):
+    data = video([90] * 20, size=(320, 240))
+    assert np.ptp(np.asarray(frames(data, frames=2)[0])) < 5
+    first, second = (np.asarray(image) for image in frames(None, frames=2, timestamps=True))
+    assert np.ptp(first[:30]) > 200 and np.ptp(first[60:]) < 5 and (first != second).any()
+
+
+def test_the_cache_never_gives_one_videos_frames_to_another(frames, tmp_path, monkeypatch):
+    assert shades(frames(video([20] * 5), "a.mp4", frames=1))[0] < 30
+    assert shades(frames(video([220] * 5), "b.mp4", frames=1))[0] > 200
+    os.utime(write(tmp_path / "source/a.mp4", video([120] * 5)), ns=(1, 1))
+    assert shades(frames(None, "a.mp4", frames=1))[0] == pytest.approx(120, abs=5)
+    monkeypatch.setattr("av.open", None)
+    assert shades(frames(None, "b.mp4", frames=1))[0] > 200
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska"])
+def test_a_cut_off_video_is_refused(frames, container):
+    data = video(SHADES, container=container)
+    with pytest.raises(ImageError):
+        frames(data[: len(data) * 6 // 10])
+
+
+@pytest.mark.parametrize(("name", "value"), [("FRAMES", "0"), ("FRAMES", "many"), ("TIMESTAMPS", "maybe")])
+def test_unusable_settings(monkeypatch, name, value):
+    monkeypatch.setenv(f"SPATIAL_TASKS_{name}", value)
+    with pytest.raises(SpatialTasksError, match=f"SPATIAL_TASKS_{name} is"):
+        Sampling.from_environment()

@@ -1,0 +1,7 @@
+task: sibench_mini
+include: sibench.yaml
+process_docs: !function spatial_tasks.hosts.lmms.documents.sibench_mini
+metadata:
+  version: 1
+  subset: mini
+  rows: 861

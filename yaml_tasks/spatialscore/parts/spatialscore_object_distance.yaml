@@ -1,0 +1,4 @@
+task: spatialscore_object_distance
+include: ../spatialscore.yaml
+process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_object_distance
+metadata: {version: 1, part: {category: Object Distance}, rows: 576}
