@@ -82,7 +82,7 @@ def load_task(name: str) -> Task:
         task_size=len(items),
         benchmark=spec.benchmark,
         condition=spec.condition,
-        settings={} if spec.condition == "blind" else benchmark.settings(),
+        settings=benchmark.settings(),
         data_revision=revision,
     )
     ordered = {item.id: item for item in interleave(items, list(benchmark.breakdowns))}

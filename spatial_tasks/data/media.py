@@ -10,6 +10,7 @@ from tqdm import tqdm
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.images import ImageError, check_image, decode_image
 from spatial_tasks.data.local import Found
+from spatial_tasks.data.storage import CacheError
 from spatial_tasks.data.video import Sampling, sampled_frames
 from spatial_tasks.errors import SpatialTasksError, some
 
@@ -62,6 +63,8 @@ class MediaFiles:
             try:
                 for image in self._encoded(path, found):
                     check_image(image)
+            except CacheError:
+                raise
             except (ImageError, SpatialTasksError) as error:
                 problems.append(f"{found.where} ({error})")
         return problems

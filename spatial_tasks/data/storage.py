@@ -10,6 +10,10 @@ from filelock import FileLock
 from spatial_tasks.errors import SpatialTasksError
 
 
+class CacheError(SpatialTasksError):
+    """The fault lies with the cache, and not with what was being put in it."""
+
+
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
     """Hold the lock on a cache folder, and explain any failure to write there.
@@ -21,7 +25,7 @@ def writing_to(folder: Path) -> Iterator[None]:
         with FileLock(folder / ".lock"):
             yield
     except OSError as error:
-        raise SpatialTasksError(
+        raise CacheError(
             f"Cannot write to {folder}: {error.strerror or error}. Free some space, or set "
             "SPATIAL_TASKS_CACHE to a writable folder, and run again. Finished files are kept."
         ) from error

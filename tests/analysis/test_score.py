@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -131,3 +132,12 @@ def test_chance_on_the_real_benchmarks(command, real_data, task, chance):
     summary = command(jsonl(rows), options=("--task", task, "--json"))
     assert round(summary["baselines"]["chance"], 4) == chance
     assert (summary["score"], summary["official_score"], summary["complete"]) == (1, 1, True)
+
+
+def test_a_log_of_format_1_still_opens(command, monkeypatch):
+    """Written by lmms-eval 0.7.3 from SmolVLM's replies. Never regenerate it."""
+    monkeypatch.delenv("SPATIAL_TASKS_DATA")
+    path = Path(__file__).with_name("format_1_samples.jsonl")
+    summary, stored = command(path.read_bytes(), options=("--json",)), read_jsonl(path)
+    assert (summary["task"], summary["n"], summary["complete"]) == ("spatial_demo", 32, True)
+    assert summary["score"] == pytest.approx(sum(row["score"] for row in stored) / 32)

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from spatial_tasks import SpatialTasksError
+from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.video import Sampling, sampled_frames
@@ -93,3 +94,9 @@ def test_unusable_settings(monkeypatch, name, value):
     monkeypatch.setenv(f"SPATIAL_TASKS_{name}", value)
     with pytest.raises(SpatialTasksError, match=f"SPATIAL_TASKS_{name} is"):
         Sampling.from_environment()
+
+
+def test_an_unwritable_cache_is_not_blamed_on_the_video(everything, monkeypatch, tmp_path):
+    monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(write(tmp_path / "a file", b"")))
+    with pytest.raises(SpatialTasksError, match=r"^Cannot write to"):
+        get_benchmark("sibench").media().prepare(["data_sampled_video/VSI/v.mp4"])

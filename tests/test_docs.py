@@ -1,0 +1,31 @@
+"""The manual's examples, links and commands."""
+
+import ast
+import re
+
+import pytest
+
+from spatial_tasks.specs import expand_suites, get_spec
+from support.files import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def test_each_python_example_gives_the_value_beside_it():
+    checked = 0
+    for block in (b for page in PAGES for b in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)):
+        exec(block, names := {})
+        for code, value in re.findall(r"^(.+?)  # (.+)$", block, re.MULTILINE):
+            assert eval(code, names) == ast.literal_eval(value), code
+            checked += 1
+    assert checked >= 10
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_task_names_lead_somewhere(page):
+    text = page.read_text()
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)(?:#([^)]+))?\)", text):
+        assert (page.parent / target).exists()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+    for names in re.findall(r"--tasks (?!list)([a-z_,]+)", text):
+        assert all(get_spec(name) for name in expand_suites(names.split(",")))
