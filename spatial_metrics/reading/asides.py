@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from spatial_metrics.reading.cues import Cues
 from spatial_metrics.reading.text import Text, fold, lowered
 
 _STARTS_AN_ERROR = (
@@ -17,10 +18,11 @@ _STARTS_AN_ERROR = (
     r"请求(?:失败|超时)|服务器?(?:繁忙|错误)|错误[:码]",
 )
 _ERROR = re.compile(rf"\W{{0,9}}(?:{'|'.join(_STARTS_AN_ERROR)})")
-_ERROR_WITHIN = re.compile(
-    r"timed out|connectionpool|error(?: code|\": ?[\"{]|[:(](?<=[a-z]error.))|status.code|errno \d|api.key|quota"
-    r"|overloaded|over capacity|resource.exhausted|again later|back later|request timeout|status [45]\d\d"
+_ERROR_WORDS = (
+    *("timed out", "request timeout", "connectionpool", "errno ", "status code", "status_code", "status 4", "status 5"),
+    *("api key", "api_key", "quota", "overloaded", "over capacity", "resource_exhausted", "again later", "back later"),
 )
+_ERROR_WITHIN = re.compile(r"error(?: code|\": ?[\"{]|[:(](?<=[a-z]error.))")
 _REASONING = "think|thinking|thought|reasoning|reason|analysis|scratchpad"
 _OPENS_REASONING = re.compile(rf"<(?:{_REASONING})>|<\|begin_of_thought\|>|<\|channel\|>analysis|◁think▷|\[think\]")
 _CLOSES_REASONING = re.compile(
@@ -33,17 +35,26 @@ _END_OF_TURN = re.compile(r"</s>|<\|(?:im_end|endoftext|eot_id)\|>|<end_of_turn>
 _Q_AND_A = re.compile(r"\s{0,9}q: [^\n]*\na:")
 
 _LISTED_OPTION = re.compile(r"\n[ \t]{0,8}(?:[-*] {1,3})?\(?([a-z])[).:] {0,3}([^\n]*)")
-_INSTRUCTION = re.compile(
-    r"(?:please (?:answer|select|choose|respond)|hint:|(?:respond|reply) (?:only|with)"
-    r"|answer (?:with|in the format|concisely|using|yes or no|the question))"
-    r"[^\n]{0,200}?(?:\.(?<!e\.g\.)(?=\s)|(?=\n)|$)"
+_TO_THE_SENTENCE_END = r"[^\n]{0,200}?(?:\.(?<!e\.g\.)(?=\s)|(?=\n)|$)"
+_INSTRUCTIONS = Cues(
+    *(
+        opening + _TO_THE_SENTENCE_END
+        for opening in (
+            "please (?:answer|select|choose|respond)",
+            "hint:",
+            "respond (?:only|with)",
+            "reply (?:only|with)",
+            "answer (?:with|in the format|concisely|using|yes or no|the question)",
+        )
+    )
 )
 
 
 def answering_part(folded: str) -> tuple[int, int, str]:
     """Where the model speaks to the user, or the reason why it never does."""
     lower = lowered(folded)
-    if _ERROR.match(lower) or _ERROR_WITHIN.search(lower, 0, 150):
+    head = lower[:150]
+    if _ERROR.match(lower) or _ERROR_WITHIN.search(head) or any(map(head.__contains__, _ERROR_WORDS)):
         return 0, 0, "error_message"
     start, end = 0, len(lower)
     if echoed := _Q_AND_A.match(lower):
@@ -91,7 +102,7 @@ def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str | 
     asked = fold(question or "").strip()
     if len(asked) > 15 and ("?" in asked or "\n" in asked) and (start := text.cased.find(asked)) >= 0:
         text.blank([(start, start + len(asked))])
-    instructions = (match.span() for match in _INSTRUCTION.finditer(text.lower))
+    instructions = (match.span() for match in _INSTRUCTIONS.find(text.lower, 0, len(text.lower)))
     if spans := [span for span in instructions if not text.lower[max(0, span[0] - 2) : span[0]].strip(" \n.?!:")]:
         text.blank(spans)
     if options and "\n" in text.lower and (spans := _option_lists(text, options)):

@@ -11,6 +11,7 @@ _FOLDED = {
     **{0x24B6 + index: ord(letter) for index, letter in enumerate(ascii_uppercase)},  # circled letters
     **str.maketrans("‘’′“”″「」−–‑‒【】〔〕、º∘〜", '\'\'\'"""""----[](),°°~'),
 }
+_FOLDABLE = re.compile(f"[{''.join(map(chr, _FOLDED))}]+")  # Quicker than translating every character.
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 
 _MARKUP = re.compile(
@@ -35,7 +36,7 @@ _SENTENCE_END = re.compile(
 
 
 def fold(reply: str) -> str:
-    return reply if reply.isascii() else reply.translate(_FOLDED)
+    return reply if reply.isascii() else _FOLDABLE.sub(lambda match: match[0].translate(_FOLDED), reply)
 
 
 def lowered(text: str) -> str:
@@ -57,11 +58,12 @@ class Text:
         self._ends: list[int] | None = None
 
     def blank(self, spans: list[tuple[int, int]]) -> None:
-        """Replace ordered spans by empty lines."""
+        """Replace spans, which may overlap, by empty lines."""
         pieces, done = [], 0
-        for start, end in spans:
-            pieces += [self.cased[done:start], " " * (end - start - 1) + "\n"]
-            done = end
+        for start, end in sorted(spans):
+            if end > (start := max(start, done)):
+                pieces += [self.cased[done:start], " " * (end - start - 1) + "\n"]
+                done = end
         self.cased = "".join(pieces) + self.cased[done:]
         self.lower, self._ends = lowered(self.cased), None
 
