@@ -31,6 +31,8 @@ class Task:
     origin: Origin
     items: dict[str, Item]
     """By id, in the order in which they are asked."""
+    matches_pin: bool | None
+    """Whether the annotations are a file that the authors released. None if no checksum is known."""
 
     @cached_property
     def media(self) -> Media:
@@ -67,7 +69,7 @@ def load_task(name: str) -> Task:
     """Load a task's annotations. No media is touched."""
     spec = get_spec(name)
     benchmark = get_benchmark(spec.benchmark)
-    items, revision, _ = benchmark.load(spec.subset, *spec.part.values())
+    items, revision, matches_pin = benchmark.load(spec.subset, *spec.part.values())
     items = [item for item in items if spec.part.items() <= item.categories.items()]
     if not items:
         raise SpatialTasksError(f"This copy of the data has no question of {name}. Use the authors' whole files.")
@@ -86,7 +88,7 @@ def load_task(name: str) -> Task:
         data_revision=revision,
     )
     ordered = {item.id: item for item in interleave(items, list(benchmark.breakdowns))}
-    return Task(spec, benchmark, get_condition(spec.condition, benchmark, items), origin, ordered)
+    return Task(spec, benchmark, get_condition(spec.condition, benchmark, items), origin, ordered, matches_pin)
 
 
 def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:

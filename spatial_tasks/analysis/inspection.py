@@ -22,17 +22,16 @@ def check_task(name: str) -> dict[str, Any]:
             items = list(task.items.values())
             paths = task.media_paths(items)
             media = task.media.inspect(paths)
-            matches_pin = task.benchmark.verify(spec.subset)
         except SpatialTasksError as error:
             return {"task": name, "ok": False, "error": str(error)}
     count_is_right = len(items) == spec.rows or spec.rows_inferred
     return {
         "task": name,
-        "ok": count_is_right and matches_pin is not False and not media.missing and not media.unreadable,
+        "ok": count_is_right and task.matches_pin is not False and not media.missing and not media.unreadable,
         "rows": len(items),
         "expected_rows": spec.rows,
         "data_revision": task.origin.data_revision,
-        "matches_pin": matches_pin,
+        "matches_pin": task.matches_pin,
         "media": len(paths),
         "missing_media": media.missing,
         "unreadable_media": media.unreadable,

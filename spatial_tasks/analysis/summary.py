@@ -35,7 +35,7 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     if benchmark.labels and first.condition != "circular":
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)
         summary |= {f"macro_{name}": value for name, value in macro._asdict().items()}
-    return summary | {"notes": _notes(summary, len(records), benchmark.note)}
+    return summary | {"notes": _notes(summary, records, benchmark.note)}
 
 
 def _scores(records: Sequence[Record]) -> dict[str, Any]:
@@ -60,6 +60,8 @@ def _baselines(records: Sequence[Record]) -> dict[str, Any]:
     winnable = [question for question in questions if question.rotations == 1 or not question.is_lettered]
     score, answers = best_constant(winnable) if winnable else (0.0, {})
     baselines = {"chance": guessing, "best_constant": score * (len(winnable) / len(questions))}
+    if questions[0].condition == "circular":  # A model that guesses an option's text, and then keeps to it.
+        baselines["consistent_guess"] = chance(questions)
     return {"baselines": baselines, "best_constant_answers": answers}
 
 
@@ -71,8 +73,8 @@ def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> di
     return {category: _scores(group) for category, group in groups.items() if group}
 
 
-def _notes(summary: dict[str, Any], requests: int, benchmark_note: str) -> list[str]:
-    n, missing = summary["n"], summary["missing"]
+def _notes(summary: dict[str, Any], records: Sequence[Record], benchmark_note: str) -> list[str]:
+    n, missing, requests = summary["n"], summary["missing"], len(records)
     notes = []
     if missing:
         notes.append(f"Partial run: {missing:,} of {n + missing:,} questions have no reply and are left out.")
@@ -84,8 +86,12 @@ def _notes(summary: dict[str, Any], requests: int, benchmark_note: str) -> list[
         notes.append(
             f"{round(share * n):,} of {n:,} questions have no options that can be rotated, and were asked once."
         )
+    if credited := sum(record.unread and record.official_score > 0 for record in records):
+        notes.append(f"The released scorer gives credit to {credited:,} of the replies that commit to no answer.")
     if summary["data_revision"].startswith("unverified"):
         notes.append("The questions come from a file that differs from the pinned one.")
     if not summary["ci95"] or summary["ci95"][0] <= summary["baselines"]["best_constant"]:
         notes.append("The score is not clearly above that of the best constant answer.")
+    elif summary["ci95"][0] <= summary["baselines"].get("consistent_guess", 0):
+        notes.append("The score is not clearly above that of guessing one option's text and keeping to it.")
     return [*notes, benchmark_note] if benchmark_note else notes

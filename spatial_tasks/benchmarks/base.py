@@ -61,10 +61,6 @@ class Benchmark(ABC):
         """What the user may set that changes what the model sees. It is recorded with every reply."""
         return {}
 
-    def verify(self, subset: str) -> bool | None:
-        """Whether the files are those that the authors released, however long that takes to find out."""
-        return self.load(subset).matches_pin
-
     def can_rotate(self, item: Item) -> bool:
         """Not where options repeat, point to each other, or are named by letters, as "Point A" is."""
         texts = [text.strip() for text in (item.options or {}).values()]

@@ -11,10 +11,32 @@ Fields = dict[str, Any]
 
 _LETTER = re.compile(r"\(?([A-Za-z])(?:[).:].*)?", re.DOTALL)
 _QUANTITY = re.compile(r"([-+]?(?:\d+/[1-9]\d*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?))\s*(.*)")
-_UNIT_WORDS = r"((?:square )?(?:(?:centi|milli)?met(?:er|re)s?|inches|feet|degrees))\b"
-_ASKED_UNIT = re.compile(rf"(?:\b(?:in|many) |\()(?:units of )?{_UNIT_WORDS}")
-_GIVEN_UNIT = re.compile(rf"\d {_UNIT_WORDS}")
-_SHORT_NAMES = ("m", "cm", "mm", "in", "ft", "m2", "cm2", "ft2", "deg", "m/s")
+_LENGTH = r"(?:(?:centi|milli|kilo)?met(?:er|re)s?|inches|feet|yards|[cmk]?m|ft)"
+_UNIT = rf"((?:square |cubic )?{_LENGTH}(?:\^?[23]|[²³]|/s| per second)?|km/h|degrees|radians|seconds)(?![\w/])"
+_ASKED_UNIT = re.compile(rf"(?:\b(?:in|many) |[(\[]|units?: ?)(?:units of )?{_UNIT}")
+_GIVEN_LENGTH = re.compile(rf"\d ?({_LENGTH})(?![\w/^²³]| per )")
+_ASKS_FOR_LENGTH = re.compile(r"\b(?:depth|distance|height|width|length|how (?:far|tall|high|wide|long|deep))\b")
+_ASKS_FOR_OTHER = re.compile(r"\b(?:area|volume|speed|velocity|ratio|times?|take|angle|many)\b")
+_SHORT_NAMES = (
+    "m",
+    "cm",
+    "mm",
+    "km",
+    "in",
+    "ft",
+    "yd",
+    "m2",
+    "cm2",
+    "ft2",
+    "m3",
+    "cm3",
+    "ft3",
+    "deg",
+    "rad",
+    "s",
+    "m/s",
+    "km/h",
+)
 
 
 def letter_of(answer: str) -> str | None:
@@ -53,8 +75,13 @@ def phrase(answer: str) -> Fields:
 
 
 def _unit_in(question: str) -> str:
-    """A question that names two units does not say which its answer has."""
-    for pattern in (_ASKED_UNIT, _GIVEN_UNIT):
-        if names := {unit_of(name): name for name in pattern.findall(question.lower())}:
-            return next(iter(names.values())) if len(names) == 1 else ""
-    return ""
+    """The unit that it asks for. Failing that, a question that gives one length and asks for another means the same.
+
+    A question that names two units does not say which its answer has.
+    """
+    question = question.lower()
+    found = _ASKED_UNIT.findall(question)
+    if not found and _ASKS_FOR_LENGTH.search(question) and not _ASKS_FOR_OTHER.search(question):
+        found = _GIVEN_LENGTH.findall(question)
+    names: dict[object, str] = {unit_of(name): name for name in found}
+    return next(iter(names.values())) if len(names) == 1 else ""

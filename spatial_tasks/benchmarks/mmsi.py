@@ -14,6 +14,7 @@ from spatial_tasks.data.annotations import Annotations, revision_of
 from spatial_tasks.data.embedded import EmbeddedTable, TableFiles
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.local import LocalCopy
+from spatial_tasks.errors import warn
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
 FILES = TableFiles(
@@ -65,13 +66,17 @@ class MMSI(Benchmark):
         items = parse_rows(Annotations(b"", table.where, ""), rows, _to_item).items
         # The file is mostly images, and is often not downloaded. The Parquet and the TSV differ in white space.
         content = sorted((item.id, item.question.split(), item.gold) for item in items)
-        return Questions(items, revision_of(json.dumps(content).encode()))
+        revision = revision_of(json.dumps(content).encode())
+        if table.matches_pin():
+            return Questions(items, revision, matches_pin=True)
+        warn(
+            f"{table.where} differs from the pinned file, so its scores may not be comparable with others. "
+            "Remove it to have the pinned file fetched."
+        )
+        return Questions(items, revision.replace("sha256", "unverified"), matches_pin=False)
 
     def media(self) -> EmbeddedTable:
         return EmbeddedTable(LocalCopy("mmsi"), FILES)
-
-    def verify(self, subset: str) -> bool | None:
-        return self.media().matches_pin()
 
     def prompt(self, item: Item, *, blind: bool) -> Prompt:
         return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}", blind=blind)

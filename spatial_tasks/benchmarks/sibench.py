@@ -89,17 +89,15 @@ class SIBench(Benchmark):
     def load(self, subset: str, part: str | None = None) -> Questions:
         stems = [stem for stem, categories in CATEGORIES.items() if part in (None, *categories.values())]
         contents, rows = [], []
-        for stem, found in _tables(subset, stems):
+        for wanted, found, is_merged in _tables(subset, stems):
             contents.append(found.read())
-            rows += [(where, row) for where, row in _rows(contents[-1], found.where, stem) if row["stem"] in stems]
+            table = _rows(contents[-1], found.where, None if is_merged else wanted[0])
+            rows += [(where, row) for where, row in table if row["stem"] in wanted]
         revision = revision_of(b"\0".join(contents).replace(b"\r\n", b"\n"))
         return parse_rows(Annotations(b"", f"SIBench's {some(stems)}", revision), rows, _to_item)
 
     def media(self) -> MediaFiles:
         return MediaFiles(Files(_local_copy(), HUB, places=_media_places), lambda path: path.startswith(_VIDEOS))
-
-    def verify(self, subset: str) -> bool | None:
-        return None
 
     def settings(self) -> dict[str, int | bool]:
         return asdict(Sampling.from_environment())
@@ -135,21 +133,23 @@ def _media_places(path: str) -> list[str]:
     return [folder + name for folder in folders for name in dict.fromkeys((rest, "".join(rest.split())))]
 
 
-def _tables(subset: str, stems: list[str]) -> list[tuple[str | None, Found]]:
-    """A table for each stem, or else one merged table, with no stem."""
+def _tables(subset: str, stems: list[str]) -> list[tuple[list[str], Found, bool]]:
+    """Each file to read: the stems to take from it, and whether it is a merged table, which only fills gaps."""
     folder, merged = ("SIBench-mini", "SIBench-mini.tsv") if subset == "mini" else ("data", "SIBench.tsv")
     files = Files(_local_copy(), HUB, places=_table_places, what="tables")
     paths = {stem: f"{folder}/{stem}.tsv" for stem in stems}
-    if len(files.at_hand(paths.values())) < len(paths) and (found := files.at_hand([merged])):
-        return [(None, found[merged])]
-    try:
-        found = files.obtain(paths.values())
-    except SpatialTasksError as error:
+    if not files.at_hand([merged]):
         try:
-            return [(None, files.obtain([merged])[merged])]
-        except SpatialTasksError:
-            raise error from None
-    return [(stem, found[path]) for stem, path in paths.items()]
+            files.obtain(paths.values())
+        except SpatialTasksError as error:
+            try:
+                files.obtain([merged])
+            except SpatialTasksError:
+                raise error from None
+    found = files.at_hand([*paths.values(), merged])
+    separate = [([stem], found[path], False) for stem, path in paths.items() if path in found]
+    gaps = [stem for stem, path in paths.items() if path not in found]
+    return [*separate, (gaps, found[merged], True)] if gaps else separate
 
 
 def _rows(data: bytes, name: str, stem: str | None) -> Iterator[tuple[str, Row]]:
@@ -186,7 +186,7 @@ def _to_item(_: int, row: Row) -> Item:
 
 
 def _media(row: Row) -> tuple[str, ...]:
-    input_type = row["input_type"].strip()
+    input_type = row["input_type"].strip().lower()
     if input_type not in ("image", "multi-view", "video"):
         raise ValueError(f"the column input_type is {input_type!r}, not image, multi-view or video")
     column, folder = ("video_path", _VIDEOS) if input_type == "video" else ("image_path", "data/")

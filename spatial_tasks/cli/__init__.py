@@ -1,5 +1,6 @@
 """The `spatial-tasks` command. Commands import what they need when they run, so that help is quick."""
 
+import io
 import json
 import sys
 from pathlib import Path
@@ -54,6 +55,8 @@ def path() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Some categories' names are not ASCII, and some locales are.
     try:
         app()
     except SpatialTasksError as error:

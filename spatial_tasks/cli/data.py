@@ -48,7 +48,8 @@ def fetch(tasks: Tasks, as_json: AsJson = False) -> None:
             {"task": name, "rows": len(items), "media": len(paths), "data_revision": task.origin.data_revision}
         )
         if not as_json:
-            print(f"{name} is ready: {len(items):,} questions, {len(paths):,} media files.")
+            chosen = " that SPATIAL_TASKS_ITEMS lists" if len(items) < len(task.items) else ""
+            print(f"{name} is ready: the {len(items):,} questions{chosen}, with {len(paths):,} media files.")
     if as_json:
         print(json.dumps(fetched, indent=2))
 

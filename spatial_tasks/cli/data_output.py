@@ -50,7 +50,8 @@ def print_overview(specs: Sequence[TaskSpec]) -> None:
 
 def print_check(report: dict[str, Any]) -> None:
     console = new_console()
-    console.print(f"{report['task']}: {'complete' if report['ok'] else 'NOT READY'}", style="bold")
+    usable = "complete" if report.get("rows") == report.get("expected_rows") else "usable, but NOT THE EXPECTED SIZE"
+    console.print(f"{report['task']}: {usable if report['ok'] else 'NOT READY'}", style="bold")
     if "error" in report:
         console.print(f"  {report['error']}", soft_wrap=True)
         return

@@ -25,17 +25,16 @@ def print_summary(summary: dict[str, Any]) -> None:
         f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}{settings}): "
         f"{summary['n']:,} of {summary['n'] + summary['missing']:,} questions",
         style="bold",
+        soft_wrap=True,
     )
     scores = [name for name in summary if name == "score" or name.endswith("_score")]
     console.print(_overall(summary, scores))
+    columns = [name for name in scores[1:] if name != "first_rotation_score"] + ["asked_once"] * (
+        "asked_once" in summary
+    )
     for name, categories in summary["breakdowns"].items():
-        if not categories:
-            continue
-        table = new_table(name, "n", "score", "95% interval", *(other.removesuffix("_score") for other in scores[1:]))
-        for category, row in categories.items():
-            first, *others = (_percent(row[score]) for score in scores)
-            table.add_row(category, f"{row['n']:,}", first, _interval(row["ci95"]), *others)
-        console.print(table)
+        if categories:
+            console.print(_breakdown(name, categories, columns))
     answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary["best_constant_answers"].items())
     for line in filter(None, (answers and f"Best constant answers: {answers}.", *summary["notes"])):
         console.print(line)
@@ -60,6 +59,15 @@ def _overall(summary: dict[str, Any], scores: list[str]) -> Table:
         table.add_row(name, _percent(summary[name]))
     for name, value in summary["baselines"].items():
         table.add_row(f"baseline: {name.replace('_', ' ')}", _percent(value), style="dim")
+    return table
+
+
+def _breakdown(name: str, categories: dict[str, dict[str, Any]], columns: list[str]) -> Table:
+    headers = (column.removesuffix("_score").replace("_", " ") for column in columns)
+    table = new_table(name, "n", "score", "95% interval", *headers)
+    for category, row in categories.items():
+        others = (_percent(row[column]) for column in columns)
+        table.add_row(category, f"{row['n']:,}", _percent(row["score"]), _interval(row["ci95"]), *others)
     return table
 
 

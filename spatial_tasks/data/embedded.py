@@ -9,7 +9,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,14 +75,19 @@ class EmbeddedTable:
         return rows
 
     def matches_pin(self) -> bool:
-        """Reads the whole of the user's file."""
-        if not self._own:
+        """The user's file is large, so a match is remembered for as long as the file stays as it is."""
+        verified = self._cache / "verified"
+        if not self._own or verified.is_file():
             return True
         digest = hashlib.md5(usedforsecurity=False) if self._is_tsv else hashlib.sha256()
         with self._own.open() as file:
             while chunk := file.read(1 << 20):
                 digest.update(chunk)
-        return digest.hexdigest() == (self._files.tsv_md5 if self._is_tsv else self._files.sha256)
+        if digest.hexdigest() != (self._files.tsv_md5 if self._is_tsv else self._files.sha256):
+            return False
+        with suppress(storage.CacheError), storage.writing_to(self._cache):
+            verified.touch()
+        return True
 
     def prepare(self, paths: Iterable[str]) -> None:
         wanted = sorted(set(paths))
@@ -170,17 +175,17 @@ class EmbeddedTable:
     def _parquet(self, *, whole: bool = False) -> Iterator[Any]:
         """Call with the cache's lock held, unless the file is the user's own."""
         found = self._own or (Found(self._downloaded) if self._downloaded.is_file() else None)
-        try:
-            with found.open() if found else self._remote(whole) as file:
+        with found.open() if found else self._remote(whole) as file:
+            try:
                 table = pq.ParquetFile(file, buffer_size=8 << 20, pre_buffer=False)
                 if lacking := {"id", "images"}.difference(table.schema_arrow.names):
                     raise pa.ArrowInvalid(f"it has no column named {some(sorted(lacking))}")
                 yield table
-        except pa.ArrowException as error:
-            raise SpatialTasksError(
-                f"Cannot read {found.where if found else self.where}: {error}. "
-                "Replace it with a good copy, or remove it to have it fetched."
-            ) from error
+            except (pa.ArrowException, OSError) as error:  # Arrow reports a damaged page as an OSError.
+                raise SpatialTasksError(
+                    f"Cannot read {found.where if found else self.where}: {str(error).strip()}. "
+                    "Replace it with a good copy, or remove it to have it fetched."
+                ) from error
 
     def _remote(self, whole: bool) -> Any:
         file = self._files.parquet

@@ -61,6 +61,6 @@ def test_a_circular_table_by_rotation_or_by_the_authors_key(everything, tmp_path
     by_key = [{"id": 1 + k * 1_000_000, "response": letter} for k, letter in enumerate("BAD")]
     summary = summarise(load_run([write(tmp_path / "t.jsonl", jsonl(by_column + by_key))], "mmsi_circular"))
     assert [summary[name] for name in ("n", "score", "first_rotation_score", "missing_rotations")] == [2, 0.5, 1, 0.5]
-    assert summary["baselines"] == {"chance": 1 / 256, "best_constant": 0}
+    assert summary["baselines"] == {"chance": 1 / 256, "best_constant": 0, "consistent_guess": 0.25}
     with pytest.raises(SpatialTasksError, match="rotation 1 of question 0"):
         load_run([write(tmp_path / "t.jsonl", jsonl(by_column))], "mmsi")

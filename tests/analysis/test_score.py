@@ -141,3 +141,11 @@ def test_a_log_of_format_1_still_opens(command, monkeypatch):
     summary, stored = command(path.read_bytes(), options=("--json",)), read_jsonl(path)
     assert (summary["task"], summary["n"], summary["complete"]) == ("spatial_demo", 32, True)
     assert summary["score"] == pytest.approx(sum(row["score"] for row in stored) / 32)
+
+
+def test_credit_for_saying_nothing_is_pointed_out(command):
+    summary = command(
+        jsonl({"id": id_, "response": ""} for id_ in range(4)), options=("--task", "spatialmqa", "--json")
+    )
+    assert (summary["score"], summary["official_score"]) == (0, 1)
+    assert "The released scorer gives credit to 4 of the replies that commit to no answer." in summary["notes"]

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.item import Picture
 from spatial_tasks.scoring import score_reply
@@ -103,3 +104,25 @@ def test_instructions_are_exactly_the_authors():
 def test_the_three_scores_of_hard(annotations, id_, reply, score, official, paper):
     task = load_task("spatialscore_hard")
     assert list(score_reply(task.items[id_], reply, task.origin).scores.values()) == [score, official, paper]
+
+
+@pytest.mark.parametrize(
+    ("question", "unit"),
+    [
+        ("What is the height of the table in cm?", "cm"),
+        ("How wide is the door (m)?", "m"),
+        ("How many inches deep is it?", "in"),
+        ("What is the size of this room (in square meters)?", "m2"),
+        ("What is the speed of the car in meters per second?", "m/s"),
+        ("If the table is 80 centimeters high, how tall is the door in m?", "m"),
+        ("If the table is 2 meters long, what is its volume in cubic meters?", "m3"),
+        ("The stove is at 1.4 meters depth. What is the depth of the cabinet?", "m"),
+        ("If the rug is 2 meters wide, what is its area?", None),
+        ("The chair is 90 degrees to the left. How far is it?", None),
+        ("It is 5 m away. How long will it take to arrive?", None),
+        ("How far is it, in meters or in feet?", None),
+        ("How tall is the man in my room?", None),
+    ],
+)
+def test_the_unit_of_a_bare_gold_is_the_one_asked_for(question, unit):
+    assert golds.quantity("2", question=question).get("unit") == unit

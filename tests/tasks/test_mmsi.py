@@ -55,10 +55,11 @@ def test_the_instruction_is_the_authors():
     ("content", "message"),
     [
         (mmsi_parquet()[:-20], "Cannot read .*MMSI_Bench.parquet"),
+        (b"PAR1" + bytes(400) + mmsi_parquet()[404:], "Cannot read .*MMSI_Bench.parquet"),
         (mmsi_parquet([MMSI_ROWS[0] | {"images": [b"junk"]}]), "image 1 of id 0 .* not an image"),
         (mmsi_parquet([MMSI_ROWS[0] | {"images": []}, MMSI_ROWS[1]]), "no images for the id 0"),
     ],
-    ids=["cut off", "corrupt image", "no images"],
+    ids=["cut off", "damaged page", "corrupt image", "no images"],
 )
 def test_damage_is_named(annotations, content, message):
     write(annotations / "mmsi/MMSI_Bench.parquet", content)
@@ -98,3 +99,11 @@ def test_a_file_that_is_not_the_pinned_one_is_refused(hub):
     hub.commit(mmsi.FILES.parquet.repo, {mmsi.FILES.parquet.path: mmsi_parquet()}, mmsi.FILES.parquet.revision)
     with pytest.raises(SpatialTasksError, match="not 72a9c94699ca"):
         load_task("mmsi")
+
+
+def test_the_users_file_is_held_against_the_pin(annotations, monkeypatch, caplog):
+    write(annotations / "mmsi/MMSI_Bench.parquet", data := mmsi_parquet())
+    assert load_task("mmsi").origin.data_revision.startswith("unverified:")
+    assert "differs from the pinned file" in caplog.text
+    monkeypatch.setattr(mmsi, "FILES", dataclasses.replace(mmsi.FILES, sha256=hashlib.sha256(data).hexdigest()))
+    assert load_task("mmsi").origin.data_revision.startswith("sha256:")

@@ -107,3 +107,10 @@ def test_a_part_fetches_only_its_own_files_from_one_remembered_commit(hub):
     fetched = [path.partition(f"{first}/")[2] for path in hub.paths("resolve")]
     assert fetched == ["data/Occlusion.tsv", "data_sampled_video/VSI/v.mp4"]
     assert len(load_task("sibench_mini").items) == 23
+
+
+def test_a_separate_table_wins_over_the_merged_one_in_the_whole_and_in_the_part(load, annotations):
+    merged = [sibench_row(7, answer="A", setting=stem) for stem in ("Height", "Counting")]
+    write(annotations / "sibench/SIBench.tsv", table(merged))
+    assert load(CLEAN).items["Height/7"].gold == "B"
+    assert {id_: item.gold for id_, item in load_task("sibench").items.items()} == {"Height/7": "B", "Counting/7": "A"}
