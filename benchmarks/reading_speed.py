@@ -60,7 +60,7 @@ def per_reply(path: Path) -> None:
         rows = list(map(json.loads, file))
 
     def ours() -> None:
-        for cached in (options.prepare, words.key_of, words.topic_of):
+        for cached in (options.prepare, words.key_of, words.topic_of, words.counted_in):
             cached.cache_clear()
         for row in rows:
             read_answer(row["reply"], row["kind"], row["options"], row["unit"], row.get("question"))
