@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 from huggingface_hub import HfApi, hf_hub_url
-from huggingface_hub.utils._headers import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from spatial_tasks.data import http, storage
