@@ -40,21 +40,25 @@ class _Loader(yaml.SafeLoader):
 
 _Loader.add_constructor("!function", lambda loader, node: node.value)
 
+# The folder is listed once, and not again for each task.
+_task_files = cache(task_files)
+_suite_files = cache(suite_files)
+
 
 def task_names() -> list[str]:
-    return list(task_files())
+    return list(_task_files())
 
 
 def expand_suites(names: Iterable[str]) -> list[str]:
     """Replace the name of a suite by those of its tasks."""
-    suites = suite_files()
+    suites = _suite_files()
     return [task for name in names for task in (_read(suites[name])["task"] if name in suites else [name])]
 
 
 @cache
 def get_spec(name: str) -> TaskSpec:
-    files = task_files()
-    if name in suite_files():
+    files = _task_files()
+    if name in _suite_files():
         raise SpatialTasksError(f"{name} is several tasks. Name one of: {', '.join(expand_suites([name]))}.")
     if name not in files:
         close = difflib.get_close_matches(name, files, n=3)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spatial_metrics.reading.units import UNIT, Unit, unit_of
+from spatial_metrics.reading.words import any_of
 
 _SMALL = (  # noqa: SIM905
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -20,7 +21,7 @@ _CHINESE_DIGITS = dict(zip("零一二三四五六七八九两〇", (*range(10), 
 _CHINESE_SCALES = {"十": 10, "百": 100, "千": 1000}
 
 _DECIMAL = r"(?:\d{1,3}(?:,\d{3}){1,5}(?![\d])(?:\.\d{1,20})?|\d{1,20}(?:\.\d{1,30}|,\d{1,2}(?![\d,]))?|\.\d{1,30})"
-_WORD = "(?:" + "|".join(sorted([*_VALUES, *_SCALES], key=len, reverse=True)) + r")\b"
+_WORD = any_of(" ".join([*_VALUES, *_SCALES])) + r"\b"
 _FRACTION = (
     r"(?:(?P<whole>\d{1,9})(?: |-| and |(?=\\)))?(?:(?P<top>\d{1,9})/(?P<bottom>\d{1,9})(?![\d./]\d)"
     r"|\\[dt]?frac\{(?P<top2>[\d.]{1,12})\}\{(?P<bottom2>[\d.]{1,12})\})"

@@ -52,7 +52,7 @@ _INSTRUCTED_SOURCES = (
     *("SpatialEval", "SITE-Bench", "SPHERE-VLM", "SRBench", "BLINK"),
 )
 
-# By level: each table's stem, and the paper's name for it where that is not the stem with spaces.
+# The stems of the tables' files, by level.
 _TABLES = {
     "Basic Perception": (
         *("Reach_Prediction", "Height", "Existence", "Occlusion", "Object_Shape", "Counting"),
@@ -66,6 +66,7 @@ _TABLES = {
     ),
     "Planning": ("Maze_Navigation", "Route_Planning"),
 }
+# The paper's name for a table, where that is not its stem with spaces.
 _NAMES = {
     "Temporal-Appearance_Order": "Temporal Appearance Order",
     "multi-view_reasoning": "Multi-View Reasoning",

@@ -21,6 +21,7 @@ from tqdm import tqdm
 
 from spatial_tasks.data import http, storage
 from spatial_tasks.data.bundles import read_bundle, write_bundle
+from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.images import ImageError, check_image, decode_image
@@ -79,11 +80,9 @@ class EmbeddedTable:
         verified = self._cache / "verified"
         if not self._own or verified.is_file():
             return True
-        digest = hashlib.md5(usedforsecurity=False) if self._is_tsv else hashlib.sha256()
         with self._own.open() as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-        if digest.hexdigest() != (self._files.tsv_md5 if self._is_tsv else self._files.sha256):
+            found = checksum(file, "md5" if self._is_tsv else "sha256")
+        if found != (self._files.tsv_md5 if self._is_tsv else self._files.sha256):
             return False
         with suppress(storage.CacheError), storage.writing_to(self._cache):
             verified.touch()

@@ -13,6 +13,7 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from spatial_tasks.data import http, storage
+from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import FetchError, TransientError
 
 
@@ -134,8 +135,5 @@ def _sha256(response: httpx.Response) -> str | None:
 
 
 def _file_sha256(path: Path) -> str:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return checksum(file, "sha256")
