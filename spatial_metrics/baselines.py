@@ -1,6 +1,7 @@
 """Scores that need no model."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -51,10 +52,16 @@ def best_constant(questions: Sequence[Question]) -> BestConstant:
 
 
 def _best_answer(golds: Counter[tuple[str | float, Grading]]) -> tuple[float, str | float]:
+    # A number scores only against golds within a factor of 2, or of the same value.
+    numbers = sorted((key for key in golds if not isinstance(key[0], str)), key=lambda key: abs(float(key[0])))
+    sizes = [abs(float(gold)) for gold, _ in numbers]
+
     def points(answer: str | float) -> float:
-        return math.fsum(
-            count * grade(predicted=answer, gold=gold, grading=grading) for (gold, grading), count in golds.items()
-        )
+        if isinstance(answer, str):
+            near = [key for key in golds if key[0] == answer]
+        else:
+            near = numbers[bisect_left(sizes, abs(answer) / 2.01) : bisect_right(sizes, abs(answer) * 2.01)]
+        return math.fsum(golds[key] * grade(predicted=answer, gold=key[0], grading=key[1]) for key in near)
 
     answer = max(sorted({gold for gold, _ in golds}, key=str), key=points)
     return points(answer), answer

@@ -1,5 +1,6 @@
 """Grade a value that has already been read."""
 
+from bisect import bisect_left, bisect_right
 from typing import Literal, get_args
 
 Grading = Literal["exact", "ratio", "mra", "mra_strict"]
@@ -31,6 +32,8 @@ SIBENCH_LIMITS = (
     0.09999999999999964,
     0.0499999999999996,
 )
+_SPATIALSCORE_RISING, _SIBENCH_RISING = sorted(SPATIALSCORE_LIMITS), sorted(SIBENCH_LIMITS)
+_GRADINGS = get_args(Grading)
 
 
 def mean_relative_accuracy(*, predicted: float, gold: float, strict: bool = False) -> float:
@@ -42,9 +45,10 @@ def mean_relative_accuracy(*, predicted: float, gold: float, strict: bool = Fals
     if gold == 0:
         return float(predicted == 0)
     error = abs(predicted - gold) / abs(gold)
-    if strict:
-        return sum(error < limit for limit in SIBENCH_LIMITS) / len(SIBENCH_LIMITS)
-    return sum(error <= limit for limit in SPATIALSCORE_LIMITS) / len(SPATIALSCORE_LIMITS)
+    if not error <= 0.5:  # Also where it is not a number.
+        return 0.0
+    missed = bisect_right(_SIBENCH_RISING, error) if strict else bisect_left(_SPATIALSCORE_RISING, error)
+    return (len(SPATIALSCORE_LIMITS) - missed) / len(SPATIALSCORE_LIMITS)
 
 
 def within_ratio(*, predicted: float, gold: float, inclusive: bool = False) -> bool:
@@ -60,8 +64,8 @@ def within_ratio(*, predicted: float, gold: float, inclusive: bool = False) -> b
 
 def grade(*, predicted: str | float | None, gold: str | float, grading: Grading) -> float:
     """Score a reading from 0 to 1. No reading scores 0."""
-    if grading not in get_args(Grading):
-        raise ValueError(f"Unknown grading {grading!r}. Use one of: {', '.join(get_args(Grading))}.")
+    if grading not in _GRADINGS:
+        raise ValueError(f"Unknown grading {grading!r}. Use one of: {', '.join(_GRADINGS)}.")
     if predicted is None:
         return 0.0
     if grading == "exact":

@@ -1,9 +1,14 @@
 """Standard errors and intervals for scores whose questions share an image or a video."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
+from statistics import NormalDist
+
+_Cluster = tuple[int, float]
+"""Its size, and the sum of its scores."""
 
 
 @dataclass(frozen=True)
@@ -67,40 +72,65 @@ def paired_difference(
     return Difference(mean, n, count, stderr, (max(-1.0, mean - half), min(1.0, mean + half)), p_value)
 
 
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjustment, which bounds the chance of any false finding among tests that may depend on each other."""
+    adjusted, highest = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, p_values[index] * (len(p_values) - rank)))
+    return adjusted
+
+
 def _checked(scores: Sequence[float]) -> Sequence[float]:
-    if not all(0 <= score <= 1 for score in scores):
+    if len(scores) and not (min(scores) >= 0 and max(scores) <= 1 and sum(scores) >= 0):  # The sum finds a NaN.
         raise ValueError("Scores must be fractions from 0 to 1. If they are in percent, divide them by 100.")
     return scores
 
 
-def _effective_clusters(groups: list[list[float]]) -> float:
+def _effective_clusters(groups: list[_Cluster]) -> float:
     """Kish's count, in which a few large clusters among many small ones count for fewer."""
-    sizes = list(map(len, groups))
-    return sum(sizes) ** 2 / sum(size**2 for size in sizes)
+    sizes = Counter(map(itemgetter(0), groups)).items()
+    return sum(size * count for size, count in sizes) ** 2 / sum(size**2 * count for size, count in sizes)
 
 
-def _degrees_of_freedom(groups: list[list[float]]) -> float:
+def _degrees_of_freedom(groups: list[_Cluster]) -> float:
     return max(1.0, _effective_clusters(groups) - 1)
 
 
 def _t_quantile(degrees_of_freedom: float) -> float:
-    from scipy.special import stdtrit  # Imported late: the reader alone should start quickly.
+    if degrees_of_freedom >= 100:  # Fisher's series is then exact to 1e-9, and importing SciPy is slow.
+        z, v = NormalDist().inv_cdf(0.975), degrees_of_freedom
+        terms = (
+            (z**3 + z) / 4,
+            (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+            (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+            (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+        )
+        return z + sum(term / v**power for power, term in enumerate(terms, start=1))
+    from scipy.special import stdtrit
 
     return float(stdtrit(degrees_of_freedom, 0.975))
 
 
-def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> list[list[float]]:
+def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> list[_Cluster]:
     if len(values) == 0:
         raise ValueError("There are no scores to average.")
-    groups: dict[Hashable, list[float]] = defaultdict(list)
-    for value, cluster in zip(values, range(len(values)) if clusters is None else clusters, strict=True):
-        groups[cluster].append(value)
-    return list(groups.values())
+    labels = range(len(values)) if clusters is None else clusters
+    if len(labels) != len(values):
+        raise ValueError(f"There are {len(values)} scores and {len(labels)} clusters. Give one for each score.")
+    sizes = Counter(labels)
+    totals = dict(zip(labels, values, strict=True))  # Right for a cluster of one, as most are.
+    shared: dict[Hashable, list[float]] = {label: [] for label, size in sizes.items() if size > 1}
+    for value, label in zip(values, labels, strict=True):
+        if label in shared:
+            shared[label].append(value)
+    totals.update(zip(shared, map(math.fsum, shared.values()), strict=True))
+    return list(zip(sizes.values(), totals.values(), strict=True))
 
 
-def _variance_of_mean(groups: list[list[float]], mean: float) -> float:
-    n = sum(map(len, groups))
-    squares = math.fsum((math.fsum(group) - len(group) * mean) ** 2 for group in groups)
+def _variance_of_mean(groups: list[_Cluster], mean: float) -> float:
+    alike = Counter(groups).items()
+    n = sum(size * count for (size, _), count in alike)
+    squares = math.fsum(count * (total - size * mean) ** 2 for (size, total), count in alike)
     return squares / n**2 * len(groups) / (len(groups) - 1)
 
 

@@ -25,6 +25,7 @@ from spatial_metrics.reading.yesno import YesNoFinder
 __all__ = ["MAX_REPLY_CHARS", "Kind", "Reading", "read_answer"]
 
 MAX_REPLY_CHARS = 1 << 20
+_BARE_LETTERS = {form.format(letter): letter for letter in "ABCDEF" for form in ("{}", "({})", "{}.")}
 
 
 def read_answer(
@@ -48,6 +49,9 @@ def read_answer(
     Raises:
         ValueError: If the arguments do not describe a question. No reply makes it raise.
     """
+    letter = _BARE_LETTERS.get(reply) if kind == "choice" and isinstance(reply, str) else None
+    if letter and isinstance(options, dict) and letter in options:  # The commonest reply needs no look at the texts.
+        return Reading(letter, "bare", (0, len(reply)))
     finder = _finder(kind, options, unit, question or "")
     if not isinstance(reply, str):
         raise TypeError(f"The reply must be a str, not {type(reply).__name__}.")
