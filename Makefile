@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUNS ?= runs/demo
+PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
 .PHONY: install demo test lint
 
@@ -8,7 +9,14 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[agent,dev]"
+	touch $@
+
+# VLMEvalKit's pins break some of lmms-eval's own tasks. This environment lies over .venv, and holds only what differs.
+.venv-vlmeval/.installed: .venv/.installed
+	$(PYTHON) -m venv --clear .venv-vlmeval
+	$(BIN)/python -c "$(PACKAGES)" > "$$(.venv-vlmeval/bin/python -c "$(PACKAGES)")/base.pth"
+	.venv-vlmeval/bin/python -m pip install --constraint constraints.txt --editable ".[vlmeval]"
 	touch $@
 
 demo: install
@@ -16,10 +24,11 @@ demo: install
 	$(BIN)/lmms_eval --tasks spatial_demo,spatial_demo_blind --model spatial_hf --device cpu \
 		--model_args pretrained=HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=False \
 		--log_samples --output_path "$$out" --verbosity WARNING && \
-	$(BIN)/spatial-tasks score "$$out"/*/*_samples_spatial_demo.jsonl && \
-	$(BIN)/spatial-tasks score "$$out"/*/*_samples_spatial_demo_blind.jsonl
+	$(BIN)/spatial-tasks score "$$out" --task spatial_demo && \
+	$(BIN)/spatial-tasks compare "$$out" && \
+	$(BIN)/spatial-tasks report "$$out" --output "$$out/report.html"
 
-test: install
+test: install .venv-vlmeval/.installed
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: install

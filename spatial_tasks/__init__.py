@@ -9,10 +9,10 @@ __all__ = ["SpatialTasksError", "register"]
 
 
 def register() -> None:
-    """Add our tasks to lmms-eval. Calling it again does nothing.
+    """Add our tasks to lmms-eval and to VLMEvalKit, whether they are imported before or after. It imports neither.
 
-    The host calls it by itself when its evaluator is imported. Call it only to use a `TaskManager` alone.
+    Calling it again does nothing. lmms-eval needs it only for a `TaskManager` that is used alone.
     """
-    from spatial_tasks.hosts.lmms import registration
+    from spatial_tasks.hosts import register_on_import
 
-    registration.register()
+    register_on_import()

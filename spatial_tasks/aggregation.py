@@ -5,11 +5,12 @@ folded into one value.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spatial_metrics.uncertainty import Estimate, estimate_mean
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.item import Item
 from spatial_tasks.record import Record
 
 
@@ -38,10 +39,10 @@ _FOLDS: dict[str, Callable[[Mapping[int, Any], int], float]] = {
 CIRCULAR_METRICS = tuple(_FOLDS)
 
 
-def category_metrics(benchmark: Benchmark) -> list[str]:
-    return [
-        _category_metric(benchmark, name, c) for name, categories in benchmark.breakdowns.items() for c in categories
-    ]
+def category_metrics(benchmark: Benchmark, items: Iterable[Item] = ()) -> list[str]:
+    """`items` matter only for users' own data, whose categories are not known in advance."""
+    breakdowns = benchmark.breakdowns_of(items)
+    return [_category_metric(benchmark, name, c) for name, categories in breakdowns.items() for c in categories]
 
 
 def metric_values(record: Record) -> dict[str, Any]:
@@ -64,14 +65,30 @@ def contribution(record: Record, value: object) -> Contribution:
     return Contribution(record.id, record.cluster, record.rotation, record.rotations, value)
 
 
+def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
+    """Every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
+    if records[0].condition != "circular":
+        clusters, scores = [record.cluster for record in records], [record.scores for record in records]
+        return {name: estimate_mean([row[name] for row in scores], clusters) for name in scores[0]}
+    parts: dict[str, list[Contribution]] = defaultdict(list)
+    for record in records:
+        for name, value in metric_values(record).items():
+            parts[name].append(contribution(record, value))
+    return {name: aggregate(name, contributions) for name, contributions in parts.items()}
+
+
 def aggregate(metric: str, contributions: Iterable[Contribution]) -> Estimate:
-    """A question counts only if every rotation is right, so a missing rotation can never raise a score."""
+    values = by_question(metric, contributions)
+    return estimate_mean(list(values.values()), [cluster for _, cluster in values])
+
+
+def by_question(metric: str, contributions: Iterable[Contribution]) -> dict[tuple[str, str], float]:
+    """By id and cluster. A question counts only if every rotation is right, so a missing one never raises a score."""
     questions: dict[tuple[str, str, int], dict[int, Any]] = defaultdict(dict)
     for part in contributions:
         questions[part.id, part.cluster, part.rotations][part.rotation] = part.value
     fold = _FOLDS.get(metric, _every_rotation)
-    values = [fold(by_rotation, rotations) for (_, _, rotations), by_rotation in questions.items()]
-    return estimate_mean(values, [cluster for _, cluster, _ in questions])
+    return {(id_, cluster): fold(values, rotations) for (id_, cluster, rotations), values in questions.items()}
 
 
 def _category_metric(benchmark: Benchmark, breakdown: str, category: str) -> str:

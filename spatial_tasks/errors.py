@@ -3,15 +3,20 @@
 import logging
 from collections.abc import Iterable
 
+from spatial_tasks.secrets import redact
+
 logger = logging.getLogger("spatial_tasks")
 
 
 class SpatialTasksError(Exception):
     """A problem that the user can fix. The message names the cause and the remedy."""
 
+    def __init__(self, message: str = "") -> None:
+        super().__init__(redact(message))
+
 
 def warn(message: str) -> None:
-    logger.warning("spatial-tasks: warning: %s", message)
+    logger.warning("spatial-tasks: warning: %s", redact(message))
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:

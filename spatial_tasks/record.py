@@ -1,6 +1,6 @@
 """The Record: what is stored for each answered question, and what every later step reads."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -9,6 +9,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
 
 FORMAT_VERSION = 1
+EXTRAS = ("prompt", "run", "judgements", "trace")
 
 
 class Origin(BaseModel):
@@ -27,6 +28,58 @@ class Origin(BaseModel):
     data_revision: str
 
 
+Setting = bool | int | float | str
+
+
+class RunInfo(BaseModel):
+    """What the host's own files say about a run."""
+
+    model_config = ConfigDict(frozen=True)
+
+    model: str | None = None
+    checkpoint: str | None = None
+    """A hash of the model's local path, if it has one. The name keeps only the path's end, which others may share."""
+    host: str | None = None
+    generation: dict[str, Setting] = {}
+    """Sampling settings, the model's arguments and any system instruction, with no address, path or key."""
+
+
+class Judgement(BaseModel):
+    """What a judge model made of a reply. With an `error`, it has no value and gives no score."""
+
+    model_config = ConfigDict(frozen=True)
+
+    judge: str
+    value: str | float | None = None
+    error: str | None = None
+
+
+class Step(BaseModel):
+    """A reply of an agent's backbone, or a call of a tool."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["model", "tool"]
+    text: str
+    """The reply, or the call as JSON."""
+    result: str = ""
+    """What the model was then told: the tool's result, or what was wrong."""
+    failed: bool = False
+    cached: bool = False
+    seconds: float
+
+
+class Trace(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    paradigm: str
+    tools: tuple[str, ...]
+    """Those that were offered."""
+    steps: tuple[Step, ...]
+    fallback: str | None = None
+    """Why the plain prompt was asked in the end, if it was. Its reply is then the last step."""
+
+
 class Record(Item, Origin):
     """A question with its reply and scores: enough to score it again with no host, model or network."""
 
@@ -37,6 +90,20 @@ class Record(Item, Origin):
     score: float
     official_score: float
     other_scores: dict[str, float] = {}
+    # These are stored only where they are known.
+    prompt: str | None = None
+    run: RunInfo | None = None
+    judgements: dict[str, Judgement] | None = None
+    """By the judge's use: "reading", "grade" or "error_type"."""
+    trace: Trace | None = None
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(exclude={name for name in EXTRAS if getattr(self, name) is None})
+
+    @property
+    def plain_task(self) -> str:
+        """The task's name without its condition."""
+        return self.task.removesuffix(f"_{self.condition}")
 
     @property
     def unread(self) -> bool:
@@ -48,6 +115,22 @@ class Record(Item, Origin):
         return {"score": self.score, "official_score": self.official_score, **self.other_scores}
 
 
+_EVERY_FIELD = set(Record.model_fields)
+_BLANK = {name: field.default for name, field in Record.model_fields.items()}
+
+
+def assemble(item: Item, origin: Origin, rest: dict[str, Any]) -> Record:
+    """From parts that have been validated already, as unpickling does. Doing it again takes a fifth of scoring."""
+    fields = {**_BLANK, **vars(origin), **vars(item), **rest}
+    if isinstance(item, Record) and vars(item) is not vars(origin):
+        fields |= {name: getattr(origin, name) for name in Origin.model_fields}
+    # pydantic notes in each instance which fields were given. One set for all saves a third of the memory.
+    state = {"__dict__": fields, "__pydantic_fields_set__": _EVERY_FIELD, "__pydantic_extra__": None}
+    record = Record.__new__(Record)
+    record.__setstate__(state)
+    return record
+
+
 def load_record(stored: dict[str, Any], where: str) -> Record:
     """Open a Record written by this or any earlier release."""
     version = stored.get("format_version")
@@ -57,7 +140,8 @@ def load_record(stored: dict[str, Any], where: str) -> Record:
             f"{FORMAT_VERSION}. Upgrade spatial-tasks."
         )
     try:
-        return Record.model_validate(stored)
+        record = Record.model_validate(stored)
+        return assemble(record, record, {})
     except ValidationError as error:
         problem = error.errors()[0]
         raise SpatialTasksError(

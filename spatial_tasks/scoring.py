@@ -1,15 +1,23 @@
 """The one scoring path: a reply becomes a Record."""
 
+from typing import Any
+
 from spatial_metrics import Reading, grade, read_answer
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.item import Item
-from spatial_tasks.record import Origin, Record
+from spatial_tasks.record import Origin, Record, assemble
+from spatial_tasks.secrets import redact
 
-# What the hosts put in place of a reply that they could not get.
+AGENT_FAILED = "[SPATIAL_AGENT_REQUEST_FAILED"
+DAMAGED = "[SPATIAL_TASKS_REPLY_DAMAGED"
+# What stands in place of a reply that a host could not get, or did not store whole.
 _FAILURE_MARKS = (
     "[LMMS_EVAL_REQUEST_FAILED",
     "[LMMS_EVAL_BUDGET_EXCEEDED",
     "Failed to obtain answer via API",
+    "Failed to obtain answer: ",
+    AGENT_FAILED,
+    DAMAGED,
 )
 
 
@@ -17,21 +25,15 @@ def is_failure(reply: str) -> bool:
     return reply.lstrip().startswith(_FAILURE_MARKS)
 
 
-def score_reply(item: Item, reply: str, origin: Origin) -> Record:
+def score_reply(item: Item, reply: str, origin: Origin, **extras: Any) -> Record:
     """Read and grade a reply. A Record may be given as the item and as the origin, to score it again."""
     released = get_benchmark(origin.benchmark).released_scores(item, reply)
     if failed := is_failure(reply):
+        reply = redact(reply)  # An endpoint's error may quote the key.
         reading, released = Reading(None, "failed", (0, 0)), dict.fromkeys(released, 0.0)
     else:
         reading = read_answer(reply, item.kind, options=item.options, unit=item.unit, question=item.question)
     score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
-    return Record(
-        **{name: getattr(item, name) for name in Item.model_fields},
-        **{name: getattr(origin, name) for name in Origin.model_fields},
-        response=reply,
-        reading=reading,
-        failed=failed,
-        score=score,
-        official_score=released.pop("official_score", score),
-        other_scores=released,
-    )
+    official = released.pop("official_score", score)
+    scored = {"response": reply, "reading": reading, "failed": failed, "score": score, "official_score": official}
+    return assemble(item, origin, scored | {"other_scores": released, **extras})

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.own_tasks import own_tasks
 from spatial_tasks.yaml_folder import suite_files, task_files
 
 
@@ -24,7 +25,7 @@ class TaskSpec(BaseModel):
     """The module in `spatial_tasks.benchmarks`."""
     subset: str
     rows: int
-    """How many questions the authors' files give."""
+    """How many questions the authors' files give. 0 where a user's own task does not say."""
     rows_inferred: bool = False
     """Whether that count was worked out from published scores, and not from the files."""
     part: dict[str, str] = {}
@@ -46,7 +47,7 @@ _suite_files = cache(suite_files)
 
 
 def task_names() -> list[str]:
-    return list(_task_files())
+    return [*_task_files(), *own_tasks()]
 
 
 def expand_suites(names: Iterable[str]) -> list[str]:
@@ -55,13 +56,19 @@ def expand_suites(names: Iterable[str]) -> list[str]:
     return [task for name in names for task in (_read(suites[name])["task"] if name in suites else [name])]
 
 
-@cache
 def get_spec(name: str) -> TaskSpec:
+    if name not in _task_files() and (own := own_tasks().get(name)):
+        return TaskSpec(name=name, **own.metadata)
+    return _our_spec(name)
+
+
+@cache
+def _our_spec(name: str) -> TaskSpec:
     files = _task_files()
     if name in _suite_files():
         raise SpatialTasksError(f"{name} is several tasks. Name one of: {', '.join(expand_suites([name]))}.")
     if name not in files:
-        close = difflib.get_close_matches(name, files, n=3)
+        close = difflib.get_close_matches(name, task_names(), n=3)
         advice = f"Did you mean {' or '.join(close)}?" if close else "`spatial-tasks list` shows the names."
         raise SpatialTasksError(f"There is no task named {name!r}. {advice}")
     return TaskSpec(name=name, **_metadata(files[name]))
@@ -72,11 +79,21 @@ def _read(path: Path) -> dict[str, Any]:
     return dict(yaml.load(path.read_text(encoding="utf-8"), Loader=_Loader))
 
 
+def generation_settings(name: str) -> dict[str, Any]:
+    if name not in _task_files():
+        return own_tasks()[name].generation
+    return dict(_values(_task_files()[name], "generation_kwargs")[-1])
+
+
 def _metadata(path: Path) -> dict[str, Any]:
-    """Unlike the host, merge `metadata` key by key with that of the included files. The first of them wins."""
+    """Unlike the host, merge `metadata` key by key with that of the included files."""
+    return {key: value for found in _values(path, "metadata") for key, value in found.items()}
+
+
+def _values(path: Path, key: str) -> list[dict[str, Any]]:
+    """A key's values in a file and in those that it includes. The last wins, and among included files the first."""
     config = _read(path.resolve())
-    merged: dict[str, Any] = {}
     included = config.get("include", [])
-    for name in reversed([included] if isinstance(included, str) else included):
-        merged |= _metadata(path.parent / name)
-    return merged | dict(config.get("metadata", {}))
+    names = reversed([included] if isinstance(included, str) else included)
+    inherited = [value for name in names for value in _values(path.parent / name, key)]
+    return [*inherited, config[key]] if key in config else inherited

@@ -1,56 +1,87 @@
-"""Read delimited tables as text, cell by cell, with no value taken for missing."""
+"""Read tables as text, cell by cell, with no value taken for missing."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import IO
 
-from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.textfiles import encoding_of
+
+Required = Sequence[str | tuple[str, ...]]
+"""Columns' names. Of those in a tuple, any one will do."""
+Rows = Iterator[tuple[str, dict[str, str]]]
 
 _LINES_BEFORE_HEADER = 10
 _LARGEST_CELL = 2**31 - 1  # A cell may hold several images.
 
 
-def table_rows(file: IO[bytes], name: str, required: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row by lower-case column name, with its place for use in messages. `file` must be seekable."""
+def table_rows(file: IO[bytes], name: str, required: Required, *, of_replies: bool = False) -> Rows:
+    """Each row by lower-case column name, with its place for use in messages. `file` must be seekable.
+
+    In a table `of_replies`, line endings within a cell are kept, and a row with too few cells gets a warning.
+    """
     encoding = encoding_of(file.read(4))
     file.seek(0)
     csv.field_size_limit(_LARGEST_CELL)
-    text = io.TextIOWrapper(file, encoding, newline=None)
-    where = name
+    text = io.TextIOWrapper(file, encoding, newline="" if of_replies else None)
     try:
-        delimiter, columns = _header(text, name, required)
-        rows = (cells for cells in csv.reader(text, delimiter=delimiter, strict=True) if any(map(str.strip, cells)))
-        where = f"{name}, row 1"
-        for number, cells in enumerate(rows, start=1):
-            if any(map(str.strip, cells[len(columns) :])):
-                raise csv.Error(f"it has {len(cells)} cells, and the header has {len(columns)}")
-            if [cell.strip().lower() for cell in cells] != columns:
-                yield where, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
-            where = f"{name}, row {number + 1}"
-    except (csv.Error, UnicodeError) as error:
-        reason = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
-        raise SpatialTasksError(f"{where} cannot be read: {reason}. Copy the file again, or mend it.") from error
+        lines = (text.readline() for _ in range(_LINES_BEFORE_HEADER))
+        splits = ((mark, next(csv.reader([line], delimiter=mark), [])) for line in lines for mark in "\t,;")
+        delimiter, columns = _header(splits, name, required)
+        yield from _rows(csv.reader(text, delimiter=delimiter, strict=True), columns, name, warn_if_short=of_replies)
+    except UnicodeError as error:
+        raise SpatialTasksError(f"{name} cannot be read: it is not UTF-8 text. Save it as UTF-8.") from error
     finally:
         if not file.closed:
             text.detach()
 
 
-def _header(text: IO[str], name: str, required: Sequence[str]) -> tuple[str, list[str]]:
+def grid_rows(grid: Iterable[Sequence[str]], name: str, required: Required) -> Rows:
+    """The same for the cells of a sheet. The header is looked for at once."""
+    rows = (cells for cells in grid if any(cells))
+    _, columns = _header((("", cells) for cells in islice(rows, _LINES_BEFORE_HEADER)), name, required)
+    return _rows(rows, columns, name)
+
+
+def _rows(grid: Iterable[Sequence[str]], columns: list[str], name: str, *, warn_if_short: bool = False) -> Rows:
+    where, blank = f"{name}, row 1", dict.fromkeys(columns, "")
+    width, short = max(number for number, column in enumerate(columns, start=1) if column), []
+    try:
+        for number, cells in enumerate((cells for cells in grid if any(map(_name, (c[:80] for c in cells)))), start=1):
+            if any(map(str.strip, cells[len(columns) :])):
+                raise csv.Error(f"it has {len(cells)} cells, and the header has {len(columns)}")
+            if len(cells) < width:
+                short.append(f"{where}, has {len(cells)} of {width} cells")
+            if any(_name(cell[:80]) != column[:80] for cell, column in zip(cells, columns, strict=False)):
+                yield where, blank | dict(zip(columns, cells, strict=False))
+            where = f"{name}, row {number + 1}"
+    except (csv.Error, UnicodeError) as error:
+        reason = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
+        raise SpatialTasksError(f"{where} cannot be read: {reason}. Copy the file again, or mend it.") from error
+    if short and warn_if_short:
+        warn(f"{short[-1]}, so it may be cut off. The rest count as empty, in {len(short):,} such rows.")
+
+
+def _header(candidates: Iterable[tuple[str, Sequence[str]]], name: str, required: Required) -> tuple[str, list[str]]:
     """The delimiter and the columns. A title may stand above them."""
-    nearest: list[str] = []
-    for _ in range(_LINES_BEFORE_HEADER):
-        line = text.readline()
-        for delimiter in "\t,;":
-            columns = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if set(required) <= set(columns):
-                named = [column for column in columns if column]
-                if len(set(named)) < len(named):
-                    raise SpatialTasksError(f"{name} repeats a column ({some(named, 12)}). Remove one of the two.")
-                return delimiter, columns
-            nearest = max(nearest, columns, key=lambda found: len(set(required).intersection(found)))
+    choices = [(wanted,) if isinstance(wanted, str) else wanted for wanted in required]
+    fewest_lacking = choices
+    for delimiter, cells in candidates:
+        columns = list(map(_name, cells))
+        if not (lacking := [names for names in choices if set(names).isdisjoint(columns)]):
+            named = [column for column in columns if column]
+            if len(set(named)) < len(named):
+                raise SpatialTasksError(f"{name} repeats a column ({some(named, 12)}). Remove one of the two.")
+            return delimiter, columns
+        fewest_lacking = min(fewest_lacking, lacking, key=len)
     raise SpatialTasksError(
-        f"{name} has no column named {some(column for column in required if column not in nearest)}. "
-        f"Check that it is the right file. It needs the columns {', '.join(required)}."
+        f"{name} has no column named {some(' or '.join(names) for names in fewest_lacking)}. "
+        f"Check that it is the right file. It needs the columns {', '.join(names[0] for names in choices)}."
     )
+
+
+def _name(cell: str) -> str:
+    """Files joined with `cat` carry their byte order marks along, and old Windows tools end a file with Ctrl-Z."""
+    return cell.strip().strip("\ufeff\x1a").lower()

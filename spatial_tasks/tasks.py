@@ -48,6 +48,13 @@ class Task:
     def media_paths(self, items: Iterable[Item]) -> list[str]:
         return sorted({path for item in items for path in self.prompt(item).pictures})
 
+    def asked_items(self) -> list[Item]:
+        """`selected_items`, with a warning if that is not all."""
+        items = self.selected_items()
+        if len(items) < len(self.items):
+            warn(f"SPATIAL_TASKS_ITEMS limits {self.spec.name} to {len(items):,} of {len(self.items):,} questions.")
+        return items
+
     def selected_items(self) -> list[Item]:
         """All items, or those that the file SPATIAL_TASKS_ITEMS lists."""
         file = os.environ.get("SPATIAL_TASKS_ITEMS")
@@ -68,12 +75,12 @@ class Task:
 def load_task(name: str) -> Task:
     """Load a task's annotations. No media is touched."""
     spec = get_spec(name)
-    benchmark = get_benchmark(spec.benchmark)
+    benchmark = get_benchmark(spec.benchmark).at(spec.subset)
     items, revision, matches_pin = benchmark.load(spec.subset, *spec.part.values())
     items = [item for item in items if spec.part.items() <= item.categories.items()]
     if not items:
         raise SpatialTasksError(f"This copy of the data has no question of {name}. Use the authors' whole files.")
-    if len(items) != spec.rows:
+    if spec.rows and len(items) != spec.rows:
         warn(
             f"{name} should have {spec.rows:,} questions, and this copy of the data has {len(items):,}. "
             "Its scores may not be comparable with published ones."
@@ -87,7 +94,7 @@ def load_task(name: str) -> Task:
         settings=benchmark.settings(),
         data_revision=revision,
     )
-    ordered = {item.id: item for item in interleave(items, list(benchmark.breakdowns))}
+    ordered = {item.id: item for item in interleave(items, list(benchmark.breakdowns_of(items)))}
     return Task(spec, benchmark, get_condition(spec.condition, benchmark, items), origin, ordered, matches_pin)
 
 

@@ -4,8 +4,12 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from spatial_tasks.errors import SpatialTasksError, warn
 
@@ -45,6 +49,20 @@ def decode(data: bytes, name: str) -> str:
             "Check that it is the right file and is complete, and save it as UTF-8."
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def json_file_rows(path: Path, *, allow_cut_end: bool = False) -> Iterator[tuple[str, dict[str, Any]]]:
+    """As `json_rows`. For as long as each line is one object in UTF-8, the file is not held in memory."""
+    done, name = 0, str(path)
+    with suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
+        for line in file:
+            if not isinstance(row := from_json(line), dict):
+                break
+            done += 1
+            yield f"{name}, line {done}", row
+        else:
+            return
+    yield from islice(json_rows(read_text(path), name, allow_cut_end=allow_cut_end), done, None)
 
 
 def json_rows(text: str, name: str, *, allow_cut_end: bool = False) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,10 +1,15 @@
+import json
 import os
+import shutil
+import sys
 
 import pytest
 from hypothesis import settings
 
+from spatial_tasks import cli
 from support import files, layouts, tiny_qwen
 from support.servers import Endpoint, Hub
+from support.writable_hub import TOKEN, WritableHub
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -21,6 +26,8 @@ def _own_hugging_face_home(tmp_path_factory):
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hf")))
         patch.setenv("HF_DATASETS_CACHE", str(tmp_path_factory.mktemp("datasets")))
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        patch.setenv("HF_HUB_DISABLE_XET", "1")
+        patch.setenv("HF_UPDATE_DOWNLOAD_COUNTS", "0")
         yield
 
 
@@ -36,6 +43,39 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr("spatial_tasks.data.http._FIRST_PAUSE_S", 0.001)
         yield server
+
+
+@pytest.fixture
+def writable_hub(hub, monkeypatch):
+    with WritableHub() as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield server
+
+
+@pytest.fixture
+def browse():
+    """Opens a file in headless Chromium. The page must raise no error and ask for nothing else."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on the PATH")
+    problems = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+        def call(path):
+            page = browser.new_page(viewport={"width": 1200, "height": 900})
+            page.on("pageerror", lambda error: problems.append(error))
+            page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+            page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+            page.on("request", lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url))
+            page.goto(path.as_uri())
+            return page
+
+        yield call
+        browser.close()
+    assert problems == []
 
 
 @pytest.fixture
@@ -86,6 +126,31 @@ def choose_items(monkeypatch, tmp_path):
         monkeypatch.setenv("SPATIAL_TASKS_ITEMS", str(files.write(tmp_path / "items.txt", data)))
 
     return choose
+
+
+@pytest.fixture
+def spatial_tasks(monkeypatch, capsys):
+    """Our command, in this process. Returns what it prints, parsed under --json, or else its error."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["spatial-tasks", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        out = capsys.readouterr().out
+        return stop.value.code or (json.loads(out) if "--json" in arguments else out)
+
+    return call
+
+
+@pytest.fixture
+def vlmeval_bin(monkeypatch, tmp_path):
+    folder = files.ROOT / ".venv-vlmeval/bin"
+    if not folder.is_dir():
+        pytest.skip("needs VLMEvalKit's environment, which `make test` builds")
+    (tmp_path / "LMUData").mkdir()
+    monkeypatch.setenv("LMUData", str(tmp_path / "LMUData"))
+    return folder
 
 
 @pytest.fixture(scope="session")

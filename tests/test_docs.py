@@ -26,6 +26,8 @@ def test_links_and_task_names_lead_somewhere(page):
     text = page.read_text()
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)(?:#([^)]+))?\)", text):
         assert (page.parent / target).exists()
-        assert not anchor or f"#-{anchor}\n" in (page.parent / target).read_text().lower().replace(" ", "-")
+        assert not anchor or f"#-{anchor}\n" in (page.parent / target).read_text().lower().replace(" ", "-").replace(
+            "`", ""
+        )
     for names in re.findall(r"--tasks (?!list)([a-z_,]+)", text):
         assert all(get_spec(name) for name in expand_suites(names.split(",")))

@@ -24,12 +24,12 @@ def check_task(name: str) -> dict[str, Any]:
             media = task.media.inspect(paths)
         except SpatialTasksError as error:
             return {"task": name, "ok": False, "error": str(error)}
-    count_is_right = len(items) == spec.rows or spec.rows_inferred
+    count_is_right = len(items) == spec.rows or spec.rows_inferred or not spec.rows
     return {
         "task": name,
         "ok": count_is_right and task.matches_pin is not False and not media.missing and not media.unreadable,
         "rows": len(items),
-        "expected_rows": spec.rows,
+        "expected_rows": spec.rows or len(items),
         "data_revision": task.origin.data_revision,
         "matches_pin": task.matches_pin,
         "media": len(paths),

@@ -1,21 +1,40 @@
-"""Read the replies out of a file: lmms-eval samples, Records, or a plain table."""
+"""Read the replies out of a file: either host's output, Records, the authors' results, or a plain table."""
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.record import Record, load_record
-from spatial_tasks.textfiles import clean_id, json_rows, read_text
+from pydantic import ValidationError
 
-_SAMPLES_NAME = re.compile(r"_samples_(.+)\.jsonl$")
+from spatial_tasks.analysis.predictions import flagged, restored
+from spatial_tasks.analysis.provenance import from_lmms, run_info
+from spatial_tasks.analysis.rows import ID_FIELDS, REPLY_FIELDS, file_rows
+from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.record import Origin, Record, RunInfo, Trace, load_record
+from spatial_tasks.scoring import DAMAGED
+from spatial_tasks.textfiles import clean_id
+from spatial_tasks.traces import split_trace
+
+Originals = Mapping[tuple[str | None, int | None], str]
+"""Replies by id and rotation."""
+
+_SAMPLES_NAME = re.compile(r"(?:^|_)samples_(.+)\.jsonl$")
+# The same questions as other people's tasks.
+_OUR_NAMES = {
+    "mmsi_bench": "mmsi",
+    "MMSI_Bench": "mmsi",
+    "MMSIBench_wo_circular": "mmsi",
+    "MMSI_Bench_Circular": "mmsi_circular",
+}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reply:
-    """A reply, and whatever its file says about the question: a Record, an id, or a place in the task."""
+    """A reply, and whatever its file says about the question: a Record, an id, a place in the task, or its words."""
 
     where: str
     text: str
@@ -25,42 +44,140 @@ class Reply:
     rotation: int | None = None
     position: int | None = None
     prompt: str | None = None
+    """All that the model was told."""
     target: str | None = None
+    question: str | None = None
+    """From another program's file, whose ids may not be ours. It is held against the question that the id gives."""
+    images: tuple[str, ...] = ()
+    origin: Origin | None = None
+    file: Path = Path()
+    run: RunInfo | None = None
+    trace: Trace | None = None
 
 
-def read_replies(path: Path) -> Iterator[Reply]:
-    name = _SAMPLES_NAME.search(path.name)
-    empty = True
-    for where, row in json_rows(read_text(path), str(path), allow_cut_end=True):
-        empty = False
-        yield _reply(row, where, name[1] if name else None)
-    if empty:
+def read_replies(path: Path, originals: Originals | None = None) -> Iterator[Reply]:
+    """`originals` are VLMEvalKit's replies as they were before it wrote this file."""
+    task, run = task_in_name(path), None
+    replies: list[Reply] = []
+    for where, row in file_rows(path):
+        if isinstance(row.get("logs"), list):  # lmms-eval's first layout: one object for a whole task.
+            task = our_name((row.get("model_configs") or {}).get("task")) or task
+            run = from_lmms(row.get("args"), row.get("model_configs"))
+            replies += (_reply(each, f"{where}, log {n}", task) for n, each in enumerate(row["logs"], start=1))
+        else:
+            replies.append(_reply(row, where, task))
+    if not replies:
         raise SpatialTasksError(f"{path} holds no replies. Check that the run finished and wrote this file.")
+    run = run or run_info(path, replies[0].task)
+    for reply in replies:
+        reply.file, reply.run = path, (reply.record and reply.record.run) or run
+    if replies[0].origin:
+        _restore(replies, path, originals or {})
+    return iter(replies)
 
 
-def _reply(row: dict[str, Any], where: str, task_in_name: str | None) -> Reply:
+def task_in_name(path: Path) -> str | None:
+    if match := _SAMPLES_NAME.search(path.name):
+        return our_name(match[1])
+    return next((ours for theirs, ours in _OUR_NAMES.items() if f"_{path.stem}".endswith(f"_{theirs}")), None)
+
+
+def our_name(task: str | None) -> str | None:
+    return _OUR_NAMES.get(task or "", task)
+
+
+def warn_of_damage(replies: Iterable[Reply]) -> None:
+    if damaged := [reply for reply in replies if reply.text.startswith(DAMAGED)]:
+        warn(
+            f"{len(damaged):,} replies were damaged by a spreadsheet and count as failed (first in {damaged[0].where})."
+            " Ask them again. VLMEvalKit keeps replies whole with PRED_FORMAT=tsv."
+        )
+
+
+def _restore(replies: list[Reply], path: Path, originals: Originals) -> None:
+    """Our VLMEvalKit adapter keeps Records beside the predictions, with the replies and settings as they first were."""
+    for reply in replies:
+        reply.text, reply.trace = split_trace(restored(reply.text, originals.get((reply.id, reply.rotation))))
+    for file in sorted(file for file in path.parent.iterdir() if file.name.startswith(f"{path.stem}_records")):
+        kept = {(other.id, other.rotation): other.record for other in read_replies(file)}
+        for reply in replies:
+            if record := kept.get((reply.id, reply.rotation)):
+                reply.text = restored(reply.text, record.response)
+                if reply.text == record.response and not record.failed:
+                    reply.run, reply.trace = record.run or reply.run, reply.trace or record.trace
+
+
+def _reply(row: Any, where: str, task: str | None) -> Reply:
+    if not isinstance(row, dict):
+        raise SpatialTasksError(f"{where} is {row!r:.60}, where a JSON object is needed. Mend it.")
     stored = row.get("record", row)
     if isinstance(stored, dict) and "format_version" in stored:
         record = load_record(stored, where)
-        return Reply(where, record.response, record.task, record.id, record, record.rotation)
-    if "doc_id" in row and "filtered_resps" in row:  # As `--predict_only` writes them.
-        text = _text(row.get("resps", row["filtered_resps"]), where)
-        return Reply(
-            where, text, task_in_name, position=row["doc_id"], prompt=row.get("input"), target=row.get("target")
-        )
+        prompt = record.prompt or _input(row)
+        return Reply(where, record.response, record.task, record.id, record, record.rotation, prompt=prompt)
+    if "doc_id" in row and "filtered_resps" in row:
+        return _from_sample(row, where, task)
     fields = {key.strip().lower(): value for key, value in row.items()}
-    if fields.get("id") is None or "response" not in fields:
+    id_field = next((name for name in ID_FIELDS if fields.get(name) not in (None, "")), None)
+    reply_field = next((name for name in REPLY_FIELDS if name in fields), None)
+    if (id_field, reply_field) == (
+        "index",
+        "response",
+    ):  # More likely a data frame's row numbers than VLMEvalKit's ids.
+        raise SpatialTasksError(f"{where} has no field id (its fields: {some(row, 8)}). Name the questions' ids `id`.")
+    if isinstance(fields.get(id_field or ""), dict):
+        raise SpatialTasksError(f"{where} holds whole columns. Save it with to_json(orient='records').")
+    if not (id_field and reply_field):
         advice = (
             "This is lmms-eval's summary. Give the *_samples_*.jsonl file that --log_samples writes."
             if "results" in row
-            else "Each row needs the fields id and response, unless the file is lmms-eval's samples."
+            else "Each row needs the fields id and response, unless the file is a host's own output."
         )
         raise SpatialTasksError(f"{where} has no id and response (its fields: {some(row, 8) or 'none'}). {advice}")
-    rotation = None if fields.get("rotation") is None else clean_id(fields["rotation"])
+    rotation = clean_id(fields["rotation"]) if fields.get("rotation") not in (None, "") else None
     if rotation is not None and not rotation.isdecimal():
         raise SpatialTasksError(f"{where}: the rotation is {rotation!r}. Give a whole number, from 0.")
-    text = _text(fields["response"], where)
-    return Reply(where, text, id=clean_id(fields["id"]), rotation=None if rotation is None else int(rotation))
+    reply = Reply(where, _text(fields[reply_field], where), task, clean_id(fields[id_field]))
+    reply.rotation = None if rotation is None else int(rotation)
+    if reply_field == "response":
+        reply.text = unicodedata.normalize("NFC", reply.text)  # Saved decomposed, "À" would be the letter A.
+        return reply
+    reply.text = flagged(reply.text)
+    if origin := _origin(str(fields.get("origin"))):
+        reply.origin, reply.task, reply.prompt = origin, origin.task, fields.get("question")
+    else:
+        reply.question = str(fields.get("question") or "") or None
+        reply.target = str(fields.get("gt_answer") or fields.get("answer") or "") or None
+        images = fields.get("img_paths") or fields.get("image_paths")
+        reply.images = tuple(map(str, images)) if isinstance(images, list) else ()
+    return reply
+
+
+def _from_sample(row: dict[str, Any], where: str, task: str | None) -> Reply:
+    """lmms-eval's line with no Record: from --predict_only, or from another task that has our questions."""
+    reply = Reply(where, _text(row.get("resps", row["filtered_resps"]), where), task, position=row["doc_id"])
+    reply.prompt = reply.question = _input(row)
+    reply.target = None if row.get("target") is None else str(row["target"])
+    # Older layouts keep the document. In newer ones, an id is found only among what a metric returned.
+    holders = [value for value in (row.get("doc"), *row.values()) if isinstance(value, dict)]
+    found = next((holder[name] for holder in holders for name in (*ID_FIELDS, "question_id") if name in holder), None)
+    reply.id = None if found is None else clean_id(found)
+    return reply
+
+
+def _input(row: dict[str, Any]) -> str | None:
+    text = row.get("input") or row.get("arguments")
+    while text and isinstance(text, list | dict):
+        text = next(iter(text.values() if isinstance(text, dict) else text))
+    return text if isinstance(text, str) else None
+
+
+@lru_cache(maxsize=16)
+def _origin(cell: str) -> Origin | None:
+    try:
+        return Origin.model_validate_json(cell)
+    except ValidationError:
+        return None
 
 
 def _text(value: object, where: str) -> str:

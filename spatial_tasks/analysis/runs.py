@@ -1,10 +1,17 @@
 """Put the replies from one or more files together as one run, scored by this release."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from spatial_tasks.analysis.logs import Reply, read_replies
+from spatial_tasks.analysis.judge.scores import with_judged_scores
+from spatial_tasks.analysis.logs import Reply, read_replies, warn_of_damage
+from spatial_tasks.analysis.matching import Questions
+from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
 from spatial_tasks.record import Record
@@ -12,100 +19,115 @@ from spatial_tasks.scoring import is_failure, score_reply
 from spatial_tasks.specs import get_spec, task_names
 from spatial_tasks.tasks import Task, load_task
 
-_ROTATION_STEP = 1_000_000  # MMSI-Bench's authors key a rotation as id + rotation * this.
+Answer = tuple[Item, Reply]
+
+
+class ConflictError(SpatialTasksError):
+    """One question has two different replies."""
+
+    files: tuple[Path, ...] = ()
 
 
 def load_run(paths: Sequence[Path], task: str | None = None) -> list[Record]:
     """One Record for each request that the files answer."""
-    replies = [reply for path in paths for reply in read_replies(path)]
-    questions = _Questions(_task_name(replies, task))
-    questions.check_ids(replies)
-    chosen = _one_each([(questions.asked_in(reply), reply) for reply in replies])
-    records = [score_reply(item, reply.text, reply.record or questions.task.origin) for item, reply in chosen]
+    return score_replies([reply for path in paths for reply in read_replies(path)], task)
+
+
+def score_replies(replies: Sequence[Reply], task: str | None = None, loaded: Task | None = None) -> list[Record]:
+    questions = Questions(_task_name(replies, task), loaded)
+    answers: list[Answer] = []
+    for _, group in groupby(replies, key=lambda reply: reply.file):
+        of_one_file = list(group)
+        answers += zip(questions.asked_in(of_one_file), of_one_file, strict=True)
+    chosen = _one_each(answers)
+    warn_of_damage(reply for _, reply in chosen)
+    records = [
+        score_reply(item, reply.text, questions.origin_of(reply), prompt=reply.prompt, run=reply.run, **_kept(reply))
+        for item, reply in chosen
+    ]
     _check_origins(records)
-    return records
+    return with_judged_scores(records)
 
 
-class _Questions:
-    """A task's annotations, loaded only for replies that come without a Record."""
+def _kept(reply: Reply) -> dict[str, Any]:
+    """What cannot be worked out again."""
+    return (
+        {"judgements": reply.record.judgements, "trace": reply.record.trace} if reply.record else {"trace": reply.trace}
+    )
 
-    def __init__(self, name: str) -> None:
-        self._name = name
 
-    @cached_property
-    def task(self) -> Task:
-        return load_task(self._name)
-
-    @cached_property
-    def _in_order(self) -> list[Item]:
-        return self.task.requests(self.task.selected_items())
-
-    def check_ids(self, replies: Sequence[Reply]) -> None:
-        unknown = [r for r in replies if r.id is not None and not r.record and self._key(r)[0] not in self.task.items]
-        if unknown:
-            raise SpatialTasksError(
-                f"{self._name} has no question with the id {some(repr(reply.id) for reply in unknown)} (first "
-                f"in {unknown[0].where}). Check --task. Its ids look like {some(list(self.task.items)[:3])}."
-            )
-
-    def asked_in(self, reply: Reply) -> Item:
-        if reply.record:
-            return reply.record
-        if reply.id is None:
-            return self._by_position(reply)
-        id_, rotation = self._key(reply)
-        requests = self.task.requests([self.task.items[id_]])
-        if rotation >= len(requests):
-            raise SpatialTasksError(
-                f"{reply.where} gives rotation {rotation} of question {id_}, which {self._name} asks "
-                f"{len(requests)} time(s). Check --task. Rotations count from 0."
-            )
-        return requests[rotation]
-
-    def _key(self, reply: Reply) -> tuple[str, int]:
-        id_ = reply.id or ""
-        if reply.rotation is None and self.task.spec.condition == "circular" and id_.isdecimal() and len(id_) == 7:
-            rotation, number = divmod(int(id_), _ROTATION_STEP)
-            return str(number), rotation
-        return id_, reply.rotation or 0
-
-    def _by_position(self, reply: Reply) -> Item:
-        if isinstance(reply.position, int) and 0 <= reply.position < len(self._in_order):
-            item = self._in_order[reply.position]
-            if (reply.prompt or "").endswith(self.task.prompt(item).text) and reply.target == item.target:
-                return item
+def ids_to_retry(records: Sequence[Record]) -> list[str]:
+    """The questions that have a failed request, lack a rotation or have no reply at all."""
+    first = records[0]
+    answered = Counter(record.id for record in records if not record.failed)
+    done = {record.id: answered[record.id] == record.rotations for record in records}
+    if len(done) == first.task_size:
+        return [id_ for id_, is_done in done.items() if not is_done]
+    task = load_task(first.task)
+    if task.origin.data_revision != first.data_revision:
         raise SpatialTasksError(
-            f"{reply.where} has no Record, and is not question number {reply.position} of {self._name}. "
-            "Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
+            f"The run used the data {first.data_revision}, and {first.task} here is {task.origin.data_revision}, so "
+            "its missing questions cannot be named. Set SPATIAL_TASKS_DATA as the run had it."
         )
+    return [id_ for id_ in task.items if not done.get(id_)]
 
 
 def _task_name(replies: Sequence[Reply], asked: str | None) -> str:
     named = sorted({reply.task for reply in replies if reply.task})
     if len(named) > 1:
         raise SpatialTasksError(f"The files come from several tasks ({some(named)}). Score one task at a time.")
-    if asked and named and asked != named[0]:
+    is_ours = bool(named) and (named[0] in task_names() or replies[0].record is not None)
+    if asked and is_ours and asked != named[0]:
         raise SpatialTasksError(f"The replies are from {named[0]}, not {asked}. Leave out --task.")
-    if not (asked or named):
-        raise SpatialTasksError("The file does not say which task it answers. Name it with --task NAME.")
-    return asked or named[0]
+    if asked or is_ours:
+        return asked or named[0]
+    if named:
+        raise SpatialTasksError(
+            f"The replies are from {named[0]}, which is not one of our tasks. If it asks the same questions as one, "
+            "name that with --task NAME."
+        )
+    raise SpatialTasksError("The file does not say which task it answers. Name it with --task NAME.")
 
 
-def _one_each(replies: Sequence[tuple[Item, Reply]]) -> list[tuple[Item, Reply]]:
-    """A real reply replaces a failed request. Two different real replies are an error."""
-    chosen: dict[tuple[str, int], tuple[Item, Reply]] = {}
+def _one_each(answers: Sequence[Answer]) -> list[Answer]:
+    """A real reply replaces a failed request. Two different real replies are an error.
+
+    A circular question is asked again whole, so the rotations that a file has of an unfinished one give way too.
+    """
+    whole = Counter(
+        (reply.file, item.id) for item, reply in answers if item.rotations > 1 and not is_failure(reply.text)
+    )
+
+    def rank(item: Item, reply: Reply) -> int:
+        if is_failure(reply.text):
+            return 0
+        return 1 if item.rotations > 1 and whole[reply.file, item.id] < item.rotations else 2
+
+    chosen: dict[tuple[str, int], Answer] = {}
     repeated = []
-    for item, reply in replies:
-        id_, (_, earlier) = item.id, chosen.get((item.id, item.rotation), (None, None))
-        if earlier is None or is_failure(earlier.text):
-            chosen[id_, item.rotation] = item, reply
-        elif reply.text.strip() == earlier.text.strip():
-            repeated.append(id_)
-        elif not is_failure(reply.text):
-            raise SpatialTasksError(
-                f"Question {id_} has two different replies: {earlier.where} and {reply.where}. "
-                "Score each run by itself, or remove one of the two."
-            )
+    for item, reply in answers:
+        _, earlier = chosen.setdefault((item.id, item.rotation), (item, reply))
+        if earlier is reply:
+            continue
+        new, old = rank(item, reply), rank(item, earlier)
+        if new > old or (new == old and reply.record and not earlier.record and reply.text == earlier.text):
+            chosen[item.id, item.rotation] = item, reply
+        elif new == old == 2 or (new == old == 1 and reply.file == earlier.file):
+            if reply.text.strip() != earlier.text.strip():
+                error = ConflictError(
+                    f"Question {item.id} has two different replies: {earlier.where} and {reply.where}. "
+                    "Score each run by itself, or remove one of the two."
+                )
+                error.files = (earlier.file, reply.file)
+                raise error
+            if reply.record and earlier.record and (reply.record.judgements or earlier.record.judgements):
+                judgements = (earlier.record.judgements or {}) | (reply.record.judgements or {})
+                merged = earlier.record.model_copy(update={"judgements": judgements})
+                chosen[item.id, item.rotation] = merged, replace(earlier, record=merged)
+            elif reply.record and earlier.record and reply.file != earlier.file:
+                continue  # Such as a log, and the Records that --items wrote from it.
+            elif bool(reply.origin) == bool(earlier.origin):  # VLMEvalKit's file is expected to repeat its Records.
+                repeated.append(item.id)
     if repeated:
         warn(f"the same reply is given twice for the id {some(repeated)}. Each counts once.")
     return list(chosen.values())
@@ -116,6 +138,12 @@ def _check_origins(records: Sequence[Record]) -> None:
         raise SpatialTasksError(f"The replies are to different data ({some(revisions)}). Score each by itself.")
     if len(settings := sorted({str(record.settings) for record in records})) > 1:
         raise SpatialTasksError(f"The replies come from different settings ({some(settings)}). Score each by itself.")
+    if len(models := {(run.model, run.checkpoint): run.model for r in records if (run := r.run) and run.model}) > 1:
+        warn(f"these files come from different models ({some(models.values())}), and are scored as one run.")
+    if records[0].benchmark == "items":
+        with offline(), suppress(SpatialTasksError):  # The task's own files need not be at hand.
+            if load_task(records[0].task).origin.data_revision != revisions[0]:
+                warn(f"the questions of {records[0].task} have changed since this run. It keeps the golds that it had.")
     name = records[0].task
     versions = {record.task_version for record in records}
     if name in task_names() and (others := sorted(versions - {get_spec(name).version})):

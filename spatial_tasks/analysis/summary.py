@@ -7,9 +7,12 @@ from typing import Any
 
 from spatial_metrics.baselines import best_constant, chance
 from spatial_metrics.classification import macro_scores
-from spatial_tasks.aggregation import CIRCULAR_METRICS, Contribution, aggregate, contribution, metric_values
+from spatial_tasks.aggregation import CIRCULAR_METRICS, estimates
+from spatial_tasks.analysis.judge.scores import judge_notes
+from spatial_tasks.analysis.published import nearest
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.record import Record
+from spatial_tasks.traces import agent_cost, cost_in_words
 
 
 def summarise(records: Sequence[Record]) -> dict[str, Any]:
@@ -21,6 +24,7 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     failed = sum(record.failed for record in records) / len(records)
     summary = {
         "task": first.task,
+        "model": first.run.model if first.run else None,
         "task_version": first.task_version,
         "data_revision": first.data_revision,
         "settings": first.settings,
@@ -30,22 +34,22 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
         "unread": sum(record.unread for record in records) / len(records),
         "failed": failed,
         **_baselines(records),
-        "breakdowns": {name: _breakdown(records, name, order) for name, order in benchmark.breakdowns.items()},
+        "breakdowns": {
+            name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()
+        },
     }
     if benchmark.labels and first.condition != "circular":
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)
         summary |= {f"macro_{name}": value for name, value in macro._asdict().items()}
-    return summary | {"notes": _notes(summary, records, benchmark.note)}
+    notes = _notes(summary, records, benchmark.note) + judge_notes(records)
+    if cost := agent_cost(records):
+        notes.append(cost_in_words(cost))
+    return summary | {"published": nearest(summary), "agent": cost, "notes": notes}
 
 
 def _scores(records: Sequence[Record]) -> dict[str, Any]:
-    parts: dict[str, list[Contribution]] = defaultdict(list)
-    for record in records:
-        for name, value in metric_values(record).items():
-            parts[name].append(contribution(record, value))
     result: dict[str, Any] = {"n": len({record.id for record in records})}
-    for name, contributions in parts.items():
-        estimate = aggregate(name, contributions)
+    for name, estimate in estimates(records).items():
         result[name] = estimate.mean
         if name.endswith("score") or name not in CIRCULAR_METRICS:
             prefix = "" if name == "score" else f"{name}_"
@@ -55,13 +59,14 @@ def _scores(records: Sequence[Record]) -> dict[str, Any]:
 
 def _baselines(records: Sequence[Record]) -> dict[str, Any]:
     questions = list({record.id: record for record in records}.values())
-    # A guess must be right in every rotation, and no one letter is.
-    guessing = math.fsum(chance([question]) ** question.rotations for question in questions) / len(questions)
     winnable = [question for question in questions if question.rotations == 1 or not question.is_lettered]
     score, answers = best_constant(winnable) if winnable else (0.0, {})
-    baselines = {"chance": guessing, "best_constant": score * (len(winnable) / len(questions))}
-    if questions[0].condition == "circular":  # A model that guesses an option's text, and then keeps to it.
-        baselines["consistent_guess"] = chance(questions)
+    baselines = {"chance": chance(questions), "best_constant": score * (len(winnable) / len(questions))}
+    if questions[0].condition == "circular":
+        # A model that guesses an option's text, and then keeps to it, has the plain chance.
+        baselines["consistent_guess"] = baselines["chance"]
+        # A guess must be right in every rotation, and no one letter is.
+        baselines["chance"] = math.fsum(chance([one]) ** one.rotations for one in questions) / len(questions)
     return {"baselines": baselines, "best_constant_answers": answers}
 
 

@@ -39,6 +39,16 @@ class Benchmark(ABC):
     """The names of what `released_scores` gives besides `official_score`."""
     note: ClassVar[str] = ""
     """A caveat to print with its breakdowns."""
+    hub_dataset: ClassVar[str] = ""
+    """The authors' data set on the Hub."""
+
+    def at(self, subset: str) -> "Benchmark":
+        """The benchmark that a task's `subset` leads to. That differs from this one only for users' own data."""
+        return self
+
+    def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
+        """The paper's breakdowns, or for users' own data those that these questions have."""
+        return self.breakdowns
 
     @abstractmethod
     def load(self, subset: str, part: str | None = None) -> Questions:
@@ -92,6 +102,7 @@ def parse_rows(
     annotations: Annotations,
     rows: Iterable[tuple[str, dict[str, Any]]],
     to_item: Callable[[int, dict[str, Any]], Item],
+    remedy: str = _REMEDY,
 ) -> Questions:
     items = []
     for number, (where, row) in enumerate(rows):
@@ -100,11 +111,11 @@ def parse_rows(
         except ValidationError as error:
             problem = error.errors()[0]
             field = ".".join(map(str, problem["loc"]))
-            raise SpatialTasksError(f"{where}, field {field}: {problem['msg']}. {_REMEDY}") from error
+            raise SpatialTasksError(f"{where}, field {field}: {problem['msg']}. {remedy}") from error
         except ValueError as error:
-            raise SpatialTasksError(f"{where}: {error}. {_REMEDY}") from error
+            raise SpatialTasksError(f"{where}: {error}. {remedy}") from error
     if not items:
-        raise SpatialTasksError(f"{annotations.where} holds no questions. {_REMEDY}")
+        raise SpatialTasksError(f"{annotations.where} holds no questions. {remedy}")
     if repeated := [id_ for id_, count in Counter(item.id for item in items).items() if count > 1]:
-        raise SpatialTasksError(f"{annotations.where} repeats the id {some(repeated)}. {_REMEDY}")
+        raise SpatialTasksError(f"{annotations.where} repeats the id {some(repeated)}. {remedy}")
     return Questions(items, annotations.revision, annotations.matches_pin)

@@ -59,6 +59,7 @@ class MMSI(Benchmark):
         "category": tuple(_CATEGORIES),
         "difficulty": ("easy", "medium", "hard"),
     }
+    hub_dataset = FILES.parquet.repo
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         table = self.media()
@@ -77,6 +78,10 @@ class MMSI(Benchmark):
 
     def media(self) -> EmbeddedTable:
         return EmbeddedTable(LocalCopy("mmsi"), FILES)
+
+    def reasoning(self) -> dict[str, str]:
+        """How the benchmark's annotators reached each answer, by id. It never enters a prompt for the model."""
+        return self.media().thoughts()
 
     def prompt(self, item: Item, *, blind: bool) -> Prompt:
         return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}", blind=blind)

@@ -7,9 +7,10 @@ from string import ascii_lowercase, ascii_uppercase
 Span = tuple[int, int]
 
 # A label at the start of a line is tried first, since an option may itself end in "Point B.".
+# What comes before a label is checked behind it, since a pattern that starts with plain text is found far sooner.
 _STYLES = [
-    [re.compile(before + re.escape(form.format(letter)), re.MULTILINE) for letter in letters]
-    for before in (r"(?:^|(?<=Options: ))", r"(?<![^\s,;:])")
+    [re.compile(f"{label}(?:{before.format(label)})") for label in (re.escape(form.format(c)) for c in letters)]
+    for before in (r"(?<![^\n]{0})|(?<=Options: {0})", r"(?<![^\s,;:]{0})")
     for form, letters in (
         ("({})", ascii_uppercase),
         ("{}:", ascii_uppercase),
@@ -35,7 +36,7 @@ def replace_options(question: str, texts: Iterable[str]) -> str:
 
 
 def _spans(question: str) -> list[Span]:
-    labels = max((_run_of(style, question) for style in _STYLES), key=len)
+    labels = max((_run_of(style, question) for style in _STYLES if style[0].search(question)), key=len, default=[])
     if len(labels) < 2:
         return []
     ends = [start for start, _ in labels[1:]] + [len(question)]

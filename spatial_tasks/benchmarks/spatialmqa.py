@@ -77,6 +77,7 @@ class SpatialMQA(Benchmark):
         "axis": ("Left/right", "Front/behind", "Above/below"),
     }
     labels = tuple(_AXES)
+    hub_dataset = HUB_REPO
     note = (
         "Perspectives are derived from the questions' wording. On the test split that gives 451, 591 and 34 "
         "questions, where the paper has 452, 590 and 34."

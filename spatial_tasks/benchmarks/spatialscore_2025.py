@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import BaseModel, ConfigDict, Field
 
 from spatial_metrics.official import spatialscore_2025 as released
@@ -110,8 +108,8 @@ class SpatialScore2025(Benchmark):
             "Others",
         ),
     }
-
     other_scores = ("paper_score",)
+    hub_dataset = HUB_REPO
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         annotations = ANNOTATIONS[subset].load(local_copy())
@@ -131,10 +129,9 @@ class SpatialScore2025(Benchmark):
             "question_type": item.raw["question_type"],
             "source": item.raw["source"],
         }
-        return {
-            "official_score": released.score(reply, **row),
-            "paper_score": released.paper_score(reply, **row),
-        }
+        official = released.score(reply, **row)
+        differs = row["question_type"] == "open-ended"
+        return {"official_score": official, "paper_score": released.paper_score(reply, **row) if differs else official}
 
 
 def local_copy() -> LocalCopy:
@@ -148,12 +145,18 @@ def local_copy() -> LocalCopy:
 def rows_of(annotations: Annotations) -> Iterable[tuple[str, dict[str, Any]]]:
     """The authors released the rows as JSON and as Parquet."""
     if not annotations.where.endswith(".parquet"):
-        return json_rows(decode(annotations.data, annotations.where), annotations.where)
+        yield from json_rows(decode(annotations.data, annotations.where), annotations.where)
+        return
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
-        rows = pq.read_table(pa.BufferReader(annotations.data)).to_pylist()
+        # Not read_table, which imports pandas.
+        batches = pq.ParquetFile(pa.BufferReader(annotations.data)).iter_batches(1024, use_threads=False)
+        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
+            yield f"{annotations.where}, row {number}", row
     except (pa.ArrowException, OSError) as error:
         raise SpatialTasksError(f"Cannot read {annotations.where}: {error}. Replace it or remove it.") from error
-    return ((f"{annotations.where}, row {number}", row) for number, row in enumerate(rows, start=1))
 
 
 def to_item(_: int, fields: dict[str, Any]) -> Item:

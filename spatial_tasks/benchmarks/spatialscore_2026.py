@@ -83,7 +83,8 @@ class SpatialScore2026(Benchmark):
         "category": tuple(_SUB_TASKS),
         "sub_task": tuple(name for names in _SUB_TASKS.values() for name in names),
     }
-    note = "Published scores average the rules with a judge model on open questions. These use the rules alone."
+    note = "Published scores average the rules with a judge model on open questions. `official_score` has none."
+    hub_dataset = HUB_REPO
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_json_rows(ANNOTATIONS.load(_local_copy()), _to_item)

@@ -1,14 +1,13 @@
 """The `spatial-tasks` command. Commands import what they need when they run, so that help is quick."""
 
+import atexit
+import gc
 import io
-import json
 import sys
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli import data
+from spatial_tasks.cli import conclusions, data, scoring, sharing
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.yaml_folder import yaml_folder
 
@@ -19,33 +18,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("list")(data.list_tasks)
-app.command()(data.fetch)
-app.command()(data.check)
+for command in (
+    *(data.fetch, data.check, data.ids, scoring.score, conclusions.compare, scoring.diagnose, conclusions.report),
+    *(sharing.publish, sharing.export),
+):
+    app.command()(command)
 
 
-@app.command()
-def score(
-    files: Annotated[
-        list[Path],
-        typer.Argument(metavar="FILE...", help="lmms-eval samples, or JSON Lines with the fields id and response."),
-    ],
-    task: Annotated[str | None, typer.Option(metavar="NAME", help="The task, if the file does not say.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, with fractions.")] = False,
-    items: Annotated[Path | None, typer.Option(metavar="OUT.jsonl", help="Write one Record a line.")] = None,
-) -> None:
-    """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
-    from spatial_tasks.analysis.runs import load_run
-    from spatial_tasks.analysis.summary import summarise
-    from spatial_tasks.cli.output import print_summary, write_records
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
+def vlmeval(context: typer.Context) -> None:
+    """Start VLMEvalKit with our tasks added. Every argument goes to it."""
+    from spatial_tasks.hosts.vlmeval import command
 
-    records = load_run(files, task)
-    if items:
-        write_records(records, items, inputs=files)
-    summary = summarise(records)
-    if as_json:
-        print(json.dumps(summary, indent=2))
-    else:
-        print_summary(summary)
+    command.main(context.args)
 
 
 @app.command()
@@ -57,7 +42,14 @@ def path() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Some categories' names are not ASCII, and some locales are.
+    # Tens of thousands of Records hold no cycles, and looking for some takes a third of the time of scoring them.
+    thresholds = gc.get_threshold()
+    if sys.argv[1:2] != ["vlmeval"]:
+        gc.set_threshold(1_000_000, 50, 1000)
+        atexit.register(gc.freeze)
     try:
         app()
     except SpatialTasksError as error:
         sys.exit(f"spatial-tasks: error: {error}")
+    finally:
+        gc.set_threshold(*thresholds)

@@ -1,14 +1,15 @@
-"""The commands that deal with the benchmarks' data: `list`, `fetch` and `check`."""
+"""The commands that deal with the benchmarks' data: `list`, `fetch`, `check` and `ids`."""
 
 import fnmatch
 import json
+import re
 from typing import Annotated
 
 import typer
 
+from spatial_tasks.cli.options import AsJson
 from spatial_tasks.errors import SpatialTasksError
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tasks = Annotated[list[str], typer.Argument(metavar="TASK...", help="Task names, or spatial_suite.")]
 
 
@@ -68,6 +69,26 @@ def check(tasks: Tasks, as_json: AsJson = False) -> None:
         print(json.dumps(reports, indent=2))
     if not all(report["ok"] for report in reports):
         raise typer.Exit(1)
+
+
+def ids(
+    task: Annotated[str, typer.Argument(metavar="TASK")],
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Only shard I of N, counting from 0.")] = "0/1",
+    as_json: AsJson = False,
+) -> None:
+    """Print a task's ids, one a line, for SPATIAL_TASKS_ITEMS."""
+    from spatial_tasks.tasks import load_task
+
+    match = re.fullmatch(r"(\d+)/(\d+)", shard)
+    number, count = map(int, match.groups()) if match else (0, 0)
+    if number >= count:
+        raise SpatialTasksError(f"--shard is {shard!r}. Give I/N with I from 0 to N - 1, such as 3/8.")
+    every = list(load_task(task).items)
+    if count > len(every):
+        raise SpatialTasksError(f"{task} has only {len(every):,} questions. Use fewer than {count:,} shards.")
+    # Any stretch of the task's order holds each category in proportion.
+    chosen = every[len(every) * number // count : len(every) * (number + 1) // count]
+    print(json.dumps(chosen) if as_json else "\n".join(chosen))
 
 
 def _names(arguments: list[str]) -> list[str]:

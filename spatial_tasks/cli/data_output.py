@@ -78,4 +78,4 @@ def print_check(report: dict[str, Any]) -> None:
 
 
 def _size(spec: TaskSpec) -> str:
-    return f"{'~' * spec.rows_inferred}{spec.rows:,}"
+    return f"{'~' * spec.rows_inferred}{spec.rows:,}" if spec.rows else "?"

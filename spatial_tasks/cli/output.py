@@ -1,16 +1,13 @@
-"""What the commands print and write."""
+"""What the commands print."""
 
-import json
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.record import Record
+from spatial_tasks.analysis import formats
+from spatial_tasks.analysis.formats import interval, percent, printable
 
 
 def new_console() -> Console:
@@ -18,11 +15,12 @@ def new_console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def print_summary(summary: dict[str, Any]) -> None:
+def print_summary(summary: dict[str, Any], name: str | None = None) -> None:
     console = new_console()
     settings = "".join(f", {name} {value}" for name, value in summary["settings"].items())
     console.print(
-        f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}{settings}): "
+        printable(f"{name} on " if name else "")
+        + f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}{settings}): "
         f"{summary['n']:,} of {summary['n'] + summary['missing']:,} questions",
         style="bold",
         soft_wrap=True,
@@ -32,33 +30,50 @@ def print_summary(summary: dict[str, Any]) -> None:
     columns = [name for name in scores[1:] if name != "first_rotation_score"] + ["asked_once"] * (
         "asked_once" in summary
     )
-    for name, categories in summary["breakdowns"].items():
+    for breakdown, categories in summary["breakdowns"].items():
         if categories:
-            console.print(_breakdown(name, categories, columns))
+            console.print(_breakdown(breakdown, categories, columns))
+    if summary["published"]:
+        print_table(_nearest(summary))
     answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary["best_constant_answers"].items())
     for line in filter(None, (answers and f"Best constant answers: {answers}.", *summary["notes"])):
-        console.print(line)
+        console.print(printable(line))
 
 
-def write_records(records: Sequence[Record], path: Path, *, inputs: Sequence[Path]) -> None:
-    if path.exists() and any(path.samefile(file) for file in inputs):
-        raise SpatialTasksError(f"--items {path} would overwrite a file that is being scored. Give another name.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(record.model_dump()) + "\n" for record in records)
-    except OSError as error:
-        raise SpatialTasksError(f"Cannot write {path}: {error.strerror}. Give --items another path.") from error
+def print_table(table: formats.Table) -> None:
+    console = new_console()
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for column, is_numeric in zip(table.columns, table.numeric, strict=True):
+        drawn.add_column(
+            printable(column), justify="right" if is_numeric else "left", no_wrap=is_numeric, overflow="fold"
+        )
+    for row in table.rows:
+        drawn.add_row(*map(printable, row))
+    if table.title:
+        console.print(printable(table.title), style="bold")
+    console.print(drawn)
+    for note in table.notes:
+        console.print(printable(note))
+
+
+def _nearest(summary: dict[str, Any]) -> formats.Table:
+    metric = summary["published"]["metric"]
+    ours = (summary[metric], "> this run" + " (incomplete)" * (not summary["complete"]))
+    theirs = [
+        (e["score"], e["model"] + (f" ({e['note']})" if e["note"] else "")) for e in summary["published"]["nearest"]
+    ]
+    rows = [[name, percent(value)] for value, name in sorted([ours, *theirs], key=lambda entry: -entry[0])]
+    return formats.Table("published", "", ["nearest published", metric], rows)
 
 
 def _overall(summary: dict[str, Any], scores: list[str]) -> Table:
     table = new_table("metric", "%", "95% interval")
     for name in scores:
-        table.add_row(name, _percent(summary[name]), _interval(summary.get(f"{name}_ci95", summary["ci95"])))
+        table.add_row(name, percent(summary[name]), interval(summary.get(f"{name}_ci95", summary["ci95"])))
     for name in (*(name for name in summary if name.startswith(("macro_", "consistency"))), "unread", "failed"):
-        table.add_row(name, _percent(summary[name]))
+        table.add_row(name, percent(summary[name]))
     for name, value in summary["baselines"].items():
-        table.add_row(f"baseline: {name.replace('_', ' ')}", _percent(value), style="dim")
+        table.add_row(f"baseline: {name.replace('_', ' ')}", percent(value), style="dim")
     return table
 
 
@@ -66,8 +81,8 @@ def _breakdown(name: str, categories: dict[str, dict[str, Any]], columns: list[s
     headers = (column.removesuffix("_score").replace("_", " ") for column in columns)
     table = new_table(name, "n", "score", "95% interval", *headers)
     for category, row in categories.items():
-        others = (_percent(row[column]) for column in columns)
-        table.add_row(category, f"{row['n']:,}", _percent(row["score"]), _interval(row["ci95"]), *others)
+        others = (percent(row[column]) for column in columns)
+        table.add_row(printable(category), f"{row['n']:,}", percent(row["score"]), interval(row["ci95"]), *others)
     return table
 
 
@@ -76,14 +91,6 @@ def new_table(first: str, *numeric: str) -> Table:
     for header in numeric:
         table.add_column(header, justify="right", no_wrap=True)
     return table
-
-
-def _percent(fraction: float) -> str:
-    return f"{100 * fraction:.2f}"
-
-
-def _interval(limits: tuple[float, float] | None) -> str:
-    return f"{100 * limits[0]:.1f} to {100 * limits[1]:.1f}" if limits else "unknown"
 
 
 def _plain(answer: str | float) -> str:

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
 
-import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from spatial_tasks.conditions.base import Condition
 from spatial_tasks.data.media import Inspection, Media
-from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture, Prompt
 
 Point = tuple[float, float]
@@ -40,7 +37,6 @@ class _WithOverlaps:
         self._media = media
 
     def prepare(self, paths: Iterable[str]) -> None:
-        _opencv()
         self._media.prepare(path for path in paths if not path.startswith(_PREFIX))
 
     def inspect(self, paths: Iterable[str]) -> Inspection:
@@ -69,9 +65,11 @@ def draw_overlap(left: Image.Image, right: Image.Image) -> Image.Image:
 
 def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, Point]]:
     """SIFT matches that are distinctive, agree on one pair of cameras, and lie well apart."""
-    cv2 = _opencv()
+    import cv2
+    import numpy as np
+
     (left_points, left_features), (right_points, right_features) = (
-        cv2.SIFT_create().detectAndCompute(np.asarray(view.convert("L")), None) for view in (left, right)
+        cv2.SIFT.create().detectAndCompute(np.asarray(view.convert("L")), None) for view in (left, right)
     )
     if min(len(left_points), len(right_points)) < _FEWEST_MATCHES:
         return []
@@ -93,11 +91,3 @@ def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, P
         if kept and all(np.hypot(*np.subtract(pair[0], other)) > left.height / 12 for other, _ in chosen):
             chosen.append(pair)
     return chosen[:_MOST_LINES]
-
-
-def _opencv() -> Any:
-    try:
-        import cv2
-    except ImportError as error:
-        raise SpatialTasksError('This task needs OpenCV. In a clone, run: pip install ".[overlap]"') from error
-    return cv2

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-import httpx
-
 from spatial_tasks.data import http, hub, storage
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.local import LocalCopy
@@ -32,7 +30,9 @@ class OnGitHub:
 
     def candidates(self) -> Iterator[bytes]:
         base = os.environ.get("SPATIAL_TASKS_GITHUB") or "https://raw.githubusercontent.com"
-        yield http.request(f"{base.rstrip('/')}/{self.repo}/{self.commit}/{self.path}", httpx.Response.read)
+        yield http.request(
+            f"{base.rstrip('/')}/{self.repo}/{self.commit}/{self.path}", lambda response: response.read()
+        )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import binascii
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,13 +65,20 @@ class EmbeddedTable:
 
     def rows(self) -> list[Row]:
         """Without images, and without the annotators' reasoning."""
+        return self._kept("questions.json", lambda name: name not in _NOT_TEXT)
+
+    def thoughts(self) -> dict[str, str]:
+        rows = self._kept("thoughts.json", lambda name: name in ("id", "index", "thought"))
+        return {clean_id(row.get("id", row.get("index"))): row["thought"] for row in rows if row.get("thought")}
+
+    def _kept(self, name: str, is_wanted: Callable[[str], bool]) -> list[Row]:
         if self._own:
-            return self._text_rows()
-        kept = self._cache / "questions.json"
+            return self._text_rows(is_wanted)
+        kept = self._cache / name
         if (rows := _read_json(kept)) is None:
             with self._fetching(), storage.writing_to(self._cache):
                 if (rows := _read_json(kept)) is None:
-                    rows = self._text_rows()
+                    rows = self._text_rows(is_wanted)
                     storage.write_whole(kept, json.dumps(rows).encode())
         return rows
 
@@ -116,7 +123,11 @@ class EmbeddedTable:
             raise corrupt([f"id {path} in {self.where} ({error})"]) from error
 
     def _bundle(self, id_: str) -> Path:
-        return self._cache / "images" / f"{relative_path(id_)}.zip"
+        name = Path("images", f"{relative_path(id_)}.zip")
+        return (self._cache if (self._cache / name).is_file() else self._unpacked()) / name
+
+    def _unpacked(self) -> Path:
+        return storage.writable(self._cache) if self._own else self._cache
 
     def _inspect(self, ids: list[str]) -> Inspection:
         inspection = Inspection()
@@ -133,18 +144,18 @@ class EmbeddedTable:
     def _unpack(self, ids: list[str]) -> None:
         if all(read_bundle(self._bundle(id_)) is not None for id_ in ids):
             return
-        with self._fetching(), storage.writing_to(self._cache):
+        with self._fetching(), storage.writing_to(self._unpacked()):
             absent = {id_ for id_ in ids if read_bundle(self._bundle(id_)) is None}
             for id_, images in tqdm(self._image_rows(absent), "Unpacking", unit="row", delay=2) if absent else ():
                 # What came over the network is kept, wanted or not.
                 if id_ in absent or not (self._own or self._downloaded.is_file() or self._bundle(id_).is_file()):
                     write_bundle(self._bundle(id_), images)
 
-    def _text_rows(self) -> list[Row]:
+    def _text_rows(self, is_wanted: Callable[[str], bool]) -> list[Row]:
         if self._is_tsv:
-            return [{name: cell for name, cell in row.items() if name not in _NOT_TEXT} for row in self._tsv_rows()]
+            return [{name: cell for name, cell in row.items() if is_wanted(name)} for row in self._tsv_rows()]
         with self._parquet() as table:
-            columns = [name for name in table.schema_arrow.names if name not in _NOT_TEXT]
+            columns = list(filter(is_wanted, table.schema_arrow.names))
             return list(table.read(columns, use_threads=False).to_pylist())
 
     def _image_rows(self, wanted: set[str]) -> Iterator[tuple[str, list[bytes]]]:

@@ -4,6 +4,8 @@ The Hub's own client cannot read a byte range, and its HTTP library differs betw
 environment with the host. So it supplies the addresses and the token, and httpx moves the bytes.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,12 +14,14 @@ from contextvars import ContextVar
 from datetime import datetime, timezone
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import httpx
 import tenacity
 
 from spatial_tasks.errors import warn
+
+if TYPE_CHECKING:
+    import httpx  # Slow to import, and scoring a log needs no request.
 
 T = TypeVar("T")
 
@@ -63,6 +67,8 @@ def require_online() -> None:
 
 @cache
 def _client() -> httpx.Client:
+    import httpx
+
     # No compression: sizes and byte ranges must refer to the file itself.
     return httpx.Client(timeout=httpx.Timeout(60, connect=15), headers={"Accept-Encoding": "identity"})
 
@@ -78,6 +84,8 @@ def request(
 
     `headers` is called before each attempt, so that a download can go on from where it broke.
     """
+    import httpx
+
     require_online()
     host = httpx.URL(url).host
 

@@ -1,20 +1,24 @@
 """Files in a data set repository on the Hugging Face Hub."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import httpx
-from huggingface_hub import HfApi, hf_hub_url
-from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+import huggingface_hub  # It loads each of its parts on first use.
 from tqdm import tqdm
 
 from spatial_tasks.data import http, storage
 from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import FetchError, TransientError
+
+if TYPE_CHECKING:
+    import httpx
 
 
 def endpoint() -> str | None:
@@ -40,9 +44,13 @@ class HubFile:
 
     @property
     def url(self) -> str:
-        return hf_hub_url(self.repo, self.path, repo_type="dataset", revision=self.revision, endpoint=endpoint())
+        return huggingface_hub.hf_hub_url(
+            self.repo, self.path, repo_type="dataset", revision=self.revision, endpoint=endpoint()
+        )
 
     def headers(self) -> dict[str, str]:
+        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
         return build_hf_headers(library_name="spatial-tasks")
 
     def info(self) -> FileInfo:
@@ -96,10 +104,17 @@ def commits(repo: str) -> list[str]:
     """The main branch's history, newest first."""
     http.require_online()
     try:
-        return [commit.commit_id for commit in HfApi(endpoint=endpoint()).list_repo_commits(repo, repo_type="dataset")]
+        return [
+            commit.commit_id
+            for commit in huggingface_hub.HfApi(endpoint=endpoint()).list_repo_commits(repo, repo_type="dataset")
+        ]
     except Exception as error:  # The types depend on which HTTP library this version of the client uses.
-        reason = str(error).partition("\n")[0] or type(error).__name__
-        raise FetchError(f"the history of {repo} could not be listed ({reason})") from error
+        raise FetchError(f"the history of {repo} could not be listed ({reason(error)})") from error
+
+
+def reason(error: Exception) -> str:
+    """Why a call of the Hub's client failed, in one line."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:

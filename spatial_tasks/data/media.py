@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from PIL import Image
 from tqdm import tqdm
 
-from spatial_tasks.data.files import Files
 from spatial_tasks.data.images import ImageError, check_image, decode_image
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.storage import CacheError
@@ -32,8 +32,18 @@ class Media(Protocol):
         """One image, or several where the path stands for a video or a set of views."""
 
 
+class FileSource(Protocol):
+    cache: Path
+
+    def at_hand(self, paths: Iterable[str]) -> dict[str, Found]:
+        """Those of the files that need no request."""
+
+    def obtain(self, paths: Iterable[str]) -> dict[str, Found]:
+        """All of the files, or else it raises."""
+
+
 class MediaFiles:
-    def __init__(self, files: Files, is_video: Callable[[str], bool] = lambda _: False) -> None:
+    def __init__(self, files: FileSource, is_video: Callable[[str], bool] = lambda _: False) -> None:
         self._files, self._is_video = files, is_video
 
     def prepare(self, paths: Iterable[str]) -> None:
@@ -48,7 +58,8 @@ class MediaFiles:
     def open(self, path: str) -> list[Image.Image]:
         [found] = self._files.obtain([path]).values()
         try:
-            return list(map(decode_image, self._encoded(path, found)))
+            file = None if found.member or self._is_video(path) else found.path
+            return [decode_image(data, file) for data in self._encoded(path, found)]
         except ImageError as error:
             raise corrupt([f"{found.where} ({error})"]) from error
 

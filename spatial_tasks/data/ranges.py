@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import IO, cast
-
-import httpx
+from typing import IO, TYPE_CHECKING, cast
 
 from spatial_tasks.data import http
 from spatial_tasks.data.archive import Archive
 from spatial_tasks.data.http import FetchError, TransientError
 from spatial_tasks.data.hub import HubFile, byte_progress
+
+if TYPE_CHECKING:
+    import httpx
 
 _FEW_REQUESTS = 100
 _LARGEST_SPAN = 32 << 20
@@ -91,7 +92,7 @@ class RemoteFile(io.RawIOBase):
         wanted = f"{span.start}-{span.end - 1}"
         header = {"Range": f"bytes={wanted}"}
 
-        def read(response: httpx.Response) -> bytes:
+        def read(response: "httpx.Response") -> bytes:
             if response.status_code != 206 or f" {wanted}/" not in response.headers.get("Content-Range", ""):
                 raise RangesUnsupportedError("the server does not serve byte ranges")
             data = response.read()

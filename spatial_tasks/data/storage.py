@@ -1,13 +1,20 @@
 """Write to the cache so that a file is either whole or absent."""
 
+import atexit
+import hashlib
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, warn
+
+_PATIENCE_S = 30
 
 
 class CacheError(SpatialTasksError):
@@ -22,13 +29,34 @@ def writing_to(folder: Path) -> Iterator[None]:
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
+        lock = FileLock(folder / ".lock")
+        try:
+            held = lock.acquire(timeout=_PATIENCE_S)
+        except Timeout:
+            warn(f"waiting for another process to finish writing to {folder}.")
+            held = lock.acquire()
+        with held:
             yield
     except OSError as error:
         raise CacheError(
             f"Cannot write to {folder}: {error.strerror or error}. Free some space, or set "
             "SPATIAL_TASKS_CACHE to a writable folder, and run again. Finished files are kept."
         ) from error
+
+
+def writable(folder: Path) -> Path:
+    """For what can be made again with no request. Where a node may only read the cache, a folder for this process."""
+    if os.access(next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path)), os.W_OK):  # noqa: PTH110
+        return folder
+    return _scratch() / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+@cache
+def _scratch() -> Path:
+    folder = tempfile.mkdtemp(prefix="spatial-tasks-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    warn(f"the cache is read-only and lacks some images or frames, so they are kept in {folder} during this run.")
+    return Path(folder)
 
 
 def partial_path(path: Path) -> Path:

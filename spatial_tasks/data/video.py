@@ -51,6 +51,7 @@ def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[bytes]
     path = cache / key[:2] / f"{key}.zip"
     if frames := read_bundle(path):
         return frames
+    path = storage.writable(path.parent) / path.name
     with storage.writing_to(path.parent):
         if not (frames := read_bundle(path)):
             frames = _decode(video, sampling)

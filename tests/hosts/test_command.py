@@ -70,6 +70,12 @@ def test_a_run_in_which_every_request_failed_is_a_failure(lmms_eval, endpoint):
     assert "every request of spatial_demo_blind failed" in lmms_eval("--tasks", "spatial_demo_blind")
 
 
+def test_a_folder_with_the_tasks_name_does_not_hide_the_task(lmms_eval, endpoint, tmp_path):
+    (tmp_path / "spatial_demo_blind").mkdir()
+    assert lmms_eval("--tasks", "spatial_demo_blind") is None
+    assert len(endpoint.asked) == 32
+
+
 def test_listing_tasks_is_no_failure(lmms_eval):
     assert lmms_eval("--tasks", "list") is None
 

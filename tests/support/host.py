@@ -1,6 +1,7 @@
-"""Run the real lmms-eval."""
+"""Run the real hosts."""
 
 import json
+import socket
 import subprocess
 import sys
 from collections import defaultdict
@@ -13,10 +14,24 @@ from spatial_tasks.yaml_folder import yaml_folder
 BIN = Path(sys.executable).parent
 
 
-def run(*command, cwd):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=1500)
+def run(*command, cwd, **options):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=1500, **options)
     done.output = done.stdout + done.stderr
     return done
+
+
+def two_processes(python):
+    """The start of a torchrun command, on a loopback port of its own."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    return [
+        python,
+        "-m",
+        "torch.distributed.run",
+        "--nproc_per_node=2",
+        "--master_addr=127.0.0.1",
+        f"--master_port={port}",
+    ]
 
 
 def results_in(folder):

@@ -129,6 +129,7 @@ class Hub(Server):
 class Asked:
     parts: list  # Texts, and each image's top-left pixel.
     settings: dict
+    images: list = field(default_factory=list)  # Each image's size, and a hash of its pixels.
 
     @property
     def text(self):
@@ -152,15 +153,22 @@ class Endpoint(Server):
 
     def respond(self, request):
         settings = json.loads(request.body)
-        content = [part for message in settings.pop("messages") for part in message["content"]]
-        asked = Asked([part["text"] if part["type"] == "text" else _pixel(part) for part in content], settings)
+        contents = [message["content"] for message in settings.pop("messages")]
+        content = [part for c in contents for part in ([{"type": "text", "text": c}] if isinstance(c, str) else c)]
+        parts = [part["text"] if part["type"] == "text" else _image(part) for part in content]
+        images = [(part.size, hashlib.sha256(part.tobytes()).digest()) for part in parts if not isinstance(part, str)]
+        asked = Asked([part if isinstance(part, str) else part.getpixel((0, 0)) for part in parts], settings, images)
         self.asked.append(asked)
         if (reply := self.reply(asked)) is None:
-            return as_json({"error": {"message": "scripted failure"}}, 400)
+            return as_json({"error": {"message": f"refused for {request.headers['Authorization'][7:]}"}}, 400)
+        if isinstance(reply, Response):
+            return reply
         choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": reply}}
         return as_json({"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]})
 
 
-def _pixel(part):
-    data = base64.b64decode(part["image_url"]["url"].partition(",")[2])
-    return Image.open(io.BytesIO(data)).getpixel((0, 0))
+def _image(part):
+    url = part["image_url"]["url"]
+    file = url[7:] if url.startswith("file://") else io.BytesIO(base64.b64decode(url.partition(",")[2]))
+    with Image.open(file) as image:
+        return image.copy()

@@ -8,16 +8,9 @@ from PIL import Image
 from spatial_tasks.benchmarks.base import Benchmark, Questions
 from spatial_tasks.benchmarks.demo.questions import CATEGORIES, generate
 from spatial_tasks.benchmarks.demo.scene import render
+from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.media import Inspection
 from spatial_tasks.item import Item, Prompt, pictures_then_text
-
-_INSTRUCTIONS = {
-    "choice": "Answer with the letter.",
-    "yesno": "Answer yes or no.",
-    "count": "Answer with a number.",
-    "number": "Answer with a number.",
-    "length": "Answer with a number and its unit.",
-}
 
 
 class _Drawings:
@@ -46,9 +39,7 @@ class Demo(Benchmark):
         return _Drawings()
 
     def prompt(self, item: Item, *, blind: bool) -> Prompt:
-        options = [f"{letter}. {text}" for letter, text in (item.options or {}).items()]
-        text = "\n".join([item.question, *options, _INSTRUCTIONS[item.kind]])
-        return pictures_then_text(item, text, blind=blind)
+        return pictures_then_text(item, plain_text(item), blind=blind)
 
 
 BENCHMARK = Demo()

@@ -8,9 +8,16 @@ from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.lmms.registration import register
+from spatial_tasks.secrets import redacted_output
+from spatial_tasks.yaml_folder import task_files
 
 
 def main() -> None:
+    with redacted_output():
+        _run()
+
+
+def _run() -> None:
     from lmms_eval.cli.dispatch import main as host_main
 
     failures: list[str] = []
@@ -36,6 +43,9 @@ def _watch_evaluations(failures: list[str]) -> None:
     def watched(args: Namespace) -> Any:
         if args.tasks is None:
             failures.append("no task was named. Pass --tasks NAME, or --tasks list to see the names.")
+        elif args.tasks in task_files() and Path(args.tasks).is_dir() and not any(Path(args.tasks).glob("*.yaml")):
+            # The host would take the data's folder, such as mmsi/, for a folder of task files.
+            args.tasks += f",{args.tasks}"
         started = time.time()
         try:
             results, samples = evaluate(args)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.tasks import Task, load_task
 
@@ -28,14 +28,12 @@ class _Documents:
         _errors.pop(self._name, None)
         try:
             task = _tasks[self._name] = load_task(self._name)
-            items = task.selected_items()
+            items = task.asked_items()
         except SpatialTasksError as error:
             # Raised here, it would be retried five times and end as a bare RetryError. The host's next step is
             # to render the first row, and that raises it.
             _errors[self._name] = error
             return Dataset.from_list([{"task": self._name}])
-        if len(items) < len(task.items):
-            warn(f"SPATIAL_TASKS_ITEMS limits {self._name} to {len(items):,} of {len(task.items):,} questions.")
         rows = json.dumps([task.origin.model_dump(), [item.id for item in items]])
         self._digest = hashlib.sha256(rows.encode()).hexdigest()[:16]
         self._settings = "".join(f" {name}={value}" for name, value in task.origin.settings.items())

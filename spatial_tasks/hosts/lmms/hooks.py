@@ -9,8 +9,12 @@ from PIL import Image
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.documents import Doc, item_of, prompt_of, task_of
 from spatial_tasks.hosts.lmms.metrics import row_metrics
+from spatial_tasks.hosts.lmms.quick_png import quick_to_save
 from spatial_tasks.item import Picture
-from spatial_tasks.scoring import score_reply
+from spatial_tasks.record import Trace
+from spatial_tasks.scoring import is_failure, score_reply
+from spatial_tasks.secrets import redact
+from spatial_tasks.traces import split_trace
 from spatial_tasks.yaml_folder import yaml_folder
 
 # The host insists on loading a data set. A local folder, unlike the `json` loader, makes no request.
@@ -19,6 +23,7 @@ STUB = os.fspath(yaml_folder() / "stub")
 # Some wrappers catch errors and go on without the pictures. Such a reply must not be scored.
 _unopened: dict[tuple[str, str], SpatialTasksError] = {}
 _warned_of_failures: set[str] = set()
+_traces: dict[tuple[str, str, int], Trace] = {}
 
 
 def doc_to_text(doc: Doc) -> str:
@@ -53,14 +58,28 @@ def _opened(doc: Doc) -> list[str | Image.Image]:
         warn(str(error))
         raise
     _unopened.pop(key, None)
-    return parts
+    images = iter(quick_to_save([part for part in parts if not isinstance(part, str)]))
+    return [part if isinstance(part, str) else next(images) for part in parts]
 
 
-def process_results(doc: Doc, results: Sequence[str]) -> dict[str, Any]:
+def tidied(doc: Doc, reply: Any) -> Any:
+    """Without an agent's trace, which is kept for the Record, and without a key that an endpoint's error quotes."""
+    if not isinstance(reply, str):
+        return reply
+    reply, trace = split_trace(reply)
+    if trace:
+        _traces[doc["task"], doc["id"], doc["rotation"]] = trace
+    else:
+        _traces.pop((doc["task"], doc["id"], doc["rotation"]), None)
+    return redact(reply) if is_failure(reply) else reply
+
+
+def process_results(doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
     if error := _unopened.get((doc["task"], doc["id"])):
         raise error
     task = task_of(doc)
-    record = score_reply(item_of(doc), results[0], task.origin)
+    trace = _traces.get((doc["task"], doc["id"], doc["rotation"]))
+    record = score_reply(item_of(doc), results[0] or "", task.origin, trace=trace)  # An endpoint may send null.
     if record.failed and record.task not in _warned_of_failures:
         _warned_of_failures.add(record.task)
         warn(f"{record.task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")

@@ -42,13 +42,14 @@ def row_metrics(record: Record) -> dict[str, Any]:
         values = parts | {f"{name}_stderr": part for name, part in parts.items()}
     elif get_benchmark(record.benchmark).labels:
         values |= {f"macro_{name}": [record.gold, record.reading.value] for name in MacroScores._fields}
-    return values | {"unread": float(record.unread), "failed": float(record.failed), "record": record.model_dump()}
+    return values | {"unread": float(record.unread), "failed": float(record.failed), "record": record.stored()}
 
 
 def _metric_list(task: str) -> list[dict[str, Any]]:
     spec = get_spec(task)
     benchmark = get_benchmark(spec.benchmark)
-    scores = ["score", "official_score", *benchmark.other_scores, *aggregation.category_metrics(benchmark)]
+    items = () if benchmark.breakdowns else benchmark.at(spec.subset).load(spec.subset).items
+    scores = ["score", "official_score", *benchmark.other_scores, *aggregation.category_metrics(benchmark, items)]
     functions: dict[str, Any] = dict.fromkeys([*scores, "unread", "failed"], "mean")
     if spec.condition == "circular":
         for name in (*scores, *aggregation.CIRCULAR_METRICS):

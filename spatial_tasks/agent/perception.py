@@ -1,0 +1,209 @@
+"""The `transformers` models behind the tools. Each is checked at start-up, and loaded once, on first use."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spatial_tasks.agent.tool import ToolError
+from spatial_tasks.agent.view import View
+from spatial_tasks.errors import some, warn
+
+Box = tuple[float, float, float, float]
+
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+
+
+class Detection(NamedTuple):
+    box: Box
+    confidence: float
+
+
+class Depth(NamedTuple):
+    metres: NDArray[np.float32]
+    """Along the camera's axis, for each pixel."""
+    focal_length_px: float | None
+
+
+class _Model(ABC):
+    def __init__(self, checkpoint: str, device: str) -> None:
+        self.checkpoint, self._device = checkpoint, device
+        self.problem: str | None = None
+        self._lock = threading.Lock()
+        self._model: Any = None
+        try:
+            self._check()
+        except Exception as error:  # Each library on the way has errors of its own.
+            self.problem = _reason(error)
+
+    @abstractmethod
+    def _auto_class(self, transformers: Any) -> Any:
+        """Raises ValueError if the checkpoint is not of the kind needed."""
+
+    def _check(self) -> None:
+        """All but loading the weights. They are downloaded now, so that a run does not find them missing midway."""
+        if self.checkpoint == "none":
+            raise ValueError("it is turned off")
+        import torch
+        import transformers
+
+        self._config = transformers.AutoConfig.from_pretrained(self.checkpoint)
+        self._class = self._auto_class(transformers)
+        self._processor = transformers.AutoProcessor.from_pretrained(self.checkpoint)
+        torch.empty(0, device=self._device)
+        for name in _WEIGHTS:
+            if transformers.utils.cached_file(self.checkpoint, name, _raise_exceptions_for_missing_entries=False):
+                return
+        raise ValueError("it has no weights")
+
+    @contextmanager
+    def _running(self) -> Iterator[Any]:
+        import torch
+
+        with self._lock:
+            if self._model is None and not self.problem:
+                try:
+                    self._model = self._class.from_pretrained(self.checkpoint).to(self._device).eval()
+                except Exception as error:
+                    self.problem = _reason(error)
+                    warn(f"{self.checkpoint} cannot be loaded ({self.problem}). Its tools are left out from here on.")
+            if self.problem:
+                raise ToolError("The model behind this tool is not available.")
+            with torch.inference_mode():
+                yield self._model
+
+    def _inputs(self, view: View, **more: Any) -> Any:
+        return self._processor(images=view.image, return_tensors="pt", **more).to(self._model.dtype).to(self._device)
+
+
+class Detector(_Model):
+    """One that is given names, such as OWLv2, or one with fixed classes, such as DETR."""
+
+    # Each family's scores have a scale of their own.
+    _THRESHOLDS: ClassVar[dict[str, float]] = {"owlvit": 0.1, "owlv2": 0.2, "grounding-dino": 0.3}
+    _OVERLAP = 0.5
+
+    def _auto_class(self, transformers: Any) -> Any:
+        if self._config.model_type in self._THRESHOLDS:
+            return transformers.AutoModelForZeroShotObjectDetection
+        if type(self._config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
+            raise ValueError("it is not an object detector")
+        return transformers.AutoModelForObjectDetection
+
+    def detect(self, view: View, name: str) -> list[Detection]:
+        """The surest first."""
+        name = " ".join(name.lower().split()).removeprefix("the ")
+        if self._config.model_type in self._THRESHOLDS:
+            return view.remembered((self, name), lambda: self._by_name(view, name))
+        classes = {label.lower(): number for number, label in self._config.id2label.items() if label != "N/A"}
+        known = next(
+            (classes[form] for form in (name, name.removesuffix("s"), name.removesuffix("es")) if form in classes), None
+        )
+        if known is None:  # Finding none would pass for there being none.
+            raise ToolError(f"This detector does not know {name!r}. It knows: {some(sorted(classes), 100)}.")
+        return self._kept(view, view.remembered(self, lambda: self._every_class(view)), known)
+
+    def _by_name(self, view: View, name: str) -> list[Detection]:
+        kind = self._config.model_type
+        with self._running() as model:
+            text = f"{name}." if kind == "grounding-dino" else [[f"a photo of a {name}"]]
+            [found] = self._processor.post_process_grounded_object_detection(
+                model(**self._inputs(view, text=text, truncation=True)),
+                threshold=self._THRESHOLDS[kind],
+                target_sizes=[(view.height, view.width)],
+            )
+        return self._kept(view, found)
+
+    def _every_class(self, view: View) -> Any:
+        with self._running() as model:
+            outputs = model(**self._inputs(view))
+            return self._processor.post_process_object_detection(
+                outputs, threshold=0.7, target_sizes=[(view.height, view.width)]
+            )[0]
+
+    def _kept(self, view: View, found: Any, label: int | None = None) -> list[Detection]:
+        from torchvision.ops import clip_boxes_to_image, nms, remove_small_boxes
+
+        chosen = slice(None) if label is None else found["labels"] == label
+        boxes = clip_boxes_to_image(found["boxes"][chosen].float().cpu(), (view.height, view.width))
+        scores = found["scores"][chosen].float().cpu()
+        visible = remove_small_boxes(boxes, 1)  # Some lie wholly in the padding that a model adds.
+        boxes, scores = boxes[visible], scores[visible]
+        return [Detection(tuple(boxes[n].tolist()), float(scores[n])) for n in nms(boxes, scores, self._OVERLAP)]
+
+
+class Segmenter(_Model):
+    def _auto_class(self, transformers: Any) -> Any:
+        if self._config.model_type != "sam":
+            raise ValueError("it is not a Segment Anything model of the type `sam`")
+        return transformers.SamModel
+
+    def mask(self, view: View, box: Box) -> NDArray[np.bool_]:
+        with self._running() as model:
+            inputs = self._inputs(view, input_boxes=[[list(map(float, box))]])
+            embedding = view.remembered(self, lambda: model.get_image_embeddings(inputs["pixel_values"]).cpu())
+            outputs = model(
+                image_embeddings=embedding.to(self._device), input_boxes=inputs["input_boxes"], multimask_output=False
+            )
+            sizes = (inputs[name].cpu() for name in ("original_sizes", "reshaped_input_sizes"))
+            return np.asarray(self._processor.post_process_masks(outputs.pred_masks.float().cpu(), *sizes)[0][0, 0])
+
+
+class DepthEstimator(_Model):
+    def _auto_class(self, transformers: Any) -> Any:
+        kind = self._config.model_type
+        if kind not in ("depth_pro", "zoedepth") and getattr(self._config, "depth_estimation_type", "") != "metric":
+            raise ValueError("it does not give depth in metres")
+        if kind == "depth_pro" and not self._config.use_fov_model:
+            raise ValueError("without its field-of-view head, its depth has no scale")
+        return transformers.AutoModelForDepthEstimation
+
+    @property
+    def knows_focal_length(self) -> bool:
+        return not self.problem and self._config.model_type == "depth_pro"
+
+    def estimate(self, view: View) -> Depth:
+        return view.remembered(self, lambda: self._estimate(view))
+
+    def _estimate(self, view: View) -> Depth:
+        sizes = [(view.height, view.width)]
+        with self._running() as model:
+            padded = {"source_sizes": sizes} if self._config.model_type == "zoedepth" else {}
+            [found] = self._processor.post_process_depth_estimation(
+                model(**self._inputs(view)), target_sizes=sizes, **padded
+            )
+        focal = found.get("focal_length")
+        return Depth(found["predicted_depth"].float().cpu().numpy(), None if focal is None else float(focal))
+
+
+@dataclass(frozen=True)
+class Perception:
+    detector: Detector
+    segmenter: Segmenter
+    depth: DepthEstimator
+
+    def problem(self, need: str) -> str | None:
+        """Why a tool that has this need cannot work."""
+        model = self.depth if need == "focal_length" else getattr(self, need)
+        if model.problem:
+            return f"{'depth' if model is self.depth else need}={model.checkpoint}: {model.problem}"
+        if need == "focal_length" and not self.depth.knows_focal_length:
+            return f"depth={model.checkpoint}: it gives no focal length"
+        return None
+
+
+def default_device() -> str:
+    import torch
+
+    return f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu"
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f'{error.name} is not installed. In a clone, run: pip install ".[agent]"'
+    return str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__

@@ -1,0 +1,45 @@
+"""The agent's own arguments. All others belong to its backbone."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from spatial_tasks.errors import SpatialTasksError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    backbone: str
+    paradigm: Literal["react", "plan_execute"] = "react"
+    max_steps: int = Field(10, ge=1)
+    max_seconds: float = Field(300, gt=0)
+    step_tokens: int = Field(1024, ge=1)
+    questions_at_once: int = Field(32, ge=1)
+    tools: str = "all"
+    extra_tools: str = ""
+    detector: str = "google/owlv2-base-patch16-ensemble"
+    segmenter: str = "facebook/sam-vit-large"
+    depth: str = "apple/DepthPro-hf"
+    tool_device: str = ""
+
+    @field_validator("tools", "detector", "segmenter", "depth", mode="before")
+    @classmethod
+    def _none_is_a_word(cls, value: object) -> object:
+        return "none" if value is None or str(value).lower() == "none" else value
+
+
+def split_arguments(arguments: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    try:
+        settings = Settings.model_validate(
+            {name: arguments[name] for name in Settings.model_fields if name in arguments}
+        )
+    except ValidationError as error:
+        name, problem = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
+        raise SpatialTasksError(
+            f"spatial_agent's argument {name}: {problem}. An example: backbone=openai,model=NAME,paradigm=react"
+        ) from error
+    if settings.backbone == "spatial_agent":
+        raise SpatialTasksError("spatial_agent cannot be its own backbone. Name one of the host's models.")
+    return settings, {name: value for name, value in arguments.items() if name not in Settings.model_fields}

@@ -1,0 +1,184 @@
+"""Whether one run is really better than another, question by question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spatial_metrics.uncertainty import holm, paired_difference
+from spatial_tasks.aggregation import by_question, contribution
+from spatial_tasks.analysis.finding import Run
+from spatial_tasks.analysis.judge.scores import USES, with_judged_scores
+from spatial_tasks.analysis.protocol import differences, unknowns
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.record import Record
+from spatial_tasks.traces import cost_in_words
+
+
+@dataclass(frozen=True)
+class _Pair:
+    question: Record
+    baseline: float
+    other: float
+
+
+def compare(runs: Sequence[Run], *, metric: str = "score", intersect: bool = False) -> list[dict[str, Any]]:
+    """Each later run against the first. The overall p-values are adjusted for the number of comparisons."""
+    if len(runs) < 2:
+        raise SpatialTasksError(f"There is only one run here ({runs[0].name}). Give at least two.")
+    results = [compare_pair(runs[0], other, metric=metric, intersect=intersect) for other in runs[1:]]
+    adjust(results)
+    return results
+
+
+def compare_pair(baseline: Run, other: Run, *, metric: str = "score", intersect: bool = False) -> dict[str, Any]:
+    """The difference is `other` less `baseline`, but always sighted less blind, and an agent less its backbone."""
+    if other.first.condition == "blind" != baseline.first.condition or is_backbone(other, baseline):
+        baseline, other = other, baseline
+    pairs = _pairs(baseline, other, metric, intersect)
+    questions = [pair.question for pair in pairs]
+    breakdowns = {
+        name: {
+            category: _difference(group)
+            for category in categories
+            if (group := [pair for pair in pairs if pair.question.categories.get(name) == category])
+        }
+        for name, categories in get_benchmark(other.first.benchmark).breakdowns_of(questions).items()
+    }
+    adjust([row for categories in breakdowns.values() for row in categories.values()])
+    overall = _difference(pairs)
+    return {
+        "baseline": baseline.name,
+        "run": other.name,
+        "task": other.first.task,
+        "metric": metric,
+        "is_gain_from_vision": is_blind_twin(baseline, other),
+        "is_gain_from_agent": is_backbone(baseline, other),
+        "agent": {"baseline": baseline.summary["agent"], "run": other.summary["agent"]},
+        "protocol": differences(baseline.records, other.records),
+        **overall,
+        "p_adjusted": overall["p_value"],
+        "breakdowns": breakdowns,
+        "gained": [pair.question.id for pair in pairs if pair.other > pair.baseline],
+        "lost": [pair.question.id for pair in pairs if pair.other < pair.baseline],
+        "notes": _notes(baseline, other, len(pairs), intersect),
+    }
+
+
+def is_blind_twin(blind: Run, sighted: Run) -> bool:
+    """Not where the two are known to be different models, or to differ in more than the pictures."""
+    models = [run.first.run and run.model and (run.model, run.first.run.checkpoint) for run in (blind, sighted)]
+    one_model = models[0] == models[1] or not all(models)
+    return one_model and blind.first.condition == "blind" and sighted.first.condition is None
+
+
+def is_backbone(plain: Run, agent: Run) -> bool:
+    """An agent's name starts with its backbone's, in either host."""
+    names = [(run.model or "").rpartition("/")[2] for run in (plain, agent)]
+    one_model = not all(names) or names[1].startswith((f"{names[0]} + ", f"{names[0]}-spatial_agent-"))
+    return (
+        one_model
+        and plain.first.task == agent.first.task
+        and not plain.summary["agent"]
+        and bool(agent.summary["agent"])
+    )
+
+
+def _pairs(baseline: Run, other: Run, metric: str, intersect: bool) -> list[_Pair]:
+    if baseline.first.benchmark != other.first.benchmark:
+        raise SpatialTasksError(
+            f"{baseline.name} answers {baseline.first.task}, and {other.name} answers {other.first.task}. "
+            "Compare runs of one benchmark: give --task, or the runs' own files."
+        )
+    first, second = (_questions(run, metric, answered_only=intersect) for run in (baseline, other))
+    # Splits of one benchmark may use the same ids for different questions.
+    shared = [id_ for id_, (question, _) in second.items() if id_ in first and _are_alike(first[id_][0], question)]
+    if not shared:
+        raise SpatialTasksError(f"{baseline.name} and {other.name} have no question in common. Check the files.")
+    if not intersect and not len(first) == len(second) == len(shared):
+        kept = set(shared)
+        lacks = [
+            f"{len(ids):,} of the {len(has):,} questions of {one.name} are not in {two.name} (first: {some(ids, 3)})"
+            for has, one, two in ((first, baseline, other), (second, other, baseline))
+            if (ids := [id_ for id_ in has if id_ not in kept])
+        ]
+        raise SpatialTasksError(
+            f"Cannot pair these runs: {'; '.join(lacks)}. "
+            f"Finish both, or compare the {len(shared):,} shared questions with --intersect. To join a run's shards or "
+            "retries, give the folder that holds them all."
+        )
+    return [_Pair(second[id_][0], first[id_][1], second[id_][1]) for id_ in shared]
+
+
+def _are_alike(one: Record, two: Record) -> bool:
+    return one.media == two.media and (one.gold == two.gold or one.rotation != two.rotation)
+
+
+def _questions(run: Run, metric: str, *, answered_only: bool) -> dict[str, tuple[Record, float]]:
+    if metric not in run.first.scores and metric == USES["reading"].metric:
+        with_judged_scores(run.records, ["reading"])  # A run with no unread reply has it without a judge.
+    if metric not in run.first.scores:
+        raise SpatialTasksError(f"{run.name} has no {metric}. Give --metric one of: {', '.join(run.first.scores)}.")
+    values = by_question(metric, (contribution(record, record.scores[metric]) for record in run.records))
+    answered = by_question("answered", (contribution(record, not record.failed) for record in run.records))
+    questions = {record.id: record for record in sorted(run.records, key=lambda record: -record.rotation)}
+    return {key[0]: (questions[key[0]], value) for key, value in values.items() if answered[key] or not answered_only}
+
+
+def _difference(pairs: Sequence[_Pair]) -> dict[str, Any]:
+    baseline, other = [pair.baseline for pair in pairs], [pair.other for pair in pairs]
+    found = paired_difference(first=other, second=baseline, clusters=[pair.question.cluster for pair in pairs])
+    return {
+        "n": found.n,
+        "baseline_score": sum(baseline) / found.n,
+        "run_score": sum(other) / found.n,
+        "difference": found.mean,
+        "ci95": found.ci95,
+        "p_value": found.p_value,
+    }
+
+
+def adjust(rows: Sequence[dict[str, Any]]) -> None:
+    """Give each row a `p_adjusted`, as one family of tests."""
+    tested = [row for row in rows if row["p_value"] is not None]
+    for row in rows:
+        row["p_adjusted"] = None
+    for row, adjusted in zip(tested, holm([row["p_value"] for row in tested]), strict=True):
+        row["p_adjusted"] = adjusted
+
+
+def _notes(baseline: Run, other: Run, n: int, intersect: bool) -> list[str]:
+    notes = []
+    if unseen := unknowns(baseline.records, other.records):
+        notes.append(f"The files do not record the {' or '.join(unseen)} of both runs, so those may differ too.")
+    if n < (size := max(baseline.first.task_size, other.first.task_size)):
+        notes.append(f"This compares {n:,} of the task's {size:,} questions.")
+    for run in (baseline, other):
+        if cost := run.summary["agent"]:
+            notes.append(f"{run.name}: {cost_in_words(cost)}")
+        if failed := sum(record.failed for record in run.records):
+            effect = (
+                "are left out"
+                if intersect
+                else "score 0, which counts against it. `compare --intersect` leaves them out"
+            )
+            notes.append(f"{failed:,} requests of {run.name} failed, and {effect}.")
+    return notes
+
+
+def verdict(result: dict[str, Any]) -> str:
+    points, p_value = 100 * result["difference"], result["p_adjusted"]
+    if p_value is None:
+        return "These questions share one image or video, so the difference has no interval."
+    clear = "" if p_value < 0.05 else " That is not clearly different from none."
+    if result["is_gain_from_vision"]:
+        return f"The gain from vision is {points:+.1f} points.{clear}"
+    if result["is_gain_from_agent"]:
+        calls = result["agent"]["run"]["model_calls"]
+        return (
+            f"The agent's gain over its backbone is {points:+.1f} points, for {calls:.1f} times the model calls.{clear}"
+        )
+    if p_value >= 0.05:
+        return f"{result['run']} is not clearly better or worse than {result['baseline']}."
+    side = "better" if points > 0 else "worse"
+    return f"{result['run']} is {side} than {result['baseline']}, by {abs(points):.1f} points."

@@ -1,0 +1,131 @@
+"""Write a task as a Parquet data set in our Item format, ready for the Hub."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+from tqdm import tqdm
+
+from spatial_tasks.benchmarks.items import MARKER
+from spatial_tasks.data.image_files import plain_bytes
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.item import Item, Picture
+from spatial_tasks.specs import generation_settings
+from spatial_tasks.tasks import Task
+
+TERMS = (
+    "The questions and images keep the terms of the benchmark and of the data sets that it draws on, some of which "
+    "forbid sharing them. Check those before you upload or pass on this folder."
+)
+_GROUP_BYTES, _FILE_BYTES = 32 << 20, 500 << 20
+
+_TEXT = {"dtype": "string", "_type": "Value"}
+_TEXT_COLUMNS = ("id", "question", "kind", "unit", "gold", "grading", "cluster", "prompt")
+_PAIRS = {"options": ("label", "text"), "categories": ("breakdown", "category")}
+# `datasets` and the Hub's viewer learn from this that the bytes are images.
+_FEATURES = {
+    **dict.fromkeys(_TEXT_COLUMNS, _TEXT),
+    **{column: [dict.fromkeys(names, _TEXT)] for column, names in _PAIRS.items()},
+    "n_images": {"dtype": "int32", "_type": "Value"},
+    "images": [{"_type": "Image"}],
+}
+_SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(_TEXT_COLUMNS, pa.string()),
+        **{column: pa.list_(pa.struct(dict.fromkeys(names, pa.string()))) for column, names in _PAIRS.items()},
+        "n_images": pa.int32(),
+        "images": pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()})),
+    },
+    metadata={"huggingface": json.dumps({"info": {"features": _FEATURES}})},
+)
+
+
+def export(task: Task, folder: Path) -> dict[str, Any]:
+    """The folder appears whole or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SpatialTasksError(f"{folder} is not an empty folder. Give --output a new one.")
+    requests = task.requests(task.asked_items())
+    if paths := task.media_paths(requests):
+        task.media.prepare(paths)
+    name = f"{task.spec.name}_export"
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
+            partial = Path(scratch, "export")
+            (partial / "data").mkdir(parents=True)
+            for number, groups in groupby(_row_groups(task, requests), key=lambda group: group[0]):
+                with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", _SCHEMA) as writer:
+                    for _, rows in groups:
+                        writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
+            short = {
+                "task": name,
+                "items": ".",
+                "rows": len(requests),
+                "generation_kwargs": generation_settings(task.spec.name),
+            }
+            (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
+            (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
+            if folder.exists():
+                folder.rmdir()
+            shutil.move(partial, folder)
+    except OSError as error:
+        raise SpatialTasksError(f"Cannot write {folder}: {error.strerror}. Give --output another folder.") from error
+    size = sum(file.stat().st_size for file in folder.rglob("*.parquet"))
+    return {"task": task.spec.name, "rows": len(requests), "bytes": size, "folder": str(folder), "new_task": name}
+
+
+def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+    """Each with the number of its file."""
+    rows: list[dict[str, Any]] = []
+    written = held = 0
+    for count, item in enumerate(tqdm(requests, "Exporting", unit="question", delay=1), start=1):
+        rows.append(_row(task, item))
+        held += sum(len(image["bytes"]) for image in rows[-1]["images"])
+        if held >= _GROUP_BYTES or count == len(requests):
+            yield written // _FILE_BYTES, rows
+            rows, written, held = [], written + held, 0
+
+
+def _row(task: Task, item: Item) -> dict[str, Any]:
+    prompt, images = "", []
+    for part in task.prompt(item).parts:
+        opened = task.media.open(part.path) if isinstance(part, Picture) else []
+        prompt += MARKER * len(opened) if isinstance(part, Picture) else part
+        images += [{"bytes": plain_bytes(image), "path": None} for image in opened]
+    # A few of the authors' rows have a gold that is none of their options.
+    options = item.options and item.options | {str(item.gold): item.options.get(str(item.gold), "")}
+    return {
+        **{name: getattr(item, name) for name in ("question", "kind", "unit", "grading", "cluster")},
+        "id": item.id if item.rotations == 1 else f"{item.id}/{item.rotation}",
+        "gold": item.gold if isinstance(item.gold, str) else repr(item.gold),
+        "prompt": prompt,
+        "options": options and [{"label": label, "text": text} for label, text in options.items()],
+        "categories": [{"breakdown": name, "category": category} for name, category in item.categories.items()],
+        "n_images": len(images),
+        "images": images,
+    }
+
+
+def _card(task: Task, rows: int, name: str) -> str:
+    source = task.benchmark.hub_dataset
+    header = {
+        "pretty_name": task.spec.name,
+        "task_categories": ["visual-question-answering"],
+        "tags": ["spatial-tasks"],
+        **({"source_datasets": [source]} if source else {}),
+        "configs": [{"config_name": "default", "data_files": [{"split": "test", "path": "data/test-*.parquet"}]}],
+    }
+    credit = f" They are the work of the authors of `{source}`." if source else ""
+    return (
+        f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n# {task.spec.name}\n\n"
+        f"{rows:,} questions in the Item format of spatial-tasks, from version {task.spec.version} of the task and the "
+        f"data `{task.origin.data_revision}`.{credit}\n\n**{TERMS}**\n\n"
+        f"To run them, set `SPATIAL_TASKS_PATH` to this folder and ask either host for the task `{name}`.\n"
+    )

@@ -1,0 +1,171 @@
+"""From the files and folders on a command line to named runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from spatial_tasks.analysis.logs import Reply, read_replies, task_in_name
+from spatial_tasks.analysis.runs import ConflictError, score_replies
+from spatial_tasks.analysis.summary import summarise
+from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.record import Record
+from spatial_tasks.specs import get_spec, task_names
+
+_SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
+
+
+@dataclass
+class Run:
+    name: str
+    records: list[Record]
+    files: list[Path]
+
+    @property
+    def first(self) -> Record:
+        return self.records[0]
+
+    @property
+    def model(self) -> str | None:
+        return self.first.run.model if self.first.run else None
+
+    @property
+    def logs(self) -> list[Path]:
+        """The files that writing this run's Records must not replace. Earlier Records of it lose nothing by that."""
+        return [file for file in self.files if len(self.files) == 1 or task_in_name(file) or not _has_records(file)]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summarise(self.records)
+
+
+def runs_together(paths: Sequence[Path], task: str | None) -> list[Run]:
+    """Files that are named one by one form one run. A folder may hold several."""
+    return _named([("", run) for run in _runs(paths, task, exact=True)])
+
+
+def one_run(paths: Sequence[Path], task: str | None, purpose: str) -> Run:
+    return only(runs_together(paths, task), purpose)
+
+
+def only(runs: Sequence[Run], purpose: str) -> Run:
+    if len(runs) > 1:
+        found = some((f"{run.first.task} by {run.name}" for run in runs), 8)
+        remedy = "Give --task, or" if len({run.first.task for run in runs}) > 1 else "Give"
+        raise SpatialTasksError(
+            f"{purpose} takes one run, and there are {len(runs)}: {found}. {remedy} its own files or folder."
+        )
+    return runs[0]
+
+
+def runs_apart(arguments: Sequence[str], task: str | None) -> list[Run]:
+    """Each argument is PATH or NAME=PATH. In a folder, `task` also stands for its conditions."""
+    found = []
+    for argument in arguments:
+        name, _, path = (
+            argument.partition("=") if "=" in argument and not Path(argument).exists() else ("", "", argument)
+        )
+        found += [(name, run) for run in _runs([Path(path)], task, exact=False)]
+    return _named(found)
+
+
+def _runs(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[Run]:
+    if in_folders := any(path.is_dir() for path in paths):
+        groups = _groups_in(paths, task, exact=exact)
+    else:
+        groups = [[reply for path in paths for reply in read_replies(path)]]
+        for path in paths if task and not groups[0][0].task else ():
+            if (named := _named_task(path)) not in (None, task):
+                warn(f"the name of {path} suggests {named}, and it is scored as {task}.")
+    runs = []
+    while groups:  # Each group's replies are let go as soon as they are scored.
+        replies = groups.pop(0)
+        asked = replies[0].task if not exact and _is_of(replies[0], task, exact=False) and replies[0].task else task
+        sizes = Counter(reply.file for reply in replies)
+        try:
+            runs.append(Run("", score_replies(replies, asked if task else None), list(sizes)))
+        except ConflictError as conflict:
+            if not in_folders or len(set(conflict.files)) < 2:
+                raise
+            apart, other = sorted(conflict.files, key=sizes.__getitem__)
+            warn(f"{apart} has other replies than {other}, as a trial or a repeat would, so it is a run of its own.")
+            groups[:0] = [[r for r in replies if r.file != apart], [r for r in replies if r.file == apart]]
+    return runs
+
+
+def _groups_in(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[list[Reply]]:
+    """Replies to one task, from one model with the same settings, are one run, such as a job array's shards."""
+    files = dict.fromkeys(file.resolve() for path in paths for file in (_logs_in(path) if path.is_dir() else [path]))
+    groups: dict[object, list[Reply]] = defaultdict(list)
+    skipped = []
+    for file in files:
+        named = task_in_name(file) or _named_task(file)
+        if (named or task) not in task_names() and not _has_records(file):
+            skipped.append(file.name)
+            continue
+        replies = list(read_replies(file))
+        for reply in replies:
+            reply.task = reply.task or named
+        if _is_of(first := replies[0], task, exact=exact):
+            origin = first.record or first.origin
+            # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
+            source = first.run or (file.parent if "samples_" in file.name else file)
+            groups[first.task, repr(source), repr(origin and (origin.settings, origin.data_revision))] += replies
+    if skipped and groups and not task:
+        warn(f"left out, since they are from other tasks or do not name one: {some(skipped, 3)}.")
+    if not groups:
+        raise SpatialTasksError(
+            f"There is no log of {task or 'our tasks'} in {some(paths)}. lmms-eval writes one only with --log_samples. "
+            "Give any other kind of file by its own name, with --task."
+        )
+    return list(groups.values())
+
+
+def _logs_in(folder: Path) -> Iterator[Path]:
+    for file in sorted(folder.rglob("*")):
+        if file.suffix in _SUFFIXES and file.is_file() and not file.name.startswith((".", "~$")):
+            is_named = task_in_name(file) or _named_task(file) or file.name == "all_results.json"
+            if is_named or (file.suffix == ".jsonl" and _has_records(file)):
+                yield file
+
+
+def _named_task(file: Path) -> str | None:
+    """As in MODEL_TASK.xlsx, and in the older TASK.json."""
+    return max((name for name in task_names() if f"_{file.stem}".endswith(f"_{name}")), key=len, default=None)
+
+
+def _has_records(file: Path) -> bool:
+    try:
+        with file.open("rb") as opened:
+            return b'"format_version"' in opened.readline(1 << 24)
+    except OSError as error:
+        raise SpatialTasksError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
+
+
+def _is_of(reply: Reply, task: str | None, *, exact: bool) -> bool:
+    if not task or reply.task in (task, None):
+        return True
+    condition = (
+        reply.record.condition if reply.record else reply.task in task_names() and get_spec(reply.task or "").condition
+    )
+    return not exact and reply.task == f"{task}_{condition}"
+
+
+def _named(found: Sequence[tuple[str, Run]]) -> list[Run]:
+    """The name given, else the model's, else the file's. Where that is not enough, more is added."""
+    given = Counter(name for name, _ in found)
+    for name, run in found:
+        file = run.files[0]
+        own = run.model or (file.parent.name if task_in_name(file) and file.parent.name else file.stem)
+        condition = f" ({run.first.condition})" if run.first.condition else ""
+        run.name = name if name and given[name] == 1 else f"{name or own}{condition}"
+    runs = [run for _, run in found]
+    taken = Counter((run.first.plain_task, run.name) for run in runs)
+    seen: Counter[tuple[str, str]] = Counter()
+    for run in runs:
+        if taken[key := (run.first.plain_task, run.name)] > 1:
+            seen[key] += 1
+            run.name += f" #{seen[key]}"
+    return runs

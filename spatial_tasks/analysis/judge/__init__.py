@@ -1,0 +1,1 @@
+"""A judge model, used only when asked. All that it gives is model-labelled."""

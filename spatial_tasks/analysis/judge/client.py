@@ -1,0 +1,102 @@
+"""Ask a judge many things at once, through any OpenAI-compatible endpoint, and never ask the same thing twice."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import openai
+from tqdm import tqdm
+
+from spatial_tasks.data import storage
+from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.record import Judgement
+from spatial_tasks.secrets import redact
+
+Message = dict[str, Any]
+
+_RETRIES = 4  # Of a request, by the client, which waits as long as the server asks.
+_REMINDERS = 2
+_REMINDER = "That did not end in the form that I asked for. Give only the last line, in that form."
+_FATAL = (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError)
+
+
+@dataclass(frozen=True)
+class Query:
+    content: Callable[[], str | list[Message]]
+    """Built when it is sent, since it may hold images."""
+    parse: Callable[[str], str | float | None]
+    """Raises ValueError for a reply that is not in the form asked for."""
+
+
+class Judge:
+    def __init__(self, model: str, *, url: str | None = None, concurrency: int = 8) -> None:
+        url, key = url or os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
+        if not (url or key):
+            raise SpatialTasksError(
+                "The judge has no endpoint. Set OPENAI_API_KEY for OpenAI's, or give --judge-url for another."
+            )
+        self.name, self._concurrency = model, concurrency
+        self._client = openai.OpenAI(base_url=url, api_key=key or "none", max_retries=_RETRIES, timeout=300)
+        self._sampling: dict[str, Any] = {"temperature": 0}
+        self._stopped: Exception | None = None
+        self._has_answered = False
+
+    def ask(self, queries: Sequence[Query], what: str) -> list[Judgement]:
+        """Each good reply is cached as it comes, so an interrupted call goes on where it stopped."""
+        pool = ThreadPoolExecutor(self._concurrency)
+        try:
+            judgements = list(tqdm(pool.map(self._judgement, queries), what, len(queries), unit="reply", delay=1))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        if self._stopped:
+            raise SpatialTasksError(
+                f"The judge {self.name} at {self._client.base_url} cannot be used: {self._stopped}. Check its name, "
+                "--judge-url and OPENAI_API_KEY, and run again. What it has judged is kept."
+            )
+        return judgements
+
+    def _judgement(self, query: Query) -> Judgement:
+        messages = [{"role": "user", "content": query.content()}]
+        key = hashlib.sha256(json.dumps([self.name, str(self._client.base_url), messages]).encode()).hexdigest()
+        path = cache_folder("judge") / key[:2] / f"{key}.json"
+        with suppress(OSError, ValueError):
+            return Judgement(judge=self.name, value=query.parse(json.loads(path.read_bytes())))
+        try:
+            reply, value = self._converse(messages, query)
+        except (openai.OpenAIError, ValueError) as error:
+            unreachable = isinstance(error, openai.APIConnectionError) and not self._has_answered
+            if isinstance(error, _FATAL) or unreachable:
+                self._stopped = error
+            return Judgement(judge=self.name, error=redact(str(error))[:300])
+        with storage.writing_to(folder := storage.writable(path.parent)):
+            storage.write_whole(folder / path.name, json.dumps(reply).encode())
+        return Judgement(judge=self.name, value=value)
+
+    def _converse(self, messages: list[Message], query: Query) -> tuple[str, str | float | None]:
+        for _ in range(1 + _REMINDERS):
+            if self._stopped:
+                raise ValueError("it was not asked")
+            reply = self._complete(messages)
+            with suppress(ValueError):
+                return reply, query.parse(reply)
+            messages = [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": _REMINDER}]
+        raise ValueError(f"its reply is not in the form asked for: {reply[-120:]!r}")
+
+    def _complete(self, messages: Any) -> str:
+        sampling = self._sampling
+        try:
+            completion = self._client.chat.completions.create(model=self.name, messages=messages, **sampling)
+        except openai.BadRequestError as error:
+            if not (sampling and "temperature" in str(error)):
+                raise
+            self._sampling = {}  # Some reasoning models take no temperature.
+            return self._complete(messages)
+        self._has_answered = True
+        choices = getattr(completion, "choices", None)  # A web page in the endpoint's place comes back as text.
+        return str(choices[0].message.content or "") if choices and choices[0].message else ""

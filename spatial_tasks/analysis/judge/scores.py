@@ -1,0 +1,74 @@
+"""Scores from stored judgements. A score is given only if the judge has answered for every reply that needs it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from spatial_metrics import grade
+from spatial_tasks.record import Judgement, Record
+
+
+class Use(NamedTuple):
+    metric: str
+    is_needed: Callable[[Record], bool]
+    score: Callable[[Record, Judgement | None], float]
+
+
+def _with_reading(record: Record, judgement: Judgement | None) -> float:
+    return grade(predicted=judgement.value, gold=record.gold, grading=record.grading) if judgement else record.score
+
+
+def _with_grade(record: Record, judgement: Judgement | None) -> float:
+    return (record.official_score + float(judgement.value or 0)) / 2 if judgement else record.official_score
+
+
+def _is_open(record: Record) -> bool:
+    return record.raw.get("question_type") == "open-ended" and not record.failed and bool(record.response.strip())
+
+
+USES = {
+    "reading": Use("judged_score", lambda record: record.unread and bool(record.response.strip()), _with_reading),
+    "grade": Use("rule_and_judge_score", _is_open, _with_grade),
+}
+
+
+def judgement_of(record: Record, use: str) -> Judgement | None:
+    """None where there is none, or the judge failed."""
+    judgement = (record.judgements or {}).get(use)
+    return judgement if judgement and judgement.error is None else None
+
+
+def uses_in(records: Sequence[Record]) -> list[str]:
+    found = {use for record in records for use in record.judgements or ()}
+    return [use for use in USES if use in found]
+
+
+def unjudged(records: Sequence[Record], use: str) -> list[Record]:
+    return [record for record in records if USES[use].is_needed(record) and not judgement_of(record, use)]
+
+
+def with_judged_scores(records: list[Record], uses: Sequence[str] = ()) -> list[Record]:
+    for use in dict.fromkeys([*uses_in(records), *uses]):
+        metric, is_needed, score = USES[use]
+        is_whole = not unjudged(records, use)
+        for number, record in enumerate(records):
+            others = {name: value for name, value in record.other_scores.items() if name != metric}
+            if is_whole:
+                others[metric] = score(record, judgement_of(record, use) if is_needed(record) else None)
+            records[number] = record.model_copy(update={"other_scores": others})
+    return records
+
+
+def judge_notes(records: Sequence[Record]) -> list[str]:
+    notes = []
+    for use in uses_in(records):
+        judgements = [record.judgements[use] for record in records if record.judgements and use in record.judgements]
+        judges = " and ".join(dict.fromkeys(judgement.judge for judgement in judgements))
+        if lacking := unjudged(records, use):
+            reason = next((f" (first: {judgement.error})" for judgement in judgements if judgement.error), "")
+            notes.append(
+                f"No {USES[use].metric} is given: {judges} has not judged {len(lacking):,} replies{reason}. "
+                "Run again with --judge, which asks only about those."
+            )
+        else:
+            notes.append(f"{USES[use].metric} is model-labelled: {judges} judged {len(judgements):,} replies.")
+    return notes

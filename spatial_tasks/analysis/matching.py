@@ -1,0 +1,138 @@
+"""Find the question that a reply answers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from spatial_tasks.analysis.logs import Reply
+from spatial_tasks.benchmarks.golds import letter_of
+from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.item import Item
+from spatial_tasks.record import Origin
+from spatial_tasks.tasks import Task, load_task
+
+_ROTATION_STEP = 1_000_000  # MMSI-Bench's authors key a rotation as id + rotation * this.
+_NOT_WORDS = re.compile(r"<(?:image|video)[ _]?\d*>|\s+")
+
+
+class Questions:
+    """A task's annotations, loaded only for replies that come without a Record."""
+
+    def __init__(self, name: str, loaded: Task | None = None) -> None:
+        self._name, self._loaded = name, loaded
+
+    @cached_property
+    def task(self) -> Task:
+        return self._loaded or load_task(self._name)
+
+    def asked_in(self, replies: Sequence[Reply]) -> list[Item]:
+        """The question of each of one file's replies."""
+        found = [reply.record or self._by_id(reply) for reply in replies]
+        agreed = [
+            item and (reply.record or self._agrees(reply, item)) for reply, item in zip(replies, found, strict=True)
+        ]
+        if all(agreed):
+            return [item for item in found if item]
+        if all(reply.question and reply.position is None for reply in replies):
+            return self._by_words(replies)  # SpatialScore's authors number their results by position.
+        strays = [(reply, item) for reply, item, good in zip(replies, found, agreed, strict=True) if not good]
+        if unknown := [reply for reply, item in strays if not item and reply.id is not None]:
+            raise SpatialTasksError(
+                f"{self._name} has no question with the id {some(repr(reply.id) for reply in unknown)} (first "
+                f"in {unknown[0].where}). Check --task. Its ids look like {some(list(self.task.items)[:3])}."
+            )
+        if all(reply.id is None for reply in replies):
+            return self._by_position(replies)
+        raise self._not_ours(strays[0][0])
+
+    def origin_of(self, reply: Reply) -> Origin:
+        if reply.origin and reply.origin.data_revision != self.task.origin.data_revision:
+            raise SpatialTasksError(
+                f"{reply.where} answers the data {reply.origin.data_revision}, and {self._name} here is "
+                f"{self.task.origin.data_revision}. Score the *_records.jsonl beside it, or use the run's data."
+            )
+        return reply.record or reply.origin or self.task.origin
+
+    def _by_id(self, reply: Reply) -> Item | None:
+        id_, rotation = reply.id or "", reply.rotation or 0
+        if reply.rotation is None and self.task.spec.condition == "circular" and id_.isdecimal() and len(id_) == 7:
+            rotation, number = divmod(int(id_), _ROTATION_STEP)
+            id_ = str(number)
+        if not (item := self.task.items.get(id_) or self._by_short_id.get(id_)):
+            return None
+        requests = self.task.requests([item])
+        if rotation >= len(requests):
+            raise SpatialTasksError(
+                f"{reply.where} gives rotation {rotation} of question {id_}, which {self._name} asks "
+                f"{len(requests)} time(s). Check --task. Rotations count from 0."
+            )
+        return requests[rotation]
+
+    @cached_property
+    def _by_short_id(self) -> dict[str, Item]:
+        """In a task made of one table, such as one setting of SIBench, the table's own index is enough."""
+        parts = [id_.rpartition("/") for id_ in self.task.items]
+        one_table = len({table for table, _, _ in parts}) == 1
+        return {index: self.task.items[table + mark + index] for table, mark, index in parts if one_table}
+
+    def _agrees(self, reply: Reply, item: Item) -> bool:
+        if reply.question:
+            theirs, ours = _words(reply.question), _words(item.question)
+            if not (theirs in ours or ours in theirs or _words(self.task.prompt(item).text) in theirs):
+                return False
+        if reply.images and list(map(_file_name, reply.images)) != list(map(_file_name, item.media)):
+            return False
+        if reply.images and not reply.images[0].replace("/./", "/").endswith(item.media[0]):
+            return False
+        return not (reply.target and item.is_lettered) or letter_of(reply.target) in (None, item.gold)
+
+    def _by_words(self, replies: Sequence[Reply]) -> list[Item]:
+        """Where a benchmark repeats a question, its replies are taken in the order of the authors' file."""
+        waiting: dict[tuple[str, str], list[Item]] = defaultdict(list)
+        for item in self.task.requests(sorted(self.task.items.values(), key=lambda item: (len(item.id), item.id))):
+            for text in {_words(item.question), _words(self.task.prompt(item).text)}:
+                for image in {"", *map(_file_name, item.media[:1])}:
+                    waiting[text, image].append(item)
+        found: dict[tuple[str, int], Item] = {}
+        for reply in replies:
+            alike = waiting[_words(reply.question or ""), _file_name(reply.images[0]) if reply.images else ""]
+            fitting = [item for item in alike if self._agrees(reply, item)]
+            left = [item for item in fitting if (item.id, item.rotation) not in found]
+            if not left or len({item.media for item in fitting}) > 1:
+                raise self._not_ours(reply)
+            found[left[0].id, left[0].rotation] = left[0]
+        return list(found.values())
+
+    def _by_position(self, replies: Sequence[Reply]) -> list[Item]:
+        """As --predict_only leaves them. Another task's rows have another order, and are known by their words."""
+        in_order, found = self.task.requests(self.task.selected_items()), []
+        for reply in replies:
+            known = isinstance(reply.position, int) and 0 <= reply.position < len(in_order)
+            item = in_order[reply.position or 0] if known else None
+            if not (
+                item and (reply.prompt or "").endswith(self.task.prompt(item).text) and reply.target == item.target
+            ):
+                try:
+                    return self._by_words(replies)
+                except SpatialTasksError:
+                    raise SpatialTasksError(
+                        f"{reply.where} has no Record, and is not question number {reply.position} of {self._name}. "
+                        "Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
+                    ) from None
+            found.append(item)
+        return found
+
+    def _not_ours(self, reply: Reply) -> SpatialTasksError:
+        return SpatialTasksError(
+            f"{reply.where} cannot be matched to one question of {self._name}, by its id ({reply.id}) or by its words "
+            f"({reply.question or ''!r:.80}). Check --task. If the ids are right, keep only id and response."
+        )
+
+
+def _words(text: str) -> str:
+    return _NOT_WORDS.sub("", text).lower()
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -1,0 +1,51 @@
+"""Undo, or else flag, what spreadsheets do to replies.
+
+A workbook's cell holds 32,767 characters and drops a long URL. When VLMEvalKit resumes a run, it reads its earlier file
+with pandas, which also turns "None" into "nan", "=1+1" into "0" and "2.50" into "2.5", and it saves those.
+"""
+
+import re
+from contextlib import suppress
+
+from spatial_tasks.scoring import DAMAGED
+from spatial_tasks.traces import MARK
+
+LONGEST_CELL = 32_767
+
+_READ_AS_MISSING = re.compile(r"|-?(?:nan|NaN|1\.#IND|1\.#QNAN)|#N/A(?: N/A)?|#NA|<NA>|N/A|n/a|NA|NULL|null|None")
+_URL = re.compile(r"(?:ftp|http)s?://|mailto:|(?:in|ex)ternal:|file://")
+
+
+def flagged(stored: str) -> str:
+    """A reply that has lost its end, or its whole text, counts as a failed request, so that it is asked again."""
+    if len(stored) == LONGEST_CELL and MARK not in stored:  # After that mark comes only an agent's trace.
+        return f"{DAMAGED}: cut off by a spreadsheet] {stored}"
+    return f"{DAMAGED}: read as a missing value] {stored}" if stored == "nan" else stored
+
+
+def restored(stored: str, original: str | None) -> str:
+    """`original` is another copy of the reply, perhaps of an earlier run. It wins if damage would give `stored`."""
+    plain = _unflagged(stored)
+    if original is None or original == "nan" or plain == _unflagged(original) or not _could_become(original, plain):
+        return stored
+    return original
+
+
+def _unflagged(text: str) -> str:
+    return text.partition("] ")[2] if text.startswith(DAMAGED) else text
+
+
+def _could_become(original: str, stored: str) -> bool:
+    with suppress(ValueError):
+        if float(original) == float(stored):
+            return True
+    return bool(
+        (len(stored) == LONGEST_CELL and original.startswith(stored))
+        or (stored in ("", "nan") and (_READ_AS_MISSING.fullmatch(original) or _URL.match(original)))
+        or (stored in ("0", "0.0") and original.startswith("="))
+        or _visible(original) == _visible(stored)
+    )
+
+
+def _visible(text: str) -> str:
+    return re.sub(r"_x00[01][0-9A-F]_|[\x00-\x20]", "", text)

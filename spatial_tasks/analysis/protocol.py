@@ -1,0 +1,71 @@
+"""What differs between two runs other than the model, which is the usual reason why scores differ."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spatial_tasks.record import Record, RunInfo
+
+_UNKNOWN = "not recorded"
+
+
+def protocol(records: Sequence[Record]) -> dict[str, str]:
+    """Where a run's files disagree, every value is listed."""
+    first = records[0]
+    runs = list({id(record.run): record.run or RunInfo() for record in records}.values())
+    found: dict[str, list[object]] = {
+        "task": [first.task],
+        "data revision": [first.data_revision],
+        "task and scorer version": [record.task_version for record in records],
+        **{name: [value] for name, value in first.settings.items()},
+        "host": [run.host or _UNKNOWN for run in runs],
+    }
+    for name in sorted({name for run in runs for name in run.generation}):
+        found[name] = [run.generation.get(name, "not set") for run in runs]
+    if traces := [record.trace for record in records if record.trace]:
+        found |= {"paradigm": [t.paradigm for t in traces], "tools": [", ".join(t.tools) or "none" for t in traces]}
+    if judges := [judgement.judge for record in records for judgement in (record.judgements or {}).values()]:
+        found["judge"] = list(judges)
+    return {name: " and ".join(map(str, dict.fromkeys(values))) for name, values in found.items()}
+
+
+def differences(baseline: Sequence[Record], other: Sequence[Record]) -> list[dict[str, Any]]:
+    first, second = protocol(baseline), protocol(other)
+    absent = [_UNKNOWN if side["host"] == _UNKNOWN else "not set" for side in (first, second)]
+    found = [
+        {"what": name, "baseline": first.get(name, absent[0]), "run": second.get(name, absent[1])}
+        for name in first | second
+        if first.get(name) != second.get(name)
+    ]
+    return found + _in_prompts(baseline, other)
+
+
+def unknowns(baseline: Sequence[Record], other: Sequence[Record]) -> list[str]:
+    """What could differ unseen."""
+    sides = (baseline[0], other[0])
+    return ["prompts"] * any(r.prompt is None for r in sides) + ["generation settings"] * any(not r.run for r in sides)
+
+
+def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[dict[str, Any]]:
+    """Where a log does not have its prompts, the questions' own words are compared."""
+    first = {(record.id, record.rotation): record for record in baseline}
+    texts = [
+        (record.id, *(_spaced(r.prompt if twin.prompt and record.prompt else r.question) for r in (twin, record)))
+        for record in other
+        if (twin := first.get((record.id, record.rotation)))
+    ]
+    if not (differing := [(id_, one, two) for id_, one, two in texts if one != two]):
+        return []
+    id_, one, two = differing[0]
+    alike = next(
+        (n for n, pair in enumerate(zip(one, two, strict=False)) if pair[0] != pair[1]), min(len(one), len(two))
+    )
+    start = max(0, alike - 20)
+    shown = (
+        f"{'...' * bool(start)}{text[start : start + 80]}{'...' * (len(text) > start + 80)}" for text in (one, two)
+    )
+    what = f"prompt, in {len(differing):,} of {len(texts):,} (id {id_})"
+    return [dict(zip(("what", "baseline", "run"), (what, *shown), strict=True))]
+
+
+def _spaced(text: str | None) -> str:
+    return " ".join((text or "").split())

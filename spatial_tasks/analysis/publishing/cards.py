@@ -1,0 +1,151 @@
+"""Add a run to a data set's card and to a model's, and leave all else in them as it is."""
+
+import re
+from typing import Any
+
+import yaml
+
+from spatial_tasks.analysis.formats import interval, markdown_text, percent
+from spatial_tasks.analysis.publishing.results import Publication
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.errors import SpatialTasksError
+
+_FRONT_MATTER = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z).*)", re.DOTALL | re.MULTILINE)
+_START, _END = "<!-- spatial-tasks results -->", "<!-- end of spatial-tasks results -->"
+_HEADER = "| Model | Task | Questions | Score | 95% interval | Official score | Files |\n|---|---|--:|--:|--:|--:|---|"
+_NEW_CARD = """\
+---
+pretty_name: Spatial-reasoning results
+task_categories:
+- visual-question-answering
+tags:
+- spatial-tasks
+---
+
+# Spatial-reasoning results
+
+Made with spatial-tasks. The subset `summary` has a row for each run, and `items` has one for each reply. Their scores
+are fractions, and the table's are percent. `score` rests on a careful reading of each reply, and `official_score` on
+the authors' released scorer. A task name that ends in `_partial`, `_unverified` or a condition such as `_blind` is not
+the benchmark's own protocol. Any `judgements` are model-labelled. No question or image is included.
+"""
+
+
+def dataset_card(card: str | None, publication: Publication) -> str:
+    card = card or _NEW_CARD
+    ours: list[dict[str, Any]] = [
+        {"config_name": name, "data_files": [{"split": "test", "path": f"runs/*/*/{name}.parquet"}]}
+        for name in ("summary", "items")
+    ]
+    configs = _entries(card, "configs")
+    if any(
+        c.get("config_name") == o["config_name"] and c.get("data_files") != o["data_files"]
+        for c in configs
+        for o in ours
+    ):
+        raise SpatialTasksError("That data set has other subsets named summary or items. Give --repo another name.")
+    names = {config.get("config_name") for config in configs}
+    ours[0] |= {} if configs else {"default": True}
+    card = _with_entries(card, "configs", configs + [config for config in ours if config["config_name"] not in names])
+    if _START not in card or _END not in card:
+        card = f"{card.rstrip()}\n\n{_START}\n{_END}\n"
+    before, _, rest = card.partition(_START)
+    table, _, after = rest.partition(_END)
+    rows = {line for line in table.splitlines() if "](./runs/" in line and f"./{publication.folder})" not in line}
+    return "\n".join([before + _START, "", _HEADER, *sorted(rows | {_row(publication)}), "", _END + after])
+
+
+def _row(publication: Publication) -> str:
+    summary = publication.run.summary
+    cells = (
+        *map(markdown_text, (publication.model, publication.task)),
+        *(
+            f"{summary['n']:,}",
+            percent(summary["score"]),
+            interval(summary["ci95"]),
+            percent(summary["official_score"]),
+        ),
+        f"[files](./{publication.folder})",
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def model_card(card: str | None, publication: Publication, *, model_repo: str, results_repo: str, url: str) -> str:
+    """An earlier result of ours for the same task is replaced. Other people's results stay."""
+    card = card or ""
+    result = {
+        "task": {"type": "visual-question-answering"},
+        "dataset": {"type": _dataset(publication, results_repo), "name": publication.task, "config": publication.task},
+        "metrics": [
+            {"type": name, "name": f"{name} (%)", "value": round(100 * value, 2)}
+            for name, value in publication.metrics.items()
+        ],
+        "source": {"name": "spatial-tasks", "url": url},
+    }
+    models = _entries(card, "model-index") or [{"name": model_repo.rpartition("/")[2]}]
+
+    def is_earlier(other: Any) -> bool:
+        ours = isinstance(other, dict) and (other.get("source") or {}).get("name") == "spatial-tasks"
+        return ours and other.get("dataset") == result["dataset"]
+
+    results = models[0].get("results") or []
+    results = [result if is_earlier(other) else other for other in results] + [result] * (
+        not any(map(is_earlier, results))
+    )
+    return _with_entries(card, "model-index", [models[0] | {"results": results}, *models[1:]])
+
+
+def eval_results(publication: Publication, *, results_repo: str, url: str) -> str:
+    """The format has room for one value, so it gets the one that compares with published scores."""
+    summary, metric = publication.run.summary, publication.comparable
+    limits = summary[f"{metric}_ci95"]
+    spread = f" (95% interval {interval(limits)})" if limits else ""
+    entry = {
+        "dataset": {"id": _dataset(publication, results_repo), "task_id": publication.task},
+        "value": round(100 * summary[metric], 2),
+        "source": {"url": url, "name": "Per-item results"},
+        "notes": f"{metric} in percent{spread}, on {summary['n']} questions, by spatial-tasks",
+    }
+    return yaml.safe_dump([entry], sort_keys=False)
+
+
+def _dataset(publication: Publication, results_repo: str) -> str:
+    return get_benchmark(publication.run.first.benchmark).hub_dataset or results_repo
+
+
+def _front_matter(card: str) -> dict[str, Any]:
+    match = _FRONT_MATTER.match(card)
+    try:
+        found = (yaml.safe_load(match[2]) if match else None) or {}
+    except yaml.YAMLError:
+        found = None
+    if not isinstance(found, dict):
+        raise SpatialTasksError("The card on the Hub has front matter that is not valid YAML. Mend it there first.")
+    return found
+
+
+def _entries(card: str, key: str) -> list[dict[str, Any]]:
+    entries = _front_matter(card).get(key) or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise SpatialTasksError(f"In the card on the Hub, `{key}` is not a list of entries. Mend it there first.")
+    return entries
+
+
+def _with_entries(card: str, key: str, entries: list[dict[str, Any]]) -> str:
+    """Only that key's lines are written again, so that comments, order and quoting elsewhere survive."""
+    wanted = _front_matter(card) | {key: entries}
+    if wanted == _front_matter(card):
+        return card
+    block = yaml.safe_dump({key: entries}, sort_keys=False, allow_unicode=True)
+    block = block.replace("\n", "\r\n") if "\r\n" in card else block
+    if not (match := _FRONT_MATTER.match(card)):
+        return f"---\n{block}---\n{card}"
+    lines = re.compile(rf"^[\"']?{key}[\"']?\s*:.*\n(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t-].*\n)*", re.MULTILINE)
+    header, replaced = lines.subn(lambda _: block, match[2], count=1)
+    edited = match[1] + (header if replaced else header + block) + match[3]
+    try:
+        if _front_matter(edited) == wanted:
+            return edited
+    except SpatialTasksError:
+        pass
+    return match[1] + yaml.safe_dump(wanted, sort_keys=False, allow_unicode=True) + match[3]  # An unusual layout.

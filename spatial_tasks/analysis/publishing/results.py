@@ -1,0 +1,130 @@
+"""A run as files of a results data set: no questions, media, local paths or keys."""
+
+import hashlib
+import io
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spatial_tasks.analysis.finding import Run
+from spatial_tasks.analysis.protocol import protocol
+from spatial_tasks.analysis.provenance import model_name
+from spatial_tasks.analysis.published import comparable_metric
+from spatial_tasks.data.video import Sampling
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.record import Record
+from spatial_tasks.secrets import known_secrets, redact
+from spatial_tasks.specs import get_spec, task_names
+
+_TEXT, _NUMBER, _COUNT = pa.string(), pa.float64(), pa.int64()
+# Every run's files have these columns and types, so that they load as one table. What varies by task is JSON text.
+_RUN = {"run": _TEXT, "model": _TEXT, "task": _TEXT}
+_SUMMARY = pa.schema(
+    _RUN
+    | {"task_version": _COUNT, "data_revision": _TEXT, "n": _COUNT, "missing": _COUNT, "complete": pa.bool_()}
+    | dict.fromkeys(
+        ("score", "ci95_low", "ci95_high", "official_score", "unread", "failed", "chance", "best_constant"), _NUMBER
+    )
+    | dict.fromkeys(("other_scores", "breakdowns", "protocol"), _TEXT)
+)
+_ITEMS = pa.schema(
+    _RUN
+    | {"id": _TEXT, "rotation": _COUNT}
+    | dict.fromkeys(("categories", "gold", "response", "reading", "rule"), _TEXT)
+    | {"failed": pa.bool_(), "score": _NUMBER, "official_score": _NUMBER, "other_scores": _TEXT, "judgements": _TEXT}
+)
+_FAILED = "[LMMS_EVAL_REQUEST_FAILED]"  # In place of the error's text, which may name hosts and files.
+
+
+@dataclass(frozen=True)
+class Publication:
+    run: Run
+    model: str
+    task: str
+    """The name that it is published under."""
+    folder: str
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return {name: self.run.summary[name] for name in self.run.first.scores}
+
+    @property
+    def comparable(self) -> str:
+        return comparable_metric(self.run.summary)
+
+    def files(self) -> dict[str, bytes]:
+        common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}
+        secrets = known_secrets()
+        records = sorted(self.run.records, key=lambda record: (len(record.id), record.id, record.rotation))
+        return {
+            f"{self.folder}/summary.parquet": _parquet([common | _summary_row(self.run)], _SUMMARY),
+            f"{self.folder}/items.parquet": _parquet([common | _item_row(r, secrets) for r in records], _ITEMS),
+        }
+
+
+def publication(run: Run, model: str | None) -> Publication:
+    if not (model := model_name(model or run.model or "")):
+        raise SpatialTasksError("The files do not say which model gave these replies. Name it with --model NAME.")
+    task = published_name(run)
+    replies = sorted((record.id, record.rotation, "" if record.failed else record.response) for record in run.records)
+    # A judged run has a folder of its own, so that publishing the plain one later takes nothing away.
+    judges = sorted({(use, j.judge) for record in run.records for use, j in (record.judgements or {}).items()})
+    digest = hashlib.sha256(json.dumps([model, run.first.data_revision, replies, judges]).encode()).hexdigest()[:10]
+    slug = re.sub(r"[^A-Za-z0-9_.-]+", "--", model).strip(".-") or "model"
+    return Publication(run, model, task, f"runs/{slug}/{task}-{digest}")
+
+
+def published_name(run: Run) -> str:
+    """Only a whole run on the pinned data, as the authors set it, has the task's own name."""
+    first = run.first
+    spec = get_spec(first.task) if first.task in task_names() else None
+    is_short = bool(spec and spec.rows and not spec.rows_inferred and first.task_size != spec.rows)
+    is_short |= bool(spec and spec.rows_inferred and first.task_size < 0.99 * spec.rows)
+    frames = first.settings.get("frames", Sampling.frames)
+    endings = {
+        "_agent": run.summary["agent"],
+        f"_{frames}frames": frames != Sampling.frames,
+        "_timestamps": first.settings.get("timestamps"),
+        "_unverified": first.data_revision.startswith("unverified"),
+        "_partial": is_short or not run.summary["complete"],
+    }
+    return first.task + "".join(ending for ending, applies in endings.items() if applies)
+
+
+def _summary_row(run: Run) -> dict[str, Any]:
+    summary = run.summary
+    low, high = summary["ci95"] or (None, None)
+    return {
+        **{name: summary[name] for name in _SUMMARY.names if name in summary and name not in _RUN},
+        **summary["baselines"],
+        "ci95_low": low,
+        "ci95_high": high,
+        "other_scores": json.dumps({name: summary[name] for name in run.first.other_scores}),
+        "breakdowns": json.dumps(summary["breakdowns"]),
+        "protocol": redact(json.dumps(protocol(run.records))),
+    }
+
+
+def _item_row(record: Record, secrets: list[str]) -> dict[str, Any]:
+    judgements = {
+        use: {"judge": j.judge, "value": j.value} for use, j in (record.judgements or {}).items() if not j.error
+    }
+    return {
+        **{name: getattr(record, name) for name in ("id", "rotation", "failed", "score", "official_score")},
+        "categories": json.dumps(record.categories),
+        "gold": record.target,
+        "response": _FAILED if record.failed else redact(record.response, secrets).encode(errors="replace").decode(),
+        "reading": None if record.reading.value is None else str(record.reading.value),
+        "rule": record.reading.rule,
+        "other_scores": json.dumps(record.other_scores),
+        "judgements": json.dumps(judgements),
+    }
+
+
+def _parquet(rows: list[dict[str, Any]], schema: Any) -> bytes:
+    pq.write_table(pa.Table.from_pylist(rows, schema), buffer := io.BytesIO())
+    return buffer.getvalue()

@@ -1,0 +1,158 @@
+"""What a report says about the runs of one task, before it is drawn or set in a table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from spatial_metrics.baselines import chance
+from spatial_tasks.analysis.comparison import adjust, compare_pair, is_blind_twin
+from spatial_tasks.analysis.finding import Run
+from spatial_tasks.analysis.judge.error_types import error_types
+from spatial_tasks.analysis.published import comparable_metric, published
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.record import Record
+
+
+class Place(NamedTuple):
+    """A line of the leaderboard."""
+
+    name: str
+    kind: str
+    """One of run, published, human and baseline."""
+    value: float
+    run: Run | None = None
+    note: str = ""
+
+
+@dataclass
+class Section:
+    task: str
+    runs: list[Run]
+
+    @cached_property
+    def metric(self) -> str:
+        """The leaderboard's: beside published scores, the one that is made as they were."""
+        if not published(self.task):
+            return "score"
+        return comparable_metric(
+            {name: 0 for name in self.runs[0].summary if all(name in r.summary for r in self.runs)}
+        )
+
+    @cached_property
+    def leaderboard(self) -> list[Place]:
+        places = [
+            Place(run.name, "run", run.summary[self.metric], run, "" if run.summary["complete"] else "incomplete")
+            for run in self.runs
+        ]
+        conditions = dict.fromkeys(run.first.condition for run in self.runs)
+        for condition in {None: None} | conditions:
+            places += [
+                Place(
+                    f"{entry.model} ({condition})" if condition else entry.model,
+                    _KINDS[entry.role],
+                    entry.score,
+                    None,
+                    entry.note,
+                )
+                for entry in published(f"{self.task}_{condition}" if condition else self.task)
+                if entry.role != "chance"
+            ]
+        ending = " (circular)" if self.reference.first.condition == "circular" else ""
+        places += [
+            Place(name.replace("_", " ").capitalize() + ending, "baseline", value)
+            for name, value in self.reference.summary["baselines"].items()
+        ]
+        return sorted(places, key=lambda place: -place.value)
+
+    @cached_property
+    def reference(self) -> Run:
+        """The run whose questions the baselines are worked out on."""
+        return max(self.runs, key=lambda run: (run.first.condition != "circular", run.summary["n"]))
+
+    @cached_property
+    def sources(self) -> list[str]:
+        tasks = dict.fromkeys([self.task, *(run.first.task for run in self.runs)])
+        return list(dict.fromkeys(entry.source for task in tasks for entry in published(task)))
+
+    @cached_property
+    def breakdowns(self) -> dict[str, list[str]]:
+        found: dict[str, dict[str, None]] = defaultdict(dict)
+        for run in (self.reference, *self.runs):
+            for name, categories in run.summary["breakdowns"].items():
+                found[name] |= dict.fromkeys(categories)
+        return {name: list(categories) for name, categories in found.items() if categories}
+
+    def chance_in(self, breakdown: str, category: str) -> float | None:
+        records = [record for record in self.reference.records if record.categories.get(breakdown) == category]
+        return chance(records) if records and self.reference.first.condition != "circular" else None
+
+    @cached_property
+    def comparisons(self) -> list[dict[str, Any]]:
+        """Each later sighted run against the first. Circular scores are on another scale, and are kept apart."""
+        plain = [run for run in self.runs if run.first.condition not in ("blind", "circular")]
+        return _compared([(runs[0], other) for runs in (plain, self.circular) for other in runs[1:]])
+
+    @cached_property
+    def notes(self) -> dict[str, list[str]]:
+        """By run. Those that every one of several runs has come once, under no name."""
+        notes = {run.name: run.summary["notes"] for run in self.runs}
+        common = [note for note in self.runs[0].summary["notes"] if all(note in other for other in notes.values())]
+        return {"": common} | {name: [note for note in own if note not in common] for name, own in notes.items()}
+
+    @cached_property
+    def vision(self) -> list[dict[str, Any]]:
+        return _compared([(blind, run) for blind in self.runs for run in self.runs if is_blind_twin(blind, run)])
+
+    @cached_property
+    def option_bias(self) -> dict[str, dict[str, float]]:
+        """How often each option is the gold, and how often each run picks it."""
+        asked: dict[str, list[tuple[object, Record]]] = {"Gold": [(r.gold, r) for r in self.reference.records]}
+        asked |= {run.name: [(r.reading.value, r) for r in run.records] for run in self.runs}
+        counts = {
+            name: Counter(str(value) for value, r in pairs if r.options and value) for name, pairs in asked.items()
+        }
+        labels = sorted({label for count in counts.values() for label in count})
+        if len(labels) > _MOST_OPTIONS:  # Options that are their own labels, and differ from question to question.
+            return {}
+        return {
+            name: {label: count[label] / count.total() for label in labels} for name, count in counts.items() if count
+        }
+
+    @cached_property
+    def circular(self) -> list[Run]:
+        return [run for run in self.runs if run.first.condition == "circular"]
+
+    @cached_property
+    def errors(self) -> dict[str, dict[str, Any]]:
+        return {run.name: found for run in self.runs if (found := error_types(run.records)) and found["n"]}
+
+
+_KINDS = {"model": "published", "human": "human"}
+_MOST_OPTIONS = 12
+
+
+def sections(runs: Sequence[Run]) -> list[Section]:
+    grouped: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        grouped[run.first.plain_task].append(run)
+    return [Section(task, group) for task, group in grouped.items()]
+
+
+def outcome(record: Record) -> str:
+    if record.failed or record.unread:
+        return "failed" if record.failed else "unread"
+    return "right" if record.score == 1 else "partly right" if record.score else "wrong"
+
+
+def _compared(pairs: Sequence[tuple[Run, Run]]) -> list[dict[str, Any]]:
+    results = []
+    for baseline, other in pairs:
+        for intersect in (False, True):
+            with suppress(SpatialTasksError):  # Runs with no question in common are only not compared.
+                results.append(compare_pair(baseline, other, intersect=intersect))
+                break
+    adjust(results)
+    return results

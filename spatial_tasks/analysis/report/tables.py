@@ -1,0 +1,128 @@
+"""A report's tables, which `compare` and `diagnose` print too."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from spatial_tasks.analysis.formats import Figure, Table, interval, p_value, percent
+from spatial_tasks.analysis.protocol import protocol
+from spatial_tasks.analysis.report.sections import Section, outcome
+
+
+def leaderboard(section: Section) -> Iterator[Table]:
+    metric = section.metric
+    others = [name for name in ("score", "official_score") if name != metric] + ["unread", "failed"]
+    rows = []
+    for place in section.leaderboard:
+        summary = place.run.summary if place.run else {}
+        limits = interval(summary.get(f"{metric}_ci95", summary["ci95"])) if summary else ""
+        ours = (percent(summary.get(name)) for name in others)
+        count = Figure(f"{summary['n']:,}" if summary else "")
+        rows.append([place.name, place.kind, count, percent(place.value), limits, *ours, place.note])
+    columns = ["Model", "Kind", "n", metric, "95% interval", *others, "Note"]
+    sources = [f"Published scores are from {'; '.join(section.sources)}."] * bool(section.sources)
+    yield Table("leaderboard", f"{section.task}: leaderboard, in percent", columns, rows, sources)
+
+
+def categories(section: Section) -> Iterator[Table]:
+    for breakdown, names in section.breakdowns.items():
+        rows = []
+        for name in names:
+            found = [run.summary["breakdowns"].get(breakdown, {}).get(name) for run in section.runs]
+            cells = (
+                cell for row in found for cell in ((percent(row["score"]), interval(row["ci95"])) if row else ("", ""))
+            )
+            rows.append([name, Figure(f"{max(row['n'] for row in found if row):,}"), *cells])
+        columns = (column for run in section.runs for column in (run.name, f"{run.name}, 95% interval"))
+        yield Table("categories", f"{section.task}: score by {breakdown}", ["Category", "n", *columns], rows)
+
+
+def differences(name: str, title: str, results: Sequence[Mapping[str, Any]]) -> Iterator[Table]:
+    if results:
+        rows = [[result["run"], result["baseline"], *difference_cells(result)] for result in results]
+        notes = dict.fromkeys(note for result in results for note in result["notes"])
+        yield Table(name, title, ["Run", "Against", *DIFFERENCE_COLUMNS], rows, list(notes))
+
+
+DIFFERENCE_COLUMNS = ("n", "Baseline", "Score", "Difference", "95% interval", "Adjusted p")
+
+
+def difference_cells(row: Mapping[str, Any]) -> list[str]:
+    scores = (percent(row[name]) for name in ("baseline_score", "run_score"))
+    difference = percent(row["difference"], sign="+")
+    return [Figure(f"{row['n']:,}"), *scores, difference, interval(row["ci95"], "+"), p_value(row["p_adjusted"])]
+
+
+def options(section: Section) -> Iterator[Table]:
+    if bias := section.option_bias:
+        rows = [[name, *map(percent, shares.values())] for name, shares in bias.items()]
+        yield Table("options", f"{section.task}: share of each option among those chosen", ["Run", *bias["Gold"]], rows)
+
+
+def circular(section: Section) -> Iterator[Table]:
+    if section.circular:
+        names = ("first_rotation_score", "score", "consistency", "asked_once")
+        rows = [[run.name, *(percent(run.summary.get(name)) for name in names)] for run in section.circular]
+        columns = [
+            "Run",
+            "Right as first asked",
+            "Right in every rotation",
+            "Same choice in every rotation",
+            "Asked once",
+        ]
+        yield Table("circular", f"{section.task}: circular consistency", columns, rows)
+
+
+def errors(name: str, found: Mapping[str, Any]) -> Table:
+    rows = [
+        [
+            kind,
+            Figure(f"{row['n']:,}"),
+            percent(row["share"], 1),
+            interval(row["ci95"]),
+            Figure(f"{row['right_answers']:,}"),
+        ]
+        for kind, row in found["types"].items()
+    ]
+    notes = [f"Model-labelled by {found['model_labelled_by']}. The shares are of {found['n']:,} replies."]
+    if count := found["not_diagnosed"]:
+        notes.append(f"{count:,} more show no reasoning, failed, or are later rotations.")
+    if count := found["judge_failed"]:
+        notes.append(f"The judge failed on {count:,}, which are left out (first: {found['first_failure']}).")
+    return Table(
+        "errors", f"{name}: error types", ["Type", "n", "Share", "95% interval", "With a right answer"], rows, notes
+    )
+
+
+def settings(section: Section) -> Iterator[Table]:
+    found = [protocol(run.records) for run in section.runs]
+    rows = [
+        [name, *(one.get(name, "") for one in found)] for name in dict.fromkeys(name for one in found for name in one)
+    ]
+    yield Table("protocol", f"{section.task}: protocol", ["Setting", *(run.name for run in section.runs)], rows)
+
+
+def items(section: Section) -> Iterator[Table]:
+    rows = [
+        [
+            *(run.name, record.id, Figure(record.rotation), record.question, record.target, record.response),
+            *("" if record.reading.value is None else str(record.reading.value), outcome(record)),
+            *(Figure(f"{record.score:g}"), Figure(f"{record.official_score:g}")),
+        ]
+        for run in section.runs
+        for record in run.records
+    ]
+    columns = ["Run", "Id", "Rotation", "Question", "Gold", "Reply", "Read as", "Outcome", "score", "official_score"]
+    yield Table("items", f"{section.task}: replies", columns, rows)
+
+
+TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
+    "leaderboard": leaderboard,
+    "categories": categories,
+    "comparison": lambda section: differences("comparison", f"{section.task}: paired differences", section.comparisons),
+    "vision": lambda section: differences("vision", f"{section.task}: gain from vision", section.vision),
+    "options": options,
+    "circular": circular,
+    "errors": lambda section: (errors(name, found) for name, found in section.errors.items()),
+    "protocol": settings,
+    "items": items,
+}

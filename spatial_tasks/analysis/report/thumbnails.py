@@ -1,0 +1,104 @@
+"""Small copies of the questions' images, from what is at hand and within a budget."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from PIL import Image
+from tqdm import tqdm
+
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.data.http import offline
+from spatial_tasks.data.media import Media
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.record import Record
+from spatial_tasks.specs import get_spec
+
+_LONGEST_SIDE_PX = 400
+_MOST_SHOWN = 8
+_AT_A_TIME = 200
+
+
+@dataclass
+class Thumbnails:
+    images: list[str] = field(default_factory=list)
+    """JPEG, in base64."""
+    shown: dict[str, tuple[list[int], int]] = field(default_factory=dict)
+    """By question, the places of its images in that list, and how many the model saw."""
+    note: str = ""
+
+
+def thumbnails(questions: Sequence[Record], budget_bytes: float) -> Thumbnails:
+    """Nothing is downloaded. Questions are taken in the order given, until the budget is spent."""
+    found, wanted = Thumbnails(), [question for question in questions if question.media]
+    reason = "the page's budget for them is spent. Raise --image-mb for more"
+    try:
+        if wanted and budget_bytes > 0:
+            with offline():
+                if not _fill(found, wanted, _media_of(wanted[0]), budget_bytes):
+                    reason = f"they are not on this machine. Run: spatial-tasks fetch {wanted[0].plain_task}"
+    except SpatialTasksError as error:
+        reason = f"they cannot be read. {error}".rstrip(".")
+    if lacking := len(wanted) - len(found.shown):
+        found.note = f"{lacking:,} of {len(wanted):,} questions are shown without their images, since {reason}."
+    return found
+
+
+def _media_of(question: Record) -> Media:
+    benchmark = get_benchmark(question.benchmark)
+    benchmark = benchmark if benchmark.breakdowns else benchmark.at(get_spec(question.task).subset)
+    if benchmark.settings() != question.settings:
+        raise SpatialTasksError(
+            f"Set SPATIAL_TASKS_FRAMES and SPATIAL_TASKS_TIMESTAMPS as the run had: {question.settings}"
+        )
+    return benchmark.media()
+
+
+def _fill(found: Thumbnails, questions: Sequence[Record], media: Media, budget_bytes: float) -> bool:
+    """Whether the budget ran out."""
+    places: dict[str, int] = {}
+    by_media: dict[tuple[str, ...], tuple[list[int], int]] = {}
+    absent: set[str] = set()
+    with tqdm(
+        desc="Making thumbnails", total=len(questions), unit="question", delay=2, mininterval=2, leave=False
+    ) as progress:
+        for number, question in enumerate(questions):
+            if number % _AT_A_TIME == 0:
+                absent = set(
+                    media.inspect({p for q in questions[number : number + _AT_A_TIME] for p in q.media}).missing
+                )
+            progress.update()
+            if question.media not in by_media and absent.isdisjoint(question.media):
+                if budget_bytes <= 0:
+                    return True
+                try:
+                    encoded, count = _encoded(question.media, media)
+                except SpatialTasksError:  # One corrupt image does not stop a report.
+                    continue
+                for image in encoded:
+                    if image not in places:
+                        places[image] = len(found.images)
+                        found.images.append(image)
+                        budget_bytes -= len(image)
+                by_media[question.media] = [places[image] for image in encoded], count
+            if question.media in by_media:
+                found.shown[question.id] = by_media[question.media]
+    return False
+
+
+def _encoded(paths: Sequence[str], media: Media) -> tuple[list[str], int]:
+    """Of a video's many frames, a few that are evenly spaced."""
+    chosen = _spread(len(paths))
+    images = [image for number in chosen for image in media.open(paths[number])]
+    return [_jpeg(images[number]) for number in _spread(len(images))], len(images) + len(paths) - len(chosen)
+
+
+def _spread(count: int) -> list[int]:
+    return sorted({round(step * (count - 1) / (_MOST_SHOWN - 1)) for step in range(_MOST_SHOWN)})
+
+
+def _jpeg(image: Image.Image) -> str:
+    image.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX), Image.Resampling.BILINEAR)
+    image.save(buffer := io.BytesIO(), "JPEG", quality=70)
+    return base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,99 @@
+"""The commands that score a run's replies: `score` and `diagnose`."""
+
+import json
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spatial_tasks.cli.options import AsJson, Files, Items, JudgeConcurrency, JudgeUrl, Task
+from spatial_tasks.errors import SpatialTasksError
+
+
+class JudgeUse(str, Enum):
+    all = "all"
+    unread = "unread"
+    open = "open"
+
+
+def score(
+    files: Files,
+    task: Task = None,
+    as_json: AsJson = False,
+    items: Items = None,
+    retry: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.txt", help="Write the ids that failed or are missing, for SPATIAL_TASKS_ITEMS."),
+    ] = None,
+    judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Also give scores that use this judge.")] = None,
+    judge_use: Annotated[
+        JudgeUse, typer.Option(help="Have it read unread replies, grade SpatialScore's open questions, or both.")
+    ] = JudgeUse.all,
+    judge_url: JudgeUrl = None,
+    judge_concurrency: JudgeConcurrency = 8,
+) -> None:
+    """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
+    from spatial_tasks.analysis.finding import only, runs_together
+    from spatial_tasks.analysis.judge.scores import unjudged
+    from spatial_tasks.analysis.runs import ids_to_retry
+    from spatial_tasks.analysis.saving import write_records, write_text
+    from spatial_tasks.cli.output import print_summary
+
+    if not judge and (judge_url or judge_use != JudgeUse.all):
+        raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
+    runs = runs_together(files, task)
+    if flag := "--json" if as_json else "--items" if items else "--retry" if retry else "--judge" if judge else "":
+        only(runs, flag)
+    for run in runs:
+        uses = []
+        if judge:
+            from spatial_tasks.analysis.judge.answers import judged, uses_for
+            from spatial_tasks.analysis.judge.client import Judge
+
+            uses = uses_for(run.first, judge_use.value)
+            run.records = judged(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), uses)
+        if items:
+            write_records(run.records, items, inputs=[*run.logs, *files])
+        if retry:
+            write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.files)
+        if as_json:
+            print(json.dumps(run.summary, indent=2))
+        else:
+            print_summary(run.summary, run.name if len(runs) > 1 else run.model)
+        if failures := sum(len(unjudged(run.records, use)) for use in uses):
+            raise SpatialTasksError(f"The judge failed on {failures:,} replies. Run again to ask about only those.")
+
+
+def diagnose(
+    files: Files,
+    judge: Annotated[str, typer.Option(metavar="MODEL", help="The judge. It must take images, unless --no-images.")],
+    task: Task = None,
+    as_json: AsJson = False,
+    items: Items = None,
+    images: Annotated[bool, typer.Option(help="Show the judge the question's images.")] = True,
+    judge_url: JudgeUrl = None,
+    judge_concurrency: JudgeConcurrency = 8,
+) -> None:
+    """Have a judge sort MMSI-Bench replies into the paper's error types. Give --items to use them in a report."""
+    from spatial_tasks.analysis.finding import one_run
+    from spatial_tasks.analysis.judge.client import Judge
+    from spatial_tasks.analysis.judge.diagnosis import diagnosed
+    from spatial_tasks.analysis.judge.error_types import error_types
+    from spatial_tasks.analysis.report.tables import errors
+    from spatial_tasks.analysis.saving import write_records
+    from spatial_tasks.cli.output import print_table
+
+    run = one_run(files, task, "diagnose")
+    records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
+    if items:
+        write_records(records, items, inputs=[*run.logs, *files])
+    found = error_types(records) or {}
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        print_table(errors(run.name, found))
+    if found["judge_failed"]:
+        raise SpatialTasksError(
+            f"The judge failed on {found['judge_failed']:,} replies. Run again to ask about only those."
+        )

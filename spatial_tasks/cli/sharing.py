@@ -1,0 +1,69 @@
+"""The commands that prepare things for the Hub: `publish` and `export`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spatial_tasks.cli.options import AsJson, Files, Task
+from spatial_tasks.errors import warn
+
+
+def publish(
+    files: Files,
+    repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="Your results data set. It is created if need be.")],
+    task: Task = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name, in place of the log's.")] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Create the data set public, or add to a public one.")
+    ] = False,
+    pull_request: Annotated[
+        str | None, typer.Option(metavar="OWNER/MODEL", help="Also propose the scores for this model's card.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write the files to --output, and send nothing.")] = False,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where a dry run writes.")] = Path(
+        "publish-preview"
+    ),
+    as_json: AsJson = False,
+) -> None:
+    """Send a run's summary and replies to a data set of yours on the Hugging Face Hub, private by default."""
+    from spatial_tasks.analysis.finding import one_run
+    from spatial_tasks.analysis.publishing.results import publication
+    from spatial_tasks.analysis.publishing.upload import Publisher
+
+    run = one_run(files, task, "publish")
+    prepared = publication(run, model or run.model or pull_request)
+    if prepared.task != run.first.task:
+        warn(f"this is not a whole, standard run of {run.first.task}, so it goes under the name {prepared.task}.")
+    publisher = Publisher(prepared, repo, pull_request)
+    result = publisher.dry_run(output) if dry_run else publisher.publish(public=public)
+    if result.get("pull_request") and result["private"]:
+        warn(f"the pull request links to {repo}, which is private. Make it public for others to see the evidence.")
+    if as_json:
+        print(json.dumps(result, indent=2))
+    elif dry_run:
+        print("Nothing was sent. These files would be:", *result["written"], sep="\n  ")
+    else:
+        state = "Published" if result["changed"] else "Already published"
+        print(f"{state} as {prepared.task} ({'private' if result['private'] else 'public'}): {result['url']}")
+        if pull_request:
+            print(f"Pull request: {result['pull_request'] or 'none is needed, since the model has these results'}")
+
+
+def export(
+    task: Annotated[str, typer.Argument(metavar="TASK")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a task, with its images, as a Parquet data set in our Item format."""
+    from spatial_tasks.analysis import exporting
+    from spatial_tasks.tasks import load_task
+
+    result = exporting.export(load_task(task), output)
+    warn(exporting.TERMS)
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print(f"Wrote {result['rows']:,} questions ({result['bytes'] / 1e6:,.1f} MB) to {output}.")
+        print(f"With SPATIAL_TASKS_PATH={output}, they are the task {result['new_task']}.")

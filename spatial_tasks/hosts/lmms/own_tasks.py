@@ -1,0 +1,39 @@
+"""Turn users' short task files into those that the host reads."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from spatial_tasks.own_tasks import add_places, own_tasks, short_files
+from spatial_tasks.yaml_folder import yaml_folder
+
+
+def own_index(included: Sequence[str | os.PathLike[str]]) -> dict[str, dict[str, Any]]:
+    folders = (path for path in map(Path, included) if path.is_dir() and path.resolve() != yaml_folder())
+    if found := [file for folder in folders for file in short_files(folder)]:
+        add_places(found)
+    index = {}
+    for name, task in own_tasks().items():
+        config = {
+            "task": name,
+            "include": os.fspath(yaml_folder() / "_spatial_task.yaml"),
+            "generation_kwargs": task.generation,
+            "metadata": {"version": task.metadata["version"]},
+        }
+        path = Path(_folder().name, f"{name}.yaml")
+        path.write_text(
+            f"{yaml.safe_dump(config)}process_docs: !function spatial_tasks.hosts.lmms.documents.{name}\n"
+            f"metric_list: !function spatial_tasks.hosts.lmms.metrics.{name}\n"
+        )
+        index[name] = {"type": "task", "yaml_path": os.fspath(path)}
+    return index
+
+
+@cache
+def _folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="spatial-tasks-")

@@ -1,0 +1,1 @@
+"""The VLMEvalKit adapter. It keeps to the interface that `ms-vlmeval` shares with upstream."""

@@ -1,0 +1,64 @@
+"""The model `spatial_agent`: any of the host's models, with tools."""
+
+import copy
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import vlmeval.api
+import vlmeval.vlm
+from vlmeval.config import supported_VLM
+
+from spatial_tasks.agent.driver import Agent, Question, question_text
+from spatial_tasks.agent.loops import Prompt
+from spatial_tasks.agent.settings import split_arguments
+from spatial_tasks.data.images import decode_image
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.vlmeval.dataset import Text
+from spatial_tasks.scoring import AGENT_FAILED
+from spatial_tasks.traces import with_trace
+
+Message = list[dict[str, Any]]
+
+
+class SpatialAgent:
+    """The host asks one question at a time, and from several threads if `is_api`."""
+
+    INTERLEAVE = True
+
+    def __init__(self, **arguments: Any) -> None:
+        settings, others = split_arguments(arguments)
+        name = settings.backbone
+        if not (
+            build := supported_VLM.get(name) or getattr(vlmeval.api, name, None) or getattr(vlmeval.vlm, name, None)
+        ):
+            raise SpatialTasksError(
+                f"The backbone {name!r} is neither a --model of VLMEvalKit nor a class such as LMDeployAPI."
+            )
+        self._backbone = build(**others)
+        self.is_api = getattr(self._backbone, "is_api", False)
+        self._agent = Agent(settings)
+
+    def use_custom_prompt(self, dataset: str) -> bool:
+        return False
+
+    def set_dump_image(self, dump_image: Any) -> None:
+        self._backbone.set_dump_image(dump_image)
+
+    def generate(self, message: Message, dataset: str | None = None) -> str:
+        media = [part for part in message if part["type"] != "text"]
+        texts = [part["value"] for part in message if part["type"] == "text"]
+        is_usable = all(part["type"] == "image" for part in media)
+        images = [decode_image(Path(part["value"]).read_bytes()) for part in media if is_usable]
+
+        def ask(batch: Sequence[tuple[Question[None], Prompt]]) -> list[str]:
+            [(_, prompt)] = batch
+            asked = message if prompt is None else [*media, {"type": "text", "value": Text(prompt)}]
+            reply = self._backbone.generate(message=list(map(copy.copy, asked)), dataset=dataset)
+            return [str(reply["prediction"] if isinstance(reply, dict) else reply or "")]
+
+        text = question_text([part["value"] if part["type"] == "text" else None for part in message])
+        [(_, (answer, trace))] = self._agent.answer([Question(text, images, None)], ask)
+        if answer.startswith(AGENT_FAILED):  # In the words by which the host knows to ask again.
+            answer = f"Failed to obtain answer via API. {answer}"
+        return with_trace(answer, trace) if any(isinstance(one, Text) for one in texts) else answer

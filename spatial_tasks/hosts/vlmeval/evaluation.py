@@ -1,0 +1,45 @@
+"""Score a VLMEvalKit predictions file, and keep its Records beside it."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from spatial_tasks.analysis.logs import Originals, read_replies
+from spatial_tasks.analysis.runs import score_replies
+from spatial_tasks.analysis.saving import write_records
+from spatial_tasks.analysis.summary import summarise
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.record import Record
+from spatial_tasks.tasks import Task
+from spatial_tasks.traces import cost_in_words
+
+
+def evaluate_predictions(path: Path, task: Task, in_memory: Originals) -> dict[str, float]:
+    name = task.spec.name
+    records = score_replies(list(read_replies(path, in_memory)), name, task)
+    write_records(records, _records_path(path, records))
+    summary = summarise(records)
+    if summary["failed"] == 1:
+        raise SpatialTasksError(f"every request of {name} failed. Check the model's address, name and key.")
+    if summary["failed"]:
+        warn(f"{name} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
+    if summary["agent"] and summary["agent"]["fallback"]:
+        warn(cost_in_words(summary["agent"]))
+    return _metrics(summary, records[0])
+
+
+def _records_path(predictions: Path, records: list[Record]) -> Path:
+    """The host overwrites its own file when other questions are asked in the same folder. These files stay."""
+    asked = sorted({record.id for record in records})
+    part = "" if len(asked) == records[0].task_size else "_" + hashlib.sha256(str(asked).encode()).hexdigest()[:8]
+    return predictions.with_name(f"{predictions.stem}_records{part}.jsonl")
+
+
+def _metrics(summary: dict[str, Any], record: Record) -> dict[str, float]:
+    """Under the names that they have in lmms-eval."""
+    benchmark = get_benchmark(record.benchmark)
+    metrics = {name: value for name, value in summary.items() if isinstance(value, float) and "stderr" not in name}
+    for breakdown, categories in summary["breakdowns"].items():
+        metrics |= {f"score_{benchmark.part_name(breakdown, name)}": row["score"] for name, row in categories.items()}
+    return metrics | {"n": summary["n"], "missing": summary["missing"]}

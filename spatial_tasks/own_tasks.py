@@ -1,0 +1,89 @@
+"""Tasks that users define with a short YAML file, found through SPATIAL_TASKS_PATH."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.textfiles import read_text
+from spatial_tasks.yaml_folder import suite_files, task_files
+
+VARIABLE = "SPATIAL_TASKS_PATH"
+_CONDITIONS = (None, "blind", "cot", "circular")
+_GREEDY = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    task: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
+    items: str
+    version: int = 1
+    rows: int = 0
+    generation_kwargs: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class OwnTask:
+    metadata: dict[str, Any]
+    generation: dict[str, Any]
+
+
+def own_tasks() -> dict[str, OwnTask]:
+    """Each file gives a task, and that task under each condition that needs nothing more."""
+    return _tasks(os.environ.get(VARIABLE, ""))
+
+
+def short_files(place: Path) -> list[Path]:
+    """A folder may also hold the host's own kind of task file, which has no `items`."""
+    if not place.is_dir():
+        return [place]
+    files = sorted(file for file in place.rglob("*.y*ml") if file.suffix in (".yaml", ".yml"))
+    return [file for file in files if re.search(r"(?m)^items\s*:", read_text(file))]
+
+
+def add_places(places: Iterable[Path]) -> None:
+    """Through the environment, so that a host's worker processes find them too."""
+    known = filter(None, os.environ.get(VARIABLE, "").split(os.pathsep))
+    os.environ[VARIABLE] = os.pathsep.join(dict.fromkeys([*known, *(str(place.absolute()) for place in places)]))
+
+
+@lru_cache(maxsize=4)
+def _tasks(places: str) -> dict[str, OwnTask]:
+    files: dict[Path, None] = {}
+    for place in filter(None, places.split(os.pathsep)):
+        if not (found := short_files(Path(place).expanduser())):
+            raise SpatialTasksError(f"{VARIABLE} names {place}, which has no YAML file with `task` and `items`.")
+        files |= dict.fromkeys(file.resolve() for file in found)
+    tasks: dict[str, OwnTask] = {}
+    for path in files:
+        file = _read(path)
+        items = file.items if file.items.startswith("hf://") else str(path.parent / Path(file.items).expanduser())
+        common = {"version": file.version, "benchmark": "items", "subset": items, "rows": file.rows}
+        for condition in _CONDITIONS:
+            name = f"{file.task}_{condition}" if condition else file.task
+            if name in tasks or name in task_files() or name in suite_files():
+                raise SpatialTasksError(f"{path} defines the task {name}, which exists already. Give it another name.")
+            generation = _GREEDY | file.generation_kwargs | ({"max_new_tokens": 4096} if condition == "cot" else {})
+            tasks[name] = OwnTask(common | {"condition": condition, "download": "your own data"}, generation)
+    return tasks
+
+
+def _read(path: Path) -> _File:
+    try:
+        return _File.model_validate(yaml.safe_load(read_text(path)))
+    except yaml.YAMLError as error:
+        raise SpatialTasksError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise SpatialTasksError(
+            f"{path}, {'.'.join(map(str, problem['loc'])) or 'top level'}: {problem['msg']}. It needs `task` (in lower "
+            "case, digits and _) and `items`, and may have `version`, `rows` and `generation_kwargs`."
+        ) from error

@@ -1,0 +1,186 @@
+"""The `transformers` models: real weights where they download, and tiny random ones for the wiring of the rest."""
+
+import json
+import os
+import sys
+
+import pytest
+import transformers
+from PIL import Image
+
+from spatial_tasks.agent.settings import Settings
+from spatial_tasks.agent.toolbox import toolbox_for
+from support.files import ROOT, shared
+from support.host import run
+from support.scenes import shoot
+
+USERS_ENVIRONMENT = dict(os.environ)  # Before the fixtures put a loopback Hub and an empty cache in it.
+OFF = {"backbone": "b", "detector": "none", "segmenter": "none", "depth": "none", "tool_device": "cpu"}
+VIT = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "image_size": 32, "patch_size": 8}
+
+
+def saved(folder, model, processor):
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return str(folder)
+
+
+def depth_anything(folder, kind):
+    backbone = transformers.Dinov2Config(**VIT, out_indices=[1, 2, 3, 4], reshape_hidden_states=False)
+    sizes = {"reassemble_hidden_size": 32, "neck_hidden_sizes": [8] * 4, "fusion_hidden_size": 8, "patch_size": 8}
+    config = transformers.DepthAnythingConfig(
+        backbone_config=backbone, depth_estimation_type=kind, max_depth=20, **sizes
+    )
+    return saved(
+        folder,
+        transformers.DepthAnythingForDepthEstimation(config),
+        transformers.DPTImageProcessor(size={"height": 32, "width": 32}),
+    )
+
+
+def depth_pro(folder):
+    """Its heads are set to give a field of view of 90 degrees, and an inverse depth of 1 before that scales it."""
+    vit = {"model_type": "dinov2", **VIT}
+    config = transformers.DepthProConfig(
+        patch_size=32,
+        fusion_hidden_size=16,
+        intermediate_hook_ids=[1, 0],
+        intermediate_feature_dims=[16, 16],
+        scaled_images_feature_dims=[16] * 3,
+        image_model_config=vit,
+        patch_model_config=vit,
+        fov_model_config=vit,
+        use_fov_model=True,
+        num_fov_head_layers=1,
+        merge_padding_value=0,
+    )
+    model = transformers.DepthProForDepthEstimation(config)
+    for layer, value in ((model.head.layers[-2], 1), (model.fov_model.head.layers[-1], 90)):
+        layer.weight.data.zero_()
+        layer.bias.data.fill_(value)
+    return saved(folder, model, transformers.DepthProImageProcessor(size={"height": 128, "width": 128}))
+
+
+def call(toolbox, name, image, **arguments):
+    step = toolbox.call(name, {"image": "image-0"} | arguments, [toolbox.view(image)], 120)
+    return step.result if step.failed else json.loads(step.result)
+
+
+def test_depth_pro_gives_metres_and_a_focal_length_and_loads_once_on_first_use(tmp_path, monkeypatch):
+    toolbox, loads = toolbox_for(Settings(**OFF | {"depth": depth_pro(tmp_path)})), []
+    load = transformers.AutoModelForDepthEstimation.from_pretrained
+    monkeypatch.setattr(
+        transformers.AutoModelForDepthEstimation, "from_pretrained", lambda name: loads.append(name) or load(name)
+    )
+    image = shoot().image
+    assert call(toolbox, "camera_intrinsics", image)["focal_length_px"] == 240
+    assert call(toolbox, "metric_depth", image.rotate(9), target=[5, 5]) == {"depth_m": 0.5}
+    assert call(toolbox, "distance_3d", image, start=[0, 9], end=[240, 9])["distance_m"] == 0.5
+    assert "No detector is available" in call(toolbox, "metric_depth", image, target="bench")
+    assert loads == [str(tmp_path)]
+
+
+def test_a_tool_that_cannot_load_is_named_and_left_out(tmp_path, caplog):
+    toolbox = toolbox_for(Settings(**OFF | {"depth": depth_anything(tmp_path, "metric"), "detector": str(tmp_path)}))
+    assert list(toolbox.available) == [
+        "optical_flow",
+        "match_points",
+        "estimate_homography",
+        "camera_extrinsics",
+        "metric_depth",
+        "distance_3d",
+    ]
+    assert f"without localize_objects, count_objects (detector={tmp_path}: it is not an object detector)" in caplog.text
+    assert f"without camera_intrinsics (depth={tmp_path}: it gives no focal length)" in caplog.text
+    assert 0 < call(toolbox, "metric_depth", shoot().image, target=[10, 10, 90, 90])["depth_m"] < 20
+
+
+def test_relative_depth_and_broken_weights_give_no_value(tmp_path, caplog):
+    assert (
+        "metric_depth" not in toolbox_for(Settings(**OFF | {"depth": depth_anything(tmp_path, "relative")})).available
+    )
+    assert "it does not give depth in metres" in caplog.text
+    depth_anything(tmp_path, "metric")
+    (tmp_path / "model.safetensors").write_bytes(b"cut off")
+    toolbox = toolbox_for(Settings(**OFF | {"depth": str(tmp_path)}))
+    assert "not available" in call(toolbox, "metric_depth", shoot().image, target=[5, 5])
+    assert "metric_depth" not in toolbox.available
+    (tmp_path / "model.safetensors").unlink()
+    toolbox_for(Settings(**OFF | {"depth": str(tmp_path)}))
+    assert "it has no weights" in caplog.text
+
+
+def test_owlv2_puts_its_boxes_on_a_wide_image(tmp_path):
+    """It pads an image to a square, so its boxes are shares of the longer side."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    vocabulary = {
+        token: n
+        for n, token in enumerate([*letters, *(f"{c}</w>" for c in letters), "<|startoftext|>", "<|endoftext|>"])
+    }
+    text = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": len(vocabulary)}
+    model = transformers.Owlv2ForObjectDetection(
+        transformers.Owlv2Config(text_config=text, vision_config=VIT | {"patch_size": 16}, projection_dim=32)
+    )
+    for layer, value in (
+        (model.box_head.dense2, 0),
+        (model.class_head.logit_shift, 9),
+        (model.class_head.logit_scale, 0),
+    ):
+        layer.weight.data.zero_()
+        layer.bias.data.fill_(value)
+    tokenizer = transformers.CLIPTokenizer(vocab=vocabulary, merges=[], model_max_length=16)
+    processor = transformers.Owlv2Processor(
+        transformers.Owlv2ImageProcessor(size={"height": 32, "width": 32}), tokenizer
+    )
+    toolbox = toolbox_for(Settings(**OFF | {"detector": saved(tmp_path, model, processor)}))
+    found = call(toolbox, "localize_objects", Image.new("RGB", (400, 200)), objects=["a very long name " * 5])
+    # With a blank box head, each of its four patches gives a box of its own size, centred on its far corner.
+    assert sorted(one["box"] for one in found["a very long name " * 5]) == [[100, 100, 300, 200], [300, 100, 400, 200]]
+
+
+REAL = """
+import json, sys
+from PIL import Image
+from spatial_tasks.agent.settings import Settings
+from spatial_tasks.agent.toolbox import toolbox_for
+toolbox = toolbox_for(Settings(**json.loads(sys.argv[1])))
+views = [toolbox.view(Image.open(sys.argv[2]))]
+steps = [toolbox.call(name, {"image": "image-0"} | more, views, 600) for name, more in json.loads(sys.argv[3])]
+print(json.dumps([step.result if step.failed else json.loads(step.result) for step in steps]))
+"""
+
+
+def with_real_weights(models, image, calls):
+    done = run(
+        sys.executable, "-c", REAL, json.dumps(OFF | models), image, json.dumps(calls), cwd=ROOT, env=USERS_ENVIRONMENT
+    )
+    assert done.returncode == 0, done.output
+    if any(f"={name}: " in done.stderr and "connect" in done.stderr for name in models.values()):
+        pytest.skip(f"cannot download {' or '.join(models.values())}")
+    return json.loads(done.stdout)
+
+
+def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path):
+    import numpy as np
+
+    from spatial_tasks.benchmarks.demo.scene import Scene, Solid, render
+
+    image = render(Scene((Solid("ball", "red", (-1, 0.6, 5), 0.6), Solid("cube", "blue", (1.2, 0.5, 6), 0.5))))
+    image.crop((0, 60, 384, 330)).save(tmp_path / "scene.png")
+    pixels = np.asarray(Image.open(tmp_path / "scene.png"), int)
+    rows, columns = np.nonzero(red := pixels[..., 0] > 2 * pixels[..., 1])
+    models = {"detector": "google/owlvit-base-patch32", "segmenter": "facebook/sam-vit-base"}
+    calls = [("count_objects", {"objects": ["red ball", "giraffe"]}), ("segment_object", {"target": "red ball"})]
+    counts, outline = with_real_weights(models, tmp_path / "scene.png", calls)
+    assert (counts["red ball"]["count"], counts["giraffe"]["count"]) == (1, 0)
+    assert outline["box"] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=3)
+    assert outline["share_of_image"] == pytest.approx(red.mean(), rel=0.1)
+
+
+def test_detr_finds_its_own_classes_and_refuses_others():
+    calls = [("localize_objects", {"objects": ["the cars", "giraffe"]}), ("count_objects", {"objects": ["unicorn"]})]
+    found, refusal = with_real_weights(
+        {"detector": "facebook/detr-resnet-50"}, shared("data/spatialmqa/images/000000006568.jpg"), calls
+    )
+    assert found["the cars"] and not found["giraffe"], found
+    assert "does not know 'unicorn'" in refusal

@@ -1,0 +1,118 @@
+"""`spatial-tasks compare`."""
+
+import pytest
+from statsmodels.stats.multitest import multipletests
+
+from spatial_metrics.uncertainty import holm, paired_difference
+from support.files import read_jsonl
+from support.runs import FAILED, right_at, write_run
+
+
+@pytest.fixture
+def compare(everything, spatial_tasks):
+    def call(*arguments):
+        found = spatial_tasks("compare", *arguments, "--json")
+        return found if isinstance(found, str) else found["comparisons"]
+
+    return call
+
+
+def test_the_difference_is_paired_by_id_and_clustered(compare, tmp_path, spatial_tasks):
+    weak, strong = (
+        write_run(tmp_path / f"{name}.jsonl", "spatial_demo", right_at(share))
+        for name, share in [("weak", 0.2), ("strong", 0.9)]
+    )
+    one, two = read_jsonl(weak), read_jsonl(strong)
+    strong.write_text("".join(reversed(strong.read_text().splitlines(True))))
+    [result] = compare(weak, strong)
+    expected = paired_difference(
+        first=[r["score"] for r in two], second=[r["score"] for r in one], clusters=[r["cluster"] for r in one]
+    )
+    assert (result["difference"], *result["ci95"], result["p_value"]) == pytest.approx(
+        (expected.mean, *expected.ci95, expected.p_value)
+    )
+    assert sorted(result["gained"]) == sorted(a["id"] for a, b in zip(one, two, strict=True) if b["score"] > a["score"])
+    assert (result["lost"], result["protocol"], result["is_gain_from_vision"]) == ([], [], False)
+    rows = list(result["breakdowns"]["category"].values())
+    assert [row["p_adjusted"] for row in rows] == pytest.approx(
+        multipletests([row["p_value"] for row in rows], method="holm")[1]
+    )
+    assert "strong is better than weak" in spatial_tasks("compare", weak, strong)
+    assert "mine is worse than strong" in spatial_tasks("compare", strong, f"mine={weak}")
+    assert "not clearly better or worse" in spatial_tasks("compare", weak, weak)
+
+
+def test_holm_is_statsmodels():
+    values = [0.04, 0.001, 0.03, 0.03, 0.6, 0.011]
+    assert holm(values) == pytest.approx(multipletests(values, method="holm")[1])
+
+
+def test_several_comparisons_are_adjusted_together(compare, tmp_path):
+    results = compare(
+        *(write_run(tmp_path / f"{share}.jsonl", "spatial_demo", right_at(share)) for share in (0.2, 0.5, 0.9))
+    )
+    assert [result["p_adjusted"] for result in results] == holm([result["p_value"] for result in results])
+
+
+def test_differences_in_protocol_come_first(compare, spatial_tasks, tmp_path, monkeypatch):
+    first = write_run(tmp_path / "a.jsonl", "sibench", temperature=0, max_new_tokens=9)
+    first.write_text(
+        first.read_text().replace('"task_version": 1', '"task_version": 0').replace('"sha256:', '"unverified:')
+    )
+    monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "8")
+    second = write_run(tmp_path / "b.jsonl", "sibench", temperature=1, max_new_tokens=9)
+    found = {
+        entry["what"].partition(" (id")[0]: (entry["baseline"], entry["run"])
+        for entry in compare(first, second)[0]["protocol"]
+    }
+    assert list(found) == ["data revision", "task and scorer version", "frames", "temperature", "prompt, in 2 of 23"]
+    assert (found["frames"], found["temperature"]) == (("30", "8"), ("0", "1"))
+    assert "receive 8 distinct" in found["prompt, in 2 of 23"][1]
+    printed = spatial_tasks("compare", first, second)
+    assert printed.index("temperature") < printed.index("95% interval")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_sighted_against_blind_is_the_gain_from_vision(compare, spatial_tasks, tmp_path, order):
+    runs = [
+        write_run(tmp_path / "s.jsonl", "mmsi", model="m"),
+        write_run(tmp_path / "b.jsonl", "mmsi_blind", lambda _: "A", model="m"),
+    ]
+    assert "The gain from vision is +72.7 points" in spatial_tasks("compare", *runs[::order])
+    other = write_run(tmp_path / "o.jsonl", "mmsi_blind", model="another")
+    assert not compare(runs[0], other)[0]["is_gain_from_vision"]
+
+
+def test_other_questions_are_refused_unless_the_intersection_is_asked_for(compare, tmp_path):
+    whole = write_run(tmp_path / "whole.jsonl", "mmsi")
+    part = write_run(tmp_path / "part.jsonl", "mmsi", lambda item: FAILED if item.id == "10" else "A", limit=8)
+    assert "3 of the 11 questions of whole are not in part" in compare(whole, part)
+    answered = sum(not record["failed"] for record in read_jsonl(part))
+    assert compare(whole, part, "--intersect")[0]["n"] == answered
+    assert "Compare runs of one benchmark" in compare(
+        whole, write_run(tmp_path / "q.jsonl", "spatialmqa"), "--intersect"
+    )
+    assert "only one run" in compare(whole)
+    assert "has no paper_score" in compare(whole, whole, "--metric", "paper_score")
+
+
+def test_failures_are_pointed_out(compare, tmp_path):
+    broken = write_run(tmp_path / "broken.jsonl", "mmsi", lambda item: FAILED if item.id == "10" else item.target)
+    [result] = compare(write_run(tmp_path / "whole.jsonl", "mmsi"), broken)
+    assert result["lost"] == ["10"]
+    assert "1 requests of broken failed" in result["notes"][0]
+
+
+def test_the_same_id_in_another_split_is_another_question(compare, tmp_path):
+    test, dev = (
+        write_run(tmp_path / "t.jsonl", "spatialmqa", limit=4),
+        write_run(tmp_path / "d.jsonl", "spatialmqa_dev"),
+    )
+    dev.write_text(dev.read_text().replace("1.jpg", "9.jpg"))
+    assert "no question in common" in compare(test, dev, "--intersect")
+
+
+def test_a_circular_question_is_one_value(compare, tmp_path):
+    circular = write_run(tmp_path / "c.jsonl", "mmsi_circular", lambda item: "A" if item.id == "4" else item.target)
+    [result] = compare(write_run(tmp_path / "p.jsonl", "mmsi"), circular)
+    assert (result["n"], result["lost"]) == (11, ["4"])

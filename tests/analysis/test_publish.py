@@ -1,0 +1,166 @@
+"""`spatial-tasks publish`, with the real Hub client."""
+
+import io
+
+import pyarrow.parquet as pq
+import pytest
+import yaml
+from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
+
+from support.runs import FAILED, right_at, write_run
+from support.servers import Response
+from support.writable_hub import TOKEN, Repo
+
+CARD = """\
+---
+# A comment that must stay.
+license: "mit"
+model-index:
+- name: tiny
+  results:
+  - task: {type: text-generation}
+    dataset: {type: other/set, name: Other}
+    metrics: [{type: accuracy, value: 50}]
+
+tags: [a, b]
+---
+
+# Tiny
+
+Text, and a rule:
+
+---
+"""
+
+
+@pytest.fixture
+def publish(writable_hub, spatial_tasks):
+    return lambda *arguments: spatial_tasks("publish", *arguments, "--repo", "me/results", "--json")
+
+
+@pytest.fixture
+def run(tmp_path):
+    return write_run(tmp_path / "run.jsonl", "spatial_demo", right_at(0.5), model="org/tiny")
+
+
+def rows_of(repo, name):
+    return [
+        row
+        for path, data in repo.files().items()
+        if path.endswith(name)
+        for row in pq.read_table(io.BytesIO(data)).to_pylist()
+    ]
+
+
+def test_it_is_private_and_publishing_twice_duplicates_nothing(publish, run, writable_hub, tmp_path, spatial_tasks):
+    assert [publish(run)["changed"] for _ in range(2)] == [True, False]
+    repo = writable_hub.repos["datasets", "me/results"]
+    assert (repo.private, len(repo.commits), len(repo.files())) == (True, 2, 3)
+    [summary] = rows_of(repo, "summary.parquet")
+    assert (summary["task"], summary["model"], summary["score"]) == (
+        "spatial_demo",
+        "org/tiny",
+        spatial_tasks("score", run, "--json")["score"],
+    )
+
+    publish(write_run(tmp_path / "other.jsonl", "spatial_demo", model="a|b"))
+    card = DatasetCard(repo.files()["README.md"].decode())
+    assert [config["config_name"] for config in card.data["configs"]] == ["summary", "items"]
+    assert (card.text.count("[files]"), len(rows_of(repo, "items.parquet"))) == (2, 64)
+    assert "| a\\|b | spatial_demo | 32 | 100.00 |" in card.text
+
+
+def test_no_question_media_path_or_key_is_sent(publish, writable_hub, everything, tmp_path):
+    replies = {"0": f"{FAILED} reading /home/me/x.png", "1": f"My token is {TOKEN} \ud83d"}
+    run = write_run(tmp_path / "m.jsonl", "mmsi", lambda item: replies.get(item.id, "A"))
+    assert publish(run, "--model", "/home/me/models/tuned")["model"] == "tuned"
+    repo = writable_hub.repos["datasets", "me/results"]
+    sent = str(
+        [*repo.files(), repo.files()["README.md"], rows_of(repo, "summary.parquet"), rows_of(repo, "items.parquet")]
+    )
+    assert not [word for word in ("/home", str(tmp_path), TOKEN, "Where is thing", "127.0.0.1") if word in sent]
+    assert sum(row["failed"] for row in rows_of(repo, "items.parquet")) == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "name"),
+    [
+        ("spatial_demo_blind", {}, "spatial_demo_blind"),
+        ("spatial_demo", {"limit": 31}, "spatial_demo_partial"),
+        ("spatial_demo", {"reply": lambda item: FAILED if item.kind == "yesno" else "A"}, "spatial_demo_partial"),
+        ("mmsi", {}, "mmsi_unverified_partial"),
+        ("sibench", {}, "sibench_8frames_partial"),
+    ],
+)
+def test_only_a_whole_standard_run_has_the_tasks_name(
+    publish, writable_hub, everything, tmp_path, monkeypatch, task, options, name
+):
+    monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "8")
+    model = writable_hub.repos["models", "org/tiny"] = Repo()
+    publish(write_run(tmp_path / "m.jsonl", task, **options), "--pull-request", "org/tiny")
+    repo, proposed = writable_hub.repos["datasets", "me/results"], model.files("refs/pr/1")
+    assert {row["task"] for row in rows_of(repo, ".parquet")} == {name}
+    assert yaml.safe_load(proposed[f".eval_results/{name}.spatial-tasks.yaml"])[0]["dataset"]["task_id"] == name
+    assert {result.dataset_name for result in ModelCard(proposed["README.md"].decode()).data.eval_results} == {name}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_pull_request_keeps_the_rest_of_the_card_and_is_not_repeated(publish, run, writable_hub, tmp_path, newline):
+    model = writable_hub.repos["models", "org/tiny"] = Repo()
+    model.add({"README.md": CARD.replace("\n", newline).encode()})
+    urls = {publish(run, "--pull-request", "org/tiny")["pull_request"] for _ in range(2)}
+    assert (urls, len(model.commits)) == ({f"{writable_hub.url}/org/tiny/discussions/1"}, 3)
+    publish(better := write_run(tmp_path / "better.jsonl", "spatial_demo"), "--pull-request", "org/tiny")
+
+    files = model.files("refs/pr/1")
+    card = files["README.md"].decode().replace(newline, "\n")
+    assert card.startswith(CARD.partition("- name")[0]) and card.endswith(CARD.partition("50}]\n")[2])
+    results = [(r.dataset_name, r.metric_type, r.metric_value) for r in ModelCard(card).data.eval_results]
+    assert results == [
+        ("Other", "accuracy", 50),
+        ("spatial_demo", "score", 100),
+        ("spatial_demo", "official_score", 100),
+    ]
+    [entry] = parse_eval_result_entries(yaml.safe_load(files[".eval_results/spatial_demo.spatial-tasks.yaml"]))
+    assert (entry.task_id, entry.value) == ("spatial_demo", 100)
+    assert (len(model.titles), list(model.files())) == (1, ["README.md"])
+
+    model.add(files)  # It is merged.
+    model.titles.clear()
+    assert publish(better, "--pull-request", "org/tiny")["pull_request"] is None
+
+
+def test_a_card_that_another_job_edits_meanwhile_is_kept(publish, run, writable_hub):
+    writable_hub.before_commit = lambda repo: "README.md" in repo.files() or repo.add({"README.md": b"My own words.\n"})
+    publish(run)
+    card = writable_hub.repos["datasets", "me/results"].files()["README.md"].decode()
+    assert "My own words." in card and "[files]" in card
+
+
+def test_a_dry_run_writes_what_would_be_sent_and_sends_nothing(publish, run, writable_hub, tmp_path, spatial_tasks):
+    written = publish(run, "--dry-run", "--output", tmp_path / "preview", "--pull-request", "org/tiny")["written"]
+    assert (len(written), writable_hub.requests) == (5, [])
+    publish(run)
+    for path, data in writable_hub.repos["datasets", "me/results"].files().items():
+        assert (tmp_path / "preview/dataset" / path).read_bytes() == data
+    assert (
+        spatial_tasks("score", written[1], "--task", "spatial_demo", "--json")["score"]
+        == spatial_tasks("score", run, "--json")["score"]
+    )
+
+
+def test_what_stops_it_is_named(publish, run, writable_hub, monkeypatch, spatial_tasks):
+    repo = writable_hub.repos["datasets", "me/results"] = Repo(private=False)
+    assert "exists and is public. Add --public" in publish(run)
+    assert repo.files() == {}
+    assert "(the results are in me/results)" in publish(run, "--public", "--pull-request", "org/absent")
+    assert "OWNER/NAME" in spatial_tasks("publish", run, "--repo", "results")
+
+    writable_hub.interfere = lambda request, response: Response(403) if "resolve" in request.route else response
+    assert "Cannot publish" in publish(run, "--public")
+    assert len(repo.commits) == 2
+    repo.private = True
+    monkeypatch.setenv("HF_TOKEN", "a-token-that-is-wrong")
+    assert "HF_TOKEN may write" in publish(run)
+    monkeypatch.delenv("HF_TOKEN")
+    assert "There is no Hub token" in publish(run)
