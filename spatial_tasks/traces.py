@@ -1,6 +1,7 @@
 """Carry an agent's trace through a host, which passes on, caches and gathers only a reply's text."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from spatial_tasks.record import Record, Trace
 
 MARK = "\n\n[SPATIAL_AGENT_TRACE]"
+_AS_SAVED = re.compile(r"\r?\n\r?\n\[SPATIAL_AGENT_TRACE\]")
 
 
 def with_trace(reply: str, trace: Trace) -> str:
@@ -18,9 +20,9 @@ def with_trace(reply: str, trace: Trace) -> str:
 
 
 def split_trace(text: str) -> tuple[str, Trace | None]:
-    if MARK not in text:
+    if not (marks := list(_AS_SAVED.finditer(text))):
         return text, None
-    reply, _, stored = text.rpartition(MARK)
+    reply, stored = text[: marks[-1].start()], text[marks[-1].end() :]
     try:
         return reply, Trace.model_validate(json.loads(stored))
     except ValueError:

@@ -116,7 +116,8 @@ def _are_alike(one: Record, two: Record) -> bool:
 
 def _questions(run: Run, metric: str, *, answered_only: bool) -> dict[str, tuple[Record, float]]:
     if metric not in run.first.scores and metric == USES["reading"].metric:
-        with_judged_scores(run.records, ["reading"])  # A run with no unread reply has it without a judge.
+        # A run with no unread reply has it without a judge.
+        run.records = with_judged_scores(run.records, ["reading"])
     if metric not in run.first.scores:
         raise SpatialTasksError(f"{run.name} has no {metric}. Give --metric one of: {', '.join(run.first.scores)}.")
     values = by_question(metric, (contribution(record, record.scores[metric]) for record in run.records))

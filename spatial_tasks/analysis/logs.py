@@ -8,13 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, Json, ValidationError
 
 from spatial_tasks.analysis.predictions import flagged, restored
 from spatial_tasks.analysis.provenance import from_lmms, run_info
 from spatial_tasks.analysis.rows import ID_FIELDS, REPLY_FIELDS, file_rows
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.record import Origin, Record, RunInfo, Trace, load_record
+from spatial_tasks.record import Judgement, Origin, Record, RunInfo, Trace, load_record
 from spatial_tasks.scoring import DAMAGED
 from spatial_tasks.textfiles import clean_id
 from spatial_tasks.traces import split_trace
@@ -53,6 +53,15 @@ class Reply:
     file: Path = Path()
     run: RunInfo | None = None
     trace: Trace | None = None
+    judgements: dict[str, Judgement] | None = None
+
+
+class _Published(BaseModel):
+    """What a row of a results data set says besides its id and reply."""
+
+    origin: Json[Origin]
+    run_info: Json[RunInfo]
+    judgements: Json[dict[str, Judgement]]
 
 
 def read_replies(path: Path, originals: Originals | None = None) -> Iterator[Reply]:
@@ -70,7 +79,9 @@ def read_replies(path: Path, originals: Originals | None = None) -> Iterator[Rep
         raise SpatialTasksError(f"{path} holds no replies. Check that the run finished and wrote this file.")
     run = run or run_info(path, replies[0].task)
     for reply in replies:
-        reply.file, reply.run = path, (reply.record and reply.record.run) or run
+        reply.file, reply.run = path, reply.run or run
+        if not (reply.record or reply.origin):  # Such as an agent's predictions, with only two columns kept.
+            reply.text, reply.trace = split_trace(reply.text)
     if replies[0].origin:
         _restore(replies, path, originals or {})
     return iter(replies)
@@ -113,17 +124,17 @@ def _reply(row: Any, where: str, task: str | None) -> Reply:
     stored = row.get("record", row)
     if isinstance(stored, dict) and "format_version" in stored:
         record = load_record(stored, where)
-        prompt = record.prompt or _input(row)
-        return Reply(where, record.response, record.task, record.id, record, record.rotation, prompt=prompt)
+        reply = Reply(where, record.response, record.task, record.id, record, record.rotation)
+        reply.prompt, reply.run = record.prompt or _input(row), record.run
+        reply.trace, reply.judgements = record.trace, record.judgements
+        return reply
     if "doc_id" in row and "filtered_resps" in row:
         return _from_sample(row, where, task)
     fields = {key.strip().lower(): value for key, value in row.items()}
     id_field = next((name for name in ID_FIELDS if fields.get(name) not in (None, "")), None)
     reply_field = next((name for name in REPLY_FIELDS if name in fields), None)
-    if (id_field, reply_field) == (
-        "index",
-        "response",
-    ):  # More likely a data frame's row numbers than VLMEvalKit's ids.
+    # This is more likely a data frame's row numbers than VLMEvalKit's ids.
+    if (id_field, reply_field) == ("index", "response"):
         raise SpatialTasksError(f"{where} has no field id (its fields: {some(row, 8)}). Name the questions' ids `id`.")
     if isinstance(fields.get(id_field or ""), dict):
         raise SpatialTasksError(f"{where} holds whole columns. Save it with to_json(orient='records').")
@@ -139,6 +150,8 @@ def _reply(row: Any, where: str, task: str | None) -> Reply:
         raise SpatialTasksError(f"{where}: the rotation is {rotation!r}. Give a whole number, from 0.")
     reply = Reply(where, _text(fields[reply_field], where), task, clean_id(fields[id_field]))
     reply.rotation = None if rotation is None else int(rotation)
+    if "run_info" in fields and "origin" in fields:
+        return _as_published(reply, fields)
     if reply_field == "response":
         reply.text = unicodedata.normalize("NFC", reply.text)  # Saved decomposed, "À" would be the letter A.
         return reply
@@ -150,6 +163,19 @@ def _reply(row: Any, where: str, task: str | None) -> Reply:
         reply.target = str(fields.get("gt_answer") or fields.get("answer") or "") or None
         images = fields.get("img_paths") or fields.get("image_paths")
         reply.images = tuple(map(str, images)) if isinstance(images, list) else ()
+    return reply
+
+
+def _as_published(reply: Reply, fields: dict[str, Any]) -> Reply:
+    try:
+        row = _Published.model_validate(fields)
+    except ValidationError as error:
+        raise SpatialTasksError(
+            f"{reply.where} has a damaged {error.errors()[0]['loc'][0]}. Use the rows as they were published, or keep "
+            "only id and response."
+        ) from error
+    reply.origin, reply.task, reply.run = row.origin, row.origin.task, row.run_info
+    reply.judgements = row.judgements or None
     return reply
 
 

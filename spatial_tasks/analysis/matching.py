@@ -50,7 +50,7 @@ class Questions:
         if reply.origin and reply.origin.data_revision != self.task.origin.data_revision:
             raise SpatialTasksError(
                 f"{reply.where} answers the data {reply.origin.data_revision}, and {self._name} here is "
-                f"{self.task.origin.data_revision}. Score the *_records.jsonl beside it, or use the run's data."
+                f"{self.task.origin.data_revision}. Use the run's data, or score its log or *_records.jsonl."
             )
         return reply.record or reply.origin or self.task.origin
 

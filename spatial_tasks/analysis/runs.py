@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from spatial_tasks.analysis.judge.scores import with_judged_scores
 from spatial_tasks.analysis.logs import Reply, read_replies, warn_of_damage
@@ -14,7 +13,7 @@ from spatial_tasks.analysis.matching import Questions
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
-from spatial_tasks.record import Record
+from spatial_tasks.record import Origin, Record
 from spatial_tasks.scoring import is_failure, score_reply
 from spatial_tasks.specs import get_spec, task_names
 from spatial_tasks.tasks import Task, load_task
@@ -41,18 +40,14 @@ def score_replies(replies: Sequence[Reply], task: str | None = None, loaded: Tas
         answers += zip(questions.asked_in(of_one_file), of_one_file, strict=True)
     chosen = _one_each(answers)
     warn_of_damage(reply for _, reply in chosen)
-    records = [
-        score_reply(item, reply.text, questions.origin_of(reply), prompt=reply.prompt, run=reply.run, **_kept(reply))
-        for item, reply in chosen
-    ]
+    records = [_scored(item, reply, questions.origin_of(reply)) for item, reply in chosen]
     _check_origins(records)
     return with_judged_scores(records)
 
 
-def _kept(reply: Reply) -> dict[str, Any]:
-    """What cannot be worked out again."""
-    return (
-        {"judgements": reply.record.judgements, "trace": reply.record.trace} if reply.record else {"trace": reply.trace}
+def _scored(item: Item, reply: Reply, origin: Origin) -> Record:
+    return score_reply(
+        item, reply.text, origin, prompt=reply.prompt, run=reply.run, judgements=reply.judgements, trace=reply.trace
     )
 
 
@@ -106,12 +101,14 @@ def _one_each(answers: Sequence[Answer]) -> list[Answer]:
     chosen: dict[tuple[str, int], Answer] = {}
     repeated = []
     for item, reply in answers:
-        _, earlier = chosen.setdefault((item.id, item.rotation), (item, reply))
+        earlier_item, earlier = chosen.setdefault((item.id, item.rotation), (item, reply))
         if earlier is reply:
             continue
         new, old = rank(item, reply), rank(item, earlier)
-        if new > old or (new == old and reply.record and not earlier.record and reply.text == earlier.text):
+        if new > old:
             chosen[item.id, item.rotation] = item, reply
+        elif new == old and reply.record and not earlier.record and reply.text == earlier.text:
+            chosen[item.id, item.rotation] = item, _with_judgements(reply, earlier)
         elif new == old == 2 or (new == old == 1 and reply.file == earlier.file):
             if reply.text.strip() != earlier.text.strip():
                 error = ConflictError(
@@ -120,10 +117,8 @@ def _one_each(answers: Sequence[Answer]) -> list[Answer]:
                 )
                 error.files = (earlier.file, reply.file)
                 raise error
-            if reply.record and earlier.record and (reply.record.judgements or earlier.record.judgements):
-                judgements = (earlier.record.judgements or {}) | (reply.record.judgements or {})
-                merged = earlier.record.model_copy(update={"judgements": judgements})
-                chosen[item.id, item.rotation] = merged, replace(earlier, record=merged)
+            if reply.judgements or earlier.judgements:
+                chosen[item.id, item.rotation] = earlier_item, _with_judgements(earlier, reply)
             elif reply.record and earlier.record and reply.file != earlier.file:
                 continue  # Such as a log, and the Records that --items wrote from it.
             elif bool(reply.origin) == bool(earlier.origin):  # VLMEvalKit's file is expected to repeat its Records.
@@ -131,6 +126,10 @@ def _one_each(answers: Sequence[Answer]) -> list[Answer]:
     if repeated:
         warn(f"the same reply is given twice for the id {some(repeated)}. Each counts once.")
     return list(chosen.values())
+
+
+def _with_judgements(reply: Reply, twin: Reply) -> Reply:
+    return replace(reply, judgements=(reply.judgements or {}) | (twin.judgements or {}) or None)
 
 
 def _check_origins(records: Sequence[Record]) -> None:

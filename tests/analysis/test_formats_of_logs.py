@@ -12,6 +12,8 @@ from spatial_tasks.analysis import rows as reader
 from spatial_tasks.analysis.logs import read_replies
 from spatial_tasks.analysis.provenance import from_lmms
 from spatial_tasks.benchmarks.mmsi import INSTRUCTION
+from spatial_tasks.record import Step, Trace
+from spatial_tasks.traces import with_trace
 from support.files import HARD_ROWS, jsonl, read_jsonl, shared, write
 from support.layouts import MMSI_ROWS, table
 from support.runs import right_at, write_run
@@ -257,3 +259,11 @@ def test_the_real_damaged_workbook():
     texts = [reply.text for reply in read_replies(shared("data/logs/vlmevalkit_predictions_damaged.xlsx"))]
     assert {"None", "N/A", "=1+1"} <= set(texts)
     assert sum("cut off by a spreadsheet" in text for text in texts) == 1
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_an_agents_trace_is_not_read_as_its_reply(data, spatial_tasks, tmp_path, newline):
+    trace = Trace(paradigm="react", tools=(), steps=(Step(kind="model", text="The answer is (A).", seconds=1),))
+    saved = table([{"id": 10, "response": with_trace("(B)", trace)}], ",").replace(b"\n", newline)
+    summary = spatial_tasks("score", write(tmp_path / "kept.csv", saved), "--task", "spatialscore_hard", "--json")
+    assert (summary["score"], summary["official_score"], summary["agent"]["model_calls"]) == (1, 1, 1)

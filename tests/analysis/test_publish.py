@@ -7,6 +7,10 @@ import pytest
 import yaml
 from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
 
+from spatial_tasks.record import Trace
+from spatial_tasks.tasks import load_task
+from spatial_tasks.traces import with_trace
+from support.files import jsonl, write
 from support.runs import FAILED, right_at, write_run
 from support.servers import Response
 from support.writable_hub import TOKEN, Repo
@@ -137,16 +141,52 @@ def test_a_card_that_another_job_edits_meanwhile_is_kept(publish, run, writable_
     assert "My own words." in card and "[files]" in card
 
 
-def test_a_dry_run_writes_what_would_be_sent_and_sends_nothing(publish, run, writable_hub, tmp_path, spatial_tasks):
+def test_a_dry_run_writes_what_would_be_sent_and_sends_nothing(publish, run, writable_hub, tmp_path):
     written = publish(run, "--dry-run", "--output", tmp_path / "preview", "--pull-request", "org/tiny")["written"]
     assert (len(written), writable_hub.requests) == (5, [])
     publish(run)
     for path, data in writable_hub.repos["datasets", "me/results"].files().items():
         assert (tmp_path / "preview/dataset" / path).read_bytes() == data
-    assert (
-        spatial_tasks("score", written[1], "--task", "spatial_demo", "--json")["score"]
-        == spatial_tasks("score", run, "--json")["score"]
-    )
+
+
+@pytest.fixture
+def published_items(publish, tmp_path):
+    return lambda run, *more: publish(run, "--dry-run", "--output", tmp_path / "preview", *more)["written"][1]
+
+
+@pytest.mark.parametrize("task", ["spatial_demo", "mmsi_blind", "mmsi_circular", "sibench"])
+def test_published_rows_score_as_their_run_did(published_items, everything, spatial_tasks, tmp_path, monkeypatch, task):
+    with monkeypatch.context() as at_the_time:
+        at_the_time.setenv("SPATIAL_TASKS_FRAMES", "8")
+        run = write_run(tmp_path / "m.jsonl", task, right_at(0.5), temperature=0.5)
+    items = published_items(run)
+    assert spatial_tasks("score", items, "--json") == spatial_tasks("score", run, "--json")
+    assert spatial_tasks("compare", run, items, "--json")["comparisons"][0]["protocol"] == []
+
+
+def test_published_rows_keep_their_judgements(published_items, endpoint, spatial_tasks, run, tmp_path):
+    endpoint.reply = lambda asked: "ANSWER: NO_ANSWER"
+    judged, judge = tmp_path / "judged.jsonl", ("--judge", "wise", "--judge-url", f"{endpoint.url}/v1")
+    summary = spatial_tasks("score", run, *judge, "--items", judged, "--json")
+    items = published_items(judged)
+    assert "judged_score" in summary
+    for files in ([items], [items, run], [run, items]):
+        assert spatial_tasks("score", *files, "--json") == summary
+
+
+def test_published_rows_never_pass_for_the_main_task(published_items, publish, spatial_tasks, tmp_path):
+    blind = published_items(write_run(tmp_path / "blind.jsonl", "spatial_demo_blind"))
+    assert "are from spatial_demo_blind, not spatial_demo" in spatial_tasks("score", blind, "--task", "spatial_demo")
+    trace, ids = Trace(paradigm="react", tools=(), steps=()), load_task("spatial_demo").items
+    table = write(tmp_path / "agent.jsonl", jsonl({"id": id_, "response": with_trace("A", trace)} for id_ in ids))
+    first = publish(table, "--task", "spatial_demo", "--model", "m")
+    again = publish(published_items(table, "--task", "spatial_demo", "--model", "m"))
+    assert first["task"] == again["task"] == "spatial_demo_agent"
+
+
+def test_damage_to_published_rows_is_named(published_items, spatial_tasks, run, tmp_path):
+    rows = [row | {"origin": row["origin"][:20]} for row in pq.read_table(published_items(run)).to_pylist()]
+    assert "line 1 has a damaged origin" in spatial_tasks("score", write(tmp_path / "rows.jsonl", jsonl(rows)))
 
 
 def test_what_stops_it_is_named(publish, run, writable_hub, monkeypatch, spatial_tasks):

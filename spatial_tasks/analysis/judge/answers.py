@@ -7,9 +7,9 @@ from functools import partial
 
 from spatial_metrics import read_answer
 from spatial_tasks.analysis.judge.client import Judge, Query
-from spatial_tasks.analysis.judge.scores import USES, with_judged_scores
+from spatial_tasks.analysis.judge.scores import USES, judgement_of, with_judged_scores
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.record import Judgement, Record
+from spatial_tasks.record import Record
 
 _READ = """\
 A model was asked a question about pictures that you cannot see. Find the answer that its reply commits to.
@@ -70,13 +70,11 @@ def ask_about(
 ) -> list[Record]:
     """A judgement that this judge has already given in the Records is kept."""
 
-    def is_done(judgement: Judgement | None) -> bool:
-        return bool(judgement and judgement.judge == judge.name and judgement.error is None)
+    def is_done(record: Record) -> bool:
+        return bool((judgement := judgement_of(record, use)) and judgement.judge == judge.name)
 
     result = list(records)
-    asked = [
-        n for n, record in enumerate(result) if is_needed(record) and not is_done((record.judgements or {}).get(use))
-    ]
+    asked = [n for n, record in enumerate(result) if is_needed(record) and not is_done(record)]
     for number, judgement in zip(asked, judge.ask([query(result[n]) for n in asked], f"Judging ({use})"), strict=True):
         judgements = (result[number].judgements or {}) | {use: judgement}
         result[number] = result[number].model_copy(update={"judgements": judgements})

@@ -46,16 +46,17 @@ def unjudged(records: Sequence[Record], use: str) -> list[Record]:
     return [record for record in records if USES[use].is_needed(record) and not judgement_of(record, use)]
 
 
-def with_judged_scores(records: list[Record], uses: Sequence[str] = ()) -> list[Record]:
+def with_judged_scores(records: Sequence[Record], uses: Sequence[str] = ()) -> list[Record]:
+    result = list(records)
     for use in dict.fromkeys([*uses_in(records), *uses]):
         metric, is_needed, score = USES[use]
         is_whole = not unjudged(records, use)
-        for number, record in enumerate(records):
+        for number, record in enumerate(result):
             others = {name: value for name, value in record.other_scores.items() if name != metric}
             if is_whole:
                 others[metric] = score(record, judgement_of(record, use) if is_needed(record) else None)
-            records[number] = record.model_copy(update={"other_scores": others})
-    return records
+            result[number] = record.model_copy(update={"other_scores": others})
+    return result
 
 
 def judge_notes(records: Sequence[Record]) -> list[str]:

@@ -16,7 +16,7 @@ from spatial_tasks.analysis.provenance import model_name
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.record import Record
+from spatial_tasks.record import Origin, Record, RunInfo
 from spatial_tasks.secrets import known_secrets, redact
 from spatial_tasks.specs import get_spec, task_names
 
@@ -36,8 +36,11 @@ _ITEMS = pa.schema(
     | {"id": _TEXT, "rotation": _COUNT}
     | dict.fromkeys(("categories", "gold", "response", "reading", "rule"), _TEXT)
     | {"failed": pa.bool_(), "score": _NUMBER, "official_score": _NUMBER, "other_scores": _TEXT, "judgements": _TEXT}
+    # With these, the rows say what they answer and can be scored again.
+    | {"origin": _TEXT, "run_info": _TEXT}
 )
 _FAILED = "[LMMS_EVAL_REQUEST_FAILED]"  # In place of the error's text, which may name hosts and files.
+_AGENT = "spatial_agent"
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,18 @@ class Publication:
         common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}
         secrets = known_secrets()
         records = sorted(self.run.records, key=lambda record: (len(record.id), record.id, record.rotation))
+        items = [common | _item_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
         return {
             f"{self.folder}/summary.parquet": _parquet([common | _summary_row(self.run)], _SUMMARY),
-            f"{self.folder}/items.parquet": _parquet([common | _item_row(r, secrets) for r in records], _ITEMS),
+            f"{self.folder}/items.parquet": _parquet(items, _ITEMS),
         }
+
+    def _run_info(self, record: Record, secrets: list[str]) -> str:
+        """Traces are not sent, so the wrapper is what shows that these are an agent's replies."""
+        known = record.run or RunInfo()
+        generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
+        generation |= {"wrapper": _AGENT} if record.trace else {}
+        return RunInfo(model=self.model, host=known.host, generation=generation).model_dump_json()
 
 
 def publication(run: Run, model: str | None) -> Publication:
@@ -86,7 +97,7 @@ def published_name(run: Run) -> str:
     is_short |= bool(spec and spec.rows_inferred and first.task_size < 0.99 * spec.rows)
     frames = first.settings.get("frames", Sampling.frames)
     endings = {
-        "_agent": run.summary["agent"],
+        "_agent": any(r.trace or (r.run and r.run.generation.get("wrapper") == _AGENT) for r in run.records),
         f"_{frames}frames": frames != Sampling.frames,
         "_timestamps": first.settings.get("timestamps"),
         "_unverified": first.data_revision.startswith("unverified"),
@@ -122,6 +133,7 @@ def _item_row(record: Record, secrets: list[str]) -> dict[str, Any]:
         "rule": record.reading.rule,
         "other_scores": json.dumps(record.other_scores),
         "judgements": json.dumps(judgements),
+        "origin": record.model_dump_json(include=set(Origin.model_fields)),
     }
 
 
