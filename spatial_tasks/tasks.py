@@ -42,6 +42,9 @@ class Task:
         """The questions as they are asked: each once, or once for each rotation."""
         return [request for item in items for request in self.condition.requests(item)]
 
+    def request(self, id_: str, rotation: int) -> Item:
+        return self.condition.requests(self.items[id_])[rotation]
+
     def prompt(self, item: Item) -> Prompt:
         return _without_placeholders(self.condition.prompt(item))
 

@@ -13,7 +13,6 @@ class Figure(str):
 
 @dataclass(frozen=True)
 class Table:
-    name: str
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]

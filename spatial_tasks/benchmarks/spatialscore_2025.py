@@ -14,8 +14,8 @@ from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.parquet import parquet_rows
 from spatial_tasks.data.remotes import HubArchive
-from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 from spatial_tasks.textfiles import decode, json_rows
 
@@ -144,19 +144,9 @@ def local_copy() -> LocalCopy:
 
 def rows_of(annotations: Annotations) -> Iterable[tuple[str, dict[str, Any]]]:
     """The authors released the rows as JSON and as Parquet."""
-    if not annotations.where.endswith(".parquet"):
-        yield from json_rows(decode(annotations.data, annotations.where), annotations.where)
-        return
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        # Not read_table, which imports pandas.
-        batches = pq.ParquetFile(pa.BufferReader(annotations.data)).iter_batches(1024, use_threads=False)
-        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
-            yield f"{annotations.where}, row {number}", row
-    except (pa.ArrowException, OSError) as error:
-        raise SpatialTasksError(f"Cannot read {annotations.where}: {error}. Replace it or remove it.") from error
+    if annotations.where.endswith(".parquet"):
+        return parquet_rows(annotations.where, data=annotations.data)
+    return json_rows(decode(annotations.data, annotations.where), annotations.where)
 
 
 def to_item(_: int, fields: dict[str, Any]) -> Item:

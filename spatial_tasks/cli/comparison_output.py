@@ -16,14 +16,14 @@ def print_comparison(result: dict[str, Any]) -> None:
     console.print(printable(f"{result['task']}: A is {result['baseline']}, and B is {result['run']}"), style="bold")
     if differences := result["protocol"]:
         rows = [[found["what"], found["baseline"], found["run"]] for found in differences]
-        print_table(Table("protocol", "", ["differs in protocol", "A", "B"], rows))
+        print_table(Table("", ["differs in protocol", "A", "B"], rows))
     else:
         console.print("Nothing that is recorded differs in their protocols.")
-    print_table(Table("overall", "", ["", *_COLUMNS], [[result["metric"], *difference_cells(result)]]))
+    print_table(Table("", ["", *_COLUMNS], [[result["metric"], *difference_cells(result)]]))
     for name, categories in result["breakdowns"].items():
         if categories:
             print_table(
-                Table(name, "", [name, *_COLUMNS], [[key, *difference_cells(row)] for key, row in categories.items()])
+                Table("", [name, *_COLUMNS], [[key, *difference_cells(row)] for key, row in categories.items()])
             )
     for key, words in (("gained", "higher"), ("lost", "lower")):
         if ids := result[key]:

@@ -63,7 +63,7 @@ def _nearest(summary: dict[str, Any]) -> formats.Table:
         (e["score"], e["model"] + (f" ({e['note']})" if e["note"] else "")) for e in summary["published"]["nearest"]
     ]
     rows = [[name, percent(value)] for value, name in sorted([ours, *theirs], key=lambda entry: -entry[0])]
-    return formats.Table("published", "", ["nearest published", metric], rows)
+    return formats.Table("", ["nearest published", metric], rows)
 
 
 def _overall(summary: dict[str, Any], scores: list[str]) -> Table:

@@ -28,6 +28,7 @@ from spatial_tasks.data.images import ImageError, check_image, decode_image
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
 from spatial_tasks.data.media import Inspection, corrupt
+from spatial_tasks.data.parquet import images_in
 from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteFile
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.tables import table_rows
@@ -173,8 +174,7 @@ class EmbeddedTable:
         with self._parquet(whole=is_most) as table:
             for batch in table.iter_batches(8, groups, ["id", "images"], use_threads=False):
                 for row in batch.to_pylist():
-                    images = [image["bytes"] if isinstance(image, dict) else image for image in row["images"] or ()]
-                    yield clean_id(row["id"]), [image if isinstance(image, bytes) else b"" for image in images]
+                    yield clean_id(row["id"]), images_in(row["images"])
 
     def _tsv_rows(self) -> Iterator[Row]:
         assert self._own

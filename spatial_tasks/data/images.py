@@ -1,5 +1,6 @@
 """Decode an image completely, to the RGB pixels that a model is given, and encode those again."""
 
+import base64
 import io
 import threading
 from pathlib import Path
@@ -71,3 +72,10 @@ def _load(data: bytes, *, quick: bool) -> Image.Image:
         finally:
             ImageFile.LOAD_TRUNCATED_IMAGES = lenient
     return image
+
+
+def small_jpeg(image: Image.Image, *, longest_side_px: int, quality: int) -> str:
+    """In base64. The image itself is shrunk."""
+    image.thumbnail((longest_side_px, longest_side_px))
+    image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+    return base64.b64encode(buffer.getvalue()).decode()

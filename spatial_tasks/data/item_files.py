@@ -14,7 +14,7 @@ from spatial_tasks.data.images import ImageError, check_image, decode_image
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Inspection, MediaFiles, corrupt
-from spatial_tasks.data.parquet import parquet_rows
+from spatial_tasks.data.parquet import images_in, parquet_rows
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.textfiles import clean_id
 
@@ -142,5 +142,4 @@ class ItemMedia:
                     continue
                 for _, row in parquet_rows(table, lambda name: name in ("id", "images"), at_a_time=8):
                     if (id_ := clean_id(row["id"])) in ids:
-                        images = [cell["bytes"] if isinstance(cell, dict) else cell for cell in row.get("images") or ()]
-                        write_bundle(self._bundle(id_), [image or b"" for image in images])
+                        write_bundle(self._bundle(id_), images_in(row.get("images")))

@@ -14,22 +14,35 @@ def parquet_columns(path: Path) -> list[str]:
 
 
 def parquet_rows(
-    path: Path, is_wanted: Callable[[str], bool] = lambda _: True, *, at_a_time: int = 1024
+    path: Path | str,
+    is_wanted: Callable[[str], bool] = lambda _: True,
+    *,
+    at_a_time: int = 1024,
+    data: bytes | None = None,
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """With only the wanted columns, and each with its place for use in messages."""
-    with _opened(path) as table:
-        batches = table.iter_batches(at_a_time, columns=list(filter(is_wanted, table.schema_arrow.names)))
+    """With only the wanted columns, and each with its place for use in messages. `data` is the file, if it is read."""
+    with _opened(path, data) as table:
+        columns = list(filter(is_wanted, table.schema_arrow.names))
+        batches = table.iter_batches(at_a_time, columns=columns, use_threads=False)
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
             yield f"{path}, row {number}", row
 
 
+def images_in(cell: list[Any] | None) -> list[bytes]:
+    """Plain bytes, or the `datasets` library's form. Any other image is left empty, and so is found to be corrupt."""
+    images = (image["bytes"] if isinstance(image, dict) else image for image in cell or ())
+    return [image if isinstance(image, bytes) else b"" for image in images]
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path | str, data: bytes | None = None) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(path, buffer_size=8 << 20, pre_buffer=False) as table:
+        with pq.ParquetFile(
+            path if data is None else pa.BufferReader(data), buffer_size=8 << 20, pre_buffer=False
+        ) as table:
             yield table
     except (pa.ArrowException, OSError) as error:
         raise SpatialTasksError(f"Cannot read {path}: {str(error).strip()}. Replace it with a good copy.") from error

@@ -1,7 +1,5 @@
 """Have a judge sort MMSI-Bench replies by what went wrong in their reasoning. The prompt is our own."""
 
-import base64
-import io
 import re
 from collections.abc import Sequence
 
@@ -11,6 +9,7 @@ from spatial_tasks.analysis.judge.answers import as_data, ask_about, last_line, 
 from spatial_tasks.analysis.judge.client import Judge, Message, Query
 from spatial_tasks.analysis.judge.error_types import TYPES, USE, has_reasoning
 from spatial_tasks.benchmarks.mmsi import BENCHMARK
+from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.record import Record
 
@@ -25,7 +24,6 @@ The labels:
 {labels}
 
 Explain in a few sentences. Then end with one line: "LABEL: " and one label, exactly as written above."""
-_LONGEST_SIDE_PX = 1024
 
 
 def diagnosed(records: Sequence[Record], judge: Judge, *, with_images: bool = True) -> list[Record]:
@@ -71,9 +69,5 @@ def _parse(reply: str) -> str:
 
 
 def _image_part(image: Image.Image) -> Message:
-    image.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
-    image.save(buffer := io.BytesIO(), "JPEG", quality=90)
-    return {
-        "type": "image_url",
-        "image_url": {"url": f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"},
-    }
+    encoded = small_jpeg(image, longest_side_px=1024, quality=90)
+    return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{encoded}"}}

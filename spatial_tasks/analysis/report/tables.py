@@ -20,7 +20,7 @@ def leaderboard(section: Section) -> Iterator[Table]:
         rows.append([place.name, place.kind, count, percent(place.value), limits, *ours, place.note])
     columns = ["Model", "Kind", "n", metric, "95% interval", *others, "Note"]
     sources = [f"Published scores are from {'; '.join(section.sources)}."] * bool(section.sources)
-    yield Table("leaderboard", f"{section.task}: leaderboard, in percent", columns, rows, sources)
+    yield Table(f"{section.task}: leaderboard, in percent", columns, rows, sources)
 
 
 def categories(section: Section) -> Iterator[Table]:
@@ -33,14 +33,14 @@ def categories(section: Section) -> Iterator[Table]:
             )
             rows.append([name, Figure(f"{max(row['n'] for row in found if row):,}"), *cells])
         columns = (column for run in section.runs for column in (run.name, f"{run.name}, 95% interval"))
-        yield Table("categories", f"{section.task}: score by {breakdown}", ["Category", "n", *columns], rows)
+        yield Table(f"{section.task}: score by {breakdown}", ["Category", "n", *columns], rows)
 
 
-def differences(name: str, title: str, results: Sequence[Mapping[str, Any]]) -> Iterator[Table]:
+def differences(title: str, results: Sequence[Mapping[str, Any]]) -> Iterator[Table]:
     if results:
         rows = [[result["run"], result["baseline"], *difference_cells(result)] for result in results]
         notes = dict.fromkeys(note for result in results for note in result["notes"])
-        yield Table(name, title, ["Run", "Against", *DIFFERENCE_COLUMNS], rows, list(notes))
+        yield Table(title, ["Run", "Against", *DIFFERENCE_COLUMNS], rows, list(notes))
 
 
 DIFFERENCE_COLUMNS = ("n", "Baseline", "Score", "Difference", "95% interval", "Adjusted p")
@@ -55,7 +55,7 @@ def difference_cells(row: Mapping[str, Any]) -> list[str]:
 def options(section: Section) -> Iterator[Table]:
     if bias := section.option_bias:
         rows = [[name, *map(percent, shares.values())] for name, shares in bias.items()]
-        yield Table("options", f"{section.task}: share of each option among those chosen", ["Run", *bias["Gold"]], rows)
+        yield Table(f"{section.task}: share of each option among those chosen", ["Run", *bias["Gold"]], rows)
 
 
 def circular(section: Section) -> Iterator[Table]:
@@ -69,7 +69,7 @@ def circular(section: Section) -> Iterator[Table]:
             "Same choice in every rotation",
             "Asked once",
         ]
-        yield Table("circular", f"{section.task}: circular consistency", columns, rows)
+        yield Table(f"{section.task}: circular consistency", columns, rows)
 
 
 def errors(name: str, found: Mapping[str, Any]) -> Table:
@@ -88,9 +88,7 @@ def errors(name: str, found: Mapping[str, Any]) -> Table:
         notes.append(f"{count:,} more show no reasoning, failed, or are later rotations.")
     if count := found["judge_failed"]:
         notes.append(f"The judge failed on {count:,}, which are left out (first: {found['first_failure']}).")
-    return Table(
-        "errors", f"{name}: error types", ["Type", "n", "Share", "95% interval", "With a right answer"], rows, notes
-    )
+    return Table(f"{name}: error types", ["Type", "n", "Share", "95% interval", "With a right answer"], rows, notes)
 
 
 def settings(section: Section) -> Iterator[Table]:
@@ -98,7 +96,7 @@ def settings(section: Section) -> Iterator[Table]:
     rows = [
         [name, *(one.get(name, "") for one in found)] for name in dict.fromkeys(name for one in found for name in one)
     ]
-    yield Table("protocol", f"{section.task}: protocol", ["Setting", *(run.name for run in section.runs)], rows)
+    yield Table(f"{section.task}: protocol", ["Setting", *(run.name for run in section.runs)], rows)
 
 
 def items(section: Section) -> Iterator[Table]:
@@ -112,14 +110,14 @@ def items(section: Section) -> Iterator[Table]:
         for record in run.records
     ]
     columns = ["Run", "Id", "Rotation", "Question", "Gold", "Reply", "Read as", "Outcome", "score", "official_score"]
-    yield Table("items", f"{section.task}: replies", columns, rows)
+    yield Table(f"{section.task}: replies", columns, rows)
 
 
 TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     "leaderboard": leaderboard,
     "categories": categories,
-    "comparison": lambda section: differences("comparison", f"{section.task}: paired differences", section.comparisons),
-    "vision": lambda section: differences("vision", f"{section.task}: gain from vision", section.vision),
+    "comparison": lambda section: differences(f"{section.task}: paired differences", section.comparisons),
+    "vision": lambda section: differences(f"{section.task}: gain from vision", section.vision),
     "options": options,
     "circular": circular,
     "errors": lambda section: (errors(name, found) for name, found in section.errors.items()),

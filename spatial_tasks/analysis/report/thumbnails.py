@@ -1,21 +1,18 @@
 """Small copies of the questions' images, from what is at hand and within a budget."""
 
-import base64
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from PIL import Image
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.data.http import offline
+from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Record
 from spatial_tasks.specs import get_spec
 
-_LONGEST_SIDE_PX = 400
 _MOST_SHOWN = 8
 _AT_A_TIME = 200
 
@@ -91,14 +88,9 @@ def _encoded(paths: Sequence[str], media: Media) -> tuple[list[str], int]:
     """Of a video's many frames, a few that are evenly spaced."""
     chosen = _spread(len(paths))
     images = [image for number in chosen for image in media.open(paths[number])]
-    return [_jpeg(images[number]) for number in _spread(len(images))], len(images) + len(paths) - len(chosen)
+    shown = [small_jpeg(images[number], longest_side_px=400, quality=70) for number in _spread(len(images))]
+    return shown, len(images) + len(paths) - len(chosen)
 
 
 def _spread(count: int) -> list[int]:
     return sorted({round(step * (count - 1) / (_MOST_SHOWN - 1)) for step in range(_MOST_SHOWN)})
-
-
-def _jpeg(image: Image.Image) -> str:
-    image.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX), Image.Resampling.BILINEAR)
-    image.save(buffer := io.BytesIO(), "JPEG", quality=70)
-    return base64.b64encode(buffer.getvalue()).decode()

@@ -64,8 +64,7 @@ def task_of(doc: Doc) -> Task:
 
 
 def item_of(doc: Doc) -> Item:
-    task = task_of(doc)
-    return task.requests([task.items[doc["id"]]])[doc["rotation"]]
+    return task_of(doc).request(doc["id"], doc["rotation"])
 
 
 def prompt_of(doc: Doc) -> Prompt:

@@ -12,7 +12,7 @@ from vlmeval.smp import get_rank_and_world_size
 from spatial_tasks.data.image_files import image_file
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_predictions
-from spatial_tasks.item import Item, Picture
+from spatial_tasks.item import Picture
 from spatial_tasks.specs import task_names
 from spatial_tasks.tasks import Task, load_task
 
@@ -64,7 +64,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         self._prepare_media()
         row = self.data.iloc[line] if isinstance(line, int) else line
         message: list[dict[str, str]] = []
-        for part in self._task.prompt(self._item(row["id"], row["rotation"])).parts:
+        for part in self._task.prompt(self._task.request(row["id"], row["rotation"])).parts:
             if isinstance(part, Picture):
                 files = (image_file(image, self._task.spec.benchmark) for image in self._task.media.open(part.path))
                 message += ({"type": "image", "value": str(file)} for file in files)
@@ -94,14 +94,11 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         """The host would count failures in any file beside the predictions as a judge's. None is ever called."""
         return {"failed": 0, "total": 0}
 
-    def _item(self, id_: str, rotation: int) -> Item:
-        return self._task.requests([self._task.items[id_]])[rotation]
-
     def _prepare_media(self) -> None:
         """Only at the first prompt is it known which rows --limit has left."""
         if not self._prepared:
             rank, processes = get_rank_and_world_size()
             rows = self.data.iloc[rank::processes]
-            if paths := self._task.media_paths(map(self._item, rows["id"], rows["rotation"])):
+            if paths := self._task.media_paths(map(self._task.request, rows["id"], rows["rotation"])):
                 self._task.media.prepare(paths)
             self._prepared = True
