@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="Run the installed wheel on all of SpatialScore Hard.")
+    parser.addoption("--full", action="store_true", help="Use all of SpatialScore Hard, and the default segmenter.")
 
 
 @pytest.fixture(scope="session", autouse=True)

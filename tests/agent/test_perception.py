@@ -4,12 +4,14 @@ import json
 import os
 import sys
 
+import numpy as np
 import pytest
 import transformers
 from PIL import Image
 
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import toolbox_for
+from spatial_tasks.benchmarks.demo.scene import Scene, Solid, render
 from support.files import ROOT, shared
 from support.host import run
 from support.scenes import shoot
@@ -160,21 +162,36 @@ def with_real_weights(models, image, calls):
     return json.loads(done.stdout)
 
 
-def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path):
-    import numpy as np
+def drawn(path, *, cube_at):
+    """A red ball and a blue cube, in an image that is not square. Returns the mask of each."""
+    image = render(Scene((Solid("ball", "red", (-1, 0.6, 5), 0.6), Solid("cube", "blue", (1.2, 0.5, cube_at), 0.5))))
+    image.crop((0, 60, 384, 330)).save(path)
+    red, green, blue = np.asarray(Image.open(path), int).transpose(2, 0, 1)
+    return red > 2 * green, blue > 2 * green
 
-    from spatial_tasks.benchmarks.demo.scene import Scene, Solid, render
 
-    image = render(Scene((Solid("ball", "red", (-1, 0.6, 5), 0.6), Solid("cube", "blue", (1.2, 0.5, 6), 0.5))))
-    image.crop((0, 60, 384, 330)).save(tmp_path / "scene.png")
-    pixels = np.asarray(Image.open(tmp_path / "scene.png"), int)
-    rows, columns = np.nonzero(red := pixels[..., 0] > 2 * pixels[..., 1])
-    models = {"detector": "google/owlvit-base-patch32", "segmenter": "facebook/sam-vit-base"}
+def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path, request):
+    red, _ = drawn(tmp_path / "scene.png", cube_at=6)
+    rows, columns = np.nonzero(red)
+    segmenter = Settings(backbone="b").segmenter if request.config.getoption("--full") else "facebook/sam-vit-base"
+    models = {"detector": "google/owlvit-base-patch32", "segmenter": segmenter}
     calls = [("count_objects", {"objects": ["red ball", "giraffe"]}), ("segment_object", {"target": "red ball"})]
     counts, outline = with_real_weights(models, tmp_path / "scene.png", calls)
     assert (counts["red ball"]["count"], counts["giraffe"]["count"]) == (1, 0)
     assert outline["box"] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=3)
     assert outline["share_of_image"] == pytest.approx(red.mean(), rel=0.1)
+
+
+def test_zoedepth_puts_its_depths_on_the_right_pixels(tmp_path):
+    """It pads an image, and that must be cut off again. Its scale on a drawing is not to be trusted."""
+    ball, cube = (np.argwhere(mask)[:, ::-1] for mask in drawn(tmp_path / "scene.png", cube_at=9))
+    x, top = ball[:, 0].mean(), ball[:, 1].min()
+    pixels = [ball.mean(axis=0), cube.mean(axis=0), (x, top + 6), (x, top - 6)]
+    calls = [("metric_depth", {"target": [round(value) for value in pixel]}) for pixel in pixels]
+    found = with_real_weights({"depth": "Intel/zoedepth-nyu-kitti"}, tmp_path / "scene.png", calls)
+    near, far, within_outline, beyond_outline = (result["depth_m"] for result in found)
+    assert 1.15 * near < far, found
+    assert 1.1 * within_outline < beyond_outline, found
 
 
 def test_detr_finds_its_own_classes_and_refuses_others():

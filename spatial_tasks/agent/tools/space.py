@@ -48,7 +48,7 @@ def distance_3d(
 def box_3d(
     image: View, target: Name | Region, perception: Perception, focal_length_px: FocalLength | None = None
 ) -> dict[str, Any]:
-    """An upright box in metres around the visible part of one object. Hidden sides make the true one larger."""
+    """An estimated upright box in metres around one object's visible part. Hidden sides make the true one larger."""
     box = _upright_box(image, target, focal_length_px, perception)
     return {
         "centre_m": dict(zip(("right", "down", "forward"), box.centre.round(2), strict=True)),
