@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import sys
+from ctypes.util import find_library
 
 import pytest
 from hypothesis import settings
@@ -148,6 +149,8 @@ def vlmeval_bin(monkeypatch, tmp_path):
     folder = files.ROOT / ".venv-vlmeval/bin"
     if not folder.is_dir():
         pytest.skip("needs VLMEvalKit's environment, which `make test` builds")
+    if sys.platform == "linux" and not find_library("GL"):
+        pytest.skip("needs libGL, without which VLMEvalKit's OpenCV cannot be imported")
     (tmp_path / "LMUData").mkdir()
     monkeypatch.setenv("LMUData", str(tmp_path / "LMUData"))
     return folder

@@ -36,11 +36,17 @@ def p_value(value: float | None) -> Figure:
 
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LATEX = {
-    **{character: f"\\{character}" for character in "#$%&_{}"},
-    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", "–": "--"},
-}
+_LATEX = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "#$%&_{}"},
+        **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"},
+        **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
+    }
+)
+_SHRUNK_TO_FIT = (
+    "\\resizebox*{!}{\\ifdim\\totalheight>0.85\\textheight 0.85\\textheight\\else\\totalheight\\fi}{%\n"
+    "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
+)
 
 
 def printable(text: str) -> str:
@@ -57,7 +63,8 @@ def markdown_text(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(printable(text).split()))
+    escaped = " ".join(printable(text).split()).translate(_LATEX)
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped).replace("–", "--")  # Fonts join these pairs into one sign.
 
 
 def csv_text(text: str) -> str:
@@ -84,16 +91,45 @@ def as_markdown(tables: Sequence[Table]) -> str:
 
 
 def as_latex(tables: Sequence[Table]) -> str:
+    return "% Needs \\usepackage{booktabs,graphicx}.\n" + "\n".join(
+        _latex_float(table) if _fits_a_page(table) else _latex_list(table) for table in tables
+    )
+
+
+def _fits_a_page(table: Table) -> bool:
+    """Once shrunk. TeX cannot measure a box of more than 5 m, and may never finish with one."""
+    widths = [max(map(len, column)) for column in zip(table.columns, *table.rows, strict=True)]
+    return len(table.rows) <= 100 and max(widths) <= 120 and sum(widths) <= 1000
+
+
+def _latex_float(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(latex_text, cells)) + " \\\\\n"
 
-    return "% Needs \\usepackage{booktabs}.\n" + "\n".join(
-        f"\\begin{{table}}\n\\centering\n\\caption{{{latex_text(' '.join([f'{table.title}.', *table.notes]))}}}\n"
+    return (
+        f"\\begin{{table}}\n\\centering\n\\caption{{{_latex_caption(table)}}}\n{_SHRUNK_TO_FIT}"
         f"\\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}\n"
         f"\\toprule\n{line(table.columns)}\\midrule\n{''.join(map(line, table.rows))}\\bottomrule\n"
-        "\\end{tabular}\n\\end{table}\n"
-        for table in tables
+        "\\end{tabular}}}\n\\end{table}\n"
     )
+
+
+def _latex_list(table: Table) -> str:
+    """A paragraph for each row, which may run over many pages. TeX reads lines of a limited length."""
+
+    def cell(column: str, text: str) -> str:
+        words = ("\\allowbreak%\n".join(map(latex_text, re.findall(".{1,25}", word))) for word in text.split())
+        return "\n".join([f"\\textbf{{{latex_text(column)}:}}", *words])
+
+    rows = (
+        " \\quad\n".join(cell(*pair) for pair in zip(table.columns, row, strict=True) if pair[1]) for row in table.rows
+    )
+    items = "".join(f"\\item {row}\n" for row in rows)
+    return f"\\paragraph{{{_latex_caption(table)}}}\n\\begin{{itemize}}\\raggedright\n{items}\\end{{itemize}}\n"
+
+
+def _latex_caption(table: Table) -> str:
+    return latex_text(" ".join([f"{table.title}.", *table.notes]))
 
 
 def as_csv(tables: Sequence[Table]) -> str:

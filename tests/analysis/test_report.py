@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import re
+import shutil
+import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
 
-from spatial_tasks.analysis.formats import latex_text
+from spatial_tasks.analysis.formats import Table, as_latex, latex_text
 from support.files import jsonl, read_jsonl, write
 from support.runs import FAILED, right_at, write_run
 
@@ -113,12 +116,33 @@ def test_markdown_keeps_model_text_as_text(exported):
 
 
 def test_latex_keeps_model_text_as_text(exported):
-    assert latex_text("\\input{x} 1% & $_#^~\n\n[a]") == (
-        r"\textbackslash{}input\{x\} 1\% \& \$\_\#\textasciicircum{}\textasciitilde{} {[}a{]}"
+    assert latex_text("\\input{x} 1% & $_#^~\n\n[a] --b") == (
+        r"\textbackslash{}input\{x\} 1\% \& \$\_\#\textasciicircum{}\textasciitilde{} {[}a{]} -{}-b"
     )
-    text = exported("a.tex", "items")
-    assert "\\input" not in text
-    assert {line.replace("\\&", "").count("&") for line in text.splitlines() if line.endswith("\\\\")} == {9}
+    assert "\\input" not in exported("a.tex", "items")
+    lines = exported("b.tex", "leaderboard").splitlines()
+    assert {line.replace("\\&", "").count("&") for line in lines if line.endswith("\\\\")} == {8}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_and_stays_on_the_page(everything, spatial_tasks, tmp_path):
+    hostile = HOSTILE.partition("\n")[0]
+    replies = {"0": hostile, "1": "x" * 3000, "2": "again and " * 25_000, "3": "\\\\ [1] \\end{itemize}"}
+    runs = [
+        write_run(tmp_path / "a.jsonl", "mmsi", lambda item: replies.get(item.id, "A"), model=hostile),
+        write_run(tmp_path / "b.jsonl", "mmsi", model="[an-organisation]/a-model-with-a-long-name-7B-Instruct"),
+    ]
+    spatial_tasks("report", *runs, "-o", tmp_path / "scores.tex")
+    spatial_tasks("report", *runs, "-o", tmp_path / "replies.tex", "--table", "items")
+    write(tmp_path / "tall.tex", as_latex([Table("Tall", ["n"], [[str(n)] for n in range(100)])]).encode())
+    inputs = rb"\begin{document}\input{scores}\input{tall}\input{replies}\end{document}"
+    write(tmp_path / "paper.tex", rb"\documentclass{article}\usepackage{booktabs,graphicx}" + inputs)
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert not re.findall(rb"Overfull.*|Float too large.*", done.stdout)
+    assert "itemize" not in (tmp_path / "scores.tex").read_text()
+    assert (tmp_path / "replies.tex").read_text().count("again") == 25_000
 
 
 def test_csv_keeps_model_text_as_text_and_numbers_as_numbers(exported):
