@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -89,6 +90,8 @@ def score(task: Task, folder: Path) -> None:
     results = [measured("score", file, "--task", task.spec.name, "--json") for file in files]
     for file, (seconds, megabytes) in zip(files, results, strict=True):
         print(f"{file.name}, {file.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {megabytes:.0f} MB")
+    loop = min(timeit.repeat("sum(i * i for i in range(10**6))", number=5, repeat=3)) / 5
+    print(f"this machine now sums a million squares in {1000 * loop:.0f} ms")
     start = time.perf_counter()
     with files[0].open() as file:
         assert sum(1 for _ in map(json.loads, file)) == len(records)
