@@ -60,8 +60,8 @@ class _Published(BaseModel):
     """What a row of a results data set says besides its id and reply."""
 
     origin: Json[Origin]
-    run_info: Json[RunInfo]
-    judgements: Json[dict[str, Judgement]]
+    run_info: Json[RunInfo] | None = None
+    judgements: Json[dict[str, Judgement]] | None = None
 
 
 def read_replies(path: Path, originals: Originals | None = None) -> Iterator[Reply]:
@@ -150,9 +150,9 @@ def _reply(row: Any, where: str, task: str | None) -> Reply:
         raise SpatialTasksError(f"{where}: the rotation is {rotation!r}. Give a whole number, from 0.")
     reply = Reply(where, _text(fields[reply_field], where), task, clean_id(fields[id_field]))
     reply.rotation = None if rotation is None else int(rotation)
-    if "run_info" in fields and "origin" in fields:
-        return _as_published(reply, fields)
     if reply_field == "response":
+        if "data_revision" in str(fields.get("origin", "")):  # A plain table may have a column of that name too.
+            return _as_published(reply, fields)
         reply.text = unicodedata.normalize("NFC", reply.text)  # Saved decomposed, "À" would be the letter A.
         return reply
     reply.text = flagged(reply.text)

@@ -184,8 +184,14 @@ def test_published_rows_never_pass_for_the_main_task(published_items, publish, s
     assert first["task"] == again["task"] == "spatial_demo_agent"
 
 
+def test_published_rows_need_only_their_origin(published_items, spatial_tasks, tmp_path):
+    items = published_items(write_run(tmp_path / "blind.jsonl", "spatial_demo_blind"))
+    rows = pq.read_table(items, columns=["id", "response", "origin"]).to_pylist()
+    assert spatial_tasks("score", write(tmp_path / "few.jsonl", jsonl(rows)), "--json")["task"] == "spatial_demo_blind"
+
+
 def test_damage_to_published_rows_is_named(published_items, spatial_tasks, run, tmp_path):
-    rows = [row | {"origin": row["origin"][:20]} for row in pq.read_table(published_items(run)).to_pylist()]
+    rows = [row | {"origin": row["origin"][:-1]} for row in pq.read_table(published_items(run)).to_pylist()]
     assert "line 1 has a damaged origin" in spatial_tasks("score", write(tmp_path / "rows.jsonl", jsonl(rows)))
 
 
