@@ -51,7 +51,7 @@ def opening(question: str, views: Sequence[View], tools: Iterable[Tool]) -> str:
     else:
         images = ", ".join(f"image-{number} ({size} pixels)" for number, size in enumerate(sizes))
     return _OPENING.format(
-        images=images, tools="\n".join(f"- {tool.describe()}" for tool in tools), question=question.strip()
+        images=images, tools="\n".join(f"- {tool.description}" for tool in tools), question=question.strip()
     )
 
 

@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -31,10 +32,15 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
+    @cached_property
+    def takes_perception(self) -> bool:
+        return "perception" in inspect.signature(self.function).parameters
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
 
-    def describe(self) -> str:
+    @cached_property
+    def description(self) -> str:
         schema = self.arguments.model_json_schema()
         types = {name: _type(spec, schema) for name, spec in schema["properties"].items()}
         types |= dict.fromkeys(self.images, "image name")
@@ -48,7 +54,7 @@ class Tool:
             bound = dict(self.arguments.model_validate(arguments))
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc'][:1])) or 'arguments'}: {e['msg']}" for e in error.errors()[:3])
-            raise ToolError(f"{'; '.join(problems)}. The images are {names}. Usage: {self.describe()}") from error
+            raise ToolError(f"{'; '.join(problems)}. The images are {names}. Usage: {self.description}") from error
         for name in self.images:
             if (number := int(bound[name].removeprefix("image-"))) >= len(views):
                 raise ToolError(f"There is no {bound[name]}. The images are {names}.")

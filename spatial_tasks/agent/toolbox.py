@@ -1,7 +1,6 @@
 """The tools that a run has, and the one way in which they are called."""
 
 import importlib
-import inspect
 import json
 import math
 import runpy
@@ -85,7 +84,7 @@ class Toolbox:
 
     def _run(self, tool: Tool, bound: dict[str, Any], seconds_left: float) -> tuple[str, bool]:
         """A refusal is a result like any other. A crash or a time-out is raised, so that it is not cached."""
-        shared = {"perception": self._perception} if "perception" in inspect.signature(tool.function).parameters else {}
+        shared = {"perception": self._perception} if tool.takes_perception else {}
         outcome: Future[str] = Future()
 
         def work() -> None:
@@ -119,7 +118,7 @@ def toolbox_for(settings: Settings) -> Toolbox:
         )
     tools = list(({name: (every | own)[name] for name in names} | own).values())
     # Most tools that take `perception` can use any of the models, for a name or a focal length.
-    is_used = any("perception" in inspect.signature(tool.function).parameters for tool in tools)
+    is_used = any(tool.takes_perception for tool in tools)
     device = settings.tool_device or (default_device() if is_used else "cpu")
     detector, segmenter, depth = (
         name if is_used else "none" for name in (settings.detector, settings.segmenter, settings.depth)

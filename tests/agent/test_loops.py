@@ -215,7 +215,7 @@ def test_a_tools_schema_comes_from_its_types():
         """Pick one."""
 
     assert (
-        pick.describe() == 'pick(image: image name, side: "left" or "right", '
+        pick.description == 'pick(image: image name, side: "left" or "right", '
         "sizes: list of [integer, integer], note?: string): Pick one."
     )
 
