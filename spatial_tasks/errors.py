@@ -2,8 +2,12 @@
 
 import logging
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from spatial_tasks.secrets import redact
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError  # This module loads with every run of a host.
 
 logger = logging.getLogger("spatial_tasks")
 
@@ -17,6 +21,12 @@ class SpatialTasksError(Exception):
 
 def warn(message: str) -> None:
     logger.warning("spatial-tasks: warning: %s", redact(message))
+
+
+def first_problem(error: "ValidationError") -> tuple[str, str]:
+    """The field, as a dotted path, and what is wrong with it."""
+    problem = error.errors()[0]
+    return ".".join(map(str, problem["loc"])), problem["msg"]
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.textfiles import read_text
 from spatial_tasks.yaml_folder import suite_files, task_files
 
@@ -82,8 +82,8 @@ def _read(path: Path) -> _File:
     except yaml.YAMLError as error:
         raise SpatialTasksError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from error
     except ValidationError as error:
-        problem = error.errors()[0]
+        field, problem = first_problem(error)
         raise SpatialTasksError(
-            f"{path}, {'.'.join(map(str, problem['loc'])) or 'top level'}: {problem['msg']}. It needs `task` (in lower "
-            "case, digits and _) and `items`, and may have `version`, `rows` and `generation_kwargs`."
+            f"{path}, {field or 'top level'}: {problem}. It needs `task` (in lower case, digits and _) "
+            "and `items`, and may have `version`, `rows` and `generation_kwargs`."
         ) from error

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from spatial_metrics import Reading
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.item import Item
 
 FORMAT_VERSION = 1
@@ -122,7 +122,7 @@ _BLANK = {name: field.default for name, field in Record.model_fields.items()}
 def assemble(item: Item, origin: Origin, rest: dict[str, Any]) -> Record:
     """From parts that have been validated already, as unpickling does. Doing it again takes a fifth of scoring."""
     fields = {**_BLANK, **vars(origin), **vars(item), **rest}
-    if isinstance(item, Record) and vars(item) is not vars(origin):
+    if isinstance(item, Record) and item is not origin:
         fields |= {name: getattr(origin, name) for name in Origin.model_fields}
     # pydantic notes in each instance which fields were given. One set for all saves a third of the memory.
     state = {"__dict__": fields, "__pydantic_fields_set__": _EVERY_FIELD, "__pydantic_extra__": None}
@@ -143,8 +143,8 @@ def load_record(stored: dict[str, Any], where: str) -> Record:
         record = Record.model_validate(stored)
         return assemble(record, record, {})
     except ValidationError as error:
-        problem = error.errors()[0]
+        field, problem = first_problem(error)
         raise SpatialTasksError(
-            f"{where} holds a damaged Record ({'.'.join(map(str, problem['loc']))}: {problem['msg']}). "
+            f"{where} holds a damaged Record ({field}: {problem}). "
             "Use the file as it was written, or a plain table with the fields id and response."
         ) from error

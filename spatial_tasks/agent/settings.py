@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, first_problem
 
 
 class Settings(BaseModel):
@@ -36,7 +36,7 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[Settings, dict[str, A
             {name: arguments[name] for name in Settings.model_fields if name in arguments}
         )
     except ValidationError as error:
-        name, problem = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
+        name, problem = first_problem(error)
         raise SpatialTasksError(
             f"spatial_agent's argument {name}: {problem}. An example: backbone=openai,model=NAME,paradigm=react"
         ) from error

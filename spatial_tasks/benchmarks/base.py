@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from spatial_tasks.benchmarks.options import replace_options
 from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.media import Media
-from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.errors import SpatialTasksError, first_problem, some
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.textfiles import decode, json_rows
 
@@ -109,9 +109,8 @@ def parse_rows(
         try:
             items.append(to_item(number, row))
         except ValidationError as error:
-            problem = error.errors()[0]
-            field = ".".join(map(str, problem["loc"]))
-            raise SpatialTasksError(f"{where}, field {field}: {problem['msg']}. {remedy}") from error
+            field, problem = first_problem(error)
+            raise SpatialTasksError(f"{where}, field {field}: {problem}. {remedy}") from error
         except ValueError as error:
             raise SpatialTasksError(f"{where}: {error}. {remedy}") from error
     if not items:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from spatial_metrics.uncertainty import estimate_mean
-from spatial_tasks.analysis.judge.scores import judgement_of
+from spatial_tasks.analysis.judge.scores import judgement_of, judgements_for, judges_of
 from spatial_tasks.record import Record
 
 USE = "error_type"
@@ -36,8 +36,7 @@ def has_reasoning(record: Record) -> bool:
 
 def error_types(records: Sequence[Record]) -> dict[str, Any] | None:
     """The shares are of the replies that got a label."""
-    tried = [record.judgements[USE] for record in records if record.judgements and USE in record.judgements]
-    if not tried:
+    if not (tried := judgements_for(records, USE)):
         return None
     labelled = [(record, judgement.value) for record in records if (judgement := judgement_of(record, USE))]
     types = {}
@@ -47,7 +46,7 @@ def error_types(records: Sequence[Record]) -> dict[str, Any] | None:
         types[name] = {"n": len(right), "share": share.mean, "ci95": share.ci95, "right_answers": sum(right)}
     return {
         "task": records[0].task,
-        "model_labelled_by": " and ".join(dict.fromkeys(judgement.judge for judgement in tried)),
+        "model_labelled_by": judges_of(tried),
         "n": len(labelled),
         "not_diagnosed": len(records) - len(tried),
         "judge_failed": len(tried) - len(labelled),

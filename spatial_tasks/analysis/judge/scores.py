@@ -37,6 +37,15 @@ def judgement_of(record: Record, use: str) -> Judgement | None:
     return judgement if judgement and judgement.error is None else None
 
 
+def judgements_for(records: Sequence[Record], use: str) -> list[Judgement]:
+    """Failed ones too."""
+    return [record.judgements[use] for record in records if record.judgements and use in record.judgements]
+
+
+def judges_of(judgements: Sequence[Judgement]) -> str:
+    return " and ".join(dict.fromkeys(judgement.judge for judgement in judgements))
+
+
 def uses_in(records: Sequence[Record]) -> list[str]:
     found = {use for record in records for use in record.judgements or ()}
     return [use for use in USES if use in found]
@@ -62,8 +71,8 @@ def with_judged_scores(records: Sequence[Record], uses: Sequence[str] = ()) -> l
 def judge_notes(records: Sequence[Record]) -> list[str]:
     notes = []
     for use in uses_in(records):
-        judgements = [record.judgements[use] for record in records if record.judgements and use in record.judgements]
-        judges = " and ".join(dict.fromkeys(judgement.judge for judgement in judgements))
+        judgements = judgements_for(records, use)
+        judges = judges_of(judgements)
         if lacking := unjudged(records, use):
             reason = next((f" (first: {judgement.error})" for judgement in judgements if judgement.error), "")
             notes.append(

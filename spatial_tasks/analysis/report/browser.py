@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from spatial_tasks.analysis.formats import printable
+from spatial_tasks.analysis.judge import error_types
 from spatial_tasks.analysis.judge.scores import judgement_of
 from spatial_tasks.analysis.report.sections import Section, outcome
 from spatial_tasks.analysis.report.thumbnails import thumbnails
@@ -81,4 +82,4 @@ def _trace(record: Record, text: Callable[[str], int]) -> list[Any] | None:
 
 
 def _error_type(record: Record) -> str:
-    return str(judgement.value) if (judgement := judgement_of(record, "error_type")) else ""
+    return str(judgement.value) if (judgement := judgement_of(record, error_types.USE)) else ""

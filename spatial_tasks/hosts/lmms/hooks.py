@@ -12,7 +12,7 @@ from spatial_tasks.hosts.lmms.metrics import row_metrics
 from spatial_tasks.hosts.lmms.quick_png import quick_to_save
 from spatial_tasks.item import Picture
 from spatial_tasks.record import Trace
-from spatial_tasks.scoring import is_failure, score_reply
+from spatial_tasks.scoring import is_failure, score_reply, warn_of_failures
 from spatial_tasks.secrets import redact
 from spatial_tasks.traces import split_trace
 from spatial_tasks.yaml_folder import yaml_folder
@@ -82,5 +82,5 @@ def process_results(doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
     record = score_reply(item_of(doc), results[0] or "", task.origin, trace=trace)  # An endpoint may send null.
     if record.failed and record.task not in _warned_of_failures:
         _warned_of_failures.add(record.task)
-        warn(f"{record.task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
+        warn_of_failures(record.task)
     return row_metrics(record)

@@ -11,6 +11,7 @@ from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.record import Record
+from spatial_tasks.scoring import warn_of_failures
 from spatial_tasks.tasks import Task
 from spatial_tasks.traces import cost_in_words
 
@@ -23,7 +24,7 @@ def evaluate_predictions(path: Path, task: Task, in_memory: Originals) -> dict[s
     if summary["failed"] == 1:
         raise SpatialTasksError(f"every request of {name} failed. Check the model's address, name and key.")
     if summary["failed"]:
-        warn(f"{name} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
+        warn_of_failures(name)
     if summary["agent"] and summary["agent"]["fallback"]:
         warn(cost_in_words(summary["agent"]))
     return _metrics(summary, records[0])
