@@ -77,6 +77,7 @@ class SpatialMQA(Benchmark):
         "axis": ("Left/right", "Front/behind", "Above/below"),
     }
     labels = tuple(_AXES)
+    other_scores = ("one_way_score",)
     hub_dataset = HUB_REPO
     note = (
         "Perspectives are derived from the questions' wording. On the test split that gives 451, 591 and 34 "
@@ -98,7 +99,10 @@ class SpatialMQA(Benchmark):
         return Prompt((before, Picture(item.media[0]), after.format(**fields)))
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
-        return {"official_score": released.score(reply, gold=item.target)}
+        return {
+            "official_score": released.score(reply, gold=item.target),
+            "one_way_score": released.one_way_score(reply, gold=item.target),
+        }
 
 
 def _local_copy() -> LocalCopy:

@@ -26,7 +26,7 @@ def test_spatialmqa_puts_the_picture_where_its_marker_is(data, endpoint):
     before, _, after = asked.parts
     assert before.endswith("Input: Image:")
     assert after.startswith(", Question: ")
-    assert (asked.settings["max_tokens"], asked.settings["temperature"]) == (500, 0.5)
+    assert (asked.settings["max_tokens"], asked.settings["temperature"]) == (500, 0)
 
 
 @pytest.mark.parametrize("task", ["spatialscore_hard_blind", "spatialmqa_blind", "spatial_demo_blind"])
@@ -43,7 +43,7 @@ def test_the_gold_scores_one_in_every_metric(data, endpoint, task):
     metrics, _ = ask(endpoint, task)
     scores = {name: value for name, value in metrics.items() if "score" in name and "stderr" not in name}
     assert set(scores.values()) == {1}
-    assert len(scores) == {"spatialscore_hard": 11, "spatialmqa": 8}[task]
+    assert len(scores) == {"spatialscore_hard": 11, "spatialmqa": 9}[task]
     assert (metrics["unread"], metrics["failed"], metrics["score_stderr"]) == (0, 0, 0)
 
 

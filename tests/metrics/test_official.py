@@ -76,17 +76,24 @@ def test_spatialscore_2025_open_questions(source, gold, reply, score):
 
 
 @pytest.mark.parametrize(
-    ("reply", "gold", "score"),
+    ("reply", "gold", "two_way", "one_way"),
     [
-        (" Left.. ", "left of", 1),
-        ("of", "right of", 1),
-        ("on", "in front of", 1),
-        ("", "below", 1),
-        ("The cup is left of the plate", "left of", 0),
+        (" Left.. ", "left of", 0, 1),
+        ("of", "right of", 1, 1),
+        ("on", "in front of", 1, 1),
+        ("", "below", 0, 1),
+        ("The cup is left of the plate", "left of", 1, 0),
+        ("Right of.", "left of", 0, 0),
     ],
 )
-def test_spatialmqa(reply, gold, score):
-    assert spatialmqa.score(reply, gold=gold) == score
+def test_spatialmqa(reply, gold, two_way, one_way):
+    assert (spatialmqa.score(reply, gold=gold), spatialmqa.one_way_score(reply, gold=gold)) == (two_way, one_way)
+
+
+def test_every_recorded_spatialmqa_score():
+    rows = read_jsonl(shared("data/parity/spatialmqa.jsonl"))
+    for rule, field in ((spatialmqa.score, "authors_score"), (spatialmqa.one_way_score, "authors_score_one_way")):
+        assert [row for row in rows if rule(row["reply"], gold=row["gold"]) != row[field]] == []
 
 
 def test_every_recorded_2026_score():

@@ -9,7 +9,7 @@ generation_kwargs:  # Ours. The authors leave these to each model wrapper.
   num_beams: 1
   until: []
 metadata:
-  version: 1
+  version: 2
   benchmark: sibench
   subset: full
   rows: 8888

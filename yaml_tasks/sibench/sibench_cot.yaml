@@ -1,4 +1,4 @@
 task: sibench_cot
 include: [../_spatial_cot.yaml, sibench.yaml]
 process_docs: !function spatial_tasks.hosts.lmms.documents.sibench_cot
-metadata: {version: 1, condition: cot}
+metadata: {version: 2, condition: cot}

@@ -2,6 +2,6 @@ task: sibench_mini
 include: sibench.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.sibench_mini
 metadata:
-  version: 1
+  version: 2
   subset: mini
   rows: 861

@@ -9,7 +9,7 @@ generation_kwargs:
   num_beams: 1
   until: []
 metadata:
-  version: 1
+  version: 2
   benchmark: spatialscore_2026
   subset: all
   rows: 5025

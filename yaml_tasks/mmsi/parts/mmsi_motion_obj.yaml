@@ -1,4 +1,4 @@
 task: mmsi_motion_obj
 include: ../mmsi.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.mmsi_motion_obj
-metadata: {version: 1, part: {category: Motion (Obj.)}, rows: 76}
+metadata: {version: 2, part: {category: Motion (Obj.)}, rows: 76}

@@ -1,4 +1,4 @@
 task: sibench_object_localization
 include: ../sibench.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.sibench_object_localization
-metadata: {version: 1, part: {setting: Object Localization}, rows: 321}
+metadata: {version: 2, part: {setting: Object Localization}, rows: 321}

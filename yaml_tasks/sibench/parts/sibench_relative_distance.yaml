@@ -1,4 +1,4 @@
 task: sibench_relative_distance
 include: ../sibench.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.sibench_relative_distance
-metadata: {version: 1, part: {setting: Relative Distance}, rows: 676}
+metadata: {version: 2, part: {setting: Relative Distance}, rows: 676}

@@ -1,4 +1,4 @@
 task: spatialmqa_above_below
 include: ../spatialmqa.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialmqa_above_below
-metadata: {version: 1, part: {axis: Above/below}, rows: 189}
+metadata: {version: 2, part: {axis: Above/below}, rows: 189}

@@ -1,4 +1,4 @@
 task: spatialmqa_first_person
 include: ../spatialmqa.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialmqa_first_person
-metadata: {version: 1, part: {perspective: First person}, rows: 591}
+metadata: {version: 2, part: {perspective: First person}, rows: 591}

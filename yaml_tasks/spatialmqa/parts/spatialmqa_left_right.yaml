@@ -1,4 +1,4 @@
 task: spatialmqa_left_right
 include: ../spatialmqa.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialmqa_left_right
-metadata: {version: 1, part: {axis: Left/right}, rows: 575}
+metadata: {version: 2, part: {axis: Left/right}, rows: 575}

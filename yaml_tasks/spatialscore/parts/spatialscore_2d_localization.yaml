@@ -1,4 +1,4 @@
 task: spatialscore_2d_localization
 include: ../spatialscore.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_2d_localization
-metadata: {version: 1, part: {sub_task: 2D Localization}, rows: 50}
+metadata: {version: 2, part: {sub_task: 2D Localization}, rows: 50}

@@ -1,4 +1,4 @@
 task: spatialscore_camera
 include: ../spatialscore.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_camera
-metadata: {version: 1, part: {category: Camera}, rows: 778}
+metadata: {version: 2, part: {category: Camera}, rows: 778}

@@ -1,4 +1,4 @@
 task: spatialscore_depth_estimation
 include: ../spatialscore.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_depth_estimation
-metadata: {version: 1, part: {category: Depth Estimation}, rows: 520}
+metadata: {version: 2, part: {category: Depth Estimation}, rows: 520}

@@ -1,4 +1,4 @@
 task: spatialscore_point_tracking
 include: ../spatialscore.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_point_tracking
-metadata: {version: 1, part: {sub_task: Point Tracking}, rows: 229}
+metadata: {version: 2, part: {sub_task: Point Tracking}, rows: 229}

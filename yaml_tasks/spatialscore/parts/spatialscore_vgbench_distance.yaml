@@ -1,4 +1,4 @@
 task: spatialscore_vgbench_distance
 include: ../spatialscore_vgbench.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_vgbench_distance
-metadata: {version: 1, part: {category: Distance}, rows: 600}
+metadata: {version: 2, part: {category: Distance}, rows: 600}
