@@ -19,6 +19,7 @@ from spatial_metrics.reading.model import Finder, Kind, Reading
 from spatial_metrics.reading.numbers import NumberFinder
 from spatial_metrics.reading.phrases import PhraseFinder
 from spatial_metrics.reading.text import Text, fold
+from spatial_metrics.reading.truncation import had_answered
 from spatial_metrics.reading.units import unit_of
 from spatial_metrics.reading.yesno import YesNoFinder
 
@@ -34,6 +35,8 @@ def read_answer(
     options: Mapping[str, str] | None = None,
     unit: str | None = None,
     question: str | None = None,
+    *,
+    truncated: bool = False,
 ) -> Reading:
     """Read the answer that a reply commits to. If it commits to none, the value is None: nothing is guessed.
 
@@ -45,10 +48,17 @@ def read_answer(
         unit: The unit to convert to, such as "m", "cm", "m2" or "deg". A reply with no unit is taken to use it.
             A length with none is given in metres.
         question: Helps to read a reply that restates the question, or that gives several numbers.
+        truncated: Whether the reply stopped at the token limit. It then has an answer only if it had given one, and
+            was not still reasoning.
 
     Raises:
         ValueError: If the arguments do not describe a question. No reply makes it raise.
     """
+    if truncated:
+        # A reply that opens with its answer often repeats it later, in words that would not count by themselves.
+        whole, opening = (read_answer(text, kind, options, unit, question) for text in (reply, reply.split("\n")[0]))
+        given = (one for one in (whole, opening) if one.value == whole.value and had_answered(reply, one))
+        return next(given, Reading(None, "cut_off", (0, 0)))
     letter = _BARE_LETTERS.get(reply) if kind == "choice" and isinstance(reply, str) else None
     if letter and isinstance(options, dict) and letter in options:  # The commonest reply needs no look at the texts.
         return Reading(letter, "bare", (0, len(reply)))

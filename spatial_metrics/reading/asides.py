@@ -72,6 +72,10 @@ def answering_part(folded: str) -> tuple[int, int, str]:
     return start, end, "" if lower[start:end].strip() else "empty"
 
 
+def closes_reasoning(lower: str) -> bool:
+    return bool(_CLOSES_REASONING.search(lower))
+
+
 def reasoning_is_unfinished(lower: str) -> bool:
     return _outside_reasoning(lower, 0, len(lower))[2]
 

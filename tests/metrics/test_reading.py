@@ -230,3 +230,39 @@ def test_an_overlong_reply_is_read_from_its_end():
 def test_arguments_that_describe_no_question(arguments, message):
     with pytest.raises(ValueError, match=message):
         read_answer("A", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("B", "B"),
+        ("B. The mug is on that side, as the handle and the", "B"),
+        ("The answer is B. Let me explain why: the mug", "B"),
+        ("Answer: B\nLet me check the second picture, where", "B"),
+        ("The mug is past the plate, so the answer is B. The second picture shows", "B"),
+        ("The mug is on the right. This can be seen from the", "B"),
+        ("Let's think step by step. The mug is past the plate.\nFinal answer: B\nThe second picture also", "B"),
+        ("Okay, maybe A. No.</think>The mug is past the plate, so B. It is", "B"),
+        ("I see a mug. <answer>B</answer> The second picture", "B"),
+        ("(B) right\n\nThe question is about a mug, and the answer is (B) because", "B"),
+        ("", None),
+        ("<think>The answer is B. The second picture", None),
+        ("Okay, the user asks about a mug. It is past the plate, so the answer is B. The second picture", None),
+        ("I need to find the mug. The answer is B", None),
+        ("The answer is B. But wait, the camera turned, so", None),
+        ("Maybe the answer is B, since the", None),
+        ("The mug is past the plate, so the answer is B. However, the camera", None),
+        ("The mug is past the plate.\nFinal answer: B\nHmm, let me double-check the", None),
+        ("The mug is on the right. Now for the second picture, which shows a table.", None),
+        ("There is a table. The mug is on the right.", None),
+        ("The mug is on the right of the first", None),
+    ],
+)
+def test_a_truncated_reply_keeps_only_an_answer_that_it_had_given(reply, value):
+    reading = read_answer(reply, "choice", SIDES, truncated=True)
+    assert (reading.value, reading.rule == "cut_off") == (value, value is None)
+
+
+@pytest.mark.parametrize(("reply", "value"), [("1", None), ("Answer: 1.", None), ("Answer: 12 m, since the", 12)])
+def test_a_number_at_the_token_limit_may_have_lost_its_end(reply, value):
+    assert read_answer(reply, "length", unit="m", truncated=True).value == value
