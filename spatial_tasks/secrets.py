@@ -3,21 +3,36 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import cache
 from itertools import pairwise
 from typing import Any, TextIO, cast
 
 MASK = "[REDACTED]"
 
 _SHORTEST = 8  # Placeholders such as "none" and "EMPTY" are ordinary words too.
-_SECRET_NAME = re.compile(r"(?i)(?:^|[_-])(?:key|apikey|token|secret|password)$")
-_ASSIGNMENT = re.compile(r"([\w-]+)=([^,\s]+)")
+_ALWAYS_SECRET = r"api[_-]?key|subscription[_-]key|^-*key|hf_token|secret|password|auth(?:orization)?|headers|cookies?"
+_SECRET_NAME = re.compile(rf"(?i)(?:^|[_-])(?:{_ALWAYS_SECRET})$")
+_MAYBE_SECRET_NAME = re.compile(r"(?i)(?:^|[_-])(?:key|token|credentials?)$")  # Such as SORT_KEY and PAD_TOKEN.
+_KEY = re.compile(r"(?=.*[A-Za-z])(?=.*\d|.{24})[\w.~+/=:-]{16,}", re.ASCII)
+_ASSIGNMENT = re.compile(r"""([\w-]+)(?:=|["']\s*:\s*)["']?(?:Bearer |Basic )?([^,\s"'{}]+)""")
 _BY_SHAPE = re.compile(
-    r"\bhf_[A-Za-z0-9]{20,}|\bsk-[\w*-]{16,}|(?<=Bearer )[\w.~+/=-]{8,}|(?<=://)[^/\s:@]*:[^/\s@]+(?=@)"
-    r"|(?<=api_key=)[^,\s)&'\"]+"
+    r"\bhf_[A-Za-z0-9]{20,}|\bsk-(?=[\w-]*(?:[A-Za-z0-9]{16}|\*{3}))[\w*-]{16,}"
+    r"|(?<=Bearer )(?=[\w.~+/=-]*\d)[\w.~+/=-]{16,}|(?<=://)[^/\s:@]*:[^/\s@]+(?=@)|(?<=api_key=)[^,\s)&'\"]+"
 )
 _remembered: set[str] = set()
+
+
+@cache
+def is_secret_name(name: str) -> bool:
+    """Whether an argument or a variable of this name may hold a credential."""
+    return bool(_SECRET_NAME.search(name) or _MAYBE_SECRET_NAME.search(name))
+
+
+def looks_like_key(value: str) -> bool:
+    """Whether a value is long and odd enough that no sentence would hold it by chance."""
+    return bool(_KEY.fullmatch(value))
 
 
 def known_secrets() -> list[str]:
@@ -28,13 +43,19 @@ def known_secrets() -> list[str]:
         *((flag, value) for flag, value in pairwise(arguments) if flag.startswith("--")),
         *(pair for argument in arguments for pair in _assignments(argument)),
     ]
-    found = {value.strip() for name, value in named if _SECRET_NAME.search(name)}
-    return sorted((value for value in found | _remembered if len(value) >= _SHORTEST), key=len, reverse=True)
+    return sorted(_secrets_among(named) | _remembered, key=len, reverse=True)
 
 
-def remember_secrets() -> None:
-    """Call before the command line is changed."""
-    _remembered.update(known_secrets())
+def remember_secrets(arguments: Mapping[str, object] | None = None) -> None:
+    """Keep masking what the command line holds now, even if it is changed, and what a model's `arguments` hold."""
+    named = [(name, str(value)) for name, value in (arguments or {}).items()]
+    within = [pair for name, value in named for pair in _assignments(f"{name}={value}")]
+    _remembered.update(known_secrets(), _secrets_among(named + within))
+
+
+def _secrets_among(named: Iterable[tuple[str, str]]) -> set[str]:
+    stripped = ((name, value.strip()) for name, value in named if is_secret_name(name))
+    return {v for name, v in stripped if looks_like_key(v) or (len(v) >= _SHORTEST and _SECRET_NAME.search(name))}
 
 
 def redact(text: str, secrets: Iterable[str] | None = None) -> str:
