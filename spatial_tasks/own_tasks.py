@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.textfiles import read_text
@@ -18,6 +18,7 @@ from spatial_tasks.yaml_folder import suite_files, task_files
 VARIABLE = "SPATIAL_TASKS_PATH"
 _CONDITIONS = (None, "blind", "cot", "circular")
 _GREEDY = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
+_ROOM_TO_REASON = 4096
 
 
 class _File(BaseModel):
@@ -28,6 +29,13 @@ class _File(BaseModel):
     version: int = 1
     rows: int = 0
     generation_kwargs: dict[str, Any] = {}
+
+    @field_validator("generation_kwargs")
+    @classmethod
+    def _limit_is_a_count(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(limit := settings.get("max_new_tokens", 1), int) or limit < 1:
+            raise ValueError(f"max_new_tokens is {limit!r}, where a whole number from 1 is needed")
+        return settings
 
 
 @dataclass(frozen=True)
@@ -71,7 +79,9 @@ def _tasks(places: str) -> dict[str, OwnTask]:
             name = f"{file.task}_{condition}" if condition else file.task
             if name in tasks or name in task_files() or name in suite_files():
                 raise SpatialTasksError(f"{path} defines the task {name}, which exists already. Give it another name.")
-            generation = _GREEDY | file.generation_kwargs | ({"max_new_tokens": 4096} if condition == "cot" else {})
+            generation = _GREEDY | file.generation_kwargs
+            if condition == "cot":
+                generation["max_new_tokens"] = max(_ROOM_TO_REASON, generation["max_new_tokens"])
             tasks[name] = OwnTask(common | {"condition": condition, "download": "your own data"}, generation)
     return tasks
 
