@@ -1,11 +1,12 @@
 """From Records to metrics, in the same way for a host's table and for `spatial-tasks score`.
 
 A metric is a mean over questions. In a circular task a question has a Record for each rotation, and these are first
-folded into one value.
+folded into one value. Where a run has repeats, a question's value is the mean over them.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from spatial_metrics.uncertainty import Estimate, estimate_mean
@@ -22,6 +23,7 @@ class Contribution(NamedTuple):
     rotation: int
     rotations: int
     value: Any
+    repeat: int = 0
 
 
 def _every_rotation(values: Mapping[int, Any], rotations: int) -> float:
@@ -62,12 +64,12 @@ def category_values(record: Record) -> dict[str, float]:
 
 
 def contribution(record: Record, value: object) -> Contribution:
-    return Contribution(record.id, record.cluster, record.rotation, record.rotations, value)
+    return Contribution(record.id, record.cluster, record.rotation, record.rotations, value, record.repeat)
 
 
 def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
     """Every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
-    if records[0].condition != "circular":
+    if records[0].condition != "circular" and all(record.repeats == 1 for record in records):
         clusters, scores = [record.cluster for record in records], [record.scores for record in records]
         return {name: estimate_mean([row[name] for row in scores], clusters) for name in scores[0]}
     parts: dict[str, list[Contribution]] = defaultdict(list)
@@ -84,11 +86,20 @@ def aggregate(metric: str, contributions: Iterable[Contribution]) -> Estimate:
 
 def by_question(metric: str, contributions: Iterable[Contribution]) -> dict[tuple[str, str], float]:
     """By id and cluster. A question counts only if every rotation is right, so a missing one never raises a score."""
-    questions: dict[tuple[str, str, int], dict[int, Any]] = defaultdict(dict)
+    attempts: dict[tuple[str, str, int, int], dict[int, Any]] = defaultdict(dict)
     for part in contributions:
-        questions[part.id, part.cluster, part.rotations][part.rotation] = part.value
+        attempts[part.id, part.cluster, part.rotations, part.repeat][part.rotation] = part.value
     fold = _FOLDS.get(metric, _every_rotation)
-    return {(id_, cluster): fold(values, rotations) for (id_, cluster, rotations), values in questions.items()}
+    questions: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for (id_, cluster, rotations, _), values in attempts.items():
+        questions[id_, cluster].append(fold(values, rotations))
+    return {key: fmean(values) for key, values in questions.items()}
+
+
+def truncated_share(records: Sequence[Record]) -> float | None:
+    """The share of requests whose reply reached the token limit. None where the wrapper did not tell."""
+    flags = [record.truncated for record in records]
+    return None if set(flags) == {None} else flags.count(True) / len(flags)
 
 
 def _category_metric(benchmark: Benchmark, breakdown: str, category: str) -> str:

@@ -9,7 +9,7 @@ from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.item import Item
 
 FORMAT_VERSION = 1
-EXTRAS = ("prompt", "run", "judgements", "trace")
+EXTRAS = ("truncated", "input_tokens", "prompt", "run", "judgements", "trace")
 
 
 class Origin(BaseModel):
@@ -23,8 +23,8 @@ class Origin(BaseModel):
     """How many questions a complete run has."""
     benchmark: str
     condition: str | None = None
-    settings: dict[str, int | bool] = {}
-    """Whatever else the user may set that changes what the model sees, such as the number of frames."""
+    settings: dict[str, int | bool | str] = {}
+    """Whatever else the user may set that changes what the model sees: the number of frames, a system prompt."""
     data_revision: str
 
 
@@ -40,8 +40,9 @@ class RunInfo(BaseModel):
     checkpoint: str | None = None
     """A hash of the model's local path, if it has one. The name keeps only the path's end, which others may share."""
     host: str | None = None
+    seed: int | None = None
     generation: dict[str, Setting] = {}
-    """Sampling settings, the model's arguments and any system instruction, with no address, path or key."""
+    """Sampling settings, and those of the model's arguments that are known to hold no address, path or key."""
 
 
 class Judgement(BaseModel):
@@ -80,6 +81,15 @@ class Trace(BaseModel):
     """Why the plain prompt was asked in the end, if it was. Its reply is then the last step."""
 
 
+class ReplyDetails(BaseModel):
+    """What is known of a reply besides its text. A Record has the same fields."""
+
+    truncated: bool | None = None
+    input_tokens: int | None = None
+    repeat: int = 0
+    repeats: int = 1
+
+
 class Record(Item, Origin):
     """A question with its reply and scores: enough to score it again with no host, model or network."""
 
@@ -90,7 +100,13 @@ class Record(Item, Origin):
     score: float
     official_score: float
     other_scores: dict[str, float] = {}
+    repeat: int = 0
+    """Which of the `repeats` replies to one request this is. Both are stored only where there are several."""
+    repeats: int = 1
     # These are stored only where they are known.
+    truncated: bool | None = None
+    """Whether the reply reached the token limit."""
+    input_tokens: int | None = None
     prompt: str | None = None
     run: RunInfo | None = None
     judgements: dict[str, Judgement] | None = None
@@ -98,7 +114,8 @@ class Record(Item, Origin):
     trace: Trace | None = None
 
     def stored(self) -> dict[str, Any]:
-        return self.model_dump(exclude={name for name in EXTRAS if getattr(self, name) is None})
+        unknown = {name for name in EXTRAS if getattr(self, name) is None}
+        return self.model_dump(exclude=unknown | ({"repeat", "repeats"} if self.repeats == 1 else set()))
 
     @property
     def plain_task(self) -> str:

@@ -10,6 +10,7 @@ from spatial_tasks.record import Origin, Record, assemble
 from spatial_tasks.secrets import redact
 
 AGENT_FAILED = "[SPATIAL_AGENT_REQUEST_FAILED"
+FAILED = "[SPATIAL_TASKS_REQUEST_FAILED"
 DAMAGED = "[SPATIAL_TASKS_REPLY_DAMAGED"
 # What stands in place of a reply that a host could not get, or did not store whole.
 _FAILURE_MARKS = (
@@ -17,6 +18,11 @@ _FAILURE_MARKS = (
     "[LMMS_EVAL_BUDGET_EXCEEDED",
     "Failed to obtain answer via API",
     "Failed to obtain answer: ",
+    "[SAFETY_BLOCKED:",
+    "[GENERATION_FAILED]",
+    "[ERROR] ",
+    "Error: can only concatenate str",  # lmms-eval's async_openai, for null content.
+    FAILED,
     AGENT_FAILED,
     DAMAGED,
 )
@@ -30,15 +36,17 @@ def warn_of_failures(task: str) -> None:
     warn(f"{task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
 
 
-def score_reply(item: Item, reply: str, origin: Origin, **extras: Any) -> Record:
+def score_reply(item: Item, reply: str, origin: Origin, *, truncated: bool | None = None, **extras: Any) -> Record:
     """Read and grade a reply. A Record may be given as the item and as the origin, to score it again."""
     released = get_benchmark(origin.benchmark).released_scores(item, reply)
     if failed := is_failure(reply):
         reply = redact(reply)  # An endpoint's error may quote the key.
-        reading, released = Reading(None, "failed", (0, 0)), dict.fromkeys(released, 0.0)
+        reading = Reading(None, "failed", (0, 0))
     else:
-        reading = read_answer(reply, item.kind, options=item.options, unit=item.unit, question=item.question)
+        reading = read_answer(reply, item.kind, item.options, item.unit, item.question, truncated=bool(truncated))
+    if failed or not reply.strip():  # Some released scorers would give credit even for these.
+        released = dict.fromkeys(released, 0.0)
     score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
     official = released.pop("official_score", score)
     scored = {"response": reply, "reading": reading, "failed": failed, "score": score, "official_score": official}
-    return assemble(item, origin, scored | {"other_scores": released, **extras})
+    return assemble(item, origin, scored | {"other_scores": released, "truncated": truncated, **extras})

@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -18,6 +18,9 @@ from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Origin
 from spatial_tasks.specs import TaskSpec, get_spec
 from spatial_tasks.textfiles import clean_id, read_text
+
+ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
+"""What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 
 _PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
 _PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(?:(?<=\n)|(?=[A-Z])|\Z)", re.MULTILINE)
@@ -46,7 +49,20 @@ class Task:
         return self.condition.requests(self.items[id_])[rotation]
 
     def prompt(self, item: Item) -> Prompt:
-        return _without_placeholders(self.condition.prompt(item))
+        """The user's turn."""
+        prompt = self.condition.prompt(item)
+        if before := self.added_text("pre_prompt"):
+            prompt = Prompt.joined((f"{before}\n", *prompt.parts))
+        if after := self.added_text("post_prompt"):
+            prompt = Prompt.joined((*prompt.parts, f"\n{after}"))
+        return _without_placeholders(prompt)
+
+    def with_added_texts(self, texts: Mapping[str, str]) -> "Task":
+        """The task as a host asks it with some of `ADDED_TEXTS`, which its Records then name."""
+        return replace(self, origin=self.origin.model_copy(update={"settings": self.origin.settings | dict(texts)}))
+
+    def added_text(self, name: str) -> str:
+        return str(self.origin.settings.get(name, ""))
 
     def media_paths(self, items: Iterable[Item]) -> list[str]:
         return sorted({path for item in items for path in self.prompt(item).pictures})
@@ -73,6 +89,12 @@ class Task:
         if not ids:
             raise SpatialTasksError(f"SPATIAL_TASKS_ITEMS ({file}) is empty. Give one id a line, or unset it.")
         return [item for id_, item in self.items.items() if id_ in ids]
+
+
+def texts_from_environment() -> dict[str, str]:
+    """What SPATIAL_TASKS_SYSTEM_PROMPT and SPATIAL_TASKS_POST_PROMPT hold, by the names in `ADDED_TEXTS`."""
+    texts = {name: os.environ.get(f"SPATIAL_TASKS_{name.upper()}", "") for name in ("system_prompt", "post_prompt")}
+    return {name: text.strip() for name, text in texts.items() if text.strip()}
 
 
 def load_task(name: str) -> Task:

@@ -8,13 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Json, ValidationError
+from pydantic import BaseModel, Field, Json, ValidationError
 
-from spatial_tasks.analysis.predictions import flagged, restored
-from spatial_tasks.analysis.provenance import from_lmms, run_info
+from spatial_tasks.analysis.predictions import flagged, restored, split_truncation
+from spatial_tasks.analysis.provenance import from_lmms, run_info, without_secrets
 from spatial_tasks.analysis.rows import ID_FIELDS, REPLY_FIELDS, file_rows
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.record import Judgement, Origin, Record, RunInfo, Trace, load_record
+from spatial_tasks.record import Judgement, Origin, Record, ReplyDetails, RunInfo, Trace, load_record
 from spatial_tasks.scoring import DAMAGED
 from spatial_tasks.textfiles import clean_id
 from spatial_tasks.traces import split_trace
@@ -54,6 +54,20 @@ class Reply:
     run: RunInfo | None = None
     trace: Trace | None = None
     judgements: dict[str, Judgement] | None = None
+    truncated: bool | None = None
+    input_tokens: int | None = None
+    repeat: int = 0
+    repeats: int = 1
+
+    def take_text(self, stored: str) -> None:
+        """Take the reply as VLMEvalKit stored it, with any marks of ours at its end."""
+        text, self.trace = split_trace(stored)
+        self.text, is_marked = split_truncation(text)
+        self.truncated = is_marked or self.truncated
+
+    def take_details(self, source: "Record | ReplyDetails") -> None:
+        for name in ReplyDetails.model_fields:
+            setattr(self, name, getattr(source, name))
 
 
 class _Published(BaseModel):
@@ -61,6 +75,7 @@ class _Published(BaseModel):
 
     origin: Json[Origin]
     run_info: Json[RunInfo] | None = None
+    details: Json[ReplyDetails] | None = Field(None, validation_alias="run_info")
     judgements: Json[dict[str, Judgement]] | None = None
 
 
@@ -74,14 +89,15 @@ def read_replies(path: Path, originals: Originals | None = None) -> Iterator[Rep
             run = from_lmms(row.get("args"), row.get("model_configs"))
             replies += (_reply(each, f"{where}, log {n}", task) for n, each in enumerate(row["logs"], start=1))
         else:
-            replies.append(_reply(row, where, task))
+            repeats = row.get("further_records") if "record" in row else None
+            replies += (_reply(each, where, task) for each in (row, *(repeats or ())))
     if not replies:
         raise SpatialTasksError(f"{path} holds no replies. Check that the run finished and wrote this file.")
     run = run or run_info(path, replies[0].task)
     for reply in replies:
         reply.file, reply.run = path, reply.run or run
         if not (reply.record or reply.origin):  # Such as an agent's predictions, with only two columns kept.
-            reply.text, reply.trace = split_trace(reply.text)
+            reply.take_text(reply.text)
     if replies[0].origin:
         _restore(replies, path, originals or {})
     return iter(replies)
@@ -108,7 +124,7 @@ def warn_of_damage(replies: Iterable[Reply]) -> None:
 def _restore(replies: list[Reply], path: Path, originals: Originals) -> None:
     """Our VLMEvalKit adapter keeps Records beside the predictions, with the replies and settings as they first were."""
     for reply in replies:
-        reply.text, reply.trace = split_trace(restored(reply.text, originals.get((reply.id, reply.rotation))))
+        reply.take_text(restored(reply.text, originals.get((reply.id, reply.rotation))))
     for file in sorted(file for file in path.parent.iterdir() if file.name.startswith(f"{path.stem}_records")):
         kept = {(other.id, other.rotation): other.record for other in read_replies(file)}
         for reply in replies:
@@ -116,6 +132,7 @@ def _restore(replies: list[Reply], path: Path, originals: Originals) -> None:
                 reply.text = restored(reply.text, record.response)
                 if reply.text == record.response and not record.failed:
                     reply.run, reply.trace = record.run or reply.run, reply.trace or record.trace
+                    reply.truncated = reply.truncated or record.truncated
 
 
 def _reply(row: Any, where: str, task: str | None) -> Reply:
@@ -125,8 +142,9 @@ def _reply(row: Any, where: str, task: str | None) -> Reply:
     if isinstance(stored, dict) and "format_version" in stored:
         record = load_record(stored, where)
         reply = Reply(where, record.response, record.task, record.id, record, record.rotation)
-        reply.prompt, reply.run = record.prompt or _input(row), record.run
+        reply.prompt, reply.run = record.prompt or _input(row), without_secrets(record.run)
         reply.trace, reply.judgements = record.trace, record.judgements
+        reply.take_details(record)
         return reply
     if "doc_id" in row and "filtered_resps" in row:
         return _from_sample(row, where, task)
@@ -174,7 +192,8 @@ def _as_published(reply: Reply, fields: dict[str, Any]) -> Reply:
             f"{reply.where} has a damaged {error.errors()[0]['loc'][0]}. Use the rows as they were published, or keep "
             "only id and response."
         ) from error
-    reply.origin, reply.task, reply.run = row.origin, row.origin.task, row.run_info
+    reply.origin, reply.task, reply.run = row.origin, row.origin.task, without_secrets(row.run_info)
+    reply.take_details(row.details or ReplyDetails())
     reply.judgements = row.judgements or None
     return reply
 

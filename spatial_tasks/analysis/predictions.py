@@ -11,9 +11,16 @@ from spatial_tasks.scoring import DAMAGED
 from spatial_tasks.traces import MARK
 
 LONGEST_CELL = 32_767
+TRUNCATED = "[SPATIAL_TASKS_TRUNCATED]"
+"""VLMEvalKit passes on only a reply's text, so this ends one that reached the token limit."""
 
 _READ_AS_MISSING = re.compile(r"|-?(?:nan|NaN|1\.#IND|1\.#QNAN)|#N/A(?: N/A)?|#NA|<NA>|N/A|n/a|NA|NULL|null|None")
 _URL = re.compile(r"(?:ftp|http)s?://|mailto:|(?:in|ex)ternal:|file://")
+
+
+def split_truncation(stored: str) -> tuple[str, bool]:
+    """The reply, and whether it is marked as truncated."""
+    return (stored.removesuffix(TRUNCATED).rstrip(), True) if stored.endswith(TRUNCATED) else (stored, False)
 
 
 def flagged(stored: str) -> str:

@@ -19,6 +19,10 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
         **{name: [value] for name, value in first.settings.items()},
         "host": [run.host or _UNKNOWN for run in runs],
     }
+    if seeds := [run.seed for run in runs if run.seed is not None]:
+        found["--seed"] = list(seeds)
+    if first.repeats > 1:
+        found["repeats"] = [first.repeats]
     for name in sorted({name for run in runs for name in run.generation}):
         found[name] = [run.generation.get(name, "not set") for run in runs]
     if traces := [record.trace for record in records if record.trace]:

@@ -9,22 +9,31 @@ from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import RunInfo, Setting
-from spatial_tasks.secrets import MASK, redact
+from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
 from spatial_tasks.specs import expand_suites
 from spatial_tasks.textfiles import read_text
 
 _MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "model_name", "model_id", "path", "engine")
-# Arguments that cannot change a reply, or that must not be kept.
-_LEFT_OUT = re.compile(
-    r"(?i)(?:^|_)(?:key|token|secret|password|url|base|endpoint|host|port|dir|path|folder)$"
-    r"|concurren|retr(?:y|ies)|timeout|device|workers|num_cpus|gpu_memory|queue"
+# The arguments that are recorded: those that can change a reply, and are known to hold no address, path or key.
+_HARMLESS = re.compile(
+    r"wrapper|revision|(?:torch_|kv_cache_)?dtype|quantization|load_in_[48]bit|attn_implementation"
+    r"|use_flash_att(?:n|ention_2)|conv_template|modality|image_first|interleave_visuals|is_qwen3_vl|force_simple"
+    r"|(?:system|reasoning)_prompt|system_instruction|enable_thinking(?:_kwarg)?|reasoning_effort"
+    r"|thinking_(?:budget|level)|temperature|top_[kp]|(?:min|typical)_p|do_sample|num_beams|n|seed|until|stop"
+    r"|(?:repetition|presence|frequency|length)_penalty|no_repeat_ngram_size|(?:min|max)_(?:new_|completion_)?tokens"
+    r"|max_(?:length|model_len|size_in_mb)|(?:total_|min_|max_|min_image_)(?:pixels|patches|num|max_num)"
+    r"|do_(?:image_splitting|resize|pan_and_scan)|image_(?:size|aspect_ratio)|detail|(?:video_)?fps"
+    r"|(?:max_)?(?:nframes|frames?(?:_num)?|num_frames?)"
+    r"|backbone|paradigm|max_(?:steps|seconds)|step_tokens|tools|extra_tools|detector|segmenter|depth"
 )
+_TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
-_VLMEVAL_FLAGS = {
+VLMEVAL_FLAGS = {
     "--max-tokens": "max_new_tokens",
     "--temperature": "temperature",
     "--top-p": "top_p",
     "--top-k": "top_k",
+    "--repetition-penalty": "repetition_penalty",
 }
 
 
@@ -34,14 +43,17 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
         results := _json(replies.with_name(f"{date}results.json")) or _json(replies.with_name("results.json"))
     ):
         configs = _mapping(results.get("configs"))
-        arguments = _mapping(results.get("config")) | {"system_instruction": results.get("system_instruction")}
+        arguments = _mapping(results.get("config"))
+        # The host puts this before the prompt's text, which its chat wrappers do not use.
+        if not str(arguments.get("model_backend")).endswith("(chat)"):
+            arguments["system_instruction"] = results.get("system_instruction")
         return from_lmms(arguments, configs.get(name) or configs.get(task or ""))
     status = _json(replies.with_name("status.json"))
     if (model := status.get("model_name")) and replies.name.startswith(f"{model}_"):
         words = [word for argument in status.get("argv") or () for word in str(argument).split("=", 1)]
         if task not in expand_suites(words):  # The file has the command of the folder's latest run only.
             return RunInfo(model=str(model), host="VLMEvalKit")
-        flags = {_VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in _VLMEVAL_FLAGS}
+        flags = {VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in VLMEVAL_FLAGS}
         return RunInfo(model=str(model), host="VLMEvalKit", generation=_settings(flags))
     return None
 
@@ -62,7 +74,16 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
     if wrapper == "spatial_agent":
         model = model if model != wrapper else str(model_args.get("backbone"))
         model += f" + SpatialAgent ({model_args.get('paradigm', 'react')})"
-    return RunInfo(model=model or None, checkpoint=checkpoint, host="lmms-eval", generation=_settings(settings))
+    seed = seed if isinstance(seed := arguments.get("torch_seed"), int) else None
+    generation = _settings(settings)
+    return RunInfo(model=model or None, checkpoint=checkpoint, host="lmms-eval", seed=seed, generation=generation)
+
+
+def without_secrets(run: RunInfo | None) -> RunInfo | None:
+    """Leave out the arguments that may hold a key, which an earlier release recorded under some names."""
+    if not run or not any(map(is_secret_name, run.generation)):
+        return run
+    return run.model_copy(update={"generation": {n: v for n, v in run.generation.items() if not is_secret_name(n)}})
 
 
 def model_name(name: str) -> str:
@@ -80,14 +101,12 @@ def model_name(name: str) -> str:
 
 
 def _settings(found: dict[str, Any]) -> dict[str, Setting]:
-    kept = {name: _value(value) for name, value in sorted(found.items()) if value not in (None, "", [], {})}
+    given = {name: value for name, value in found.items() if _HARMLESS.fullmatch(name)}
+    kept = {name: _value(value) for name, value in sorted(given.items()) if value not in (None, "", [], {})}
     return {
         name: value
         for name, value in kept.items()
-        if not _LEFT_OUT.search(name)
-        and (
-            name == "system_instruction" or not (isinstance(value, str) and (_LOCAL_PATH.match(value) or MASK in value))
-        )
+        if name in _TEXTS or not (isinstance(value, str) and (_LOCAL_PATH.match(value) or MASK in value))
     }
 
 
@@ -96,11 +115,9 @@ def _value(value: object) -> Setting:
         value = float(value)
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return (
-        value
-        if isinstance(value, bool | int | float)
-        else redact(value if isinstance(value, str) else json.dumps(value))
-    )
+    if isinstance(value, bool | int | float):
+        return value
+    return redact(value if isinstance(value, str) else json.dumps(value), filter(looks_like_key, known_secrets()))
 
 
 def _mapping(value: object) -> dict[str, Any]:

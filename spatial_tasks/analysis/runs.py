@@ -13,12 +13,13 @@ from spatial_tasks.analysis.matching import Questions
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
-from spatial_tasks.record import Origin, Record
+from spatial_tasks.record import Origin, Record, ReplyDetails
 from spatial_tasks.scoring import is_failure, score_reply
 from spatial_tasks.specs import get_spec, task_names
 from spatial_tasks.tasks import Task, load_task
 
 Answer = tuple[Item, Reply]
+_KEPT_IN_RECORD = ("prompt", "run", "judgements", "trace", *ReplyDetails.model_fields)
 
 
 class ConflictError(SpatialTasksError):
@@ -46,16 +47,15 @@ def score_replies(replies: Sequence[Reply], task: str | None = None, loaded: Tas
 
 
 def _scored(item: Item, reply: Reply, origin: Origin) -> Record:
-    return score_reply(
-        item, reply.text, origin, prompt=reply.prompt, run=reply.run, judgements=reply.judgements, trace=reply.trace
-    )
+    known = {name: getattr(reply, name) for name in _KEPT_IN_RECORD}
+    return score_reply(item, reply.text, origin, **known)
 
 
 def ids_to_retry(records: Sequence[Record]) -> list[str]:
     """The questions that have a failed request, lack a rotation or have no reply at all."""
     first = records[0]
     answered = Counter(record.id for record in records if not record.failed)
-    done = {record.id: answered[record.id] == record.rotations for record in records}
+    done = {record.id: answered[record.id] >= record.rotations * record.repeats for record in records}
     if len(done) == first.task_size:
         return [id_ for id_, is_done in done.items() if not is_done]
     task = load_task(first.task)
@@ -87,28 +87,32 @@ def _task_name(replies: Sequence[Reply], asked: str | None) -> str:
 def _one_each(answers: Sequence[Answer]) -> list[Answer]:
     """A real reply replaces a failed request. Two different real replies are an error.
 
-    A circular question is asked again whole, so the rotations that a file has of an unfinished one give way too.
+    A question is asked again whole, so the rotations and repeats that a file has of an unfinished one give way too.
     """
     whole = Counter(
-        (reply.file, item.id) for item, reply in answers if item.rotations > 1 and not is_failure(reply.text)
+        (reply.file, item.id)
+        for item, reply in answers
+        if item.rotations * reply.repeats > 1 and not is_failure(reply.text)
     )
 
     def rank(item: Item, reply: Reply) -> int:
         if is_failure(reply.text):
             return 0
-        return 1 if item.rotations > 1 and whole[reply.file, item.id] < item.rotations else 2
+        size = item.rotations * reply.repeats
+        return 1 if size > 1 and whole[reply.file, item.id] < size else 2
 
-    chosen: dict[tuple[str, int], Answer] = {}
+    chosen: dict[tuple[str, int, int], Answer] = {}
     repeated = []
     for item, reply in answers:
-        earlier_item, earlier = chosen.setdefault((item.id, item.rotation), (item, reply))
+        key = (item.id, item.rotation, reply.repeat)
+        earlier_item, earlier = chosen.setdefault(key, (item, reply))
         if earlier is reply:
             continue
         new, old = rank(item, reply), rank(item, earlier)
         if new > old:
-            chosen[item.id, item.rotation] = item, reply
+            chosen[key] = item, reply
         elif new == old and reply.record and not earlier.record and reply.text == earlier.text:
-            chosen[item.id, item.rotation] = item, _with_judgements(reply, earlier)
+            chosen[key] = item, _with_judgements(reply, earlier)
         elif new == old == 2 or (new == old == 1 and reply.file == earlier.file):
             if reply.text.strip() != earlier.text.strip():
                 error = ConflictError(
@@ -118,7 +122,7 @@ def _one_each(answers: Sequence[Answer]) -> list[Answer]:
                 error.files = (earlier.file, reply.file)
                 raise error
             if reply.judgements or earlier.judgements:
-                chosen[item.id, item.rotation] = earlier_item, _with_judgements(earlier, reply)
+                chosen[key] = earlier_item, _with_judgements(earlier, reply)
             elif reply.record and earlier.record and reply.file != earlier.file:
                 continue  # Such as a log, and the Records that --items wrote from it.
             elif bool(reply.origin) == bool(earlier.origin):  # VLMEvalKit's file is expected to repeat its Records.

@@ -7,12 +7,15 @@ from typing import Any
 
 from spatial_metrics.baselines import best_constant, chance
 from spatial_metrics.classification import macro_scores
-from spatial_tasks.aggregation import CIRCULAR_METRICS, estimates
+from spatial_tasks.aggregation import CIRCULAR_METRICS, estimates, truncated_share
 from spatial_tasks.analysis.judge.scores import judge_notes
 from spatial_tasks.analysis.published import nearest
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.record import Record
+from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.tasks import ADDED_TEXTS
 from spatial_tasks.traces import agent_cost, cost_in_words
+
+_ROOM_TO_THINK = 16_384
 
 
 def summarise(records: Sequence[Record]) -> dict[str, Any]:
@@ -33,6 +36,7 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
         **scores,
         "unread": sum(record.unread for record in records) / len(records),
         "failed": failed,
+        "truncated": truncated_share(records),
         **_baselines(records),
         "breakdowns": {
             name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()
@@ -45,6 +49,32 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     if cost := agent_cost(records):
         notes.append(cost_in_words(cost))
     return summary | {"published": nearest(summary), "agent": cost, "notes": notes}
+
+
+def truncation_in_words(records: Sequence[Record]) -> str:
+    """How many replies reached the token limit, and the flag that raises it."""
+    cut, run = [record for record in records if record.truncated], records[0].run or RunInfo()
+    limit = run.generation.get("max_new_tokens")
+    advised = max(_ROOM_TO_THINK, 2 * limit if isinstance(limit, int) else 0)
+    flags = {"lmms-eval": f"--gen_kwargs max_new_tokens={advised}", "VLMEvalKit": f"--max-tokens {advised}"}
+    return (
+        f"{len(cut):,} of {len(records):,} replies reached the token limit{f' of {limit}' * bool(limit)}, and "
+        f"{sum(record.unread for record in cut):,} of those had not answered yet and score 0. Raise the limit, as with "
+        f"{flags.get(run.host or '') or ' or '.join(flags.values())}."
+    )
+
+
+def why_void(records: Sequence[Record]) -> str | None:
+    """Why a run has measured nothing, if it has not."""
+    task = records[0].task
+    if all(record.failed for record in records):
+        error = " ".join(records[0].response.split())
+        return f"every request of {task} failed. Check the model's address, name and key. The first error: {error:.300}"
+    if not any(record.response.strip() and not record.failed for record in records):
+        is_cut = any(record.truncated for record in records)
+        advice = truncation_in_words(records) if is_cut else "Check the model with --tasks spatial_probe."
+        return f"every reply to {task} is empty. {advice}"
+    return None
 
 
 def _scores(records: Sequence[Record]) -> dict[str, Any]:
@@ -87,6 +117,12 @@ def _notes(summary: dict[str, Any], records: Sequence[Record], benchmark_note: s
         notes.append(f"Incomplete run: {round(share * n):,} of {n:,} questions lack a rotation and score 0.")
     if share := summary["failed"]:
         notes.append(f"Incomplete run: {round(share * requests):,} of {requests:,} requests failed and score 0.")
+    if summary["truncated"]:
+        notes.append(truncation_in_words(records))
+    if (repeats := max(record.repeats for record in records)) > 1:
+        notes.append(f"Each question was asked {repeats} times, and scores the mean of its replies.")
+    if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary["settings"]]:
+        notes.append(f"The authors' prompt was sent with a {' and a '.join(added)}, so the protocol is not theirs.")
     if share := summary.get("asked_once"):
         notes.append(
             f"{round(share * n):,} of {n:,} questions have no options that can be rotated, and were asked once."

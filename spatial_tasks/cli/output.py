@@ -17,7 +17,7 @@ def new_console() -> Console:
 
 def print_summary(summary: dict[str, Any], name: str | None = None) -> None:
     console = new_console()
-    settings = "".join(f", {name} {value}" for name, value in summary["settings"].items())
+    settings = "".join(f", {name} {value!r:.60}" for name, value in summary["settings"].items())
     console.print(
         printable(f"{name} on " if name else "")
         + f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}{settings}): "
@@ -72,6 +72,7 @@ def _overall(summary: dict[str, Any], scores: list[str]) -> Table:
         table.add_row(name, percent(summary[name]), interval(summary.get(f"{name}_ci95", summary["ci95"])))
     for name in (*(name for name in summary if name.startswith(("macro_", "consistency"))), "unread", "failed"):
         table.add_row(name, percent(summary[name]))
+    table.add_row("truncated", percent(summary["truncated"]) or "unknown")
     for name, value in summary["baselines"].items():
         table.add_row(f"baseline: {name.replace('_', ' ')}", percent(value), style="dim")
     return table

@@ -107,7 +107,7 @@ def exported(runs, spatial_tasks, tmp_path):
 def test_markdown_keeps_model_text_as_text(exported):
     html = MarkdownIt("commonmark").enable("table").render(exported("a.md", "leaderboard", "items"))
     assert html.count("<table>") == 2
-    assert html.count("<td") == 10 * html.partition("mmsi: replies")[2].count("<tr>") - 10 + 9 * (
+    assert html.count("<td") == 10 * html.partition("mmsi: replies")[2].count("<tr>") - 10 + 10 * (
         html.partition("mmsi: replies")[0].count("<tr>") - 1
     )
     assert not [tag for tag in ("<img", "<a ", "<strong", "<script", "</script", "\x1b") if tag in html]
@@ -121,7 +121,7 @@ def test_latex_keeps_model_text_as_text(exported):
     )
     assert "\\input" not in exported("a.tex", "items")
     lines = exported("b.tex", "leaderboard").splitlines()
-    assert {line.replace("\\&", "").count("&") for line in lines if line.endswith("\\\\")} == {8}
+    assert {line.replace("\\&", "").count("&") for line in lines if line.endswith("\\\\")} == {9}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

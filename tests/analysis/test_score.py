@@ -143,9 +143,11 @@ def test_a_log_of_format_1_still_opens(command, monkeypatch):
     assert summary["score"] == pytest.approx(sum(row["score"] for row in stored) / 32)
 
 
-def test_credit_for_saying_nothing_is_pointed_out(command):
+@pytest.mark.parametrize(("reply", "credit"), [("", 0), (" \n", 0), ("o", 0.75)])
+def test_an_empty_reply_earns_nothing_and_other_credit_for_no_answer_is_pointed_out(command, reply, credit):
     summary = command(
-        jsonl({"id": id_, "response": ""} for id_ in range(4)), options=("--task", "spatialmqa", "--json")
+        jsonl({"id": id_, "response": reply} for id_ in range(4)), options=("--task", "spatialmqa", "--json")
     )
-    assert (summary["score"], summary["official_score"]) == (0, 1)
-    assert "The released scorer gives credit to 4 of the replies that commit to no answer." in summary["notes"]
+    assert (summary["score"], summary["official_score"], summary["one_way_score"]) == (0, credit, credit)
+    note = "The released scorer gives credit to 3 of the replies that commit to no answer."
+    assert (note in summary["notes"], summary["truncated"]) == (bool(credit), None)

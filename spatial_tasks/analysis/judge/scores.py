@@ -25,8 +25,13 @@ def _is_open(record: Record) -> bool:
     return record.raw.get("question_type") == "open-ended" and not record.failed and bool(record.response.strip())
 
 
+def _may_have_answer(record: Record) -> bool:
+    """In a reply that was cut off before its answer, a judge could only find a passing thought."""
+    return record.unread and not record.truncated and bool(record.response.strip())
+
+
 USES = {
-    "reading": Use("judged_score", lambda record: record.unread and bool(record.response.strip()), _with_reading),
+    "reading": Use("judged_score", _may_have_answer, _with_reading),
     "grade": Use("rule_and_judge_score", _is_open, _with_grade),
 }
 

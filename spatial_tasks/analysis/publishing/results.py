@@ -14,11 +14,13 @@ from spatial_tasks.analysis.finding import Run
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.provenance import model_name
 from spatial_tasks.analysis.published import comparable_metric
+from spatial_tasks.analysis.summary import why_void
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.record import Origin, Record, RunInfo
-from spatial_tasks.secrets import known_secrets, redact
+from spatial_tasks.record import Origin, Record, ReplyDetails, RunInfo
+from spatial_tasks.secrets import known_secrets, looks_like_key, redact
 from spatial_tasks.specs import get_spec, task_names
+from spatial_tasks.tasks import ADDED_TEXTS
 
 _TEXT, _NUMBER, _COUNT = pa.string(), pa.float64(), pa.int64()
 # Every run's files have these columns and types, so that they load as one table. What varies by task is JSON text.
@@ -41,6 +43,8 @@ _ITEMS = pa.schema(
 )
 _FAILED = "[LMMS_EVAL_REQUEST_FAILED]"  # In place of the error's text, which may name hosts and files.
 _AGENT = "spatial_agent"
+# Wrappers' own arguments, and the host's flag as earlier releases let it act.
+_ADDS_TEXT = {"system_prompt": "system_prompt", "reasoning_prompt": "post_prompt", "system_instruction": "pre_prompt"}
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,8 @@ class Publication:
 
     def files(self) -> dict[str, bytes]:
         common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}
-        secrets = known_secrets()
-        records = sorted(self.run.records, key=lambda record: (len(record.id), record.id, record.rotation))
+        secrets = list(filter(looks_like_key, known_secrets()))  # A placeholder may be a word that replies use.
+        records = sorted(self.run.records, key=lambda r: (len(r.id), r.id, r.rotation, r.repeat))
         items = [common | _item_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
         return {
             f"{self.folder}/summary.parquet": _parquet([common | _summary_row(self.run)], _SUMMARY),
@@ -74,12 +78,17 @@ class Publication:
         known = record.run or RunInfo()
         generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
         generation |= {"wrapper": _AGENT} if record.trace else {}
-        return RunInfo(model=self.model, host=known.host, generation=generation).model_dump_json()
+        run = RunInfo(model=self.model, host=known.host, seed=known.seed, generation=generation)
+        # A column of their own would keep the files of earlier releases from loading as one table with these.
+        details = ReplyDetails.model_validate(record, from_attributes=True)
+        return json.dumps(run.model_dump() | details.model_dump(exclude_defaults=True))
 
 
 def publication(run: Run, model: str | None) -> Publication:
     if not (model := model_name(model or run.model or "")):
         raise SpatialTasksError("The files do not say which model gave these replies. Name it with --model NAME.")
+    if reason := why_void(run.records):
+        raise SpatialTasksError(f"There is no result to publish: {reason}")
     task = published_name(run)
     replies = sorted((record.id, record.rotation, "" if record.failed else record.response) for record in run.records)
     # A judged run has a folder of its own, so that publishing the plain one later takes nothing away.
@@ -96,10 +105,13 @@ def published_name(run: Run) -> str:
     is_short = bool(spec and spec.rows and not spec.rows_inferred and first.task_size != spec.rows)
     is_short |= bool(spec and spec.rows_inferred and first.task_size < 0.99 * spec.rows)
     frames = first.settings.get("frames", Sampling.frames)
+    arguments = first.run.generation if first.run else {}
+    added = {*first.settings, *(_ADDS_TEXT[name] for name in arguments if name in _ADDS_TEXT)}
     endings = {
         "_agent": any(r.trace or (r.run and r.run.generation.get("wrapper") == _AGENT) for r in run.records),
         f"_{frames}frames": frames != Sampling.frames,
         "_timestamps": first.settings.get("timestamps"),
+        **{f"_{name}": name in added for name in ADDED_TEXTS},
         "_unverified": first.data_revision.startswith("unverified"),
         "_partial": is_short or not run.summary["complete"],
     }
@@ -108,13 +120,14 @@ def published_name(run: Run) -> str:
 
 def _summary_row(run: Run) -> dict[str, Any]:
     summary = run.summary
+    others = (*run.first.other_scores, "truncated")
     low, high = summary["ci95"] or (None, None)
     return {
         **{name: summary[name] for name in _SUMMARY.names if name in summary and name not in _RUN},
         **summary["baselines"],
         "ci95_low": low,
         "ci95_high": high,
-        "other_scores": json.dumps({name: summary[name] for name in run.first.other_scores}),
+        "other_scores": json.dumps({name: summary[name] for name in others if summary[name] is not None}),
         "breakdowns": json.dumps(summary["breakdowns"]),
         "protocol": redact(json.dumps(protocol(run.records))),
     }
@@ -133,7 +146,7 @@ def _item_row(record: Record, secrets: list[str]) -> dict[str, Any]:
         "rule": record.reading.rule,
         "other_scores": json.dumps(record.other_scores),
         "judgements": json.dumps(judgements),
-        "origin": record.model_dump_json(include=set(Origin.model_fields)),
+        "origin": redact(record.model_dump_json(include=set(Origin.model_fields)), secrets),
     }
 
 

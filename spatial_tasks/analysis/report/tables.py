@@ -10,7 +10,7 @@ from spatial_tasks.analysis.report.sections import Section, outcome
 
 def leaderboard(section: Section) -> Iterator[Table]:
     metric = section.metric
-    others = [name for name in ("score", "official_score") if name != metric] + ["unread", "failed"]
+    others = [name for name in ("score", "official_score") if name != metric] + ["unread", "failed", "truncated"]
     rows = []
     for place in section.leaderboard:
         summary = place.run.summary if place.run else {}
