@@ -123,7 +123,9 @@ def _questions(run: Run, metric: str, *, answered_only: bool) -> dict[str, tuple
     values = by_question(metric, (contribution(record, record.scores[metric]) for record in run.records))
     answered = by_question("answered", (contribution(record, not record.failed) for record in run.records))
     questions = {record.id: record for record in sorted(run.records, key=lambda record: -record.rotation)}
-    return {key[0]: (questions[key[0]], value) for key, value in values.items() if answered[key] == 1 or not answered_only}
+    return {
+        key[0]: (questions[key[0]], value) for key, value in values.items() if answered[key] == 1 or not answered_only
+    }
 
 
 def _difference(pairs: Sequence[_Pair]) -> dict[str, Any]:

@@ -14,7 +14,6 @@ import yaml
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.items import MARKER
-from spatial_tasks.data.image_files import plain_bytes
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture
 from spatial_tasks.specs import generation_settings
@@ -96,9 +95,9 @@ def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[di
 def _row(task: Task, item: Item) -> dict[str, Any]:
     prompt, images = "", []
     for part in task.prompt(item).parts:
-        opened = task.media.open(part.path) if isinstance(part, Picture) else []
+        opened = task.media.stored(part.path) if isinstance(part, Picture) else []
         prompt += MARKER * len(opened) if isinstance(part, Picture) else part
-        images += [{"bytes": plain_bytes(image), "path": None} for image in opened]
+        images += [{"bytes": image.plain_bytes(), "path": None} for image in opened]
     # A few of the authors' rows have a gold that is none of their options.
     options = item.options and item.options | {str(item.gold): item.options.get(str(item.gold), "")}
     return {

@@ -6,6 +6,7 @@ from itertools import pairwise
 from PIL import Image, ImageColor, ImageDraw
 
 from spatial_tasks.conditions.base import Condition
+from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Inspection, Media
 from spatial_tasks.item import Item, Picture, Prompt
 
@@ -32,7 +33,7 @@ class Overlap(Condition):
         return _WithOverlaps(super().media())
 
 
-class _WithOverlaps:
+class _WithOverlaps(Media):
     def __init__(self, media: Media) -> None:
         self._media = media
 
@@ -42,11 +43,11 @@ class _WithOverlaps:
     def inspect(self, paths: Iterable[str]) -> Inspection:
         return self._media.inspect(path for path in paths if not path.startswith(_PREFIX))
 
-    def open(self, path: str) -> list[Image.Image]:
+    def stored(self, path: str) -> list[StoredImage]:
         if not path.startswith(_PREFIX):
-            return self._media.open(path)
+            return self._media.stored(path)
         views = [view for part in path.removeprefix(_PREFIX).split(_SEPARATOR) for view in self._media.open(part)]
-        return [draw_overlap(left, right) for left, right in pairwise(views)]
+        return [StoredImage.drawn(draw_overlap(left, right)) for left, right in pairwise(views)]
 
 
 def draw_overlap(left: Image.Image, right: Image.Image) -> Image.Image:

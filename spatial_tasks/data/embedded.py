@@ -16,7 +16,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from PIL import Image
 from tqdm import tqdm
 
 from spatial_tasks.data import http, storage
@@ -24,10 +23,11 @@ from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.hub import HubFile
-from spatial_tasks.data.images import ImageError, check_image, decode_image
+from spatial_tasks.data.image_files import StoredImage, corrupt
+from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
-from spatial_tasks.data.media import Inspection, corrupt
+from spatial_tasks.data.media import Inspection, Media
 from spatial_tasks.data.parquet import images_in
 from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteFile
 from spatial_tasks.errors import SpatialTasksError, some
@@ -48,7 +48,7 @@ class TableFiles:
     tsv_md5: str
 
 
-class EmbeddedTable:
+class EmbeddedTable(Media):
     """A media path is a row's id, and stands for all of that row's images."""
 
     def __init__(self, local: LocalCopy, files: TableFiles) -> None:
@@ -114,14 +114,11 @@ class EmbeddedTable:
             self._unpack(wanted)
         return self._inspect(wanted)
 
-    def open(self, path: str) -> list[Image.Image]:
+    def stored(self, path: str) -> list[StoredImage]:
         if not (images := read_bundle(self._bundle(path))):
             self.prepare([path])
             images = read_bundle(self._bundle(path)) or []
-        try:
-            return list(map(decode_image, images))
-        except ImageError as error:
-            raise corrupt([f"id {path} in {self.where} ({error})"]) from error
+        return [StoredImage(image, f"id {path} in {self.where}") for image in images]
 
     def _bundle(self, id_: str) -> Path:
         name = Path("images", f"{relative_path(id_)}.zip")

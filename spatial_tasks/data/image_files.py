@@ -1,44 +1,69 @@
-"""A decoded image as a file, for a host that takes only paths."""
+"""An image as it is stored, and the forms in which hosts take it."""
 
 import hashlib
 import io
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from PIL import ExifTags, Image
 
 from spatial_tasks.data import storage
-from spatial_tasks.data.images import Decoded, encode_png
+from spatial_tasks.data.images import ImageError, decode_image, encode_png
 from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.errors import SpatialTasksError, some
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 
 
-def image_file(image: Image.Image, benchmark: str) -> Path:
-    """A file that gives these very pixels however it is opened. Where the original does, nothing is encoded."""
-    source, path = (image.source, image.path) if isinstance(image, Decoded) else (b"", None)
-    suffixes = _plain_suffixes(source)
-    if path and path.suffix.lower() in suffixes:
-        return path.absolute()
-    digest = hashlib.sha256(source or str(image.size).encode() + image.tobytes()).hexdigest()
-    file = cache_folder(benchmark).absolute() / "files" / digest[:2] / (digest + (suffixes[0] if suffixes else ".png"))
-    if not file.is_file():
-        file = storage.writable(file.parent) / file.name
-        with storage.writing_to(file.parent):
-            if not file.is_file():
-                storage.write_whole(file, plain_bytes(image))
-    return file
+@dataclass(frozen=True)
+class StoredImage:
+    data: bytes
+    where: str
+    """Its place, for use in messages."""
+    path: Path | None = None
+    """The file that holds these bytes and nothing else, if there is one."""
+
+    @classmethod
+    def drawn(cls, image: Image.Image) -> "StoredImage":
+        return cls(encode_png(image), "a generated image")
+
+    def decoded(self) -> Image.Image:
+        try:
+            return decode_image(self.data)
+        except ImageError as error:
+            raise corrupt([f"{self.where} ({error})"]) from error
+
+    @cached_property
+    def plain_suffixes(self) -> tuple[str, ...]:
+        """Empty unless the bytes give the `decoded` pixels however they are opened: opaque, upright RGB."""
+        try:
+            with Image.open(io.BytesIO(self.data)) as image:
+                plain = image.mode == "RGB" and not image.has_transparency_data and getattr(image, "n_frames", 1) == 1
+                upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+                return _SUFFIXES.get(image.format or "", ()) if plain and upright else ()
+        except OSError:  # Decoding it says what is wrong.
+            return ()
+
+    def plain_bytes(self) -> bytes:
+        """A JPEG or PNG with exactly the `decoded` pixels. Where the stored bytes are one, nothing is encoded."""
+        return self.data if self.plain_suffixes else encode_png(self.decoded())
+
+    def plain_file(self, benchmark: str) -> Path:
+        """A file with the `plain_bytes`, for a host that takes only paths."""
+        if self.path and self.path.suffix.lower() in self.plain_suffixes:
+            return self.path.absolute()
+        digest, suffix = hashlib.sha256(self.data).hexdigest(), next(iter(self.plain_suffixes), ".png")
+        file = cache_folder(benchmark).absolute() / "files" / digest[:2] / (digest + suffix)
+        if not file.is_file():
+            file = storage.writable(file.parent) / file.name
+            with storage.writing_to(file.parent):
+                if not file.is_file():
+                    storage.write_whole(file, self.plain_bytes())
+        return file
 
 
-def plain_bytes(image: Image.Image) -> bytes:
-    """The content of such a file."""
-    return image.source if isinstance(image, Decoded) and _plain_suffixes(image.source) else encode_png(image)
-
-
-def _plain_suffixes(source: bytes) -> tuple[str, ...]:
-    """Empty unless the bytes are opaque, upright RGB in a format that every wrapper takes."""
-    if not source:
-        return ()
-    with Image.open(io.BytesIO(source)) as image:
-        plain = image.mode == "RGB" and not image.has_transparency_data
-        upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        return _SUFFIXES.get(image.format or "", ()) if plain and upright else ()
+def corrupt(problems: list[str]) -> SpatialTasksError:
+    return SpatialTasksError(
+        f"Corrupt image or video: {some(problems)}. Replace it with a good copy, or delete it to have it fetched again."
+    )

@@ -3,7 +3,6 @@
 import base64
 import io
 import threading
-from pathlib import Path
 
 from PIL import Image, ImageFile, UnidentifiedImageError
 
@@ -14,14 +13,8 @@ class ImageError(Exception):
     """Why the bytes are not a whole image."""
 
 
-class Decoded(Image.Image):
-    """An image that knows the bytes, and perhaps the file, that it came from."""
-
-    source: bytes = b""
-    path: Path | None = None
-
-
-def decode_image(data: bytes, path: Path | None = None) -> Image.Image:
+def decode_image(data: bytes) -> Image.Image:
+    """A plain `Image.Image`, since some wrappers take a subclass of it for no image at all."""
     image = _load(data, quick=False)
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
         import numpy as np
@@ -31,12 +24,9 @@ def decode_image(data: bytes, path: Path | None = None) -> Image.Image:
         image = Image.fromarray((values * (255 / (values.max() or 1))).round().astype(np.uint8))
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image._new(image.im) if image.mode == "RGB" else image.convert("RGB")
+    image = image.convert("RGB")
     # Questions give coordinates in the stored pixels, so no wrapper may act on an EXIF orientation.
     image.info = {}
-    image.__class__ = Decoded
-    assert isinstance(image, Decoded)
-    image.source, image.path = data, path
     return image
 
 

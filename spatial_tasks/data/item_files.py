@@ -3,17 +3,15 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-
-from PIL import Image
 
 from spatial_tasks.data import http, hub, storage
 from spatial_tasks.data.bundles import read_bundle, write_bundle
-from spatial_tasks.data.images import ImageError, check_image, decode_image
+from spatial_tasks.data.image_files import StoredImage, corrupt
+from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.locations import cache_folder
-from spatial_tasks.data.media import Inspection, MediaFiles, corrupt
+from spatial_tasks.data.media import Inspection, Media, MediaFiles
 from spatial_tasks.data.parquet import images_in, parquet_rows
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.textfiles import clean_id
@@ -83,7 +81,7 @@ class _Folder:
         return found
 
 
-class ItemMedia:
+class ItemMedia(Media):
     """Files beside the questions, and images inside Parquet rows, which are unpacked into the cache."""
 
     def __init__(self, folder: Path, files: list[Path]) -> None:
@@ -115,14 +113,13 @@ class ItemMedia:
                 inspection.unreadable.append(f"an image of id {match[1]} in {self._tables[0].parent} ({error})")
         return inspection
 
-    def open(self, path: str) -> list[Image.Image]:
+    def stored(self, path: str) -> list[StoredImage]:
         if not (match := _EMBEDDED.fullmatch(path)):
-            return self._loose.open(path)
-        with suppress(ImageError):
-            if images := self._images(match):
-                return list(map(decode_image, images))
-        self.prepare([path])
-        return list(map(decode_image, self._images(match)))
+            return self._loose.stored(path)
+        if not (images := self._images(match)):
+            self.prepare([path])
+            images = self._images(match)
+        return [StoredImage(image, f"an image of id {match[1]} in {self._tables[0].parent}") for image in images]
 
     def _images(self, match: re.Match[str]) -> list[bytes]:
         images = read_bundle(self._bundle(match[1])) or []

@@ -1,5 +1,6 @@
 """The pictures behind an item's media paths."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Protocol
 from PIL import Image
 from tqdm import tqdm
 
-from spatial_tasks.data.images import ImageError, check_image, decode_image
+from spatial_tasks.data.image_files import StoredImage, corrupt
+from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.storage import CacheError
 from spatial_tasks.data.video import Sampling, sampled_frames
-from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.errors import SpatialTasksError
 
 
 @dataclass
@@ -21,15 +23,38 @@ class Inspection:
     unreadable: list[str] = field(default_factory=list)
 
 
-class Media(Protocol):
+class Media(ABC):
+    @abstractmethod
     def prepare(self, paths: Iterable[str]) -> None:
         """Make sure that every one of these can be opened, or raise."""
 
+    @abstractmethod
     def inspect(self, paths: Iterable[str]) -> Inspection:
         """What `prepare` would have to fetch, and what it would refuse. Makes no request."""
 
-    def open(self, path: str) -> list[Image.Image]:
+    @abstractmethod
+    def stored(self, path: str) -> list[StoredImage]:
         """One image, or several where the path stands for a video or a set of views."""
+
+    def open(self, path: str) -> list[Image.Image]:
+        """The `stored` images, decoded."""
+        return [image.decoded() for image in self.stored(path)]
+
+
+class Drawings(Media):
+    """Pictures that are drawn when they are opened."""
+
+    def __init__(self, draw: Callable[[str], Image.Image]) -> None:
+        self._draw = draw
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        """There is nothing to fetch or to check."""
+
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        return Inspection()
+
+    def stored(self, path: str) -> list[StoredImage]:
+        return [StoredImage.drawn(self._draw(path))]
 
 
 class FileSource(Protocol):
@@ -42,7 +67,7 @@ class FileSource(Protocol):
         """All of the files, or else it raises."""
 
 
-class MediaFiles:
+class MediaFiles(Media):
     def __init__(self, files: FileSource, is_video: Callable[[str], bool] = lambda _: False) -> None:
         self._files, self._is_video = files, is_video
 
@@ -55,11 +80,11 @@ class MediaFiles:
         found = self._files.at_hand(wanted)
         return Inspection([path for path in wanted if path not in found], self._unreadable(found))
 
-    def open(self, path: str) -> list[Image.Image]:
+    def stored(self, path: str) -> list[StoredImage]:
         [found] = self._files.obtain([path]).values()
         try:
             file = None if found.member or self._is_video(path) else found.path
-            return [decode_image(data, file) for data in self._encoded(path, found)]
+            return [StoredImage(data, found.where, file) for data in self._encoded(path, found)]
         except ImageError as error:
             raise corrupt([f"{found.where} ({error})"]) from error
 
@@ -79,9 +104,3 @@ class MediaFiles:
             except (ImageError, SpatialTasksError) as error:
                 problems.append(f"{found.where} ({error})")
         return problems
-
-
-def corrupt(problems: list[str]) -> SpatialTasksError:
-    return SpatialTasksError(
-        f"Corrupt image or video: {some(problems)}. Replace it with a good copy, or delete it to have it fetched again."
-    )

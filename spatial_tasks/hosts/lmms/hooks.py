@@ -9,7 +9,6 @@ from PIL import Image
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.documents import Doc, item_of, prompt_of, task_of
 from spatial_tasks.hosts.lmms.metrics import row_metrics
-from spatial_tasks.hosts.lmms.quick_png import quick_to_save
 from spatial_tasks.item import Picture
 from spatial_tasks.record import Trace
 from spatial_tasks.scoring import is_failure, score_reply, warn_of_failures
@@ -58,8 +57,7 @@ def _opened(doc: Doc) -> list[str | Image.Image]:
         warn(str(error))
         raise
     _unopened.pop(key, None)
-    images = iter(quick_to_save([part for part in parts if not isinstance(part, str)]))
-    return [part if isinstance(part, str) else next(images) for part in parts]
+    return parts
 
 
 def tidied(doc: Doc, reply: Any) -> Any:

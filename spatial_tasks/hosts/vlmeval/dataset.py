@@ -9,7 +9,6 @@ import pandas as pd
 from vlmeval.dataset.image_base import ImageBaseDataset
 from vlmeval.smp import get_rank_and_world_size
 
-from spatial_tasks.data.image_files import image_file
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_predictions
 from spatial_tasks.item import Picture
@@ -66,7 +65,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         message: list[dict[str, str]] = []
         for part in self._task.prompt(self._task.request(row["id"], row["rotation"])).parts:
             if isinstance(part, Picture):
-                files = (image_file(image, self._task.spec.benchmark) for image in self._task.media.open(part.path))
+                files = (image.plain_file(self._task.spec.benchmark) for image in self._task.media.stored(part.path))
                 message += ({"type": "image", "value": str(file)} for file in files)
             else:
                 message.append({"type": "text", "value": Text(part)})
