@@ -29,6 +29,14 @@ def first_problem(error: "ValidationError") -> tuple[str, str]:
     return ".".join(map(str, problem["loc"])), problem["msg"]
 
 
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    """Suggest the names that are nearest to a mistyped one."""
+    import difflib
+
+    close = difflib.get_close_matches(name.lower(), known, n=3)
+    return f"Did you mean {' or '.join(close)}?" if close else None
+
+
 def some(names: Iterable[object], limit: int = 5) -> str:
     """The first few names, and how many more there are."""
     listed = [str(name) for name in names]

@@ -50,11 +50,15 @@ def own_tasks() -> dict[str, OwnTask]:
 
 
 def short_files(place: Path) -> list[Path]:
-    """A folder may also hold the host's own kind of task file, which has no `items`."""
+    """A file itself, or the short task files in a folder."""
     if not place.is_dir():
         return [place]
-    files = sorted(file for file in place.rglob("*.y*ml") if file.suffix in (".yaml", ".yml"))
-    return [file for file in files if re.search(r"(?m)^items\s*:", read_text(file))]
+    return sorted(file for file in place.rglob("*.y*ml") if file.suffix in (".yaml", ".yml") and is_short(file))
+
+
+def is_short(file: Path) -> bool:
+    """Whether a YAML file is ours. The host's own kind of task file has no `items`."""
+    return bool(re.search(r"(?m)^items\s*:", read_text(file)))
 
 
 def add_places(places: Iterable[Path]) -> None:

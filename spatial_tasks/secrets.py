@@ -64,6 +64,15 @@ def redact(text: str, secrets: Iterable[str] | None = None) -> str:
     return _BY_SHAPE.sub(MASK, text)
 
 
+def redacted(value: Any) -> Any:
+    """A copy of nested dictionaries and lists, with every text in them masked."""
+    if isinstance(value, dict):
+        return {name: redacted(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(redacted, value))
+    return redact(value) if isinstance(value, str) else value
+
+
 @contextmanager
 def redacted_output() -> Iterator[None]:
     """For commands that start a host, since both hosts print keys. An error that ends the command is covered too."""

@@ -1,6 +1,5 @@
 """Task definitions, read from the same YAML files that the host reads."""
 
-import difflib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, did_you_mean
 from spatial_tasks.own_tasks import own_tasks
 from spatial_tasks.yaml_folder import suite_files, task_files
 
@@ -50,6 +49,11 @@ def task_names() -> list[str]:
     return [*_task_files(), *own_tasks()]
 
 
+def known_names() -> list[str]:
+    """The names of all tasks and suites."""
+    return [*task_names(), *_suite_files()]
+
+
 def expand_suites(names: Iterable[str]) -> list[str]:
     """Replace the name of a suite by those of its tasks."""
     suites = _suite_files()
@@ -68,8 +72,7 @@ def _our_spec(name: str) -> TaskSpec:
     if name in _suite_files():
         raise SpatialTasksError(f"{name} is several tasks. Name one of: {', '.join(expand_suites([name]))}.")
     if name not in files:
-        close = difflib.get_close_matches(name, task_names(), n=3)
-        advice = f"Did you mean {' or '.join(close)}?" if close else "`spatial-tasks list` shows the names."
+        advice = did_you_mean(name, known_names()) or "`spatial-tasks list` shows the names."
         raise SpatialTasksError(f"There is no task named {name!r}. {advice}")
     return TaskSpec(name=name, **_metadata(files[name]))
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -36,10 +36,17 @@ class Task:
     """By id, in the order in which they are asked."""
     matches_pin: bool | None
     """Whether the annotations are a file that the authors released. None if no checksum is known."""
+    _prepared: set[str] = field(default_factory=set, compare=False)
 
     @cached_property
     def media(self) -> Media:
         return self.condition.media()
+
+    def prepare_media(self, paths: Iterable[str]) -> None:
+        """Fetch and check those of the paths that have not been yet."""
+        if new := sorted(set(paths) - self._prepared):
+            self.media.prepare(new)
+            self._prepared.update(new)
 
     def requests(self, items: Iterable[Item]) -> list[Item]:
         """The questions as they are asked: each once, or once for each rotation."""
@@ -59,7 +66,10 @@ class Task:
 
     def with_added_texts(self, texts: Mapping[str, str]) -> "Task":
         """The task as a host asks it with some of `ADDED_TEXTS`, which its Records then name."""
-        return replace(self, origin=self.origin.model_copy(update={"settings": self.origin.settings | dict(texts)}))
+        settings = {name: value for name, value in self.origin.settings.items() if name not in ADDED_TEXTS} | {**texts}
+        if settings == self.origin.settings:
+            return self
+        return replace(self, origin=self.origin.model_copy(update={"settings": settings}))
 
     def added_text(self, name: str) -> str:
         return str(self.origin.settings.get(name, ""))
@@ -119,7 +129,9 @@ def load_task(name: str) -> Task:
         settings=benchmark.settings(),
         data_revision=revision,
     )
-    ordered = {item.id: item for item in interleave(items, list(benchmark.breakdowns_of(items)))}
+    if not benchmark.tests_the_wrapper:
+        items = interleave(items, list(benchmark.breakdowns_of(items)))
+    ordered = {item.id: item for item in items}
     return Task(spec, benchmark, get_condition(spec.condition, benchmark, items), origin, ordered, matches_pin)
 
 

@@ -1,4 +1,4 @@
-"""Carry an agent's trace through a host, which passes on, caches and gathers only a reply's text."""
+"""Carry an agent's trace through VLMEvalKit, which passes on and saves only a reply's text."""
 
 import json
 import re

@@ -41,6 +41,8 @@ class Benchmark(ABC):
     """A caveat to print with its breakdowns."""
     hub_dataset: ClassVar[str] = ""
     """The authors' data set on the Hub."""
+    tests_the_wrapper: ClassVar[bool] = False
+    """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
 
     def at(self, subset: str) -> "Benchmark":
         """The benchmark that a task's `subset` leads to. That differs from this one only for users' own data."""

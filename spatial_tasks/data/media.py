@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -42,10 +43,10 @@ class Media(ABC):
 
 
 class Drawings(Media):
-    """Pictures that are drawn when they are opened."""
+    """Pictures that are drawn when they are first opened, and are few enough to keep."""
 
     def __init__(self, draw: Callable[[str], Image.Image]) -> None:
-        self._draw = draw
+        self._drawn = cache(lambda path: StoredImage.drawn(draw(path)))
 
     def prepare(self, paths: Iterable[str]) -> None:
         """There is nothing to fetch or to check."""
@@ -54,7 +55,7 @@ class Drawings(Media):
         return Inspection()
 
     def stored(self, path: str) -> list[StoredImage]:
-        return [StoredImage.drawn(self._draw(path))]
+        return [self._drawn(path)]
 
 
 class FileSource(Protocol):

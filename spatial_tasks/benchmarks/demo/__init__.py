@@ -1,6 +1,7 @@
 """Our own small benchmark of generated 3D scenes. It needs no download, and every gold is exact."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import ClassVar
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions
@@ -11,6 +12,12 @@ from spatial_tasks.data.media import Drawings
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
 
+@cache
+def _drawings() -> Drawings:
+    scenes = {path: scene for item, found in generate() for path, scene in zip(item.media, found, strict=True)}
+    return Drawings(lambda path: render(scenes[path]))
+
+
 class Demo(Benchmark):
     breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {"category": tuple(CATEGORIES)}
 
@@ -18,8 +25,7 @@ class Demo(Benchmark):
         return Questions([item for item, _ in generate()], "generated:1")
 
     def media(self) -> Drawings:
-        scenes = {path: scene for item, found in generate() for path, scene in zip(item.media, found, strict=True)}
-        return Drawings(lambda path: render(scenes[path]))
+        return _drawings()
 
     def prompt(self, item: Item, *, blind: bool) -> Prompt:
         return pictures_then_text(item, plain_text(item), blind=blind)

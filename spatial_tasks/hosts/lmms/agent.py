@@ -1,16 +1,16 @@
 """`--model spatial_agent`: any of the host's wrappers, with tools."""
 
 import copy
+import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
-from lmms_eval.api.instance import unwrap_generation_output
 from lmms_eval.api.model import lmms
 from lmms_eval.models import get_model
-from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 from PIL import Image
 from tqdm import tqdm
 
@@ -18,10 +18,13 @@ from spatial_tasks.agent.driver import Agent, Question, question_text
 from spatial_tasks.agent.loops import Prompt
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.hosts.lmms.registration import IS_OURS
-from spatial_tasks.traces import with_trace
+from spatial_tasks.hosts.completions import as_text
+from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
+from spatial_tasks.hosts.lmms.wrapper import Wrapper
+from spatial_tasks.record import Trace
 
 _SPLIT, _CONTENT = "test", "spatial_agent_content"
+_NO_MEDIA = {"rotation": 0, "media": []}
 
 
 class _Request(NamedTuple):
@@ -54,29 +57,37 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 "Under spatial_agent, processes make different numbers of calls, so a backbone that is split over "
                 "them would hang. Serve it, and use backbone=openai."
             )
-        self._backbone = wrapper(**others)
-        self.is_simple = self._backbone.is_simple
-        self._rank, self._world_size = self._backbone.rank, self._backbone.world_size
-        self.device = getattr(self._backbone, "device", None) or torch.device("cpu")
-        if accelerator := getattr(self._backbone, "accelerator", None):
+        self.backbone = wrapper(**others)
+        self.is_simple = self.backbone.is_simple
+        self._rank, self._world_size = self.backbone.rank, self.backbone.world_size
+        self.device = getattr(self.backbone, "device", None) or torch.device("cpu")
+        if accelerator := getattr(self.backbone, "accelerator", None):
             self.accelerator = accelerator
         self._agent = Agent(settings)
 
     def generate_until(self, requests: list[Any]) -> list[str]:
-        self._backbone._rank, self._backbone._world_size = self._rank, self._world_size
-        replies = [""] * len(requests)
+        replies = dict(self.answer_each(requests))
+        return [replies[number].text for number in range(len(requests))]
+
+    def answer_each(self, requests: Sequence[Any]) -> Iterator[tuple[int, Received]]:
+        """Yield each request's number and its reply, in the order in which they finish."""
+        self.backbone._rank, self.backbone._world_size = self._rank, self._world_size
         fallbacks: Counter[str | None] = Counter()
-        finished = self._agent.answer(self._questions(requests), self._ask)
+        latest: dict[int, Received] = {}
+        finished = self._agent.answer(self._questions(requests), partial(self._ask, latest))
         for question, (answer, trace) in tqdm(finished, "Agent answering", len(requests), disable=self.rank > 0):
-            number, request, *_ = question.request
-            replies[number] = with_trace(answer, trace) if request.metadata.get(IS_OURS) else answer
             fallbacks[trace.fallback] += 1
+            last = latest.pop(question.request.number, Received(text=""))
+            # An answer that the loop has read out of a reply is whole, however that reply ended.
+            truncated = last.truncated if trace.fallback or last.truncated is None else False
+            trace = Trace.model_validate_json(as_text(json.dumps(trace.model_dump(), ensure_ascii=False)))
+            received = Received(text=as_text(answer), truncated=truncated, pictures=last.pictures, trace=trace)
+            yield question.request.number, received
         if reasons := ", ".join(f"{reason}: {count:,}" for reason, count in fallbacks.items() if reason):
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
-        return replies
 
-    def _questions(self, requests: list[Any]) -> Iterator[Question[_Request]]:
+    def _questions(self, requests: Sequence[Any]) -> Iterator[Question[_Request]]:
         for number, request in enumerate(requests):
             text, second, third, doc_id, task, split = request.args
             doc = self.task_dict[task][split][doc_id]
@@ -91,27 +102,27 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             is_usable = all(isinstance(one, Image.Image) for one in media)
             yield Question(text, media if is_usable else [], _Request(number, request, doc, content))
 
-    def _ask(self, batch: Sequence[tuple[Question[_Request], Prompt]]) -> list[str]:
-        """Many wrappers take a batch's settings, task and way of opening a row from its first request alone."""
+    def _ask(self, latest: dict[int, Received], batch: Sequence[tuple[Question[_Request], Prompt]]) -> list[str]:
+        """Ask the backbone, and note each question's reply in `latest`.
+
+        Many wrappers take a batch's settings, task and way of opening a row from its first request alone.
+        """
         groups = defaultdict(list)
         for number, (question, prompt) in enumerate(batch):
             groups[question.request.instance.task_name, prompt is None].append(number)
-        replies = [""] * len(batch)
         for (task, _), numbers in groups.items():
             rows, requests = zip(*(self._request(*batch[n], row) for row, n in enumerate(numbers)), strict=True)
-            self._backbone.task_dict = {task: {_SPLIT: list(rows)}}
-            if isinstance(client := getattr(self._backbone, "client", None), AsyncOpenAI):
-                # Each call has a new event loop. On the last one's connections, every request would be sent twice.
-                self._backbone.client = client.copy(http_client=DefaultAsyncHttpxClient())
-            for number, output in zip(numbers, self._backbone.generate_until(list(requests)), strict=True):
-                replies[number] = unwrap_generation_output(output)[0] or ""
-        return replies
+            self.backbone.task_dict = {task: {_SPLIT: list(rows)}}
+            replies: dict[int, Received] = {}
+            Wrapper(self.backbone).ask(requests, replies.__setitem__)
+            latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
+        return [latest[question.request.number].text for question, _ in batch]
 
     def _request(self, question: Question[_Request], prompt: Prompt, row: int) -> tuple[dict[str, Any], Any]:
         """A row for the backbone's own table of them, and the request that asks it."""
         _, instance, doc, content = question.request
         text, second, third, _, task, _ = instance.args
-        settings = copy.deepcopy(second if self.is_simple else third)  # Wrappers take things out of it.
+        settings = dict(second if self.is_simple else third)
         if prompt is not None:
             text, content = prompt, list(question.images)
             settings |= {"max_new_tokens": self._agent.settings.step_tokens, "until": []}
@@ -127,11 +138,13 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             task,
             _SPLIT,
         )
+        if TERMS not in instance.metadata:  # Someone else's task, whose rows are not in our form.
+            request.metadata, doc = instance.metadata | {TERMS: Terms("", None)}, doc | {"id": row, **_NO_MEDIA}
         return {**doc, _CONTENT: content}, request
 
     def clean(self) -> None:
         del self._agent
-        self._backbone.clean()
+        self.backbone.clean()
 
     def loglikelihood(self, requests: list[Any]) -> list[tuple[float, bool]]:
         raise NotImplementedError("spatial_agent only generates. Use its backbone for log-likelihood tasks.")

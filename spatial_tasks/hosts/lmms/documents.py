@@ -1,57 +1,70 @@
 """`process_docs` for every task. A YAML file names its own: `!function spatial_tasks.hosts.lmms.documents.TASK`."""
 
-import hashlib
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.lmms import patches
 from spatial_tasks.item import Item, Prompt
-from spatial_tasks.tasks import Task, load_task
+from spatial_tasks.tasks import Task, load_task, texts_from_environment
 
 Doc = dict[str, Any]
 
+# The host's hooks are plain functions of a row, so a row names its task, and the task is found here.
 _tasks: dict[str, Task] = {}
 _errors: dict[str, SpatialTasksError] = {}
+_held: set[str] = set()
 
 
 class _Documents:
     """Replaces the host's one-row stub with a task's rows."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
-        self._digest = self._settings = ""
+        self.spatial_task = name
 
     def __call__(self, _stub: object) -> Any:
         from datasets import Dataset
 
-        _errors.pop(self._name, None)
+        name = self.spatial_task
+        _errors.pop(name, None)
         try:
-            task = _tasks[self._name] = load_task(self._name)
-            items = task.asked_items()
+            patches.require(name)
+            if name not in _held:
+                use([load_task(name)])
+            task = _tasks[name]
+            items = task.selected_items() if name in _held else task.asked_items()
         except SpatialTasksError as error:
             # Raised here, it would be retried five times and end as a bare RetryError. The host's next step is
             # to render the first row, and that raises it.
-            _errors[self._name] = error
-            return Dataset.from_list([{"task": self._name}])
-        rows = json.dumps([task.origin.model_dump(), [item.id for item in items]])
-        self._digest = hashlib.sha256(rows.encode()).hexdigest()[:16]
-        self._settings = "".join(f" {name}={value}" for name, value in task.origin.settings.items())
+            _errors[name] = error
+            return Dataset.from_list([{"task": name}])
         return Dataset.from_list(
             [
-                {"task": self._name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).pictures}
+                {"task": name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).pictures}
                 for item in task.requests(items)
             ]
         )
 
     def __repr__(self) -> str:
-        # This text enters the key of the host's response cache, which otherwise knows a row by its position and
-        # its words alone. Many rows differ only in their pictures, and SPATIAL_TASKS_ITEMS moves rows.
-        return f"<rows of {self._name} {self._digest}{self._settings}>"
+        return f"<rows of {self.spatial_task}>"
 
-    def prepare_spatial_media(self, docs: Iterable[Doc]) -> None:
-        if paths := [path for doc in docs for path in doc["media"]]:
-            _tasks[self._name].media.prepare(paths)
+
+@contextmanager
+def loaded(names: Iterable[str]) -> Iterator[list[Task]]:
+    """Load tasks ahead of the host, which is then given these and does not load them again."""
+    tasks = [load_task(name) for name in dict.fromkeys(names)]
+    use(tasks)
+    _held.update(task.spec.name for task in tasks)
+    try:
+        yield tasks
+    finally:
+        _held.clear()
+
+
+def use(tasks: Iterable[Task]) -> None:
+    """Make these the tasks that rows of their names belong to."""
+    _tasks.update({task.spec.name: task for task in tasks})
 
 
 def task_of(doc: Doc) -> Task:
@@ -59,7 +72,7 @@ def task_of(doc: Doc) -> Task:
     if name in _errors:
         raise _errors[name]
     if name not in _tasks:  # A wrapper's worker process starts with nothing loaded.
-        _tasks[name] = load_task(name)
+        use([load_task(name).with_added_texts(texts_from_environment())])
     return _tasks[name]
 
 

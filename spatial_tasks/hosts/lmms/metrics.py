@@ -1,7 +1,8 @@
 """`metric_list` for every task. A YAML file names a whole task's: `!function spatial_tasks.hosts.lmms.metrics.TASK`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from spatial_metrics.classification import MacroScores, macro_scores
@@ -10,7 +11,7 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.record import Record
 from spatial_tasks.specs import get_spec
 
-_LOWER_IS_BETTER = ("unread", "failed", "asked_once", "missing_rotations")
+_LOWER_IS_BETTER = ("unread", "failed", "truncated", "asked_once", "missing_rotations")
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,9 @@ class _Macro:
     benchmark: str
     name: str
 
-    def __call__(self, pairs: Sequence[Sequence[Any]]) -> float:
-        scores = macro_scores(((gold, predicted) for gold, predicted in pairs), get_benchmark(self.benchmark).labels)
-        return float(getattr(scores, self.name))
+    def __call__(self, rows: Sequence[Sequence[Any]]) -> float:
+        pairs = ((gold, predicted) for gold, predicted in _of_each_reply(rows))
+        return float(getattr(macro_scores(pairs, get_benchmark(self.benchmark).labels), self.name))
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,47 @@ class _OverRotations:
     metric: str
     stderr: bool = False
 
-    def __call__(self, parts: Sequence[Sequence[Any]]) -> float | str:
-        estimate = aggregation.aggregate(self.metric, (aggregation.Contribution(*part) for part in parts))
+    def __call__(self, rows: Sequence[Sequence[Any]]) -> float | str:
+        parts = (aggregation.Contribution(*part) for part in _of_each_reply(rows))
+        estimate = aggregation.aggregate(self.metric, parts)
         return estimate.mean if not self.stderr else "N/A" if estimate.stderr is None else estimate.stderr
 
 
-def row_metrics(record: Record) -> dict[str, Any]:
-    """What `process_results` returns."""
+def _of_each_reply(rows: Sequence[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+    """A row has one list of values, or with repeats a list of such lists."""
+    return (values for row in rows for values in (row if isinstance(row[0], list) else [row]))
+
+
+def _mean_if_known(shares: Sequence[float | None]) -> float | None:
+    return None if set(shares) == {None} else sum(filter(None, shares)) / len(shares)
+
+
+def row_metrics(records: Sequence[Record]) -> dict[str, Any]:
+    """What `process_results` returns for a row. It has a Record for each repeat, and their numbers are averaged."""
+    rows = list(map(_values, records))
+    values = rows[0]
+    if len(rows) > 1:
+        columns = {name: [row[name] for row in rows] for name in values}
+        values = {name: each if isinstance(each[0], list) else fmean(each) for name, each in columns.items()}
+    return values | {"truncated": aggregation.truncated_share(records)} | stored_records(records)
+
+
+def stored_records(records: Sequence[Record]) -> dict[str, Any]:
+    """A row's Records, as its line in the samples file has them."""
+    first, *further = (record.stored() for record in records)
+    return {"record": first} | ({"further_records": further} if further else {})
+
+
+def _values(record: Record) -> dict[str, Any]:
     values = aggregation.metric_values(record) | aggregation.category_values(record)
     if record.condition == "circular":
-        parts = {name: list(aggregation.contribution(record, value)) for name, value in values.items()}
+        size = None if record.repeats > 1 else -1  # With one repeat, its number is left out.
+        parts = {name: list(aggregation.contribution(record, value)[:size]) for name, value in values.items()}
         # The host has no standard error for a function of ours. It shows a later metric of this name in its place.
         values = parts | {f"{name}_stderr": part for name, part in parts.items()}
     elif get_benchmark(record.benchmark).labels:
         values |= {f"macro_{name}": [record.gold, record.reading.value] for name in MacroScores._fields}
-    return values | {"unread": float(record.unread), "failed": float(record.failed), "record": record.stored()}
+    return values | {"unread": float(record.unread), "failed": float(record.failed)}
 
 
 def _metric_list(task: str) -> list[dict[str, Any]]:
@@ -51,6 +78,7 @@ def _metric_list(task: str) -> list[dict[str, Any]]:
     items = () if benchmark.breakdowns else benchmark.at(spec.subset).load(spec.subset).items
     scores = ["score", "official_score", *benchmark.other_scores, *aggregation.category_metrics(benchmark, items)]
     functions: dict[str, Any] = dict.fromkeys([*scores, "unread", "failed"], "mean")
+    functions["truncated"] = _mean_if_known
     if spec.condition == "circular":
         for name in (*scores, *aggregation.CIRCULAR_METRICS):
             functions |= {name: _OverRotations(name), f"{name}_stderr": _OverRotations(name, stderr=True)}

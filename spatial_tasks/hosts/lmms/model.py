@@ -4,13 +4,19 @@ The host's general wrappers cannot run SmolVLM: `huggingface` and `async_hf_mode
 processor rejects, and `lfm2_5_vl` keeps only the first image.
 """
 
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import torch
 from lmms_eval.api.model import lmms
 from lmms_eval.protocol import ChatMessages
 from tqdm import tqdm
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText, AutoProcessor, GenerationConfig
+
+from spatial_tasks.errors import SpatialTasksError
+
+_GENERATION_SETTINGS = set(GenerationConfig().to_dict())
 
 
 class SpatialHF(lmms):  # type: ignore[misc]
@@ -25,42 +31,55 @@ class SpatialHF(lmms):  # type: ignore[misc]
         max_batch_size: int | None = None,
         **processor_options: Any,
     ) -> None:
-        """Questions are asked one at a time. Further arguments go to the model's processor."""
+        """Further arguments go to the model's processor."""
         super().__init__()
+        if not str(batch_size).isdecimal():
+            raise SpatialTasksError("spatial_hf cannot find a batch size by itself. Give --batch_size a number.")
+        self.batch_size = max(1, int(batch_size))
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         # Half precision is many times slower on most CPUs.
         dtype = dtype or ("float32" if self.device.type == "cpu" else "auto")
-        self._processor = AutoProcessor.from_pretrained(pretrained, **processor_options)
-        self._model = AutoModelForImageTextToText.from_pretrained(pretrained, dtype=dtype).to(self.device).eval()
+        self.processor = AutoProcessor.from_pretrained(pretrained, **processor_options)
+        self.processor.tokenizer.padding_side = "left"
+        self.model = AutoModelForImageTextToText.from_pretrained(pretrained, dtype=dtype).to(self.device).eval()
+        self.config = self.model.config
 
     def generate_until(self, requests: list[Any]) -> list[str]:
-        return [self._reply(*request.args) for request in tqdm(requests, "Model responding", disable=self.rank > 0)]
+        replies: list[str] = []
+        with tqdm(total=len(requests), desc="Model responding", disable=self.rank > 0) as progress:
+            for settings, group in groupby((request.args for request in requests), key=itemgetter(2)):
+                while batch := list(islice(group, self.batch_size)):
+                    docs = (opener(self.task_dict[task][split][row]) for _, opener, _, row, task, split in batch)
+                    replies += self._replies([ChatMessages(messages=doc).to_hf_messages() for doc in docs], settings)
+                    progress.update(len(batch))
+        return replies
 
-    def _reply(self, _: str, to_messages: Any, settings: dict[str, Any], doc_id: int, task: str, split: str) -> str:
-        messages = ChatMessages(messages=to_messages(self.task_dict[task][split][doc_id]))
-        inputs = self._processor.apply_chat_template(
-            messages.to_hf_messages(),
+    def _replies(self, conversations: list[Any], settings: dict[str, Any]) -> list[str]:
+        inputs = self.processor.apply_chat_template(
+            conversations,
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
-        ).to(self.device, self._model.dtype)
-        sampling = {name: settings[name] for name in ("temperature", "top_p") if settings.get(name)}
-        sample = "temperature" in sampling
-        tokens = self._model.generate(
-            **inputs,
-            max_new_tokens=settings.get("max_new_tokens", 256),
-            num_beams=settings.get("num_beams", 1),
-            do_sample=sample,
-            **(sampling if sample else {}),
-        )
-        reply: str = self._processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-        for stop in settings.get("until") or ():
-            reply = reply.partition(stop)[0]
-        return reply.strip()
+            processor_kwargs={"padding": True},
+        ).to(self.device, self.model.dtype)
+        tokens = self.model.generate(**inputs, **_for_generate(settings))
+        replies = self.processor.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+        stops = settings.get("until") or []
+        for stop in [stops] if isinstance(stops, str) else stops:
+            replies = [reply.partition(stop)[0] for reply in replies]
+        return [reply.strip() for reply in replies]
 
     def loglikelihood(self, requests: list[Any]) -> list[tuple[float, bool]]:
         raise NotImplementedError("spatial_hf only generates. Use another --model for log-likelihood tasks.")
 
     def generate_until_multi_round(self, requests: list[Any]) -> list[str]:
         raise NotImplementedError("spatial_hf answers one turn. Use another --model for multi-round tasks.")
+
+
+def _for_generate(settings: dict[str, Any]) -> dict[str, Any]:
+    """Every setting that `transformers` knows. It samples if the temperature is above 0, unless `do_sample` is off."""
+    samples = bool(settings.get("temperature")) and settings.get("do_sample") is not False
+    known = {name: value for name, value in settings.items() if name in _GENERATION_SETTINGS and value is not None}
+    unused = {} if samples else dict.fromkeys(known.keys() & {"temperature", "top_p", "top_k", "min_p"})
+    return {"max_new_tokens": 256, "num_beams": 1} | known | unused | {"do_sample": samples}

@@ -9,13 +9,14 @@ from typing import Any
 
 import yaml
 
-from spatial_tasks.own_tasks import add_places, own_tasks, short_files
+from spatial_tasks.own_tasks import add_places, is_short, own_tasks, short_files
 from spatial_tasks.yaml_folder import yaml_folder
 
 
-def own_index(included: Sequence[str | os.PathLike[str]]) -> dict[str, dict[str, Any]]:
+def own_index(included: Sequence[str | os.PathLike[str]], named: Sequence[Path]) -> dict[str, dict[str, Any]]:
+    """Index the tasks in SPATIAL_TASKS_PATH, and the short files in the `included` folders and among those `named`."""
     folders = (path for path in map(Path, included) if path.is_dir() and path.resolve() != yaml_folder())
-    if found := [file for folder in folders for file in short_files(folder)]:
+    if found := [*(file for folder in folders for file in short_files(folder)), *filter(is_short, named)]:
         add_places(found)
     index = {}
     for name, task in own_tasks().items():

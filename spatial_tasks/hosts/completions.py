@@ -1,0 +1,37 @@
+"""Read an OpenAI-compatible endpoint's response, of which both hosts' wrappers keep too little."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from spatial_tasks.scoring import FAILED
+
+
+class Completion(NamedTuple):
+    text: str
+    """The reply, or why there is none, marked as a failure."""
+    truncated: bool | None
+
+
+def read_completion(response: Mapping[str, Any], limit: int | None) -> Completion:
+    """`response` has at least one choice, and `limit` is the number of tokens that the request allowed."""
+    choice = response["choices"][0]
+    content, reason = (choice.get("message") or {}).get("content"), choice.get("finish_reason")
+    tokens = (response.get("usage") or {}).get("completion_tokens")
+    truncated = None
+    if reason:  # Some servers say "stop" whatever happened. Others count reasoning that the limit does not.
+        truncated = reason == "length" or (limit is not None and tokens == limit)
+    elif tokens and limit:
+        truncated = tokens >= limit
+    if reason == "content_filter":
+        return Completion(f"{FAILED}] The endpoint's content filter stopped the reply.", False)
+    if content is None and not truncated:
+        return Completion(f"{FAILED}] The endpoint sent no content, with the finish reason {reason}.", truncated)
+    return Completion(as_text(content or ""), truncated)
+
+
+def as_text(content: object) -> str:
+    """Join a list of parts, and replace half of a surrogate pair, which no UTF-8 file can hold."""
+    if isinstance(content, list | tuple):
+        texts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        content = "".join(text for text in texts if isinstance(text, str))
+    return str(content).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,76 @@
+"""Watch a `transformers` model while a wrapper of either host uses it, since few wrappers say why a reply ended."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import torch
+
+
+class Row(NamedTuple):
+    """One sequence that the model generated."""
+
+    truncated: bool | None
+    prompt: list[int] | None
+    """The tokens that it started from, without padding."""
+
+
+@dataclass
+class Generated:
+    rows: list[Row] = field(default_factory=list)
+    settings: dict[str, Any] | None = None
+    """The keyword arguments of the last call. None if there was none, or they came in a `GenerationConfig`."""
+    error: Exception | None = None
+    """Some wrappers catch this, and reply with nothing."""
+
+
+@contextmanager
+def watching_generate(wrapper: object) -> Iterator[Generated]:
+    """Note each call of `wrapper.model.generate`. For a wrapper with no such model, nothing is noted."""
+    generated = Generated()
+    model = getattr(wrapper, "model", None) or getattr(wrapper, "_model", None)
+    if not isinstance(model, torch.nn.Module) or not callable(generate := getattr(model, "generate", None)):
+        yield generated
+        return
+
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        plain = {name: value for name, value in kwargs.items() if not torch.is_tensor(value)}
+        generated.settings = None if kwargs.get("generation_config") else plain
+        try:
+            output = generate(*args, **kwargs)
+        except Exception as error:
+            generated.error = error
+            raise
+        prompts = next(iter(args), kwargs.get("input_ids", kwargs.get("inputs")))
+        generated.rows += _rows(getattr(output, "sequences", output), prompts, kwargs, model)
+        return output
+
+    with patch.object(model, "generate", watched):
+        yield generated
+
+
+def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -> list[Row]:
+    if not all(torch.is_tensor(one) and one.ndim == 2 for one in (sequences, prompts)):
+        return []
+    if len(sequences) != len(prompts) or not sequences.shape[1]:
+        return []
+    configs = (arguments.get("generation_config"), getattr(model, "generation_config", None))
+
+    def setting(name: str) -> Any:
+        values = (arguments.get(name), *(getattr(config, name, None) for config in configs))
+        return next((value for value in values if value is not None), None)
+
+    # A model that is given embeddings returns only the new tokens.
+    has_prompt = torch.equal(sequences[:, : prompts.shape[1]].cpu(), prompts.cpu())
+    limit, new_tokens = setting("max_new_tokens"), sequences.shape[1] - has_prompt * prompts.shape[1]
+    # A row that ended before the longest one is padded to its length.
+    ends = [setting("eos_token_id"), setting("pad_token_id")]
+    endings = {token for end in ends if end is not None for token in torch.as_tensor(end).flatten().tolist()}
+    masks = arguments.get("attention_mask")
+    masks = masks if torch.is_tensor(masks) and masks.shape == prompts.shape else torch.ones_like(prompts)
+    return [
+        Row(new_tokens >= limit and last not in endings if limit else None, prompt[mask.bool()].tolist())
+        for last, prompt, mask in zip(sequences[:, -1].tolist(), prompts, masks, strict=True)
+    ]

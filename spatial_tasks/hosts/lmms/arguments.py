@@ -1,0 +1,141 @@
+"""What the user asked the host for, and which of it our tasks cannot honour."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from lmms_eval.utils import simple_parse_args_string
+
+from spatial_metrics import read_answer
+from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.hosts.lmms.quirks import Quirks
+from spatial_tasks.tasks import Task, texts_from_environment
+
+_IGNORED = {
+    "num_fewshot": "Few-shot prompts are tasks of their own, such as spatialmqa_1shot",
+    "launcher_args": "They call no judge while they run. Use `spatial-tasks score --judge` afterwards",
+}
+_REFUSED = {
+    "fewshot_as_multiturn": "They ask in one turn, as spatialmqa_1shot does",
+    "apply_chat_template": "Each wrapper applies its own chat template, so leave it out",
+    "check_integrity": "The host's tests do not know them. Use `spatial-tasks check TASK`",
+    "baseline": "It would pair every task with one file, by position. Use `spatial-tasks compare BASELINE RUN`",
+}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    given: Mapping[str, Any]
+    """The arguments of the host's `simple_evaluate`, or only those of its `evaluate` where that was called alone."""
+
+    @cached_property
+    def model_args(self) -> dict[str, Any]:
+        return _parsed(self.given.get("model_args"), "--model_args")
+
+    @cached_property
+    def gen_kwargs(self) -> dict[str, Any]:
+        return _parsed(self.given.get("gen_kwargs"), "--gen_kwargs")
+
+    @property
+    def model_name(self) -> str | None:
+        """None where the model was given as an object."""
+        return model if isinstance(model := self.given.get("model"), str) else None
+
+    @property
+    def seed(self) -> int | None:
+        seed: int | None = self.given.get("torch_random_seed")
+        return seed
+
+    @property
+    def output_path(self) -> str | None:
+        path = getattr(self.given.get("evaluation_tracker"), "output_path", None)
+        return str(path) if path else None
+
+    @cached_property
+    def resumes(self) -> bool:
+        value = os.environ.get("SPATIAL_TASKS_RESUME", "").strip().lower() or "1"
+        if value not in ("0", "1", "false", "true"):
+            raise SpatialTasksError(f"SPATIAL_TASKS_RESUME is {value!r}. Set it to 1 or 0.")
+        return value in ("1", "true")
+
+    def check(self, *, has_other_tasks: bool) -> None:
+        """Refuse what our tasks cannot do. A flag that they only ignore may be meant for the other tasks."""
+        for name, reason in _REFUSED.items():
+            if self.given.get(name):
+                raise SpatialTasksError(f"--{name} does not work with our tasks. {reason}.")
+        ignored = {name: reason for name, reason in _IGNORED.items() if self.given.get(name)}
+        if not _reader_knows(getattr(self.given.get("cli_args"), "reasoning_tags", None)):
+            ignored["reasoning_tags"] = "They set aside <think> and the other usual tags, and cannot be given new ones"
+        for name, reason in ignored.items():
+            if not has_other_tasks:
+                raise SpatialTasksError(f"--{name} does not work with our tasks. {reason}.")
+            warn(f"--{name} does not apply to our tasks. {reason}.")
+        for flag in ("wandb_log_samples", "swanlab_log_samples"):
+            if getattr(self.given.get("cli_args"), flag, False) and not self.given.get("log_samples"):
+                raise SpatialTasksError(f"--{flag} would log nothing. Add --log_samples and --output_path.")
+        if self.given.get("limit") == 0 or self.given.get("repeats", 1) < 1:
+            raise SpatialTasksError("--limit and --repeats must be above 0. Leave them out to ask each question once.")
+        if not isinstance(limit := self.gen_kwargs.get("max_new_tokens", 1), int) or limit < 1:
+            raise SpatialTasksError(f"--gen_kwargs has max_new_tokens={limit}. Give a whole number from 1.")
+
+    def check_rows(self, sizes: Mapping[str, int], *, has_other_tasks: bool) -> None:
+        """`sizes` has the number of requests in each of our tasks."""
+        limit, offset = self.given.get("limit") or 1, self.given.get("offset") or 0
+        if 0 < limit < 1 and (has_other_tasks or len(set(sizes.values())) > 1):
+            raise SpatialTasksError(
+                f"The host would take --limit {limit} of one task, and ask that many of each. Give a whole number."
+            )
+        for name, size in sizes.items():
+            if offset >= size:
+                raise SpatialTasksError(f"--offset {offset} leaves nothing of {name}, which has {size:,} rows.")
+
+    def with_texts(self, tasks: Sequence[Task], quirks: Quirks, wrapper_name: str) -> list[Task]:
+        """The tasks with the system prompt and the text after the prompt, or an error if they cannot be sent."""
+        texts = texts_from_environment()
+        instruction = str(self.given.get("system_instruction") or "").strip()
+        own = None if "system_prompt" in quirks.ignores else self.model_args.get("system_prompt")
+        if len(set(filter(None, (texts.get("system_prompt"), instruction, own)))) > 1:
+            raise SpatialTasksError(
+                "There are two system prompts. Give only one of SPATIAL_TASKS_SYSTEM_PROMPT, --system_instruction and "
+                "system_prompt in --model_args."
+            )
+        if not quirks.system and "system_prompt" in texts:
+            raise SpatialTasksError(
+                f"{wrapper_name} cannot send a system prompt. Give the text as SPATIAL_TASKS_POST_PROMPT, or use a "
+                "wrapper that can, such as spatial_hf, vllm or openai."
+            )
+        if instruction:  # With no system turn, it goes where the host would put it.
+            texts["system_prompt" if quirks.system else "pre_prompt"] = instruction
+        return [task.with_added_texts(texts) for task in tasks]
+
+    def generation_settings(self, defaults: Mapping[str, Any], quirks: Quirks) -> dict[str, Any]:
+        """Some wrappers sample if `do_sample` is set and others if the temperature is, so the two are made to agree."""
+        settings, asked = dict(defaults), self.gen_kwargs
+        if asked.get("do_sample") is False:
+            settings["temperature"] = 0
+        elif asked.get("do_sample") and "temperature" not in asked:
+            settings["temperature"] = settings.get("temperature") or 1.0
+        settings["do_sample"] = bool(settings.get("temperature"))
+        if quirks.most_tokens and settings.get("max_new_tokens", 0) > quirks.most_tokens:
+            warn(f"this wrapper allows {quirks.most_tokens:,} new tokens at most. For more, use --model openai.")
+            settings["max_new_tokens"] = quirks.most_tokens
+        return settings
+
+
+def _parsed(arguments: object, flag: str) -> dict[str, Any]:
+    try:
+        return dict(arguments if isinstance(arguments, Mapping) else simple_parse_args_string(arguments or ""))
+    except ValueError:
+        raise SpatialTasksError(f"{flag} needs NAME=VALUE pairs with commas between them.") from None
+
+
+def _reader_knows(tags: object) -> bool:
+    try:
+        pairs = json.loads(tags) if isinstance(tags, str) and tags.strip().lower() not in ("", "none") else tags
+        replies = [f"{opening}Answer: yes" for opening, _ in pairs] if isinstance(pairs, list) else []
+    except (ValueError, TypeError):
+        return False
+    return all(read_answer(reply, "yesno").rule == "cut_off" for reply in replies)

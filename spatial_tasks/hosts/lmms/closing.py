@@ -1,0 +1,78 @@
+"""The end of a run: our summary in the host's results, whether those were saved, and rows for Weights & Biases."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from spatial_tasks.analysis.formats import interval, percent, printable
+from spatial_tasks.analysis.published import comparable_metric
+from spatial_tasks.analysis.summary import summarise, truncation_in_words, why_void
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.errors import warn
+from spatial_tasks.hosts.lmms.registration import SUMMARIES
+from spatial_tasks.record import Record
+from spatial_tasks.scoring import warn_of_failures
+
+
+def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record]]) -> None:
+    """Add what `spatial-tasks score --json` prints for each task, with `void` if the task measured nothing."""
+    results[SUMMARIES] = {}
+    for name, found in records.items():
+        summary = summarise(found)
+        caveat = get_benchmark(found[0].benchmark).note  # It is about breakdowns, which are not shown here.
+        notes = [note for note in summary["notes"] if note != caveat]
+        results[SUMMARIES][name] = summary | {"notes": notes, "void": why_void(found)}
+        if summary["failed"]:
+            warn_of_failures(name)
+        if summary["truncated"]:
+            warn(f"{name}: {truncation_in_words(found)}")
+        # The host lists whatever a row holds as an empty metric, on which its loggers fail.
+        metrics = results["results"][name]
+        for key in [key for key, value in metrics.items() if isinstance(value, list)]:
+            del metrics[key]
+
+
+def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
+    """A line for each task, and then what a reader of those numbers must know."""
+    rows = [["task", "n", "score", "95% interval", "official", "unread", "truncated", "failed"]]
+    notes = []
+    for name, summary in summaries.items():
+        shares = [percent(summary[metric], 1) or "unknown" for metric in ("unread", "truncated", "failed")]
+        scores = [percent(summary["score"]), interval(summary["ci95"]), percent(summary["official_score"])]
+        rows.append([name, f"{summary['n']:,}", *scores, *shares])
+        if (metric := comparable_metric(summary)) != "official_score":
+            notes.append(f"{name}: To compare with the paper, use {metric}, which is {percent(summary[metric])}.")
+        notes += [f"{name}: {note}" for note in summary["notes"]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    return "\n".join(map(printable, ["spatial-tasks: scores in percent", *lines, *[""] * bool(notes), *notes]))
+
+
+def is_saved(results: Mapping[str, Any], output_path: str, rows: Mapping[str, int]) -> bool:
+    """Whether this run's results are on disk, with all the `rows` of each task. The host only logs a failure."""
+    folder, date = Path(output_path, results.get("model_name_sanitized") or ""), results["date"].replace(":", "-")
+    try:
+        stored = json.loads((folder / f"{date}_results.json").read_bytes())
+        for name, count in rows.items():
+            with (folder / f"{date}_samples_{name}.jsonl").open("rb") as file:
+                if sum(line.endswith(b"\n") for line in file) < count:
+                    return False
+    except (OSError, ValueError):
+        return False
+    return "start_time" in results and stored.get("start_time") == results["start_time"]
+
+
+def table_rows(samples: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """A row for each reply, in which every column has one type."""
+    return [
+        {
+            **{name: record[name] for name in ("id", "rotation", "prompt", "response")},
+            "gold": str(record["gold"]),
+            "reading": "" if record["reading"]["value"] is None else str(record["reading"]["value"]),
+            "categories": json.dumps(record["categories"], ensure_ascii=False),
+            **{name: record.get(name) for name in ("score", "official_score", "failed", "truncated")},
+        }
+        for sample in samples
+        for record in (sample["record"], *sample.get("further_records", ()))
+    ]

@@ -1,0 +1,96 @@
+"""See how each reply ended at a model in this process: one of `transformers`, or a vLLM engine."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from spatial_tasks.hosts.generation import Generated, Row
+from spatial_tasks.hosts.lmms.opening import Key
+from spatial_tasks.hosts.lmms.received import Received, plain_settings
+
+_VLLM_SETTINGS = (
+    *("temperature", "top_p", "top_k", "min_p", "seed", "n"),
+    *("repetition_penalty", "presence_penalty", "frequency_penalty"),
+)
+
+
+def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence[Key]) -> dict[int, Received]:
+    """By the request's number. A wrapper sorts its requests, and then generates in the order in which it opens them."""
+    sent = None if generated.settings is None else plain_settings(generated.settings)
+    if generated.error and not generated.rows:
+        return dict.fromkeys(range(len(keys)), Received.failure(generated.error).model_copy(update={"sent": sent}))
+    waiting: dict[Key, list[Row]] = defaultdict(list)
+    if len(generated.rows) == len(keys) and sorted(opened) == sorted(keys):
+        for key, row in zip(opened, generated.rows, strict=True):
+            waiting[key].append(row)
+    elif generated.rows:
+        endings = {row.truncated for row in generated.rows}
+        alike = Row(endings.pop() if len(endings) == 1 else None, None)
+        waiting.update({key: [alike] * len(keys) for key in keys})
+    rows = {number: waiting[key].pop(0) for number, key in enumerate(keys) if waiting[key]}
+    return {
+        number: Received(text="", truncated=truncated, input_tokens=len(prompt) if prompt else None, sent=sent)
+        for number, (truncated, prompt) in rows.items()
+    }
+
+
+def lacks_text(generated: Generated, wrapper: object, text: str) -> bool:
+    """Whether the model's prompts are known to lack a text, as when a chat template drops the system turn."""
+    tokenizer = _tokenizer(wrapper)
+    if not (tokenizer and generated.rows and (prompt := generated.rows[0].prompt)):
+        return False
+    # LLaVA marks an image with a negative token.
+    pair = (tokenizer.encode(text, add_special_tokens=False), [token for token in prompt if token >= 0])
+    wanted, given = ("".join(tokenizer.decode(tokens, skip_special_tokens=True).split()) for tokens in pair)
+    return wanted not in given
+
+
+@contextmanager
+def padding_left(wrapper: object) -> Iterator[None]:
+    """Fine-tuned checkpoints often pad on the right, where a shorter prompt's reply would start after the padding."""
+    tokenizer = _tokenizer(wrapper)
+    with ExitStack() as stack:
+        if getattr(tokenizer, "padding_side", None) == "right":
+            stack.enter_context(patch.object(tokenizer, "padding_side", "left"))
+        yield
+
+
+def _tokenizer(wrapper: object) -> Any:
+    return getattr(getattr(wrapper, "processor", None), "tokenizer", None) or getattr(wrapper, "tokenizer", None)
+
+
+@contextmanager
+def watching_vllm(wrapper: object) -> Iterator[dict[str, list[Received]]]:
+    """Note the engine's outputs by their text, since processes that share an engine have their requests merged."""
+    seen: dict[str, list[Received]] = defaultdict(list)
+    engine: Any = getattr(wrapper, "client", None)
+
+    def watching(method: Any) -> Any:
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            results = method(*args, **kwargs)
+            settings = kwargs.get("sampling_params", args[1] if len(args) > 1 else None)
+            settings = settings[0] if isinstance(settings, list) else settings
+            sent = {name: getattr(settings, name, None) for name in _VLLM_SETTINGS}
+            sent["max_new_tokens"] = getattr(settings, "max_tokens", None)
+            for result in results:
+                first = result.outputs[0]
+                seen[first.text].append(
+                    Received(
+                        text=first.text,
+                        truncated=first.finish_reason == "length",
+                        input_tokens=len(result.prompt_token_ids or ()) or None,
+                        sent=plain_settings(sent) if settings else None,
+                    )
+                )
+            return results
+
+        return watched
+
+    with ExitStack() as stack:
+        if type(engine).__name__ == "LLM":
+            # `chat` may call `generate`, so only the one that the wrapper uses is watched.
+            name = "generate" if type(wrapper).__name__ == "VLLMGenerate" else "chat"
+            stack.enter_context(patch.object(engine, name, watching(getattr(engine, name))))
+        yield seen

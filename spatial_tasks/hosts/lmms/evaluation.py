@@ -1,0 +1,191 @@
+"""The seam between our tasks and a wrapper. Every request of an evaluation passes through it."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch.distributed as distributed
+from lmms_eval.api.instance import GenerationResult, TokenCounts
+
+from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.lmms import documents
+from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.delivery import Delivery
+from spatial_tasks.hosts.lmms.identity import model_identity
+from spatial_tasks.hosts.lmms.journal import Journal
+from spatial_tasks.hosts.lmms.opening import Doc, Key, key_of
+from spatial_tasks.hosts.lmms.preflight import check_wrapper, rank, world_size
+from spatial_tasks.hosts.lmms.received import Received
+from spatial_tasks.hosts.lmms.recording import recorded
+from spatial_tasks.hosts.lmms.wrapper import Wrapper
+from spatial_tasks.record import Record
+
+T = TypeVar("T")
+
+
+class Evaluation:
+    """The host takes it for a response cache, and so hands it all requests in place of the wrapper."""
+
+    def __init__(
+        self,
+        model: Any,
+        host_tasks: Mapping[str, Any],
+        arguments: Arguments,
+        response_cache: Any,
+        quietly: Callable[[Any], AbstractContextManager[None]],
+    ) -> None:
+        """`host_tasks` are the host's objects for our tasks. Inside `quietly`, a wrapper shows no progress."""
+        self._wrapper, self._arguments, self._cache, self._quietly = Wrapper(model), arguments, response_cache, quietly
+        self._backbone = Wrapper(getattr(model, "backbone", model))
+        ours = [documents.task_of(task.task_docs[0]) for task in host_tasks.values()]
+        asked = arguments.with_texts(ours, self._backbone.quirks, self._backbone.name)
+        self._tasks = dict(zip(host_tasks, asked, strict=True))
+        documents.use(asked)
+        self.settings = {
+            name: arguments.generation_settings(task.config.generation_kwargs, self._backbone.quirks)
+            for name, task in host_tasks.items()
+        }
+        """Each task's generation settings, which its requests must be built with."""
+        self._journals: list[Journal] = []
+        self._records: dict[str, dict[Key, list[Record]]] = {name: {} for name in host_tasks}
+
+    def execute(self, model: Any, kind: str, requests: Sequence[Any]) -> list[Any]:
+        """Return a reply to each request. Other people's go to the wrapper as they would have without us."""
+        ours: dict[str, list[Any]] = {name: [] for name in self._tasks}
+        others: list[Any] = []
+        for request in requests:
+            ours.get(request.task_name, others).append(request)
+        ask_others = partial(self._cache.execute, model, kind) if self._cache else getattr(model, kind)
+        if len(others) == len(requests):
+            return list(ask_others(others))
+        deliveries = {name: self._delivery(name, instances) for name, instances in ours.items()}
+        with ExitStack() as stack:
+            for name, delivery in deliveries.items():
+                if journal := self._journal(name, delivery):
+                    stack.callback(journal.close)
+                    delivery.resume(journal)
+            idle_batches = self._idle_batches(list(deliveries.values()), len(others))
+            replies = list(ask_others(others)) if others else []
+            if len(replies) != len(others):
+                raise SpatialTasksError(
+                    f"{self._wrapper.name} returned {len(replies):,} replies to the {len(others):,} requests of the "
+                    "other tasks. Mend the wrapper, or run our tasks in a command of their own."
+                )
+            for delivery in deliveries.values():
+                self._ask(delivery)
+            name, instances = next((name, instances) for name, instances in ours.items() if instances)
+            with self._quietly(model):
+                for _ in range(idle_batches):
+                    deliveries[name].idle(instances[0])
+        outputs: dict[int, list[Any]] = defaultdict(list)  # The repeats of a request are one object.
+        for request, reply in zip(others, replies, strict=True):
+            outputs[id(request)].append(reply)
+        for name, delivery in deliveries.items():
+            records = recorded(delivery, self._arguments, self._wrapper, self._backbone.quirks, self.settings[name])
+            for request, record in zip(delivery.requests, records, strict=True):
+                self._records[name].setdefault(key_of(request.doc), []).append(record)
+                outputs[id(request.instance)].append(_for_host(record, delivery.replies[request.name]))
+        return [outputs[id(request)].pop(0) if outputs[id(request)] else "" for request in requests]
+
+    def records_of(self, name: str, doc: Doc) -> list[Record]:
+        """A row's Records, one for each repeat."""
+        if not (records := self._records[name].get(key_of(doc))):
+            raise SpatialTasksError(
+                f"Question {doc['id']} of {name} was not asked through our checks, so it is not scored. If "
+                "--max_tokens ended the run early, raise it. Otherwise this lmms-eval is not one that we support."
+            )
+        return records
+
+    def all_records(self) -> dict[str, list[Record]]:
+        """The Records of every process, by task. Each process must call it."""
+        mine = {name: list(chain(*rows.values())) for name, rows in self._records.items()}
+        parts = _gathered(mine)
+        return {name: [record for part in parts for record in part[name]] for name in mine}
+
+    def finish(self) -> None:
+        """Forget the saved replies. Call it once the results are safe."""
+        for journal in self._journals if rank() == 0 else ():
+            journal.delete()
+
+    def _delivery(self, name: str, instances: Sequence[Any]) -> Delivery:
+        """The host pads each process's requests to one length. Only a shared model needs that, and in batches."""
+        task = self._tasks[name]
+        real = [instance for instance in instances if not instance.metadata.get("__padding_only__")]
+        delivery = Delivery(task, real, self._wrapper, self.settings[name], self._arguments.seed)
+        task.prepare_media(path for request in delivery.requests for path in request.doc["media"])
+        asked = [task.request(*key_of(request.doc)) for request in delivery.requests]
+        check_wrapper(task, asked, self._arguments, self._backbone.quirks, self._backbone.name)
+        return delivery
+
+    def _journal(self, name: str, delivery: Delivery) -> Journal | None:
+        """A model that was given as an object has none, since nothing says whether its weights have changed."""
+        arguments, task = self._arguments, delivery.task
+        if not (arguments.resumes and arguments.model_name):
+            return None
+        identity = [
+            model_identity(self._wrapper.model, arguments.model_args),
+            task.origin.model_dump(),
+            [[item.id, task.prompt(item).text] for item in task.selected_items()],
+            self.settings[name],
+            [arguments.given.get(flag) for flag in ("limit", "offset", "repeats")],
+            [arguments.given.get(f"{kind}random_seed") for kind in ("", "numpy_", "torch_")],
+            world_size(),
+        ]
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:16]
+        folder = Path(arguments.output_path) if arguments.output_path else cache_folder("unfinished")
+        journal = Journal(folder, f"{task.spec.name}-{digest}", rank())
+        run = _gathered(journal.open() if rank() == 0 else None)[0]
+        if not run or (rank() and not journal.open(run)):
+            return None
+        self._journals.append(journal)
+        return journal
+
+    def _call_size(self, delivery: Delivery) -> int:
+        """One call holds a whole task unless replies must be saved, seeded or kept in step batch by batch."""
+        in_batches = self._arguments.resumes or delivery.is_sampled or self._wrapper.is_shared
+        if self._wrapper.streams or not in_batches:
+            return max(1, len(delivery.requests))
+        return self._wrapper.call_size(self._arguments.given.get("batch_size"))
+
+    def _idle_batches(self, deliveries: Sequence[Delivery], other_requests: int) -> int:
+        """How many more batches the busiest of the processes that share a model has than this one."""
+        if not self._wrapper.is_shared or self._wrapper.streams:
+            return 0
+        size = self._call_size(deliveries[0])
+        mine = -(-other_requests // size) + sum(len(delivery.batches(size)) for delivery in deliveries)
+        return max(_gathered(mine)) - mine
+
+    def _ask(self, delivery: Delivery) -> None:
+        def ask() -> None:
+            size = self._call_size(delivery)
+            with ExitStack() as stack:
+                if in_batches := size < len(delivery.requests):
+                    stack.enter_context(self._quietly(self._wrapper.model))
+                delivery.ask(size, shows_progress=in_batches and rank() == 0)
+
+        if self._cache and not self._wrapper.is_shared:  # The processes would find different numbers of replies.
+            delivery.through_cache(self._cache, ask)
+        else:
+            ask()
+
+
+def _for_host(record: Record, received: Received) -> Any:
+    """The Record's text has any key masked that an endpoint's error quotes."""
+    counts = TokenCounts(received.input_tokens, received.output_tokens, received.reasoning_tokens)
+    return GenerationResult(record.response, counts if counts.to_dict() else None)
+
+
+def _gathered(value: T) -> list[T]:
+    """The value of each process."""
+    if world_size() == 1 or not distributed.is_initialized():
+        return [value]
+    values = [value] * world_size()
+    distributed.all_gather_object(values, value)
+    return values

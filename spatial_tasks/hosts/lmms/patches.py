@@ -1,0 +1,328 @@
+"""Every change that we make to lmms-eval, which has no hooks for what we need.
+
+None alters how other people's tasks are asked or scored. Each target is checked, and if one is gone, our tasks stop.
+This module loads with every run of the host, so it imports the rest only once one of our tasks is asked for.
+"""
+
+import functools
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.hosts.lmms import registration
+from spatial_tasks.hosts.lmms.registration import SUMMARIES
+
+if TYPE_CHECKING:
+    from spatial_tasks.hosts.lmms.arguments import Arguments
+    from spatial_tasks.hosts.lmms.evaluation import Evaluation
+
+Function = Callable[..., Any]
+_MARK = "_spatial_tasks_patched"
+_EVALUATOR = "lmms_eval.evaluator"
+
+
+@dataclass
+class _Run:
+    """What `simple_evaluate` knows and `evaluate` does not, and the reverse."""
+
+    given: dict[str, Any]
+    arguments: "Arguments | None" = None
+    """Set once they are checked."""
+    evaluation: "Evaluation | None" = None
+
+
+_run: ContextVar[_Run | None] = ContextVar("run", default=None)
+
+
+def _initialize_tasks(original: Function, self: Any, include_path: Any = None, include_defaults: bool = True) -> Any:
+    """Add our tasks to the index. Where only they are asked for, leave out the host's, which take seconds."""
+    names = registration.names_asked_for()
+    own = registration.own_index(include_path, names)
+    try:
+        ours = registration.our_index() if include_defaults else {}
+    except Exception as error:
+        warn(f"our task files could not be read ({error!r}). Install spatial-tasks again.")
+        ours = {}
+    if ours and names and all(name in ours or name in own for name in names):
+        index = {**ours, **original(self, include_path=include_path, include_defaults=False), **own}
+        if len(registration.ours_among(names, index)) == len(names):
+            return index
+    # A task of the user's own wins over ours.
+    return {**ours, **original(self, include_path=include_path, include_defaults=include_defaults), **own}
+
+
+def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """Check a run of our tasks before the model is loaded, and end it once its results are safe."""
+    from lmms_eval.tasks import TaskManager
+
+    bound = inspect.signature(original).bind(*args, **kwargs)
+    bound.apply_defaults()
+    run = _Run(given := bound.arguments)
+    given["tasks"] = tasks = _with_own_tasks_named(given["tasks"], getattr(given["cli_args"], "tasks", None))
+    listed = [tasks] if isinstance(tasks, str) else list(tasks or ())
+    if given["task_manager"] is None and listed:
+        with registration.asking_for([task if isinstance(task, str) else "" for task in listed]):
+            given["task_manager"] = TaskManager(given["verbosity"], model_name=given["model"])
+    with ExitStack() as stack:
+        if names := registration.ours_among(listed, getattr(given["task_manager"], "task_index", {})):
+            stack.enter_context(_checked(run, names, has_other_tasks=len(names) < len(listed)))
+        stack.callback(_run.reset, _run.set(run))
+        results = original(**given)
+    if run.evaluation and results:
+        from spatial_tasks.secrets import redacted
+
+        results["config"] = redacted(results["config"])  # The host knows a key by fewer names.
+        _finish_when_saved(run.evaluation, results, given)
+    return results
+
+
+def _with_own_tasks_named(tasks: Any, flag: object) -> Any:
+    """The host reads a folder or a file in --tasks as task files of its own kind, even if a task has that name."""
+    if not isinstance(flag, str) or not isinstance(tasks, list) or (tasks and all(isinstance(t, str) for t in tasks)):
+        return tasks
+    own = registration.own_index(None, flag.split(","))
+    named = [t["task"] if isinstance(t, dict) and "items" in t and t.get("task") in own else t for t in tasks]
+    is_ours = flag in own or flag in registration.our_index()
+    return [flag] if is_ours and all(isinstance(task, str) for task in named) else named
+
+
+@contextmanager
+def _checked(run: _Run, names: list[str], *, has_other_tasks: bool) -> Iterator[None]:
+    require(names[0])
+    from spatial_tasks.hosts.lmms import documents
+    from spatial_tasks.hosts.lmms.preflight import preflight
+    from spatial_tasks.specs import expand_suites
+
+    arguments = _check_arguments(run, has_other_tasks=has_other_tasks)
+    with documents.loaded(expand_suites(names)) as tasks:
+        preflight(arguments, tasks, has_other_tasks=has_other_tasks)
+        yield
+
+
+def _check_arguments(run: _Run, *, has_other_tasks: bool) -> "Arguments":
+    from spatial_tasks.hosts.lmms.arguments import Arguments
+    from spatial_tasks.secrets import remember_secrets
+
+    if not run.arguments:
+        run.arguments = Arguments(run.given)
+        remember_secrets(run.arguments.model_args)
+        run.arguments.check(has_other_tasks=has_other_tasks)
+    return run.arguments
+
+
+def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """Put an `Evaluation` between the requests and the wrapper, if any of the tasks is ours."""
+    from lmms_eval.evaluator_utils import get_task_list
+
+    bound = inspect.signature(original).bind(*args, **kwargs)
+    bound.apply_defaults()
+    given = bound.arguments
+    tasks = {output.task_name: output.task for output in get_task_list(given["task_dict"]) if output.task}
+    if not (ours := {name: task for name, task in tasks.items() if hasattr(task.config.process_docs, "spatial_task")}):
+        return original(*args, **kwargs)
+    from spatial_tasks.hosts.lmms.closing import add_summaries
+    from spatial_tasks.hosts.lmms.evaluation import Evaluation
+
+    run = _run.get() or _Run(given)
+    arguments = _check_arguments(run, has_other_tasks=len(ours) < len(tasks))
+    run.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"], _quietly)
+    with ExitStack() as stack:
+        for name, task in ours.items():
+            task.set_config(key="generation_kwargs", value=evaluation.settings[name])
+            _replace(stack, task, "build_all_requests", _build_all_requests)
+            _replace(stack, task, "process_results", functools.partial(_process_results, evaluation, name))
+        results = original(**given | {"response_cache": evaluation})
+    records = evaluation.all_records()
+    if results:
+        add_summaries(results, records)
+    return results
+
+
+def _build_all_requests(original: Function, **options: Any) -> Any:
+    # The host would glue the instruction to the prompt. Its request cache knows a task by its name alone.
+    return original(**options | {"system_instruction": None, "cache_requests": False})
+
+
+def _process_results(evaluation: "Evaluation", name: str, original: Function, doc: Any, results: Any) -> Any:
+    """Give a row its Records, which hold more than the one text that the host passes on. Under --predict_only too."""
+    from spatial_tasks.hosts.lmms.hooks import RECORDS
+    from spatial_tasks.hosts.lmms.metrics import stored_records
+
+    records = evaluation.records_of(name, doc)
+    metrics = original({**doc, RECORDS: records}, results)
+    return metrics if "record" in metrics else metrics | stored_records(records)
+
+
+def _finish_when_saved(evaluation: "Evaluation", results: dict[str, Any], given: dict[str, Any]) -> None:
+    """The host's commands save after `simple_evaluate` has returned. Until then, the journal has the only copy."""
+    from spatial_tasks.hosts.lmms.closing import is_saved
+
+    tracker = given["evaluation_tracker"]
+    if not (given["cli_args"] and getattr(tracker, "output_path", None)):
+        evaluation.finish()
+        return
+    rows = {name: len(samples) for name, samples in results.get("samples", {}).items() if name in results[SUMMARIES]}
+
+    def save(original: Function, *args: Any, **kwargs: Any) -> None:
+        original(*args, **kwargs)
+        if is_saved(results, tracker.output_path, rows):
+            evaluation.finish()
+
+    for name in ("save_results_aggregated", "save_results_samples"):
+        setattr(tracker, name, functools.partial(save, getattr(tracker, name)))
+
+
+@contextmanager
+def _quietly(model: Any) -> Iterator[None]:
+    """A wrapper draws a progress bar and logs its speed in each call, and we make one for each batch."""
+    from loguru import logger
+
+    with ExitStack() as stack:
+        for module in {sys.modules.get(one.__module__) for one in type(model).__mro__}:
+            for name in ("tqdm", "make_progress"):
+                if callable(getattr(module, name, None)):
+                    _replace(stack, module, name, lambda bar, *args, **kwargs: bar(*args, **kwargs | {"disable": True}))
+        logger.disable(speed := "lmms_eval.models.model_utils.gen_metrics")
+        stack.callback(logger.enable, speed)
+        yield
+
+
+def _make_table(original: Function, result_dict: Any, column: str = "results", *args: Any, **kwargs: Any) -> Any:
+    """End the last of the host's tables with our summary."""
+    table = original(result_dict, column, *args, **kwargs)
+    if SUMMARIES not in result_dict or column != ("groups" if "groups" in result_dict else "results"):
+        return table
+    from spatial_tasks.hosts.lmms.closing import summary_text
+
+    return f"{table}\n{summary_text(result_dict[SUMMARIES])}"
+
+
+def _encode(original: Function, image: Any, *, image_format: str, quality: int | None) -> Any:
+    """API wrappers encode every image as PNG on the one thread that sends requests, which caps their speed."""
+    from spatial_tasks.hosts.lmms.opening import quick_bytes
+
+    return (image_format == "PNG" and quick_bytes(image)) or original(image, image_format=image_format, quality=quality)
+
+
+def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) -> None:
+    """The host's table needs every metric in every row, and fields that saving the samples has removed."""
+    import pandas as pd
+
+    from spatial_tasks.hosts.lmms.closing import table_rows
+
+    ours = self.results.get(SUMMARIES, {})
+    for name in ours:
+        self.run.log({f"{name}_eval_results": pd.DataFrame(table_rows(samples[name]))})
+        self._log_samples_as_artifact(samples[name], name)
+    names = self.task_names
+    self.task_names = [name for name in names if not ours or (name not in ours and name in samples)]
+    try:
+        original(self, samples)
+    finally:
+        self.task_names = names
+
+
+class _Target(NamedTuple):
+    module: str
+    name: str
+    parameters: tuple[str, ...] = ()
+    """Those that we rely on."""
+    patch: Function | None = None
+    """It is called with the original first. None for what is only used, or is replaced on one object for one run."""
+
+
+_EVALUATION = ("task_manager", "cli_args", "evaluation_tracker", "system_instruction", "torch_random_seed", "verbosity")
+_AT_START = (
+    _Target("lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), _initialize_tasks),
+    _Target("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
+)
+_IN_EVALUATOR = (
+    _Target(_EVALUATOR, "simple_evaluate", ("model", "tasks", *_EVALUATION), _simple_evaluate),
+    _Target(_EVALUATOR, "evaluate", ("lm", "task_dict", "response_cache"), _evaluate),
+)
+_TARGETS = (
+    *_AT_START,
+    *_IN_EVALUATOR,
+    _Target("lmms_eval.models.model_utils.media_encoder", "_encode_pil_image_to_bytes", ("image_format",), _encode),
+    _Target("lmms_eval.loggers", "WandbLogger.log_eval_samples", ("samples",), _log_eval_samples),
+    _Target("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
+    _Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated"),
+    _Target("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
+    _Target("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
+    _Target("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
+    _Target("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
+)
+
+
+def at_start() -> None:
+    """Apply the patches that must be there before any task is named. Calling it again does nothing."""
+    for target in _AT_START:
+        _apply(target)
+    # The evaluator loads our entry point while it is being imported, before it has defined the functions that we
+    # patch. It then decorates both, with a decorator that it has yet to import.
+    _apply(_Target("lmms_eval.utils", "positional_deprecated", patch=_decorate))
+    for target in _IN_EVALUATOR if hasattr(sys.modules.get(_EVALUATOR), "evaluate") else ():
+        _apply(target)
+
+
+def require(task: str) -> None:
+    """Apply every patch, and stop `task` if the host lacks a target."""
+    if gone := [f"{target.module}.{target.name}" for target in _TARGETS if not _apply(target)]:
+        raise SpatialTasksError(
+            f"{task} cannot run, since this lmms-eval has changed or removed {', '.join(gone)}. Install the release "
+            'that we test with: pip install "lmms-eval==0.7.3"'
+        )
+
+
+@contextmanager
+def watching_command(watcher: Function) -> Iterator[None]:
+    """Have `watcher` run each evaluation of the host's command. It is given the host's function and its arguments."""
+    with ExitStack() as stack:
+        if _apply(target := _Target("lmms_eval.__main__", "cli_evaluate_single", ("args",))):
+            _replace(stack, sys.modules[target.module], target.name, watcher)
+        else:
+            warn("this lmms-eval has changed or removed cli_evaluate_single, so a failed evaluation may exit with 0.")
+        yield
+
+
+def _apply(target: _Target) -> bool:
+    """Patch the target unless that is done. Return whether it is as we expect."""
+    *path, name = target.name.split(".")
+    try:
+        owner = functools.reduce(getattr, path, importlib.import_module(target.module))
+        original = getattr(owner, name)
+    except (ImportError, AttributeError):
+        return False
+    if not getattr(original, _MARK, False) and (patched := _patched(target, original)):
+        setattr(owner, name, patched)
+    return set(target.parameters) <= set(inspect.signature(original).parameters)
+
+
+def _patched(target: _Target, original: Function) -> Function | None:
+    if not (patch := target.patch) or not set(target.parameters) <= set(inspect.signature(original).parameters):
+        return None
+
+    @functools.wraps(original)
+    def patched(*args: Any, **kwargs: Any) -> Any:
+        return patch(original, *args, **kwargs)
+
+    setattr(patched, _MARK, True)
+    return patched
+
+
+def _decorate(original: Function, function: Function) -> Any:
+    decorated = original(function)
+    targets = (target for target in _IN_EVALUATOR if target[:2] == (function.__module__, function.__name__))
+    return next((_patched(target, decorated) for target in targets), None) or decorated
+
+
+def _replace(stack: ExitStack, owner: object, name: str, patch: Function) -> None:
+    from unittest import mock
+
+    stack.enter_context(mock.patch.object(owner, name, functools.partial(patch, getattr(owner, name))))

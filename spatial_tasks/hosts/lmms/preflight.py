@@ -1,0 +1,100 @@
+"""Find what would spoil a run before the model is loaded: flags, data, and what the wrapper is known to get wrong."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+from lmms_eval.evaluator_utils import get_sample_size
+from lmms_eval.models import get_model, list_available_models
+from lmms_eval.utils import create_iterator
+
+from spatial_tasks.errors import SpatialTasksError, did_you_mean
+from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.quirks import Quirks, is_the_hosts, quirks_of
+from spatial_tasks.item import Item
+from spatial_tasks.tasks import Task
+
+_OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or openai"
+
+
+def preflight(arguments: Arguments, tasks: Sequence[Task], *, has_other_tasks: bool) -> None:
+    """Check the run, and fetch the media that this process will need. The quickest checks come first."""
+    _check_output(arguments.output_path)
+    requests = {task.spec.name: task.requests(task.asked_items()) for task in tasks}
+    arguments.check_rows({name: len(rows) for name, rows in requests.items()}, has_other_tasks=has_other_tasks)
+    name, wrapper = _wrapper(arguments)
+    quirks = quirks_of(wrapper)
+    arguments.with_texts(tasks, quirks, name)
+    if arguments.model_name:
+        _check_batch_size(arguments, wrapper, name)
+    for task in tasks:
+        rows = requests[task.spec.name]
+        limit = get_sample_size(SimpleNamespace(eval_docs=rows), arguments.given.get("limit"))
+        mine = list(create_iterator(rows, rank(), world_size(), limit, arguments.given.get("offset")))
+        task.prepare_media(task.media_paths(mine))
+        check_wrapper(task, mine, arguments, quirks, name)
+
+
+def rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
+def world_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:
+    """Refuse a wrapper that is known to drop some of these questions' pictures, or to crash where there are none."""
+    if task.benchmark.tests_the_wrapper:
+        return
+    switch = quirks.drops_pictures_with if arguments.model_args.get(quirks.drops_pictures_with or "") else None
+    if quirks.blind and quirks.several_pictures and not switch:
+        return
+    for item in asked:
+        pictures = task.prompt(item).pictures
+        if not (pictures or quirks.blind):
+            problem = f"crashes on a question with no picture, as in {task.spec.name}. Use {_OTHERS}"
+        elif pictures and switch:
+            problem = f"drops every picture of {task.spec.name} when it has {switch}. Leave that out of --model_args"
+        elif not quirks.several_pictures and (count := sum(len(task.media.stored(path)) for path in pictures)) > 1:
+            problem = f"shows only one picture, and question {item.id} of {task.spec.name} has {count}. Use {_OTHERS}"
+        else:
+            continue
+        raise SpatialTasksError(f"{name} {problem}.")
+
+
+def _wrapper(arguments: Arguments) -> tuple[str, type]:
+    """The name and class of the wrapper that will hold the model. For the agent, that is its backbone."""
+    if not (name := arguments.model_name):
+        model = getattr(arguments.given["model"], "backbone", arguments.given["model"])
+        return type(model).__name__, type(model)
+    force_simple = arguments.given.get("force_simple")
+    known = list_available_models(include_aliases=True)
+    if name not in known:
+        advice = did_you_mean(name, known) or "`lmms_eval models` lists them."
+        raise SpatialTasksError(f"There is no --model named {name!r}. {advice}")
+    if name == "spatial_agent" and arguments.model_args.get("backbone") in known:
+        name, force_simple = arguments.model_args["backbone"], arguments.model_args.get("force_simple")
+    return name, get_model(name, bool(force_simple))
+
+
+def _check_batch_size(arguments: Arguments, wrapper: type, name: str) -> None:
+    size = str(arguments.given.get("batch_size") or 1)
+    if is_the_hosts(wrapper) and (size.startswith("auto") or arguments.given.get("max_batch_size")):
+        raise SpatialTasksError(f"{name} cannot find a batch size by itself. Give --batch_size a number, and no more.")
+    if size != "1" and not quirks_of(wrapper).batches:
+        raise SpatialTasksError(f"{name} takes one question at a time. Leave out --batch_size, or use {_OTHERS}.")
+
+
+def _check_output(path: str | None) -> None:
+    if not path or rank():
+        return
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise SpatialTasksError(
+            f"The results could not be saved in {path}: {error.strerror}. Give --output_path a writable folder."
+        ) from error

@@ -1,0 +1,101 @@
+"""How the host's wrappers differ, as far as it matters to our tasks. The conformance test holds this against them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+_HOST = "lmms_eval.models."
+
+
+@dataclass(frozen=True)
+class Quirks:
+    system: Literal["message", "attribute", "request"] | None = None
+    """Where a system prompt goes: among the messages, in `system_prompt`, or in the request to an endpoint."""
+    streams: bool = False
+    """It sends every image through the host's encoder and an OpenAI client, and passes on each reply unchanged."""
+    thread_safe: bool = False
+    counts_reasoning_apart: bool = False
+    """Its count of output tokens leaves out the reasoning, which the token limit includes."""
+    takes_seed: bool = False
+    """It passes a `seed` among the generation settings on to its engine."""
+    call_size: int | None = None
+    """How many requests to give it at once, if it works on more than its batch size."""
+    several_pictures: bool = True
+    blind: bool = True
+    batches: bool = True
+    most_tokens: int | None = None
+    """It lowers any higher token limit to this."""
+    ignores: tuple[str, ...] = ()
+    """Arguments that it accepts and does not apply to our questions."""
+    drops_pictures_with: str | None = None
+    """An argument under which it shows only the pictures that the text has a placeholder for."""
+
+
+_PROMPTS = ("system_prompt", "reasoning_prompt")
+_PIXELS = ("min_pixels", "max_pixels")
+_MESSAGE, _ATTRIBUTE = Quirks("message"), Quirks("attribute")
+_QWEN = Quirks("attribute", drops_pictures_with="interleave_visuals")
+_ONE_PICTURE = Quirks(several_pictures=False, blind=False, batches=False)
+_SERVER = Quirks(call_size=256)
+
+# By the module that defines `generate_until`, so that qwen3_5 has those of qwen3_vl, and litellm those of openai.
+_KNOWN = {
+    "chat.async_hf_model": Quirks("message", call_size=256),
+    "chat.async_openai": Quirks("request", streams=True, ignores=_PIXELS),
+    "chat.bagel_lmms_engine": Quirks(several_pictures=False),
+    "chat.gemini": Quirks("message", thread_safe=True, counts_reasoning_apart=True, ignores=_PROMPTS),
+    "chat.huggingface": _ATTRIBUTE,
+    "chat.internvl_hf": Quirks("message", batches=False),
+    "chat.lfm2_5_vl": Quirks(several_pictures=False, blind=False),
+    "chat.llava_hf": Quirks("message", blind=False, batches=False),
+    "chat.llava_onevision1_5": Quirks("message", ignores=_PROMPTS),
+    "chat.llava_onevision2": _ATTRIBUTE,
+    "chat.nanovlm": _MESSAGE,
+    "chat.neo_ov": _MESSAGE,
+    "chat.openai": Quirks("request", streams=True, ignores=_PROMPTS + _PIXELS),
+    "chat.phi4_multimodal": _MESSAGE,
+    "chat.qwen2_5_vl": Quirks("message", ignores=_PROMPTS),
+    "chat.qwen3_vl": Quirks("attribute", ignores=("reasoning_prompt", *_PIXELS)),
+    "chat.sglang": _MESSAGE,
+    "chat.vllm": Quirks("message", takes_seed=True, ignores=("max_pixels",)),
+    "chat.vllm_generate": Quirks("message", takes_seed=True, ignores=("max_pixels",)),
+    "simple.batch_gpt4": Quirks(call_size=1_000_000),  # Each call is one job of OpenAI's batch service.
+    "simple.claude": Quirks("attribute", most_tokens=4096),
+    "simple.cogvlm2": _ONE_PICTURE,
+    "simple.fuyu": _ONE_PICTURE,
+    "simple.gemini": Quirks(thread_safe=True, counts_reasoning_apart=True, ignores=_PROMPTS),
+    "simple.gemma3": _ATTRIBUTE,
+    "simple.gemma4": _ATTRIBUTE,
+    "simple.glm4v": _ATTRIBUTE,
+    "simple.gpt4v": Quirks("request", most_tokens=4096),
+    "simple.idefics2": Quirks(blind=False),
+    "simple.instructblip": Quirks(blind=False, batches=False),
+    "simple.internvl": Quirks(several_pictures=False, batches=False),
+    "simple.internvl2": Quirks(batches=False),
+    "simple.internvl3": Quirks(batches=False),
+    "simple.llama4_scout": _ATTRIBUTE,
+    "simple.llava_hf": Quirks(blind=False, batches=False),
+    "simple.llava_onevision": Quirks(batches=False),
+    "simple.llava_onevision1_5": _QWEN,
+    "simple.llava_sglang": _SERVER,
+    "simple.minicpm_v": _ONE_PICTURE,
+    "simple.minimonkey": _ONE_PICTURE,
+    "simple.mmada": Quirks(several_pictures=False, blind=False),
+    "simple.openai": Quirks("request", streams=True, ignores=_PROMPTS + _PIXELS),
+    "simple.phi3v": Quirks(batches=False),
+    "simple.qwen2_5_vl": _QWEN,
+    "simple.qwen2_vl": _QWEN,
+    "simple.qwen3_vl": _QWEN,
+    "simple.srt_api": _SERVER,
+}
+
+
+def quirks_of(wrapper: type) -> Quirks:
+    """Someone's own chat wrapper is taken to pass on a system turn, as the host's protocol asks of it."""
+    module = next(one for one in wrapper.__mro__ if "generate_until" in vars(one)).__module__
+    if module.startswith(_HOST):
+        return _KNOWN.get(module.removeprefix(_HOST), Quirks())
+    return Quirks() if getattr(wrapper, "is_simple", True) else _MESSAGE
+
+
+def is_the_hosts(wrapper: type) -> bool:
+    return wrapper.__module__.startswith(_HOST)

@@ -1,0 +1,51 @@
+"""Turn a task's replies into Records that say what was really sent."""
+
+from typing import Any
+
+from spatial_tasks.analysis.provenance import from_lmms
+from spatial_tasks.errors import warn
+from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.delivery import Delivery
+from spatial_tasks.hosts.lmms.endpoint import has_client
+from spatial_tasks.hosts.lmms.opening import key_of
+from spatial_tasks.hosts.lmms.preflight import rank
+from spatial_tasks.hosts.lmms.quirks import Quirks
+from spatial_tasks.hosts.lmms.wrapper import Wrapper
+from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.scoring import score_reply
+
+
+def recorded(
+    delivery: Delivery, arguments: Arguments, wrapper: Wrapper, quirks: Quirks, settings: dict[str, Any]
+) -> list[Record]:
+    """A Record for each of the delivery's requests. `quirks` are those of the wrapper that holds the model."""
+    task, run = delivery.task, _run_info(delivery, arguments, wrapper, quirks, settings)
+    records = []
+    for request in delivery.requests:
+        item, received = task.request(*key_of(request.doc)), delivery.replies[request.name]
+        details = {name: getattr(received, name) for name in ("truncated", "input_tokens", "trace")}
+        details |= {"prompt": request.instance.args[0], "repeat": request.repeat, "repeats": request.instance.repeats}
+        records.append(score_reply(item, received.text.strip(), task.origin, run=run, **details))
+    return records
+
+
+def _run_info(
+    delivery: Delivery, arguments: Arguments, wrapper: Wrapper, quirks: Quirks, settings: dict[str, Any]
+) -> RunInfo:
+    unused = [name for name in arguments.model_args if name in quirks.ignores]
+    model_args = {name: value for name, value in arguments.model_args.items() if name not in unused}
+    if sent := next((received.sent for received in delivery.replies.values() if received.sent), None):
+        # A wrapper applies these by other means than passing them on.
+        implied = {"do_sample", "seed", *["num_beams"] * (settings.get("num_beams") == 1)}
+        implied |= set() if has_client(wrapper.model) else {"until"}
+        unused += [name for name in arguments.gen_kwargs if name not in sent and name not in implied]
+        settings = {name: value for name, value in settings.items() if name in sent or name in implied}
+        settings |= {"max_new_tokens": sent["max_new_tokens"]} if sent.get("max_new_tokens") else {}
+    if unused and rank() == 0:
+        warn(
+            f"{arguments.model_name or wrapper.name} did not apply {', '.join(unused)} to {delivery.task.spec.name}. "
+            "The Records say only what was applied."
+        )
+    name = arguments.model_name or wrapper.name
+    seed = settings.get("seed", arguments.seed)
+    return from_lmms({"model": name, "model_args": model_args, "torch_seed": seed}, {"generation_kwargs": settings})

@@ -1,0 +1,176 @@
+"""One call of a model's wrapper, with checks on what it took and what it gave back."""
+
+import copy
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from lmms_eval.api.instance import unwrap_generation_output
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.completions import as_text
+from spatial_tasks.hosts.generation import watching_generate
+from spatial_tasks.hosts.lmms import engines
+from spatial_tasks.hosts.lmms.documents import task_of
+from spatial_tasks.hosts.lmms.endpoint import EndpointWatch, has_client
+from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
+from spatial_tasks.hosts.lmms.quirks import quirks_of
+from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
+
+Keep = Callable[[int, Received], None]
+"""Takes a request's number in its call, and its reply. It may be called from any thread."""
+
+_CALLS_A_WORKER = 16  # So that a wrapper with workers of its own spends little time waiting for the last of them.
+
+
+class Wrapper:
+    def __init__(self, model: Any) -> None:
+        self.model, self.name, self.quirks = model, type(model).__name__, quirks_of(type(model))
+        self._has_tools = getattr(model, "mcp_client", None) is not None
+
+    @property
+    def streams(self) -> bool:
+        """Whether each reply is seen as it arrives, so that one call can hold a whole task and lose nothing."""
+        return hasattr(self.model, "answer_each") or (self.quirks.streams and not self._has_tools)
+
+    @property
+    def threads(self) -> int:
+        """How many calls to make at once."""
+        return int(self.model.num_concurrent) if self.quirks.thread_safe else 1
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether several processes hold parts of one model, so that each must run as many batches as the others."""
+        kind = getattr(getattr(self.model, "accelerator", None), "distributed_type", None)
+        return kind in ("FSDP", "DEEPSPEED") or getattr(self.model, "_tp_world_size", 1) > 1
+
+    def call_size(self, asked_batch_size: object) -> int:
+        """The fewest requests that keep the wrapper as busy as a whole task would."""
+        workers = self.model.num_cpus if self._has_tools and self.quirks.streams else None
+        if self.quirks.thread_safe or self.quirks.call_size:
+            return self.quirks.call_size or 1
+        if isinstance(workers := workers or getattr(self.model, "num_concurrent", None), int):
+            return _CALLS_A_WORKER * workers
+        sizes = (*(getattr(self.model, name, None) for name in ("batch_size", "batch_size_per_gpu")), asked_batch_size)
+        return next((int(str(size)) for size in sizes if str(size).isdecimal()), 1) or 1
+
+    def ask(self, requests: Sequence[Any], keep: Keep) -> None:
+        """Ask requests of one task, and hand each reply to `keep` once."""
+        if hasattr(self.model, "answer_each"):  # The agent, which asks its backbone through this class in turn.
+            for number, received in self.model.answer_each(requests):
+                keep(number, received)
+        else:
+            _Call(self, requests, keep).run()
+
+    def make_room_for_tools(self) -> None:
+        """A wrapper with MCP tools deletes their folder after each call, since it expects only one."""
+        if self._has_tools:
+            Path(self.model.work_dir).mkdir(parents=True, exist_ok=True)
+
+
+class _Call:
+    def __init__(self, wrapper: Wrapper, requests: Sequence[Any], keep: Keep) -> None:
+        self._wrapper, self._model, self._quirks = wrapper, wrapper.model, wrapper.quirks
+        self._requests, self._keep = requests, keep
+        self._terms: list[Terms] = [request.metadata[TERMS] for request in requests]
+        self._system_prompt = self._terms[0].system_prompt
+        self._docs: list[Doc] = [self._model.task_dict[r.args[4]][r.args[5]][r.args[3]] for r in requests]
+        self._settings_at, self._opener_at = (1, 2) if self._model.is_simple else (2, 1)
+        self._opener = Opener(
+            requests[0].args[self._opener_at],
+            system_turn=self._system_prompt if self._quirks.system == "message" else "",
+            for_endpoint=wrapper.streams,
+        )
+        self._endpoint = EndpointWatch(
+            self._terms, adds_system_turn=self._quirks.system == "request", on_reply=self._arrived
+        )
+        self._kept: set[int] = set()
+
+    def run(self) -> None:
+        self._wrapper.make_room_for_tools()
+        with ExitStack() as stack:
+            stack.callback(self._opener.close)
+            if has_client(self._model):
+                stack.enter_context(self._endpoint.on(self._model))
+            if self._system_prompt and self._quirks.system == "attribute":
+                stack.enter_context(patch.object(self._model, "system_prompt", self._system_prompt))
+            if len(self._requests) > 1:
+                stack.enter_context(engines.padding_left(self._model))
+            generated = stack.enter_context(watching_generate(self._model))
+            from_vllm = stack.enter_context(engines.watching_vllm(self._model))
+            outputs = list(self._model.generate_until([self._sent(number) for number in range(len(self._requests))]))
+        if len(outputs) != len(self._requests):
+            raise SpatialTasksError(
+                f"{self._wrapper.name} returned {len(outputs):,} replies to {len(self._requests):,} requests, so they "
+                "cannot be matched to their questions. Mend the wrapper, or serve the model and use --model openai."
+            )
+        if self._system_prompt and (
+            self._endpoint.lacked_system_prompt or engines.lacks_text(generated, self._model, self._system_prompt)
+        ):
+            raise SpatialTasksError(
+                f"The system prompt did not reach the model: {self._wrapper.name} or its chat template drops it. "
+                "Give the text as SPATIAL_TASKS_POST_PROMPT instead."
+            )
+        keys = list(map(key_of, self._docs))
+        seen = self._endpoint.seen or engines.seen_in_generate(generated, keys, self._opener.order)
+        replies = {
+            number: self._received(number, output, seen.get(number), from_vllm)
+            for number, output in enumerate(outputs)
+            if number not in self._kept
+        }
+        for number, received in replies.items():  # Only now, since one that was not opened puts all in doubt.
+            self._keep(number, received)
+
+    def _sent(self, number: int) -> Any:
+        request = copy.copy(self._requests[number])
+        arguments = list(request.args)
+        settings = copy.deepcopy(arguments[self._settings_at])  # Wrappers take things out of it.
+        if has_client(self._model):
+            settings = self._endpoint.with_ticket(number, settings)
+        elif self._quirks.takes_seed and self._terms[number].seed is not None:
+            settings["seed"] = self._terms[number].seed
+        arguments[self._settings_at], arguments[self._opener_at] = settings, self._opener
+        request.arguments = tuple(arguments)
+        return request
+
+    def _arrived(self, number: int, received: Received) -> None:
+        if self._wrapper.streams:
+            self._kept.add(number)
+            self._keep(number, self._with_pictures(number, received))
+
+    def _received(self, number: int, output: Any, seen: Received | None, vllm: dict[str, list[Received]]) -> Received:
+        content, counts = (None, None) if output is None else unwrap_generation_output(output)
+        text = as_text(content or "")
+        seen = seen or (vllm[text].pop(0) if vllm.get(text) else self._by_counts(number, counts))
+        if text.startswith("[SAFETY_BLOCKED:") and "MAX_TOKENS" in text:  # Gemini, cut off while it was thinking.
+            text, seen = "", seen.model_copy(update={"truncated": True})
+        if not text.strip() and seen.failed:
+            text = seen.text
+        elif not text.strip() and not seen.truncated and (content is None or not self._was_opened(number)):
+            text = Received.failure(f"{self._wrapper.name} gave no reply.").text
+        received = seen.model_copy(update=(counts.to_dict() if counts else {}) | {"text": text})
+        return received if received.failed else self._with_pictures(number, received)
+
+    def _by_counts(self, number: int, counts: Any) -> Received:
+        """For a wrapper whose model cannot be watched."""
+        limit = self._requests[number].args[self._settings_at].get("max_new_tokens")
+        if not (limit and counts and counts.output_tokens is not None):
+            return Received(text="")
+        tokens = counts.output_tokens + (counts.reasoning_tokens or 0) * self._quirks.counts_reasoning_apart
+        return Received(text="", truncated=tokens >= limit)
+
+    def _was_opened(self, number: int) -> bool:
+        return not self._docs[number].get("media") or key_of(self._docs[number]) in self._opener.checksums
+
+    def _with_pictures(self, number: int, received: Received) -> Received:
+        doc = self._docs[number]
+        if not self._was_opened(number):
+            for path in doc["media"]:  # If the wrapper swallowed an error, that is the one to show.
+                task_of(doc).media.open(path)
+            raise SpatialTasksError(
+                f"{self._wrapper.name} replied to question {doc['id']} of {doc['task']} without opening its pictures, "
+                "so nothing is scored. Use a wrapper that shows them, such as spatial_hf or openai, or a _blind task."
+            )
+        return received.model_copy(update={"pictures": self._opener.checksums.get(key_of(doc), "")})
