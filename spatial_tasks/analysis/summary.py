@@ -46,6 +46,10 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)
         summary |= {f"macro_{name}": value for name, value in macro._asdict().items()}
     notes = _notes(summary, records, benchmark.note) + judge_notes(records)
+    if verdict := benchmark.verdict(records):  # Its score means little, and so do the notes on that.
+        summary["verdict"] = verdict._asdict()
+        notes = [truncation_in_words(records)] if summary["truncated"] else []
+        notes.append(f"Verdict: {verdict.status}. {verdict.reason}")
     if cost := agent_cost(records):
         notes.append(cost_in_words(cost))
     return summary | {"published": nearest(summary), "agent": cost, "notes": notes}
@@ -65,7 +69,7 @@ def truncation_in_words(records: Sequence[Record]) -> str:
 
 
 def why_void(records: Sequence[Record]) -> str | None:
-    """Why a run has measured nothing, if it has not."""
+    """Why a run counts as failed as a whole, if it does."""
     task = records[0].task
     if all(record.failed for record in records):
         error = " ".join(records[0].response.split())
@@ -74,6 +78,8 @@ def why_void(records: Sequence[Record]) -> str | None:
         is_cut = any(record.truncated for record in records)
         advice = truncation_in_words(records) if is_cut else "Check the model with --tasks spatial_probe."
         return f"every reply to {task} is empty. {advice}"
+    if (verdict := get_benchmark(records[0].benchmark).verdict(records)) and verdict.status == "broken":
+        return f"{task} shows that the wrapper or server is broken. {verdict.reason}"
     return None
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import ValidationError
 
@@ -14,6 +14,7 @@ from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, first_problem, some
 from spatial_tasks.item import Item, Prompt
+from spatial_tasks.record import Record
 from spatial_tasks.textfiles import decode, json_rows
 
 _DEPENDS_ON_ORDER = re.compile(
@@ -28,6 +29,13 @@ class Questions(NamedTuple):
     revision: str
     matches_pin: bool | None = None
     """Whether the file is one that the authors released. None if no checksum is known."""
+
+
+class Verdict(NamedTuple):
+    """What a run shows of the wrapper."""
+
+    status: Literal["passed", "broken", "unclear"]
+    reason: str
 
 
 class Benchmark(ABC):
@@ -68,6 +76,10 @@ class Benchmark(ABC):
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         """`official_score` and any other score of the authors'. With no released scorer, ours stands in."""
         return {}
+
+    def verdict(self, records: Sequence[Record]) -> Verdict | None:
+        """What a run shows, for a benchmark that tests the wrapper."""
+        return None
 
     def settings(self) -> dict[str, int | bool]:
         """What the user may set that changes what the model sees. It is recorded with every reply."""

@@ -16,7 +16,7 @@ from spatial_tasks.scoring import warn_of_failures
 
 
 def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record]]) -> None:
-    """Add what `spatial-tasks score --json` prints for each task, with `void` if the task measured nothing."""
+    """Add what `spatial-tasks score --json` prints for each task, with `void` if it failed as a whole."""
     results[SUMMARIES] = {}
     for name, found in records.items():
         summary = summarise(found)

@@ -1,0 +1,125 @@
+"""Judge a wrapper by the probe's replies.
+
+A wrong reply proves nothing, since the model may be weak. So a wrapper is called broken only on a pattern that a lost
+or misplaced picture explains, and the number of input tokens, where it is known, does not contradict.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from spatial_tasks.benchmarks.base import Verdict
+from spatial_tasks.record import Record
+
+PLACE, ORDER, CONTROL = "place", "order", "control"
+"""A pair differs in its only circle, differs in one of two circles, or is the same question twice."""
+
+_FEWEST_LOST = 3  # Pairs that must fit a pattern before it counts.
+_REMEDY = "Do not trust its scores on questions with several pictures."
+
+
+class _Pair(NamedTuple):
+    first: Record
+    second: Record
+
+    @property
+    def size(self) -> int:
+        return len(self.first.media)
+
+    @property
+    def place(self) -> int:
+        return int(self.first.raw["place"])
+
+    @property
+    def is_right(self) -> bool:
+        return self.first.score == self.second.score == 1
+
+    @property
+    def differs(self) -> bool:
+        return self.first.response != self.second.response
+
+
+def verdict(records: Sequence[Record]) -> Verdict:
+    pairs = _pairs(records)
+    places, orders = pairs[PLACE], pairs[ORDER]
+    failed = sorted((record for record in records if record.failed), key=lambda record: len(record.media))
+    if not places:
+        return Verdict("unclear", "No pair of questions was answered. Run the whole task, and mend any failures.")
+    # Where one question always gets one reply, any change in the reply shows that the changed picture arrived.
+    is_steady = bool(pairs[CONTROL]) and not any(pair.differs for pair in pairs[CONTROL])
+    is_steady &= not any(record.run and record.run.generation.get("temperature") for record in records)
+    lost = [pair for pair in places if not (pair.is_right or (is_steady and pair.differs))]
+    if len(orders) == 2 and all(_names_the_other(record) for pair in orders for record in pair):
+        return Verdict("broken", f"The pictures reach the model in reverse order. {_REMEDY}")
+    growth = _growth(places)
+    if (most := _ceiling(growth, lost)) is not None:
+        return Verdict("broken", f"Beyond {_pictures(most)}, the prompt stops growing and pictures are lost. {_REMEDY}")
+    is_growing = bool(growth) and all(growth.values())
+    if not is_growing and (end := _only_end_seen(places, lost)):
+        return Verdict("broken", f"Only the {end} picture of a question reaches the model. {_REMEDY}")
+
+    shown = [size for size in sorted({pair.size for pair in places}) if all(pair.size > size for pair in lost)]
+    sentences = [f"Every picture reached the model in questions with up to {_pictures(shown[-1])}."] if shown else []
+    if lost:
+        sentences.append(f"The replies did not show the changed picture in {len(lost)} of {len(places)} pairs.")
+        sentences.append(
+            "The prompt grows with each picture, so the right number arrives, and a weak model is the likely cause."
+            if is_growing
+            else "Either the model is too weak for this, or pictures are lost. Try a stronger model in this wrapper."
+        )
+    elif len(orders) == 2:
+        in_order = all(pair.is_right for pair in orders)
+        sentences.append("Their order is right." if in_order else "The model is too weak to show their order.")
+    if failed:
+        sentences.append(
+            f"{len(failed)} requests failed, the smallest with {_pictures(len(failed[0].media))}: "
+            f"{' '.join(failed[0].response.split()):.200}"
+        )
+    return Verdict("unclear" if lost or failed else "passed", " ".join(sentences))
+
+
+def _pairs(records: Sequence[Record]) -> dict[str, list[_Pair]]:
+    """The pairs that have both of their replies, by role."""
+    clusters: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        if not (record.failed or record.repeat):
+            clusters[record.cluster].append(record)
+    pairs: dict[str, list[_Pair]] = defaultdict(list)
+    for pair in (_Pair(*two) for two in clusters.values() if len(two) == 2):
+        pairs[pair.first.raw["role"]].append(pair)
+    return pairs
+
+
+def _names_the_other(record: Record) -> bool:
+    return record.reading.value == record.media[2 - int(record.raw["place"])]
+
+
+def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
+    """For each number of pictures, whether the next has a longer prompt. The words are the same for all."""
+    tokens = sorted({pair.size: pair.first.input_tokens or 0 for pair in places}.items())
+    if not all(count for _, count in tokens):
+        return {}
+    return {size: more - count >= larger - size for (size, count), (larger, more) in pairwise(tokens)}
+
+
+def _ceiling(growth: dict[int, bool], lost: Sequence[_Pair]) -> int | None:
+    """The number of pictures up to which the prompt grows, if it does at first, and pairs are lost only beyond it.
+
+    A count that never grows may just leave pictures out, and a wrapper may shrink pictures to fit a budget.
+    """
+    most = next((size for size, grows in growth.items() if not grows), None)
+    if most is None or most == min(growth) or not lost:
+        return None
+    return most if all(pair.size > most and not pair.differs for pair in lost) else None
+
+
+def _only_end_seen(places: Sequence[_Pair], lost: Sequence[_Pair]) -> str | None:
+    for end, is_at_end in (("first", lambda pair: pair.place == 1), ("last", lambda pair: pair.place == pair.size)):
+        if len(lost) >= _FEWEST_LOST and lost == [pair for pair in places if not is_at_end(pair)]:
+            return end
+    return None
+
+
+def _pictures(count: int) -> str:
+    return f"{count} picture{'s' * (count > 1)}"
