@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ _MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "mo
 # The arguments that are recorded: those that can change a reply, and are known to hold no address, path or key.
 _HARMLESS = re.compile(
     r"wrapper|revision|(?:torch_|kv_cache_)?dtype|quantization|load_in_[48]bit|attn_implementation"
-    r"|use_flash_att(?:n|ention_2)|conv_template|modality|image_first|interleave_visuals|is_qwen3_vl|force_simple"
+    r"|use_flash_att(?:n|ention_2)|conv_template|custom_prompt|thinker|modality|image_first|interleave_visuals|is_qwen3_vl|force_simple"
     r"|(?:system|reasoning)_prompt|system_instruction|enable_thinking(?:_kwarg)?|reasoning_effort"
     r"|thinking_(?:budget|level)|temperature|top_[kp]|(?:min|typical)_p|do_sample|num_beams|n|seed|until|stop"
     r"|(?:repetition|presence|frequency|length)_penalty|no_repeat_ngram_size|(?:min|max)_(?:new_|completion_)?tokens"
@@ -28,12 +29,15 @@ _HARMLESS = re.compile(
 )
 _TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
-VLMEVAL_FLAGS = {
+# The flags that bear on replies, with the names that lmms-eval has for the same settings.
+_VLMEVAL_FLAGS = {
     "--max-tokens": "max_new_tokens",
     "--temperature": "temperature",
     "--top-p": "top_p",
     "--top-k": "top_k",
     "--repetition-penalty": "repetition_penalty",
+    "--custom-prompt": "custom_prompt",
+    "--extra-body": "extra_body",
 }
 
 
@@ -53,9 +57,18 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
         words = [word for argument in status.get("argv") or () for word in str(argument).split("=", 1)]
         if task not in expand_suites(words):  # The file has the command of the folder's latest run only.
             return RunInfo(model=str(model), host="VLMEvalKit")
-        flags = {VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in VLMEVAL_FLAGS}
-        return RunInfo(model=str(model), host="VLMEvalKit", generation=_settings(flags))
+        return RunInfo(model=str(model), host="VLMEvalKit", generation=_settings(vlmeval_flags(words)))
     return None
+
+
+def vlmeval_flags(command: Sequence[str]) -> dict[str, str]:
+    """The settings on a VLMEvalKit command line that bear on replies. The host applies them only with --base-url."""
+    words = [word for argument in command for word in (argument.split("=", 1) if argument[:2] == "--" else [argument])]
+    flags = {_VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in _VLMEVAL_FLAGS}
+    if "--thinker" in words:  # It doubles the limit.
+        limit = flags.pop("max_new_tokens", "")
+        flags |= {"max_new_tokens": str(2 * int(limit))} if limit.isdecimal() else {"thinker": "on"}
+    return flags if "--base-url" in words else {}
 
 
 def from_lmms(arguments: object, task_config: object) -> RunInfo:

@@ -14,11 +14,10 @@ from spatial_tasks.agent.loops import Prompt
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.data.images import decode_image
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.vlmeval.dataset import Text
+from spatial_tasks.hosts.vlmeval.asking import HOST_FAILURE
+from spatial_tasks.hosts.vlmeval.messages import Message, Text, is_system, our_text
 from spatial_tasks.scoring import AGENT_FAILED
 from spatial_tasks.traces import with_trace
-
-Message = list[dict[str, Any]]
 
 
 class SpatialAgent:
@@ -46,19 +45,21 @@ class SpatialAgent:
         self._backbone.set_dump_image(dump_image)
 
     def generate(self, message: Message, dataset: str | None = None) -> str:
-        media = [part for part in message if part["type"] != "text"]
-        texts = [part["value"] for part in message if part["type"] == "text"]
+        ours, system = our_text(message), list(filter(is_system, message))
+        question = [part for part in message if not is_system(part)]
+        media = [part for part in question if part["type"] != "text"]
         is_usable = all(part["type"] == "image" for part in media)
         images = [decode_image(Path(part["value"]).read_bytes()) for part in media if is_usable]
 
         def ask(batch: Sequence[tuple[Question[None], Prompt]]) -> list[str]:
             [(_, prompt)] = batch
-            asked = message if prompt is None else [*media, {"type": "text", "value": Text(prompt)}]
+            step = Text.of(prompt or "", ours.asking) if ours else prompt
+            asked = message if prompt is None else [*system, *media, {"type": "text", "value": step}]
             reply = self._backbone.generate(message=list(map(copy.copy, asked)), dataset=dataset)
             return [str(reply["prediction"] if isinstance(reply, dict) else reply or "")]
 
-        text = question_text([part["value"] if part["type"] == "text" else None for part in message])
+        text = question_text([part["value"] if part["type"] == "text" else None for part in question])
         [(_, (answer, trace))] = self._agent.answer([Question(text, images, None)], ask)
-        if answer.startswith(AGENT_FAILED):  # In the words by which the host knows to ask again.
-            answer = f"Failed to obtain answer via API. {answer}"
-        return with_trace(answer, trace) if any(isinstance(one, Text) for one in texts) else answer
+        if answer.startswith(AGENT_FAILED):
+            answer = f"{HOST_FAILURE} {answer}"
+        return with_trace(answer, trace) if ours else answer

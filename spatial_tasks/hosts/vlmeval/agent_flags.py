@@ -4,13 +4,10 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
-from wrapt import register_post_import_hook
-
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.vlmeval.registration import spatial_agent
+from spatial_tasks.hosts.vlmeval import patches
 
 _FLAGS = ("--model-args", "--model_args")
 
@@ -36,9 +33,7 @@ def with_agent(arguments: list[str]) -> list[str]:
     digest = hashlib.sha256(json.dumps(lasting, sort_keys=True).encode()).hexdigest()[:6]
     model = re.sub(r"[^\w.-]+", "-", str(others.get("model", settings.backbone)).rpartition("/")[2])
     name = f"{model}-spatial_agent-{settings.paradigm}-{digest}"
-    register_post_import_hook(
-        lambda config: config.supported_VLM.update({name: partial(spatial_agent, **given)}), "vlmeval.config"
-    )
+    patches.add_model(name, given)
     return [name if word == "spatial_agent" else word for word in words[:at] + words[at + 2 :]]
 
 

@@ -1,6 +1,6 @@
 """Any of our tasks as a VLMEvalKit data set."""
 
-import hashlib
+import sys
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
@@ -9,15 +9,14 @@ import pandas as pd
 from vlmeval.dataset.image_base import ImageBaseDataset
 from vlmeval.smp import get_rank_and_world_size
 
+from spatial_tasks.analysis.provenance import vlmeval_flags
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.vlmeval import patches
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_predictions
+from spatial_tasks.hosts.vlmeval.messages import Asking, Text, index_of
 from spatial_tasks.item import Picture
 from spatial_tasks.specs import task_names
-from spatial_tasks.tasks import Task, load_task
-
-
-class Text(str):
-    """Marks a message as ours, for a wrapper that does not pass on the data set's name."""
+from spatial_tasks.tasks import Task, load_task, texts_from_environment
 
 
 class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
@@ -26,7 +25,8 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
     force_use_dataset_prompt = True
 
     def __init__(self, dataset: str) -> None:
-        self._prepared = False
+        patches.require(dataset)
+        self._prepared, self._asking, self._texts = False, Asking(dataset), texts_from_environment()
         super().__init__(dataset, skip_noimg=False)
 
     @classmethod
@@ -35,7 +35,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
 
     @cached_property
     def _task(self) -> Task:
-        return load_task(self.dataset_name)
+        return load_task(self.dataset_name).with_added_texts(self._texts)
 
     def __getstate__(self) -> dict[str, Any]:
         """--api-mode scores in another process, which loads the task for itself."""
@@ -45,11 +45,10 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         """These columns and `prediction` become the predictions file, which so says what it answers."""
         task = self._task
         origin = task.origin.model_dump_json()
-        # The host reuses earlier replies by index. With this in it, a reply to other data or frames is not reused.
-        digest = hashlib.sha256(origin.encode()).hexdigest()[:8]
+        flags = vlmeval_flags(sys.argv)
         return pd.DataFrame(
             {
-                "index": f"{item.id}:{item.rotation}:{digest}",
+                "index": index_of(item.id, item.rotation, origin, flags),
                 "id": item.id,
                 "rotation": item.rotation,
                 "question": task.prompt(item).text,
@@ -63,12 +62,14 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         self._prepare_media()
         row = self.data.iloc[line] if isinstance(line, int) else line
         message: list[dict[str, str]] = []
+        if system_prompt := self._task.added_text("system_prompt"):
+            message.append({"type": "text", "role": "system", "value": system_prompt})
         for part in self._task.prompt(self._task.request(row["id"], row["rotation"])).parts:
             if isinstance(part, Picture):
                 files = (image.plain_file(self._task.spec.benchmark) for image in self._task.media.stored(part.path))
                 message += ({"type": "image", "value": str(file)} for file in files)
             else:
-                message.append({"type": "text", "value": Text(part)})
+                message.append({"type": "text", "value": Text.of(part, self._asking)})
         return message
 
     def dump_image(self, line: Any) -> NoReturn:
@@ -81,7 +82,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
     def evaluate(self, eval_file: str, **_judge: Any) -> dict[str, float]:
         in_memory = self.data if self.data is not None and "prediction" in self.data else pd.DataFrame()
         replies = {(row.id, row.rotation): row.prediction for row in in_memory.itertuples()}
-        return evaluate_predictions(Path(eval_file), self._task, replies)
+        return evaluate_predictions(Path(eval_file), self._task, replies, self._asking)
 
     @classmethod
     def report_primary_metric(cls, metrics: dict[str, Any] | None) -> dict[str, float]:
@@ -98,6 +99,5 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         if not self._prepared:
             rank, processes = get_rank_and_world_size()
             rows = self.data.iloc[rank::processes]
-            if paths := self._task.media_paths(map(self._task.request, rows["id"], rows["rotation"])):
-                self._task.media.prepare(paths)
+            self._task.prepare_media(self._task.media_paths(map(self._task.request, rows["id"], rows["rotation"])))
             self._prepared = True

@@ -5,26 +5,37 @@ from pathlib import Path
 from typing import Any
 
 from spatial_tasks.analysis.logs import Originals, read_replies
+from spatial_tasks.analysis.provenance import run_info
 from spatial_tasks.analysis.runs import score_replies
 from spatial_tasks.analysis.saving import write_records
-from spatial_tasks.analysis.summary import summarise
+from spatial_tasks.analysis.summary import summarise, truncation_in_words, why_void
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.hosts.vlmeval.messages import Asking
 from spatial_tasks.record import Record
 from spatial_tasks.scoring import warn_of_failures
 from spatial_tasks.tasks import Task
 from spatial_tasks.traces import cost_in_words
 
 
-def evaluate_predictions(path: Path, task: Task, in_memory: Originals) -> dict[str, float]:
-    name = task.spec.name
-    records = score_replies(list(read_replies(path, in_memory)), name, task)
+def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: Asking) -> dict[str, float]:
+    name, replies = task.spec.name, list(read_replies(path, in_memory))
+    run = run_info(path, name) if asking.has_asked else None  # An earlier run's Records may have other settings.
+    is_known = asking.tells_truncation or any(reply.truncated for reply in replies)
+    for reply in replies:
+        reply.run = run or reply.run
+        reply.truncated = bool(reply.truncated) if is_known else reply.truncated
+    records = score_replies(replies, name, task)
     write_records(records, _records_path(path, records))
     summary = summarise(records)
-    if summary["failed"] == 1:
-        raise SpatialTasksError(f"every request of {name} failed. Check the model's address, name and key.")
+    if reason := why_void(records):
+        raise SpatialTasksError(reason)
     if summary["failed"]:
         warn_of_failures(name)
+    if summary["truncated"]:
+        warn(f"{name}: {truncation_in_words(records)}")
+    if verdict := summary.get("verdict"):
+        warn(f"{name}: Verdict: {verdict['status']}. {verdict['reason']}")
     if summary["agent"] and summary["agent"]["fallback"]:
         warn(cost_in_words(summary["agent"]))
     return _metrics(summary, records[0])

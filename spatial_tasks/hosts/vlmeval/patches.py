@@ -1,0 +1,150 @@
+"""Every change that we make to VLMEvalKit, which has no plugin system.
+
+None alters how other people's data sets are asked or scored. Each target is checked, and if one is gone, our tasks
+stop. A patch is applied when its module is imported, so this module imports no host.
+"""
+
+import functools
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from wrapt import register_post_import_hook
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.vlmeval.messages import our_text, without_flags
+from spatial_tasks.secrets import redact
+
+Function = Callable[..., Any]
+
+# The host logs these, goes on, and exits with 0.
+_ANY_ERROR = "combination failed"
+_FAILURE = re.compile(
+    rf"{_ANY_ERROR}|is not valid, will be skipped|Failed to prepare dataset|Failed to build prompt|\[Eval Failed\]"
+    r"|Pipeline failed|No reusable completed prediction|does not support multi-process|Worker error on"
+)
+_gone: list[str] = []
+
+
+def on_import() -> None:
+    """Add our tasks and our agent to the host, and guard its wrappers."""
+    register_post_import_hook(_add_tasks, "vlmeval.dataset")
+    register_post_import_hook(lambda wrappers: setattr(wrappers, "SpatialAgent", spatial_agent), "vlmeval.api")
+    for module, base in (("vlmeval.vlm.base", "BaseModel"), ("vlmeval.api.base", "BaseAPI")):
+        _patch(module, f"{base}.generate", _generate)
+        _patch(module, f"{base}.message_to_promptimg", _message_to_promptimg)
+
+
+def for_command(runner: Path, failures: list[str]) -> None:
+    """Keep keys out of the files that the host's runner writes, and note in `failures` what it only logs."""
+    source = runner.read_text(encoding="utf-8")
+    if _ANY_ERROR not in source:
+        _gone.append(f"the words in which {runner.name} logs a failure")
+    for name, patch in (("upsert_run_status", _upsert_run_status), ("is_prediction_complete", _is_complete)):
+        if name in source:
+            _patch("vlmeval.smp", name, patch)
+    if "argv=sys.argv" in source and "upsert_run_status" not in source:
+        _gone.append("vlmeval.smp.upsert_run_status")
+    logging.setLogRecordFactory(functools.partial(_log_record, logging.getLogRecordFactory(), failures))
+
+
+def add_model(name: str, arguments: dict[str, Any]) -> None:
+    """Make `--model NAME` the agent with these arguments."""
+    build = functools.partial(spatial_agent, **arguments)
+    register_post_import_hook(lambda config: config.supported_VLM.update({name: build}), "vlmeval.config")
+
+
+def require(task: str) -> None:
+    """Stop `task` if the host lacks a target."""
+    if _gone:
+        raise SpatialTasksError(
+            f"{task} cannot run, since this VLMEvalKit has changed or removed {', '.join(_gone)}. Install the release "
+            'that we test with: pip install "ms-vlmeval==0.0.20"'
+        )
+
+
+def spatial_agent(**arguments: Any) -> Any:
+    from spatial_tasks.hosts.vlmeval.agent import SpatialAgent
+
+    return SpatialAgent(**arguments)
+
+
+def _patch(module: str, target: str, patch: Function) -> None:
+    """`patch` is called with the original first."""
+
+    def apply(imported: Any) -> None:
+        *path, name = target.split(".")
+        try:
+            owner = functools.reduce(getattr, path, imported)
+            original = getattr(owner, name)
+        except AttributeError:
+            _gone.append(f"{module}.{target}")
+            return
+        setattr(owner, name, functools.wraps(original)(lambda *args, **kwargs: patch(original, *args, **kwargs)))
+
+    register_post_import_hook(apply, module)
+
+
+def _add_tasks(datasets: Any) -> None:
+    from spatial_tasks.hosts.vlmeval.dataset import SpatialTask
+
+    datasets.SpatialTask = SpatialTask  # Where --config looks for a class.
+    for name, ours in (("DATASET_CLASSES", [SpatialTask]), ("SUPPORTED_DATASETS", SpatialTask.supported_datasets())):
+        if isinstance(listed := getattr(datasets, name, None), list):
+            listed.extend(ours)
+        else:
+            _gone.append(f"vlmeval.dataset.{name}")
+
+
+def _generate(original: Function, self: Any, message: Any, *args: Any, **kwargs: Any) -> Any:
+    """Send our system prompt, and see how each of our replies ended."""
+    if not our_text(message):
+        return original(self, message, *args, **kwargs)
+    from spatial_tasks.hosts.vlmeval.asking import ask
+
+    return ask(self, message, lambda wrapper, parts: original(wrapper, parts, *args, **kwargs))
+
+
+def _message_to_promptimg(original: Function, self: Any, message: Any, dataset: Any = None, **options: Any) -> Any:
+    """The helper of wrappers that cannot interleave keeps only the first image, and the run would look whole."""
+    from spatial_tasks.specs import task_names
+
+    images = sum(part["type"] == "image" for part in message)
+    if images > 1 and (our_text(message) or dataset in task_names()):
+        raise SpatialTasksError(
+            f"{type(self).__name__} would show the model only the first of a question's {images} images. "
+            "Use a wrapper that takes several, or a task with one image a question, such as spatialmqa."
+        )
+    return original(self, message, dataset, **options)
+
+
+def _upsert_run_status(original: Function, *args: Any, **fields: Any) -> Any:
+    """The host copies its command line, --key included, into status.json."""
+    hidden = {"argv": [redact(argument) for argument in fields["argv"]]} if "argv" in fields else {}
+    return original(*args, **fields | hidden)
+
+
+def _is_complete(original: Function, pred_file: str, dataset_indices: list[Any], **options: Any) -> Any:
+    """Our indices name the flags that replies were asked with, and `--mode eval` need not repeat those."""
+    if Path(pred_file).exists() and dataset_indices and without_flags(dataset_indices[0]):
+        import pandas as pd
+        from vlmeval.smp import load
+
+        stored = {without_flags(index): index for index in pd.DataFrame(load(pred_file))["index"]}
+        dataset_indices = [stored.get(without_flags(index), index) for index in dataset_indices]
+    return original(pred_file, dataset_indices, **options)
+
+
+def _log_record(original: Function, failures: list[str], *args: Any, **kwargs: Any) -> logging.LogRecord:
+    record: logging.LogRecord = original(*args, **kwargs)
+    try:
+        record.msg, record.args = redact(record.getMessage()), None
+    except (TypeError, ValueError):  # A faulty logging call, which its handler reports.
+        return record
+    if record.levelno >= logging.ERROR and _FAILURE.search(record.msg):
+        failures.append(record.msg.partition("\n")[0].strip().removesuffix(", skipping this combination."))
+        if record.exc_info and isinstance(record.exc_info[1], SpatialTasksError):
+            record.exc_info = None  # Its message says all.
+    return record
