@@ -17,7 +17,7 @@ from spatial_tasks.yaml_folder import suite_files, task_files
 
 VARIABLE = "SPATIAL_TASKS_PATH"
 _CONDITIONS = (None, "blind", "cot", "circular")
-_GREEDY = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
+_GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
 _ROOM_TO_REASON = 4096
 
 

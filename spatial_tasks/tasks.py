@@ -126,7 +126,7 @@ def load_task(name: str) -> Task:
         task_size=len(items),
         benchmark=spec.benchmark,
         condition=spec.condition,
-        settings=benchmark.settings(),
+        settings={**benchmark.settings()},
         data_revision=revision,
     )
     if not benchmark.tests_the_wrapper:

@@ -68,7 +68,7 @@ def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -
     # A row that ended before the longest one is padded to its length.
     ends = [setting("eos_token_id"), setting("pad_token_id")]
     endings = {token for end in ends if end is not None for token in torch.as_tensor(end).flatten().tolist()}
-    masks = arguments.get("attention_mask")
+    masks: Any = arguments.get("attention_mask")
     masks = masks if torch.is_tensor(masks) and masks.shape == prompts.shape else torch.ones_like(prompts)
     return [
         Row(new_tokens >= limit and last not in endings if limit else None, prompt[mask.bool()].tolist())

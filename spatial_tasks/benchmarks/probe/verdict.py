@@ -115,10 +115,11 @@ def _ceiling(growth: dict[int, bool], lost: Sequence[_Pair]) -> int | None:
 
 
 def _only_end_seen(places: Sequence[_Pair], lost: Sequence[_Pair]) -> str | None:
-    for end, is_at_end in (("first", lambda pair: pair.place == 1), ("last", lambda pair: pair.place == pair.size)):
-        if len(lost) >= _FEWEST_LOST and lost == [pair for pair in places if not is_at_end(pair)]:
-            return end
-    return None
+    elsewhere = {
+        "first": [pair for pair in places if pair.place != 1],
+        "last": [pair for pair in places if pair.place != pair.size],
+    }
+    return next((end for end, pairs in elsewhere.items() if len(lost) >= _FEWEST_LOST and lost == pairs), None)
 
 
 def _pictures(count: int) -> str:

@@ -65,7 +65,7 @@ class EndpointWatch:
     def _leaving(self, payload: dict[str, Any]) -> Ticket | None:
         """Complete the request in place. Without a ticket, its reply is known only if the call has one request."""
         name = next((name for name in _LIMITS if isinstance(payload.get(name), int)), None)
-        ticket = payload[name] if name and isinstance(payload[name], Ticket) else None
+        ticket: Ticket | None = payload[name] if name and isinstance(payload[name], Ticket) else None
         if name and ticket is None and len(self._terms) == 1:
             ticket = self.with_ticket(0, {"max_new_tokens": payload[name]})["max_new_tokens"]
         terms = self._terms[ticket.number if ticket is not None else 0]
