@@ -96,8 +96,7 @@ class _Call:
                 stack.enter_context(self._endpoint.on(self._model))
             if self._system_prompt and self._quirks.system == "attribute":
                 stack.enter_context(patch.object(self._model, "system_prompt", self._system_prompt))
-            if len(self._requests) > 1:
-                stack.enter_context(engines.padding_left(self._model))
+            stack.enter_context(engines.padding_left(self._model))
             generated = stack.enter_context(watching_generate(self._model))
             from_vllm = stack.enter_context(engines.watching_vllm(self._model))
             outputs = list(self._model.generate_until([self._sent(number) for number in range(len(self._requests))]))
