@@ -8,7 +8,7 @@ import functools
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -176,6 +176,15 @@ def _finish_when_saved(evaluation: "Evaluation", results: dict[str, Any], given:
 
     for name in ("save_results_aggregated", "save_results_samples"):
         setattr(tracker, name, functools.partial(save, getattr(tracker, name)))
+    tracker.recreate_metadata_card = functools.partial(_recreate_metadata_card, tracker.recreate_metadata_card)
+
+
+def _recreate_metadata_card(original: Function) -> None:
+    """After an upload the host looks for its files under names that it no longer gives them, and ends the run."""
+    try:
+        original()
+    except IndexError:
+        warn("lmms-eval uploaded the files, but could not write their card. `spatial-tasks publish` writes one.")
 
 
 @contextmanager
@@ -254,6 +263,7 @@ _TARGETS = (
     _Target("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
     _Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated"),
     _Target("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
+    _Target("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
     _Target("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
     _Target("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
     _Target("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
@@ -262,8 +272,8 @@ _TARGETS = (
 
 def at_start() -> None:
     """Apply the patches that must be there before any task is named. Calling it again does nothing."""
-    for target in _AT_START:
-        _apply(target)
+    if problem := _apply_all(_AT_START):
+        warn(f"our tasks cannot run, since {problem}")
     # The evaluator loads our entry point while it is being imported, before it has defined the functions that we
     # patch. It then decorates both, with a decorator that it has yet to import.
     _apply(_Target("lmms_eval.utils", "positional_deprecated", patch=_decorate))
@@ -273,11 +283,8 @@ def at_start() -> None:
 
 def require(task: str) -> None:
     """Apply every patch, and stop `task` if the host lacks a target."""
-    if gone := [f"{target.module}.{target.name}" for target in _TARGETS if not _apply(target)]:
-        raise SpatialTasksError(
-            f"{task} cannot run, since this lmms-eval has changed or removed {', '.join(gone)}. Install the release "
-            'that we test with: pip install "lmms-eval==0.7.3"'
-        )
+    if problem := _apply_all(_TARGETS):
+        raise SpatialTasksError(f"{task} cannot run, since {problem}")
 
 
 @contextmanager
@@ -289,6 +296,16 @@ def watching_command(watcher: Function) -> Iterator[None]:
         else:
             warn("this lmms-eval has changed or removed cli_evaluate_single, so a failed evaluation may exit with 0.")
         yield
+
+
+def _apply_all(targets: Iterable[_Target]) -> str | None:
+    """Return which of the targets are gone, and what to do about it."""
+    if not (gone := [f"{target.module}.{target.name}" for target in targets if not _apply(target)]):
+        return None
+    return (
+        f"this lmms-eval has changed or removed {', '.join(gone)}. "
+        'Install the release that we test with: pip install "lmms-eval==0.7.3"'
+    )
 
 
 def _apply(target: _Target) -> bool:
