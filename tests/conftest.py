@@ -9,8 +9,17 @@ from hypothesis import settings
 
 from spatial_tasks import cli
 from support import files, layouts, tiny_qwen
+from support.host import BIN, Warm
 from support.servers import Endpoint, Hub
 from support.writable_hub import TOKEN, WritableHub
+
+_LMMS_MODULES = (
+    *("lmms_eval.__main__", "lmms_eval.models.chat.openai", "lmms_eval.models.simple.qwen2_vl"),
+    *("openai.resources", "wandb", "spatial_tasks.hosts.lmms.evaluation", "spatial_tasks.hosts.lmms.closing"),
+)
+_DRAW_THE_DEMO = (
+    "t = spatial_tasks.tasks.load_task('spatial_demo'); list(map(t.media.stored, t.media_paths(t.items.values())))"
+)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -154,6 +163,40 @@ def vlmeval_bin(monkeypatch, tmp_path):
     (tmp_path / "LMUData").mkdir()
     monkeypatch.setenv("LMUData", str(tmp_path / "LMUData"))
     return folder
+
+
+@pytest.fixture(scope="session")
+def _warm_hosts():
+    started = {}
+    yield started
+    for host in started.values():
+        host.close()
+
+
+@pytest.fixture
+def lmms_eval(_warm_hosts, endpoint, tmp_path):
+    """The `lmms_eval` command in a process of its own. It asks the endpoint, unless it is given another model."""
+    if "lmms" not in _warm_hosts:
+        _warm_hosts["lmms"] = Warm(sys.executable, f"import {', '.join(_LMMS_MODULES)}; {_DRAW_THE_DEMO}")
+
+    def call(*arguments, **options):
+        model = ["--model", "openai", "--model_args", endpoint.model_args]
+        return _warm_hosts["lmms"].run(BIN / "lmms_eval", *model, *arguments, cwd=tmp_path, **options)
+
+    return call
+
+
+@pytest.fixture
+def in_vlmeval(_warm_hosts, vlmeval_bin, tmp_path):
+    """Runs a script, or else `spatial-tasks vlmeval`, in VLMEvalKit's environment and a process of its own."""
+    if "vlmeval" not in _warm_hosts:
+        _warm_hosts["vlmeval"] = Warm(vlmeval_bin / "python", "import vlmeval.config, spatial_tasks.analysis.finding")
+
+    def call(*arguments, script=None, **options):
+        start = [script] if script else [vlmeval_bin / "spatial-tasks", "vlmeval"]
+        return _warm_hosts["vlmeval"].run(*start, *arguments, cwd=tmp_path, **options)
+
+    return call
 
 
 @pytest.fixture(scope="session")

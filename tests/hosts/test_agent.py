@@ -12,7 +12,7 @@ from spatial_tasks.record import Record
 from spatial_tasks.traces import agent_cost
 from support import scenes
 from support.files import colour_of, encoded, jsonl, read_jsonl, write
-from support.host import BIN, evaluate, run, two_processes
+from support.host import evaluate, run, two_processes
 
 NO_MODELS = "detector=none,segmenter=none,depth=none"
 PARADIGMS = ["react", "plan_execute"]
@@ -66,13 +66,7 @@ def only_from_tools(asked):
 
 
 def agent_run(task, arguments, **options):
-    from lmms_eval.evaluator import simple_evaluate
-    from lmms_eval.tasks import TaskManager
-
-    from spatial_tasks.yaml_folder import yaml_folder
-
-    manager = TaskManager(include_path=str(yaml_folder()), include_defaults=False)
-    output = simple_evaluate("spatial_agent", f"{NO_MODELS},{arguments}", tasks=[task], task_manager=manager, **options)
+    output = evaluate([task], "spatial_agent", f"{NO_MODELS},{arguments}", **options)
     return output["results"][task], [Record(**sample["record"]) for sample in output["samples"][task]]
 
 
@@ -158,16 +152,12 @@ def test_the_response_cache_keeps_traces(motions, endpoint, tmp_path):
     assert all(record.trace for record in again)
 
 
-def test_two_processes_then_compare_and_report(motions, endpoint, spatial_tasks, browse, tmp_path):
+def test_two_processes_then_compare_and_report(motions, lmms_eval, endpoint, spatial_tasks, browse, tmp_path):
     endpoint.reply = only_from_tools
     common = ["--tasks", "motions", "--log_samples", "--output_path", "out"]
     agent = ["--model", "spatial_agent", "--model_args", f"backbone=openai,{NO_MODELS},{endpoint.model_args}"]
-    for command in (
-        [*two_processes(sys.executable), "-m", "lmms_eval", *agent],
-        [BIN / "lmms_eval", "--model", "openai", "--model_args", endpoint.model_args],
-    ):
-        done = run(*command, *common, cwd=tmp_path)
-        assert done.returncode == 0, done.output
+    done = run(*two_processes(sys.executable), "-m", "lmms_eval", *agent, *common, cwd=tmp_path)
+    assert (done.returncode, lmms_eval(*common).returncode) == (0, 0), done.output
     samples = read_jsonl(min(tmp_path.rglob("*_samples_motions.jsonl")))
     assert sorted(int(row["filtered_resps"]) for row in samples) == [-14, -9, -6, 5, 7, 11, 16]
 
@@ -186,7 +176,7 @@ def test_two_processes_then_compare_and_report(motions, endpoint, spatial_tasks,
 
 
 @pytest.mark.parametrize("paradigm", PARADIGMS)
-def test_in_vlmevalkit(motions, endpoint, vlmeval_bin, spatial_tasks, tmp_path, paradigm):
+def test_in_vlmevalkit(motions, endpoint, in_vlmeval, spatial_tasks, tmp_path, paradigm):
     endpoint.reply, key = only_from_tools, "key-of-the-endpoint-0123"
     arguments = f"backbone=LMDeployAPI,paradigm={paradigm},{NO_MODELS},model=org/m,"
     arguments += f"api_base={endpoint.url}/v1/chat/completions,key={key}"
@@ -195,7 +185,7 @@ def test_in_vlmevalkit(motions, endpoint, vlmeval_bin, spatial_tasks, tmp_path, 
         model = {"class": "SpatialAgent"} | dict(pair.split("=") for pair in arguments.split(","))
         config = {"model": {"mine": model}, "data": {"motions": {"class": "SpatialTask", "dataset": "motions"}}}
         start = ["--config", write(tmp_path / "config.json", json.dumps(config).encode())]
-    done = run(vlmeval_bin / "spatial-tasks", "vlmeval", *start, cwd=tmp_path)
+    done = in_vlmeval(*start)
     assert done.returncode == 0, done.output
     assert key not in done.output
     [workbook] = tmp_path.rglob("*.xlsx")

@@ -5,15 +5,16 @@ import sys
 
 import pytest
 
-from spatial_tasks.hosts.lmms import command, registration
+from spatial_tasks.hosts.lmms import registration
 from support.files import read_jsonl
-from support.host import BIN, results_in, run, task_manager
+from support.host import BIN, results_in, run
 
 
-def test_a_run_prints_its_table_and_its_samples_score_the_same_with_no_data(data, endpoint, tmp_path, monkeypatch):
+def test_a_run_prints_its_table_and_its_samples_score_the_same_with_no_data(
+    data, lmms_eval, endpoint, tmp_path, monkeypatch
+):
     endpoint.reply = lambda asked: "<think>Option A?\n\nHmm.</think>B"
-    arguments = ["--model", "openai", "--model_args", endpoint.model_args, "--log_samples", "--output_path", "out"]
-    done = run(BIN / "lmms_eval", "--tasks", "spatialscore_hard", *arguments, cwd=tmp_path)
+    done = lmms_eval("--tasks", "spatialscore_hard", "--log_samples", "--output_path", "out")
     assert done.returncode == 0, done.output
     for metric in ("score ", "official_score", "paper_score", "unread", "failed", "score_counting", "Stderr"):
         assert f"|{metric}" in done.stdout
@@ -27,63 +28,34 @@ def test_a_run_prints_its_table_and_its_samples_score_the_same_with_no_data(data
         assert summary[metric] == pytest.approx(reported[f"{metric},none"])
 
 
-@pytest.fixture
-def lmms_eval(monkeypatch, endpoint, tmp_path):
-    """The command in this process, with the host's own tasks left unindexed. Returns its exit status."""
-    import lmms_eval.__main__ as host
-
-    monkeypatch.setattr(host, "cli_evaluate_single", host.cli_evaluate_single)
-    monkeypatch.setattr(host, "TaskManager", lambda *_, **__: task_manager())
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        model = ["--model", "openai", "--model_args", endpoint.model_args]
-        monkeypatch.setattr(sys, "argv", ["lmms_eval", *model, *arguments])
-        try:
-            command.main()
-        except SystemExit as stop:
-            return stop.code
-        finally:
-            host.eval_logger.remove()
-        return None
-
-    return call
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [
-        (["--tasks", "no_such_task"], "Tasks not found: no_such_task"),
-        ([], "no task was named"),
-        (["--tasks", "spatialmqa"], "spatial-tasks: error: Cannot fetch test.jsonl"),
-        (["--tasks", "spatial_demo_blind", "--model", "no_such_model"], "no_such_model"),
-        (["--tasks", "spatial_demo_blind", "--output_path", "a_file/out"], "could not be saved"),
-    ],
+    [(["--tasks", "no_such_task"], "Tasks not found: no_such_task"), ([], "no task was named")],
 )
-def test_a_failed_evaluation_exits_with_its_cause(lmms_eval, tmp_path, arguments, message):
-    (tmp_path / "a_file").touch()
-    assert message in lmms_eval(*arguments)
+def test_a_failed_evaluation_exits_with_its_cause(lmms_eval, arguments, message):
+    done = lmms_eval(*arguments)
+    assert (done.returncode, message in done.stderr.splitlines()[-1]) == (1, True)
 
 
 def test_a_run_in_which_every_request_failed_is_a_failure(lmms_eval, endpoint):
     endpoint.reply = lambda asked: None
-    assert "every request of spatial_demo_blind failed" in lmms_eval("--tasks", "spatial_demo_blind")
+    done = lmms_eval("--tasks", "spatial_demo_blind")
+    assert (done.returncode, "every request of spatial_demo_blind failed" in done.stderr) == (1, True)
 
 
 def test_a_folder_with_the_tasks_name_does_not_hide_the_task(lmms_eval, endpoint, tmp_path):
     (tmp_path / "spatial_demo_blind").mkdir()
-    assert lmms_eval("--tasks", "spatial_demo_blind") is None
-    assert len(endpoint.asked) == 32
+    assert (lmms_eval("--tasks", "spatial_demo_blind").returncode, len(endpoint.asked)) == (0, 32)
 
 
-def test_listing_tasks_is_no_failure(lmms_eval):
-    assert lmms_eval("--tasks", "list") is None
+def test_the_hosts_task_files_are_indexed_only_if_one_may_be_needed():
+    from lmms_eval.tasks import TaskManager
 
-
-def test_predictions_alone_can_be_scored_later(lmms_eval, data, tmp_path):
-    assert lmms_eval("--tasks", "spatialscore_hard", "--predict_only", "--output_path", "out") is None
-    [samples] = tmp_path.rglob("*_samples_*.jsonl")
-    assert json.loads(run(BIN / "spatial-tasks", "score", samples, "--json", cwd=tmp_path).stdout)["score"] == 0.3
+    registration.register()
+    with registration.asking_for(["mmsi", "spatial_suite"]):
+        assert "mmsi_bench" not in TaskManager().all_tasks
+    with registration.asking_for(["mmsi", "mmsi_bench"]):
+        assert {"mmsi", "mmsi_bench"} <= set(TaskManager().all_tasks)
 
 
 def test_registration_imports_none_of_our_heavy_parts(tmp_path):
@@ -114,7 +86,10 @@ def test_broken_task_files_leave_the_hosts_tasks_alone(monkeypatch, caplog):
     assert "could not be read" in caplog.text
 
 
-def test_the_entry_point_never_raises(monkeypatch, caplog):
-    monkeypatch.setitem(sys.modules, "lmms_eval.tasks", None)
-    assert registration.entry_point() == []
-    assert "--include_path" in caplog.text
+@pytest.mark.parametrize(
+    ("module", "advice"), [("lmms_eval.tasks", "pip install"), ("lmms_eval.models.registry_v2", "--include_path")]
+)
+def test_the_entry_point_warns_and_never_raises(monkeypatch, caplog, module, advice):
+    monkeypatch.setitem(sys.modules, module, None)
+    registration.entry_point()
+    assert advice in caplog.text

@@ -1,15 +1,15 @@
 """Our tasks in the real lmms-eval, seen from the model's side."""
 
 import json
+from contextlib import suppress
 
 import pytest
 from PIL import Image
-from tenacity import RetryError
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.tasks import load_task
 from support.files import HARD_ROWS, colour_of, encoded, media_zip, publish_hard
-from support.host import ask, evaluate, oracle
+from support.host import ask, evaluate, oracle, simple_wrapper
 
 
 @pytest.mark.parametrize("force_simple", [False, True])
@@ -92,23 +92,15 @@ def test_bad_media_stops_the_run_before_any_question(data, endpoint, damage, mes
 
 
 def test_a_wrapper_that_swallows_an_image_error_cannot_go_on_blind(data):
-    from lmms_eval.api.model import lmms
+    def careless(openers):
+        (data / "spatialmqa/images/3.jpg").write_bytes(b"damaged during the run")
+        for opener in openers:
+            with suppress(Exception):
+                opener()
+        return ["below"] * len(openers)
 
-    class Careless(lmms):
-        loglikelihood = generate_until_multi_round = None
-
-        def generate_until(self, requests):
-            (data / "spatialmqa/images/3.jpg").write_bytes(b"damaged during the run")
-            for _, _, to_visual, doc_id, task, split in (request.args for request in requests):
-                try:
-                    to_visual(self.task_dict[task][split][doc_id])
-                except Exception:
-                    continue
-            return ["below"] * len(requests)
-
-    with pytest.raises(RetryError) as caught:
-        evaluate(["spatialmqa"], Careless())
-    assert "3.jpg (it is not an image)" in str(caught.value.__cause__)
+    with pytest.raises(SpatialTasksError, match=r"3\.jpg \(it is not an image\)"):
+        evaluate(["spatialmqa"], simple_wrapper(careless))
 
 
 def test_a_loading_error_reaches_the_caller_as_itself(endpoint):

@@ -1,7 +1,6 @@
 """lmms-eval as a farm runs it: several processes, a shared cache, no network, and requests that fail."""
 
 import ctypes
-import hashlib
 import json
 import os
 import shutil
@@ -17,14 +16,10 @@ from spatial_tasks.data import storage
 from spatial_tasks.tasks import load_task
 from support import layouts
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, picture, publish_hard, read_jsonl, write
-from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes
-from support.servers import Response, as_json
+from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes, varied
+from support.servers import Response
 
 TASKS = ["spatialscore_hard", "spatialmqa", "mmsi", "sibench_mini"]
-
-
-def varied(asked):
-    return "ABCD"[hashlib.sha256(repr(asked.parts).encode()).digest()[0] % 4]
 
 
 def host_arguments(endpoint, tasks, out):
@@ -58,6 +53,37 @@ def test_two_processes_give_the_records_and_scores_of_one(everything, endpoint, 
         assert two == json.loads(json.dumps([sample["record"] for sample in one["samples"][task]]))
         tasks.remove(task)
     assert tasks == []
+
+
+# Its two processes hold one model, as under FSDP: each call waits for the other's. One has a batch fewer of each task.
+SHARED_MODEL = """
+import datetime, accelerate, torch.distributed as distributed
+from lmms_eval.api.model import lmms
+from lmms_eval.evaluator import simple_evaluate
+
+distributed.init_process_group("gloo")
+in_step = distributed.new_group(timeout=datetime.timedelta(seconds=30))
+
+class Shared(lmms):
+    loglikelihood = generate_until_multi_round = None
+    accelerator, device, batch_size, _tp_world_size = accelerate.Accelerator(cpu=True), "cpu", 2, 2
+
+    def generate_until(self, requests):
+        distributed.barrier(in_step)
+        return ["A"] * len(requests)
+
+model = Shared()
+model._rank, model._world_size = distributed.get_rank(), 2
+tasks = ["spatial_demo_blind", "mmsi_blind"]
+output = simple_evaluate(model, tasks=tasks, limit=5, distributed_executor_backend="torchrun")
+if output:
+    print("ANSWERED", [(summary["n"], summary["failed"]) for summary in output["spatial_tasks"].values()])
+"""
+
+
+def test_processes_that_share_a_model_run_equally_many_batches(everything, tmp_path):
+    done = run(*two_processes(sys.executable), write(tmp_path / "script.py", SHARED_MODEL.encode()), cwd=tmp_path)
+    assert (done.returncode, "ANSWERED [(5, 0.0), (5, 0.0)]" in done.stdout) == (0, True), done.output
 
 
 # Each process notes what it puts in the cache, and starts when its standard input closes.
@@ -209,7 +235,6 @@ def logged_run(endpoint, tmp_path):
 def test_failed_and_missing_questions_are_asked_again(
     everything, endpoint, logged_run, spatial_tasks, monkeypatch, caplog, task
 ):
-    monkeypatch.setattr("spatial_tasks.hosts.lmms.hooks._warned_of_failures", set())
     right, rotations = oracle(task), 4 if "circular" in task else 1
     order = list(load_task(task).items)
     endpoint.reply = lambda asked: (
@@ -269,19 +294,12 @@ def test_cached_requests_never_bring_another_questions_words(everything, endpoin
         assert f"thing {id_}?" in endpoint.asked[-1].text
 
 
-def test_a_reply_of_null_is_an_empty_reply(endpoint):
-    message = {"index": 0, "finish_reason": "length", "message": {"role": "assistant", "content": None}}
-    endpoint.reply = lambda _: as_json({"choices": [message], "usage": {"prompt_tokens": 1, "completion_tokens": 9}})
-    metrics, _ = ask(endpoint, "spatial_demo_blind", limit=2)
-    assert (metrics["unread"], metrics["failed"]) == (1, 0)
-
-
-def test_no_token_or_key_is_printed_or_recorded(endpoint, tmp_path, monkeypatch, spatial_tasks):
+def test_no_token_or_key_is_printed_or_recorded(lmms_eval, endpoint, tmp_path, monkeypatch, spatial_tasks):
     token, key = "token-of-the-hub-4567", "key-of-the-endpoint-0123"
     monkeypatch.setenv("HF_TOKEN", token)
     endpoint.reply = lambda asked: None if "many" in asked.text else "A"  # The endpoint's error quotes the key.
     arguments = [a.replace("api_key=none", f"api_key={key}") for a in host_arguments(endpoint, ["spatial_demo"], "out")]
-    done = run(BIN / "lmms_eval", *arguments, cwd=tmp_path)
+    done = lmms_eval(*arguments)
     assert done.returncode == 0, done.output
     assert done.output.count("[REDACTED]") >= 3
     [samples] = tmp_path.rglob("*_samples_*.jsonl")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.host import BIN, oracle, results_in, run
+from support.host import oracle, results_in, run
 from support.writable_hub import Repo
 
 LOAD = """
@@ -18,36 +18,15 @@ NO_HOST = (
 )
 
 
-def test_two_models_and_a_blind_run(endpoint, vlmeval_bin, writable_hub, browse, tmp_path):
+def test_two_models_and_a_blind_run(endpoint, lmms_eval, in_vlmeval, writable_hub, browse, tmp_path):
     right = oracle("spatial_demo")
     endpoint.reply = lambda a: f"The answer is {right(a)}" if a.settings["model"] == "org/keen" and a.images else "A"
     model = ["--model", "openai", "--model_args", endpoint.model_args.replace("scripted", "org/keen")]
-    for command in (
-        [
-            BIN / "lmms_eval",
-            *model,
-            "--tasks",
-            "spatial_demo,spatial_demo_blind",
-            "--log_samples",
-            "--output_path",
-            "keen",
-        ],
-        [
-            vlmeval_bin / "spatial-tasks",
-            "vlmeval",
-            "--model",
-            "dull",
-            "--base-url",
-            endpoint.url,
-            "--data",
-            "spatial_demo",
-            "--max-tokens",
-            "64",
-            "--api-nproc",
-            "16",
-        ],
+    dull = ["--model", "dull", "--base-url", endpoint.url, "--max-tokens", "64", "--api-nproc", "16"]
+    for done in (
+        lmms_eval(*model, "--tasks", "spatial_demo,spatial_demo_blind", "--log_samples", "--output_path", "keen"),
+        in_vlmeval(*dull, "--data", "spatial_demo"),
     ):
-        done = run(*command, cwd=tmp_path)
         assert done.returncode == 0, done.output
 
     def command(*arguments):

@@ -1,15 +1,21 @@
 """Run the real hosts."""
 
+import gc
+import hashlib
 import json
+import os
 import socket
 import subprocess
 import sys
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from spatial_tasks.tasks import load_task
 from spatial_tasks.yaml_folder import yaml_folder
+from support.files import read_jsonl
+from support.servers import fingerprint
 
 BIN = Path(sys.executable).parent
 
@@ -18,6 +24,26 @@ def run(*command, cwd, **options):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=1500, **options)
     done.output = done.stdout + done.stderr
     return done
+
+
+class Warm:
+    """Runs a host's commands with no wait for its imports. Variables read on import keep their first values."""
+
+    def __init__(self, python, start):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        self._server = subprocess.Popen([python, Path(__file__).with_name("warm.py"), start], **pipes)
+
+    def run(self, *command, cwd, started=lambda process_id: None):
+        with NamedTemporaryFile("r") as out, NamedTemporaryFile("r") as errors:
+            job = {"command": list(map(str, command)), "folder": str(cwd), "outputs": [out.name, errors.name]}
+            print(json.dumps(job | {"environment": dict(os.environ)}), file=self._server.stdin)
+            started(int(self._server.stdout.readline()))
+            done = subprocess.CompletedProcess(command, int(self._server.stdout.readline()), out.read(), errors.read())
+        done.output = done.stdout + done.stderr
+        return done
+
+    def close(self):
+        self._server.communicate()
 
 
 def two_processes(python):
@@ -39,6 +65,13 @@ def results_in(folder):
     return json.loads(path.read_text())["results"]
 
 
+def records_in(folder, task):
+    """The Records of a command's samples file, in the order of its rows."""
+    [path] = folder.rglob(f"*_samples_{task}.jsonl")
+    rows = sorted(read_jsonl(path), key=lambda row: row["doc_id"])
+    return [record for row in rows for record in (row["record"], *row.get("further_records", ()))]
+
+
 @cache
 def task_manager():
     """As --include_path builds it, but without the host's own tasks, which take seconds to index."""
@@ -50,7 +83,8 @@ def task_manager():
 def evaluate(tasks, model, model_args="", **options):
     from lmms_eval.evaluator import simple_evaluate
 
-    return simple_evaluate(model=model, model_args=model_args, tasks=tasks, task_manager=task_manager(), **options)
+    gc.freeze()  # The host collects garbage after each run, and would go through all that it has imported.
+    return simple_evaluate(model=model, model_args=model_args, tasks=tasks, **options)
 
 
 def ask(endpoint, task, **options):
@@ -60,16 +94,37 @@ def ask(endpoint, task, **options):
     return metrics, [sample["record"] for sample in output["samples"][task]]
 
 
+def simple_wrapper(answer):
+    """Someone's own wrapper. `answer` takes a function for each request, which opens its pictures, and replies."""
+    from lmms_eval.api.model import lmms
+
+    class Own(lmms):
+        loglikelihood = generate_until_multi_round = None
+
+        def generate_until(self, requests):
+            rows = (request.args for request in requests)
+            return answer(
+                [partial(to_visual, self.task_dict[task][split][n]) for *_, to_visual, n, task, split in rows]
+            )
+
+    return Own()
+
+
+def varied(asked):
+    """A reply that depends on the request alone."""
+    return "ABCD"[hashlib.sha256(repr((asked.parts, asked.settings.get("seed"))).encode()).digest()[0] % 4]
+
+
 def oracle(name):
     """Replies with each gold. Hard has rows with the same words and pictures, and different golds."""
     task, golds = load_task(name), defaultdict(list)
     for item in task.requests(task.items.values()):
         prompt = task.prompt(item)
         images = [image for path in prompt.pictures for image in task.media.open(path)]
-        golds[(prompt.text, *(image.getpixel((0, 0)) for image in images))].append(item.raw.get("answer", item.target))
+        golds[(prompt.text, *map(fingerprint, images))].append(item.raw.get("answer", item.target))
 
     def reply(asked):
-        waiting = golds[(asked.text, *asked.colours)]
+        waiting = golds[(asked.text, *asked.images)]
         return waiting.pop(0) if len(waiting) > 1 else waiting[0]
 
     return reply

@@ -130,6 +130,8 @@ class Asked:
     parts: list  # Texts, and each image's top-left pixel.
     settings: dict
     images: list = field(default_factory=list)  # Each image's size, and a hash of its pixels.
+    system: str = ""
+    urls: list = field(default_factory=list, repr=False)  # Each image as it was sent.
 
     @property
     def text(self):
@@ -138,6 +140,15 @@ class Asked:
     @property
     def colours(self):
         return [part for part in self.parts if not isinstance(part, str)]
+
+    def opened(self):
+        return list(map(_image, self.urls))
+
+
+def completion(content, finish_reason="stop", **usage):
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}
+    body = {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]}
+    return as_json(body | ({"usage": {"prompt_tokens": 1, "completion_tokens": 1} | usage} if usage else {}))
 
 
 class Endpoint(Server):
@@ -153,22 +164,29 @@ class Endpoint(Server):
 
     def respond(self, request):
         settings = json.loads(request.body)
-        contents = [message["content"] for message in settings.pop("messages")]
-        content = [part for c in contents for part in ([{"type": "text", "text": c}] if isinstance(c, str) else c)]
-        parts = [part["text"] if part["type"] == "text" else _image(part) for part in content]
-        images = [(part.size, hashlib.sha256(part.tobytes()).digest()) for part in parts if not isinstance(part, str)]
+        turns = {"system": [], "others": []}
+        for message in settings.pop("messages"):
+            given = message["content"]
+            turns["system" if message["role"] == "system" else "others"] += (
+                [{"type": "text", "text": given}] if isinstance(given, str) else given
+            )
+        content = turns["others"]
+        parts = [part["text"] if part["type"] == "text" else _image(part["image_url"]["url"]) for part in content]
+        images = [fingerprint(part) for part in parts if not isinstance(part, str)]
         asked = Asked([part if isinstance(part, str) else part.getpixel((0, 0)) for part in parts], settings, images)
+        asked.system = "".join(part["text"] for part in turns["system"])
+        asked.urls = [part["image_url"]["url"] for part in content if part["type"] != "text"]
         self.asked.append(asked)
         if (reply := self.reply(asked)) is None:
             return as_json({"error": {"message": f"refused for {request.headers['Authorization'][7:]}"}}, 400)
-        if isinstance(reply, Response):
-            return reply
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": reply}}
-        return as_json({"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]})
+        return reply if isinstance(reply, Response) else completion(reply)
 
 
-def _image(part):
-    url = part["image_url"]["url"]
+def fingerprint(image):
+    return image.size, hashlib.sha256(image.tobytes()).digest()
+
+
+def _image(url):
     file = url[7:] if url.startswith("file://") else io.BytesIO(base64.b64decode(url.partition(",")[2]))
     with Image.open(file) as image:
         return image.copy()
