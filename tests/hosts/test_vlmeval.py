@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import re
+import signal
 import sys
 
 import pytest
@@ -12,16 +14,17 @@ from spatial_tasks.tasks import load_task
 from support.files import ROOT, read_jsonl, write
 from support.host import BIN, evaluate, run, two_processes
 from support.layouts import mmsi_parquet
+from support.servers import completion
 
 FARM = ROOT / "tests/support/vlmeval_farm.py"
 KEY = "a-key-of-the-farm-0123"
 
 
 @pytest.fixture
-def vlmeval(vlmeval_bin, endpoint, tmp_path):
+def vlmeval(in_vlmeval, endpoint):
     def call(*arguments):
         model = ["--model", "m", "--base-url", f"{endpoint.url}/v1", "--key", KEY, "--retry", "1", "--api-nproc", "32"]
-        return run(vlmeval_bin / "spatial-tasks", "vlmeval", *model, "--work-dir", "out", *arguments, cwd=tmp_path)
+        return in_vlmeval(*model, "--work-dir", "out", *arguments)
 
     return call
 
@@ -66,7 +69,7 @@ def test_both_hosts_send_the_same_text_and_pixels_and_report_equal_scores(everyt
     assert 0 < reported["spatialscore"]["score"] < 1
 
 
-def test_every_task_name_builds_and_asks_for_no_judge(everything, vlmeval_bin, tmp_path):
+def test_every_task_name_builds_and_asks_for_no_judge(everything, in_vlmeval, tmp_path):
     code = """
 import json, sys, vlmeval.dataset as host, spatial_tasks
 spatial_tasks.register()
@@ -75,7 +78,7 @@ built = [host.build_dataset(name) for name in host.SpatialTask.supported_dataset
 assert host.DATASET_CLASSES.count(host.SpatialTask) == 1 and "lmms_eval" not in sys.modules
 print(json.dumps({d.dataset_name: [host.DATASET_TYPE(d.dataset_name), len(d.build_prompt(0))] for d in built}))
 """
-    done = run(vlmeval_bin / "python", "-c", code, cwd=tmp_path)
+    done = in_vlmeval(script=write(tmp_path / "script.py", code.encode()))
     assert done.returncode == 0, done.output
     built = json.loads(done.stdout.splitlines()[-1])
     assert list(built) == task_names()
@@ -136,7 +139,7 @@ def test_replies_to_other_frames_are_not_reused(everything, vlmeval, endpoint, m
 
 
 def test_replies_that_a_workbook_damages_are_recovered_or_flagged(
-    data, vlmeval_bin, tmp_path, monkeypatch, spatial_tasks
+    data, in_vlmeval, tmp_path, monkeypatch, spatial_tasks
 ):
     long = "Let me think. " * 3000 + "Final answer: B"
     replies = ["None", "N/A", "=1+1", "2.50", "https://x.test/" + "y" * 2100, long, "", "a\r\nb\x07", "null", "007"]
@@ -152,7 +155,7 @@ def test_replies_that_a_workbook_damages_are_recovered_or_flagged(
         return read_jsonl(tmp_path / "items.jsonl")
 
     for attempt in range(2):  # The second run resumes, and so takes the replies through pandas.
-        done = run(vlmeval_bin / "python", FARM, "--data", "spatialscore_hard", "--model", "replaying", cwd=tmp_path)
+        done = in_vlmeval("--data", "spatialscore_hard", "--model", "replaying", script=FARM)
         assert [record["response"] for record in read_jsonl(records)] == replies, done.output
         assert [record["response"] for record in read_back()] == replies
         records.rename(tmp_path / "aside")
@@ -162,11 +165,12 @@ def test_replies_that_a_workbook_damages_are_recovered_or_flagged(
         assert attempt or [record["response"] for record in alone[:4]] == replies[:4]
 
 
-def test_two_processes_give_the_records_of_one(everything, vlmeval_bin, tmp_path):
+def test_two_processes_give_the_records_of_one(everything, in_vlmeval, vlmeval_bin, tmp_path):
     tasks = ["mmsi", "spatialscore_hard_circular"]
-    for folder, start in (("one", [vlmeval_bin / "python"]), ("two", two_processes(vlmeval_bin / "python"))):
-        done = run(*start, FARM, "--data", *tasks, "--model", "scripted", "--work-dir", folder, cwd=tmp_path)
-        assert done.returncode == 0, done.output
+    arguments = ["--data", *tasks, "--model", "scripted", "--work-dir"]
+    assert in_vlmeval(*arguments, "one", script=FARM).returncode == 0
+    done = run(*two_processes(vlmeval_bin / "python"), FARM, *arguments, "two", cwd=tmp_path)
+    assert done.returncode == 0, done.output
     for task in tasks:
         one, two = (read_jsonl(tmp_path / f"{n}/scripted/scripted_{task}_records.jsonl") for n in ("one", "two"))
         assert one == two
@@ -174,13 +178,13 @@ def test_two_processes_give_the_records_of_one(everything, vlmeval_bin, tmp_path
     assert metrics_in(tmp_path / "one") == metrics_in(tmp_path / "two")
 
 
-def test_a_wrapper_that_keeps_one_image_is_stopped_and_a_limit_fetches_only_its_rows(data, vlmeval_bin, tmp_path):
+def test_a_wrapper_that_keeps_one_image_is_stopped_and_a_limit_fetches_only_its_rows(data, in_vlmeval, tmp_path):
     first, *others = load_task("spatialmqa").items.values()
     for path in {item.media[0] for item in others} - set(first.media):
         (data / "spatialmqa" / path).unlink()
     write(data / "mmsi/MMSI_Bench.parquet", mmsi_parquet())
     arguments = ["--data", "mmsi", "spatialmqa", "--model", "first_image_only"]
-    done = run(vlmeval_bin / "python", FARM, *arguments, "--limit", "1", cwd=tmp_path)
+    done = in_vlmeval(*arguments, "--limit", "1", script=FARM)
     assert "would show the model only the first of a question's" in done.output
     reported = metrics_in(tmp_path / "outputs")
     assert (reported["mmsi"], reported["spatialmqa"]["n"], reported["spatialmqa"]["missing"]) == (
@@ -188,6 +192,74 @@ def test_a_wrapper_that_keeps_one_image_is_stopped_and_a_limit_fetches_only_its_
         1,
         3,
     )
+
+
+def test_both_hosts_send_and_record_the_same_added_texts(vlmeval, endpoint, tmp_path, monkeypatch, spatial_tasks):
+    assert vlmeval("--data", "spatial_demo_blind").returncode == 0  # Its replies must not be reused.
+    monkeypatch.setenv("SPATIAL_TASKS_SYSTEM_PROMPT", "Think first.")
+    monkeypatch.setenv("SPATIAL_TASKS_POST_PROMPT", "Use a box.")
+    endpoint.asked = []
+    output = evaluate(["spatial_demo_blind"], "openai", endpoint.model_args)
+    sent, endpoint.asked = sorted((asked.system, asked.text) for asked in endpoint.asked), []
+    assert vlmeval("--data", "spatial_demo_blind").returncode == 0
+    assert sorted((asked.system, asked.text) for asked in endpoint.asked) == sent
+    assert {(system, text[-10:]) for system, text in sent} == {("Think first.", "Use a box.")}
+    records = tmp_path / "out/m/m_spatial_demo_blind_records.jsonl"
+    assert read_jsonl(records)[0]["settings"] == output["samples"]["spatial_demo_blind"][0]["record"]["settings"]
+    published = spatial_tasks("publish", records, "--repo", "me/r", "--dry-run", "-o", tmp_path / "rows", "--json")
+    assert published["task"] == "spatial_demo_blind_system_prompt_post_prompt"
+
+
+def test_a_wrapper_that_would_drop_the_system_prompt_is_refused(in_vlmeval, monkeypatch):
+    monkeypatch.setenv("SPATIAL_TASKS_SYSTEM_PROMPT", "Think first.")
+    done = in_vlmeval("--data", "spatial_demo_blind", "--model", "scripted", script=FARM)
+    assert "cannot send a system prompt" in done.output
+
+
+def test_cut_off_and_missing_replies_are_told_apart(annotations, vlmeval, endpoint, tmp_path, spatial_tasks):
+    replies = {
+        "jug": completion("Okay, the jug seems to be left of the tray. But wait, the", "length"),
+        "rider": completion(None, "length"),
+        "owl": completion("left of"),
+        "the clock": completion(None),
+    }
+    endpoint.reply = lambda asked: next(reply for word, reply in replies.items() if word in asked.text)
+    done = vlmeval("--data", "spatialmqa_blind", "--max-tokens", "9")
+    assert (done.returncode, "--max-tokens 16384" in done.output) == (0, True), done.output
+    for file in ("m_spatialmqa_blind_records.jsonl", "m_spatialmqa_blind.xlsx"):
+        summary = spatial_tasks("score", tmp_path / "out/m" / file, "--json")
+        assert [summary[name] for name in ("truncated", "unread", "failed", "score")] == [0.5, 0.5, 0.25, 0.25]
+
+    endpoint.reply, endpoint.asked = lambda _: "left of", []
+    assert vlmeval("--data", "spatialmqa_blind", "--max-tokens", "16384").returncode == 0
+    assert len(endpoint.asked) == 4
+    assert vlmeval("--data", "spatialmqa_blind", "--mode", "eval").returncode == 0
+    assert (len(endpoint.asked), metrics_in(tmp_path / "out")["spatialmqa_blind"]["score"]) == (4, 0.5)
+
+
+def test_a_task_of_empty_replies_fails(annotations, vlmeval, endpoint):
+    endpoint.reply = lambda _: ""
+    done = vlmeval("--data", "spatialmqa_blind")
+    assert (done.returncode, "spatialmqa_blind" in done.stderr.splitlines()[-1]) == (1, True), done.output
+
+
+def test_a_killed_run_asks_only_the_rest(in_vlmeval, endpoint):
+    command, process = ["--data", "spatial_demo_blind", "--model", "m", "--base-url", endpoint.url], []
+    endpoint.reply = lambda _: os.kill(process.pop(), signal.SIGKILL) if len(endpoint.asked) == 21 else "A"
+    assert in_vlmeval(*command, "--api-nproc", "1", started=process.append).returncode == -signal.SIGKILL
+    assert in_vlmeval(*command).returncode == 0
+    assert 33 <= len(endpoint.asked) <= 34  # The host may not have saved the last reply.
+
+
+def test_a_host_that_lacks_a_patchs_target_stops_our_tasks_by_name(in_vlmeval, tmp_path):
+    code = """
+import vlmeval.dataset, vlmeval.vlm.base, spatial_tasks
+del vlmeval.vlm.base.BaseModel.message_to_promptimg
+spatial_tasks.register()
+vlmeval.dataset.build_dataset("spatial_demo")
+"""
+    done = in_vlmeval(script=write(tmp_path / "script.py", code.encode()))
+    assert re.search("spatial_demo cannot run, .*BaseModel.message_to_promptimg", done.stderr)
 
 
 def test_a_checkouts_runner_is_started_and_a_missing_host_is_named(tmp_path):
