@@ -1,11 +1,13 @@
 """What the plugin costs on a farm, each figure beside its baseline from the same run.
 
-    python benchmarks/farm_speed.py [requests] [video] [startup] [memory]
+    python benchmarks/farm_speed.py [requests] [resume] [video] [startup] [one_question] [memory]
 
-It needs no network. The photos are noise with a photo's spectrum, unless --photos names a folder of real ones.
+The photos are noise with a photo's spectrum, unless --photos names a folder of real ones. Only `resume` needs the
+network, to download its small model.
 """
 
 import argparse
+import functools
 import io
 import json
 import os
@@ -30,9 +32,10 @@ from PIL import Image, ImageOps
 REPLY = json.dumps({"choices": [{"index": 0, "message": {"role": "assistant", "content": "A"}}]}).encode()
 # The host's command. Its last line has the seconds spent on the plugin's behalf, in asking, and in all.
 HOST = """
-import importlib.metadata as metadata, json, os, resource, sys, time
+import functools, importlib.metadata as metadata, json, os, sys, time, wrapt
 started, spent = time.perf_counter(), {"plugin": 0.0, "asking": 0.0}
 def timed(function, name):
+    @functools.wraps(function)
     def call(*args, **kwargs):
         start = time.perf_counter()
         try:
@@ -49,15 +52,22 @@ def load_ours(self):
     import lmms_eval.tasks  # The host's next import in any case.
     entry = timed(load, "plugin")(self)
     module = sys.modules[entry.__module__]
-    module.our_index = timed(module.our_index, "plugin")
+    for name in ("our_index", "own_index", "names_asked_for"):
+        setattr(module, name, timed(getattr(module, name), "plugin"))
     return timed(entry, "plugin")
 metadata.EntryPoint.load = load_ours
 import lmms_eval.__main__ as host, lmms_eval.evaluator as evaluator
 evaluator.evaluate = timed(evaluator.evaluate, "asking")
+import lmms_eval.models.chat.openai, openai.resources  # Otherwise only our side would be timed importing these.
+wrapt.when_imported("spatial_tasks.hosts.lmms.preflight")(
+    lambda module: setattr(module, "preflight", timed(module.preflight, "asking"))  # It checks the images.
+)
 host.cli_evaluate()
 peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(json.dumps(spent | {"all": time.perf_counter() - started, "peak_mb": peak / 1024}))
 """
+OURS = "from spatial_tasks.hosts.lmms.command import main; main()"
+THEIRS, SMALL = "mmsi_bench_here", "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
 def photo(seed: int, size: tuple[int, int], real: list[Path]) -> Image.Image:
@@ -99,11 +109,11 @@ def write_mmsi(folder: Path, rows: int, real: list[Path]) -> None:
     source = f"dataset_path: parquet\ndataset_kwargs: {{data_files: {{test: {folder}/mmsi/MMSI_Bench.parquet}}}}\n"
     lines = task.read_text().splitlines(keepends=True)
     kept = "".join(line for line in lines if not line.strip().startswith(("dataset_", "token:")))
-    task.write_text(source + kept.replace('"mmsi_bench"', "mmsi_bench_here"))
+    task.write_text(source + kept.replace('"mmsi_bench"', THEIRS))
 
 
 @contextmanager
-def instant_endpoint() -> Iterator[tuple[str, list[int]]]:
+def endpoint(delay_s: float) -> Iterator[tuple[str, list[int]]]:
     sizes: list[int] = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -111,6 +121,7 @@ def instant_endpoint() -> Iterator[tuple[str, list[int]]]:
 
         def do_POST(self) -> None:
             sizes.append(len(self.rfile.read(int(self.headers["Content-Length"]))))
+            time.sleep(delay_s)
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(REPLY)))
@@ -120,36 +131,87 @@ def instant_endpoint() -> Iterator[tuple[str, list[int]]]:
         def log_message(self, *_: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/v1", sizes
         server.shutdown()
 
 
-def run_host(folder: Path, task: str, *arguments: str, **variables: str) -> dict[str, float]:
-    with instant_endpoint() as (url, sizes), tempfile.TemporaryDirectory() as cache:
+def run_host(
+    folder: Path, task: str, *arguments: str, program: str = HOST, delay_s: float = 0, **variables: str
+) -> dict[str, float]:
+    """`arguments` may name another model than the endpoint, which answers after `delay_s`."""
+    with endpoint(delay_s) as (url, sizes), tempfile.TemporaryDirectory() as cache:
         model = ["--model", "openai", "--model_args", f"model=m,base_url={url},api_key=none"]
-        command = [sys.executable, "-c", HOST, *model, "--tasks", task, "--include_path", folder / "tasks", *arguments]
+        theirs = ["--include_path", str(folder / "tasks")] if task == THEIRS else []
+        command = [sys.executable, "-c", program, *model, "--tasks", task, *theirs, *arguments]
         places = {"SPATIAL_TASKS_DATA": str(folder), "SPATIAL_TASKS_CACHE": cache, "HF_HOME": str(folder / "hf")}
         environment = os.environ | places | {"HF_HUB_OFFLINE": "1"} | variables
+        start = time.perf_counter()
         done = subprocess.run(command, cwd=cache, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode or not sizes:
+        measured = {"process": time.perf_counter() - start, "questions": len(sizes), "sent_mb": sum(sizes) / 1e6}
+    if done.returncode or "Stderr" not in done.stdout:  # The host's own command exits with 0, and prints no table.
         sys.exit(done.stdout + done.stderr)
-    return json.loads(done.stdout.splitlines()[-1]) | {"questions": len(sizes), "sent_mb": statistics.mean(sizes) / 1e6}
+    return measured | (json.loads(done.stdout.splitlines()[-1]) if program == HOST else {})
 
 
-def requests(folder: Path, real: list[Path]) -> None:
+def medians(pairs: list[list[dict[str, float]]], name: str) -> tuple[float, float]:
+    """Of runs that took turns."""
+    first, second = (statistics.median(run[name] for run in runs) for runs in zip(*pairs, strict=True))
+    return first, second
+
+
+def requests(folder: Path, options: argparse.Namespace) -> None:
     """From building the requests to the metrics. Ours starts cold, so it also unpacks and checks every image."""
-    write_mmsi(folder, 60, real)
-    rates = {}
-    for task in ("mmsi_bench_here", "mmsi"):
-        result = run_host(folder, task)
-        rates[task] = result["questions"] / result["asking"]
-        print(f"{task}: {rates[task]:.2f} questions a second, {result['sent_mb']:.2f} MB sent for each")
-    print(f"requests: {rates['mmsi'] / rates['mmsi_bench_here']:.1f} times the baseline (target: 3 or more)")
+    write_mmsi(folder, rows := options.rows, options.photos)
+    pairs = [[run_host(folder, task) for task in (THEIRS, "mmsi")] for _ in range(3)]
+    assert medians(pairs, "questions") == (rows, rows)
+    (slow, quick), (large, small) = medians(pairs, "asking"), medians(pairs, "sent_mb")
+    print(f"the host's task: {rows / slow:.2f} questions a second, {large / rows:.2f} MB sent for each")
+    print(f"ours: {rows / quick:.2f} questions a second, {small / rows:.2f} MB sent for each")
+    print(f"requests: {slow / quick:.1f} times as fast (target: 25 or more)")
+    print(f"bytes: {small / large:.3f} times as many (target: 0.25 or less)")
 
 
-def video(folder: Path, real: list[Path]) -> None:
+def resume(folder: Path, options: argparse.Namespace) -> None:
+    """What saving each reply costs."""
+    from huggingface_hub import snapshot_download
+
+    name, arguments = options.local or (
+        "spatial_hf",
+        f"pretrained={snapshot_download(SMALL, ignore_patterns='onnx/*')}",
+    )
+    local = ("--model", name, "--model_args", arguments, "--device", "cpu", "--batch_size", "8", "--limit", "200")
+    write_mmsi(folder, 1000, options.photos)
+    for work, flags in {"an endpoint that takes 0.5 s": (), "a local model at batch 8": local}.items():
+        flags += ("--gen_kwargs", "max_new_tokens=8")
+        run = functools.partial(run_host, folder, "mmsi_blind", *flags, delay_s=0.5)
+        off, on = medians([[run(SPATIAL_TASKS_RESUME=flag) for flag in "01"] for _ in range(5)], "asking")
+        print(f"resume, {work}: {off:.2f} s off, {on:.2f} s on, {on / off - 1:+.1%} (target: under 5%)")
+
+
+def one_question(folder: Path, options: argparse.Namespace) -> None:
+    """The whole process of our command, against that of another checkout."""
+    if not options.against:
+        print("one_question: skipped, since it needs --against")
+        return
+    write_mmsi(folder, 1, options.photos)
+    checkouts = [str(options.against.resolve()), str(Path(__file__).resolve().parents[1])]
+    rounds = []
+    for _ in range(8):
+        runs = [run_host(folder, "mmsi", program=OURS, PYTHONPATH=checkout) for checkout in checkouts]
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", "import lmms_eval.__main__, lmms_eval.models.chat.openai"], check=True)
+        rounds.append([*(run["process"] for run in runs), time.perf_counter() - start])
+    other, this, imports = map(statistics.median, zip(*rounds[1:], strict=True))
+    print(f"one question: {this:.2f} s against {other:.2f} s, {this / other:.2f} times as long (target: 0.65 or less)")
+    print(f"importing the host and its wrapper, and no more: {imports:.2f} s, {imports / other:.2f} times as long")
+
+
+def video(folder: Path, options: argparse.Namespace) -> None:
     """Both sides end with 30 RGB images in memory."""
     import decord
 
@@ -157,7 +219,7 @@ def video(folder: Path, real: list[Path]) -> None:
     from spatial_tasks.data.local import Found
     from spatial_tasks.data.video import Sampling, sampled_frames
 
-    scene, path = np.asarray(photo(0, (2600, 1000), real)), folder / "clip.mp4"
+    scene, path = np.asarray(photo(0, (2600, 1000), options.photos)), folder / "clip.mp4"
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", rate=30, width=640, height=480, pix_fmt="yuv420p")
         for left in range(1800):  # A camera that pans and sways for 60 s.
@@ -187,21 +249,20 @@ def video(folder: Path, real: list[Path]) -> None:
     print(f"video, again: {baseline / again:.0f} times as fast (target: 10 or more)")
 
 
-def startup(folder: Path, real: list[Path]) -> None:
+def startup(folder: Path, options: argparse.Namespace) -> None:
     """Whole runs vary by more than the plugin costs, so its own part is timed as well."""
-    write_mmsi(folder, 1, real)
-    run_host(folder, "mmsi_bench_here")
-    pairs = [[run_host(folder, "mmsi_bench_here", WITHOUT_PLUGIN=flag) for flag in ("1", "")] for _ in range(5)]
-    without, with_it = (statistics.median(run["all"] for run in runs) for runs in zip(*pairs, strict=True))
-    own = statistics.median(run["plugin"] for _, run in pairs)
+    write_mmsi(folder, 1, options.photos)
+    run_host(folder, THEIRS)
+    pairs = [[run_host(folder, THEIRS, WITHOUT_PLUGIN=flag) for flag in ("1", "")] for _ in range(5)]
+    (without, with_it), (_, own) = medians(pairs, "all"), medians(pairs, "plugin")
     print(f"a run of one question: {without:.2f} s without the plugin, {with_it:.2f} s with it")
     print(f"start-up: {own * 1000:.0f} ms in the plugin, {own / without:.2%} (target: under 3%)")
 
 
-def memory(folder: Path, real: list[Path]) -> None:
+def memory(folder: Path, options: argparse.Namespace) -> None:
     peaks = {}
     for rows in (100, 1000):
-        write_mmsi(folder / str(rows), rows, real)
+        write_mmsi(folder / str(rows), rows, options.photos)
         peaks[rows] = run_host(folder / str(rows), "mmsi")["peak_mb"]
         size = (folder / str(rows) / "mmsi/MMSI_Bench.parquet").stat().st_size
         print(f"{rows} rows, with {size / 1e6:.0f} MB of photos: peak {peaks[rows]:.0f} MB")
@@ -209,11 +270,14 @@ def memory(folder: Path, real: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (requests, video, startup, memory)}
+    parts = {part.__name__: part for part in (requests, resume, video, startup, one_question, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--photos", type=Path)
-    options = parser.parse_args()
-    for name in options.parts:
+    parser.add_argument("--photos", type=lambda folder: sorted(Path(folder).glob("*.[jp][pn]g")), default=[])
+    parser.add_argument("--rows", type=int, default=60, help="How many questions, for requests.")
+    parser.add_argument("--against", type=Path, help="Another checkout of this project, for one_question.")
+    parser.add_argument("--local", nargs=2, metavar=("MODEL", "MODEL_ARGS"), help="Another local model, for resume.")
+    given = parser.parse_args()
+    for name in given.parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](Path(scratch), sorted(options.photos.glob("*.[jp][pn]g")) if options.photos else [])
+            parts[name](Path(scratch), given)
