@@ -56,15 +56,20 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
 
 
 def truncation_in_words(records: Sequence[Record]) -> str:
-    """How many replies reached the token limit, and the flag that raises it."""
+    """How many replies reached the token limit, what the authors' scorer made of them, and how to raise the limit."""
     cut, run = [record for record in records if record.truncated], records[0].run or RunInfo()
-    limit = run.generation.get("max_new_tokens")
+    unread, limit = [record for record in cut if record.unread], run.generation.get("max_new_tokens")
     advised = max(_ROOM_TO_THINK, 2 * limit if isinstance(limit, int) else 0)
-    flags = {"lmms-eval": f"--gen_kwargs max_new_tokens={advised}", "VLMEvalKit": f"--max-tokens {advised}"}
+    flags = {
+        "lmms-eval": f"--gen_kwargs max_new_tokens={advised}",
+        "VLMEvalKit": f"--max-tokens {advised}" if limit else "--max-tokens and --base-url, or max_tokens in --config",
+    }
+    credited = sum(record.official_score > 0 for record in unread)
+    inflated = f"The authors' scorer credits {credited:,} of them anyway, which inflates official_score. "
     return (
         f"{len(cut):,} of {len(records):,} replies reached the token limit{f' of {limit}' * bool(limit)}, and "
-        f"{sum(record.unread for record in cut):,} of those had not answered yet and score 0. Raise the limit, as with "
-        f"{flags.get(run.host or '') or ' or '.join(flags.values())}."
+        f"{len(unread):,} of those had not answered yet and get 0 in score. {inflated * bool(credited)}"
+        f"Raise the limit, as with {flags.get(run.host or '') or ' or '.join(flags.values())}."
     )
 
 
@@ -73,7 +78,8 @@ def why_void(records: Sequence[Record]) -> str | None:
     task = records[0].task
     if all(record.failed for record in records):
         error = " ".join(records[0].response.split())
-        return f"every request of {task} failed. Check the model's address, name and key. The first error: {error:.300}"
+        advice = "Raise --max_tokens" if "BUDGET_EXCEEDED" in error else "Check the model's address, name and key"
+        return f"every request of {task} failed. {advice}. The first error: {error:.300}"
     if not any(record.response.strip() and not record.failed for record in records):
         is_cut = any(record.truncated for record in records)
         advice = truncation_in_words(records) if is_cut else "Check the model with --tasks spatial_probe."

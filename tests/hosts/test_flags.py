@@ -111,6 +111,7 @@ def test_a_token_budget_that_runs_out_is_no_complete_run(lmms_eval, endpoint, sp
     endpoint.reply = lambda _: completion("A", completion_tokens=9)
     done = lmms_eval(*TASKS, "--max_tokens", "100", "--model_args", f"{endpoint.model_args},num_concurrent=1", *SAVING)
     assert (done.returncode, len(endpoint.asked)) == (1, 10), done.output
+    assert "Raise --max_tokens" in done.stderr.splitlines()[-1]
     assert not spatial_tasks("score", tmp_path / "out", "--task", "spatial_demo", "--json")["complete"]
 
 

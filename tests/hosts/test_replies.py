@@ -79,6 +79,19 @@ def test_truncation_is_counted_and_the_flag_that_mends_it_is_named(lmms_eval, en
     assert ask(endpoint, "spatial_demo_blind", gen_kwargs="max_new_tokens=16384")[0]["truncated"] == 0
 
 
+def test_credit_that_the_authors_scorer_gives_to_cut_off_reasoning_is_flagged(
+    annotations, endpoint, spatial_tasks, tmp_path, caplog
+):
+    endpoint.reply = lambda _: completion("<think>The options are left of, behind, on/above. Hmm, I need", "length")
+    metrics, records = ask(endpoint, "spatialmqa_blind")
+    assert (metrics["score"], metrics["official_score"]) == (0, 1)
+    assert "credits 4 of them anyway, which inflates official_score" in caplog.text
+    flags = ("--repo", "me/results", "--pull-request", "me/model", "--dry-run", "--output", tmp_path / "rows")
+    spatial_tasks("publish", write(tmp_path / "records.jsonl", jsonl(records)), *flags)
+    [proposed] = (tmp_path / "rows").rglob("*.yaml")
+    assert "100.0% of the replies reached the token limit" in " ".join(proposed.read_text().split())
+
+
 @pytest.mark.parametrize("model", ["spatial_hf", "qwen2_vl"])
 def test_truncation_is_seen_at_a_local_model(qwen, model):
     arguments = f"pretrained={qwen}" + ",device_map=cpu" * (model == "qwen2_vl")

@@ -100,11 +100,12 @@ def eval_results(publication: Publication, *, results_repo: str, url: str) -> st
     summary, metric = publication.run.summary, publication.comparable
     limits = summary[f"{metric}_ci95"]
     spread = f" (95% interval {interval(limits)})" if limits else ""
+    cut = f". {summary['truncated']:.1%} of the replies reached the token limit" if summary["truncated"] else ""
     entry = {
         "dataset": {"id": _dataset(publication, results_repo), "task_id": publication.task},
         "value": round(100 * summary[metric], 2),
         "source": {"url": url, "name": "Per-item results"},
-        "notes": f"{metric} in percent{spread}, on {summary['n']} questions, by spatial-tasks",
+        "notes": f"{metric} in percent{spread}, on {summary['n']} questions, by spatial-tasks{cut}",
     }
     return yaml.safe_dump([entry], sort_keys=False)
 
