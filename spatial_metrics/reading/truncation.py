@@ -10,7 +10,6 @@ from spatial_metrics.reading import asides
 from spatial_metrics.reading.model import Reading
 from spatial_metrics.reading.text import Text, fold, lowered
 
-_OUTRIGHT = ("bare", "opening")
 _MARKED = ("answer_tag", "json_field")
 _STATED = ("stated", "boxed", "endorsed")
 _CLAIMED = ("only_mention", "main_claim")
@@ -27,6 +26,9 @@ _SECOND_THOUGHTS = re.compile(
     r"|let(?: me|'s) (?:re|check|verify|confirm|make sure|think|look|see|try))|等等|不对|让我"
 )
 _DOUBT = re.compile(r"(?:^|[.!\n])\W{0,9}(?:but|however|actually|maybe|perhaps|or|unless)\b|\?|但是|不过")
+_STARTS_TO_REASON = re.compile(r"\b(?:the user|let me (?!explain)|let's|need to|hm+|wait)\b|\bfirst,|用户|让我|首先")
+_NUMBERED_STEP = re.compile(r"\W*1[.)]\s+\w")
+_TAG_IN_A_SENTENCE = re.compile(r"[^<\n]*</answer>[ \t]*[a-z]")
 _SENTENCE_END = re.compile(r"[.!](?:\s|$)|。")
 _MAY_GO_ON = re.compile(r"[.,]?\s*")
 
@@ -36,15 +38,21 @@ def had_answered(reply: str, reading: Reading) -> bool:
     lower, (start, end) = lowered(fold(reply)), reading.span
     if reading.value is None or (not isinstance(reading.value, str) and _MAY_GO_ON.fullmatch(lower, end)):
         return False
-    if reading.rule in _OUTRIGHT or asides.closes_reasoning(lower[:start]):
+    if reading.rule == "bare" or asides.closes_reasoning(lower[:start]):
         return True
+    if _NUMBERED_STEP.match(lower) and not lower[:start].strip():
+        return False
+    if reading.rule == "opening":
+        return not _STARTS_TO_REASON.search(lower[end:].partition("\n")[0])
     before, after = Text(lower, 0, end), Text(lower, end)
     earlier = before.lower[: before.sentence_at(len(before.lower) - 1)[0]].strip()
     is_marked = reading.rule in _MARKED or bool(_ANSWER_LINE.search(lower, max(0, start - 100), start))
     is_firm = not (_TENTATIVE.search(before.lower) or _WORKING.search(earlier))
     if is_marked and is_firm and not earlier:
         return True
-    if _SECOND_THOUGHTS.search(after.lower) or (start > _OPENING_CHARS and _DOUBT.search(after.lower)):
+    if _SECOND_THOUGHTS.search(after.lower) or (not is_firm and _TAG_IN_A_SENTENCE.match(reply, end)):
+        return False
+    if start > _OPENING_CHARS and _DOUBT.search(after.lower) and not (is_marked and is_firm):
         return False
     if is_marked or reading.rule in _STATED:
         return is_marked or is_firm

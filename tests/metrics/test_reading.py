@@ -244,6 +244,9 @@ def test_arguments_that_describe_no_question(arguments, message):
         ("Let's think step by step. The mug is past the plate.\nFinal answer: B\nThe second picture also", "B"),
         ("Okay, maybe A. No.</think>The mug is past the plate, so B. It is", "B"),
         ("I see a mug. <answer>B</answer> The second picture", "B"),
+        ("The mug stands past the plate.\nAnswer: B\nIt is at x=30. However, the plate", "B"),
+        ("A. left: Let me check this. The mug is near the plate, and", None),
+        ("Okay, the user asks about a mug. I should end with <answer>A</answer> tags. The mug is at the", None),
         ("(B) right\n\nThe question is about a mug, and the answer is (B) because", "B"),
         ("", None),
         ("<think>The answer is B. The second picture", None),
@@ -261,6 +264,19 @@ def test_arguments_that_describe_no_question(arguments, message):
 def test_a_truncated_reply_keeps_only_an_answer_that_it_had_given(reply, value):
     reading = read_answer(reply, "choice", SIDES, truncated=True)
     assert (reading.value, reading.rule == "cut_off") == (value, value is None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "value"),
+    [
+        ("1. First, look at the image. There are chairs near the", "count", None),
+        ("1. Look at the image. There are chairs near the", "count", None),
+        ("Yes, the user wants to know whether the mug is there. The", "yesno", None),
+        ("Yes, I see the mug beside the", "yesno", "yes"),
+    ],
+)
+def test_the_first_word_of_cut_off_reasoning_is_no_answer(reply, kind, value):
+    assert read_answer(reply, kind, truncated=True).value == value
 
 
 @pytest.mark.parametrize(("reply", "value"), [("1", None), ("Answer: 1.", None), ("Answer: 12 m, since the", 12)])
