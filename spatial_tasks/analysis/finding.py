@@ -112,7 +112,8 @@ def _groups_in(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[
             origin = first.record or first.origin
             # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
             source = first.run or (file.parent if "samples_" in file.name else file)
-            groups[first.task, repr(source), repr(origin and (origin.settings, origin.data_revision))] += replies
+            asked = (first.repeats, origin and (origin.settings, origin.data_revision))
+            groups[first.task, repr(source), repr(asked)] += replies
     if skipped and groups and not task:
         warn(f"left out, since they are from other tasks or do not name one: {some(skipped, 3)}.")
     if not groups:
