@@ -129,6 +129,7 @@ def test_a_sampled_local_run_resumes_to_the_same_records(local_run, tmp_path):
         local_run(interrupt_after=6)
     [journal] = (tmp_path / "cache").rglob("*.replies")
     journal.write_bytes(journal.read_bytes()[:-9])  # As if it died while it wrote the last batch.
+    write(tmp_path / "model/eval.log", b"This is no change to the weights.")
     assert local_run() == (4, whole)
     assert local_run(torch_random_seed=1)[1] != whole
 
@@ -154,6 +155,14 @@ def test_nothing_is_reused_after_a_change(local_run, tmp_path, monkeypatch, capl
         local_run(interrupt_after=6)
     asked, _ = local_run(**CHANGES[change](tmp_path, monkeypatch) or {})
     assert (asked, "resuming" in caplog.text) == (8, False)
+
+
+def test_replies_that_were_passed_over_do_not_come_back(local_run, monkeypatch):
+    with pytest.raises(KeyboardInterrupt):
+        local_run(interrupt_after=6)
+    for setting in "01":
+        monkeypatch.setenv("SPATIAL_TASKS_RESUME", setting)
+        assert local_run()[0] == 8
 
 
 def test_a_failed_request_is_asked_again_on_resuming(lmms_eval, endpoint):

@@ -127,7 +127,7 @@ class Evaluation:
     def _journal(self, name: str, delivery: Delivery) -> Journal | None:
         """A model that was given as an object has none, since nothing says whether its weights have changed."""
         arguments, task = self._arguments, delivery.task
-        if not (arguments.resumes and arguments.model_name):
+        if not arguments.model_name:
             return None
         identity = [
             model_identity(self._wrapper.model, arguments.model_args),
@@ -141,6 +141,9 @@ class Evaluation:
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:16]
         folder = Path(arguments.output_path) if arguments.output_path else cache_folder("unfinished")
         journal = Journal(folder, f"{task.spec.name}-{digest}", rank())
+        if not arguments.resumes:  # What an earlier attempt left must still not outlive this run.
+            self._journals.append(journal)
+            return None
         run = _gathered(journal.open() if rank() == 0 else None)[0]
         if not run or (rank() and not journal.open(run)):
             return None

@@ -17,6 +17,7 @@ from spatial_tasks.secrets import is_secret_name
 # These can be changed between attempts, as one would after running out of memory or into a rate limit.
 _INERT = re.compile(r"num_concurrent|num_cpus|adaptive_\w+|max_retries|retry_backoff_s|timeout|gpu_memory_utilization")
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".gguf", ".ckpt")
+_CONFIGS = (".json", ".jinja", ".model", ".py")  # And not the logs that people keep beside a checkpoint.
 _VARIABLES = ("OPENAI_API_BASE", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL")
 _HOST_VARIABLES = ("AZURE_OPENAI_API_BASE", "MODEL_VERSION", "LMMS_IMAGE_ENCODE_FORMAT", "LMMS_IMAGE_JPEG_QUALITY")
 
@@ -51,7 +52,8 @@ def _weights(name: str, revision: object) -> list[Any]:
     with suppress(OSError, ValueError):
         if (path := Path(name).expanduser()).exists():
             deeper = (file for file in path.glob("*/*") if file.suffix in _WEIGHTS)
-            files = [file for file in (path, *path.glob("[!.]*"), *deeper) if file.is_file()]
+            beside = (file for file in path.glob("*") if file.suffix in _WEIGHTS + _CONFIGS)
+            files = [file for file in (path, *beside, *deeper) if file.is_file()]
             return sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
         configs = ("config.json", "adapter_config.json")
         found = (try_to_load_from_cache(name, file, revision=str(revision) if revision else None) for file in configs)
