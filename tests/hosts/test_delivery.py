@@ -82,9 +82,9 @@ def test_the_wrong_number_of_replies_stops_the_run(extra):
 
 def test_a_wrapper_that_always_crashes_stops_the_run_early():
     calls = []
-    with pytest.raises(SpatialTasksError, match=r"crashed on 10 questions .* last with ZeroDivisionError"):
+    with pytest.raises(SpatialTasksError, match=r"crashed on 10 requests .* last with ZeroDivisionError"):
         evaluate(["spatial_demo_blind"], simple_wrapper(lambda openers: calls.append(openers) or 1 / 0))
-    assert len(calls) == 10
+    assert len(calls) == 11
 
 
 @pytest.fixture
@@ -108,6 +108,14 @@ def test_a_picture_that_the_model_cannot_take_fails_its_question_alone(own_task,
     assert [replies[name]["response"] for name in ("a.png", "c.png")] == ["B", "B"]
     assert replies["strip.png"]["failed"]
     assert "question strip.png of own failed: ValueError" in caplog.text
+
+
+def test_many_requests_that_crash_in_a_row_fail_if_the_wrapper_can_answer_others():
+    def one_picture_at_most(openers):
+        return ["A" if len(opener()) == 1 else 1 / 0 for opener in openers]
+
+    results = evaluate(["spatial_demo"], simple_wrapper(one_picture_at_most), repeats=3)["results"]
+    assert results["spatial_demo"]["failed,none"] == 8 / 32
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,10 @@ class Request:
         return f"{self.doc['id']}:{self.doc['rotation']}:{self.repeat}"
 
 
+def _size(request: Request) -> tuple[int, int]:
+    return len(request.doc["media"]), len(request.instance.args[0])
+
+
 class Delivery:
     def __init__(
         self, task: Task, instances: Sequence[Any], wrapper: Wrapper, settings: dict[str, Any], seed: int | None
@@ -74,7 +78,7 @@ class Delivery:
         """What is left to ask. They are cut from all of the requests, so that resuming does not change them."""
         ordered = self.requests
         if size < len(ordered):  # Alike ones need least padding, and with the largest first, memory runs out early.
-            ordered = sorted(ordered, key=lambda r: (-len(r.doc["media"]), -len(r.instance.args[0])))
+            ordered = sorted(ordered, key=_size, reverse=True)
         cut = (ordered[start : start + size] for start in range(0, len(ordered), size))
         return list(filter(None, ([r for r in batch if r.name not in self.replies] for batch in cut)))
 
@@ -117,7 +121,7 @@ class Delivery:
                 self.replies[request.name] = Received(**json.loads(text))
 
     def idle(self, instance: Any) -> None:
-        """Run a batch whose reply is not wanted, for the sake of the other processes."""
+        """Run a batch whose reply is not wanted, as for the sake of the other processes."""
         self._wrapper.ask([self._with_terms(Request(instance, {"id": "", "rotation": 0}, 0))], lambda *_: None)
 
     def _ask(self, batch: list[Request]) -> None:
@@ -134,12 +138,25 @@ class Delivery:
         elif left:
             self._crashes += 1
             if self._crashes >= _MOST_CRASHES_IN_A_ROW and not self.task.benchmark.tests_the_wrapper:
-                raise SpatialTasksError(
-                    f"{self._wrapper.name} crashed on {self._crashes} questions of {self.task.spec.name} in a row, "
-                    f"last with {error}. Mend the cause and run the command again. --verbosity DEBUG shows where."
-                )
+                self._check_wrapper_works(error)
             warn(f"question {left[0].doc['id']} of {self.task.spec.name} failed: {error}")
             self.replies[left[0].name] = Received.failure(error)
+
+    def _check_wrapper_works(self, last_error: str) -> None:
+        """Hard questions come together, so stop only if the wrapper crashes on the smallest other one too."""
+        crashed = {request.doc["id"] for request in self.requests if self._has_failed(request)}
+        others = [request for request in self.requests if request.doc["id"] not in crashed]
+        try:
+            self.idle(min(others or self.requests, key=_size).instance)
+        except Exception as error:
+            raise SpatialTasksError(
+                f"{self._wrapper.name} crashed on {self._crashes} requests of {self.task.spec.name} in a row, "
+                f"last with {last_error}. Mend the cause and run the command again. --verbosity DEBUG shows where."
+            ) from error
+        self._crashes = 0
+
+    def _has_failed(self, request: Request) -> bool:
+        return request.name in self.replies and self.replies[request.name].failed
 
     def _try(self, batch: list[Request]) -> str | None:
         """Return the wrapper's error in words. The exception itself would hold on to the batch's tensors."""
