@@ -7,7 +7,9 @@ import textwrap
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
+from tqdm import tqdm
 
+import support.host
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.data.images import decode_image
 from spatial_tasks.hosts.lmms import patches
@@ -85,6 +87,18 @@ def test_a_wrapper_that_always_crashes_stops_the_run_early():
     with pytest.raises(SpatialTasksError, match=r"crashed on 10 requests .* last with ZeroDivisionError"):
         evaluate(["spatial_demo_blind"], simple_wrapper(lambda openers: calls.append(openers) or 1 / 0))
     assert len(calls) == 11
+
+
+def test_a_wrappers_own_progress_bars_are_hidden_and_its_messages_are_not(monkeypatch, capsys):
+    monkeypatch.setattr("support.host.tqdm", tqdm, raising=False)  # The module of the wrapper's class.
+
+    def chatty(openers):
+        support.host.tqdm.write("A message")
+        return ["A" for _ in support.host.tqdm(openers, "Their bar")]
+
+    evaluate(["spatial_demo_blind"], simple_wrapper(chatty), limit=3)
+    printed = capsys.readouterr()
+    assert (printed.out.count("A message"), "Their bar" in printed.err) == (3, False)
 
 
 @pytest.fixture

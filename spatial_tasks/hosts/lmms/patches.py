@@ -190,16 +190,29 @@ def _recreate_metadata_card(original: Function) -> None:
 @contextmanager
 def _quietly(model: Any) -> Iterator[None]:
     """A wrapper draws a progress bar and logs its speed in each call, and we make one for each batch."""
+    from unittest import mock
+
     from loguru import logger
 
     with ExitStack() as stack:
         for module in {sys.modules.get(one.__module__) for one in type(model).__mro__}:
-            for name in ("tqdm", "make_progress"):
-                if callable(getattr(module, name, None)):
-                    _replace(stack, module, name, lambda bar, *args, **kwargs: bar(*args, **kwargs | {"disable": True}))
+            if isinstance(bar := getattr(module, "tqdm", None), type):
+                stack.enter_context(mock.patch.object(module, "tqdm", _hidden(bar)))
+            if callable(getattr(module, "make_progress", None)):
+                _replace(stack, module, "make_progress", _without_bar)
         logger.disable(speed := "lmms_eval.models.model_utils.gen_metrics")
         stack.callback(logger.enable, speed)
         yield
+
+
+def _without_bar(original: Function, *args: Any, **kwargs: Any) -> Any:
+    return original(*args, **kwargs | {"disable": True})
+
+
+@functools.cache
+def _hidden(bar: Any) -> type:
+    """A subclass, since wrappers also call `tqdm.write`."""
+    return type("tqdm", (bar,), {"__init__": lambda *args, **kwargs: _without_bar(bar.__init__, *args, **kwargs)})
 
 
 def _make_table(original: Function, result_dict: Any, column: str = "results", *args: Any, **kwargs: Any) -> Any:
