@@ -10,7 +10,7 @@ import pytest
 from spatial_tasks.analysis.finding import find_runs
 from support.files import jsonl, write
 from support.host import BIN, evaluate, oracle, records_in, results_in, run
-from support.servers import completion
+from support.servers import as_json, completion
 
 NAMES = ["spatial_demo", "spatial_demo_blind"]
 TASKS = ("--tasks", ",".join(NAMES))
@@ -86,6 +86,16 @@ def test_the_seed_reaches_a_sampling_endpoint(endpoint):
         evaluate(NAMES, "openai", endpoint.model_args, limit=3, gen_kwargs="temperature=1", torch_random_seed=seed)
     first, again, other = ({a.settings["seed"] for a in endpoint.asked[start : start + 6]} for start in (0, 6, 12))
     assert (len(first), again, first & other) == (6, first, set())
+
+
+@pytest.mark.parametrize("model", ["openai", "async_openai"])
+def test_an_endpoint_that_takes_no_seed_is_asked_without_one(endpoint, caplog, model):
+    refusal = as_json({"error": {"message": 'Unknown name "seed": Cannot find field.'}}, 400)
+    endpoint.reply = lambda asked: refusal if "seed" in asked.settings else "A"
+    arguments = f"model_version=m,base_url={endpoint.url}/v1,api_key=none,max_retries=1"
+    results = evaluate(NAMES, model, arguments, limit=3, gen_kwargs="temperature=0.6")["results"]
+    assert [results[name]["failed,none"] for name in NAMES] == [0, 0]
+    assert "takes no seed" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["spatialmqa_blind", "mmsi_circular"])

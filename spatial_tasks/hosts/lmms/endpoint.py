@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 
+from spatial_tasks.errors import warn
 from spatial_tasks.hosts.completions import as_text, read_completion
 from spatial_tasks.hosts.lmms.received import Received, Terms, plain_settings
 
@@ -34,6 +35,7 @@ class EndpointWatch:
         self.seen: dict[int, Received] = {}
         """By the request's number. One that brought no response has a failure."""
         self.lacked_system_prompt = False
+        self._takes_seed = True
 
     def with_ticket(self, number: int, settings: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(limit := settings.get("max_new_tokens"), int):
@@ -51,16 +53,32 @@ class EndpointWatch:
                 stack.enter_context(patch.object(wrapper, "client", fresh))
             create = wrapper.client.chat.completions.create
 
-            def watched(**payload: Any) -> Any:
-                ticket = self._leaving(payload)
-                return self._arriving(ticket, create(**payload))
+            def watched(**given: Any) -> Any:
+                ticket = self._leaving(payload := dict(given))
+                try:
+                    return self._arriving(ticket, create(**payload))
+                except Exception as error:
+                    self._raise_unless_about_our_seed(error, given, payload)
+                return watched(**given)
 
-            async def awaited(**payload: Any) -> Any:
-                ticket = self._leaving(payload)
-                return self._arriving(ticket, await create(**payload))
+            async def awaited(**given: Any) -> Any:
+                ticket = self._leaving(payload := dict(given))
+                try:
+                    return self._arriving(ticket, await create(**payload))
+                except Exception as error:
+                    self._raise_unless_about_our_seed(error, given, payload)
+                return await awaited(**given)
 
             stack.enter_context(patch.object(wrapper.client.chat.completions, "create", (watched, awaited)[is_async]))
             yield
+
+    def _raise_unless_about_our_seed(self, error: Exception, given: dict[str, Any], sent: dict[str, Any]) -> None:
+        """Some endpoints refuse a seed. Where the user asked for none, do without it from now on."""
+        if "seed" in given or "seed" not in sent or "seed" not in str(error).lower():
+            raise error
+        took_seed, self._takes_seed = self._takes_seed, False
+        if took_seed:
+            warn("the endpoint takes no seed, so its sampled replies cannot be reproduced.")
 
     def _leaving(self, payload: dict[str, Any]) -> Ticket | None:
         """Complete the request in place. Without a ticket, its reply is known only if the call has one request."""
@@ -81,7 +99,7 @@ class EndpointWatch:
         if name is None or ticket is None:
             return None
         payload[name] = int(ticket)
-        if terms.seed is not None:
+        if terms.seed is not None and self._takes_seed:
             payload["seed"] = terms.seed
         settings = {key: value for key, value in payload.items() if key not in ("messages", "model", name)}
         sent = plain_settings(settings | (payload.get("extra_body") or {})) | {"max_new_tokens": int(ticket)}
