@@ -150,6 +150,16 @@ def test_a_wrapper_that_takes_only_plain_images_gets_those_of_a_built_in_task(na
     assert counted(found) == {"spatial_demo_blind": [0] * 32, "spatial_demo": sighted}
 
 
+@pytest.mark.parametrize("name", ENDPOINTS)
+def test_a_setting_is_recorded_only_if_it_reached_the_api(name, arguments, prompts):
+    settings = {"temperature": 0.625, "top_p": 0.375, "top_k": 4321, "repetition_penalty": 1.125}
+    output = evaluate(
+        ["single"], name, arguments, limit=1, gen_kwargs=",".join(f"{k}={v}" for k, v in settings.items())
+    )
+    recorded = output["samples"]["single"][0]["record"]["run"]["generation"]
+    assert settings.keys() & recorded == {key for key, value in settings.items() if f": {value}" in prompts[0]}
+
+
 def test_the_table_has_no_other_wrapper():
     assert re.findall(r"(?m)^\| `(\w+)` \| (?:yes|refused) ", PAGE.read_text()) == WRAPPERS
 

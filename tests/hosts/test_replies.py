@@ -191,6 +191,17 @@ def test_a_record_has_only_the_settings_that_were_sent(endpoint, caplog):
     assert "did not apply max_pixels, system_prompt, num_beams" in caplog.text
 
 
+@pytest.mark.parametrize("model", ["openai", "spatial_agent"])
+def test_arguments_that_an_api_wrapper_swallows_are_not_recorded(endpoint, model):
+    agent = ",backbone=openai,tools=none" * (model == "spatial_agent")
+    arguments = f"{endpoint.model_args.replace('scripted', 'gpt-5')},reasoning_effort=high,top_p=0.5{agent}"
+    output = evaluate(["spatial_demo_blind"], model, arguments, limit=1, gen_kwargs="top_k=20")
+    recorded = output["samples"]["spatial_demo_blind"][0]["record"]["run"]["generation"]
+    assert not {"reasoning_effort", "top_p", "top_k", "temperature"} & endpoint.asked[-1].settings.keys()
+    assert recorded.keys() - {"backbone", "tools"} == {"max_new_tokens", "wrapper"}
+    assert recorded["max_new_tokens"] == 32
+
+
 @pytest.mark.parametrize(("own_limit", "sent"), [(16384, 16384), (100, 4096)])
 def test_chain_of_thought_keeps_an_own_tasks_larger_limit(endpoint, tmp_path, monkeypatch, own_limit, sent):
     write(tmp_path / "rows.jsonl", jsonl([{"id": 1, "question": "Is it?", "kind": "yesno", "gold": "no", "media": []}]))

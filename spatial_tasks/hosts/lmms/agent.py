@@ -57,7 +57,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 "Under spatial_agent, processes make different numbers of calls, so a backbone that is split over "
                 "them would hang. Serve it, and use backbone=openai."
             )
-        self.backbone = wrapper(**others)
+        self.backbone, self.backbone_arguments = wrapper(**others), others
         self.is_simple = self.backbone.is_simple
         self._rank, self._world_size = self.backbone.rank, self.backbone.world_size
         self.device = getattr(self.backbone, "device", None) or torch.device("cpu")
@@ -81,8 +81,9 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             # An answer that the loop has read out of a reply is whole, however that reply ended.
             truncated = last.truncated if trace.fallback or last.truncated is None else False
             trace = Trace.model_validate_json(as_text(json.dumps(trace.model_dump(), ensure_ascii=False)))
-            received = Received(text=as_text(answer), truncated=truncated, pictures=last.pictures, trace=trace)
-            yield question.request.number, received
+            sent = last.sent and last.sent | {"max_new_tokens": None}  # A step has a limit of its own.
+            seen = {"truncated": truncated, "pictures": last.pictures, "sent": sent}
+            yield question.request.number, Received(text=as_text(answer), trace=trace, **seen)
         if reasons := ", ".join(f"{reason}: {count:,}" for reason, count in fallbacks.items() if reason):
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")

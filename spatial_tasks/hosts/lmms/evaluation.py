@@ -88,7 +88,7 @@ class Evaluation:
         for request, reply in zip(others, replies, strict=True):
             outputs[id(request)].append(reply)
         for name, delivery in deliveries.items():
-            records = recorded(delivery, self._arguments, self._wrapper, self._backbone.quirks, self.settings[name])
+            records = recorded(delivery, self._arguments, self._wrapper, self.settings[name])
             for request, record in zip(delivery.requests, records, strict=True):
                 self._records[name].setdefault(key_of(request.doc), []).append(record)
                 outputs[id(request.instance)].append(_for_host(record, delivery.replies[request.name]))

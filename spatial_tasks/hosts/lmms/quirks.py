@@ -1,6 +1,6 @@
 """How the host's wrappers differ, as far as it matters to our tasks. The conformance test holds this against them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 _HOST = "lmms_eval.models."
@@ -26,6 +26,8 @@ class Quirks:
     """It lowers any higher token limit to this."""
     ignores: tuple[str, ...] = ()
     """Arguments that it accepts and does not apply to our questions."""
+    sends: tuple[str, ...] = ()
+    """The generation settings that it sends, if it calls an API whose client we do not watch."""
     drops_pictures_with: str | None = None
     """An argument under which it shows only the pictures that the text has a placeholder for."""
 
@@ -36,13 +38,15 @@ _MESSAGE, _ATTRIBUTE = Quirks("message"), Quirks("attribute")
 _QWEN = Quirks("attribute", drops_pictures_with="interleave_visuals")
 _ONE_PICTURE = Quirks(several_pictures=False, blind=False, batches=False)
 _SERVER = Quirks(call_size=256)
+_BASIC = ("max_new_tokens", "temperature")
+_GEMINI = Quirks(thread_safe=True, counts_reasoning_apart=True, ignores=_PROMPTS, sends=_BASIC)
 
 # By the module that defines `generate_until`, so that qwen3_5 has those of qwen3_vl, and litellm those of openai.
 _KNOWN = {
     "chat.async_hf_model": Quirks("message", call_size=256),
     "chat.async_openai": Quirks("request", streams=True, ignores=_PIXELS),
     "chat.bagel_lmms_engine": Quirks(several_pictures=False),
-    "chat.gemini": Quirks("message", thread_safe=True, counts_reasoning_apart=True, ignores=_PROMPTS),
+    "chat.gemini": replace(_GEMINI, system="message"),
     "chat.huggingface": _ATTRIBUTE,
     "chat.internvl_hf": Quirks("message", batches=False),
     "chat.lfm2_5_vl": Quirks(several_pictures=False, blind=False),
@@ -59,10 +63,10 @@ _KNOWN = {
     "chat.vllm": Quirks("message", takes_seed=True, ignores=("max_pixels",)),
     "chat.vllm_generate": Quirks("message", takes_seed=True, ignores=("max_pixels",)),
     "simple.batch_gpt4": Quirks(call_size=1_000_000),  # Each call is one job of OpenAI's batch service.
-    "simple.claude": Quirks("attribute", most_tokens=4096),
+    "simple.claude": Quirks("attribute", most_tokens=4096, sends=(*_BASIC, "top_p")),
     "simple.cogvlm2": _ONE_PICTURE,
     "simple.fuyu": _ONE_PICTURE,
-    "simple.gemini": Quirks(thread_safe=True, counts_reasoning_apart=True, ignores=_PROMPTS),
+    "simple.gemini": _GEMINI,
     "simple.gemma3": _ATTRIBUTE,
     "simple.gemma4": _ATTRIBUTE,
     "simple.glm4v": _ATTRIBUTE,

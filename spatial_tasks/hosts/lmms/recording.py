@@ -1,5 +1,6 @@
 """Turn a task's replies into Records that say what was really sent."""
 
+import inspect
 from typing import Any
 
 from spatial_tasks.analysis.provenance import from_lmms
@@ -9,17 +10,15 @@ from spatial_tasks.hosts.lmms.delivery import Delivery
 from spatial_tasks.hosts.lmms.endpoint import has_client
 from spatial_tasks.hosts.lmms.opening import key_of
 from spatial_tasks.hosts.lmms.preflight import rank
-from spatial_tasks.hosts.lmms.quirks import Quirks
+from spatial_tasks.hosts.lmms.quirks import is_the_hosts
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.scoring import score_reply
 
 
-def recorded(
-    delivery: Delivery, arguments: Arguments, wrapper: Wrapper, quirks: Quirks, settings: dict[str, Any]
-) -> list[Record]:
-    """A Record for each of the delivery's requests. `quirks` are those of the wrapper that holds the model."""
-    task, run = delivery.task, _run_info(delivery, arguments, wrapper, quirks, settings)
+def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, settings: dict[str, Any]) -> list[Record]:
+    """A Record for each of the delivery's requests."""
+    task, run = delivery.task, _run_info(delivery, arguments, wrapper, settings)
     records = []
     for request in delivery.requests:
         item, received = task.request(*key_of(request.doc)), delivery.replies[request.name]
@@ -29,15 +28,19 @@ def recorded(
     return records
 
 
-def _run_info(
-    delivery: Delivery, arguments: Arguments, wrapper: Wrapper, quirks: Quirks, settings: dict[str, Any]
-) -> RunInfo:
-    unused = [name for name in arguments.model_args if name in quirks.ignores]
+def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, settings: dict[str, Any]) -> RunInfo:
+    backbone = Wrapper(getattr(wrapper.model, "backbone", wrapper.model))
+    is_api = has_client(backbone.model) or bool(backbone.quirks.sends)
+    given = getattr(wrapper.model, "backbone_arguments", arguments.model_args)
+    unknown = given.keys() - _parameters(type(backbone.model)) if is_api and is_the_hosts(type(backbone.model)) else ()
+    unused = [name for name in arguments.model_args if name in backbone.quirks.ignores or name in unknown]
     model_args = {name: value for name, value in arguments.model_args.items() if name not in unused}
-    if sent := next((received.sent for received in delivery.replies.values() if received.sent), None):
+    seen = (received.sent for received in delivery.replies.values() if received.sent)
+    if sent := next(seen, dict.fromkeys(backbone.quirks.sends)):
         # A wrapper applies these by other means than passing them on.
-        implied = {"do_sample", "seed", *["num_beams"] * (settings.get("num_beams") == 1)}
-        implied |= set() if has_client(wrapper.model) else {"until"}
+        implied = {"seed", *["num_beams"] * (settings.get("num_beams") == 1)}
+        implied |= {"do_sample"} if "temperature" in sent or not is_api else set()
+        implied |= set() if is_api else {"until"}
         unused += [name for name in arguments.gen_kwargs if name not in sent and name not in implied]
         settings = {name: value for name, value in settings.items() if name in sent or name in implied}
         settings |= {"max_new_tokens": sent["max_new_tokens"]} if sent.get("max_new_tokens") else {}
@@ -49,3 +52,8 @@ def _run_info(
     name = arguments.model_name or wrapper.name
     seed = settings.get("seed", arguments.seed)
     return from_lmms({"model": name, "model_args": model_args, "torch_seed": seed}, {"generation_kwargs": settings})
+
+
+def _parameters(wrapper: type) -> set[str]:
+    """The arguments that it or a base class names. The host's API wrappers accept any other, and do nothing with it."""
+    return {name for kind in wrapper.__mro__[:-1] for name in inspect.signature(kind).parameters}
