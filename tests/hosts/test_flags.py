@@ -170,7 +170,7 @@ def test_the_hosts_own_upload_works(endpoint, writable_hub, tmp_path):
     assert sorted(json.loads(results)["spatial_tasks"]) == NAMES
 
 
-@pytest.mark.parametrize("name", ["my_bench", "my_bench,my_bench_blind"])
+@pytest.mark.parametrize("name", ["my_bench", "my_bench_blind", "my_bench,my_bench_blind"])
 def test_an_own_task_in_a_folder_of_its_name_runs(lmms_eval, endpoint, tmp_path, name):
     row = {"id": 1, "question": "Is it?", "kind": "yesno", "gold": "no", "media": []}
     write(tmp_path / "my_bench/rows.jsonl", jsonl([row]))

@@ -51,7 +51,9 @@ def our_index() -> Index:
 def own_index(include_path: Any, names: Sequence[str] = ()) -> Index:
     """The tasks that users define with a short YAML: in SPATIAL_TASKS_PATH, --include_path or a place in --tasks."""
     included = [include_path] if isinstance(include_path, str | os.PathLike) else list(include_path or ())
-    files = (file for place in map(Path, filter(None, names)) for file in (place, *place.glob("*.y*ml")))
+    # A task's folder also holds its conditions, such as NAME_blind.
+    places = dict.fromkeys(place for name in names for place in (name, name.rpartition("_")[0]) if place)
+    files = (file for place in map(Path, places) for file in (place, *place.glob("*.y*ml")))
     named = [file for file in files if file.suffix in (".yaml", ".yml") and file.is_file()]
     if not (included or named or os.environ.get("SPATIAL_TASKS_PATH")):
         return {}
