@@ -11,7 +11,7 @@ import pytest
 
 from spatial_tasks.specs import task_names
 from spatial_tasks.tasks import load_task
-from support.files import ROOT, read_jsonl, write
+from support.files import ROOT, jsonl, read_jsonl, write
 from support.host import BIN, evaluate, run, two_processes
 from support.layouts import mmsi_parquet
 from support.servers import completion
@@ -235,6 +235,16 @@ def test_cut_off_and_missing_replies_are_told_apart(annotations, vlmeval, endpoi
     assert len(endpoint.asked) == 4
     assert vlmeval("--data", "spatialmqa_blind", "--mode", "eval").returncode == 0
     assert (len(endpoint.asked), metrics_in(tmp_path / "out")["spatialmqa_blind"]["score"]) == (4, 0.5)
+
+
+def test_predictions_from_another_version_of_a_task_can_be_scored(vlmeval, endpoint, tmp_path, monkeypatch):
+    write(tmp_path / "rows.jsonl", jsonl([{"id": 1, "question": "Is it?", "kind": "yesno", "gold": "no", "media": []}]))
+    for version, mode in ((1, "infer"), (2, "eval")):
+        short = write(tmp_path / "mine.yaml", f"task: mine\nitems: rows.jsonl\nversion: {version}".encode())
+        monkeypatch.setenv("SPATIAL_TASKS_PATH", str(short))
+        assert vlmeval("--data", "mine", "--mode", mode).returncode == 0
+    [record] = read_jsonl(tmp_path / "out/m/m_mine_records.jsonl")
+    assert (record["task_version"], len(endpoint.asked)) == (1, 1)
 
 
 def test_a_task_of_empty_replies_fails(annotations, vlmeval, endpoint):

@@ -7,7 +7,7 @@ from typing import Any
 
 Message = list[dict[str, Any]]
 
-_INDEX = re.compile(r"(.+:\d+:[0-9a-f]{8})(?:\+[0-9a-f]{8})?", re.DOTALL)
+_INDEX = re.compile(r"(.+:\d+):[0-9a-f]{8}(?:\+[0-9a-f]{8})?", re.DOTALL)
 
 
 @dataclass
@@ -47,6 +47,6 @@ def index_of(id_: str, rotation: int, origin: str, flags: dict[str, str]) -> str
     return f"{id_}:{rotation}:{'+'.join(digests if flags else digests[:1])}"
 
 
-def without_flags(index: object) -> str | None:
-    """One of our indices as it is with no model flags. None for any other index."""
+def request_of(index: object) -> str | None:
+    """The id and rotation in one of our indices. None for any other index."""
     return match[1] if (match := _INDEX.fullmatch(str(index))) else None

@@ -14,7 +14,7 @@ from typing import Any
 from wrapt import register_post_import_hook
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.vlmeval.messages import our_text, without_flags
+from spatial_tasks.hosts.vlmeval.messages import our_text, request_of
 from spatial_tasks.secrets import redact
 
 Function = Callable[..., Any]
@@ -127,13 +127,13 @@ def _upsert_run_status(original: Function, *args: Any, **fields: Any) -> Any:
 
 
 def _is_complete(original: Function, pred_file: str, dataset_indices: list[Any], **options: Any) -> Any:
-    """Our indices name the flags that replies were asked with, and `--mode eval` need not repeat those."""
-    if Path(pred_file).exists() and dataset_indices and without_flags(dataset_indices[0]):
+    """`--mode eval` may score replies that were asked with other flags, or by another version of the task."""
+    if Path(pred_file).exists() and dataset_indices and request_of(dataset_indices[0]):
         import pandas as pd
         from vlmeval.smp import load
 
-        stored = {without_flags(index): index for index in pd.DataFrame(load(pred_file))["index"]}
-        dataset_indices = [stored.get(without_flags(index), index) for index in dataset_indices]
+        stored = {request_of(index): index for index in pd.DataFrame(load(pred_file))["index"]}
+        dataset_indices = [stored.get(request_of(index), index) for index in dataset_indices]
     return original(pred_file, dataset_indices, **options)
 
 
