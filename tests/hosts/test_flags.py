@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from spatial_tasks.analysis.finding import find_runs
 from support.files import jsonl, write
 from support.host import BIN, evaluate, oracle, records_in, results_in, run
 from support.servers import as_json, completion
@@ -121,7 +120,7 @@ def test_repeats_are_averaged(everything, lmms_eval, endpoint, spatial_tasks, tm
 def test_a_trial_with_repeats_is_no_part_of_a_run_without(lmms_eval, spatial_tasks, tmp_path):
     for flags in (["out/trial", "--limit", "10", "--repeats", "4"], ["out/whole"]):
         assert lmms_eval("--tasks", "spatial_demo_blind", "--log_samples", "--output_path", *flags).returncode == 0
-    assert sorted(run.summary["n"] for run in find_runs([str(tmp_path / "out")])) == [10, 32]
+    assert sorted(re.findall(r"(\d+) of 32 questions", spatial_tasks("score", tmp_path / "out"))) == ["10", "22", "32"]
 
 
 def test_a_token_budget_that_runs_out_is_no_complete_run(lmms_eval, endpoint, spatial_tasks, tmp_path):

@@ -198,7 +198,7 @@ def test_arguments_that_an_api_wrapper_swallows_are_not_recorded(endpoint, model
     output = evaluate(["spatial_demo_blind"], model, arguments, limit=1, gen_kwargs="top_k=20")
     recorded = output["samples"]["spatial_demo_blind"][0]["record"]["run"]["generation"]
     assert not {"reasoning_effort", "top_p", "top_k", "temperature"} & endpoint.asked[-1].settings.keys()
-    assert recorded.keys() - {"backbone", "tools"} == {"max_new_tokens", "wrapper"}
+    assert recorded.keys() - {"backbone", "tools", "num_beams"} == {"max_new_tokens", "wrapper"}
     assert recorded["max_new_tokens"] == 32
 
 

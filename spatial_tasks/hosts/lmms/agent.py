@@ -82,8 +82,8 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             truncated = last.truncated if trace.fallback or last.truncated is None else False
             trace = Trace.model_validate_json(as_text(json.dumps(trace.model_dump(), ensure_ascii=False)))
             sent = last.sent and last.sent | {"max_new_tokens": None}  # A step has a limit of its own.
-            seen = {"truncated": truncated, "pictures": last.pictures, "sent": sent}
-            yield question.request.number, Received(text=as_text(answer), trace=trace, **seen)
+            received = Received(text=as_text(answer), truncated=truncated, sent=sent, trace=trace)
+            yield question.request.number, received.model_copy(update={"pictures": last.pictures})
         if reasons := ", ".join(f"{reason}: {count:,}" for reason, count in fallbacks.items() if reason):
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
