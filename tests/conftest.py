@@ -15,7 +15,7 @@ from support.writable_hub import TOKEN, WritableHub
 
 _LMMS_MODULES = (
     *("lmms_eval.__main__", "lmms_eval.models.chat.openai", "lmms_eval.models.simple.qwen2_vl"),
-    *("openai.resources", "wandb", "spatial_tasks.hosts.lmms.evaluation", "spatial_tasks.hosts.lmms.closing"),
+    *("openai.resources", "spatial_tasks.hosts.lmms.evaluation", "spatial_tasks.hosts.lmms.closing"),
 )
 _DRAW_THE_DEMO = (
     "t = spatial_tasks.tasks.load_task('spatial_demo'); list(map(t.media.stored, t.media_paths(t.items.values())))"

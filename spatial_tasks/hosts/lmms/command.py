@@ -1,5 +1,6 @@
 """The `lmms_eval` command: the host's own, with our tasks and an exit status that tells the truth."""
 
+import importlib
 import sys
 import traceback
 from argparse import Namespace
@@ -16,6 +17,9 @@ _INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
 
 def main() -> None:
+    if any(argument.startswith("--wandb_args") for argument in sys.argv):
+        # It keeps what is written to the streams that it finds on import, and should get only the masked text.
+        importlib.import_module("wandb")
     with redacted_output():
         try:
             _run()
