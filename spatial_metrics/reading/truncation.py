@@ -12,7 +12,7 @@ from spatial_metrics.reading.text import Text, fold, lowered
 
 _MARKED = ("answer_tag", "json_field")
 _STATED = ("stated", "boxed", "endorsed")
-_CLAIMED = ("only_mention", "main_claim")
+_CLAIMED = ("only_mention", "main_claim", "concluded")
 _OPENING_CHARS = 30  # Room for "The correct answer is".
 
 _ANSWER_LINE = re.compile(r"(?:final answer(?: is|:|\n)|(?:^|\n)\W{0,9}(?:answer|(?:最终)?答案)\W{0,3}:)[^.?!]{0,60}$")
@@ -30,13 +30,14 @@ _STARTS_TO_REASON = re.compile(r"\b(?:the user|let me (?!explain)|let's|need to|
 _NUMBERED_STEP = re.compile(r"\W*1[.)]\s+\w")
 _TAG_IN_A_SENTENCE = re.compile(r"[^<\n]*</answer>[ \t]*[a-z]")
 _SENTENCE_END = re.compile(r"[.!](?:\s|$)|。")
-_MAY_GO_ON = re.compile(r"[.,]?\s*")
+_MAY_GO_ON = re.compile(r"[^a-z]*[.,]\s*|.*\w\s*")  # An amount at the very end, unless a unit and a stop close it.
 
 
 def had_answered(reply: str, reading: Reading) -> bool:
     """Tell whether `reading` is the reply's answer, and not a passing thought or the first digits of a number."""
     lower, (start, end) = lowered(fold(reply)), reading.span
-    if reading.value is None or (not isinstance(reading.value, str) and _MAY_GO_ON.fullmatch(lower, end)):
+    is_last_amount = not isinstance(reading.value, str) and lower[end:].strip() in ("", ".", ",")
+    if reading.value is None or (is_last_amount and _MAY_GO_ON.fullmatch(lower, start)):
         return False
     if reading.rule == "bare" or asides.closes_reasoning(lower[:start]):
         return True

@@ -279,6 +279,17 @@ def test_the_first_word_of_cut_off_reasoning_is_no_answer(reply, kind, value):
     assert read_answer(reply, kind, truncated=True).value == value
 
 
-@pytest.mark.parametrize(("reply", "value"), [("1", None), ("Answer: 1.", None), ("Answer: 12 m, since the", 12)])
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("1", None),
+        ("Answer: 1.", None),
+        ("Answer: 12 m", None),
+        ("Answer: 12 m.", 12),
+        ("Answer: 12 m, since the", 12),
+        ("Each step is 2 m long, so the hall is 6 x 2 m = 12 m.", 12),
+        ("Each step is 2 m long, so six steps are 12 m. Next, I add the", None),
+    ],
+)
 def test_a_number_at_the_token_limit_may_have_lost_its_end(reply, value):
     assert read_answer(reply, "length", unit="m", truncated=True).value == value
