@@ -43,7 +43,7 @@ class Evaluation:
     ) -> None:
         """`host_tasks` are the host's objects for our tasks. Inside `quietly`, a wrapper shows no progress."""
         self._wrapper, self._arguments, self._cache, self._quietly = Wrapper(model), arguments, response_cache, quietly
-        self._backbone = Wrapper(getattr(model, "backbone", model))
+        self._backbone = self._wrapper.backbone
         ours = [documents.task_of(task.task_docs[0]) for task in host_tasks.values()]
         asked = arguments.with_texts(ours, self._backbone.quirks, self._backbone.name)
         self._tasks = dict(zip(host_tasks, asked, strict=True))

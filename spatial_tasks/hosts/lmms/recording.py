@@ -29,7 +29,7 @@ def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, setting
 
 
 def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, settings: dict[str, Any]) -> RunInfo:
-    backbone = Wrapper(getattr(wrapper.model, "backbone", wrapper.model))
+    backbone = wrapper.backbone
     is_api = has_client(backbone.model) or bool(backbone.quirks.sends)
     given = getattr(wrapper.model, "backbone_arguments", arguments.model_args)
     unknown = given.keys() - _parameters(type(backbone.model)) if is_api and is_the_hosts(type(backbone.model)) else ()

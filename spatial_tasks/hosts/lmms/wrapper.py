@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -29,6 +30,11 @@ class Wrapper:
     def __init__(self, model: Any) -> None:
         self.model, self.name, self.quirks = model, type(model).__name__, quirks_of(type(model))
         self._has_tools = getattr(model, "mcp_client", None) is not None
+
+    @cached_property
+    def backbone(self) -> "Wrapper":
+        """The wrapper that holds the model: this one, unless it is the agent."""
+        return Wrapper(self.model.backbone) if hasattr(self.model, "backbone") else self
 
     @property
     def streams(self) -> bool:
