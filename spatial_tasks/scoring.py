@@ -4,7 +4,6 @@ from typing import Any
 
 from spatial_metrics import Reading, grade, read_answer
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.errors import warn
 from spatial_tasks.item import Item
 from spatial_tasks.record import Origin, Record, assemble
 from spatial_tasks.secrets import redact
@@ -30,10 +29,6 @@ _FAILURE_MARKS = (
 
 def is_failure(reply: str) -> bool:
     return reply.lstrip().startswith(_FAILURE_MARKS)
-
-
-def warn_of_failures(task: str) -> None:
-    warn(f"{task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
 
 
 def score_reply(item: Item, reply: str, origin: Origin, *, truncated: bool | None = None, **extras: Any) -> Record:

@@ -11,6 +11,7 @@ from spatial_tasks.aggregation import CIRCULAR_METRICS, estimates, truncated_sha
 from spatial_tasks.analysis.judge.scores import judge_notes
 from spatial_tasks.analysis.published import nearest
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.errors import warn
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.tasks import ADDED_TEXTS
 from spatial_tasks.traces import agent_cost, cost_in_words
@@ -53,6 +54,14 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     if cost := agent_cost(records):
         notes.append(cost_in_words(cost))
     return summary | {"published": nearest(summary), "agent": cost, "notes": notes}
+
+
+def warn_of_shortfalls(task: str, records: Sequence[Record]) -> None:
+    """Warn, as a host's run ends, of failed requests and of replies that reached the token limit."""
+    if any(record.failed for record in records):
+        warn(f"{task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
+    if any(record.truncated for record in records):
+        warn(f"{task}: {truncation_in_words(records)}")
 
 
 def truncation_in_words(records: Sequence[Record]) -> str:

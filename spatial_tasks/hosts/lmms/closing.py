@@ -7,12 +7,10 @@ from typing import Any
 
 from spatial_tasks.analysis.formats import interval, percent, printable
 from spatial_tasks.analysis.published import comparable_metric
-from spatial_tasks.analysis.summary import summarise, truncation_in_words, why_void
+from spatial_tasks.analysis.summary import summarise, warn_of_shortfalls, why_void
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.errors import warn
 from spatial_tasks.hosts.lmms.registration import SUMMARIES
 from spatial_tasks.record import Record
-from spatial_tasks.scoring import warn_of_failures
 
 
 def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record]]) -> None:
@@ -23,10 +21,7 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
         caveat = get_benchmark(found[0].benchmark).note  # It is about breakdowns, which are not shown here.
         notes = [note for note in summary["notes"] if note != caveat]
         results[SUMMARIES][name] = summary | {"notes": notes, "void": why_void(found)}
-        if summary["failed"]:
-            warn_of_failures(name)
-        if summary["truncated"]:
-            warn(f"{name}: {truncation_in_words(found)}")
+        warn_of_shortfalls(name, found)
         # The host lists whatever a row holds as an empty metric, on which its loggers fail.
         metrics = results["results"][name]
         for key in [key for key, value in metrics.items() if isinstance(value, list)]:

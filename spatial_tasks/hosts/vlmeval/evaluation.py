@@ -8,12 +8,11 @@ from spatial_tasks.analysis.logs import Originals, read_replies
 from spatial_tasks.analysis.provenance import run_info
 from spatial_tasks.analysis.runs import score_replies
 from spatial_tasks.analysis.saving import write_records
-from spatial_tasks.analysis.summary import summarise, truncation_in_words, why_void
+from spatial_tasks.analysis.summary import summarise, warn_of_shortfalls, why_void
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.vlmeval.messages import Asking
 from spatial_tasks.record import Record
-from spatial_tasks.scoring import warn_of_failures
 from spatial_tasks.tasks import Task
 from spatial_tasks.traces import cost_in_words
 
@@ -30,10 +29,7 @@ def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: A
     summary = summarise(records)
     if reason := why_void(records):
         raise SpatialTasksError(reason)
-    if summary["failed"]:
-        warn_of_failures(name)
-    if summary["truncated"]:
-        warn(f"{name}: {truncation_in_words(records)}")
+    warn_of_shortfalls(name, records)
     if verdict := summary.get("verdict"):
         warn(f"{name}: Verdict: {verdict['status']}. {verdict['reason']}")
     if summary["agent"] and summary["agent"]["fallback"]:
