@@ -78,6 +78,7 @@ tasks = ["spatial_demo_blind", "mmsi_blind"]
 output = simple_evaluate(model, tasks=tasks, limit=5, distributed_executor_backend="torchrun")
 if output:
     print("ANSWERED", [(summary["n"], summary["failed"]) for summary in output["spatial_tasks"].values()])
+distributed.destroy_process_group()
 """
 
 

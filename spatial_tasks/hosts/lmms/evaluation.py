@@ -55,6 +55,8 @@ class Evaluation:
         """Each task's generation settings, which its requests must be built with."""
         self._journals: list[Journal] = []
         self._records: dict[str, dict[Key, list[Record]]] = {name: {} for name in host_tasks}
+        self.all_records: dict[str, list[Record]] = {}
+        """The Records of every process, by task."""
 
     def execute(self, model: Any, kind: str, requests: Sequence[Any]) -> list[Any]:
         """Return a reply to each request. Other people's go to the wrapper as they would have without us."""
@@ -92,6 +94,9 @@ class Evaluation:
             for request, record in zip(delivery.requests, records, strict=True):
                 self._records[name].setdefault(key_of(request.doc), []).append(record)
                 outputs[id(request.instance)].append(_for_host(record, delivery.replies[request.name]))
+        # Gathered here, since a process that exits straight after a gather can abort in PyTorch's threads.
+        parts = _gathered({name: list(chain(*rows.values())) for name, rows in self._records.items()})
+        self.all_records = {name: [record for part in parts for record in part[name]] for name in self._records}
         return [outputs[id(request)].pop(0) if outputs[id(request)] else "" for request in requests]
 
     def records_of(self, name: str, doc: Doc) -> list[Record]:
@@ -102,12 +107,6 @@ class Evaluation:
                 "--max_tokens ended the run early, raise it. Otherwise this lmms-eval is not one that we support."
             )
         return records
-
-    def all_records(self) -> dict[str, list[Record]]:
-        """The Records of every process, by task. Each process must call it."""
-        mine = {name: list(chain(*rows.values())) for name, rows in self._records.items()}
-        parts = _gathered(mine)
-        return {name: [record for part in parts for record in part[name]] for name in mine}
 
     def finish(self) -> None:
         """Forget the saved replies. Call it once the results are safe."""

@@ -138,9 +138,8 @@ def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
             _replace(stack, task, "build_all_requests", _build_all_requests)
             _replace(stack, task, "process_results", functools.partial(_process_results, evaluation, name))
         results = original(**given | {"response_cache": evaluation})
-    records = evaluation.all_records()
     if results:
-        add_summaries(results, records)
+        add_summaries(results, evaluation.all_records)
     return results
 
 
