@@ -12,7 +12,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from spatial_tasks.errors import SpatialTasksError, first_problem
-from spatial_tasks.textfiles import read_text
+from spatial_tasks.tabular.text import read_text
 from spatial_tasks.yaml_folder import suite_files, task_files
 
 VARIABLE = "SPATIAL_TASKS_PATH"

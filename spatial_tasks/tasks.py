@@ -17,7 +17,7 @@ from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Origin
 from spatial_tasks.specs import TaskSpec, get_spec
-from spatial_tasks.textfiles import clean_id, read_text
+from spatial_tasks.tabular.text import clean_id, read_text
 
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""

@@ -16,7 +16,7 @@ from spatial_tasks.analysis.rows import ID_FIELDS, REPLY_FIELDS, file_rows
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.record import Judgement, Origin, Record, ReplyDetails, RunInfo, Trace, load_record
 from spatial_tasks.scoring import DAMAGED
-from spatial_tasks.textfiles import clean_id
+from spatial_tasks.tabular.text import clean_id
 from spatial_tasks.traces import split_trace
 
 Originals = Mapping[tuple[str | None, int | None], str]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.data.parquet import parquet_rows
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.spreadsheets import is_workbook, read_sheets
-from spatial_tasks.tables import Rows, grid_rows, table_rows
-from spatial_tasks.textfiles import decode, encoding_of, json_file_rows, json_rows
+from spatial_tasks.tabular.delimited import Rows, grid_rows, table_rows
+from spatial_tasks.tabular.parquet import parquet_rows
+from spatial_tasks.tabular.text import decode, encoding_of, json_file_rows, json_rows
+from spatial_tasks.tabular.workbooks import is_workbook, read_sheets
 
 LARGEST_FILE = 2 << 30
 # The first of these that a row has is used. The later ones are VLMEvalKit's and the SpatialScore authors'.

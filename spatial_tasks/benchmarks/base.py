@@ -15,7 +15,7 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, first_problem, some
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.record import Record
-from spatial_tasks.textfiles import decode, json_rows
+from spatial_tasks.tabular.text import decode, json_rows
 
 _DEPENDS_ON_ORDER = re.compile(
     r"(?i:\b(?:of the|all|both|the) (?:above|below)\W*$|\b(?:options?|choices?|former|latter)\b)"

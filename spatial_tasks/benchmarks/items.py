@@ -21,11 +21,11 @@ from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.annotations import Annotations, revision_of
 from spatial_tasks.data.item_files import ItemMedia, embedded, is_video, locate
 from spatial_tasks.data.locations import relative_path
-from spatial_tasks.data.parquet import parquet_columns, parquet_rows
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
-from spatial_tasks.textfiles import clean_id, json_file_rows
+from spatial_tasks.tabular.parquet import parquet_columns, parquet_rows
+from spatial_tasks.tabular.text import clean_id, json_file_rows
 
 MARKER = "<image>"
 

@@ -23,8 +23,8 @@ from spatial_tasks.data.revisions import RememberedRevision
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
-from spatial_tasks.tables import table_rows
-from spatial_tasks.textfiles import clean_id
+from spatial_tasks.tabular.delimited import table_rows
+from spatial_tasks.tabular.text import clean_id
 
 Row = dict[str, Any]
 

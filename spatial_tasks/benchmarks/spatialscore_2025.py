@@ -14,10 +14,10 @@ from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
-from spatial_tasks.data.parquet import parquet_rows
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.item import Item, Prompt, pictures_then_text
-from spatial_tasks.textfiles import decode, json_rows
+from spatial_tasks.tabular.parquet import parquet_rows
+from spatial_tasks.tabular.text import decode, json_rows
 
 HUB_REPO = "haoningwu/SpatialScore"
 GITHUB_REPO = "haoningwu3639/SpatialScore"

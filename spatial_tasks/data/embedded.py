@@ -28,11 +28,11 @@ from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
 from spatial_tasks.data.media import Inspection, Media
-from spatial_tasks.data.parquet import images_in
 from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteFile
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.tables import table_rows
-from spatial_tasks.textfiles import clean_id
+from spatial_tasks.tabular.delimited import table_rows
+from spatial_tasks.tabular.parquet import images_in
+from spatial_tasks.tabular.text import clean_id
 
 Row = dict[str, Any]
 

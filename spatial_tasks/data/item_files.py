@@ -12,9 +12,9 @@ from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Inspection, Media, MediaFiles
-from spatial_tasks.data.parquet import images_in, parquet_rows
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.textfiles import clean_id
+from spatial_tasks.tabular.parquet import images_in, parquet_rows
+from spatial_tasks.tabular.text import clean_id
 
 _EMBEDDED = re.compile(r"row:(.*):(\d*)", re.DOTALL)  # No file's path has a colon in its first part.
 _ON_HUB = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@([^/]+))?/?")

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO
 
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.textfiles import encoding_of
+from spatial_tasks.tabular.text import encoding_of
 
 Required = Sequence[str | tuple[str, ...]]
 """Columns' names. Of those in a tuple, any one will do."""

@@ -1,0 +1,1 @@
+"""Read a file of rows, whether it is JSON, a delimited table, a workbook or Parquet."""
