@@ -11,12 +11,12 @@ from itertools import count
 from pathlib import Path
 
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import Condition, get_condition
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Origin
-from spatial_tasks.specs import TaskSpec, get_spec
 from spatial_tasks.tabular.text import clean_id, read_text
 
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from spatial_tasks.specs import expand_suites, get_spec
+from spatial_tasks.catalog.specs import expand_suites, get_spec
 from support.files import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -14,9 +14,9 @@ import yaml
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.items import MARKER
+from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture
-from spatial_tasks.specs import generation_settings
 from spatial_tasks.tasks import Task
 
 TERMS = (

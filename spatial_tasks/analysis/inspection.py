@@ -6,10 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from spatial_metrics.baselines import chance
+from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
-from spatial_tasks.specs import get_spec
 from spatial_tasks.tasks import load_task
 
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import RunInfo, Setting
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
-from spatial_tasks.specs import expand_suites
 from spatial_tasks.tabular.text import read_text
 
 _MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "model_name", "model_id", "path", "engine")

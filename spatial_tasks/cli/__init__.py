@@ -7,9 +7,9 @@ import sys
 
 import typer
 
+from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.cli import conclusions, data, scoring, sharing
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.yaml_folder import yaml_folder
 
 app = typer.Typer(
     help="Spatial-reasoning benchmarks. Run them with lmms_eval, and work with the results here.",

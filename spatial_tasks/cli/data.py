@@ -21,8 +21,8 @@ def list_tasks(
     as_json: AsJson = False,
 ) -> None:
     """List the tasks, with their sizes and what they download."""
+    from spatial_tasks.catalog.specs import get_spec, task_names
     from spatial_tasks.cli.data_output import describe, print_overview, print_tasks
-    from spatial_tasks.specs import get_spec, task_names
 
     specs = [get_spec(name) for name in sorted(task_names()) if fnmatch.fnmatch(name, f"*{pattern or ''}*")]
     if not specs:
@@ -93,7 +93,7 @@ def ids(
 
 def _names(arguments: list[str]) -> list[str]:
     """Commas are accepted too, as lmms-eval's --tasks has them. Every name is checked before any work starts."""
-    from spatial_tasks.specs import expand_suites, get_spec
+    from spatial_tasks.catalog.specs import expand_suites, get_spec
 
     names = expand_suites(name for argument in arguments for name in argument.split(",") if name)
     return [get_spec(name).name for name in dict.fromkeys(names)]

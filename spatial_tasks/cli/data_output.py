@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from spatial_tasks.catalog.folder import suite_files
+from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.output import new_console, new_table
 from spatial_tasks.errors import some
-from spatial_tasks.specs import TaskSpec, expand_suites
-from spatial_tasks.yaml_folder import suite_files
 
 _PIN = {True: "a file that the authors released", False: "DIFFERS from the pinned file", None: "no checksum is known"}
 _DEFECTS = {

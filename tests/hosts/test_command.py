@@ -81,7 +81,7 @@ def test_broken_task_files_leave_the_hosts_tasks_alone(monkeypatch, caplog):
     from lmms_eval.tasks import TaskManager
 
     registration.register()
-    monkeypatch.setattr("spatial_tasks.yaml_folder.yaml_folder", lambda: None)
+    monkeypatch.setattr("spatial_tasks.catalog.folder.yaml_folder", lambda: None)
     assert "mmsi_bench" in TaskManager().all_tasks
     assert "could not be read" in caplog.text
 

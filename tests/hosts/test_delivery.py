@@ -198,7 +198,7 @@ def their_task(tmp_path):
     write(tmp_path / "theirs/theirs.yaml", textwrap.dedent(config).encode())
     from lmms_eval.tasks import TaskManager
 
-    from spatial_tasks.yaml_folder import yaml_folder
+    from spatial_tasks.catalog.folder import yaml_folder
 
     return TaskManager(include_path=[str(yaml_folder()), str(tmp_path / "theirs")], include_defaults=False)
 

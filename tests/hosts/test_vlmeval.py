@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from spatial_tasks.specs import task_names
+from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.tasks import load_task
 from support.files import ROOT, jsonl, read_jsonl, write
 from support.host import BIN, evaluate, run, two_processes

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from spatial_tasks.specs import task_names
+from spatial_tasks.catalog.specs import task_names
 from support.files import HARD_ROWS, ROOT, media_zip, publish_hard, shared, write
 from support.host import results_in, run
 

@@ -12,8 +12,8 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.tasks import load_task
-from spatial_tasks.yaml_folder import yaml_folder
 from support.files import read_jsonl
 from support.servers import fingerprint
 

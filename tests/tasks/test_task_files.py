@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.folder import task_files
+from spatial_tasks.catalog.specs import expand_suites, get_spec, task_names
 from spatial_tasks.hosts.lmms.registration import our_index
-from spatial_tasks.specs import expand_suites, get_spec, task_names
 from spatial_tasks.tasks import load_task
-from spatial_tasks.yaml_folder import task_files
 from support.host import task_manager
 
 SPECS = [get_spec(name) for name in task_names()]

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.data.http import offline
 from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Record
-from spatial_tasks.specs import get_spec
 
 _MOST_SHOWN = 8
 _AT_A_TIME = 200

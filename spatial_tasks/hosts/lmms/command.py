@@ -78,7 +78,7 @@ def _in_one_line(error: Exception) -> str | None:
     if not isinstance(error, ValueError) or traceback.extract_tb(error.__traceback__)[-1].name != "cli_evaluate_single":
         return None
     if (first_sentence := str(error).partition(". ")[0]).startswith("Tasks not found: "):
-        from spatial_tasks.specs import known_names
+        from spatial_tasks.catalog.specs import known_names
 
         advice = did_you_mean(first_sentence.rpartition(" ")[2], known_names())
         return f"{first_sentence}. {advice or '--tasks list shows the names.'}"

@@ -6,12 +6,12 @@ from typing import Any
 
 from PIL import Image
 
+from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.hosts.lmms.documents import Doc, item_of, prompt_of, task_of
 from spatial_tasks.hosts.lmms.metrics import row_metrics
 from spatial_tasks.hosts.lmms.opening import opened
 from spatial_tasks.item import Picture
 from spatial_tasks.scoring import score_reply
-from spatial_tasks.yaml_folder import yaml_folder
 
 # The host insists on loading a data set. A local folder, unlike the `json` loader, makes no request.
 STUB = os.fspath(yaml_folder() / "stub")

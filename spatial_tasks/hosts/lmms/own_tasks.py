@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from spatial_tasks.own_tasks import add_places, is_short, own_tasks, short_files
-from spatial_tasks.yaml_folder import yaml_folder
+from spatial_tasks.catalog.folder import yaml_folder
+from spatial_tasks.catalog.own_tasks import add_places, is_short, own_tasks, short_files
 
 
 def own_index(included: Sequence[str | os.PathLike[str]], named: Sequence[Path]) -> dict[str, dict[str, Any]]:

@@ -95,9 +95,9 @@ def _with_own_tasks_named(tasks: Any, flag: object) -> Any:
 @contextmanager
 def _checked(run: _Run, names: list[str], *, has_other_tasks: bool) -> Iterator[None]:
     require(names[0])
+    from spatial_tasks.catalog.specs import expand_suites
     from spatial_tasks.hosts.lmms import documents
     from spatial_tasks.hosts.lmms.preflight import preflight
-    from spatial_tasks.specs import expand_suites
 
     arguments = _check_arguments(run, has_other_tasks=has_other_tasks)
     with documents.loaded(expand_suites(names)) as tasks:

@@ -9,8 +9,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.yaml_folder import suite_files, task_files
 
 SUMMARIES = "spatial_tasks"
 """The key of our tasks' summaries in the host's results."""

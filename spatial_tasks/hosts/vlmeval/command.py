@@ -6,12 +6,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts import register_on_import
 from spatial_tasks.hosts.vlmeval import patches
 from spatial_tasks.hosts.vlmeval.agent_flags import with_agent
 from spatial_tasks.secrets import redacted_output, remember_secrets
-from spatial_tasks.specs import expand_suites
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -109,7 +109,7 @@ def _generate(original: Function, self: Any, message: Any, *args: Any, **kwargs:
 
 def _message_to_promptimg(original: Function, self: Any, message: Any, dataset: Any = None, **options: Any) -> Any:
     """The helper of wrappers that cannot interleave keeps only the first image, and the run would look whole."""
-    from spatial_tasks.specs import task_names
+    from spatial_tasks.catalog.specs import task_names
 
     images = sum(part["type"] == "image" for part in message)
     if images > 1 and (our_text(message) or dataset in task_names()):

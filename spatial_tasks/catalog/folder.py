@@ -5,7 +5,7 @@ from pathlib import Path
 
 def yaml_folder() -> Path:
     """Inside the package when installed from a wheel, and beside it in a checkout."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     inside = package / "yaml_tasks"
     return inside if inside.is_dir() else package.parent / "yaml_tasks"
 

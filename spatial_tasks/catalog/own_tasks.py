@@ -11,9 +11,9 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.tabular.text import read_text
-from spatial_tasks.yaml_folder import suite_files, task_files
 
 VARIABLE = "SPATIAL_TASKS_PATH"
 _CONDITIONS = (None, "blind", "cot", "circular")

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from spatial_tasks.catalog.folder import suite_files, task_files
+from spatial_tasks.catalog.own_tasks import own_tasks
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
-from spatial_tasks.own_tasks import own_tasks
-from spatial_tasks.yaml_folder import suite_files, task_files
 
 
 class TaskSpec(BaseModel):

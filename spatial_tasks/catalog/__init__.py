@@ -1,0 +1,1 @@
+"""Where the task files are and what they say, users' own included."""
