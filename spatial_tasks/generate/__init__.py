@@ -1,0 +1,1 @@
+"""Make up scenes, render them, and ask questions about them."""
