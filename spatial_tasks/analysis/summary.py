@@ -7,12 +7,12 @@ from typing import Any
 
 from spatial_metrics.baselines import best_constant, chance
 from spatial_metrics.classification import macro_scores
-from spatial_tasks.aggregation import CIRCULAR_METRICS, estimates, truncated_share
-from spatial_tasks.analysis.judge.scores import judge_notes
 from spatial_tasks.analysis.published import nearest
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import warn
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.scoring.aggregation import CIRCULAR_METRICS, estimates, truncated_share
+from spatial_tasks.scoring.judged import judge_notes
 from spatial_tasks.tasks import ADDED_TEXTS
 from spatial_tasks.traces import agent_cost, cost_in_words
 

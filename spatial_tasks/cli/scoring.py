@@ -35,10 +35,10 @@ def score(
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
     from spatial_tasks.analysis.finding import only, runs_together
-    from spatial_tasks.analysis.judge.scores import unjudged
     from spatial_tasks.analysis.runs import ids_to_retry
     from spatial_tasks.analysis.saving import write_records, write_text
     from spatial_tasks.cli.output import print_summary
+    from spatial_tasks.scoring.judged import unjudged
 
     if not judge and (judge_url or judge_use != JudgeUse.all):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")

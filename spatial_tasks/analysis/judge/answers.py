@@ -7,9 +7,9 @@ from functools import partial
 
 from spatial_metrics import read_answer
 from spatial_tasks.analysis.judge.client import Judge, Query
-from spatial_tasks.analysis.judge.scores import USES, judgement_of, with_judged_scores
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Record
+from spatial_tasks.scoring.judged import USES, judgement_of, with_judged_scores
 
 _READ = """\
 A model was asked a question about pictures that you cannot see. Find the answer that its reply commits to.

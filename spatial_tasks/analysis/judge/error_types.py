@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from spatial_metrics.uncertainty import estimate_mean
-from spatial_tasks.analysis.judge.scores import judgement_of, judgements_for, judges_of
 from spatial_tasks.record import Record
+from spatial_tasks.scoring.judged import judgement_of, judgements_for, judges_of
 
 USE = "error_type"
 # The paper's five labels, in our words.

@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Any
 
 from spatial_metrics.classification import MacroScores, macro_scores
-from spatial_tasks import aggregation
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.record import Record
+from spatial_tasks.scoring import aggregation
 
 _LOWER_IS_BETTER = ("unread", "failed", "truncated", "asked_once", "missing_rotations")
 
