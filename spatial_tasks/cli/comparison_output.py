@@ -3,8 +3,8 @@
 from typing import Any
 
 from spatial_tasks.analysis.comparison import verdict
-from spatial_tasks.analysis.formats import Table, printable
 from spatial_tasks.analysis.report.tables import difference_cells
+from spatial_tasks.analysis.tables import Table, printable
 from spatial_tasks.cli.output import new_console, print_table
 from spatial_tasks.errors import some
 

@@ -49,11 +49,11 @@ def report(
 ) -> None:
     """Write one self-contained page about one or more runs, or its tables."""
     from spatial_tasks.analysis.finding import runs_apart
-    from spatial_tasks.analysis.formats import FORMATS
     from spatial_tasks.analysis.report.page import page
     from spatial_tasks.analysis.report.sections import sections
     from spatial_tasks.analysis.report.tables import TABLES
     from spatial_tasks.analysis.saving import write_text
+    from spatial_tasks.analysis.tables import FORMATS
 
     suffix = output.suffix.lower()
     if suffix not in (".html", ".htm", *FORMATS):

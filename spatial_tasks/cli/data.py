@@ -57,8 +57,8 @@ def fetch(tasks: Tasks, as_json: AsJson = False) -> None:
 
 def check(tasks: Tasks, as_json: AsJson = False) -> None:
     """Check the local copy, with no download: counts, hashes, media, and defects in the data itself."""
-    from spatial_tasks.analysis.inspection import check_task
     from spatial_tasks.cli.data_output import print_check
+    from spatial_tasks.corpus.audit import check_task
 
     reports = []
     for name in _names(tasks):

@@ -6,8 +6,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from spatial_tasks.analysis import formats
-from spatial_tasks.analysis.formats import interval, percent, printable
+from spatial_tasks.analysis import tables as formats
+from spatial_tasks.analysis.tables import interval, percent, printable
 
 
 def new_console() -> Console:

@@ -57,7 +57,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a task, with its images, as a Parquet data set in our Item format."""
-    from spatial_tasks.analysis import exporting
+    from spatial_tasks.corpus import export as exporting
     from spatial_tasks.tasks import load_task
 
     result = exporting.export(load_task(task), output)

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from spatial_tasks.analysis.formats import Table, as_latex, latex_text
+from spatial_tasks.analysis.tables import Table, as_latex, latex_text
 from support.files import jsonl, read_jsonl, write
 from support.runs import FAILED, right_at, write_run
 

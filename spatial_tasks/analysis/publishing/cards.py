@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from spatial_tasks.analysis.formats import interval, markdown_text, percent
 from spatial_tasks.analysis.publishing.results import Publication
+from spatial_tasks.analysis.tables import interval, markdown_text, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 

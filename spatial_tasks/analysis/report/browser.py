@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from spatial_tasks.analysis.formats import printable
 from spatial_tasks.analysis.judge import error_types
 from spatial_tasks.analysis.report.sections import Section, outcome
 from spatial_tasks.analysis.report.thumbnails import thumbnails
+from spatial_tasks.analysis.tables import printable
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.judged import judgement_of

@@ -10,10 +10,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from spatial_tasks.analysis.formats import interval, p_value, percent, printable
 from spatial_tasks.analysis.report.browser import browser_data
 from spatial_tasks.analysis.report.sections import Section
 from spatial_tasks.analysis.report.tables import TABLES
+from spatial_tasks.analysis.tables import interval, p_value, percent, printable
 from spatial_tasks.errors import warn
 
 _FOLDER = Path(__file__).parent

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from spatial_tasks.analysis.formats import Figure, Table, interval, p_value, percent
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.report.sections import Section, outcome
+from spatial_tasks.analysis.tables import Figure, Table, interval, p_value, percent
 
 
 def leaderboard(section: Section) -> Iterator[Table]:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.analysis.formats import interval, percent, printable
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.summary import summarise, warn_of_shortfalls, why_void
+from spatial_tasks.analysis.tables import interval, percent, printable
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.hosts.lmms.registration import SUMMARIES
 from spatial_tasks.record import Record

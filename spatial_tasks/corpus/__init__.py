@@ -1,0 +1,1 @@
+"""Treat a task's questions as data: fetch, audit and export them."""
