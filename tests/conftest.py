@@ -190,7 +190,7 @@ def lmms_eval(_warm_hosts, endpoint, tmp_path):
 def in_vlmeval(_warm_hosts, vlmeval_bin, tmp_path):
     """Runs a script, or else `spatial-tasks vlmeval`, in VLMEvalKit's environment and a process of its own."""
     if "vlmeval" not in _warm_hosts:
-        _warm_hosts["vlmeval"] = Warm(vlmeval_bin / "python", "import vlmeval.config, spatial_tasks.analysis.finding")
+        _warm_hosts["vlmeval"] = Warm(vlmeval_bin / "python", "import vlmeval.config, spatial_tasks.logs.finding")
 
     def call(*arguments, script=None, **options):
         start = [script] if script else [vlmeval_bin / "spatial-tasks", "vlmeval"]

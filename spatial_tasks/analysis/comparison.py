@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from spatial_metrics.uncertainty import holm, paired_difference
-from spatial_tasks.analysis.finding import Run
 from spatial_tasks.analysis.protocol import differences, unknowns
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.logs.finding import Run
+from spatial_tasks.logs.traces import cost_in_words
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import by_question, contribution
 from spatial_tasks.scoring.judged import USES, with_judged_scores
-from spatial_tasks.traces import cost_in_words
 
 
 @dataclass(frozen=True)

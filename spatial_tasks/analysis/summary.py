@@ -10,11 +10,11 @@ from spatial_metrics.classification import macro_scores
 from spatial_tasks.analysis.published import nearest
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import warn
+from spatial_tasks.logs.traces import agent_cost, cost_in_words
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.scoring.aggregation import CIRCULAR_METRICS, estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
 from spatial_tasks.tasks import ADDED_TEXTS
-from spatial_tasks.traces import agent_cost, cost_in_words
 
 _ROOM_TO_THINK = 16_384
 

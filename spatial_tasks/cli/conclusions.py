@@ -21,8 +21,8 @@ def compare(
 ) -> None:
     """Say whether each later run really differs from the first, and what differs in their protocols."""
     from spatial_tasks.analysis import comparison
-    from spatial_tasks.analysis.finding import runs_apart
     from spatial_tasks.cli.comparison_output import print_comparison
+    from spatial_tasks.logs.finding import runs_apart
 
     results = comparison.compare(runs_apart(runs, task), metric=metric, intersect=intersect)
     if as_json:
@@ -48,12 +48,12 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained page about one or more runs, or its tables."""
-    from spatial_tasks.analysis.finding import runs_apart
     from spatial_tasks.analysis.report.page import page
     from spatial_tasks.analysis.report.sections import sections
     from spatial_tasks.analysis.report.tables import TABLES
-    from spatial_tasks.analysis.saving import write_text
     from spatial_tasks.analysis.tables import FORMATS
+    from spatial_tasks.logs.finding import runs_apart
+    from spatial_tasks.logs.saving import write_text
 
     suffix = output.suffix.lower()
     if suffix not in (".html", ".htm", *FORMATS):

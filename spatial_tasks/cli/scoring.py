@@ -34,10 +34,10 @@ def score(
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
-    from spatial_tasks.analysis.finding import only, runs_together
-    from spatial_tasks.analysis.runs import ids_to_retry
-    from spatial_tasks.analysis.saving import write_records, write_text
     from spatial_tasks.cli.output import print_summary
+    from spatial_tasks.logs.finding import only, runs_together
+    from spatial_tasks.logs.rescoring import ids_to_retry
+    from spatial_tasks.logs.saving import write_records, write_text
     from spatial_tasks.scoring.judged import unjudged
 
     if not judge and (judge_url or judge_use != JudgeUse.all):
@@ -76,13 +76,13 @@ def diagnose(
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
     """Have a judge sort MMSI-Bench replies into the paper's error types. Give --items to use them in a report."""
-    from spatial_tasks.analysis.finding import one_run
     from spatial_tasks.analysis.judge.client import Judge
     from spatial_tasks.analysis.judge.diagnosis import diagnosed
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
-    from spatial_tasks.analysis.saving import write_records
     from spatial_tasks.cli.output import print_table
+    from spatial_tasks.logs.finding import one_run
+    from spatial_tasks.logs.saving import write_records
 
     run = one_run(files, task, "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)

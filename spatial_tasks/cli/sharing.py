@@ -28,9 +28,9 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Send a run's summary and replies to a data set of yours on the Hugging Face Hub, private by default."""
-    from spatial_tasks.analysis.finding import one_run
     from spatial_tasks.analysis.publishing.results import publication
     from spatial_tasks.analysis.publishing.upload import Publisher
+    from spatial_tasks.logs.finding import one_run
 
     run = one_run(files, task, "publish")
     prepared = publication(run, model or run.model or pull_request)

@@ -15,8 +15,8 @@ from spatial_tasks.agent import View, tool
 from spatial_tasks.agent.actions import Action, Call, read_action
 from spatial_tasks.agent.driver import Agent, Question, question_text
 from spatial_tasks.agent.settings import split_arguments
+from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.scoring import is_failure
-from spatial_tasks.traces import split_trace, with_trace
 
 OWN_TOOLS = '''
 import threading

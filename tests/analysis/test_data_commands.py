@@ -6,10 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from spatial_tasks import SpatialTasksError
-from spatial_tasks.analysis.runs import load_run
 from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.cli import app
+from spatial_tasks.logs.rescoring import load_run
 from support.files import HARD_ROWS, jsonl, media_zip, publish_hard, write
 from support.layouts import sibench_files
 

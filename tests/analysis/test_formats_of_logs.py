@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from spatial_tasks.analysis import rows as reader
-from spatial_tasks.analysis.logs import read_replies
-from spatial_tasks.analysis.provenance import from_lmms
 from spatial_tasks.benchmarks.mmsi import INSTRUCTION
+from spatial_tasks.logs import rows as reader
+from spatial_tasks.logs.provenance import from_lmms
+from spatial_tasks.logs.replies import read_replies
+from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.record import Step, Trace
-from spatial_tasks.traces import with_trace
 from support.files import HARD_ROWS, jsonl, read_jsonl, shared, write
 from support.layouts import MMSI_ROWS, table
 from support.runs import right_at, write_run

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
 
+from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.record import Trace
 from spatial_tasks.tasks import load_task
-from spatial_tasks.traces import with_trace
 from support.files import jsonl, write
 from support.runs import FAILED, right_at, write_run
 from support.servers import Response

@@ -8,8 +8,8 @@ import sys
 import pytest
 from PIL import Image
 
+from spatial_tasks.logs.traces import agent_cost
 from spatial_tasks.record import Record
-from spatial_tasks.traces import agent_cost
 from support import scenes
 from support.files import colour_of, encoded, jsonl, read_jsonl, write
 from support.host import evaluate, run, two_processes

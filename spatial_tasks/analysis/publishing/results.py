@@ -10,14 +10,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spatial_tasks.analysis.finding import Run
 from spatial_tasks.analysis.protocol import protocol
-from spatial_tasks.analysis.provenance import model_name
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.summary import why_void
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.finding import Run
+from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.record import Origin, Record, ReplyDetails, RunInfo
 from spatial_tasks.secrets import known_secrets, looks_like_key, redact
 from spatial_tasks.tasks import ADDED_TEXTS

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from spatial_metrics.baselines import chance
 from spatial_tasks.analysis.comparison import adjust, compare_pair, is_blind_twin
-from spatial_tasks.analysis.finding import Run
 from spatial_tasks.analysis.judge.error_types import error_types
 from spatial_tasks.analysis.published import comparable_metric, published
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.finding import Run
 from spatial_tasks.record import Record
 
 

@@ -3,7 +3,6 @@
 import inspect
 from typing import Any
 
-from spatial_tasks.analysis.provenance import from_lmms
 from spatial_tasks.errors import warn
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.delivery import Delivery
@@ -12,6 +11,7 @@ from spatial_tasks.hosts.lmms.opening import key_of
 from spatial_tasks.hosts.lmms.preflight import rank
 from spatial_tasks.hosts.lmms.quirks import is_the_hosts
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
+from spatial_tasks.logs.provenance import from_lmms
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.scoring import score_reply
 

@@ -16,8 +16,8 @@ from spatial_tasks.data.images import decode_image
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval.asking import HOST_FAILURE
 from spatial_tasks.hosts.vlmeval.messages import Message, Text, is_system, our_text
+from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.scoring import AGENT_FAILED
-from spatial_tasks.traces import with_trace
 
 
 class SpatialAgent:

@@ -9,13 +9,13 @@ import pandas as pd
 from vlmeval.dataset.image_base import ImageBaseDataset
 from vlmeval.smp import get_rank_and_world_size
 
-from spatial_tasks.analysis.provenance import vlmeval_flags
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval import patches
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_predictions
 from spatial_tasks.hosts.vlmeval.messages import Asking, Text, index_of
 from spatial_tasks.item import Picture
+from spatial_tasks.logs.provenance import vlmeval_flags
 from spatial_tasks.tasks import Task, load_task, texts_from_environment
 
 

@@ -4,17 +4,17 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.analysis.logs import Originals, read_replies
-from spatial_tasks.analysis.provenance import run_info
-from spatial_tasks.analysis.runs import score_replies
-from spatial_tasks.analysis.saving import write_records
 from spatial_tasks.analysis.summary import summarise, warn_of_shortfalls, why_void
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.vlmeval.messages import Asking
+from spatial_tasks.logs.provenance import run_info
+from spatial_tasks.logs.replies import Originals, read_replies
+from spatial_tasks.logs.rescoring import score_replies
+from spatial_tasks.logs.saving import write_records
+from spatial_tasks.logs.traces import cost_in_words
 from spatial_tasks.record import Record
 from spatial_tasks.tasks import Task
-from spatial_tasks.traces import cost_in_words
 
 
 def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: Asking) -> dict[str, float]:

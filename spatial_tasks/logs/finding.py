@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.analysis.logs import Reply, read_replies, task_in_name
-from spatial_tasks.analysis.runs import ConflictError, score_replies
 from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.logs.replies import Reply, read_replies, task_in_name
+from spatial_tasks.logs.rescoring import ConflictError, score_replies
 from spatial_tasks.record import Record
 
 _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")

@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from spatial_tasks.analysis.logs import Reply, read_replies, warn_of_damage
-from spatial_tasks.analysis.matching import Questions
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
+from spatial_tasks.logs.matching import Questions
+from spatial_tasks.logs.replies import Reply, read_replies, warn_of_damage
 from spatial_tasks.record import Origin, Record, ReplyDetails
 from spatial_tasks.scoring import is_failure, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores

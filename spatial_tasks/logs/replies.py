@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import BaseModel, Field, Json, ValidationError
 
-from spatial_tasks.analysis.predictions import flagged, restored, split_truncation
-from spatial_tasks.analysis.provenance import from_lmms, run_info, without_secrets
-from spatial_tasks.analysis.rows import ID_FIELDS, REPLY_FIELDS, file_rows
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.logs.predictions import flagged, restored, split_truncation
+from spatial_tasks.logs.provenance import from_lmms, run_info, without_secrets
+from spatial_tasks.logs.rows import ID_FIELDS, REPLY_FIELDS, file_rows
+from spatial_tasks.logs.traces import split_trace
 from spatial_tasks.record import Judgement, Origin, Record, ReplyDetails, RunInfo, Trace, load_record
 from spatial_tasks.scoring import DAMAGED
 from spatial_tasks.tabular.text import clean_id
-from spatial_tasks.traces import split_trace
 
 Originals = Mapping[tuple[str | None, int | None], str]
 """Replies by id and rotation."""

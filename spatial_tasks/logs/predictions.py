@@ -7,8 +7,8 @@ with pandas, which also turns "None" into "nan", "=1+1" into "0" and "2.50" into
 import re
 from contextlib import suppress
 
+from spatial_tasks.logs.traces import MARK
 from spatial_tasks.scoring import DAMAGED
-from spatial_tasks.traces import MARK
 
 LONGEST_CELL = 32_767
 TRUNCATED = "[SPATIAL_TASKS_TRUNCATED]"
