@@ -9,9 +9,9 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from spatial_metrics.official import mmsi as released
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
+from spatial_tasks.benchmarks.mmsi.table import EmbeddedTable, TableFiles
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.data.annotations import Annotations, revision_of
-from spatial_tasks.data.embedded import EmbeddedTable, TableFiles
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.errors import warn
