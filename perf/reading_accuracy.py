@@ -1,6 +1,6 @@
 """How often `read_answer` agrees with labelled replies.
 
-    python benchmarks/reading_accuracy.py FILE.jsonl... [--show]
+    python perf/reading_accuracy.py FILE.jsonl... [--show]
 
 Each line has `kind`, `options`, `unit`, `reply`, `expected` (null: no answer) and perhaps `question`.
 """

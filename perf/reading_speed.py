@@ -1,6 +1,6 @@
 """How long reading takes: per reply on real replies, and as a reply grows to a megabyte.
 
-    python benchmarks/reading_speed.py REPLIES.jsonl
+    python perf/reading_speed.py REPLIES.jsonl
 
 Times are processor time. Growth is the time at 1,000,000 characters over the time at 100,000: linear is 10.
 """

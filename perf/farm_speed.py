@@ -1,6 +1,6 @@
 """What the plugin costs on a farm, each figure beside its baseline from the same run.
 
-    python benchmarks/farm_speed.py [requests] [resume] [video] [startup] [one_question] [memory]
+    python perf/farm_speed.py [requests] [resume] [video] [startup] [one_question] [memory]
 
 The photos are noise with a photo's spectrum, unless --photos names a folder of real ones. Only `resume` needs the
 network, to download its small model.

@@ -1,6 +1,6 @@
 """Time and memory of `score` on SpatialScore's 28,093 questions and on ten times as many, and of a report.
 
-    python benchmarks/analysis_speed.py [score] [report]
+    python perf/analysis_speed.py [score] [report]
 
 It needs the annotations of spatialscore_2025, and for the report Chromium. The replies are a fixed mix: half give only
 the answer, four in ten give a sentence, and one in ten reasons for about 600 characters.
