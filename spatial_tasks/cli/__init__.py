@@ -1,7 +1,5 @@
 """The `spatial-tasks` command. Commands import what they need when they run, so that help is quick."""
 
-import atexit
-import gc
 import io
 import sys
 
@@ -42,14 +40,7 @@ def path() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Some categories' names are not ASCII, and some locales are.
-    # Tens of thousands of Records hold no cycles, and looking for some takes a third of the time of scoring them.
-    thresholds = gc.get_threshold()
-    if sys.argv[1:2] != ["vlmeval"]:
-        gc.set_threshold(1_000_000, 50, 1000)
-        atexit.register(gc.freeze)
     try:
         app()
     except SpatialTasksError as error:
         sys.exit(f"spatial-tasks: error: {error}")
-    finally:
-        gc.set_threshold(*thresholds)
