@@ -1,11 +1,11 @@
 """Standard errors and intervals for scores whose questions share an image or a video."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
-from statistics import NormalDist
+
+from scipy.special import stdtr, stdtrit
 
 _Cluster = tuple[int, float]
 """Its size, and the sum of its scores."""
@@ -56,8 +56,6 @@ def paired_difference(
     The interval and the p-value are Student's. They assume at least the spread that one cluster going the other
     way would add. Without that, runs that never disagree would seem to be known exactly equal.
     """
-    from scipy.special import stdtr
-
     if len(first) != len(second):
         raise ValueError(f"Cannot pair {len(first)} scores with {len(second)}. Give both for the same questions.")
     differences = [a - b for a, b in zip(_checked(first), _checked(second), strict=True)]
@@ -88,8 +86,7 @@ def _checked(scores: Sequence[float]) -> Sequence[float]:
 
 def _effective_clusters(groups: list[_Cluster]) -> float:
     """Kish's count, in which a few large clusters among many small ones count for fewer."""
-    sizes = Counter(map(itemgetter(0), groups)).items()
-    return sum(size * count for size, count in sizes) ** 2 / sum(size**2 * count for size, count in sizes)
+    return sum(size for size, _ in groups) ** 2 / sum(size**2 for size, _ in groups)
 
 
 def _degrees_of_freedom(groups: list[_Cluster]) -> float:
@@ -97,17 +94,6 @@ def _degrees_of_freedom(groups: list[_Cluster]) -> float:
 
 
 def _t_quantile(degrees_of_freedom: float) -> float:
-    if degrees_of_freedom >= 100:  # Fisher's series is then exact to 1e-9, and importing SciPy is slow.
-        z, v = NormalDist().inv_cdf(0.975), degrees_of_freedom
-        terms = (
-            (z**3 + z) / 4,
-            (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-            (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-            (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
-        )
-        return z + sum(term / v**power for power, term in enumerate(terms, start=1))
-    from scipy.special import stdtrit
-
     return float(stdtrit(degrees_of_freedom, 0.975))
 
 
@@ -117,20 +103,15 @@ def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> li
     labels = range(len(values)) if clusters is None else clusters
     if len(labels) != len(values):
         raise ValueError(f"There are {len(values)} scores and {len(labels)} clusters. Give one for each score.")
-    sizes = Counter(labels)
-    totals = dict(zip(labels, values, strict=True))  # Right for a cluster of one, as most are.
-    shared: dict[Hashable, list[float]] = {label: [] for label, size in sizes.items() if size > 1}
+    members: dict[Hashable, list[float]] = defaultdict(list)
     for value, label in zip(values, labels, strict=True):
-        if label in shared:
-            shared[label].append(value)
-    totals.update(zip(shared, map(math.fsum, shared.values()), strict=True))
-    return list(zip(sizes.values(), totals.values(), strict=True))
+        members[label].append(value)
+    return [(len(scores), math.fsum(scores)) for scores in members.values()]
 
 
 def _variance_of_mean(groups: list[_Cluster], mean: float) -> float:
-    alike = Counter(groups).items()
-    n = sum(size * count for (size, _), count in alike)
-    squares = math.fsum(count * (total - size * mean) ** 2 for (size, total), count in alike)
+    n = sum(size for size, _ in groups)
+    squares = math.fsum((total - size * mean) ** 2 for size, total in groups)
     return squares / n**2 * len(groups) / (len(groups) - 1)
 
 

@@ -93,12 +93,3 @@ def test_three_wins_prove_nothing_and_thirty_do():
 def test_unusable_scores(scores, message):
     with pytest.raises(ValueError, match=message):
         estimate_mean(scores)
-
-
-@pytest.mark.parametrize("freedom", [99, 100, 250.5, 28_000])
-def test_the_series_for_students_quantile_is_scipys(freedom):
-    from scipy.special import stdtrit
-
-    from spatial_metrics.uncertainty import _t_quantile
-
-    assert _t_quantile(freedom) == pytest.approx(stdtrit(freedom, 0.975), abs=1e-9)
