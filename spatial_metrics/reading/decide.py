@@ -4,8 +4,6 @@ A mention with no value decides too: the reply has given its answer, and the que
 """
 
 import re
-from collections.abc import Iterator
-from itertools import islice
 
 from spatial_metrics.reading import cues, prose
 from spatial_metrics.reading.context import FIRST_IMPRESSION
@@ -14,7 +12,6 @@ from spatial_metrics.reading.passages import LONGEST_STATEMENT, Passages, best_o
 from spatial_metrics.reading.text import Text
 
 _MOST_CUES = 100  # Only a degenerate reply has more, and none of them followed by an answer.
-_TAIL = 50
 _BRACE = re.compile(r"[{}]")
 _SET_OFF = re.compile(r"[)\]\"'}]{0,2}[ \t\r]{0,3}(?:[\n.,:;!。—(-]|$|because|since)|[)\]]")
 _NOTHING_MORE = re.compile(r"[\s.!。)\]}\"']*")
@@ -82,7 +79,7 @@ def _within(passages: Passages, start: int, end: int) -> Mention | None:
 def _stated(passages: Passages, start: int, end: int) -> Decision | None:
     """The last box, "the answer is B" or "B is correct"."""
     lower, weak = passages.lower, None
-    for position, cue_start, rule in islice(_cues_from_the_end(passages, start, end), _MOST_CUES):
+    for position, cue_start, rule in _cues_from_the_end(passages, start, end)[:_MOST_CUES]:
         if rule == "boxed":
             mention = _in_box(passages, position, end)
             # Working gets boxed too, so a box that holds no option gives way to a stated one.
@@ -98,18 +95,14 @@ def _stated(passages: Passages, start: int, end: int) -> Decision | None:
     return weak if weak and not _opening(passages, start, end) else None
 
 
-def _cues_from_the_end(passages: Passages, start: int, end: int) -> Iterator[tuple[int, int, str]]:
-    """Where each cue's answer is looked for, where the cue starts, and its rule. Most replies need only their tail."""
-    lower, tail = passages.lower, end - _TAIL
-    # The two parts overlap, so that no cue is cut in two.
-    parts = [(start, start, end)] if tail - 2 * _TAIL < start else [(tail - _TAIL, tail, end), (start, start, tail - 1)]
-    for opens, earliest, latest in parts:
-        found = [(cue.end(), cue.start(), "stated") for cue in cues.STATED.find(lower, opens, end)]
-        if "{" in lower:
-            found += [(cue.end(), cue.start(), "boxed") for cue in cues.BOX.finditer(lower, opens, end)]
-        if not passages.finder.numeric:
-            found += [(cue.start(), cue.start(), "endorsed") for cue in cues.ENDORSED.find(lower, opens, end)]
-        yield from sorted((cue for cue in found if earliest <= cue[0] <= latest), reverse=True)
+def _cues_from_the_end(passages: Passages, start: int, end: int) -> list[tuple[int, int, str]]:
+    """Return where each cue's answer is looked for, where the cue starts, and its rule."""
+    lower = passages.lower
+    found = [(cue.end(), cue.start(), "stated") for cue in cues.STATED.find(lower, start, end)]
+    found += [(cue.end(), cue.start(), "boxed") for cue in cues.BOX.finditer(lower, start, end)]
+    if not passages.finder.numeric:
+        found += [(cue.start(), cue.start(), "endorsed") for cue in cues.ENDORSED.find(lower, start, end)]
+    return sorted(found, reverse=True)
 
 
 def _in_box(passages: Passages, start: int, end: int) -> Mention | None:
