@@ -1,5 +1,6 @@
 """The Record: what is stored for each answered question, and what every later step reads."""
 
+from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -9,7 +10,6 @@ from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.item import Item
 
 FORMAT_VERSION = 1
-EXTRAS = ("truncated", "input_tokens", "prompt", "run", "judgements", "trace")
 
 
 class Origin(BaseModel):
@@ -81,29 +81,14 @@ class Trace(BaseModel):
     """Why the plain prompt was asked in the end, if it was. Its reply is then the last step."""
 
 
-class ReplyDetails(BaseModel):
-    """What is known of a reply besides its text. A Record has the same fields."""
+class Details(BaseModel):
+    """What may be known of a reply besides its text. A file holds only what is known."""
 
-    truncated: bool | None = None
-    input_tokens: int | None = None
-    repeat: int = 0
-    repeats: int = 1
+    model_config = ConfigDict(frozen=True)
 
-
-class Record(Item, Origin):
-    """A question with its reply and scores: enough to score it again with no host, model or network."""
-
-    format_version: int = FORMAT_VERSION
-    response: str
-    reading: Reading
-    failed: bool
-    score: float
-    official_score: float
-    other_scores: dict[str, float] = {}
     repeat: int = 0
     """Which of the `repeats` replies to one request this is. Both are stored only where there are several."""
     repeats: int = 1
-    # These are stored only where they are known.
     truncated: bool | None = None
     """Whether the reply reached the token limit."""
     input_tokens: int | None = None
@@ -113,8 +98,21 @@ class Record(Item, Origin):
     """By the judge's use: "reading", "grade" or "error_type"."""
     trace: Trace | None = None
 
+
+class Record(Details, Item, Origin):
+    """A question with its reply and scores: enough to score it again with no host, model or network."""
+
+    format_version: int = FORMAT_VERSION
+    response: str
+    reading: Reading
+    failed: bool
+    score: float
+    official_score: float
+    other_scores: dict[str, float] = {}
+
     def stored(self) -> dict[str, Any]:
-        unknown = {name for name in EXTRAS if getattr(self, name) is None}
+        """Return the fields as a file holds them."""
+        unknown = {name for name in _field_names(Details) if getattr(self, name) is None}
         return self.model_dump(exclude=unknown | ({"repeat", "repeats"} if self.repeats == 1 else set()))
 
     @property
@@ -132,20 +130,14 @@ class Record(Item, Origin):
         return {"score": self.score, "official_score": self.official_score, **self.other_scores}
 
 
-_EVERY_FIELD = set(Record.model_fields)
-_BLANK = {name: field.default for name, field in Record.model_fields.items()}
+def fields_of(value: BaseModel, kind: type[BaseModel]) -> dict[str, Any]:
+    """Return the fields that `value` has from one of its classes, such as the Origin of a Record."""
+    return {name: getattr(value, name) for name in _field_names(kind)}
 
 
-def assemble(item: Item, origin: Origin, rest: dict[str, Any]) -> Record:
-    """From parts that have been validated already, as unpickling does. Doing it again takes a fifth of scoring."""
-    fields = {**_BLANK, **vars(origin), **vars(item), **rest}
-    if isinstance(item, Record) and item is not origin:
-        fields |= {name: getattr(origin, name) for name in Origin.model_fields}
-    # pydantic notes in each instance which fields were given. One set for all saves a third of the memory.
-    state = {"__dict__": fields, "__pydantic_fields_set__": _EVERY_FIELD, "__pydantic_extra__": None}
-    record = Record.__new__(Record)
-    record.__setstate__(state)
-    return record
+@cache
+def _field_names(kind: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(kind.model_fields)
 
 
 def load_record(stored: dict[str, Any], where: str) -> Record:
@@ -157,8 +149,7 @@ def load_record(stored: dict[str, Any], where: str) -> Record:
             f"{FORMAT_VERSION}. Upgrade spatial-tasks."
         )
     try:
-        record = Record.model_validate(stored)
-        return assemble(record, record, {})
+        return Record.model_validate(stored)
     except ValidationError as error:
         field, problem = first_problem(error)
         raise SpatialTasksError(

@@ -15,7 +15,7 @@ from spatial_tasks.logs.predictions import flagged, restored, split_truncation
 from spatial_tasks.logs.provenance import from_lmms, run_info, without_secrets
 from spatial_tasks.logs.rows import ID_FIELDS, REPLY_FIELDS, file_rows
 from spatial_tasks.logs.traces import split_trace
-from spatial_tasks.record import Judgement, Origin, Record, ReplyDetails, RunInfo, Trace, load_record
+from spatial_tasks.record import Details, Judgement, Origin, Record, RunInfo, Trace, load_record
 from spatial_tasks.scoring import DAMAGED
 from spatial_tasks.tabular.text import clean_id
 
@@ -65,8 +65,8 @@ class Reply:
         self.text, is_marked = split_truncation(text)
         self.truncated = is_marked or self.truncated
 
-    def take_details(self, source: "Record | ReplyDetails") -> None:
-        for name in ReplyDetails.model_fields:
+    def take_details(self, source: "Record | Details") -> None:
+        for name in ("truncated", "input_tokens", "repeat", "repeats"):
             setattr(self, name, getattr(source, name))
 
 
@@ -75,7 +75,7 @@ class _Published(BaseModel):
 
     origin: Json[Origin]
     run_info: Json[RunInfo] | None = None
-    details: Json[ReplyDetails] | None = Field(None, validation_alias="run_info")
+    details: Json[Details] | None = Field(None, validation_alias="run_info")
     judgements: Json[dict[str, Judgement]] | None = None
 
 
@@ -193,7 +193,7 @@ def _as_published(reply: Reply, fields: dict[str, Any]) -> Reply:
             "only id and response."
         ) from error
     reply.origin, reply.task, reply.run = row.origin, row.origin.task, without_secrets(row.run_info)
-    reply.take_details(row.details or ReplyDetails())
+    reply.take_details(row.details or Details())
     reply.judgements = row.judgements or None
     return reply
 

@@ -13,13 +13,13 @@ from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
 from spatial_tasks.logs.matching import Questions
 from spatial_tasks.logs.replies import Reply, read_replies, warn_of_damage
-from spatial_tasks.record import Origin, Record, ReplyDetails
+from spatial_tasks.record import Details, Origin, Record
 from spatial_tasks.scoring import is_failure, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
 from spatial_tasks.tasks import Task, load_task
 
 Answer = tuple[Item, Reply]
-_KEPT_IN_RECORD = ("prompt", "run", "judgements", "trace", *ReplyDetails.model_fields)
+_KEPT_IN_RECORD = tuple(Details.model_fields)
 
 
 class ConflictError(SpatialTasksError):

@@ -5,7 +5,7 @@ from typing import Any
 from spatial_metrics import Reading, grade, read_answer
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.item import Item
-from spatial_tasks.record import Origin, Record, assemble
+from spatial_tasks.record import Origin, Record, fields_of
 from spatial_tasks.secrets import redact
 
 AGENT_FAILED = "[SPATIAL_AGENT_REQUEST_FAILED"
@@ -43,5 +43,15 @@ def score_reply(item: Item, reply: str, origin: Origin, *, truncated: bool | Non
         released = dict.fromkeys(released, 0.0)
     score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
     official = released.pop("official_score", score)
-    scored = {"response": reply, "reading": reading, "failed": failed, "score": score, "official_score": official}
-    return assemble(item, origin, scored | {"other_scores": released, "truncated": truncated, **extras})
+    return Record(
+        **fields_of(item, Item),
+        **fields_of(origin, Origin),
+        **extras,
+        truncated=truncated,
+        response=reply,
+        reading=reading,
+        failed=failed,
+        score=score,
+        official_score=official,
+        other_scores=released,
+    )

@@ -18,7 +18,7 @@ from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.finding import Run
 from spatial_tasks.logs.provenance import model_name
-from spatial_tasks.record import Origin, Record, ReplyDetails, RunInfo
+from spatial_tasks.record import Origin, Record, RunInfo
 from spatial_tasks.secrets import known_secrets, looks_like_key, redact
 from spatial_tasks.tasks import ADDED_TEXTS
 
@@ -80,8 +80,8 @@ class Publication:
         generation |= {"wrapper": _AGENT} if record.trace else {}
         run = RunInfo(model=self.model, host=known.host, seed=known.seed, generation=generation)
         # A column of their own would keep the files of earlier releases from loading as one table with these.
-        details = ReplyDetails.model_validate(record, from_attributes=True)
-        return json.dumps(run.model_dump() | details.model_dump(exclude_defaults=True))
+        details = record.model_dump(include={"truncated", "input_tokens", "repeat", "repeats"}, exclude_defaults=True)
+        return json.dumps(run.model_dump() | details)
 
 
 def publication(run: Run, model: str | None) -> Publication:
