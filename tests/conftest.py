@@ -1,14 +1,13 @@
-import json
 import os
 import shutil
 import sys
 from ctypes.util import find_library
+from functools import partial
 
 import pytest
 from hypothesis import settings
 
-from spatial_tasks import cli
-from support import files, layouts, tiny_qwen
+from support import command, files, layouts, tiny_qwen
 from support.host import BIN, Warm
 from support.servers import Endpoint, Hub
 from support.writable_hub import TOKEN, WritableHub
@@ -139,18 +138,8 @@ def choose_items(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def spatial_tasks(monkeypatch, capsys):
-    """Our command, in this process. Returns what it prints, parsed under --json, or else its error."""
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["spatial-tasks", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        out = capsys.readouterr().out
-        return stop.value.code or (json.loads(out) if "--json" in arguments else out)
-
-    return call
+def spatial_tasks(capsys):
+    return partial(command.call, capsys)
 
 
 @pytest.fixture

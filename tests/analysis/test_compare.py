@@ -4,17 +4,14 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 from spatial_metrics.uncertainty import holm, paired_difference
+from support.command import refusal
 from support.files import read_jsonl
 from support.runs import FAILED, right_at, write_run
 
 
 @pytest.fixture
 def compare(everything, spatial_tasks):
-    def call(*arguments):
-        found = spatial_tasks("compare", *arguments, "--json")
-        return found if isinstance(found, str) else found["comparisons"]
-
-    return call
+    return lambda *arguments: spatial_tasks("compare", *arguments, "--json")["comparisons"]
 
 
 def test_the_difference_is_paired_by_id_and_clustered(compare, tmp_path, spatial_tasks):
@@ -86,14 +83,14 @@ def test_sighted_against_blind_is_the_gain_from_vision(compare, spatial_tasks, t
 def test_other_questions_are_refused_unless_the_intersection_is_asked_for(compare, tmp_path):
     whole = write_run(tmp_path / "whole.jsonl", "mmsi")
     part = write_run(tmp_path / "part.jsonl", "mmsi", lambda item: FAILED if item.id == "10" else "A", limit=8)
-    assert "3 of the 11 questions of whole are not in part" in compare(whole, part)
+    assert "3 of the 11 questions of whole are not in part" in refusal(compare, whole, part)
     answered = sum(not record["failed"] for record in read_jsonl(part))
     assert compare(whole, part, "--intersect")[0]["n"] == answered
-    assert "Compare runs of one benchmark" in compare(
-        whole, write_run(tmp_path / "q.jsonl", "spatialmqa"), "--intersect"
+    assert "Compare runs of one benchmark" in refusal(
+        compare, whole, write_run(tmp_path / "q.jsonl", "spatialmqa"), "--intersect"
     )
-    assert "only one run" in compare(whole)
-    assert "has no paper_score" in compare(whole, whole, "--metric", "paper_score")
+    assert "only one run" in refusal(compare, whole)
+    assert "has no paper_score" in refusal(compare, whole, whole, "--metric", "paper_score")
 
 
 def test_failures_are_pointed_out(compare, tmp_path):
@@ -109,7 +106,7 @@ def test_the_same_id_in_another_split_is_another_question(compare, tmp_path):
         write_run(tmp_path / "d.jsonl", "spatialmqa_dev"),
     )
     dev.write_text(dev.read_text().replace("1.jpg", "9.jpg"))
-    assert "no question in common" in compare(test, dev, "--intersect")
+    assert "no question in common" in refusal(compare, test, dev, "--intersect")
 
 
 def test_a_circular_question_is_one_value(compare, tmp_path):

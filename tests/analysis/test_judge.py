@@ -9,6 +9,7 @@ import pytest
 from spatial_tasks.analysis.judge import client
 from spatial_tasks.analysis.judge.answers import parse_grade
 from spatial_tasks.analysis.judge.error_types import TYPES
+from support.command import refusal
 from support.files import read_jsonl
 from support.runs import FAILED, write_run
 from support.servers import Response, as_json
@@ -78,7 +79,7 @@ def test_a_failure_is_reported_never_scored_and_asked_again(
     judge, vague_run, endpoint, spatial_tasks, tmp_path, failure
 ):
     endpoint.reply = lambda asked: failure if "thing 1?" in asked.text else "ANSWER: B"
-    assert "The judge failed on 1 replies" in judge("score", vague_run, "--items", tmp_path / "judged.jsonl")
+    assert "The judge failed on 1 replies" in refusal(judge, "score", vague_run, "--items", tmp_path / "judged.jsonl")
     summary = spatial_tasks("score", tmp_path / "judged.jsonl", "--json")
     assert "judged_score" not in summary
     assert "No judged_score is given: wise has not judged 1 replies" in summary["notes"][-1]
@@ -103,21 +104,21 @@ def test_calls_are_concurrent_and_retried(judge, vague_run, endpoint):
 
 
 def test_a_judge_that_takes_no_temperature_or_needs_a_reminder(judge, vague_run, endpoint):
-    refusal = as_json({"error": {"message": "Unsupported value: 'temperature'"}}, 400)
+    refused = as_json({"error": {"message": "Unsupported value: 'temperature'"}}, 400)
     endpoint.reply = lambda a: (
-        refusal if "temperature" in a.settings else "ANSWER: B" if "did not end" in a.text else "Hmm"
+        refused if "temperature" in a.settings else "ANSWER: B" if "did not end" in a.text else "Hmm"
     )
     assert judge("score", vague_run)["judged_score"] == 4 / 11
 
 
 def test_a_wrong_key_or_no_endpoint_stops_at_once(judge, vague_run, endpoint, monkeypatch):
     endpoint.reply = lambda asked: as_json({"error": {"message": "Bad key: key-of-the-judge-0123"}}, 401)
-    message = judge("score", vague_run, "--judge-concurrency", "1")
+    message = refusal(judge, "score", vague_run, "--judge-concurrency", "1")
     assert "cannot be used" in message and "key-of-the-judge" not in message
     assert len(endpoint.asked) == 1
     for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"):
         monkeypatch.delenv(name)
-    assert "has no endpoint" in judge("score", vague_run)
+    assert "has no endpoint" in refusal(judge, "score", vague_run)
 
 
 def test_open_questions_get_the_mean_of_rule_and_judge(judge, endpoint, vague_run, tmp_path):
@@ -127,7 +128,7 @@ def test_open_questions_get_the_mean_of_rule_and_judge(judge, endpoint, vague_ru
     assert summary["rule_and_judge_score"] == pytest.approx((18 + 12 * 0.7) / 30)
     assert summary["published"]["metric"] == "rule_and_judge_score"
     assert {tuple(data_in(asked)) for asked in endpoint.asked} == {("truth", "reply")}
-    assert "Only SpatialScore's 2026 edition" in judge("score", vague_run, "--judge-use", "open")
+    assert "Only SpatialScore's 2026 edition" in refusal(judge, "score", vague_run, "--judge-use", "open")
 
 
 def test_the_faults_of_the_authors_judge_parser_are_not_kept():
@@ -156,10 +157,10 @@ def test_diagnosis_uses_peoples_reasoning_and_the_images(judge, endpoint, spatia
     assert len(endpoint.asked) == 10
 
     endpoint.reply = lambda asked: "LABEL: grounding" if "thing 1?" in asked.text else "LABEL: bad luck"
-    assert "failed on 9 replies" in judge("diagnose", run, "--no-images")
+    assert "failed on 9 replies" in refusal(judge, "diagnose", run, "--no-images")
     assert endpoint.asked[-1].images == []
 
 
 def test_diagnosis_needs_mmsi_and_reasoning(judge, tmp_path):
-    assert "Run the task mmsi_cot" in judge("diagnose", write_run(tmp_path / "m.jsonl", "mmsi"))
-    assert "Only MMSI-Bench" in judge("diagnose", write_run(tmp_path / "q.jsonl", "spatialmqa"))
+    assert "Run the task mmsi_cot" in refusal(judge, "diagnose", write_run(tmp_path / "m.jsonl", "mmsi"))
+    assert "Only MMSI-Bench" in refusal(judge, "diagnose", write_run(tmp_path / "q.jsonl", "spatialmqa"))

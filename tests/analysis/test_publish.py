@@ -10,6 +10,7 @@ from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
 from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.record import Trace
 from spatial_tasks.tasks import load_task
+from support.command import refusal
 from support.files import jsonl, write
 from support.runs import FAILED, right_at, write_run
 from support.servers import Response
@@ -176,7 +177,9 @@ def test_published_rows_keep_their_judgements(published_items, endpoint, spatial
 
 def test_published_rows_never_pass_for_the_main_task(published_items, publish, spatial_tasks, tmp_path):
     blind = published_items(write_run(tmp_path / "blind.jsonl", "spatial_demo_blind"))
-    assert "are from spatial_demo_blind, not spatial_demo" in spatial_tasks("score", blind, "--task", "spatial_demo")
+    assert "are from spatial_demo_blind, not spatial_demo" in refusal(
+        spatial_tasks, "score", blind, "--task", "spatial_demo"
+    )
     trace, ids = Trace(paradigm="react", tools=(), steps=()), load_task("spatial_demo").items
     table = write(tmp_path / "agent.jsonl", jsonl({"id": id_, "response": with_trace("A", trace)} for id_ in ids))
     first = publish(table, "--task", "spatial_demo", "--model", "m")
@@ -192,21 +195,21 @@ def test_published_rows_need_only_their_origin(published_items, spatial_tasks, t
 
 def test_damage_to_published_rows_is_named(published_items, spatial_tasks, run, tmp_path):
     rows = [row | {"origin": row["origin"][:-1]} for row in pq.read_table(published_items(run)).to_pylist()]
-    assert "line 1 has a damaged origin" in spatial_tasks("score", write(tmp_path / "rows.jsonl", jsonl(rows)))
+    assert "line 1 has a damaged origin" in refusal(spatial_tasks, "score", write(tmp_path / "rows.jsonl", jsonl(rows)))
 
 
 def test_what_stops_it_is_named(publish, run, writable_hub, monkeypatch, spatial_tasks):
     repo = writable_hub.repos["datasets", "me/results"] = Repo(private=False)
-    assert "exists and is public. Add --public" in publish(run)
+    assert "exists and is public. Add --public" in refusal(publish, run)
     assert repo.files() == {}
-    assert "(the results are in me/results)" in publish(run, "--public", "--pull-request", "org/absent")
-    assert "OWNER/NAME" in spatial_tasks("publish", run, "--repo", "results")
+    assert "(the results are in me/results)" in refusal(publish, run, "--public", "--pull-request", "org/absent")
+    assert "OWNER/NAME" in refusal(spatial_tasks, "publish", run, "--repo", "results")
 
     writable_hub.interfere = lambda request, response: Response(403) if "resolve" in request.route else response
-    assert "Cannot publish" in publish(run, "--public")
+    assert "Cannot publish" in refusal(publish, run, "--public")
     assert len(repo.commits) == 2
     repo.private = True
     monkeypatch.setenv("HF_TOKEN", "a-token-that-is-wrong")
-    assert "HF_TOKEN may write" in publish(run)
+    assert "HF_TOKEN may write" in refusal(publish, run)
     monkeypatch.delenv("HF_TOKEN")
-    assert "There is no Hub token" in publish(run)
+    assert "There is no Hub token" in refusal(publish, run)

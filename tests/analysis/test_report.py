@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from spatial_tasks.analysis.tables import Table, as_latex, latex_text
+from support.command import refusal
 from support.files import jsonl, read_jsonl, write
 from support.runs import FAILED, right_at, write_run
 
@@ -98,8 +99,8 @@ def test_images_that_are_absent_or_over_budget_are_named_and_never_fetched(
 def exported(runs, spatial_tasks, tmp_path):
     def call(name, *tables):
         options = [word for table in tables for word in ("--table", table)]
-        printed = spatial_tasks("report", *runs, "-o", tmp_path / name, *options)
-        return (tmp_path / name).read_bytes().decode("utf-8-sig") if printed.startswith("Wrote") else printed
+        spatial_tasks("report", *runs, "-o", tmp_path / name, *options)
+        return (tmp_path / name).read_bytes().decode("utf-8-sig")
 
     return call
 
@@ -156,11 +157,13 @@ def test_csv_keeps_model_text_as_text_and_numbers_as_numbers(exported):
 
 
 def test_bad_requests_are_named(exported, runs, spatial_tasks, tmp_path):
-    assert "ends in .html" in exported("a.pdf")
-    assert "one of: leaderboard" in exported("a.md", "nonsense")
-    assert "give no table of vision" in spatial_tasks("report", runs[0], "-o", tmp_path / "a.md", "--table", "vision")
+    assert "ends in .html" in refusal(exported, "a.pdf")
+    assert "one of: leaderboard" in refusal(exported, "a.md", "nonsense")
+    assert "give no table of vision" in refusal(
+        spatial_tasks, "report", runs[0], "-o", tmp_path / "a.md", "--table", "vision"
+    )
     table = write(tmp_path / "replies.csv", b"id,response\n0,A\n")
-    assert "would overwrite" in spatial_tasks("report", table, "--task", "mmsi", "-o", table)
+    assert "would overwrite" in refusal(spatial_tasks, "report", table, "--task", "mmsi", "-o", table)
 
 
 def test_the_terminal_gets_no_control_characters(runs, spatial_tasks):

@@ -15,6 +15,7 @@ from spatial_tasks.benchmarks import mmsi, spatialmqa
 from spatial_tasks.data import storage
 from spatial_tasks.tasks import load_task
 from support import layouts
+from support.command import refusal
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, picture, publish_hard, read_jsonl, write
 from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes, varied
 from support.servers import Response
@@ -264,8 +265,8 @@ def test_the_shards_of_a_job_array_add_up_to_one_run(everything, endpoint, logge
         shards.append(logged_run(f"{number}.jsonl", "mmsi_circular"))
     assert [len(read_jsonl(shard)) for shard in shards] == [12, 16, 16]
     assert spatial_tasks("score", *shards, "--json") == spatial_tasks("score", whole, "--json")
-    assert "I from 0 to N - 1" in spatial_tasks("ids", "mmsi", "--shard", "3/3")
-    assert "has only 11 questions" in spatial_tasks("ids", "mmsi", "--shard", "0/12")
+    assert "I from 0 to N - 1" in refusal(spatial_tasks, "ids", "mmsi", "--shard", "3/3")
+    assert "has only 11 questions" in refusal(spatial_tasks, "ids", "mmsi", "--shard", "0/12")
 
 
 def test_the_response_cache_keeps_blind_sighted_and_frame_counts_apart(everything, endpoint, tmp_path, monkeypatch):
@@ -312,6 +313,6 @@ def test_no_token_or_key_is_printed_or_recorded(lmms_eval, endpoint, tmp_path, m
 
 def test_a_password_in_a_mirrors_address_is_not_printed(annotations, hub, monkeypatch, spatial_tasks):
     monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("//", "//farm:open-sesame@"))
-    message = spatial_tasks("fetch", "spatialscore_hard")
+    message = refusal(spatial_tasks, "fetch", "spatialscore_hard")
     assert "could not be listed" in message
     assert "open-sesame" not in message

@@ -6,6 +6,7 @@ import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.tasks import load_task
+from support.command import refusal
 from support.files import jsonl, write
 from support.host import ask, evaluate, records_in, results_in, simple_wrapper
 from support.servers import completion
@@ -35,7 +36,9 @@ def test_a_task_with_no_reply_at_all_scores_nothing_and_fails(
     metrics = results_in(tmp_path / "out")["spatialmqa_blind"]
     assert [metrics[f"{name},none"] for name in ("score", "official_score", "one_way_score")] == [0, 0, 0]
     assert metrics["failed,none"] == failed
-    assert "no result to publish" in spatial_tasks("publish", tmp_path / "out", "--repo", "me/results", "--dry-run")
+    assert "no result to publish" in refusal(
+        spatial_tasks, "publish", tmp_path / "out", "--repo", "me/results", "--dry-run"
+    )
 
 
 def test_spatialmqa_has_both_of_the_authors_rules(annotations, endpoint):

@@ -14,6 +14,7 @@ from spatial_tasks.logs.provenance import from_lmms
 from spatial_tasks.logs.replies import read_replies
 from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.record import Step, Trace
+from support.command import refusal
 from support.files import HARD_ROWS, jsonl, read_jsonl, shared, write
 from support.layouts import MMSI_ROWS, table
 from support.runs import right_at, write_run
@@ -94,7 +95,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(score, name):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_table_names_its_cause(score, content, message):
-    assert message in score("replies.dat", content, "--task", "spatialscore_hard")
+    assert message in refusal(score, "replies.dat", content, "--task", "spatialscore_hard")
 
 
 def test_a_last_line_that_may_be_cut_is_not_silent(score, caplog):
@@ -109,7 +110,7 @@ def test_a_decomposed_accent_makes_no_letter(score):
 
 def test_the_size_limit_is_stated(score, monkeypatch):
     monkeypatch.setattr(reader, "LARGEST_FILE", 10)
-    assert "the limit is" in score("a.jsonl", jsonl(ROWS))
+    assert "the limit is" in refusal(score, "a.jsonl", jsonl(ROWS))
 
 
 def test_the_spatialscore_authors_results_are_numbered_by_position(score, tmp_path):
@@ -178,16 +179,16 @@ def test_a_folder_is_sorted_into_runs(everything, spatial_tasks, tmp_path, choos
     printed = spatial_tasks("score", tmp_path / "out")
     assert "a on mmsi" in printed and "11 of 11" in printed and "b on spatialmqa" in printed
     assert "1_samples_vsibench.jsonl" in caplog.text
-    assert "there are 2: mmsi by a, spatialmqa by b" in spatial_tasks("score", tmp_path / "out", "--json")
+    assert "there are 2: mmsi by a, spatialmqa by b" in refusal(spatial_tasks, "score", tmp_path / "out", "--json")
     assert spatial_tasks("score", tmp_path / "out", "--task", "mmsi", "--json")["complete"]
-    assert "There is no log of sibench" in spatial_tasks("score", tmp_path / "out", "--task", "sibench")
+    assert "There is no log of sibench" in refusal(spatial_tasks, "score", tmp_path / "out", "--task", "sibench")
 
 
 def test_tables_in_a_folder_keep_the_task_and_model_of_their_names(everything, spatial_tasks, tmp_path, caplog):
     for name, id_ in [("a_spatialmqa.tsv", 0), ("b_spatialmqa.csv", 1), ("a_spatialmqa_blind.csv", 2)]:
         write(tmp_path / "out" / name, f"id,response\n{id_},behind\n".encode())
-    assert "there are 2: spatialmqa by a_spatialmqa, spatialmqa by b_spatialmqa." in spatial_tasks(
-        "score", tmp_path / "out", "--task", "spatialmqa", "--json"
+    assert "there are 2: spatialmqa by a_spatialmqa, spatialmqa by b_spatialmqa." in refusal(
+        spatial_tasks, "score", tmp_path / "out", "--task", "spatialmqa", "--json"
     )
     assert spatial_tasks("score", tmp_path / "out", "--task", "spatialmqa_blind", "--json")["n"] == 1
     spatial_tasks("score", tmp_path / "out/a_spatialmqa_blind.csv", "--task", "spatialmqa")
@@ -252,7 +253,7 @@ def test_real_logs_of_other_tasks_are_read_and_never_scored_as_ours(real_data, s
     path = shared(f"data/logs/{name}")
     assert len(list(read_replies(path))) == count
     for task in ("spatialscore_hard", "spatialmqa"):
-        assert spatial_tasks("score", path, "--task", task, "--json").startswith("spatial-tasks: error:")
+        assert refusal(spatial_tasks, "score", path, "--task", task, "--json")
 
 
 def test_the_real_damaged_workbook():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from spatial_tasks import cli
+from support.command import refusal
 from support.files import jsonl, read_jsonl, write
 from support.host import run
 
@@ -15,16 +15,12 @@ FAILED = "[LMMS_EVAL_REQUEST_FAILED after 5 retries] timeout"
 
 
 @pytest.fixture
-def command(annotations, tmp_path, monkeypatch, capsys):
-    """Scores files with the given contents. Returns what is printed, or the error."""
+def command(annotations, spatial_tasks, tmp_path):
+    """Scores files with the given contents."""
 
     def call(*contents, options=("--task", "spatialscore_hard", "--json")):
-        paths = [str(write(tmp_path / f"{number}.jsonl", content)) for number, content in enumerate(contents)]
-        monkeypatch.setattr(sys, "argv", ["spatial-tasks", "score", *paths, *map(str, options)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        out = capsys.readouterr().out
-        return stop.value.code or (json.loads(out) if "--json" in options else out)
+        paths = [write(tmp_path / f"{number}.jsonl", content) for number, content in enumerate(contents)]
+        return spatial_tasks("score", *paths, *options)
 
     return call
 
@@ -94,11 +90,11 @@ def test_a_second_file_replaces_failed_requests(command, order):
     ],
 )
 def test_bad_input_names_its_cause(command, content, message):
-    assert message in command(content)
+    assert message in refusal(command, content)
 
 
 def test_the_task_must_be_known(command):
-    assert "--task NAME" in command(jsonl(ROWS), options=())
+    assert "--task NAME" in refusal(command, jsonl(ROWS), options=())
 
 
 def test_records_are_written_and_score_again_with_no_data(command, tmp_path, monkeypatch):
@@ -108,12 +104,14 @@ def test_records_are_written_and_score_again_with_no_data(command, tmp_path, mon
     assert [(r["id"], r["score"], r["official_score"]) for r in read_jsonl(out)][:2] == [("10", 1, 1), ("3", 0.6, 0.6)]
     monkeypatch.delenv("SPATIAL_TASKS_DATA")
     assert command(out.read_bytes(), options=("--json",)) == summary
-    assert "from spatialscore_hard, not spatialmqa" in command(out.read_bytes(), options=("--task", "spatialmqa"))
+    assert "from spatialscore_hard, not spatialmqa" in refusal(
+        command, out.read_bytes(), options=("--task", "spatialmqa")
+    )
 
 
 def test_items_never_overwrites_its_input(command, tmp_path):
     options = ("--task", "spatialscore_hard", "--items", tmp_path / "0.jsonl")
-    assert "would overwrite" in command(jsonl(ROWS), options=options)
+    assert "would overwrite" in refusal(command, jsonl(ROWS), options=options)
     assert read_jsonl(tmp_path / "0.jsonl") == ROWS
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.tasks import load_task
+from support.command import refusal
 from support.files import colour_of, jsonl, picture, write
 from support.host import BIN, results_in, run
 from support.layouts import video
@@ -80,7 +81,7 @@ def flattened(found):
 def test_an_exported_task_is_the_same_task(everything, spatial_tasks, tmp_path, monkeypatch, caplog, name):
     assert spatial_tasks("export", name, "-o", tmp_path / "out", "--json")["new_task"] == f"{name}_export"
     assert "keep the terms" in caplog.text
-    assert "not an empty folder" in spatial_tasks("export", name, "-o", tmp_path / "out")
+    assert "not an empty folder" in refusal(spatial_tasks, "export", name, "-o", tmp_path / "out")
     original = seen(name)
     monkeypatch.delenv("SPATIAL_TASKS_DATA")
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(tmp_path / "out"))
@@ -149,7 +150,7 @@ def test_the_data_commands_know_it(own, spatial_tasks, tmp_path):
     assert "mine_blind" in spatial_tasks("list", "mine")
     assert "mine: complete" in spatial_tasks("check", "mine")
     (tmp_path / "own/b.png").unlink()
-    assert "Missing media: b.png" in spatial_tasks("fetch", "mine")
+    assert "Missing media: b.png" in refusal(spatial_tasks, "fetch", "mine")
 
 
 @pytest.mark.parametrize(

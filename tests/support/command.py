@@ -1,0 +1,31 @@
+"""The `spatial-tasks` command, in the test's own process."""
+
+import json
+import sys
+from unittest.mock import patch
+
+import pytest
+
+from spatial_tasks import cli
+
+
+class CommandError(Exception):
+    """The command exited with an error."""
+
+
+def call(capsys, *arguments):
+    """Return what the command prints, parsed under --json. Raise CommandError if it fails."""
+    capsys.readouterr()
+    with patch.object(sys, "argv", ["spatial-tasks", *map(str, arguments)]), pytest.raises(SystemExit) as stop:
+        cli.main()
+    printed = capsys.readouterr().out
+    if stop.value.code:
+        raise CommandError(stop.value.code)
+    return json.loads(printed) if "--json" in arguments else printed
+
+
+def refusal(command, *arguments, **options):
+    """Return the message of a command that must fail."""
+    with pytest.raises(CommandError, match=r"^spatial-tasks: error: ") as error:
+        command(*arguments, **options)
+    return str(error.value)
