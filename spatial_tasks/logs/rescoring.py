@@ -12,7 +12,7 @@ from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
 from spatial_tasks.logs.matching import Questions
-from spatial_tasks.logs.replies import Reply, read_replies, warn_of_damage
+from spatial_tasks.logs.replies import Reply, warn_of_damage
 from spatial_tasks.record import Details, Origin, Record
 from spatial_tasks.scoring import is_failure, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
@@ -26,11 +26,6 @@ class ConflictError(SpatialTasksError):
     """One question has two different replies."""
 
     files: tuple[Path, ...] = ()
-
-
-def load_run(paths: Sequence[Path], task: str | None = None) -> list[Record]:
-    """One Record for each request that the files answer."""
-    return score_replies([reply for path in paths for reply in read_replies(path)], task)
 
 
 def score_replies(replies: Sequence[Reply], task: str | None = None, loaded: Task | None = None) -> list[Record]:

@@ -1,16 +1,12 @@
-"""`spatial-tasks list`, `fetch` and `check`, and scoring circular runs."""
+"""`spatial-tasks list`, `fetch` and `check`."""
 
 import json
 
-import pytest
 from typer.testing import CliRunner
 
-from spatial_tasks import SpatialTasksError
-from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.cli import app
-from spatial_tasks.logs.rescoring import load_run
-from support.files import HARD_ROWS, jsonl, media_zip, publish_hard, write
+from support.files import HARD_ROWS, media_zip, publish_hard, write
 from support.layouts import sibench_files
 
 
@@ -54,13 +50,3 @@ def test_check_names_what_is_wrong_with_a_copy_and_with_the_data(data):
     assert (report["missing_media"], len(report["unreadable_media"])) == (["SpatialSense/11/view_9.png"], 1)
     assert report["duplicate_pairs"] == report["contradictory_pairs"] == [["10", "99"]]
     assert "1 missing: SpatialSense/11/view_9.png" in command("check", "spatialscore_hard").stdout
-
-
-def test_a_circular_table_by_rotation_or_by_the_authors_key(everything, tmp_path):
-    by_column = [{"id": 0, "rotation": k, "response": letter} for k, letter in enumerate("ADCB")]
-    by_key = [{"id": 1 + k * 1_000_000, "response": letter} for k, letter in enumerate("BAD")]
-    summary = summarise(load_run([write(tmp_path / "t.jsonl", jsonl(by_column + by_key))], "mmsi_circular"))
-    assert [summary[name] for name in ("n", "score", "first_rotation_score", "missing_rotations")] == [2, 0.5, 1, 0.5]
-    assert summary["baselines"] == {"chance": 1 / 256, "best_constant": 0, "consistent_guess": 0.25}
-    with pytest.raises(SpatialTasksError, match="rotation 1 of question 0"):
-        load_run([write(tmp_path / "t.jsonl", jsonl(by_column))], "mmsi")

@@ -149,3 +149,12 @@ def test_an_empty_reply_earns_nothing_and_other_credit_for_no_answer_is_pointed_
     assert (summary["score"], summary["official_score"], summary["one_way_score"]) == (0, credit, credit)
     note = "The released scorer gives credit to 3 of the replies that commit to no answer."
     assert (note in summary["notes"], summary["truncated"]) == (bool(credit), None)
+
+
+def test_a_circular_table_by_rotation_or_by_the_authors_key(command, everything):
+    by_column = [{"id": 0, "rotation": k, "response": letter} for k, letter in enumerate("ADCB")]
+    by_key = [{"id": 1 + k * 1_000_000, "response": letter} for k, letter in enumerate("BAD")]
+    summary = command(jsonl(by_column + by_key), options=("--task", "mmsi_circular", "--json"))
+    assert [summary[name] for name in ("n", "score", "first_rotation_score", "missing_rotations")] == [2, 0.5, 1, 0.5]
+    assert summary["baselines"] == {"chance": 1 / 256, "best_constant": 0, "consistent_guess": 0.25}
+    assert "rotation 1 of question 0" in refusal(command, jsonl(by_column), options=("--task", "mmsi"))
