@@ -1,11 +1,12 @@
 """What a benchmark module provides."""
 
+import io
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import ValidationError
 
@@ -15,7 +16,9 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, first_problem, some
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.record import Record
-from spatial_tasks.tabular.text import decode, json_rows
+from spatial_tasks.tabular.json_lines import json_rows
+from spatial_tasks.tabular.parquet import parquet_rows
+from spatial_tasks.tabular.text import Row, Rows
 
 _DEPENDS_ON_ORDER = re.compile(
     r"(?i:\b(?:of the|all|both|the) (?:above|below)\W*$|\b(?:options?|choices?|former|latter)\b)"
@@ -106,16 +109,21 @@ def snake_case(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
 
 
-def parse_json_rows(annotations: Annotations, to_item: Callable[[int, dict[str, Any]], Item]) -> Questions:
-    """Rows are read one by one, since the authors' files mix types in ways that Arrow refuses."""
-    rows = json_rows(decode(annotations.data, annotations.where), annotations.where)
-    return parse_rows(annotations, rows, to_item)
+def rows_of(annotations: Annotations) -> Rows:
+    """Read a file of the authors', as Parquet or as JSON. Their JSON mixes types in ways that Arrow refuses."""
+    if annotations.where.endswith(".parquet"):
+        return parquet_rows(annotations.where, data=annotations.data)
+    return json_rows(io.BytesIO(annotations.data), annotations.where)
+
+
+def parse_annotations(annotations: Annotations, to_item: Callable[[int, Row], Item]) -> Questions:
+    return parse_rows(annotations, rows_of(annotations), to_item)
 
 
 def parse_rows(
     annotations: Annotations,
-    rows: Iterable[tuple[str, dict[str, Any]]],
-    to_item: Callable[[int, dict[str, Any]], Item],
+    rows: Iterable[tuple[str, Row]],
+    to_item: Callable[[int, Row], Item],
     remedy: str = _REMEDY,
 ) -> Questions:
     items = []

@@ -24,8 +24,9 @@ from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
+from spatial_tasks.tabular.files import file_rows
 from spatial_tasks.tabular.parquet import parquet_columns, parquet_rows
-from spatial_tasks.tabular.text import clean_id, json_file_rows
+from spatial_tasks.tabular.text import clean_id
 
 MARKER = "<image>"
 
@@ -139,7 +140,7 @@ def _lists_options(item: Item) -> bool:
 
 def _rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     if file.suffix != ".parquet":
-        return json_file_rows(file)
+        return file_rows(file, ("question",))
     # The images are not read here. A row is taken to have some, unless it counts them.
     default = {"n_images": 1} if "images" in parquet_columns(file) else {}
     return ((where, default | row) for where, row in parquet_rows(file, lambda name: name != "images"))

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from spatial_metrics.official import sibench as released
 from spatial_tasks.benchmarks import golds
@@ -24,9 +24,7 @@ from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
 from spatial_tasks.tabular.delimited import table_rows
-from spatial_tasks.tabular.text import clean_id
-
-Row = dict[str, Any]
+from spatial_tasks.tabular.text import Row, clean_id
 
 HUB = HubFiles(
     "Two-hot/SIBench",

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, Field
 
 from spatial_metrics.official import spatialmqa as released
-from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_json_rows
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
 from spatial_tasks.data.annotations import AnnotationFile, OnHub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
@@ -85,7 +85,7 @@ class SpatialMQA(Benchmark):
     )
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        return parse_json_rows(ANNOTATIONS[subset].load(_local_copy()), _to_item)
+        return parse_annotations(ANNOTATIONS[subset].load(_local_copy()), _to_item)
 
     def media(self) -> MediaFiles:
         return MediaFiles(Files(_local_copy(), IMAGES))

@@ -1,23 +1,21 @@
 """SpatialScore's 2025 edition (Wu et al., arXiv 2505.17012)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from spatial_metrics.official import spatialscore_2025 as released
 from spatial_tasks.benchmarks import golds
-from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
 from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.data.annotations import AnnotationFile, Annotations, OnGitHub, OnHub
+from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.item import Item, Prompt, pictures_then_text
-from spatial_tasks.tabular.parquet import parquet_rows
-from spatial_tasks.tabular.text import decode, json_rows
 
 HUB_REPO = "haoningwu/SpatialScore"
 GITHUB_REPO = "haoningwu3639/SpatialScore"
@@ -112,8 +110,7 @@ class SpatialScore2025(Benchmark):
     hub_dataset = HUB_REPO
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        annotations = ANNOTATIONS[subset].load(local_copy())
-        return parse_rows(annotations, rows_of(annotations), to_item)
+        return parse_annotations(ANNOTATIONS[subset].load(local_copy()), to_item)
 
     def media(self) -> MediaFiles:
         return MediaFiles(Files(local_copy(), ARCHIVE))
@@ -140,13 +137,6 @@ def local_copy() -> LocalCopy:
         subfolders=("dataset", "SpatialScore", "SpatialScore/dataset", "version_0/dataset"),
         other_zips=("SpatialScore_benchmark*",),
     )
-
-
-def rows_of(annotations: Annotations) -> Iterable[tuple[str, dict[str, Any]]]:
-    """The authors released the rows as JSON and as Parquet."""
-    if annotations.where.endswith(".parquet"):
-        return parquet_rows(annotations.where, data=annotations.data)
-    return json_rows(decode(annotations.data, annotations.where), annotations.where)
 
 
 def to_item(_: int, fields: dict[str, Any]) -> Item:

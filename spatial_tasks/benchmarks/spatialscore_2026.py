@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from spatial_metrics.official import spatialscore_2026 as released
 from spatial_tasks.benchmarks import golds
-from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_json_rows
+from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.benchmarks.spatialscore_2025 import GITHUB_REPO, HUB_REPO
 from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
@@ -87,7 +87,7 @@ class SpatialScore2026(Benchmark):
     hub_dataset = HUB_REPO
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        return parse_json_rows(ANNOTATIONS.load(_local_copy()), _to_item)
+        return parse_annotations(ANNOTATIONS.load(_local_copy()), _to_item)
 
     def media(self) -> MediaFiles:
         return MediaFiles(Files(_local_copy(), ARCHIVE))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from spatial_tasks.benchmarks import spatialscore_2025 as edition
-from spatial_tasks.benchmarks.base import Questions, parse_rows
+from spatial_tasks.benchmarks.base import Questions, parse_rows, rows_of
 from spatial_tasks.item import Item
 
 # The paper's columns, by the start of `category_origin`. Inferred: these sizes reproduce every published overall score.
@@ -28,7 +28,7 @@ class VGBench(edition.SpatialScore2025):
     def load(self, subset: str, part: str | None = None) -> Questions:
         file = edition.ANNOTATIONS["full"]
         annotations = replace(file, other_names=(*file.other_names, "VGBench.json")).load(edition.local_copy())
-        rows = ((where, row) for where, row in edition.rows_of(annotations) if row.get("source") == "VGBench")
+        rows = ((where, row) for where, row in rows_of(annotations) if row.get("source") == "VGBench")
         return parse_rows(annotations, rows, _to_item)
 
 

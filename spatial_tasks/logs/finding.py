@@ -13,6 +13,7 @@ from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.replies import Reply, read_replies, task_in_name
 from spatial_tasks.logs.rescoring import ConflictError, score_replies
 from spatial_tasks.record import Record
+from spatial_tasks.tabular.text import reading
 
 _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
 
@@ -138,11 +139,8 @@ def _named_task(file: Path) -> str | None:
 
 
 def _has_records(file: Path) -> bool:
-    try:
-        with file.open("rb") as opened:
-            return b'"format_version"' in opened.readline(1 << 24)
-    except OSError as error:
-        raise SpatialTasksError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
+    with reading(file) as opened:
+        return b'"format_version"' in opened.readline(1 << 24)
 
 
 def _is_of(reply: Reply, task: str | None, *, exact: bool) -> bool:

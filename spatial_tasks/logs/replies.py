@@ -13,15 +13,19 @@ from pydantic import BaseModel, Field, Json, ValidationError
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.predictions import flagged, restored, split_truncation
 from spatial_tasks.logs.provenance import from_lmms, run_info, without_secrets
-from spatial_tasks.logs.rows import ID_FIELDS, REPLY_FIELDS, file_rows
 from spatial_tasks.logs.traces import split_trace
 from spatial_tasks.record import Details, Judgement, Origin, Record, RunInfo, Trace, load_record
 from spatial_tasks.scoring import DAMAGED
+from spatial_tasks.tabular.files import file_rows
 from spatial_tasks.tabular.text import clean_id
 
 Originals = Mapping[tuple[str | None, int | None], str]
 """Replies by id and rotation."""
 
+LARGEST_FILE = 2 << 30
+# The first of these that a row has is used. The later ones are VLMEvalKit's and the SpatialScore authors'.
+ID_FIELDS = ("id", "index")
+REPLY_FIELDS = ("response", "prediction", "pred_answer")
 _SAMPLES_NAME = re.compile(r"(?:^|_)samples_(.+)\.jsonl$")
 # The same questions as other people's tasks.
 _OUR_NAMES = {
@@ -81,9 +85,14 @@ class _Published(BaseModel):
 
 def read_replies(path: Path, originals: Originals | None = None) -> Iterator[Reply]:
     """`originals` are VLMEvalKit's replies as they were before it wrote this file."""
+    if path.is_file() and (size := path.stat().st_size) > LARGEST_FILE:
+        raise SpatialTasksError(
+            f"{path} has {size / 2**30:.1f} GB, and the limit is {LARGEST_FILE >> 30} GB. Check that it is a file "
+            "of replies. If it is, split it: several files form one run."
+        )
     task, run = task_in_name(path), None
     replies: list[Reply] = []
-    for where, row in file_rows(path):
+    for where, row in file_rows(path, (ID_FIELDS, REPLY_FIELDS), of_replies=True):
         if isinstance(row.get("logs"), list):  # lmms-eval's first layout: one object for a whole task.
             task = our_name((row.get("model_configs") or {}).get("task")) or task
             run = from_lmms(row.get("args"), row.get("model_configs"))

@@ -1,45 +1,35 @@
 """Read tables as text, cell by cell, with no value taken for missing."""
 
 import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import IO
 
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.tabular.text import encoding_of
+from spatial_tasks.tabular.text import Rows, decoding
 
 Required = Sequence[str | tuple[str, ...]]
 """Columns' names. Of those in a tuple, any one will do."""
-Rows = Iterator[tuple[str, dict[str, str]]]
 
 _LINES_BEFORE_HEADER = 10
 _LARGEST_CELL = 2**31 - 1  # A cell may hold several images.
 
 
 def table_rows(file: IO[bytes], name: str, required: Required, *, of_replies: bool = False) -> Rows:
-    """Each row by lower-case column name, with its place for use in messages. `file` must be seekable.
+    """Yield each row by lower-case column name.
 
     In a table `of_replies`, line endings within a cell are kept, and a row with too few cells gets a warning.
     """
-    encoding = encoding_of(file.read(4))
-    file.seek(0)
     csv.field_size_limit(_LARGEST_CELL)
-    text = io.TextIOWrapper(file, encoding, newline="" if of_replies else None)
-    try:
-        lines = (text.readline() for _ in range(_LINES_BEFORE_HEADER))
+    with decoding(file, name, newline="" if of_replies else None) as text:
+        lines = islice(text, _LINES_BEFORE_HEADER)
         splits = ((mark, next(csv.reader([line], delimiter=mark), [])) for line in lines for mark in "\t,;")
         delimiter, columns = _header(splits, name, required)
         yield from _rows(csv.reader(text, delimiter=delimiter, strict=True), columns, name, warn_if_short=of_replies)
-    except UnicodeError as error:
-        raise SpatialTasksError(f"{name} cannot be read: it is not UTF-8 text. Save it as UTF-8.") from error
-    finally:
-        if not file.closed:
-            text.detach()
 
 
 def grid_rows(grid: Iterable[Sequence[str]], name: str, required: Required) -> Rows:
-    """The same for the cells of a sheet. The header is looked for at once."""
+    """Return the rows of a sheet's cells. A missing header raises at once, and not at the first row."""
     rows = (cells for cells in grid if any(cells))
     _, columns = _header((("", cells) for cells in islice(rows, _LINES_BEFORE_HEADER)), name, required)
     return _rows(rows, columns, name)
@@ -57,9 +47,8 @@ def _rows(grid: Iterable[Sequence[str]], columns: list[str], name: str, *, warn_
             if any(_name(cell[:80]) != column[:80] for cell, column in zip(cells, columns, strict=False)):
                 yield where, blank | dict(zip(columns, cells, strict=False))
             where = f"{name}, row {number + 1}"
-    except (csv.Error, UnicodeError) as error:
-        reason = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
-        raise SpatialTasksError(f"{where} cannot be read: {reason}. Copy the file again, or mend it.") from error
+    except csv.Error as error:
+        raise SpatialTasksError(f"{where} cannot be read: {error}. Copy the file again, or mend it.") from error
     if short and warn_if_short:
         warn(f"{short[-1]}, so it may be cut off. The rest count as empty, in {len(short):,} such rows.")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.tabular.text import Rows
 
 
 def parquet_columns(path: Path) -> list[str]:
@@ -19,8 +20,8 @@ def parquet_rows(
     *,
     at_a_time: int = 1024,
     data: bytes | None = None,
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """With only the wanted columns, and each with its place for use in messages. `data` is the file, if it is read."""
+) -> Rows:
+    """Yield each row with only the wanted columns. `data` is the file's content, if that has been read."""
     with _opened(path, data) as table:
         columns = list(filter(is_wanted, table.schema_arrow.names))
         batches = table.iter_batches(at_a_time, columns=columns, use_threads=False)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from spatial_tasks.benchmarks.mmsi import INSTRUCTION
-from spatial_tasks.logs import rows as reader
+from spatial_tasks.logs import replies as reader
 from spatial_tasks.logs.provenance import from_lmms
 from spatial_tasks.logs.replies import read_replies
 from spatial_tasks.logs.traces import with_trace
@@ -88,7 +88,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(score, name):
         (b'{"id": {"0": 10}, "response": {"0": "B"}}', "orient='records'"),
         (b"id,response\n", "holds no replies"),
         (workbook(GRID)[:-200], "not a whole workbook"),
-        (workbook(GRID, GRID), "replies on 2 sheets"),
+        (workbook(GRID, GRID), "rows on 2 sheets"),
         (parquet(ROWS)[:-9], "Cannot read"),
         (b"index,question,prediction\n10,Which bird is this?,B\n", "cannot be matched to one question"),
     ],

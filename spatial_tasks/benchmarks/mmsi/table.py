@@ -32,9 +32,7 @@ from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteFile
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.tabular.delimited import table_rows
 from spatial_tasks.tabular.parquet import images_in
-from spatial_tasks.tabular.text import clean_id
-
-Row = dict[str, Any]
+from spatial_tasks.tabular.text import Row, clean_id
 
 _NOT_TEXT = ("images", "image", "thought")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
