@@ -1,6 +1,5 @@
 """Several encoded images in one cache file, so that they are there together or not at all."""
 
-import io
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +8,9 @@ from spatial_tasks.data import storage
 
 
 def write_bundle(path: Path, images: Sequence[bytes]) -> None:
-    """Call with the folder's lock held."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as bundle:
+    with storage.replacing(path) as file, zipfile.ZipFile(file, "w") as bundle:
         for number, image in enumerate(images):
             bundle.writestr(str(number), image)
-    storage.write_whole(path, buffer.getvalue())
 
 
 def read_bundle(path: Path) -> list[bytes] | None:
