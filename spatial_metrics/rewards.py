@@ -1,17 +1,12 @@
 """One call from a reply and its gold to a score, for reinforcement learning."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from string import ascii_uppercase
 
+from spatial_metrics.golds import letter_of, quantity_of, yes_or_no
 from spatial_metrics.grading import Grading, grade
 from spatial_metrics.reading import Kind, read_answer
-from spatial_metrics.reading.units import unit_of
-
-_LETTER = re.compile(r"\(?([A-Za-z])\)?\.?")
-_QUANTITY = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)?(\.\d+)?(?<=\d)(?:[eE][-+]?\d+)?) ?(.*)")
 
 
 def reward(
@@ -45,28 +40,21 @@ def reward(
     if options is not None and len(options):
         labelled = options if isinstance(options, Mapping) else dict(zip(ascii_uppercase, options, strict=False))
         return float(read_answer(reply, "choice", labelled, question=question).value == _label(text, labelled))
-    if letter := _LETTER.fullmatch(text):
-        letters = dict.fromkeys(ascii_uppercase[:8] + letter[1].upper(), "")
-        return float(read_answer(reply, "choice", letters).value == letter[1].upper())
-    if word := {"yes": "yes", "true": "yes", "no": "no", "false": "no"}.get(text.lower().rstrip(".")):
+    if letter := letter_of(text, alone=True):
+        return float(read_answer(reply, "choice", dict.fromkeys(ascii_uppercase[:8] + letter, "")).value == letter)
+    if word := yes_or_no(text, alone=True):
         return float(read_answer(reply, "yesno", question=question).value == word)
-    number = _QUANTITY.fullmatch(text)
-    if (
-        not number
-        or (number[3] and not unit_of(number[3]))
-        or not math.isfinite(value := float(number[1].replace(",", "")))
-    ):
+    if not (number := quantity_of(text, alone=True)):
         raise ValueError(f"The gold {gold!r} is no letter, yes, no or number. If it is an option's text, pass options.")
-    unit = number[3] or unit
-    whole = isinstance(gold, Integral) or number[1].replace(",", "").isdigit()
+    unit = number.unit or unit
+    whole = isinstance(gold, Integral) or number.is_whole
     kind: Kind = "count" if whole and not unit else "number"
     predicted = read_answer(reply, kind, unit=unit, question=question).value
-    return grade(predicted=predicted, gold=value, grading=grading or ("exact" if kind == "count" else "mra"))
+    return grade(predicted=predicted, gold=number.value, grading=grading or ("exact" if kind == "count" else "mra"))
 
 
 def _label(gold: str, options: Mapping[str, str]) -> str:
-    letter = _LETTER.fullmatch(gold)
-    for label in (gold, letter[1].upper() if letter else gold):
+    for label in (gold, letter_of(gold, alone=True) or gold):
         if label in options:
             return label
     labels = [label for label, text in options.items() if str(text).strip().lower() == gold.lower()]

@@ -1,16 +1,14 @@
 """Turn the answer in an authors' row into an Item's `kind`, `gold` and `unit`."""
 
 import re
-from fractions import Fraction
 from typing import Any
 
 from spatial_metrics import read_answer
+from spatial_metrics.golds import quantity_of, yes_or_no
 from spatial_metrics.reading.units import unit_of
 
 Fields = dict[str, Any]
 
-_LETTER = re.compile(r"\(?([A-Za-z])(?:[).:].*)?", re.DOTALL)
-_QUANTITY = re.compile(r"([-+]?(?:\d+/[1-9]\d*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?))\s*(.*)")
 _LENGTH = r"(?:(?:centi|milli|kilo)?met(?:er|re)s?|inches|feet|yards|[cmk]?m|ft)"
 _UNIT = rf"((?:square |cubic )?{_LENGTH}(?:\^?[23]|[²³]|/s| per second)?|km/h|degrees|radians|seconds)(?![\w/])"
 _ASKED_UNIT = re.compile(rf"(?:\b(?:in|many) |[(\[]|units?: ?)(?:units of )?{_UNIT}")
@@ -39,11 +37,6 @@ _SHORT_NAMES = (
 )
 
 
-def letter_of(answer: str) -> str | None:
-    """From "B", "(b)" or "B. left"."""
-    return match[1].upper() if (match := _LETTER.fullmatch(answer.strip())) else None
-
-
 def choice(gold: str, options: dict[str, str]) -> Fields:
     """Where a question's options are malformed or cannot be found, a letter can still be read."""
     return {
@@ -54,16 +47,14 @@ def choice(gold: str, options: dict[str, str]) -> Fields:
 
 
 def yes_no(answer: str) -> Fields | None:
-    word = re.match(r"\s*(yes|no|true|false)\b", answer.lower())
-    return {"kind": "yesno", "gold": "yes" if word[1] in ("yes", "true") else "no"} if word else None
+    return {"kind": "yesno", "gold": word} if (word := yes_or_no(answer)) else None
 
 
 def quantity(answer: str, *, question: str = "", unit: str = "", counts: bool = False) -> Fields | None:
     """The unit is the answer's own, or else `unit`, or else the one that the question uses."""
-    if not (match := _QUANTITY.fullmatch(answer.strip())):
+    if not (number := quantity_of(answer)):
         return None
-    gold = float(Fraction(match[1]))
-    named = unit_of(match[2] or unit or ("" if counts else _unit_in(question)))
+    gold, named = number.value, unit_of(number.unit or unit or ("" if counts else _unit_in(question)))
     short = next((name for name in _SHORT_NAMES if unit_of(name) == named), None)
     if not named or not short:
         return {"kind": "count" if counts else "number", "gold": gold}

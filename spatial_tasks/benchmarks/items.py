@@ -1,7 +1,6 @@
 """Users' own questions, in the Item format that `spatial-tasks export` writes. A task's `subset` is where they are."""
 
 import json
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from spatial_metrics import Grading, Kind, read_answer
+from spatial_metrics.golds import quantity_of
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
 from spatial_tasks.benchmarks.options import parse_options
@@ -190,8 +190,9 @@ def _gold(row: _Row) -> str | float:
             return gold
         raise ValueError(f"the gold {gold!r} is none of the options' labels ({', '.join(row.options or ())})")
     if row.kind in ("count", "number", "length"):
-        if re.fullmatch(r"[-+]?[\d.]+(?:e[-+]?\d+)?", gold) and gold.count(".") < 2 and math.isfinite(float(gold)):
-            return float(gold)
+        # A comma may be a decimal one, from a spreadsheet.
+        if (number := quantity_of(gold)) and not number.unit and "," not in gold:
+            return number.value
         raise ValueError(f"the gold {gold!r} is not a plain number (its unit goes in `unit`)")
     if not (fields := golds.yes_no(gold) if row.kind == "yesno" else gold and golds.phrase(gold)):
         raise ValueError(f"the gold {gold!r} is no answer of the kind {row.kind}")

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import ClassVar
 
+from spatial_metrics.golds import letter_of
 from spatial_metrics.official import sibench as released
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows, snake_case
@@ -208,7 +209,7 @@ def _answer_fields(answer_type: str, answer: str, question: str) -> golds.Fields
         return golds.yes_no(answer) or golds.phrase(answer)
     if answer_type == "MCQ":
         options = parse_options(question)
-        gold = golds.letter_of(answer) or next((key for key, text in options.items() if text == answer.strip()), None)
+        gold = letter_of(answer) or next((key for key, text in options.items() if text == answer.strip()), None)
         if not gold:
             raise ValueError(f"the column answer is {answer!r}, which is no option's letter")
         return golds.choice(gold, options)

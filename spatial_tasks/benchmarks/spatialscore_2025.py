@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from spatial_metrics.golds import letter_of
 from spatial_metrics.official import spatialscore_2025 as released
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
@@ -159,7 +160,7 @@ def to_item(_: int, fields: dict[str, Any]) -> Item:
 def _answer_fields(row: _Row) -> golds.Fields:
     answer = row.answer.strip()
     if row.question_type == "multi-choice":
-        if not (gold := golds.letter_of(answer)):
+        if not (gold := letter_of(answer)):
             raise ValueError(f"the answer {answer!r} is no option's letter")
         return golds.choice(gold, parse_options(row.question))
     if row.question_type == "judgment":

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from spatial_metrics.golds import letter_of
 from spatial_metrics.official import spatialscore_2026 as released
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
@@ -152,7 +153,7 @@ def _answer_fields(row: _Row, unit: str) -> golds.Fields | None:
         return fields and fields | {"grading": "mra"}
     options = dict(zip("ABCDEF", row.options or (), strict=False)) or parse_options(row.question)
     by_text = next((letter for letter, text in options.items() if text.strip() == row.answer.strip()), None)
-    gold = golds.letter_of(row.answer) or by_text or row.answer
+    gold = letter_of(row.answer) or by_text or row.answer
     return {"kind": "choice", "options": options or dict.fromkeys("ABCDEF", ""), "gold": gold}
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from spatial_tasks.benchmarks.golds import letter_of
+from spatial_metrics.golds import letter_of
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
 from spatial_tasks.logs.replies import Reply
