@@ -19,7 +19,6 @@ EXPLANATION = (
 )
 _PREFIX, _SEPARATOR = "overlap:", "|"
 _HEIGHT_PX = 640
-_FEWEST_MATCHES = 15  # Any 7 points fit some pair of cameras, and by chance a few more do.
 _MOST_LINES = 12
 
 
@@ -69,24 +68,16 @@ def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, P
     import cv2
     import numpy as np
 
-    (left_points, left_features), (right_points, right_features) = (
-        cv2.SIFT.create().detectAndCompute(np.asarray(view.convert("L")), None) for view in (left, right)
-    )
-    if min(len(left_points), len(right_points)) < _FEWEST_MATCHES:
+    from spatial_tasks.data.sift import FEWEST_MATCHES, Matcher
+
+    matcher = Matcher(ratio=0.7)
+    if not (found := matcher.matches(*(matcher.features(np.asarray(view.convert("L"))) for view in (left, right)))):
         return []
-    candidates = cv2.BFMatcher(cv2.NORM_L2).knnMatch(left_features, right_features, k=2)
-    distinct = sorted(
-        (best for best, second in candidates if best.distance < 0.7 * second.distance), key=lambda m: -m.distance
-    )
-    # Each point on the right keeps only its best match.
-    by_target = {right_points[match.trainIdx].pt: left_points[match.queryIdx].pt for match in distinct}
-    pairs = [(start, end) for end, start in reversed(by_target.items())]
-    if len(pairs) < _FEWEST_MATCHES:
-        return []
-    starts, ends = (np.array(points, dtype=np.float32) for points in zip(*pairs, strict=True))
+    starts, ends = (points.astype(np.float32) for points in found)
     _, agrees = cv2.findFundamentalMat(starts, ends, cv2.FM_RANSAC, 1.5, 0.999)
-    if agrees is None or agrees.sum() < _FEWEST_MATCHES:
+    if agrees is None or agrees.sum() < FEWEST_MATCHES:
         return []
+    pairs = zip(found[0].tolist(), found[1].tolist(), strict=True)
     chosen: list[tuple[Point, Point]] = []
     for pair, kept in zip(pairs, agrees.ravel(), strict=True):
         if kept and all(np.hypot(*np.subtract(pair[0], other)) > left.height / 12 for other, _ in chosen):

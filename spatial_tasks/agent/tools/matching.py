@@ -1,5 +1,6 @@
 """Tools that relate the pixels of two images, built on OpenCV alone."""
 
+from functools import partial
 from typing import Any
 
 import cv2
@@ -9,30 +10,20 @@ from numpy.typing import NDArray
 from spatial_tasks.agent.tool import ToolError, tool
 from spatial_tasks.agent.tools.targets import Point, Region, checked_box, checked_point, inside
 from spatial_tasks.agent.view import View
+from spatial_tasks.data.sift import FEWEST_MATCHES, Matcher, Points
 
-Points = NDArray[np.float64]
-
-FEWEST_MATCHES = 15  # Any 7 points fit some pair of cameras, and by chance a few more do.
+_MATCHER = Matcher(0.75, one_to_one=True, sift=(4000, 3, 0.02, 10, 1.6, True))
 _UNRELATED = "Too few points match. The images may not overlap, or may have too little texture."
 _NEIGHBOURS = 8
 _FLOW_SIDE_PX = 800
 
 
 def matches(first: View, second: View) -> tuple[Points, Points]:
-    """Distinctive SIFT matches, the best first. Some are still wrong."""
-    (first_points, first_features), (second_points, second_features) = map(_features, (first, second))
-    if min(len(first_points), len(second_points)) < FEWEST_MATCHES:
+    """Return the matched points of each image, the best first. Some are still wrong."""
+    features = (view.remembered("sift", partial(_MATCHER.features, view.grey)) for view in (first, second))
+    if not (found := _MATCHER.matches(*features)):
         raise ToolError(_UNRELATED)
-    candidates = cv2.BFMatcher(cv2.NORM_L2).knnMatch(first_features, second_features, k=2)
-    distinct = sorted(
-        (best for best, rival in candidates if best.distance < 0.75 * rival.distance), key=lambda m: -m.distance
-    )
-    # Many points on one would fit any model, so each place keeps only its best match.
-    for points, index in ((second_points, "trainIdx"), (first_points, "queryIdx")):
-        distinct = sorted({tuple(points[getattr(m, index)]): m for m in distinct}.values(), key=lambda m: -m.distance)
-    if len(distinct) < FEWEST_MATCHES:
-        raise ToolError(_UNRELATED)
-    return first_points[[m.queryIdx for m in distinct[::-1]]], second_points[[m.trainIdx for m in distinct[::-1]]]
+    return found
 
 
 def agreeing(mask: Any) -> NDArray[np.bool_]:
@@ -49,14 +40,6 @@ def _likeness(one: Any, two: Any) -> Any:
         cv2.blur(values, (11, 11)) for values in (first, second, first**2, second**2, first * second)
     )
     return (product - mean_1 * mean_2) / np.sqrt((square_1 - mean_1**2 + 0.5) * (square_2 - mean_2**2 + 0.5))
-
-
-def _features(view: View) -> tuple[Points, Any]:
-    def find() -> tuple[Points, Any]:
-        keypoints, features = cv2.SIFT.create(4000, 3, 0.02, 10, 1.6, True).detectAndCompute(view.grey, None)
-        return np.array([keypoint.pt for keypoint in keypoints]), features
-
-    return view.remembered("sift", find)
 
 
 @tool
