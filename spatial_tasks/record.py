@@ -105,6 +105,10 @@ class Record(Details, Item, Origin):
     format_version: int = FORMAT_VERSION
     response: str
     reading: Reading
+    reader_version: int | None = None
+    """None in the Records of spatial-tasks 0.1."""
+    reading_checksum: str | None = None
+    """Of all that the reader was given, so that an edited Record is read again."""
     failed: bool
     score: float
     official_score: float

@@ -23,8 +23,10 @@ from spatial_metrics.reading.truncation import had_answered
 from spatial_metrics.reading.units import unit_of
 from spatial_metrics.reading.yesno import YesNoFinder
 
-__all__ = ["MAX_REPLY_CHARS", "Kind", "Reading", "read_answer"]
+__all__ = ["MAX_REPLY_CHARS", "READER_VERSION", "Kind", "Reading", "read_answer"]
 
+READER_VERSION = 2
+"""Raise it with any change that could read a reply otherwise. Records of another version are read again."""
 MAX_REPLY_CHARS = 1 << 20
 _BARE_LETTERS = {form.format(letter): letter for letter in "ABCDEF" for form in ("{}", "({})", "{}.")}
 

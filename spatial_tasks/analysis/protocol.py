@@ -16,6 +16,7 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
         "task": [first.task],
         "data revision": [first.data_revision],
         "task and scorer version": [record.task_version for record in records],
+        "reader version": [first.reader_version],
         **{name: [value] for name, value in first.settings.items()},
         "host": [run.host or _UNKNOWN for run in runs],
     }

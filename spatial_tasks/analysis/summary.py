@@ -30,6 +30,7 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
         "task": first.task,
         "model": first.run.model if first.run else None,
         "task_version": first.task_version,
+        "reader_version": first.reader_version,
         "data_revision": first.data_revision,
         "settings": first.settings,
         "missing": missing,

@@ -1,8 +1,9 @@
 """The one scoring path: a reply becomes a Record."""
 
+import zlib
 from typing import Any
 
-from spatial_metrics import Reading, grade, read_answer
+from spatial_metrics import READER_VERSION, Reading, grade, read_answer
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.item import Item
 from spatial_tasks.record import Origin, Record, fields_of
@@ -31,27 +32,35 @@ def is_failure(reply: str) -> bool:
     return reply.lstrip().startswith(_FAILURE_MARKS)
 
 
-def score_reply(item: Item, reply: str, origin: Origin, *, truncated: bool | None = None, **extras: Any) -> Record:
-    """Read and grade a reply. A Record may be given as the item and as the origin, to score it again."""
+def score_reply(item: Item, reply: str, origin: Origin, **details: Any) -> Record:
+    """Read and grade a reply. `details` are fields of `Details`.
+
+    A Record may be given as the item and as the origin, to score it again. Its reading is then kept, if this version
+    of the reader made it from the same reply and question.
+    """
+    asked, truncated = (reply, item.kind, item.options, item.unit, item.question), bool(details.get("truncated"))
+    checksum = f"{zlib.crc32(' '.join(map(str, (*asked, truncated))).encode(errors='surrogatepass')):08x}"
     released = get_benchmark(origin.benchmark).released_scores(item, reply)
     if failed := is_failure(reply):
         reply = redact(reply)  # An endpoint's error may quote the key.
         reading = Reading(None, "failed", (0, 0))
+    elif isinstance(item, Record) and (item.reader_version, item.reading_checksum) == (READER_VERSION, checksum):
+        reading = item.reading
     else:
-        reading = read_answer(reply, item.kind, item.options, item.unit, item.question, truncated=bool(truncated))
+        reading = read_answer(*asked, truncated=truncated)
     if failed or not reply.strip():  # Some released scorers would give credit even for these.
         released = dict.fromkeys(released, 0.0)
     score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
-    official = released.pop("official_score", score)
     return Record(
         **fields_of(item, Item),
         **fields_of(origin, Origin),
-        **extras,
-        truncated=truncated,
+        **details,
         response=reply,
         reading=reading,
+        reader_version=READER_VERSION,
+        reading_checksum=checksum,
         failed=failed,
         score=score,
-        official_score=official,
+        official_score=released.pop("official_score", score),
         other_scores=released,
     )

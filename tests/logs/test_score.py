@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from spatial_metrics import READER_VERSION
 from support.command import refusal
 from support.files import jsonl, read_jsonl, write
 from support.host import run
@@ -158,3 +159,33 @@ def test_a_circular_table_by_rotation_or_by_the_authors_key(command, everything)
     assert [summary[name] for name in ("n", "score", "first_rotation_score", "missing_rotations")] == [2, 0.5, 1, 0.5]
     assert summary["baselines"] == {"chance": 1 / 256, "best_constant": 0, "consistent_guess": 0.25}
     assert "rotation 1 of question 0" in refusal(command, jsonl(by_column), options=("--task", "mmsi"))
+
+
+@pytest.mark.parametrize(
+    ("change", "is_read_again"),
+    [
+        ({}, False),
+        ({"reader_version": READER_VERSION - 1}, True),
+        ({"reader_version": None, "reading_checksum": None}, True),
+        ({"response": "I choose (B)."}, True),
+        ({"options": {"A": "up", "B": "down"}}, True),
+        ({"truncated": True}, True),
+    ],
+)
+def test_a_stored_reading_is_trusted_only_for_the_same_reader_reply_and_question(
+    command, tmp_path, change, is_read_again
+):
+    out = tmp_path / "records.jsonl"
+    command(jsonl(ROWS[:1]), options=("--task", "spatialscore_hard", "--items", out))
+    [record] = read_jsonl(out)
+    record["reading"]["rule"] = "as stored"
+    summary = command(jsonl([record | change]), options=("--json", "--items", out))
+    [again] = read_jsonl(out)
+    assert (again["reading"]["rule"] != "as stored") == is_read_again
+    assert again["reader_version"] == summary["reader_version"] == READER_VERSION
+
+
+def test_a_corrected_gold_is_graded_against_the_stored_reading(command, tmp_path):
+    out = tmp_path / "records.jsonl"
+    assert command(jsonl(ROWS[:1]), options=("--task", "spatialscore_hard", "--json", "--items", out))["score"] == 1
+    assert command(jsonl([read_jsonl(out)[0] | {"gold": "A"}]), options=("--json",))["score"] == 0
