@@ -132,7 +132,7 @@ def load_task(name: str) -> Task:
     if not benchmark.tests_the_wrapper:
         items = interleave(items, list(benchmark.breakdowns_of(items)))
     ordered = {item.id: item for item in items}
-    return Task(spec, benchmark, get_condition(spec.condition, benchmark, items), origin, ordered, matches_pin)
+    return Task(spec, benchmark, get_condition(spec.condition)(benchmark, items), origin, ordered, matches_pin)
 
 
 def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:

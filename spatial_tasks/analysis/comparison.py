@@ -7,6 +7,7 @@ from typing import Any
 from spatial_metrics.uncertainty import holm, paired_difference
 from spatial_tasks.analysis.protocol import differences, unknowns
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.logs.finding import Run
 from spatial_tasks.logs.traces import cost_in_words
@@ -33,7 +34,7 @@ def compare(runs: Sequence[Run], *, metric: str = "score", intersect: bool = Fal
 
 def compare_pair(baseline: Run, other: Run, *, metric: str = "score", intersect: bool = False) -> dict[str, Any]:
     """The difference is `other` less `baseline`, but always sighted less blind, and an agent less its backbone."""
-    if other.first.condition == "blind" != baseline.first.condition or is_backbone(other, baseline):
+    if (_is_blind(other) and not _is_blind(baseline)) or is_backbone(other, baseline):
         baseline, other = other, baseline
     pairs = _pairs(baseline, other, metric, intersect)
     questions = [pair.question for pair in pairs]
@@ -69,7 +70,11 @@ def is_blind_twin(blind: Run, sighted: Run) -> bool:
     """Not where the two are known to be different models, or to differ in more than the pictures."""
     models = [run.first.run and run.model and (run.model, run.first.run.checkpoint) for run in (blind, sighted)]
     one_model = models[0] == models[1] or not all(models)
-    return one_model and blind.first.condition == "blind" and sighted.first.condition is None
+    return one_model and _is_blind(blind) and sighted.first.condition is None
+
+
+def _is_blind(run: Run) -> bool:
+    return not get_condition(run.first.condition).shows_pictures
 
 
 def is_backbone(plain: Run, agent: Run) -> bool:
@@ -120,8 +125,10 @@ def _questions(run: Run, metric: str, *, answered_only: bool) -> dict[str, tuple
         run.records = with_judged_scores(run.records, ["reading"])
     if metric not in run.first.scores:
         raise SpatialTasksError(f"{run.name} has no {metric}. Give --metric one of: {', '.join(run.first.scores)}.")
-    values = by_question(metric, (contribution(record, record.scores[metric]) for record in run.records))
-    answered = by_question("answered", (contribution(record, not record.failed) for record in run.records))
+    values = by_question(
+        run.first.condition, metric, (contribution(record, record.scores[metric]) for record in run.records)
+    )
+    answered = by_question(None, "answered", (contribution(record, not record.failed) for record in run.records))
     questions = {record.id: record for record in sorted(run.records, key=lambda record: -record.rotation)}
     return {
         key[0]: (questions[key[0]], value) for key, value in values.items() if answered[key] == 1 or not answered_only

@@ -1,18 +1,17 @@
 """A run's scores, with their uncertainty and the baselines that they should be read against."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from spatial_metrics.baselines import best_constant, chance
 from spatial_metrics.classification import macro_scores
 from spatial_tasks.analysis.published import nearest
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import warn
 from spatial_tasks.logs.traces import agent_cost, cost_in_words
 from spatial_tasks.record import Record, RunInfo
-from spatial_tasks.scoring.aggregation import CIRCULAR_METRICS, estimates, truncated_share
+from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
 from spatial_tasks.tasks import ADDED_TEXTS
 
@@ -44,7 +43,7 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
             name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()
         },
     }
-    if benchmark.labels and first.condition != "circular":
+    if benchmark.labels and not get_condition(first.condition).has_rotations:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)
         summary |= {f"macro_{name}": value for name, value in macro._asdict().items()}
     notes = _notes(summary, records, benchmark.note) + judge_notes(records)
@@ -103,7 +102,7 @@ def _scores(records: Sequence[Record]) -> dict[str, Any]:
     result: dict[str, Any] = {"n": len({record.id for record in records})}
     for name, estimate in estimates(records).items():
         result[name] = estimate.mean
-        if name.endswith("score") or name not in CIRCULAR_METRICS:
+        if name.endswith("score") or name not in get_condition(records[0].condition).metrics:
             prefix = "" if name == "score" else f"{name}_"
             result |= {f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
     return result
@@ -111,15 +110,12 @@ def _scores(records: Sequence[Record]) -> dict[str, Any]:
 
 def _baselines(records: Sequence[Record]) -> dict[str, Any]:
     questions = list({record.id: record for record in records}.values())
-    winnable = [question for question in questions if question.rotations == 1 or not question.is_lettered]
-    score, answers = best_constant(winnable) if winnable else (0.0, {})
-    baselines = {"chance": chance(questions), "best_constant": score * (len(winnable) / len(questions))}
-    if questions[0].condition == "circular":
-        # A model that guesses an option's text, and then keeps to it, has the plain chance.
-        baselines["consistent_guess"] = baselines["chance"]
-        # A guess must be right in every rotation, and no one letter is.
-        baselines["chance"] = math.fsum(chance([one]) ** one.rotations for one in questions) / len(questions)
-    return {"baselines": baselines, "best_constant_answers": answers}
+    condition = get_condition(records[0].condition)
+    score, answers = condition.best_constant(questions)
+    return {
+        "baselines": condition.chance_levels(questions) | {"best_constant": score},
+        "best_constant_answers": answers,
+    }
 
 
 def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -145,10 +141,7 @@ def _notes(summary: dict[str, Any], records: Sequence[Record], benchmark_note: s
         notes.append(f"Each question was asked {repeats} times, and scores the mean of its replies.")
     if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary["settings"]]:
         notes.append(f"The authors' prompt was sent with a {' and a '.join(added)}, so the protocol is not theirs.")
-    if share := summary.get("asked_once"):
-        notes.append(
-            f"{round(share * n):,} of {n:,} questions have no options that can be rotated, and were asked once."
-        )
+    notes += get_condition(records[0].condition).notes(summary, n)
     if credited := sum(record.unread and record.official_score > 0 for record in records):
         notes.append(f"The released scorer gives credit to {credited:,} of the replies that commit to no answer.")
     if summary["data_revision"].startswith("unverified"):

@@ -12,13 +12,12 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from spatial_tasks.catalog.folder import suite_files, task_files
+from spatial_tasks.conditions import all_conditions
 from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.tabular.text import read_text
 
 VARIABLE = "SPATIAL_TASKS_PATH"
-_CONDITIONS = (None, "blind", "cot", "circular")
 _GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
-_ROOM_TO_REASON = 4096
 
 
 class _File(BaseModel):
@@ -79,14 +78,12 @@ def _tasks(places: str) -> dict[str, OwnTask]:
         file = _read(path)
         items = file.items if file.items.startswith("hf://") else str(path.parent / Path(file.items).expanduser())
         common = {"version": file.version, "benchmark": "items", "subset": items, "rows": file.rows}
-        for condition in _CONDITIONS:
-            name = f"{file.task}_{condition}" if condition else file.task
+        for condition in (condition for condition in all_conditions().values() if condition.for_own_tasks):
+            name = f"{file.task}_{condition.name}" if condition.name else file.task
             if name in tasks or name in task_files() or name in suite_files():
                 raise SpatialTasksError(f"{path} defines the task {name}, which exists already. Give it another name.")
-            generation = _GREEDY | file.generation_kwargs
-            if condition == "cot":
-                generation["max_new_tokens"] = max(_ROOM_TO_REASON, generation["max_new_tokens"])
-            tasks[name] = OwnTask(common | {"condition": condition, "download": "your own data"}, generation)
+            generation = condition.generation(_GREEDY | file.generation_kwargs)
+            tasks[name] = OwnTask(common | {"condition": condition.name, "download": "your own data"}, generation)
     return tasks
 
 

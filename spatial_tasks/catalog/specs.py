@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict
 
 from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.catalog.own_tasks import own_tasks
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
 
 
@@ -29,7 +30,7 @@ class TaskSpec(BaseModel):
     """Whether that count was worked out from published scores, and not from the files."""
     part: dict[str, str] = {}
     """The one category to keep, by its breakdown."""
-    condition: Literal["blind", "cot", "circular", "overlap", "1shot", "2shot", "3shot"] | None = None
+    condition: str | None = None
     download: str
     """How much the whole benchmark takes to fetch, in words."""
 
@@ -83,9 +84,11 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def generation_settings(name: str) -> dict[str, Any]:
+    """Return what the task's file gives, as its condition changes it."""
     if name not in _task_files():
         return own_tasks()[name].generation
-    return dict(_values(_task_files()[name], "generation_kwargs")[-1])
+    written = [value for value in _values(_task_files()[name], "generation_kwargs") if isinstance(value, dict)]
+    return get_condition(get_spec(name).condition).generation(dict(written[-1]))
 
 
 def _metadata(path: Path) -> dict[str, Any]:

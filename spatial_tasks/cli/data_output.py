@@ -6,6 +6,7 @@ from typing import Any
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.output import new_console, new_table
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import some
 
 _PIN = {True: "a file that the authors released", False: "DIFFERS from the pinned file", None: "no checksum is known"}
@@ -20,7 +21,9 @@ _DEFECTS = {
 
 def describe(spec: TaskSpec) -> dict[str, Any]:
     download = f"part of {spec.download}" if spec.part else spec.download
-    return spec.model_dump() | {"download": "questions only" if spec.condition == "blind" else download}
+    return spec.model_dump() | {
+        "download": download if get_condition(spec.condition).shows_pictures else "questions only"
+    }
 
 
 def print_tasks(specs: Sequence[TaskSpec]) -> None:

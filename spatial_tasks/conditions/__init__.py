@@ -1,21 +1,23 @@
-"""Ways of asking a benchmark's questions. Each is written once, and knows no benchmark."""
+"""Ways of asking a benchmark's questions. Each is a module here with a `CONDITIONS`, and knows no benchmark."""
 
-from collections.abc import Sequence
+import importlib
+import pkgutil
+from functools import cache
 
-from spatial_tasks.benchmarks import Benchmark
-from spatial_tasks.conditions.base import Blind, ChainOfThought, Condition
-from spatial_tasks.conditions.circular import Circular
-from spatial_tasks.conditions.few_shot import FewShot
-from spatial_tasks.conditions.overlap import Overlap
-from spatial_tasks.item import Item
+from spatial_tasks.conditions.base import Condition
+from spatial_tasks.errors import SpatialTasksError
 
-__all__ = ["Condition", "get_condition"]
-
-_CONDITIONS = {None: Condition, "blind": Blind, "cot": ChainOfThought, "circular": Circular, "overlap": Overlap}
+__all__ = ["Condition", "all_conditions", "get_condition"]
 
 
-def get_condition(name: str | None, benchmark: Benchmark, items: Sequence[Item]) -> Condition:
-    """`items` are the questions that will be asked."""
-    if name and name.endswith("shot"):
-        return FewShot(benchmark, int(name.removesuffix("shot")), items)
-    return _CONDITIONS[name](benchmark)
+@cache
+def all_conditions() -> dict[str | None, type[Condition]]:
+    """Return every condition by its name. None names the benchmark as its authors ask it."""
+    modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
+    return {condition.name: condition for module in modules for condition in module.CONDITIONS}
+
+
+def get_condition(name: str | None) -> type[Condition]:
+    if name not in all_conditions():
+        raise SpatialTasksError(f"This release has no condition named {name!r}. Upgrade spatial-tasks.")
+    return all_conditions()[name]

@@ -1,36 +1,81 @@
-"""The benchmark as its authors ask it, and the conditions that only change its words."""
+"""What a condition may declare. The defaults ask a benchmark as its authors do."""
 
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from spatial_metrics.baselines import BestConstant, best_constant, chance
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.data.media import Media
 from spatial_tasks.item import Item, Prompt
+from spatial_tasks.record import Record
 
-# Our own wording. No benchmark's authors released theirs.
-THINKING_CUE = (
-    "\n\nReason first, even if you were asked above to give only the answer. Let's think step by step. "
-    'Then end with "Final answer:" and the answer, in the form asked for above.'
-)
+Fold = Callable[[Mapping[int, Any], int], float]
+"""Makes a question's value from those of its replies, by rotation, and the number of rotations that it has."""
+
+
+class Metric(NamedTuple):
+    """A metric that a condition adds. One whose name ends in "score" is given with an interval."""
+
+    fold: Fold
+    value: Callable[[Record], Any] = lambda record: record.score
+    applies: Callable[[Record], bool] = lambda record: True
+    higher_is_better: bool = True
+    is_shown_by_category: bool = False
 
 
 class Condition:
-    def __init__(self, benchmark: Benchmark) -> None:
+    name: ClassVar[str | None] = None
+    """The ending of its tasks' names."""
+    for_own_tasks: ClassVar[bool] = True
+    """Whether every task of a user's own gets it."""
+    shows_pictures: ClassVar[bool] = True
+    has_rotations: ClassVar[bool] = False
+    """Whether a question may be several requests, numbered by `rotation`. Its scores are then on another scale."""
+    metrics: ClassVar[Mapping[str, Metric]] = {}
+    """What it reports besides the scores. They need `has_rotations`."""
+    table_title: ClassVar[str] = ""
+    table_columns: ClassVar[Mapping[str, str]] = {}
+    """Its own table in a report, if it has one: each metric's heading."""
+    baselines_to_beat: ClassVar[Mapping[str, str]] = {"best_constant": "the best constant answer"}
+    """A summary says so if the score is not clearly above one of these, in these words."""
+
+    def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:
+        """`items` are the questions that will be asked."""
         self.benchmark = benchmark
 
     def requests(self, item: Item) -> list[Item]:
-        """The forms in which a question is asked."""
+        """Return the forms in which a question is asked."""
         return [item]
 
     def prompt(self, item: Item) -> Prompt:
-        return self.benchmark.prompt(item, blind=False)
+        return self.benchmark.prompt(item, blind=not self.shows_pictures)
 
     def media(self) -> Media:
         return self.benchmark.media()
 
+    @staticmethod
+    def generation(settings: dict[str, Any]) -> dict[str, Any]:
+        """Return its generation settings, given those of the plain task."""
+        return settings
 
-class Blind(Condition):
-    def prompt(self, item: Item) -> Prompt:
-        return self.benchmark.prompt(item, blind=True)
+    @staticmethod
+    def fold(scores: Mapping[int, float], rotations: int) -> float:
+        """Score a question by the worst of its requests, so that a missing one never raises a score."""
+        return float(min(scores.values())) if len(scores) == rotations else 0.0
+
+    @staticmethod
+    def chance_levels(questions: Sequence[Item]) -> dict[str, float]:
+        """Return what guessing scores, as `chance` and under any other names."""
+        return {"chance": chance(questions)}
+
+    @staticmethod
+    def best_constant(questions: Sequence[Item]) -> BestConstant:
+        return best_constant(questions)
+
+    @staticmethod
+    def notes(shares: Mapping[str, float], n: int) -> list[str]:
+        """Return what a summary of `n` questions should say, given the values of its `metrics`."""
+        return []
 
 
-class ChainOfThought(Condition):
-    def prompt(self, item: Item) -> Prompt:
-        return super().prompt(item).with_text(THINKING_CUE)
+CONDITIONS = (Condition,)

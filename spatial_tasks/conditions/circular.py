@@ -1,12 +1,46 @@
 """Ask a question once for each place that its options can be rotated to."""
 
+import math
 import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
-from spatial_tasks.conditions.base import Condition
+from spatial_metrics.baselines import BestConstant, best_constant, chance
+from spatial_tasks.conditions.base import Condition, Metric
 from spatial_tasks.item import Item
 
 
+def _is_consistent(texts: Mapping[int, str | None], rotations: int) -> float:
+    return float(len(texts) == rotations and len(chosen := set(texts.values())) == 1 and None not in chosen)
+
+
 class Circular(Condition):
+    name = "circular"
+    has_rotations = True
+    metrics: ClassVar = {
+        "first_rotation_score": Metric(lambda scores, _: float(scores.get(0, 0))),
+        "consistency": Metric(
+            _is_consistent,
+            value=lambda record: (record.options or {}).get(str(record.reading.value)),
+            applies=lambda record: record.rotations > 1,
+        ),
+        "asked_once": Metric(
+            lambda _, rotations: float(rotations == 1), higher_is_better=False, is_shown_by_category=True
+        ),
+        "missing_rotations": Metric(lambda scores, rotations: float(len(scores) < rotations), higher_is_better=False),
+    }
+    table_title = "circular consistency"
+    table_columns: ClassVar = {
+        "first_rotation_score": "Right as first asked",
+        "score": "Right in every rotation",
+        "consistency": "Same choice in every rotation",
+        "asked_once": "Asked once",
+    }
+    baselines_to_beat: ClassVar = {
+        **Condition.baselines_to_beat,
+        "consistent_guess": "guessing one option's text and keeping to it",
+    }
+
     def requests(self, item: Item) -> list[Item]:
         if not item.options or item.gold not in item.options or not self.benchmark.can_rotate(item):
             return [item]
@@ -25,3 +59,24 @@ class Circular(Condition):
             raw["answer"] = f"({gold})" if re.match(r"\s*\(", raw["answer"]) else gold
         changes = {"question": self.benchmark.reworded(item, options), "options": options, "gold": gold, "raw": raw}
         return item.model_copy(update=changes | {"rotation": steps, "rotations": len(labels)})
+
+    @staticmethod
+    def chance_levels(questions: Sequence[Item]) -> dict[str, float]:
+        """A guess must be right in every rotation. One that keeps to an option's text has the plain chance."""
+        in_every_rotation = math.fsum(chance([one]) ** one.rotations for one in questions) / len(questions)
+        return {"chance": in_every_rotation, "consistent_guess": chance(questions)}
+
+    @staticmethod
+    def best_constant(questions: Sequence[Item]) -> BestConstant:
+        """No one letter is right in every rotation, so only the other questions can be won."""
+        winnable = [question for question in questions if question.rotations == 1 or not question.is_lettered]
+        score, answers = best_constant(winnable) if winnable else (0.0, {})
+        return BestConstant(score * (len(winnable) / len(questions)), answers)
+
+    @staticmethod
+    def notes(shares: Mapping[str, float], n: int) -> list[str]:
+        count = round(shares["asked_once"] * n)
+        return [f"{count:,} of {n:,} questions have no options that can be rotated, and were asked once."] * bool(count)
+
+
+CONDITIONS = (Circular,)

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import ClassVar
 
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.conditions.base import Condition
@@ -16,25 +17,28 @@ _POOL_PER_ANSWER = 5
 class FewShot(Condition):
     """The examples come from a small pool in which each answer is as common as any other.
 
-    No example shows a picture that is asked about. A question's one example is the first of its two and its three.
+    No example shows a picture that is asked about. More shots add to the examples that fewer give.
     """
 
-    def __init__(self, benchmark: Benchmark, shots: int, asked: Sequence[Item]) -> None:
-        super().__init__(benchmark)
-        used = {path for item in asked for path in item.media}
+    for_own_tasks = False
+    shots: ClassVar[int]
+
+    def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:
+        super().__init__(benchmark, items)
+        used = {path for item in items for path in item.media}
         by_answer: dict[str | float, list[Item]] = defaultdict(list)
         for example in _shuffled(benchmark.load("train").items, "pool"):
             if used.isdisjoint(example.media) and len(by_answer[example.gold]) < _POOL_PER_ANSWER:
                 by_answer[example.gold].append(example)
-        self._shots, self._pool = shots, [example for examples in by_answer.values() for example in examples]
-        if len(self._pool) < shots:
+        self._pool = [example for examples in by_answer.values() for example in examples]
+        if len(self._pool) < self.shots:
             raise SpatialTasksError(
-                f"The training split has {len(self._pool)} examples whose pictures are not asked about, and {shots} "
-                "are needed. Use the authors' whole file, or fewer shots."
+                f"The training split has {len(self._pool)} examples whose pictures are not asked about, and "
+                f"{self.shots} are needed. Use the authors' whole file, or fewer shots."
             )
 
     def prompt(self, item: Item) -> Prompt:
-        examples = _shuffled(self._pool, item.id)[: self._shots]
+        examples = _shuffled(self._pool, item.id)[: self.shots]
         solved = [super(FewShot, self).prompt(example).with_text(f"{example.target}\n") for example in examples]
         first, *others = [*solved, super().prompt(item)]
         parts: list[str | Picture] = list(first.parts)
@@ -55,3 +59,6 @@ def _without_instruction(prompt: Prompt, first: Prompt) -> Prompt:
     lines = zip(opening.splitlines(keepends=True), first_opening.splitlines(keepends=True), strict=False)
     shared = "".join(line for line, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0].endswith("\n"), lines))
     return Prompt((opening.removeprefix(shared), *prompt.parts[1:]))
+
+
+CONDITIONS = tuple(type("FewShot", (FewShot,), {"name": f"{shots}shot", "shots": shots}) for shots in (1, 2, 3))

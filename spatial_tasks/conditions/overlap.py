@@ -23,6 +23,9 @@ _MOST_LINES = 12
 
 
 class Overlap(Condition):
+    name = "overlap"
+    for_own_tasks = False
+
     def prompt(self, item: Item) -> Prompt:
         prompt = super().prompt(item)
         views = prompt.pictures
@@ -83,3 +86,6 @@ def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, P
         if kept and all(np.hypot(*np.subtract(pair[0], other)) > left.height / 12 for other, _ in chosen):
             chosen.append(pair)
     return chosen[:_MOST_LINES]
+
+
+CONDITIONS = (Overlap,)

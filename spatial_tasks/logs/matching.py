@@ -56,7 +56,7 @@ class Questions:
 
     def _by_id(self, reply: Reply) -> Item | None:
         id_, rotation = reply.id or "", reply.rotation or 0
-        if reply.rotation is None and self.task.spec.condition == "circular" and id_.isdecimal() and len(id_) == 7:
+        if reply.rotation is None and self.task.condition.has_rotations and id_.isdecimal() and len(id_) == 7:
             rotation, number = divmod(int(id_), _ROTATION_STEP)
             id_ = str(number)
         if not (item := self.task.items.get(id_) or self._by_short_id.get(id_)):

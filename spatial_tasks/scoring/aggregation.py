@@ -1,16 +1,17 @@
 """From Records to metrics, in the same way for a host's table and for `spatial-tasks score`.
 
-A metric is a mean over questions. In a circular task a question has a Record for each rotation, and these are first
-folded into one value. Where a run has repeats, a question's value is the mean over them.
+A metric is a mean over questions. Where a question has a Record for each of several rotations, its condition first
+folds these into one value. Where a run has repeats, a question's value is the mean over them.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from spatial_metrics.uncertainty import Estimate, estimate_mean
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.item import Item
 from spatial_tasks.record import Record
 
@@ -26,21 +27,6 @@ class Contribution(NamedTuple):
     repeat: int = 0
 
 
-def _every_rotation(values: Mapping[int, Any], rotations: int) -> float:
-    return float(min(values.values())) if len(values) == rotations else 0.0
-
-
-_FOLDS: dict[str, Callable[[Mapping[int, Any], int], float]] = {
-    "first_rotation_score": lambda values, _: float(values.get(0, 0)),
-    "consistency": lambda values, n: float(
-        len(values) == n and len(chosen := set(values.values())) == 1 and None not in chosen
-    ),
-    "asked_once": lambda _, rotations: float(rotations == 1),
-    "missing_rotations": lambda values, rotations: float(len(values) < rotations),
-}
-CIRCULAR_METRICS = tuple(_FOLDS)
-
-
 def category_metrics(benchmark: Benchmark, items: Iterable[Item] = ()) -> list[str]:
     """`items` matter only for users' own data, whose categories are not known in advance."""
     breakdowns = benchmark.breakdowns_of(items)
@@ -49,13 +35,8 @@ def category_metrics(benchmark: Benchmark, items: Iterable[Item] = ()) -> list[s
 
 def metric_values(record: Record) -> dict[str, Any]:
     """What a Record gives to each overall metric that it takes part in, other than `unread` and `failed`."""
-    values: dict[str, Any] = record.scores
-    if record.condition == "circular":
-        values |= dict.fromkeys(CIRCULAR_METRICS, record.score)
-        values["consistency"] = (record.options or {}).get(str(record.reading.value))
-        if record.rotations == 1:
-            del values["consistency"]
-    return values
+    metrics = get_condition(record.condition).metrics
+    return record.scores | {name: metric.value(record) for name, metric in metrics.items() if metric.applies(record)}
 
 
 def category_values(record: Record) -> dict[str, float]:
@@ -69,27 +50,31 @@ def contribution(record: Record, value: object) -> Contribution:
 
 def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
     """Every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
-    if records[0].condition != "circular" and all(record.repeats == 1 for record in records):
+    condition = records[0].condition
+    if not get_condition(condition).has_rotations and all(record.repeats == 1 for record in records):
         clusters, scores = [record.cluster for record in records], [record.scores for record in records]
         return {name: estimate_mean([row[name] for row in scores], clusters) for name in scores[0]}
     parts: dict[str, list[Contribution]] = defaultdict(list)
     for record in records:
         for name, value in metric_values(record).items():
             parts[name].append(contribution(record, value))
-    return {name: aggregate(name, contributions) for name, contributions in parts.items()}
+    return {name: aggregate(condition, name, contributions) for name, contributions in parts.items()}
 
 
-def aggregate(metric: str, contributions: Iterable[Contribution]) -> Estimate:
-    values = by_question(metric, contributions)
+def aggregate(condition: str | None, metric: str, contributions: Iterable[Contribution]) -> Estimate:
+    values = by_question(condition, metric, contributions)
     return estimate_mean(list(values.values()), [cluster for _, cluster in values])
 
 
-def by_question(metric: str, contributions: Iterable[Contribution]) -> dict[tuple[str, str], float]:
-    """By id and cluster. A question counts only if every rotation is right, so a missing one never raises a score."""
+def by_question(
+    condition: str | None, metric: str, contributions: Iterable[Contribution]
+) -> dict[tuple[str, str], float]:
+    """Return each question's value, by its id and cluster."""
     attempts: dict[tuple[str, str, int, int], dict[int, Any]] = defaultdict(dict)
     for part in contributions:
         attempts[part.id, part.cluster, part.rotations, part.repeat][part.rotation] = part.value
-    fold = _FOLDS.get(metric, _every_rotation)
+    rules = get_condition(condition)
+    fold = rules.metrics[metric].fold if metric in rules.metrics else rules.fold
     questions: dict[tuple[str, str], list[float]] = defaultdict(list)
     for (id_, cluster, rotations, _), values in attempts.items():
         questions[id_, cluster].append(fold(values, rotations))

@@ -134,5 +134,7 @@ def test_spatialscores_overall_scores_follow_from_their_categories():
     assert len(tables) - len(noted) == 126
     for key in sorted(set(tables) - noted):
         scores = [tables[key][name] for name, size in sizes_of(key[0], "category").items() for _ in range(size)]
-        overall = aggregate("score", (Contribution(str(n), "", 0, 1, score) for n, score in enumerate(scores))).mean
+        overall = aggregate(
+            "circular", "score", (Contribution(str(n), "", 0, 1, score) for n, score in enumerate(scores))
+        ).mean
         assert overall == pytest.approx(tables[key]["Overall"], abs=2e-4), key

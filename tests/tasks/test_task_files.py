@@ -8,7 +8,7 @@ import pytest
 
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.folder import task_files
-from spatial_tasks.catalog.specs import expand_suites, get_spec, task_names
+from spatial_tasks.catalog.specs import expand_suites, generation_settings, get_spec, task_names
 from spatial_tasks.hosts.lmms.registration import our_index
 from spatial_tasks.tasks import load_task
 from support.host import task_manager
@@ -29,6 +29,8 @@ def test_every_task_loads_in_the_host_under_its_own_name(everything, spec):
     ending = spec.condition or "".join(get_benchmark(spec.benchmark).part_name(*part) for part in spec.part.items())
     assert name == task.config.task == task.task_docs[0]["task"] == f"{whole.name}_{ending}".rstrip("_")
     assert task.config.generation_kwargs["until"] == []
+    assert task.config.generation_kwargs == generation_settings(spec.name)
+    assert (task.config.generation_kwargs["max_new_tokens"] == 4096) == (spec.condition == "cot")
     assert task.VERSION == spec.version >= whole.version
     assert ("consistency" in task.aggregation()) == (spec.condition == "circular")
 

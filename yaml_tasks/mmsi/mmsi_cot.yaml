@@ -1,4 +1,5 @@
 task: mmsi_cot
-include: [../_spatial_cot.yaml, mmsi.yaml]
+include: mmsi.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.mmsi_cot
+generation_kwargs: !function spatial_tasks.hosts.lmms.settings.mmsi_cot
 metadata: {version: 2, condition: cot}

@@ -1,4 +1,5 @@
 task: sibench_mini_cot
-include: [../_spatial_cot.yaml, sibench_mini.yaml]
+include: sibench_mini.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.sibench_mini_cot
+generation_kwargs: !function spatial_tasks.hosts.lmms.settings.sibench_mini_cot
 metadata: {version: 2, condition: cot}

@@ -1,4 +1,5 @@
 task: spatialmqa_cot
-include: [../_spatial_cot.yaml, spatialmqa.yaml]
+include: spatialmqa.yaml
 process_docs: !function spatial_tasks.hosts.lmms.documents.spatialmqa_cot
+generation_kwargs: !function spatial_tasks.hosts.lmms.settings.spatialmqa_cot
 metadata: {version: 2, condition: cot}

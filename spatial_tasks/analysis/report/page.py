@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from spatial_tasks.analysis.report.browser import browser_data
 from spatial_tasks.analysis.report.sections import Section
-from spatial_tasks.analysis.report.tables import TABLES
+from spatial_tasks.analysis.report.tables import TABLES, WITH_TABLES
 from spatial_tasks.analysis.tables import interval, p_value, percent, printable
 from spatial_tasks.errors import warn
 
@@ -40,6 +40,7 @@ def page(sections: Sequence[Section], *, image_mb: float) -> str:
         # With no "<" in it, nothing in the data can end its element.
         data=[Markup(json.dumps(found, separators=(",", ":")).replace("<", "\\u003c")) for found in data],
         tables=lambda name, section: list(TABLES[name](section)),
+        conditions=WITH_TABLES,
         is_near=_is_near,
         reach=_reach,
         style=Markup((_FOLDER / "page.css").read_text(encoding="utf-8")),

@@ -11,6 +11,7 @@ from spatial_metrics.baselines import chance
 from spatial_tasks.analysis.comparison import adjust, compare_pair, is_blind_twin
 from spatial_tasks.analysis.judge.error_types import error_types
 from spatial_tasks.analysis.published import comparable_metric, published
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.finding import Run
 from spatial_tasks.record import Record
@@ -60,7 +61,7 @@ class Section:
                 for entry in published(f"{self.task}_{condition}" if condition else self.task)
                 if entry.role != "chance"
             ]
-        ending = " (circular)" if self.reference.first.condition == "circular" else ""
+        ending = f" ({scale})" if (scale := _scale(self.reference)) else ""
         places += [
             Place(name.replace("_", " ").capitalize() + ending, "baseline", value)
             for name, value in self.reference.summary["baselines"].items()
@@ -70,7 +71,7 @@ class Section:
     @cached_property
     def reference(self) -> Run:
         """The run whose questions the baselines are worked out on."""
-        return max(self.runs, key=lambda run: (run.first.condition != "circular", run.summary["n"]))
+        return max(self.runs, key=lambda run: (not _scale(run), run.summary["n"]))
 
     @cached_property
     def sources(self) -> list[str]:
@@ -87,13 +88,15 @@ class Section:
 
     def chance_in(self, breakdown: str, category: str) -> float | None:
         records = [record for record in self.reference.records if record.categories.get(breakdown) == category]
-        return chance(records) if records and self.reference.first.condition != "circular" else None
+        return chance(records) if records and not _scale(self.reference) else None
 
     @cached_property
     def comparisons(self) -> list[dict[str, Any]]:
-        """Each later sighted run against the first. Circular scores are on another scale, and are kept apart."""
-        plain = [run for run in self.runs if run.first.condition not in ("blind", "circular")]
-        return _compared([(runs[0], other) for runs in (plain, self.circular) for other in runs[1:]])
+        """Each later sighted run against the first on its scale."""
+        scales: dict[str | None, list[Run]] = {None: []}
+        for run in (run for run in self.runs if get_condition(run.first.condition).shows_pictures):
+            scales.setdefault(_scale(run), []).append(run)
+        return _compared([(runs[0], other) for runs in scales.values() for other in runs[1:]])
 
     @cached_property
     def notes(self) -> dict[str, list[str]]:
@@ -122,10 +125,6 @@ class Section:
         }
 
     @cached_property
-    def circular(self) -> list[Run]:
-        return [run for run in self.runs if run.first.condition == "circular"]
-
-    @cached_property
     def errors(self) -> dict[str, dict[str, Any]]:
         return {run.name: found for run in self.runs if (found := error_types(run.records)) and found["n"]}
 
@@ -145,6 +144,11 @@ def outcome(record: Record) -> str:
     if record.failed or record.unread:
         return "failed" if record.failed else "unread"
     return "right" if record.score == 1 else "partly right" if record.score else "wrong"
+
+
+def _scale(run: Run) -> str | None:
+    """Return the run's condition if that puts its scores on another scale than the plain task's."""
+    return run.first.condition if get_condition(run.first.condition).has_rotations else None
 
 
 def _compared(pairs: Sequence[tuple[Run, Run]]) -> list[dict[str, Any]]:

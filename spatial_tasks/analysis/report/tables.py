@@ -1,11 +1,13 @@
 """A report's tables, which `compare` and `diagnose` print too."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.report.sections import Section, outcome
 from spatial_tasks.analysis.tables import Figure, Table, interval, p_value, percent
+from spatial_tasks.conditions import Condition, all_conditions
 
 
 def leaderboard(section: Section) -> Iterator[Table]:
@@ -58,18 +60,10 @@ def options(section: Section) -> Iterator[Table]:
         yield Table(f"{section.task}: share of each option among those chosen", ["Run", *bias["Gold"]], rows)
 
 
-def circular(section: Section) -> Iterator[Table]:
-    if section.circular:
-        names = ("first_rotation_score", "score", "consistency", "asked_once")
-        rows = [[run.name, *(percent(run.summary.get(name)) for name in names)] for run in section.circular]
-        columns = [
-            "Run",
-            "Right as first asked",
-            "Right in every rotation",
-            "Same choice in every rotation",
-            "Asked once",
-        ]
-        yield Table(f"{section.task}: circular consistency", columns, rows)
+def of_condition(condition: type[Condition], section: Section) -> Iterator[Table]:
+    if runs := [run for run in section.runs if run.first.condition == condition.name]:
+        rows = [[run.name, *(percent(run.summary.get(name)) for name in condition.table_columns)] for run in runs]
+        yield Table(f"{section.task}: {condition.table_title}", ["Run", *condition.table_columns.values()], rows)
 
 
 def errors(name: str, found: Mapping[str, Any]) -> Table:
@@ -113,13 +107,14 @@ def items(section: Section) -> Iterator[Table]:
     yield Table(f"{section.task}: replies", columns, rows)
 
 
+WITH_TABLES = {name: condition for name, condition in all_conditions().items() if name and condition.table_columns}
 TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     "leaderboard": leaderboard,
     "categories": categories,
     "comparison": lambda section: differences(f"{section.task}: paired differences", section.comparisons),
     "vision": lambda section: differences(f"{section.task}: gain from vision", section.vision),
     "options": options,
-    "circular": circular,
+    **{name: partial(of_condition, condition) for name, condition in WITH_TABLES.items()},
     "errors": lambda section: (errors(name, found) for name, found in section.errors.items()),
     "protocol": settings,
     "items": items,

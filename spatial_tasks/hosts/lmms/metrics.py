@@ -8,10 +8,9 @@ from typing import Any
 from spatial_metrics.classification import MacroScores, macro_scores
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
 from spatial_tasks.scoring import aggregation
-
-_LOWER_IS_BETTER = ("unread", "failed", "truncated", "asked_once", "missing_rotations")
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,13 @@ class _Macro:
 
 @dataclass(frozen=True)
 class _OverRotations:
+    condition: str | None
     metric: str
     stderr: bool = False
 
     def __call__(self, rows: Sequence[Sequence[Any]]) -> float | str:
         parts = (aggregation.Contribution(*part) for part in _of_each_reply(rows))
-        estimate = aggregation.aggregate(self.metric, parts)
+        estimate = aggregation.aggregate(self.condition, self.metric, parts)
         return estimate.mean if not self.stderr else "N/A" if estimate.stderr is None else estimate.stderr
 
 
@@ -62,7 +62,7 @@ def stored_records(records: Sequence[Record]) -> dict[str, Any]:
 
 def _values(record: Record) -> dict[str, Any]:
     values = aggregation.metric_values(record) | aggregation.category_values(record)
-    if record.condition == "circular":
+    if get_condition(record.condition).has_rotations:
         size = None if record.repeats > 1 else -1  # With one repeat, its number is left out.
         parts = {name: list(aggregation.contribution(record, value)[:size]) for name, value in values.items()}
         # The host has no standard error for a function of ours. It shows a later metric of this name in its place.
@@ -74,18 +74,20 @@ def _values(record: Record) -> dict[str, Any]:
 
 def _metric_list(task: str) -> list[dict[str, Any]]:
     spec = get_spec(task)
-    benchmark = get_benchmark(spec.benchmark)
+    benchmark, condition = get_benchmark(spec.benchmark), get_condition(spec.condition)
     items = () if benchmark.breakdowns else benchmark.at(spec.subset).load(spec.subset).items
     scores = ["score", "official_score", *benchmark.other_scores, *aggregation.category_metrics(benchmark, items)]
     functions: dict[str, Any] = dict.fromkeys([*scores, "unread", "failed"], "mean")
     functions["truncated"] = _mean_if_known
-    if spec.condition == "circular":
-        for name in (*scores, *aggregation.CIRCULAR_METRICS):
-            functions |= {name: _OverRotations(name), f"{name}_stderr": _OverRotations(name, stderr=True)}
+    if condition.has_rotations:
+        for name in (*scores, *condition.metrics):
+            functions[name] = _OverRotations(spec.condition, name)
+            functions[f"{name}_stderr"] = _OverRotations(spec.condition, name, stderr=True)
     elif benchmark.labels:
         functions |= {f"macro_{name}": _Macro(spec.benchmark, name) for name in MacroScores._fields}
+    faults = ["unread", "failed", "truncated", *(n for n, one in condition.metrics.items() if not one.higher_is_better)]
     return [
-        {"metric": name, "aggregation": function, "higher_is_better": name not in _LOWER_IS_BETTER}
+        {"metric": name, "aggregation": function, "higher_is_better": name not in faults}
         for name, function in functions.items()
     ]
 
