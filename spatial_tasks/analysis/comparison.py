@@ -1,80 +1,109 @@
 """Whether one run is really better than another, question by question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, TypeVar
+
+from pydantic import BaseModel
 
 from spatial_metrics.uncertainty import holm, paired_difference
-from spatial_tasks.analysis.protocol import differences, unknowns
+from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
+from spatial_tasks.analysis.protocol import ProtocolDifference, differences, unknowns
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.logs.finding import Run
-from spatial_tasks.logs.traces import cost_in_words
+from spatial_tasks.logs.runs import Run
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import by_question, contribution
 from spatial_tasks.scoring.judged import USES, with_judged_scores
 
 
-@dataclass(frozen=True)
-class _Pair:
+class Difference(BaseModel, frozen=True):
+    """A run's score less the baseline's, on the questions that they share."""
+
+    n: int
+    baseline_score: float
+    run_score: float
+    difference: float
+    ci95: tuple[float, float] | None
+    p_value: float | None
+    p_adjusted: float | None
+
+
+class Comparison(Difference, frozen=True):
+    """Its `model_dump()` is what `spatial-tasks compare --json` prints for a pair of runs."""
+
+    baseline: str
+    run: str
+    task: str
+    metric: str
+    is_gain_from_vision: bool
+    is_gain_from_agent: bool
+    agent: dict[str, AgentCost | None]
+    """That of "baseline" and that of "run"."""
+    protocol: list[ProtocolDifference]
+    breakdowns: dict[str, dict[str, Difference]]
+    gained: list[str]
+    lost: list[str]
+    notes: list[str]
+
+
+D = TypeVar("D", bound=Difference)
+
+
+class _Pair(NamedTuple):
     question: Record
     baseline: float
     other: float
 
 
-def compare(runs: Sequence[Run], *, metric: str = "score", intersect: bool = False) -> list[dict[str, Any]]:
-    """Each later run against the first. The overall p-values are adjusted for the number of comparisons."""
+def compare(runs: Sequence[Run], *, metric: str = "score", intersect: bool = False) -> list[Comparison]:
+    """Compare each later run with the first. The overall p-values are adjusted for the number of comparisons."""
     if len(runs) < 2:
         raise SpatialTasksError(f"There is only one run here ({runs[0].name}). Give at least two.")
-    results = [compare_pair(runs[0], other, metric=metric, intersect=intersect) for other in runs[1:]]
-    adjust(results)
-    return results
+    return adjusted([compare_pair(runs[0], other, metric=metric, intersect=intersect) for other in runs[1:]])
 
 
-def compare_pair(baseline: Run, other: Run, *, metric: str = "score", intersect: bool = False) -> dict[str, Any]:
-    """The difference is `other` less `baseline`, but always sighted less blind, and an agent less its backbone."""
-    if (_is_blind(other) and not _is_blind(baseline)) or is_backbone(other, baseline):
+def compare_pair(baseline: Run, other: Run, *, metric: str = "score", intersect: bool = False) -> Comparison:
+    """Take `other` less `baseline`, but always sighted less blind, and an agent less its backbone."""
+    if baseline.condition.shows_pictures > other.condition.shows_pictures or is_backbone(other, baseline):
         baseline, other = other, baseline
     pairs = _pairs(baseline, other, metric, intersect)
-    questions = [pair.question for pair in pairs]
-    breakdowns = {
-        name: {
-            category: _difference(group)
-            for category in categories
-            if (group := [pair for pair in pairs if pair.question.categories.get(name) == category])
-        }
-        for name, categories in get_benchmark(other.first.benchmark).breakdowns_of(questions).items()
+    return Comparison(
+        **dict(_difference(pairs)),
+        baseline=baseline.name,
+        run=other.name,
+        task=other.first.task,
+        metric=metric,
+        is_gain_from_vision=is_blind_twin(baseline, other),
+        is_gain_from_agent=is_backbone(baseline, other),
+        agent={"baseline": agent_cost(baseline.records), "run": agent_cost(other.records)},
+        protocol=differences(baseline.records, other.records),
+        breakdowns=_breakdowns(pairs),
+        gained=[pair.question.id for pair in pairs if pair.other > pair.baseline],
+        lost=[pair.question.id for pair in pairs if pair.other < pair.baseline],
+        notes=_notes(baseline, other, len(pairs), intersect),
+    )
+
+
+def _breakdowns(pairs: Sequence[_Pair]) -> dict[str, dict[str, Difference]]:
+    """Compare the runs in each category, as one family of tests."""
+    breakdowns = get_benchmark(pairs[0].question.benchmark).breakdowns_of([pair.question for pair in pairs])
+    groups = {
+        (name, category): group
+        for name, categories in breakdowns.items()
+        for category in categories
+        if (group := [pair for pair in pairs if pair.question.categories.get(name) == category])
     }
-    adjust([row for categories in breakdowns.values() for row in categories.values()])
-    overall = _difference(pairs)
-    return {
-        "baseline": baseline.name,
-        "run": other.name,
-        "task": other.first.task,
-        "metric": metric,
-        "is_gain_from_vision": is_blind_twin(baseline, other),
-        "is_gain_from_agent": is_backbone(baseline, other),
-        "agent": {"baseline": baseline.summary["agent"], "run": other.summary["agent"]},
-        "protocol": differences(baseline.records, other.records),
-        **overall,
-        "p_adjusted": overall["p_value"],
-        "breakdowns": breakdowns,
-        "gained": [pair.question.id for pair in pairs if pair.other > pair.baseline],
-        "lost": [pair.question.id for pair in pairs if pair.other < pair.baseline],
-        "notes": _notes(baseline, other, len(pairs), intersect),
-    }
+    found: dict[str, dict[str, Difference]] = {name: {} for name in breakdowns}
+    for (name, category), row in zip(groups, adjusted(list(map(_difference, groups.values()))), strict=True):
+        found[name][category] = row
+    return found
 
 
 def is_blind_twin(blind: Run, sighted: Run) -> bool:
-    """Not where the two are known to be different models, or to differ in more than the pictures."""
+    """Tell whether the two could be one model, and differ in nothing but the pictures."""
     models = [run.first.run and run.model and (run.model, run.first.run.checkpoint) for run in (blind, sighted)]
     one_model = models[0] == models[1] or not all(models)
-    return one_model and _is_blind(blind) and sighted.first.condition is None
-
-
-def _is_blind(run: Run) -> bool:
-    return not get_condition(run.first.condition).shows_pictures
+    return one_model and not blind.condition.shows_pictures and sighted.first.condition is None
 
 
 def is_backbone(plain: Run, agent: Run) -> bool:
@@ -84,8 +113,8 @@ def is_backbone(plain: Run, agent: Run) -> bool:
     return (
         one_model
         and plain.first.task == agent.first.task
-        and not plain.summary["agent"]
-        and bool(agent.summary["agent"])
+        and not agent_cost(plain.records)
+        and bool(agent_cost(agent.records))
     )
 
 
@@ -120,41 +149,36 @@ def _are_alike(one: Record, two: Record) -> bool:
 
 
 def _questions(run: Run, metric: str, *, answered_only: bool) -> dict[str, tuple[Record, float]]:
-    if metric not in run.first.scores and metric == USES["reading"].metric:
-        # A run with no unread reply has it without a judge.
-        run.records = with_judged_scores(run.records, ["reading"])
-    if metric not in run.first.scores:
-        raise SpatialTasksError(f"{run.name} has no {metric}. Give --metric one of: {', '.join(run.first.scores)}.")
-    values = by_question(
-        run.first.condition, metric, (contribution(record, record.scores[metric]) for record in run.records)
-    )
-    answered = by_question(None, "answered", (contribution(record, not record.failed) for record in run.records))
-    questions = {record.id: record for record in sorted(run.records, key=lambda record: -record.rotation)}
+    # A run with no unread reply has the judged score without a judge.
+    records = with_judged_scores(run.records, ["reading"] * (metric == USES["reading"].metric))
+    if metric not in records[0].scores:
+        raise SpatialTasksError(f"{run.name} has no {metric}. Give --metric one of: {', '.join(records[0].scores)}.")
+    values = by_question(run.first.condition, metric, (contribution(one, one.scores[metric]) for one in records))
+    answered = by_question(None, "answered", (contribution(record, not record.failed) for record in records))
+    questions = {record.id: record for record in sorted(records, key=lambda record: -record.rotation)}
     return {
         key[0]: (questions[key[0]], value) for key, value in values.items() if answered[key] == 1 or not answered_only
     }
 
 
-def _difference(pairs: Sequence[_Pair]) -> dict[str, Any]:
+def _difference(pairs: Sequence[_Pair]) -> Difference:
     baseline, other = [pair.baseline for pair in pairs], [pair.other for pair in pairs]
     found = paired_difference(first=other, second=baseline, clusters=[pair.question.cluster for pair in pairs])
-    return {
-        "n": found.n,
-        "baseline_score": sum(baseline) / found.n,
-        "run_score": sum(other) / found.n,
-        "difference": found.mean,
-        "ci95": found.ci95,
-        "p_value": found.p_value,
-    }
+    return Difference(
+        n=found.n,
+        baseline_score=sum(baseline) / found.n,
+        run_score=sum(other) / found.n,
+        difference=found.mean,
+        ci95=found.ci95,
+        p_value=found.p_value,
+        p_adjusted=found.p_value,
+    )
 
 
-def adjust(rows: Sequence[dict[str, Any]]) -> None:
-    """Give each row a `p_adjusted`, as one family of tests."""
-    tested = [row for row in rows if row["p_value"] is not None]
-    for row in rows:
-        row["p_adjusted"] = None
-    for row, adjusted in zip(tested, holm([row["p_value"] for row in tested]), strict=True):
-        row["p_adjusted"] = adjusted
+def adjusted(rows: Sequence[D]) -> list[D]:
+    """Return the rows with `p_adjusted` worked out for them as one family of tests."""
+    p_values = iter(holm([row.p_value for row in rows if row.p_value is not None]))
+    return [row if row.p_value is None else row.model_copy(update={"p_adjusted": next(p_values)}) for row in rows]
 
 
 def _notes(baseline: Run, other: Run, n: int, intersect: bool) -> list[str]:
@@ -164,8 +188,8 @@ def _notes(baseline: Run, other: Run, n: int, intersect: bool) -> list[str]:
     if n < (size := max(baseline.first.task_size, other.first.task_size)):
         notes.append(f"This compares {n:,} of the task's {size:,} questions.")
     for run in (baseline, other):
-        if cost := run.summary["agent"]:
-            notes.append(f"{run.name}: {cost_in_words(cost)}")
+        if cost := agent_cost(run.records):
+            notes.append(f"{run.name}: {cost.in_words()}")
         if failed := sum(record.failed for record in run.records):
             effect = (
                 "are left out"
@@ -176,19 +200,19 @@ def _notes(baseline: Run, other: Run, n: int, intersect: bool) -> list[str]:
     return notes
 
 
-def verdict(result: dict[str, Any]) -> str:
-    points, p_value = 100 * result["difference"], result["p_adjusted"]
+def verdict(result: Comparison) -> str:
+    points, p_value = 100 * result.difference, result.p_adjusted
     if p_value is None:
         return "These questions share one image or video, so the difference has no interval."
     clear = "" if p_value < 0.05 else " That is not clearly different from none."
-    if result["is_gain_from_vision"]:
+    if result.is_gain_from_vision:
         return f"The gain from vision is {points:+.1f} points.{clear}"
-    if result["is_gain_from_agent"]:
-        calls = result["agent"]["run"]["model_calls"]
+    if result.is_gain_from_agent and (cost := result.agent["run"]):
+        calls = cost.model_calls
         return (
             f"The agent's gain over its backbone is {points:+.1f} points, for {calls:.1f} times the model calls.{clear}"
         )
     if p_value >= 0.05:
-        return f"{result['run']} is not clearly better or worse than {result['baseline']}."
+        return f"{result.run} is not clearly better or worse than {result.baseline}."
     side = "better" if points > 0 else "worse"
-    return f"{result['run']} is {side} than {result['baseline']}, by {abs(points):.1f} points."
+    return f"{result.run} is {side} than {result.baseline}, by {abs(points):.1f} points."

@@ -1,15 +1,22 @@
 """What differs between two runs other than the model, which is the usual reason why scores differ."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from spatial_tasks.record import Record, RunInfo
 
 _UNKNOWN = "not recorded"
 
 
+@dataclass(frozen=True)
+class ProtocolDifference:
+    what: str
+    baseline: str
+    run: str
+
+
 def protocol(records: Sequence[Record]) -> dict[str, str]:
-    """Where a run's files disagree, every value is listed."""
+    """Return each setting of a run as text. Where its files disagree, every value is listed."""
     first = records[0]
     runs = list({id(record.run): record.run or RunInfo() for record in records}.values())
     found: dict[str, list[object]] = {
@@ -33,11 +40,11 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
     return {name: " and ".join(map(str, dict.fromkeys(values))) for name, values in found.items()}
 
 
-def differences(baseline: Sequence[Record], other: Sequence[Record]) -> list[dict[str, Any]]:
+def differences(baseline: Sequence[Record], other: Sequence[Record]) -> list[ProtocolDifference]:
     first, second = protocol(baseline), protocol(other)
     absent = [_UNKNOWN if side["host"] == _UNKNOWN else "not set" for side in (first, second)]
     found = [
-        {"what": name, "baseline": first.get(name, absent[0]), "run": second.get(name, absent[1])}
+        ProtocolDifference(name, first.get(name, absent[0]), second.get(name, absent[1]))
         for name in first | second
         if first.get(name) != second.get(name)
     ]
@@ -45,13 +52,13 @@ def differences(baseline: Sequence[Record], other: Sequence[Record]) -> list[dic
 
 
 def unknowns(baseline: Sequence[Record], other: Sequence[Record]) -> list[str]:
-    """What could differ unseen."""
+    """Return what the files do not record, and so could differ unseen."""
     sides = (baseline[0], other[0])
     return ["prompts"] * any(r.prompt is None for r in sides) + ["generation settings"] * any(not r.run for r in sides)
 
 
-def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[dict[str, Any]]:
-    """Where a log does not have its prompts, the questions' own words are compared."""
+def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[ProtocolDifference]:
+    """Find where the prompts first differ. Where a log lacks them, the questions' own words are compared."""
     first = {(record.id, record.rotation): record for record in baseline}
     texts = [
         (record.id, *(_spaced(r.prompt if twin.prompt and record.prompt else r.question) for r in (twin, record)))
@@ -69,7 +76,7 @@ def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[dic
         f"{'...' * bool(start)}{text[start : start + 80]}{'...' * (len(text) > start + 80)}" for text in (one, two)
     )
     what = f"prompt, in {len(differing):,} of {len(texts):,} (id {id_})"
-    return [dict(zip(("what", "baseline", "run"), (what, *shown), strict=True))]
+    return [ProtocolDifference(what, *shown)]
 
 
 def _spaced(text: str | None) -> str:

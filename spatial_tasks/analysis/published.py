@@ -1,13 +1,14 @@
 """The overall scores that each benchmark's authors published. `published.csv` gives each figure's source."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
 
 
-class Published(NamedTuple):
+@dataclass(frozen=True)
+class Published:
     model: str
     role: str
     """One of model, human and chance."""
@@ -16,24 +17,31 @@ class Published(NamedTuple):
     note: str
 
 
+@dataclass(frozen=True)
+class Neighbours:
+    metric: str
+    nearest: list[Published]
+
+
 def published(task: str) -> list[Published]:
     return _by_task().get(task, [])
 
 
-def comparable_metric(summary: Mapping[str, Any]) -> str:
-    """The one of a run's scores that is made as the published ones were."""
-    return next(name for name in ("rule_and_judge_score", "paper_score", "official_score") if name in summary)
+def comparable_metric(metrics: Container[str]) -> str:
+    """Return the one of a run's metrics that is made as the published scores were."""
+    return next(name for name in ("rule_and_judge_score", "paper_score", "official_score") if name in metrics)
 
 
-def nearest(summary: Mapping[str, Any]) -> dict[str, Any] | None:
-    """The two published models on each side of a run, and people's score."""
-    if not (entries := published(summary["task"])):
+def neighbours(task: str, scores: Mapping[str, float]) -> Neighbours | None:
+    """Return people's score, and the two published models on each side of a run that has these scores."""
+    if not (entries := published(task)):
         return None
-    metric = comparable_metric(summary)
+    metric = comparable_metric(scores)
     models = [entry for entry in entries if entry.role == "model"]
-    above = sum(entry.score > summary[metric] for entry in models)
-    shown = [entry for entry in entries if entry.role == "human"] + models[max(0, above - 2) : above + 2]
-    return {"metric": metric, "nearest": [entry._asdict() for entry in shown]}
+    above = sum(entry.score > scores[metric] for entry in models)
+    return Neighbours(
+        metric, [entry for entry in entries if entry.role == "human"] + models[max(0, above - 2) : above + 2]
+    )
 
 
 @cache

@@ -1,124 +1,119 @@
 """A run's scores, with their uncertainty and the baselines that they should be read against."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from pydantic import BaseModel, Field, model_serializer
+
 from spatial_metrics.classification import macro_scores
-from spatial_tasks.analysis.published import nearest
+from spatial_metrics.uncertainty import Estimate
+from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
+from spatial_tasks.analysis.published import Neighbours, neighbours
+from spatial_tasks.analysis.shortfalls import truncation_in_words
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.benchmarks.base import Verdict
 from spatial_tasks.conditions import get_condition
-from spatial_tasks.errors import warn
-from spatial_tasks.logs.traces import agent_cost, cost_in_words
-from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
 from spatial_tasks.tasks import ADDED_TEXTS
 
-_ROOM_TO_THINK = 16_384
 
+class Scores(BaseModel, frozen=True):
+    """Means over the questions that were answered, in a whole run or in one category."""
 
-def summarise(records: Sequence[Record]) -> dict[str, Any]:
-    """The object that `spatial-tasks score --json` prints. Scores are means over the questions answered."""
-    first = records[0]
-    benchmark = get_benchmark(first.benchmark)
-    scores = _scores(records)
-    missing = first.task_size - scores["n"]
-    failed = sum(record.failed for record in records) / len(records)
-    summary = {
-        "task": first.task,
-        "model": first.run.model if first.run else None,
-        "task_version": first.task_version,
-        "reader_version": first.reader_version,
-        "data_revision": first.data_revision,
-        "settings": first.settings,
-        "missing": missing,
-        "complete": not (missing or failed or scores.get("missing_rotations")),
-        **scores,
-        "unread": sum(record.unread for record in records) / len(records),
-        "failed": failed,
-        "truncated": truncated_share(records),
-        **_baselines(records),
-        "breakdowns": {
-            name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()
-        },
-    }
-    if benchmark.labels and not get_condition(first.condition).has_rotations:
-        macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)
-        summary |= {f"macro_{name}": value for name, value in macro._asdict().items()}
-    notes = _notes(summary, records, benchmark.note) + judge_notes(records)
-    if verdict := benchmark.verdict(records):  # Its score means little, and so do the notes on that.
-        summary["verdict"] = verdict._asdict()
-        notes = [truncation_in_words(records)] if summary["truncated"] else []
-        notes.append(f"Verdict: {verdict.status}. {verdict.reason}")
-    if cost := agent_cost(records):
-        notes.append(cost_in_words(cost))
-    return summary | {"published": nearest(summary), "agent": cost, "notes": notes}
+    n: int
+    scores: dict[str, Estimate] = Field(exclude=True)
+    """`score`, `official_score`, and every other metric that has an interval."""
+    shares: dict[str, float] = Field(exclude=True)
+    """The metrics that have none."""
 
+    @property
+    def score(self) -> Estimate:
+        return self.scores["score"]
 
-def warn_of_shortfalls(task: str, records: Sequence[Record]) -> None:
-    """Warn, as a host's run ends, of failed requests and of replies that reached the token limit."""
-    if any(record.failed for record in records):
-        warn(f"{task} is incomplete: some requests failed and score 0. The metric `failed` is their share.")
-    if any(record.truncated for record in records):
-        warn(f"{task}: {truncation_in_words(records)}")
+    @property
+    def means(self) -> dict[str, float]:
+        return {name: estimate.mean for name, estimate in self.scores.items()} | self.shares
 
-
-def truncation_in_words(records: Sequence[Record]) -> str:
-    """How many replies reached the token limit, what the authors' scorer made of them, and how to raise the limit."""
-    cut, run = [record for record in records if record.truncated], records[0].run or RunInfo()
-    unread, limit = [record for record in cut if record.unread], run.generation.get("max_new_tokens")
-    advised = max(_ROOM_TO_THINK, 2 * limit if isinstance(limit, int) else 0)
-    flags = {
-        "lmms-eval": f"--gen_kwargs max_new_tokens={advised}",
-        "VLMEvalKit": f"--max-tokens {advised}" if limit else "--max-tokens and --base-url, or max_tokens in --config",
-    }
-    credited = sum(record.official_score > 0 for record in unread)
-    inflated = f"The authors' scorer credits {credited:,} of them anyway, which inflates official_score. "
-    return (
-        f"{len(cut):,} of {len(records):,} replies reached the token limit{f' of {limit}' * bool(limit)}, and "
-        f"{len(unread):,} of those had not answered yet and get 0 in score. {inflated * bool(credited)}"
-        f"Raise the limit, as with {flags.get(run.host or '') or ' or '.join(flags.values())}."
-    )
-
-
-def why_void(records: Sequence[Record]) -> str | None:
-    """Why a run counts as failed as a whole, if it does."""
-    task = records[0].task
-    if all(record.failed for record in records):
-        error = " ".join(records[0].response.split())
-        advice = "Raise --max_tokens" if "BUDGET_EXCEEDED" in error else "Check the model's address, name and key"
-        return f"every request of {task} failed. {advice}. The first error: {error:.300}"
-    if not any(record.response.strip() and not record.failed for record in records):
-        is_cut = any(record.truncated for record in records)
-        advice = truncation_in_words(records) if is_cut else "Check the model with --tasks spatial_probe."
-        return f"every reply to {task} is empty. {advice}"
-    if (verdict := get_benchmark(records[0].benchmark).verdict(records)) and verdict.status == "broken":
-        return f"{task} shows that the wrapper or server is broken. {verdict.reason}"
-    return None
-
-
-def _scores(records: Sequence[Record]) -> dict[str, Any]:
-    result: dict[str, Any] = {"n": len({record.id for record in records})}
-    for name, estimate in estimates(records).items():
-        result[name] = estimate.mean
-        if name.endswith("score") or name not in get_condition(records[0].condition).metrics:
+    @model_serializer(mode="wrap")
+    def _with_a_key_for_each_metric(self, fields: Callable[["Scores"], dict[str, Any]]) -> dict[str, Any]:
+        flat: dict[str, Any] = {}
+        for name, estimate in self.scores.items():
             prefix = "" if name == "score" else f"{name}_"
-            result |= {f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
-    return result
+            flat |= {name: estimate.mean, f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
+        return flat | self.shares | fields(self)
 
 
-def _baselines(records: Sequence[Record]) -> dict[str, Any]:
+class Summary(Scores, frozen=True):
+    """Its `model_dump()` is what `spatial-tasks score --json` prints."""
+
+    task: str
+    model: str | None
+    condition: str | None
+    task_version: int
+    reader_version: int | None
+    data_revision: str
+    settings: dict[str, int | bool | str]
+    missing: int
+    complete: bool
+    unread: float
+    failed: float
+    truncated: float | None
+    baselines: dict[str, float]
+    best_constant_answers: dict[str, str | int | float]
+    breakdowns: dict[str, dict[str, Scores]]
+    verdict: Verdict | None
+    published: Neighbours | None
+    agent: AgentCost | None
+    notes: list[str] = []
+
+
+def summarise(records: Sequence[Record]) -> Summary:
+    first, overall = records[0], _scores(records)
+    benchmark, condition = get_benchmark(first.benchmark), get_condition(first.condition)
     questions = list({record.id: record for record in records}.values())
-    condition = get_condition(records[0].condition)
-    score, answers = condition.best_constant(questions)
-    return {
-        "baselines": condition.chance_levels(questions) | {"best_constant": score},
-        "best_constant_answers": answers,
-    }
+    constant, macro = condition.best_constant(questions), {}
+    if benchmark.labels and not condition.has_rotations:
+        macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)._asdict()
+    missing, failed = first.task_size - overall.n, sum(record.failed for record in records)
+    summary = Summary(
+        **first.model_dump(
+            include={"task", "condition", "task_version", "reader_version", "data_revision", "settings"}
+        ),
+        model=first.run.model if first.run else None,
+        n=overall.n,
+        scores=overall.scores,
+        shares=overall.shares | {f"macro_{name}": value for name, value in macro.items()},
+        missing=missing,
+        complete=not (missing or failed or _lacking_a_rotation(records)),
+        unread=sum(record.unread for record in records) / len(records),
+        failed=failed / len(records),
+        truncated=truncated_share(records),
+        baselines=condition.chance_levels(questions) | {"best_constant": constant.score},
+        best_constant_answers=constant.answers,
+        breakdowns={name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()},
+        verdict=benchmark.verdict(records),
+        published=neighbours(first.task, overall.means),
+        agent=agent_cost(records),
+    )
+    if verdict := summary.verdict:  # Its score means little, and so do the notes on that.
+        notes = [truncation_in_words(records)] if summary.truncated else []
+        notes.append(f"Verdict: {verdict.status}. {verdict.reason}")
+    else:
+        notes = [*_notes(summary, records), *filter(None, [benchmark.note]), *judge_notes(records)]
+    return summary.model_copy(update={"notes": [*notes, summary.agent.in_words()] if summary.agent else notes})
 
 
-def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> dict[str, dict[str, Any]]:
+def _scores(records: Sequence[Record]) -> Scores:
+    found = estimates(records)
+    plain = [name for name in get_condition(records[0].condition).metrics if not name.endswith("score")]
+    shares = {name: found.pop(name).mean for name in plain if name in found}
+    return Scores(n=len({record.id for record in records}), scores=found, shares=shares)
+
+
+def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> dict[str, Scores]:
     groups: dict[str, list[Record]] = defaultdict(list, {category: [] for category in order})
     for record in records:
         if name in record.categories:
@@ -126,28 +121,32 @@ def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> di
     return {category: _scores(group) for category, group in groups.items() if group}
 
 
-def _notes(summary: dict[str, Any], records: Sequence[Record], benchmark_note: str) -> list[str]:
-    n, missing, requests = summary["n"], summary["missing"], len(records)
+def _lacking_a_rotation(records: Sequence[Record]) -> int:
+    counts = Counter((record.id, record.repeat, record.rotations) for record in records if record.rotations > 1)
+    return len({id_ for (id_, _, rotations), count in counts.items() if count < rotations})
+
+
+def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
+    n, missing, requests, condition = summary.n, summary.missing, len(records), get_condition(summary.condition)
     notes = []
     if missing:
         notes.append(f"Partial run: {missing:,} of {n + missing:,} questions have no reply and are left out.")
-    if share := summary.get("missing_rotations"):
-        notes.append(f"Incomplete run: {round(share * n):,} of {n:,} questions lack a rotation and score 0.")
-    if share := summary["failed"]:
-        notes.append(f"Incomplete run: {round(share * requests):,} of {requests:,} requests failed and score 0.")
-    if summary["truncated"]:
+    if count := _lacking_a_rotation(records):
+        notes.append(f"Incomplete run: {count:,} of {n:,} questions lack a rotation and score 0.")
+    if count := round(summary.failed * requests):
+        notes.append(f"Incomplete run: {count:,} of {requests:,} requests failed and score 0.")
+    if summary.truncated:
         notes.append(truncation_in_words(records))
     if (repeats := max(record.repeats for record in records)) > 1:
         notes.append(f"Each question was asked {repeats} times, and scores the mean of its replies.")
-    if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary["settings"]]:
+    if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary.settings]:
         notes.append(f"The authors' prompt was sent with a {' and a '.join(added)}, so the protocol is not theirs.")
-    notes += get_condition(records[0].condition).notes(summary, n)
+    notes += condition.notes(summary.shares, n)
     if credited := sum(record.unread and record.official_score > 0 for record in records):
         notes.append(f"The released scorer gives credit to {credited:,} of the replies that commit to no answer.")
-    if summary["data_revision"].startswith("unverified"):
+    if summary.data_revision.startswith("unverified"):
         notes.append("The questions come from a file that differs from the pinned one.")
-    if not summary["ci95"] or summary["ci95"][0] <= summary["baselines"]["best_constant"]:
-        notes.append("The score is not clearly above that of the best constant answer.")
-    elif summary["ci95"][0] <= summary["baselines"].get("consistent_guess", 0):
-        notes.append("The score is not clearly above that of guessing one option's text and keeping to it.")
-    return [*notes, benchmark_note] if benchmark_note else notes
+    lowest = summary.score.ci95[0] if summary.score.ci95 else 0
+    if unbeaten := [words for name, words in condition.baselines_to_beat.items() if lowest <= summary.baselines[name]]:
+        notes.append(f"The score is not clearly above that of {unbeaten[0]}.")
+    return notes

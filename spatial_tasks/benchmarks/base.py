@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Literal, NamedTuple
 
@@ -34,7 +35,8 @@ class Questions(NamedTuple):
     """Whether the file is one that the authors released. None if no checksum is known."""
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True)
+class Verdict:
     """What a run shows of the wrapper."""
 
     status: Literal["passed", "broken", "unclear"]

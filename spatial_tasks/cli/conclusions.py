@@ -26,7 +26,7 @@ def compare(
 
     results = comparison.compare(runs_apart(runs, task), metric=metric, intersect=intersect)
     if as_json:
-        print(json.dumps({"comparisons": results}, indent=2))
+        print(json.dumps({"comparisons": [result.model_dump() for result in results]}, indent=2))
     else:
         for result in results:
             print_comparison(result)
@@ -51,6 +51,7 @@ def report(
     from spatial_tasks.analysis.report.page import page
     from spatial_tasks.analysis.report.sections import sections
     from spatial_tasks.analysis.report.tables import TABLES
+    from spatial_tasks.analysis.summary import summarise
     from spatial_tasks.analysis.tables import FORMATS
     from spatial_tasks.logs.finding import runs_apart
     from spatial_tasks.logs.saving import write_text
@@ -73,7 +74,13 @@ def report(
     write_text([text], output, inputs=[file for run in found for file in run.files])
     if as_json:
         print(
-            json.dumps({"output": str(output), "runs": [{"name": run.name, **run.summary} for run in found]}, indent=2)
+            json.dumps(
+                {
+                    "output": str(output),
+                    "runs": [{"name": run.name, **summarise(run.records).model_dump()} for run in found],
+                },
+                indent=2,
+            )
         )
     else:
         print(f"Wrote {output}, on {len(found)} run{'s' * (len(found) > 1)}.")

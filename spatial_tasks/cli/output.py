@@ -1,13 +1,14 @@
 """What the commands print."""
 
-from typing import Any
-
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from spatial_tasks.analysis import tables as formats
+from spatial_tasks.analysis.published import Neighbours
+from spatial_tasks.analysis.summary import Scores, Summary
 from spatial_tasks.analysis.tables import interval, percent, printable
+from spatial_tasks.conditions import get_condition
 
 
 def new_console() -> Console:
@@ -15,28 +16,27 @@ def new_console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def print_summary(summary: dict[str, Any], name: str | None = None) -> None:
+def print_summary(summary: Summary, name: str | None = None) -> None:
     console = new_console()
-    settings = "".join(f", {name} {value!r:.60}" for name, value in summary["settings"].items())
+    settings = "".join(f", {name} {value!r:.60}" for name, value in summary.settings.items())
     console.print(
         printable(f"{name} on " if name else "")
-        + f"{summary['task']} (version {summary['task_version']}, data {summary['data_revision']}{settings}): "
-        f"{summary['n']:,} of {summary['n'] + summary['missing']:,} questions",
+        + f"{summary.task} (version {summary.task_version}, data {summary.data_revision}{settings}): "
+        f"{summary.n:,} of {summary.n + summary.missing:,} questions",
         style="bold",
         soft_wrap=True,
     )
-    scores = [name for name in summary if name == "score" or name.endswith("_score")]
-    console.print(_overall(summary, scores))
-    columns = [name for name in scores[1:] if name != "first_rotation_score"] + ["asked_once"] * (
-        "asked_once" in summary
-    )
-    for breakdown, categories in summary["breakdowns"].items():
+    console.print(_overall(summary))
+    added = get_condition(summary.condition).metrics
+    columns = [name for name in summary.scores if name != "score" and name not in added]
+    columns += [name for name, metric in added.items() if metric.is_shown_by_category]
+    for breakdown, categories in summary.breakdowns.items():
         if categories:
             console.print(_breakdown(breakdown, categories, columns))
-    if summary["published"]:
-        print_table(_nearest(summary))
-    answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary["best_constant_answers"].items())
-    for line in filter(None, (answers and f"Best constant answers: {answers}.", *summary["notes"])):
+    if summary.published:
+        print_table(_nearest(summary, summary.published))
+    answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary.best_constant_answers.items())
+    for line in filter(None, (answers and f"Best constant answers: {answers}.", *summary.notes)):
         console.print(printable(line))
 
 
@@ -56,34 +56,31 @@ def print_table(table: formats.Table) -> None:
         console.print(printable(note))
 
 
-def _nearest(summary: dict[str, Any]) -> formats.Table:
-    metric = summary["published"]["metric"]
-    ours = (summary[metric], "> this run" + " (incomplete)" * (not summary["complete"]))
-    theirs = [
-        (e["score"], e["model"] + (f" ({e['note']})" if e["note"] else "")) for e in summary["published"]["nearest"]
-    ]
+def _nearest(summary: Summary, published: Neighbours) -> formats.Table:
+    ours = (summary.means[published.metric], "> this run" + " (incomplete)" * (not summary.complete))
+    theirs = [(entry.score, entry.model + f" ({entry.note})" * bool(entry.note)) for entry in published.nearest]
     rows = [[name, percent(value)] for value, name in sorted([ours, *theirs], key=lambda entry: -entry[0])]
-    return formats.Table("", ["nearest published", metric], rows)
+    return formats.Table("", ["nearest published", published.metric], rows)
 
 
-def _overall(summary: dict[str, Any], scores: list[str]) -> Table:
+def _overall(summary: Summary) -> Table:
     table = new_table("metric", "%", "95% interval")
-    for name in scores:
-        table.add_row(name, percent(summary[name]), interval(summary.get(f"{name}_ci95", summary["ci95"])))
-    for name in (*(name for name in summary if name.startswith(("macro_", "consistency"))), "unread", "failed"):
-        table.add_row(name, percent(summary[name]))
-    table.add_row("truncated", percent(summary["truncated"]) or "unknown")
-    for name, value in summary["baselines"].items():
+    for name, estimate in summary.scores.items():
+        table.add_row(name, percent(estimate.mean), interval(estimate.ci95))
+    for name, share in (summary.shares | {"unread": summary.unread, "failed": summary.failed}).items():
+        table.add_row(name, percent(share))
+    table.add_row("truncated", percent(summary.truncated) or "unknown")
+    for name, value in summary.baselines.items():
         table.add_row(f"baseline: {name.replace('_', ' ')}", percent(value), style="dim")
     return table
 
 
-def _breakdown(name: str, categories: dict[str, dict[str, Any]], columns: list[str]) -> Table:
+def _breakdown(name: str, categories: dict[str, Scores], columns: list[str]) -> Table:
     headers = (column.removesuffix("_score").replace("_", " ") for column in columns)
     table = new_table(name, "n", "score", "95% interval", *headers)
     for category, row in categories.items():
-        others = (percent(row[column]) for column in columns)
-        table.add_row(printable(category), f"{row['n']:,}", percent(row["score"]), interval(row["ci95"]), *others)
+        others = (percent(row.means.get(column)) for column in columns)
+        table.add_row(printable(category), f"{row.n:,}", percent(row.score.mean), interval(row.score.ci95), *others)
     return table
 
 

@@ -1,6 +1,7 @@
 """The commands that score a run's replies: `score` and `diagnose`."""
 
 import json
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -34,8 +35,9 @@ def score(
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
+    from spatial_tasks.analysis.summary import summarise
     from spatial_tasks.cli.output import print_summary
-    from spatial_tasks.logs.finding import only, runs_together
+    from spatial_tasks.logs.finding import logs_of, only, runs_together
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.saving import write_records, write_text
     from spatial_tasks.scoring.judged import unjudged
@@ -52,15 +54,18 @@ def score(
             from spatial_tasks.analysis.judge.client import Judge
 
             uses = uses_for(run.first, judge_use.value)
-            run.records = judged(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), uses)
+            run = replace(
+                run,
+                records=tuple(judged(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), uses)),
+            )
         if items:
-            write_records(run.records, items, inputs=[*run.logs, *files])
+            write_records(run.records, items, inputs=[*logs_of(run), *files])
         if retry:
             write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.files)
         if as_json:
-            print(json.dumps(run.summary, indent=2))
+            print(json.dumps(summarise(run.records).model_dump(), indent=2))
         else:
-            print_summary(run.summary, run.name if len(runs) > 1 else run.model)
+            print_summary(summarise(run.records), run.name if len(runs) > 1 else run.model)
         if failures := sum(len(unjudged(run.records, use)) for use in uses):
             raise SpatialTasksError(f"The judge failed on {failures:,} replies. Run again to ask about only those.")
 
@@ -81,19 +86,19 @@ def diagnose(
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
     from spatial_tasks.cli.output import print_table
-    from spatial_tasks.logs.finding import one_run
+    from spatial_tasks.logs.finding import logs_of, one_run
     from spatial_tasks.logs.saving import write_records
 
     run = one_run(files, task, "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
     if items:
-        write_records(records, items, inputs=[*run.logs, *files])
-    found = error_types(records) or {}
+        write_records(records, items, inputs=[*logs_of(run), *files])
+    found = error_types(records)
     if as_json:
-        print(json.dumps(found, indent=2))
+        print(json.dumps(found.model_dump(), indent=2))
     else:
         print_table(errors(run.name, found))
-    if found["judge_failed"]:
+    if found.judge_failed:
         raise SpatialTasksError(
-            f"The judge failed on {found['judge_failed']:,} replies. Run again to ask about only those."
+            f"The judge failed on {found.judge_failed:,} replies. Run again to ask about only those."
         )

@@ -2,44 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.logs.replies import Reply, read_replies, task_in_name
-from spatial_tasks.logs.rescoring import ConflictError, score_replies
-from spatial_tasks.record import Record
+from spatial_tasks.logs.merging import Answer, merge
+from spatial_tasks.logs.reading import read_replies, task_in_name
+from spatial_tasks.logs.replies import Reply
+from spatial_tasks.logs.rescoring import matched, scored
+from spatial_tasks.logs.runs import Run
 from spatial_tasks.tabular.text import reading
 
 _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
-
-
-@dataclass
-class Run:
-    name: str
-    records: list[Record]
-    files: list[Path]
-
-    @property
-    def first(self) -> Record:
-        return self.records[0]
-
-    @property
-    def model(self) -> str | None:
-        return self.first.run.model if self.first.run else None
-
-    @property
-    def logs(self) -> list[Path]:
-        """The files that writing this run's Records must not replace. Earlier Records of it lose nothing by that."""
-        return [file for file in self.files if len(self.files) == 1 or task_in_name(file) or not _has_records(file)]
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        return summarise(self.records)
 
 
 def runs_together(paths: Sequence[Path], task: str | None) -> list[Run]:
@@ -72,6 +47,11 @@ def runs_apart(arguments: Sequence[str], task: str | None) -> list[Run]:
     return _named(found)
 
 
+def logs_of(run: Run) -> list[Path]:
+    """Return the files that writing the run's Records must not replace. Earlier Records of it lose nothing by that."""
+    return [file for file in run.files if len(run.files) == 1 or task_in_name(file) or not _has_records(file)]
+
+
 def _runs(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[Run]:
     if in_folders := any(path.is_dir() for path in paths):
         groups = _groups_in(paths, task, exact=exact)
@@ -80,20 +60,25 @@ def _runs(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[Run]:
         for path in paths if task and not groups[0][0].task else ():
             if (named := _named_task(path)) not in (None, task):
                 warn(f"the name of {path} suggests {named}, and it is scored as {task}.")
-    runs = []
+    runs: list[Run] = []
     while groups:  # Each group's replies are let go as soon as they are scored.
         replies = groups.pop(0)
         asked = replies[0].task if not exact and _is_of(replies[0], task, exact=False) and replies[0].task else task
-        sizes = Counter(reply.file for reply in replies)
-        try:
-            runs.append(Run("", score_replies(replies, asked if task else None), list(sizes)))
-        except ConflictError as conflict:
-            if not in_folders or len(set(conflict.files)) < 2:
-                raise
-            apart, other = sorted(conflict.files, key=sizes.__getitem__)
-            warn(f"{apart} has other replies than {other}, as a trial or a repeat would, so it is a run of its own.")
-            groups[:0] = [[r for r in replies if r.file != apart], [r for r in replies if r.file == apart]]
+        runs += _runs_among(matched(replies, asked if task else None), may_split=in_folders)
     return runs
+
+
+def _runs_among(answers: Sequence[Answer], *, may_split: bool) -> Iterator[Run]:
+    """Yield one run. Where two files disagree and `may_split`, the smaller is a run of its own."""
+    merged, sizes = merge(answers), Counter(answer.reply.file for answer in answers)
+    disagreeing = [answer.reply.file for answer in merged.conflict or ()]
+    if not may_split or len(set(disagreeing)) < 2:
+        yield Run("", tuple(scored(merged)), tuple(sizes))
+        return
+    apart, other = sorted(disagreeing, key=sizes.__getitem__)
+    warn(f"{apart} has other replies than {other}, as a trial or a repeat would, so it is a run of its own.")
+    yield from _runs_among([answer for answer in answers if answer.reply.file != apart], may_split=True)
+    yield from _runs_among([answer for answer in answers if answer.reply.file == apart], may_split=True)
 
 
 def _groups_in(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[list[Reply]]:
@@ -106,14 +91,11 @@ def _groups_in(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[
         if (named or task) not in task_names() and not _has_records(file):
             skipped.append(file.name)
             continue
-        replies = list(read_replies(file))
-        for reply in replies:
-            reply.task = reply.task or named
+        replies = read_replies(file, task=named)
         if _is_of(first := replies[0], task, exact=exact):
-            origin = first.record or first.origin
             # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
-            source = first.run or (file.parent if "samples_" in file.name else file)
-            asked = (first.repeats, origin and (origin.settings, origin.data_revision))
+            source = first.details.run or (file.parent if "samples_" in file.name else file)
+            asked = (first.details.repeats, first.origin and (first.origin.settings, first.origin.data_revision))
             groups[first.task, repr(source), repr(asked)] += replies
     if skipped and groups and not task:
         warn(f"left out, since they are from other tasks or do not name one: {some(skipped, 3)}.")
@@ -134,7 +116,7 @@ def _logs_in(folder: Path) -> Iterator[Path]:
 
 
 def _named_task(file: Path) -> str | None:
-    """As in MODEL_TASK.xlsx, and in the older TASK.json."""
+    """Return the task in a name such as MODEL_TASK.xlsx, or the older TASK.json."""
     return max((name for name in task_names() if f"_{file.stem}".endswith(f"_{name}")), key=len, default=None)
 
 
@@ -153,18 +135,15 @@ def _is_of(reply: Reply, task: str | None, *, exact: bool) -> bool:
 
 
 def _named(found: Sequence[tuple[str, Run]]) -> list[Run]:
-    """The name given, else the model's, else the file's. Where that is not enough, more is added."""
-    given = Counter(name for name, _ in found)
+    """Give each run the name given for it, else its model's, else its file's, and a number if that is not enough."""
+    given, runs = Counter(name for name, _ in found), []
     for name, run in found:
         file = run.files[0]
         own = run.model or (file.parent.name if task_in_name(file) and file.parent.name else file.stem)
         condition = f" ({run.first.condition})" if run.first.condition else ""
-        run.name = name if name and given[name] == 1 else f"{name or own}{condition}"
-    runs = [run for _, run in found]
-    taken = Counter((run.first.plain_task, run.name) for run in runs)
-    seen: Counter[tuple[str, str]] = Counter()
-    for run in runs:
-        if taken[key := (run.first.plain_task, run.name)] > 1:
-            seen[key] += 1
-            run.name += f" #{seen[key]}"
-    return runs
+        runs.append(replace(run, name=name if name and given[name] == 1 else f"{name or own}{condition}"))
+    keys = [(run.first.plain_task, run.name) for run in runs]
+    return [
+        replace(run, name=f"{run.name} #{keys[: number + 1].count(key)}") if keys.count(key) > 1 else run
+        for number, (run, key) in enumerate(zip(runs, keys, strict=True))
+    ]

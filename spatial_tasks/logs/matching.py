@@ -16,8 +16,8 @@ _ROTATION_STEP = 1_000_000  # MMSI-Bench's authors key a rotation as id + rotati
 _NOT_WORDS = re.compile(r"<(?:image|video)[ _]?\d*>|\s+")
 
 
-class Questions:
-    """A task's annotations, loaded only for replies that come without a Record."""
+class Matcher:
+    """Holds a task's questions, which it loads only for replies that come without a Record."""
 
     def __init__(self, name: str, loaded: Task | None = None) -> None:
         self._name, self._loaded = name, loaded
@@ -27,14 +27,14 @@ class Questions:
         return self._loaded or load_task(self._name)
 
     def asked_in(self, replies: Sequence[Reply]) -> list[Item]:
-        """The question of each of one file's replies."""
+        """Return the question of each of one file's replies."""
         found = [reply.record or self._by_id(reply) for reply in replies]
         agreed = [
             item and (reply.record or self._agrees(reply, item)) for reply, item in zip(replies, found, strict=True)
         ]
         if all(agreed):
             return [item for item in found if item]
-        if all(reply.question and reply.position is None for reply in replies):
+        if all(reply.clues.words and reply.clues.position is None for reply in replies):
             return self._by_words(replies)  # SpatialScore's authors number their results by position.
         strays = [(reply, item) for reply, item, good in zip(replies, found, agreed, strict=True) if not good]
         if unknown := [reply for reply, item in strays if not item and reply.id is not None]:
@@ -47,12 +47,12 @@ class Questions:
         raise self._not_ours(strays[0][0])
 
     def origin_of(self, reply: Reply) -> Origin:
-        if reply.origin and reply.origin.data_revision != self.task.origin.data_revision:
+        if reply.origin and not reply.record and reply.origin.data_revision != self.task.origin.data_revision:
             raise SpatialTasksError(
                 f"{reply.where} answers the data {reply.origin.data_revision}, and {self._name} here is "
                 f"{self.task.origin.data_revision}. Use the run's data, or score its log or *_records.jsonl."
             )
-        return reply.record or reply.origin or self.task.origin
+        return reply.origin or self.task.origin
 
     def _by_id(self, reply: Reply) -> Item | None:
         id_, rotation = reply.id or "", reply.rotation or 0
@@ -77,15 +77,15 @@ class Questions:
         return {index: self.task.items[table + mark + index] for table, mark, index in parts if one_table}
 
     def _agrees(self, reply: Reply, item: Item) -> bool:
-        if reply.question:
-            theirs, ours = _words(reply.question), _words(item.question)
+        if reply.clues.words:
+            theirs, ours = _words(reply.clues.words), _words(item.question)
             if not (theirs in ours or ours in theirs or _words(self.task.prompt(item).text) in theirs):
                 return False
-        if reply.images and list(map(_file_name, reply.images)) != list(map(_file_name, item.media)):
+        if reply.clues.images and list(map(_file_name, reply.clues.images)) != list(map(_file_name, item.media)):
             return False
-        if reply.images and not reply.images[0].replace("/./", "/").endswith(item.media[0]):
+        if reply.clues.images and not reply.clues.images[0].replace("/./", "/").endswith(item.media[0]):
             return False
-        return not (reply.target and item.is_lettered) or letter_of(reply.target) in (None, item.gold)
+        return not (reply.clues.gold and item.is_lettered) or letter_of(reply.clues.gold) in (None, item.gold)
 
     def _by_words(self, replies: Sequence[Reply]) -> list[Item]:
         """Where a benchmark repeats a question, its replies are taken in the order of the authors' file."""
@@ -96,7 +96,9 @@ class Questions:
                     waiting[text, image].append(item)
         found: dict[tuple[str, int], Item] = {}
         for reply in replies:
-            alike = waiting[_words(reply.question or ""), _file_name(reply.images[0]) if reply.images else ""]
+            alike = waiting[
+                _words(reply.clues.words or ""), _file_name(reply.clues.images[0]) if reply.clues.images else ""
+            ]
             fitting = [item for item in alike if self._agrees(reply, item)]
             left = [item for item in fitting if (item.id, item.rotation) not in found]
             if not left or len({item.media for item in fitting}) > 1:
@@ -108,16 +110,18 @@ class Questions:
         """As --predict_only leaves them. Another task's rows have another order, and are known by their words."""
         in_order, found = self.task.requests(self.task.selected_items()), []
         for reply in replies:
-            known = isinstance(reply.position, int) and 0 <= reply.position < len(in_order)
-            item = in_order[reply.position or 0] if known else None
+            known = isinstance(reply.clues.position, int) and 0 <= reply.clues.position < len(in_order)
+            item = in_order[reply.clues.position or 0] if known else None
             if not (
-                item and (reply.prompt or "").endswith(self.task.prompt(item).text) and reply.target == item.target
+                item
+                and (reply.details.prompt or "").endswith(self.task.prompt(item).text)
+                and reply.clues.gold == item.target
             ):
                 try:
                     return self._by_words(replies)
                 except SpatialTasksError:
                     raise SpatialTasksError(
-                        f"{reply.where} has no Record, and is not question number {reply.position} of {self._name}. "
+                        f"{reply.where} has no Record, and is not question number {reply.clues.position} of {self._name}. "
                         "Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
                     ) from None
             found.append(item)
@@ -126,7 +130,8 @@ class Questions:
     def _not_ours(self, reply: Reply) -> SpatialTasksError:
         return SpatialTasksError(
             f"{reply.where} cannot be matched to one question of {self._name}, by its id ({reply.id}) or by its words "
-            f"({reply.question or ''!r:.80}). Check --task. If the ids are right, keep only id and response."
+            f"({reply.clues.words or ''!r:.80}). Check --task. If the ids are right, keep only id and "
+            "response."
         )
 
 

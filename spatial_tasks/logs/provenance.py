@@ -92,7 +92,7 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
     return RunInfo(model=model or None, checkpoint=checkpoint, host="lmms-eval", seed=seed, generation=generation)
 
 
-def without_secrets(run: RunInfo | None) -> RunInfo | None:
+def up_to_date(run: RunInfo | None) -> RunInfo | None:
     """Leave out the arguments that may hold a key, which an earlier release recorded under some names."""
     if not run or not any(map(is_secret_name, run.generation)):
         return run

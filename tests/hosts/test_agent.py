@@ -8,7 +8,7 @@ import sys
 import pytest
 from PIL import Image
 
-from spatial_tasks.logs.traces import agent_cost
+from spatial_tasks.analysis.agent_cost import agent_cost
 from spatial_tasks.record import Record
 from support import scenes
 from support.files import colour_of, encoded, jsonl, read_jsonl, write
@@ -78,7 +78,7 @@ def test_tools_solve_what_the_backbone_cannot(motions, endpoint, paradigm, form)
     metrics, records = agent_run("motions", arguments)
     assert (metrics["score,none"], len(endpoint.asked)) == (1, 14)
     assert {len(asked.images) for asked in endpoint.asked} == {2}
-    assert [agent_cost(records)[name] for name in ("model_calls", "tool_calls", "fallback")] == [2, 1, 0]
+    assert [getattr(agent_cost(records), name) for name in ("model_calls", "tool_calls", "fallback")] == [2, 1, 0]
     assert "metric_depth" not in endpoint.asked[0].text
     assert agent_run("motions", f"{arguments},tools=none")[0]["score,none"] == 0
 
@@ -94,7 +94,7 @@ def test_garbage_still_gives_one_answer_a_question_from_the_tasks_own_prompt(eve
     endpoint.reply = lambda asked: rng.choice(junk) if "Tools (" in asked.text else "left of"
     _, records = agent_run("spatialmqa_circular", f"backbone=openai,paradigm={paradigm},{endpoint.model_args}")
     assert [record.response for record in records] == ["left of"] * 14
-    assert agent_cost(records)["fallback"] == 1
+    assert agent_cost(records).fallback == 1
     assert "fell back to the plain prompt on 14 of 14" in caplog.text
     assert sorted(repr(asked) for asked in endpoint.asked if "Tools (" not in asked.text) == sorted(map(repr, plain))
 
@@ -133,7 +133,7 @@ def test_a_wrapper_that_opens_a_whole_batch_with_its_first_function_gets_each_qu
     monkeypatch.setattr("spatial_tasks.hosts.lmms.agent.get_model", lambda *_: Batching)
     _, records = agent_run("spatialscore_hard", "backbone=batching,questions_at_once=4")
     assert [record.response for record in records] == [str(colour_of(record.media[0])) for record in records]
-    assert agent_cost(records)["fallback"] == 0.8
+    assert agent_cost(records).fallback == 0.8
 
 
 def test_an_asynchronous_backbone_sends_each_request_once(motions, endpoint):

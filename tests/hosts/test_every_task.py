@@ -28,9 +28,9 @@ def test_an_oracle_scores_one(everything, endpoint, name):
 def test_a_constant_letter_scores_nothing_on_rotated_rows(everything, endpoint, name):
     metrics, rows = ask(endpoint, name)
     records = [Record(**row) for row in rows]
-    rotated = summarise([record for record in records if record.rotations > 1])
+    rotated = summarise([record for record in records if record.rotations > 1]).model_dump()
     assert (rotated["score"], rotated["consistency"]) == (0, 0)
-    summary = summarise(records)
+    summary = summarise(records).model_dump()
     for metric in ("score", "official_score", "first_rotation_score", "asked_once"):
         assert metrics[metric] == summary[metric]
     assert metrics["first_rotation_score_stderr"] == summary["first_rotation_score_stderr"]

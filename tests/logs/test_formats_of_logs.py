@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from spatial_tasks.benchmarks.mmsi import INSTRUCTION
-from spatial_tasks.logs import replies as reader
+from spatial_tasks.logs import reading as reader
 from spatial_tasks.logs.provenance import from_lmms
-from spatial_tasks.logs.replies import read_replies
+from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.record import Step, Trace
 from support.command import refusal
@@ -251,7 +251,7 @@ def test_a_runs_settings_keep_no_key_address_or_path():
 )
 def test_real_logs_of_other_tasks_are_read_and_never_scored_as_ours(real_data, spatial_tasks, name, count):
     path = shared(f"data/logs/{name}")
-    assert len(list(read_replies(path))) == count
+    assert len(read_replies(path)) == count
     for task in ("spatialscore_hard", "spatialmqa"):
         assert refusal(spatial_tasks, "score", path, "--task", task, "--json")
 

@@ -116,7 +116,7 @@ def test_sibenchs_table_two_follows_from_its_settings():
     models = set(tables["V"]) - {"Qwen2.5-VL-72B"}
     assert len(models) == 9
     for model in models:
-        summary = summarise(sibench_run(tables["V"][model]))
+        summary = summarise(sibench_run(tables["V"][model])).model_dump()
         ours = {"Overall": summary["score"]} | {
             name: row["score"] for name, row in summary["breakdowns"]["level"].items()
         }

@@ -1,7 +1,8 @@
 """MMSI-Bench's kinds of reasoning error, and their shares in a run that has been diagnosed."""
 
 from collections.abc import Sequence
-from typing import Any
+
+from pydantic import BaseModel
 
 from spatial_metrics.uncertainty import estimate_mean
 from spatial_tasks.record import Record
@@ -34,22 +35,38 @@ def has_reasoning(record: Record) -> bool:
     return not record.failed and words >= _FEWEST_WORDS
 
 
-def error_types(records: Sequence[Record]) -> dict[str, Any] | None:
-    """The shares are of the replies that got a label."""
-    if not (tried := judgements_for(records, USE)):
-        return None
+class Share(BaseModel, frozen=True):
+    n: int
+    share: float
+    ci95: tuple[float, float] | None
+    right_answers: int
+
+
+class ErrorTypes(BaseModel, frozen=True):
+    """The shares are of the `n` replies that got a label."""
+
+    task: str
+    model_labelled_by: str
+    n: int
+    not_diagnosed: int
+    judge_failed: int
+    first_failure: str | None
+    types: dict[str, Share]
+
+
+def error_types(records: Sequence[Record]) -> ErrorTypes:
+    tried, types = judgements_for(records, USE), {}
     labelled = [(record, judgement.value) for record in records if (judgement := judgement_of(record, USE))]
-    types = {}
     for name in TYPES if labelled else ():
         share = estimate_mean([label == name for _, label in labelled], [record.cluster for record, _ in labelled])
         right = [record.score == 1 for record, label in labelled if label == name]
-        types[name] = {"n": len(right), "share": share.mean, "ci95": share.ci95, "right_answers": sum(right)}
-    return {
-        "task": records[0].task,
-        "model_labelled_by": judges_of(tried),
-        "n": len(labelled),
-        "not_diagnosed": len(records) - len(tried),
-        "judge_failed": len(tried) - len(labelled),
-        "first_failure": next((judgement.error for judgement in tried if judgement.error), None),
-        "types": types,
-    }
+        types[name] = Share(n=len(right), share=share.mean, ci95=share.ci95, right_answers=sum(right))
+    return ErrorTypes(
+        task=records[0].task,
+        model_labelled_by=judges_of(tried),
+        n=len(labelled),
+        not_diagnosed=len(records) - len(tried),
+        judge_failed=len(tried) - len(labelled),
+        first_failure=next((judgement.error for judgement in tried if judgement.error), None),
+        types=types,
+    )

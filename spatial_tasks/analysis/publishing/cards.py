@@ -56,14 +56,14 @@ def dataset_card(card: str | None, publication: Publication) -> str:
 
 
 def _row(publication: Publication) -> str:
-    summary = publication.run.summary
+    summary = publication.summary
     cells = (
         *map(markdown_text, (publication.model, publication.task)),
         *(
-            f"{summary['n']:,}",
-            percent(summary["score"]),
-            interval(summary["ci95"]),
-            percent(summary["official_score"]),
+            f"{summary.n:,}",
+            percent(summary.score.mean),
+            interval(summary.score.ci95),
+            percent(summary.means["official_score"]),
         ),
         f"[files](./{publication.folder})",
     )
@@ -97,15 +97,15 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
 
 def eval_results(publication: Publication, *, results_repo: str, url: str) -> str:
     """The format has room for one value, so it gets the one that compares with published scores."""
-    summary, metric = publication.run.summary, publication.comparable
-    limits = summary[f"{metric}_ci95"]
+    summary, metric = publication.summary, publication.comparable
+    limits = summary.scores[metric].ci95
     spread = f" (95% interval {interval(limits)})" if limits else ""
-    cut = f". {summary['truncated']:.1%} of the replies reached the token limit" if summary["truncated"] else ""
+    cut = f". {summary.truncated:.1%} of the replies reached the token limit" if summary.truncated else ""
     entry = {
         "dataset": {"id": _dataset(publication, results_repo), "task_id": publication.task},
-        "value": round(100 * summary[metric], 2),
+        "value": round(100 * summary.means[metric], 2),
         "source": {"url": url, "name": "Per-item results"},
-        "notes": f"{metric} in percent{spread}, on {summary['n']} questions, by spatial-tasks{cut}",
+        "notes": f"{metric} in percent{spread}, on {summary.n} questions, by spatial-tasks{cut}",
     }
     return yaml.safe_dump([entry], sort_keys=False)
 

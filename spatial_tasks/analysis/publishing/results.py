@@ -12,12 +12,13 @@ import pyarrow.parquet as pq
 
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.published import comparable_metric
-from spatial_tasks.analysis.summary import why_void
+from spatial_tasks.analysis.shortfalls import why_void
+from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.logs.finding import Run
 from spatial_tasks.logs.provenance import model_name
+from spatial_tasks.logs.runs import Run
 from spatial_tasks.record import Origin, Record, RunInfo
 from spatial_tasks.secrets import known_secrets, looks_like_key, redact
 from spatial_tasks.tasks import ADDED_TEXTS
@@ -50,6 +51,7 @@ _ADDS_TEXT = {"system_prompt": "system_prompt", "reasoning_prompt": "post_prompt
 @dataclass(frozen=True)
 class Publication:
     run: Run
+    summary: Summary
     model: str
     task: str
     """The name that it is published under."""
@@ -57,11 +59,11 @@ class Publication:
 
     @property
     def metrics(self) -> dict[str, float]:
-        return {name: self.run.summary[name] for name in self.run.first.scores}
+        return {name: self.summary.means[name] for name in self.run.first.scores}
 
     @property
     def comparable(self) -> str:
-        return comparable_metric(self.run.summary)
+        return comparable_metric(self.summary.scores)
 
     def files(self) -> dict[str, bytes]:
         common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}
@@ -69,7 +71,9 @@ class Publication:
         records = sorted(self.run.records, key=lambda r: (len(r.id), r.id, r.rotation, r.repeat))
         items = [common | _item_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
         return {
-            f"{self.folder}/summary.parquet": _parquet([common | _summary_row(self.run)], _SUMMARY),
+            f"{self.folder}/summary.parquet": _parquet(
+                [common | _summary_row(self.run, self.summary.model_dump())], _SUMMARY
+            ),
             f"{self.folder}/items.parquet": _parquet(items, _ITEMS),
         }
 
@@ -89,17 +93,18 @@ def publication(run: Run, model: str | None) -> Publication:
         raise SpatialTasksError("The files do not say which model gave these replies. Name it with --model NAME.")
     if reason := why_void(run.records):
         raise SpatialTasksError(f"There is no result to publish: {reason}")
-    task = published_name(run)
+    summary = summarise(run.records)
+    task = published_name(run, summary)
     replies = sorted((record.id, record.rotation, "" if record.failed else record.response) for record in run.records)
     # A judged run has a folder of its own, so that publishing the plain one later takes nothing away.
     judges = sorted({(use, j.judge) for record in run.records for use, j in (record.judgements or {}).items()})
     digest = hashlib.sha256(json.dumps([model, run.first.data_revision, replies, judges]).encode()).hexdigest()[:10]
     slug = re.sub(r"[^A-Za-z0-9_.-]+", "--", model).strip(".-") or "model"
-    return Publication(run, model, task, f"runs/{slug}/{task}-{digest}")
+    return Publication(run, summary, model, task, f"runs/{slug}/{task}-{digest}")
 
 
-def published_name(run: Run) -> str:
-    """Only a whole run on the pinned data, as the authors set it, has the task's own name."""
+def published_name(run: Run, summary: Summary) -> str:
+    """Return the task's name, with an ending for each way in which the run is partial or not the authors'."""
     first = run.first
     spec = get_spec(first.task) if first.task in task_names() else None
     is_short = bool(spec and spec.rows and not spec.rows_inferred and first.task_size != spec.rows)
@@ -113,13 +118,12 @@ def published_name(run: Run) -> str:
         "_timestamps": first.settings.get("timestamps"),
         **{f"_{name}": name in added for name in ADDED_TEXTS},
         "_unverified": first.data_revision.startswith("unverified"),
-        "_partial": is_short or not run.summary["complete"],
+        "_partial": is_short or not summary.complete,
     }
     return first.task + "".join(ending for ending, applies in endings.items() if applies)
 
 
-def _summary_row(run: Run) -> dict[str, Any]:
-    summary = run.summary
+def _summary_row(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
     others = (*run.first.other_scores, "truncated")
     low, high = summary["ci95"] or (None, None)
     return {

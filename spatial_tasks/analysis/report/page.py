@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from spatial_tasks.analysis.comparison import Difference
 from spatial_tasks.analysis.report.browser import browser_data
 from spatial_tasks.analysis.report.sections import Section
 from spatial_tasks.analysis.report.tables import TABLES, WITH_TABLES
@@ -54,9 +55,9 @@ def _is_near(section: Section, index: int) -> bool:
     places = section.leaderboard
     best = next((number for number, place in enumerate(places) if place.kind == "published"), None)
     around = places[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
-    return places[index].kind != "published" or index == best or any(place.run for place in around)
+    return places[index].kind != "published" or index == best or any(place.summary for place in around)
 
 
-def _reach(rows: Sequence[dict[str, Sequence[float] | None]]) -> float:
+def _reach(rows: Sequence[Difference]) -> float:
     """How far the axis of a chart of differences goes on each side of zero."""
-    return math.ceil(10 * max((abs(limit) for row in rows for limit in row["ci95"] or (1,)), default=1)) / 10
+    return math.ceil(10 * max((abs(limit) for row in rows for limit in row.ci95 or (1,)), default=1)) / 10

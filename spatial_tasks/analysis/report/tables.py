@@ -1,9 +1,10 @@
 """A report's tables, which `compare` and `diagnose` print too."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
+from spatial_tasks.analysis.comparison import Comparison, Difference
+from spatial_tasks.analysis.judge.error_types import ErrorTypes
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.report.sections import Section, outcome
 from spatial_tasks.analysis.tables import Figure, Table, interval, p_value, percent
@@ -15,11 +16,11 @@ def leaderboard(section: Section) -> Iterator[Table]:
     others = [name for name in ("score", "official_score") if name != metric] + ["unread", "failed", "truncated"]
     rows = []
     for place in section.leaderboard:
-        summary = place.run.summary if place.run else {}
-        limits = interval(summary.get(f"{metric}_ci95", summary["ci95"])) if summary else ""
-        ours = (percent(summary.get(name)) for name in others)
-        count = Figure(f"{summary['n']:,}" if summary else "")
-        rows.append([place.name, place.kind, count, percent(place.value), limits, *ours, place.note])
+        count, limits, shares = "", "", [""] * len(others)
+        if summary := place.summary:
+            count, limits = Figure(f"{summary.n:,}"), interval(summary.scores[metric].ci95)
+            shares = [percent((summary.means | dict(summary))[name]) for name in others]
+        rows.append([place.name, place.kind, count, percent(place.value), limits, *shares, place.note])
     columns = ["Model", "Kind", "n", metric, "95% interval", *others, "Note"]
     sources = [f"Published scores are from {'; '.join(section.sources)}."] * bool(section.sources)
     yield Table(f"{section.task}: leaderboard, in percent", columns, rows, sources)
@@ -29,29 +30,31 @@ def categories(section: Section) -> Iterator[Table]:
     for breakdown, names in section.breakdowns.items():
         rows = []
         for name in names:
-            found = [run.summary["breakdowns"].get(breakdown, {}).get(name) for run in section.runs]
+            found = [section.scores_in(run, breakdown, name) for run in section.runs]
             cells = (
-                cell for row in found for cell in ((percent(row["score"]), interval(row["ci95"])) if row else ("", ""))
+                cell
+                for row in found
+                for cell in ((percent(row.score.mean), interval(row.score.ci95)) if row else ("", ""))
             )
-            rows.append([name, Figure(f"{max(row['n'] for row in found if row):,}"), *cells])
+            rows.append([name, Figure(f"{max(row.n for row in found if row):,}"), *cells])
         columns = (column for run in section.runs for column in (run.name, f"{run.name}, 95% interval"))
         yield Table(f"{section.task}: score by {breakdown}", ["Category", "n", *columns], rows)
 
 
-def differences(title: str, results: Sequence[Mapping[str, Any]]) -> Iterator[Table]:
+def differences(title: str, results: Sequence[Comparison]) -> Iterator[Table]:
     if results:
-        rows = [[result["run"], result["baseline"], *difference_cells(result)] for result in results]
-        notes = dict.fromkeys(note for result in results for note in result["notes"])
+        rows = [[result.run, result.baseline, *difference_cells(result)] for result in results]
+        notes = dict.fromkeys(note for result in results for note in result.notes)
         yield Table(title, ["Run", "Against", *DIFFERENCE_COLUMNS], rows, list(notes))
 
 
 DIFFERENCE_COLUMNS = ("n", "Baseline", "Score", "Difference", "95% interval", "Adjusted p")
 
 
-def difference_cells(row: Mapping[str, Any]) -> list[str]:
-    scores = (percent(row[name]) for name in ("baseline_score", "run_score"))
-    difference = percent(row["difference"], sign="+")
-    return [Figure(f"{row['n']:,}"), *scores, difference, interval(row["ci95"], "+"), p_value(row["p_adjusted"])]
+def difference_cells(row: Difference) -> list[str]:
+    scores = map(percent, (row.baseline_score, row.run_score))
+    difference = percent(row.difference, sign="+")
+    return [Figure(f"{row.n:,}"), *scores, difference, interval(row.ci95, "+"), p_value(row.p_adjusted)]
 
 
 def options(section: Section) -> Iterator[Table]:
@@ -62,26 +65,29 @@ def options(section: Section) -> Iterator[Table]:
 
 def of_condition(condition: type[Condition], section: Section) -> Iterator[Table]:
     if runs := [run for run in section.runs if run.first.condition == condition.name]:
-        rows = [[run.name, *(percent(run.summary.get(name)) for name in condition.table_columns)] for run in runs]
+        rows = [
+            [run.name, *(percent(section.summaries[run].means.get(name)) for name in condition.table_columns)]
+            for run in runs
+        ]
         yield Table(f"{section.task}: {condition.table_title}", ["Run", *condition.table_columns.values()], rows)
 
 
-def errors(name: str, found: Mapping[str, Any]) -> Table:
+def errors(name: str, found: ErrorTypes) -> Table:
     rows = [
         [
             kind,
-            Figure(f"{row['n']:,}"),
-            percent(row["share"], 1),
-            interval(row["ci95"]),
-            Figure(f"{row['right_answers']:,}"),
+            Figure(f"{row.n:,}"),
+            percent(row.share, 1),
+            interval(row.ci95),
+            Figure(f"{row.right_answers:,}"),
         ]
-        for kind, row in found["types"].items()
+        for kind, row in found.types.items()
     ]
-    notes = [f"Model-labelled by {found['model_labelled_by']}. The shares are of {found['n']:,} replies."]
-    if count := found["not_diagnosed"]:
+    notes = [f"Model-labelled by {found.model_labelled_by}. The shares are of {found.n:,} replies."]
+    if count := found.not_diagnosed:
         notes.append(f"{count:,} more show no reasoning, failed, or are later rotations.")
-    if count := found["judge_failed"]:
-        notes.append(f"The judge failed on {count:,}, which are left out (first: {found['first_failure']}).")
+    if count := found.judge_failed:
+        notes.append(f"The judge failed on {count:,}, which are left out (first: {found.first_failure}).")
     return Table(f"{name}: error types", ["Type", "n", "Share", "95% interval", "With a right answer"], rows, notes)
 
 

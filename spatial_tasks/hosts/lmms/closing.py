@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from spatial_tasks.analysis.published import comparable_metric
-from spatial_tasks.analysis.summary import summarise, warn_of_shortfalls, why_void
+from spatial_tasks.analysis.shortfalls import warn_of_shortfalls, why_void
+from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.analysis.tables import interval, percent, printable
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.hosts.lmms.registration import SUMMARIES
@@ -19,8 +20,8 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
     for name, found in records.items():
         summary = summarise(found)
         caveat = get_benchmark(found[0].benchmark).note  # It is about breakdowns, which are not shown here.
-        notes = [note for note in summary["notes"] if note != caveat]
-        results[SUMMARIES][name] = summary | {"notes": notes, "void": why_void(found)}
+        notes = [note for note in summary.notes if note != caveat]
+        results[SUMMARIES][name] = summary.model_dump() | {"notes": notes, "void": why_void(found)}
         warn_of_shortfalls(name, found)
         # The host lists whatever a row holds as an empty metric, on which its loggers fail.
         metrics = results["results"][name]
