@@ -39,6 +39,8 @@ class RunInfo(BaseModel):
     model: str | None = None
     checkpoint: str | None = None
     """A hash of the model's local path, if it has one. The name keeps only the path's end, which others may share."""
+    backbone: str | None = None
+    """For an agent, the name of the model inside it."""
     host: str | None = None
     seed: int | None = None
     generation: dict[str, Setting] = {}

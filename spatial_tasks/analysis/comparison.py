@@ -107,9 +107,9 @@ def is_blind_twin(blind: Run, sighted: Run) -> bool:
 
 
 def is_backbone(plain: Run, agent: Run) -> bool:
-    """An agent's name starts with its backbone's, in either host."""
-    names = [(run.model or "").rpartition("/")[2] for run in (plain, agent)]
-    one_model = not all(names) or names[1].startswith((f"{names[0]} + ", f"{names[0]}-spatial_agent-"))
+    """Tell whether `plain` could be the model that `agent` has inside it, on the same task."""
+    inside = agent.first.run and agent.first.run.backbone
+    one_model = not (plain.model and agent.model) or plain.model.rpartition("/")[2] == (inside or "").rpartition("/")[2]
     return (
         one_model
         and plain.first.task == agent.first.task

@@ -29,6 +29,7 @@ _HARMLESS = re.compile(
 )
 _TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
+_AGENT_NAME = re.compile(r"(.+)(?: \+ SpatialAgent \(|-spatial_agent-)")
 # The flags that bear on replies, with the names that lmms-eval has for the same settings.
 _VLMEVAL_FLAGS = {
     "--max-tokens": "max_new_tokens",
@@ -55,9 +56,9 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
     status = _json(replies.with_name("status.json"))
     if (model := status.get("model_name")) and replies.name.startswith(f"{model}_"):
         words = [word for argument in status.get("argv") or () for word in str(argument).split("=", 1)]
-        if task not in expand_suites(words):  # The file has the command of the folder's latest run only.
-            return RunInfo(model=str(model), host="VLMEvalKit")
-        return RunInfo(model=str(model), host="VLMEvalKit", generation=_settings(vlmeval_flags(words)))
+        # The file has the command of the folder's latest run only.
+        generation = _settings(vlmeval_flags(words)) if task in expand_suites(words) else {}
+        return up_to_date(RunInfo(model=str(model), host="VLMEvalKit", generation=generation))
     return None
 
 
@@ -83,20 +84,29 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
     settings |= _mapping(_mapping(task_config).get("generation_kwargs"))
     settings |= {"wrapper": wrapper, "system_instruction": arguments.get("system_instruction")}
     checkpoint = hashlib.sha256(model.rstrip("/").encode()).hexdigest()[:8] if _LOCAL_PATH.match(model) else None
-    model = model_name(model)
+    model, backbone = model_name(model), None
     if wrapper == "spatial_agent":
-        model = model if model != wrapper else str(model_args.get("backbone"))
-        model += f" + SpatialAgent ({model_args.get('paradigm', 'react')})"
+        backbone = model if model != wrapper else str(model_args.get("backbone"))
+        model = f"{backbone} + SpatialAgent ({model_args.get('paradigm', 'react')})"
     seed = seed if isinstance(seed := arguments.get("torch_seed"), int) else None
     generation = _settings(settings)
-    return RunInfo(model=model or None, checkpoint=checkpoint, host="lmms-eval", seed=seed, generation=generation)
+    return RunInfo(
+        model=model or None,
+        checkpoint=checkpoint,
+        backbone=backbone,
+        host="lmms-eval",
+        seed=seed,
+        generation=generation,
+    )
 
 
 def up_to_date(run: RunInfo | None) -> RunInfo | None:
-    """Leave out the arguments that may hold a key, which an earlier release recorded under some names."""
-    if not run or not any(map(is_secret_name, run.generation)):
-        return run
-    return run.model_copy(update={"generation": {n: v for n, v in run.generation.items() if not is_secret_name(n)}})
+    """Migrate what an earlier release stored. It kept some arguments that may hold a key, and named no backbone."""
+    if run and any(map(is_secret_name, run.generation)):
+        run = run.model_copy(update={"generation": {n: v for n, v in run.generation.items() if not is_secret_name(n)}})
+    if run and not run.backbone and (agent := _AGENT_NAME.match(run.model or "")):
+        run = run.model_copy(update={"backbone": agent[1]})
+    return run
 
 
 def model_name(name: str) -> str:

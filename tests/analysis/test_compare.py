@@ -5,7 +5,7 @@ from statsmodels.stats.multitest import multipletests
 
 from spatial_metrics.uncertainty import holm, paired_difference
 from support.command import refusal
-from support.files import read_jsonl
+from support.files import jsonl, read_jsonl, write
 from support.runs import FAILED, right_at, write_run
 
 
@@ -113,3 +113,21 @@ def test_a_circular_question_is_one_value(compare, tmp_path):
     circular = write_run(tmp_path / "c.jsonl", "mmsi_circular", lambda item: "A" if item.id == "4" else item.target)
     [result] = compare(write_run(tmp_path / "p.jsonl", "mmsi"), circular)
     assert (result["n"], result["lost"]) == (11, ["4"])
+
+
+@pytest.mark.parametrize(
+    ("run", "is_its_agent"),
+    [
+        ({"model": "any name", "backbone": "m"}, True),
+        ({"model": "m + SpatialAgent (react)", "backbone": "other"}, False),
+        # As spatial-tasks 0.1 stored them, with no backbone.
+        ({"model": "org/m + SpatialAgent (react)"}, True),
+        ({"model": "m-spatial_agent-react-0a1b2c"}, True),
+        ({"model": "m2 + SpatialAgent (react)"}, False),
+    ],
+)
+def test_an_agent_is_paired_with_the_backbone_that_it_recorded(compare, tmp_path, run, is_its_agent):
+    plain = write_run(tmp_path / "plain.jsonl", "mmsi", model="org/m")
+    trace = {"paradigm": "react", "tools": [], "steps": [{"kind": "model", "text": "B", "seconds": 1}]}
+    agent = write(tmp_path / "agent.jsonl", jsonl(row | {"run": run, "trace": trace} for row in read_jsonl(plain)))
+    assert compare(plain, agent)[0]["is_gain_from_agent"] == is_its_agent

@@ -82,7 +82,9 @@ class Publication:
         known = record.run or RunInfo()
         generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
         generation |= {"wrapper": _AGENT} if record.trace else {}
-        run = RunInfo(model=self.model, host=known.host, seed=known.seed, generation=generation)
+        run = RunInfo(
+            model=self.model, backbone=known.backbone, host=known.host, seed=known.seed, generation=generation
+        )
         # A column of their own would keep the files of earlier releases from loading as one table with these.
         details = record.model_dump(include={"truncated", "input_tokens", "repeat", "repeats"}, exclude_defaults=True)
         return json.dumps(run.model_dump() | details)

@@ -16,6 +16,7 @@ from spatial_tasks.data.images import decode_image
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval.asking import HOST_FAILURE
 from spatial_tasks.hosts.vlmeval.messages import Message, Text, is_system, our_text
+from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.scoring import AGENT_FAILED
 
@@ -34,7 +35,7 @@ class SpatialAgent:
             raise SpatialTasksError(
                 f"The backbone {name!r} is neither a --model of VLMEvalKit nor a class such as LMDeployAPI."
             )
-        self._backbone = build(**others)
+        self._backbone, self._backbone_name = build(**others), model_name(str(others.get("model", name)))
         self.is_api = getattr(self._backbone, "is_api", False)
         self._agent = Agent(settings)
 
@@ -46,6 +47,8 @@ class SpatialAgent:
 
     def generate(self, message: Message, dataset: str | None = None) -> str:
         ours, system = our_text(message), list(filter(is_system, message))
+        if ours:
+            ours.asking.backbone = self._backbone_name
         question = [part for part in message if not is_system(part)]
         media = [part for part in question if part["type"] != "text"]
         is_usable = all(part["type"] == "image" for part in media)

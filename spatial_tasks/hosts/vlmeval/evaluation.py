@@ -21,7 +21,9 @@ def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: A
     name, replies = task.spec.name, read_replies(path, in_memory)
     run = run_info(path, name) if asking.has_asked else None  # An earlier run's Records may have other settings.
     is_known = asking.tells_truncation or any(reply.details.truncated for reply in replies)
-    changes: dict[str, object] = {"run": run} if run else {}
+    changes: dict[str, object] = (
+        {"run": run.model_copy(update={"backbone": asking.backbone or run.backbone})} if run else {}
+    )
     changes_if_whole = changes | ({"truncated": False} if is_known else {})
     replies = [reply.with_details(**changes if reply.details.truncated else changes_if_whole) for reply in replies]
     records = scored(merge(matched(replies, name, task)))

@@ -17,6 +17,8 @@ class Asking:
     task: str
     has_asked: bool = False
     tells_truncation: bool = False
+    backbone: str | None = None
+    """The model inside the agent, if that is what was asked."""
 
 
 class Text(str):
