@@ -1,5 +1,6 @@
 """Task definitions, read from the same YAML files that the host reads."""
 
+import fnmatch
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -59,6 +60,19 @@ def expand_suites(names: Iterable[str]) -> list[str]:
     """Replace the name of a suite by those of its tasks."""
     suites = _suite_files()
     return [task for name in names for task in (_read(suites[name])["task"] if name in suites else [name])]
+
+
+def checked_names(arguments: Iterable[str]) -> list[str]:
+    """Return the tasks that a command line names, as suites or with commas too, or raise if one does not exist."""
+    names = expand_suites(name for argument in arguments for name in argument.split(",") if name)
+    return [get_spec(name).name for name in dict.fromkeys(names)]
+
+
+def specs_like(pattern: str) -> list[TaskSpec]:
+    """Return the tasks whose names have `pattern` in them. * is a wildcard."""
+    if not (names := fnmatch.filter(sorted(task_names()), f"*{pattern}*")):
+        raise SpatialTasksError(f"No task's name has {pattern!r} in it. `spatial-tasks list --all` shows them all.")
+    return list(map(get_spec, names))
 
 
 def get_spec(name: str) -> TaskSpec:

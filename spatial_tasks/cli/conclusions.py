@@ -1,13 +1,11 @@
 """The commands that set runs beside each other: `compare` and `report`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Runs, Task
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.cli.options import AsJson, Runs, Task, print_json
 
 
 def compare(
@@ -26,7 +24,7 @@ def compare(
 
     results = comparison.compare(runs_apart(runs, task), metric=metric, intersect=intersect)
     if as_json:
-        print(json.dumps({"comparisons": [result.model_dump() for result in results]}, indent=2))
+        print_json({"comparisons": [result.model_dump() for result in results]})
     else:
         for result in results:
             print_comparison(result)
@@ -48,39 +46,15 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained page about one or more runs, or its tables."""
-    from spatial_tasks.analysis.report.page import page
     from spatial_tasks.analysis.report.sections import sections
-    from spatial_tasks.analysis.report.tables import TABLES
-    from spatial_tasks.analysis.summary import summarise
-    from spatial_tasks.analysis.tables import FORMATS
+    from spatial_tasks.analysis.report.writing import check_request, write_report
     from spatial_tasks.logs.finding import runs_apart
-    from spatial_tasks.logs.saving import write_text
 
-    suffix = output.suffix.lower()
-    if suffix not in (".html", ".htm", *FORMATS):
-        raise SpatialTasksError(f"--output is {output}. Give a name that ends in .html, {', '.join(FORMATS)}.")
-    if table and (suffix not in FORMATS or not set(table) <= set(TABLES)):
-        raise SpatialTasksError(f"--table needs an --output in {', '.join(FORMATS)}, and one of: {', '.join(TABLES)}.")
+    check_request(output, table or ())
     found = runs_apart(runs, task)
-    if suffix in FORMATS:
-        names = table or (["leaderboard"] if suffix == ".csv" else [name for name in TABLES if name != "items"])
-        if not (tables := [one for section in sections(found) for name in names for one in TABLES[name](section)]):
-            raise SpatialTasksError(
-                f"These runs give no table of {', '.join(names)}. Leave out --table to see what they do."
-            )
-        text = FORMATS[suffix](tables)
-    else:
-        text = page(sections(found), image_mb=image_mb)
-    write_text([text], output, inputs=[file for run in found for file in run.files])
+    write_report(parts := sections(found), output, table or (), image_mb=image_mb)
     if as_json:
-        print(
-            json.dumps(
-                {
-                    "output": str(output),
-                    "runs": [{"name": run.name, **summarise(run.records).model_dump()} for run in found],
-                },
-                indent=2,
-            )
-        )
+        summaries = {run: summary for part in parts for run, summary in part.summaries.items()}
+        print_json({"output": str(output), "runs": [{"name": run.name} | summaries[run].model_dump() for run in found]})
     else:
         print(f"Wrote {output}, on {len(found)} run{'s' * (len(found) > 1)}.")

@@ -51,6 +51,10 @@ def print_overview(specs: Sequence[TaskSpec]) -> None:
     console.print("`spatial-tasks list NAME` shows a task's parts, and --all shows every name.")
 
 
+def print_fetched(report: dict[str, Any]) -> None:
+    print(f"{report['task']} is ready: {report['rows']:,} questions, with {report['media']:,} media files.")
+
+
 def print_check(report: dict[str, Any]) -> None:
     console = new_console()
     usable = "complete" if report.get("rows") == report.get("expected_rows") else "usable, but NOT THE EXPECTED SIZE"

@@ -1,5 +1,6 @@
-"""Arguments that several commands share."""
+"""Arguments that several commands share, and what --json prints with."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -19,3 +20,7 @@ Task = Annotated[
 Items = Annotated[Path | None, typer.Option(metavar="OUT.jsonl", help="Write one Record a line.")]
 JudgeUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's endpoint, if not OPENAI_BASE_URL.")]
 JudgeConcurrency = Annotated[int, typer.Option(min=1, metavar="N", help="Requests to the judge at a time.")]
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

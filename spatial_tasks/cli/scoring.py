@@ -1,14 +1,12 @@
 """The commands that score a run's replies: `score` and `diagnose`."""
 
-import json
-from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Files, Items, JudgeConcurrency, JudgeUrl, Task
+from spatial_tasks.cli.options import AsJson, Files, Items, JudgeConcurrency, JudgeUrl, Task, print_json
 from spatial_tasks.errors import SpatialTasksError
 
 
@@ -40,7 +38,6 @@ def score(
     from spatial_tasks.logs.finding import logs_of, only, runs_together
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.saving import write_records, write_text
-    from spatial_tasks.scoring.judged import unjudged
 
     if not judge and (judge_url or judge_use != JudgeUse.all):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
@@ -48,26 +45,22 @@ def score(
     if flag := "--json" if as_json else "--items" if items else "--retry" if retry else "--judge" if judge else "":
         only(runs, flag)
     for run in runs:
-        uses = []
         if judge:
-            from spatial_tasks.analysis.judge.answers import judged, uses_for
-            from spatial_tasks.analysis.judge.client import Judge
+            from spatial_tasks.analysis.judge import answers, client
 
-            uses = uses_for(run.first, judge_use.value)
-            run = replace(
-                run,
-                records=tuple(judged(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), uses)),
+            run = answers.judged(
+                run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use.value
             )
         if items:
             write_records(run.records, items, inputs=[*logs_of(run), *files])
         if retry:
             write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.files)
         if as_json:
-            print(json.dumps(summarise(run.records).model_dump(), indent=2))
+            print_json(summarise(run.records).model_dump())
         else:
             print_summary(summarise(run.records), run.name if len(runs) > 1 else run.model)
-        if failures := sum(len(unjudged(run.records, use)) for use in uses):
-            raise SpatialTasksError(f"The judge failed on {failures:,} replies. Run again to ask about only those.")
+        if judge:
+            answers.require_no_failures(answers.count_unjudged(run, judge_use.value))
 
 
 def diagnose(
@@ -81,6 +74,7 @@ def diagnose(
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
     """Have a judge sort MMSI-Bench replies into the paper's error types. Give --items to use them in a report."""
+    from spatial_tasks.analysis.judge.answers import require_no_failures
     from spatial_tasks.analysis.judge.client import Judge
     from spatial_tasks.analysis.judge.diagnosis import diagnosed
     from spatial_tasks.analysis.judge.error_types import error_types
@@ -95,10 +89,7 @@ def diagnose(
         write_records(records, items, inputs=[*logs_of(run), *files])
     found = error_types(records)
     if as_json:
-        print(json.dumps(found.model_dump(), indent=2))
+        print_json(found.model_dump())
     else:
         print_table(errors(run.name, found))
-    if found.judge_failed:
-        raise SpatialTasksError(
-            f"The judge failed on {found.judge_failed:,} replies. Run again to ask about only those."
-        )
+    require_no_failures(found.judge_failed)

@@ -1,13 +1,11 @@
 """The commands that prepare things for the Hub: `publish` and `export`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Files, Task
-from spatial_tasks.errors import warn
+from spatial_tasks.cli.options import AsJson, Files, Task, print_json
 
 
 def publish(
@@ -34,14 +32,10 @@ def publish(
 
     run = one_run(files, task, "publish")
     prepared = publication(run, model or run.model or pull_request)
-    if prepared.task != run.first.task:
-        warn(f"this is not a whole, standard run of {run.first.task}, so it goes under the name {prepared.task}.")
     publisher = Publisher(prepared, repo, pull_request)
     result = publisher.dry_run(output) if dry_run else publisher.publish(public=public)
-    if result.get("pull_request") and result["private"]:
-        warn(f"the pull request links to {repo}, which is private. Make it public for others to see the evidence.")
     if as_json:
-        print(json.dumps(result, indent=2))
+        print_json(result)
     elif dry_run:
         print("Nothing was sent. These files would be:", *result["written"], sep="\n  ")
     else:
@@ -61,9 +55,8 @@ def export(
     from spatial_tasks.tasks import load_task
 
     result = exporting.export(load_task(task), output)
-    warn(exporting.TERMS)
     if as_json:
-        print(json.dumps(result, indent=2))
+        print_json(result)
     else:
         print(f"Wrote {result['rows']:,} questions ({result['bytes'] / 1e6:,.1f} MB) to {output}.")
         print(f"With SPATIAL_TASKS_PATH={output}, they are the task {result['new_task']}.")

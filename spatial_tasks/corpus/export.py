@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from spatial_tasks.benchmarks.items import MARKER
 from spatial_tasks.catalog.specs import generation_settings
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.item import Item, Picture
 from spatial_tasks.tasks import Task
 
@@ -76,6 +76,7 @@ def export(task: Task, folder: Path) -> dict[str, Any]:
             shutil.move(partial, folder)
     except OSError as error:
         raise SpatialTasksError(f"Cannot write {folder}: {error.strerror}. Give --output another folder.") from error
+    warn(TERMS)
     size = sum(file.stat().st_size for file in folder.rglob("*.parquet"))
     return {"task": task.spec.name, "rows": len(requests), "bytes": size, "folder": str(folder), "new_task": name}
 

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from spatial_metrics import read_answer
 from spatial_tasks.analysis.judge.client import Judge, Query
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.runs import Run
 from spatial_tasks.record import Record
-from spatial_tasks.scoring.judged import USES, judgement_of, with_judged_scores
+from spatial_tasks.scoring.judged import USES, judgement_of, unjudged, with_judged_scores
 
 _READ = """\
 A model was asked a question about pictures that you cannot see. Find the answer that its reply commits to.
@@ -45,19 +47,28 @@ End with one line: "SCORE: " and a number from 0 to 1."""
 _LONGEST_REPLY = 12_000
 
 
-def judged(records: Sequence[Record], judge: Judge, uses: Sequence[str]) -> list[Record]:
-    result = list(records)
+def judged(run: Run, judge: Judge, choice: str) -> Run:
+    """Return the run with the judge's scores. `choice` is "unread", "open" or "all"."""
+    records, uses = list(run.records), _uses(run, choice)
     for use in uses:
         query = {"reading": _reading_query, "grade": _grade_query}[use]
-        result = ask_about(result, judge, use, USES[use].is_needed, query)
-    return with_judged_scores(result, uses)
+        records = ask_about(records, judge, use, USES[use].is_needed, query)
+    return replace(run, records=tuple(with_judged_scores(records, uses)))
 
 
-def uses_for(record: Record, choice: str) -> list[str]:
-    """`choice` is "unread", "open" or "all"."""
-    has_grades = record.benchmark == "spatialscore_2026"
+def count_unjudged(run: Run, choice: str) -> int:
+    return sum(len(unjudged(run.records, use)) for use in _uses(run, choice))
+
+
+def require_no_failures(failures: int) -> None:
+    if failures:
+        raise SpatialTasksError(f"The judge failed on {failures:,} replies. Run again to ask about only those.")
+
+
+def _uses(run: Run, choice: str) -> list[str]:
+    has_grades = run.first.benchmark == "spatialscore_2026"
     if choice == "open" and not has_grades:
-        raise SpatialTasksError(f"Only SpatialScore's 2026 edition grades with a judge, and this is {record.task}.")
+        raise SpatialTasksError(f"Only SpatialScore's 2026 edition grades with a judge, and this is {run.first.task}.")
     return ["reading"] * (choice != "open") + ["grade"] * (choice != "unread" and has_grades)
 
 
@@ -68,7 +79,7 @@ def ask_about(
     is_needed: Callable[[Record], bool],
     query: Callable[[Record], Query],
 ) -> list[Record]:
-    """A judgement that this judge has already given in the Records is kept."""
+    """Add a judgement to each Record that needs one, unless this judge has already given it."""
 
     def is_done(record: Record) -> bool:
         return bool((judgement := judgement_of(record, use)) and judgement.judge == judge.name)
@@ -82,7 +93,7 @@ def ask_about(
 
 
 def as_data(**fields: object) -> str:
-    """Quoted, so that nothing in a reply can pass for part of the prompt."""
+    """Quote the fields as JSON, so that nothing in a reply can pass for part of the prompt."""
     text = json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False, indent=1)
     return text.encode(errors="replace").decode()
 
@@ -94,7 +105,7 @@ def shortened(reply: str) -> str:
 
 
 def last_line(reply: str, label: str) -> str:
-    """What follows the label on the last line. An earlier line may only quote the reply that is being judged."""
+    """Return what follows the label on the last line. An earlier line may only quote the reply that is being judged."""
     lines = [line for line in (re.sub(r"[*`\"]", "", line).strip() for line in reply.splitlines()) if line]
     if not (lines and (match := re.search(rf"(?i)\b{label}\s*:\s*(.+?)\.?$", lines[-1]))):
         raise ValueError(reply)

@@ -16,7 +16,7 @@ from spatial_tasks.analysis.shortfalls import why_void
 from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.video import Sampling
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.runs import Run
 from spatial_tasks.record import Origin, Record, RunInfo
@@ -96,7 +96,8 @@ def publication(run: Run, model: str | None) -> Publication:
     if reason := why_void(run.records):
         raise SpatialTasksError(f"There is no result to publish: {reason}")
     summary = summarise(run.records)
-    task = published_name(run, summary)
+    if (task := published_name(run, summary)) != run.first.task:
+        warn(f"this is not a whole, standard run of {run.first.task}, so it goes under the name {task}.")
     replies = sorted((record.id, record.rotation, "" if record.failed else record.response) for record in run.records)
     # A judged run has a folder of its own, so that publishing the plain one later takes nothing away.
     judges = sorted({(use, j.judge) for record in run.records for use, j in (record.judgements or {}).items()})

@@ -13,7 +13,7 @@ from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntr
 from spatial_tasks.analysis.publishing import cards
 from spatial_tasks.analysis.publishing.results import Publication
 from spatial_tasks.data import http, hub
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, warn
 
 _CARD = "README.md"
 _ATTEMPTS = 5
@@ -64,6 +64,8 @@ class Publisher:
         if self._model_repo:
             with _explained(f"open a pull request on {self._model_repo} (the results are in {self._repo})"):
                 result["pull_request"] = self._pull_request(self._model_repo)
+        if result.get("pull_request") and private:
+            warn(f"the pull request links to {self._repo}, which is private. Make it public to show the evidence.")
         return result
 
     def _result(self, **more: Any) -> dict[str, Any]:

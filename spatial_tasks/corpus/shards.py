@@ -1,0 +1,18 @@
+"""Cut a task into shards for a job array."""
+
+import re
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.tasks import load_task
+
+
+def shard_ids(task: str, shard: str) -> list[str]:
+    """Return the ids of shard "I/N". It is a stretch of the task's order, and so has each category in proportion."""
+    match = re.fullmatch(r"(\d+)/(\d+)", shard)
+    number, count = map(int, match.groups()) if match else (0, 0)
+    if number >= count:
+        raise SpatialTasksError(f"--shard is {shard!r}. Give I/N with I from 0 to N - 1, such as 3/8.")
+    every = list(load_task(task).items)
+    if count > len(every):
+        raise SpatialTasksError(f"{task} has only {len(every):,} questions. Use fewer than {count:,} shards.")
+    return every[len(every) * number // count : len(every) * (number + 1) // count]
