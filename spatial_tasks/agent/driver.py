@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from PIL import Image
 
-from spatial_tasks.agent.loops import Episode, Outcome, Prompt, Reply
+from spatial_tasks.agent.loops import Episode, Outcome, StepText, Turn
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import toolbox_for
 from spatial_tasks.errors import SpatialTasksError
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Question(Generic[T]):
+class Job(Generic[T]):
     text: str
     images: Sequence[Image.Image]
     request: T
@@ -32,17 +32,17 @@ def question_text(parts: Sequence[str | None]) -> str:
     return "".join(part if part is not None else f" [image-{next(numbers)}] " * (runs > 1) for part in parts)
 
 
-Backbone = Callable[[Sequence[tuple[Question[T], Prompt]]], Sequence[str]]
+Backbone = Callable[[Sequence[tuple[Job[T], StepText]]], Sequence[str]]
 
 
 class Agent:
     def __init__(self, settings: Settings) -> None:
         self.settings, self._toolbox = settings, toolbox_for(settings)
 
-    def answer(self, questions: Iterable[Question[T]], backbone: Backbone[T]) -> Iterator[tuple[Question[T], Outcome]]:
+    def answer(self, questions: Iterable[Job[T]], backbone: Backbone[T]) -> Iterator[tuple[Job[T], Outcome]]:
         """In the order in which they finish. A question is taken up, and so opened, only when there is room for it."""
         waiting = iter(questions)
-        active: list[tuple[Question[T], Generator[Prompt, Reply, Outcome], Prompt]] = []
+        active: list[tuple[Job[T], Generator[StepText, Turn, Outcome], StepText]] = []
         while True:
             for question in islice(waiting, self.settings.questions_at_once - len(active)):
                 views = list(map(self._toolbox.view, question.images))
@@ -56,12 +56,12 @@ class Agent:
             asked, active = active, []
             for (question, loop, _), text in zip(asked, texts, strict=True):
                 try:
-                    active.append((question, loop, loop.send(Reply(text, share))))
+                    active.append((question, loop, loop.send(Turn(text, share))))
                 except StopIteration as finished:
                     yield question, finished.value
 
 
-def _replies(backbone: Backbone[T], batch: Sequence[tuple[Question[T], Prompt]]) -> Sequence[str]:
+def _replies(backbone: Backbone[T], batch: Sequence[tuple[Job[T], StepText]]) -> Sequence[str]:
     """One request that the backbone cannot take, such as a history too long for it, must not cost the others."""
     try:
         return backbone(batch)

@@ -15,7 +15,7 @@ from spatial_tasks.secrets import redact
 _MALFORMED_IN_A_ROW = 3
 
 
-class Reply(NamedTuple):
+class Turn(NamedTuple):
     text: str
     seconds: float
 
@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
     trace: Trace
 
 
-Prompt = str | None
+StepText = str | None
 """None stands for the task's own prompt, unchanged."""
 
 
@@ -38,7 +38,7 @@ class Episode:
         self._question, self._views, self._toolbox, self._settings = question, views, toolbox, settings
         self._steps: list[Step] = []
 
-    def run(self) -> Generator[Prompt, Reply, Outcome]:
+    def run(self) -> Generator[StepText, Turn, Outcome]:
         """It always ends with an answer."""
         fallback, tools = None, tuple(self._toolbox.available)
         try:
@@ -52,7 +52,7 @@ class Episode:
             answer, Trace(paradigm=self._settings.paradigm, tools=tools, steps=tuple(self._steps), fallback=fallback)
         )
 
-    def _react(self) -> Generator[Prompt, Reply, str]:
+    def _react(self) -> Generator[StepText, Turn, str]:
         for _ in range(self._settings.max_steps):
             if self._seconds_left <= 0:
                 break
@@ -62,7 +62,7 @@ class Episode:
             self._execute((action.calls or [])[:1])
         return (yield from self._conclude())
 
-    def _plan_and_execute(self) -> Generator[Prompt, Reply, str]:
+    def _plan_and_execute(self) -> Generator[StepText, Turn, str]:
         """If a call fails, the model sees why, and plans once more with the steps that are left."""
         steps_left = self._settings.max_steps
         for _ in range(2):
@@ -75,12 +75,12 @@ class Episode:
                 break
         return (yield from self._conclude())
 
-    def _conclude(self) -> Generator[Prompt, Reply, str]:
+    def _conclude(self) -> Generator[StepText, Turn, str]:
         return (yield from self._ask(prompts.CONCLUDE, allow_calls=False)).answer or ""
 
     def _ask(
         self, instruction: str, *, allow_calls: bool = True, allow_empty: bool = False
-    ) -> Generator[Prompt, Reply, Action]:
+    ) -> Generator[StepText, Turn, Action]:
         for _ in range(_MALFORMED_IN_A_ROW):
             opening = prompts.opening(self._question, self._views, self._toolbox.available.values())
             text = self._noted((yield f"{opening}{prompts.history(self._steps)}\n{instruction}"))
@@ -101,7 +101,7 @@ class Episode:
                 self._steps.append(self._toolbox.call(call.tool, call.arguments, self._views, self._seconds_left))
         return self._steps[before:]
 
-    def _noted(self, reply: Reply) -> str:
+    def _noted(self, reply: Turn) -> str:
         text = redact(reply.text) if is_failure(reply.text) else reply.text
         self._steps.append(Step(kind="model", text=text, seconds=reply.seconds))
         return text

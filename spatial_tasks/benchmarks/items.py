@@ -19,7 +19,7 @@ from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.annotations import Annotations, revision_of
-from spatial_tasks.data.item_files import ItemMedia, embedded, is_video, locate
+from spatial_tasks.data.item_files import OwnMedia, embedded, is_video, locate
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
@@ -68,14 +68,14 @@ class _Row(BaseModel):
         return [value] if isinstance(value, str) else value
 
 
-class OwnItems(Benchmark):
+class OwnBenchmark(Benchmark):
     breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {}
 
     def __init__(self, source: str = "") -> None:
         self._source = source
 
-    def at(self, subset: str) -> "OwnItems":
-        return OwnItems(subset)
+    def at(self, subset: str) -> "OwnBenchmark":
+        return OwnBenchmark(subset)
 
     def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
         found: dict[str, set[str]] = defaultdict(set)
@@ -90,8 +90,8 @@ class OwnItems(Benchmark):
     def load(self, subset: str, part: str | None = None) -> Questions:
         return self._questions
 
-    def media(self) -> ItemMedia:
-        return ItemMedia(*self._place)
+    def media(self) -> OwnMedia:
+        return OwnMedia(*self._place)
 
     def settings(self) -> dict[str, int | bool]:
         has_video = any(is_video(path) for item in self._questions.items for path in item.media)
@@ -199,4 +199,4 @@ def _gold(row: _Row) -> str | float:
     return str(fields["gold"])
 
 
-BENCHMARK = OwnItems()
+BENCHMARK = OwnBenchmark()

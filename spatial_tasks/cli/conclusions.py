@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Runs, Task, print_json
+from spatial_tasks.cli.options import AsJson, RunPaths, TaskName, print_json
 
 
 def compare(
-    runs: Runs,
-    task: Task = None,
+    runs: RunPaths,
+    task: TaskName = None,
     metric: Annotated[str, typer.Option(metavar="NAME", help="The score to compare.")] = "score",
     intersect: Annotated[
         bool, typer.Option("--intersect", help="Use only the questions that both runs answered.")
@@ -31,11 +31,11 @@ def compare(
 
 
 def report(
-    runs: Runs,
+    runs: RunPaths,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="A .html page, or tables as .md, .tex or .csv.")
     ],
-    task: Task = None,
+    task: TaskName = None,
     table: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Write only this table, such as leaderboard or items. Repeatable."),

@@ -9,7 +9,7 @@ import typer
 from spatial_tasks.cli.options import AsJson, print_json
 
 Report = dict[str, Any]
-Tasks = Annotated[list[str], typer.Argument(metavar="TASK...", help="Task names, or spatial_suite.")]
+TaskNames = Annotated[list[str], typer.Argument(metavar="TASK...", help="Task names, or spatial_suite.")]
 
 
 def list_tasks(
@@ -32,7 +32,7 @@ def list_tasks(
         print_overview(specs)
 
 
-def fetch(tasks: Tasks, as_json: AsJson = False) -> None:
+def fetch(tasks: TaskNames, as_json: AsJson = False) -> None:
     """Fetch and check all that the tasks need, so that they can run offline."""
     from spatial_tasks.catalog.specs import checked_names
     from spatial_tasks.cli.data_output import print_fetched
@@ -41,7 +41,7 @@ def fetch(tasks: Tasks, as_json: AsJson = False) -> None:
     _print_each(map(fetch_task, checked_names(tasks)), print_fetched, as_json)
 
 
-def check(tasks: Tasks, as_json: AsJson = False) -> None:
+def check(tasks: TaskNames, as_json: AsJson = False) -> None:
     """Check the local copy, with no download: counts, hashes, media, and defects in the data itself."""
     from spatial_tasks.catalog.specs import checked_names
     from spatial_tasks.cli.data_output import print_check

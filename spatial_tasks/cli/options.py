@@ -7,17 +7,19 @@ from typing import Annotated
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON. Scores are fractions there.")]
-Files = Annotated[
+LogPaths = Annotated[
     list[Path],
     typer.Argument(
         metavar="FILE...", help="A host's log or output folder, or a table with the columns id and response."
     ),
 ]
-Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help="A log or an output folder, as PATH or NAME=PATH.")]
-Task = Annotated[
+RunPaths = Annotated[
+    list[str], typer.Argument(metavar="RUN...", help="A log or an output folder, as PATH or NAME=PATH.")
+]
+TaskName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The task, if a file does not say or a folder has several.")
 ]
-Items = Annotated[Path | None, typer.Option(metavar="OUT.jsonl", help="Write one Record a line.")]
+RecordsFile = Annotated[Path | None, typer.Option("--items", metavar="OUT.jsonl", help="Write one Record a line.")]
 JudgeUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's endpoint, if not OPENAI_BASE_URL.")]
 JudgeConcurrency = Annotated[int, typer.Option(min=1, metavar="N", help="Requests to the judge at a time.")]
 

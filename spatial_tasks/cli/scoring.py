@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Files, Items, JudgeConcurrency, JudgeUrl, Task, print_json
+from spatial_tasks.cli.options import AsJson, JudgeConcurrency, JudgeUrl, LogPaths, RecordsFile, TaskName, print_json
 from spatial_tasks.errors import SpatialTasksError
 
 
@@ -17,10 +17,10 @@ class JudgeUse(str, Enum):
 
 
 def score(
-    files: Files,
-    task: Task = None,
+    files: LogPaths,
+    task: TaskName = None,
     as_json: AsJson = False,
-    items: Items = None,
+    records_file: RecordsFile = None,
     retry: Annotated[
         Path | None,
         typer.Option(metavar="OUT.txt", help="Write the ids that failed or are missing, for SPATIAL_TASKS_ITEMS."),
@@ -42,7 +42,17 @@ def score(
     if not judge and (judge_url or judge_use != JudgeUse.all):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
     runs = runs_together(files, task)
-    if flag := "--json" if as_json else "--items" if items else "--retry" if retry else "--judge" if judge else "":
+    if (
+        flag := "--json"
+        if as_json
+        else "--items"
+        if records_file
+        else "--retry"
+        if retry
+        else "--judge"
+        if judge
+        else ""
+    ):
         only(runs, flag)
     for run in runs:
         if judge:
@@ -51,8 +61,8 @@ def score(
             run = answers.judged(
                 run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use.value
             )
-        if items:
-            write_records(run.records, items, inputs=[*logs_of(run), *files])
+        if records_file:
+            write_records(run.records, records_file, inputs=[*logs_of(run), *files])
         if retry:
             write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.files)
         if as_json:
@@ -64,11 +74,11 @@ def score(
 
 
 def diagnose(
-    files: Files,
+    files: LogPaths,
     judge: Annotated[str, typer.Option(metavar="MODEL", help="The judge. It must take images, unless --no-images.")],
-    task: Task = None,
+    task: TaskName = None,
     as_json: AsJson = False,
-    items: Items = None,
+    records_file: RecordsFile = None,
     images: Annotated[bool, typer.Option(help="Show the judge the question's images.")] = True,
     judge_url: JudgeUrl = None,
     judge_concurrency: JudgeConcurrency = 8,
@@ -85,8 +95,8 @@ def diagnose(
 
     run = one_run(files, task, "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
-    if items:
-        write_records(records, items, inputs=[*logs_of(run), *files])
+    if records_file:
+        write_records(records, records_file, inputs=[*logs_of(run), *files])
     found = error_types(records)
     if as_json:
         print_json(found.model_dump())

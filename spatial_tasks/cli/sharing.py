@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Files, Task, print_json
+from spatial_tasks.cli.options import AsJson, LogPaths, TaskName, print_json
 
 
 def publish(
-    files: Files,
+    files: LogPaths,
     repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="Your results data set. It is created if need be.")],
-    task: Task = None,
+    task: TaskName = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name, in place of the log's.")] = None,
     public: Annotated[
         bool, typer.Option("--public", help="Create the data set public, or add to a public one.")

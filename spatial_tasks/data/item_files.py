@@ -81,7 +81,7 @@ class _Folder:
         return found
 
 
-class ItemMedia(Media):
+class OwnMedia(Media):
     """Files beside the questions, and images inside Parquet rows, which are unpacked into the cache."""
 
     def __init__(self, folder: Path, files: list[Path]) -> None:

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import torch
 
 
-class Row(NamedTuple):
+class Output(NamedTuple):
     """One sequence that the model generated."""
 
     truncated: bool | None
@@ -19,7 +19,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Generated:
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Output] = field(default_factory=list)
     settings: dict[str, Any] | None = None
     """The keyword arguments of the last call. None if there was none, or they came in a `GenerationConfig`."""
     error: Exception | None = None
@@ -51,7 +51,7 @@ def watching_generate(wrapper: object) -> Iterator[Generated]:
         yield generated
 
 
-def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -> list[Row]:
+def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -> list[Output]:
     if not all(torch.is_tensor(one) and one.ndim == 2 for one in (sequences, prompts)):
         return []
     if len(sequences) != len(prompts) or not sequences.shape[1]:
@@ -71,6 +71,6 @@ def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -
     masks: Any = arguments.get("attention_mask")
     masks = masks if torch.is_tensor(masks) and masks.shape == prompts.shape else torch.ones_like(prompts)
     return [
-        Row(new_tokens >= limit and last not in endings if limit else None, prompt[mask.bool()].tolist())
+        Output(new_tokens >= limit and last not in endings if limit else None, prompt[mask.bool()].tolist())
         for last, prompt, mask in zip(sequences[:, -1].tolist(), prompts, masks, strict=True)
     ]

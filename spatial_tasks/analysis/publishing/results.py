@@ -34,7 +34,7 @@ _SUMMARY = pa.schema(
     )
     | dict.fromkeys(("other_scores", "breakdowns", "protocol"), _TEXT)
 )
-_ITEMS = pa.schema(
+_REPLIES = pa.schema(
     _RUN
     | {"id": _TEXT, "rotation": _COUNT}
     | dict.fromkeys(("categories", "gold", "response", "reading", "rule"), _TEXT)
@@ -69,12 +69,12 @@ class Publication:
         common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}
         secrets = list(filter(looks_like_key, known_secrets()))  # A placeholder may be a word that replies use.
         records = sorted(self.run.records, key=lambda r: (len(r.id), r.id, r.rotation, r.repeat))
-        items = [common | _item_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
+        replies = [common | _reply_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
         return {
             f"{self.folder}/summary.parquet": _parquet(
                 [common | _summary_row(self.run, self.summary.model_dump())], _SUMMARY
             ),
-            f"{self.folder}/items.parquet": _parquet(items, _ITEMS),
+            f"{self.folder}/items.parquet": _parquet(replies, _REPLIES),
         }
 
     def _run_info(self, record: Record, secrets: list[str]) -> str:
@@ -140,7 +140,7 @@ def _summary_row(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _item_row(record: Record, secrets: list[str]) -> dict[str, Any]:
+def _reply_row(record: Record, secrets: list[str]) -> dict[str, Any]:
     judgements = {
         use: {"judge": j.judge, "value": j.value} for use, j in (record.judgements or {}).items() if not j.error
     }

@@ -17,7 +17,7 @@ from spatial_tasks.errors import SpatialTasksError, warn
 
 _CARD = "README.md"
 _ATTEMPTS = 5
-Files = dict[str, bytes]
+Contents = dict[str, bytes]
 
 
 class Publisher:
@@ -71,10 +71,10 @@ class Publisher:
     def _result(self, **more: Any) -> dict[str, Any]:
         return {"model": self._publication.model, "task": self._publication.task, "repo": self._repo, **more}
 
-    def _dataset_files(self, card: str | None) -> Files:
+    def _dataset_files(self, card: str | None) -> Contents:
         return self._publication.files() | {_CARD: cards.dataset_card(card, self._publication).encode()}
 
-    def _model_files(self, card: str | None) -> Files:
+    def _model_files(self, card: str | None) -> Contents:
         where = {"results_repo": self._repo, "url": self._link}
         return {
             _CARD: cards.model_card(card, self._publication, model_repo=self._model_repo or "", **where).encode(),
@@ -98,7 +98,7 @@ class Publisher:
         self,
         repo: str,
         kind: str,
-        build: Callable[[str | None], Files],
+        build: Callable[[str | None], Contents],
         *,
         title: str = "",
         revision: str | None = None,

@@ -99,7 +99,7 @@ def settings(section: Section) -> Iterator[Table]:
     yield Table(f"{section.task}: protocol", ["Setting", *(run.name for run in section.runs)], rows)
 
 
-def items(section: Section) -> Iterator[Table]:
+def replies(section: Section) -> Iterator[Table]:
     rows = [
         [
             *(run.name, record.id, Figure(record.rotation), record.question, record.target, record.response),
@@ -123,5 +123,5 @@ TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     **{name: partial(of_condition, condition) for name, condition in WITH_TABLES.items()},
     "errors": lambda section: (errors(name, found) for name, found in section.errors.items()),
     "protocol": settings,
-    "items": items,
+    "items": replies,
 }

@@ -14,8 +14,8 @@ from lmms_eval.models import get_model
 from PIL import Image
 from tqdm import tqdm
 
-from spatial_tasks.agent.driver import Agent, Question, question_text
-from spatial_tasks.agent.loops import Prompt
+from spatial_tasks.agent.driver import Agent, Job, question_text
+from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.completions import as_text
@@ -27,7 +27,7 @@ _SPLIT, _CONTENT = "test", "spatial_agent_content"
 _NO_MEDIA = {"rotation": 0, "media": []}
 
 
-class _Request(NamedTuple):
+class _Asked(NamedTuple):
     number: int
     instance: Any
     doc: dict[str, Any]
@@ -88,7 +88,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
 
-    def _questions(self, requests: Sequence[Any]) -> Iterator[Question[_Request]]:
+    def _questions(self, requests: Sequence[Any]) -> Iterator[Job[_Asked]]:
         for number, request in enumerate(requests):
             text, second, third, doc_id, task, split = request.args
             doc = self.task_dict[task][split][doc_id]
@@ -101,9 +101,9 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 text = question_text([part.get("text") for part in parts])
             # With a video or a path among them, as only other people's tasks have, the plain prompt is asked.
             is_usable = all(isinstance(one, Image.Image) for one in media)
-            yield Question(text, media if is_usable else [], _Request(number, request, doc, content))
+            yield Job(text, media if is_usable else [], _Asked(number, request, doc, content))
 
-    def _ask(self, latest: dict[int, Received], batch: Sequence[tuple[Question[_Request], Prompt]]) -> list[str]:
+    def _ask(self, latest: dict[int, Received], batch: Sequence[tuple[Job[_Asked], StepText]]) -> list[str]:
         """Ask the backbone, and note each question's reply in `latest`.
 
         Many wrappers take a batch's settings, task and way of opening a row from its first request alone.
@@ -119,7 +119,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
         return [latest[question.request.number].text for question, _ in batch]
 
-    def _request(self, question: Question[_Request], prompt: Prompt, row: int) -> tuple[dict[str, Any], Any]:
+    def _request(self, question: Job[_Asked], prompt: StepText, row: int) -> tuple[dict[str, Any], Any]:
         """A row for the backbone's own table of them, and the request that asks it."""
         _, instance, doc, content = question.request
         text, second, third, _, task, _ = instance.args

@@ -6,10 +6,9 @@ from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.lmms import patches
+from spatial_tasks.hosts.lmms.opening import Doc
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.tasks import Task, load_task, texts_from_environment
-
-Doc = dict[str, Any]
 
 # The host's hooks are plain functions of a row, so a row names its task, and the task is found here.
 _tasks: dict[str, Task] = {}

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from spatial_tasks.hosts.generation import Generated, Row
+from spatial_tasks.hosts.generation import Generated, Output
 from spatial_tasks.hosts.lmms.opening import Key
 from spatial_tasks.hosts.lmms.received import Received, plain_settings
 
@@ -21,13 +21,13 @@ def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence
     sent = None if generated.settings is None else plain_settings(generated.settings)
     if generated.error and not generated.rows:
         return dict.fromkeys(range(len(keys)), Received.failure(generated.error).model_copy(update={"sent": sent}))
-    waiting: dict[Key, list[Row]] = defaultdict(list)
+    waiting: dict[Key, list[Output]] = defaultdict(list)
     if len(generated.rows) == len(keys) and sorted(opened) == sorted(keys):
         for key, row in zip(opened, generated.rows, strict=True):
             waiting[key].append(row)
     elif generated.rows:
         endings = {row.truncated for row in generated.rows}
-        alike = Row(endings.pop() if len(endings) == 1 else None, None)
+        alike = Output(endings.pop() if len(endings) == 1 else None, None)
         waiting.update({key: [alike] * len(keys) for key in keys})
     rows = {number: waiting[key].pop(0) for number, key in enumerate(keys) if waiting[key]}
     return {

@@ -7,9 +7,9 @@ from typing import Any
 from PIL import Image
 
 from spatial_tasks.catalog.folder import yaml_folder
-from spatial_tasks.hosts.lmms.documents import Doc, item_of, prompt_of, task_of
+from spatial_tasks.hosts.lmms.documents import item_of, prompt_of, task_of
 from spatial_tasks.hosts.lmms.metrics import row_metrics
-from spatial_tasks.hosts.lmms.opening import opened
+from spatial_tasks.hosts.lmms.opening import Doc, opened
 from spatial_tasks.item import Picture
 from spatial_tasks.scoring import score_reply
 

@@ -28,7 +28,7 @@ _EVALUATOR = "lmms_eval.evaluator"
 
 
 @dataclass
-class _Run:
+class _Invocation:
     """What `simple_evaluate` knows and `evaluate` does not, and the reverse."""
 
     given: dict[str, Any]
@@ -37,7 +37,7 @@ class _Run:
     evaluation: "Evaluation | None" = None
 
 
-_run: ContextVar[_Run | None] = ContextVar("run", default=None)
+_invocation: ContextVar[_Invocation | None] = ContextVar("run", default=None)
 
 
 def _initialize_tasks(original: Function, self: Any, include_path: Any = None, include_defaults: bool = True) -> Any:
@@ -63,7 +63,7 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
 
     bound = inspect.signature(original).bind(*args, **kwargs)
     bound.apply_defaults()
-    run = _Run(given := bound.arguments)
+    invocation = _Invocation(given := bound.arguments)
     given["tasks"] = tasks = _with_own_tasks_named(given["tasks"], getattr(given["cli_args"], "tasks", None))
     listed = [tasks] if isinstance(tasks, str) else list(tasks or ())
     if given["task_manager"] is None and listed:
@@ -71,14 +71,14 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
             given["task_manager"] = TaskManager(given["verbosity"], model_name=given["model"])
     with ExitStack() as stack:
         if names := registration.ours_among(listed, getattr(given["task_manager"], "task_index", {})):
-            stack.enter_context(_checked(run, names, has_other_tasks=len(names) < len(listed)))
-        stack.callback(_run.reset, _run.set(run))
+            stack.enter_context(_checked(invocation, names, has_other_tasks=len(names) < len(listed)))
+        stack.callback(_invocation.reset, _invocation.set(invocation))
         results = original(**given)
-    if run.evaluation and results:
+    if invocation.evaluation and results:
         from spatial_tasks.secrets import redacted
 
         results["config"] = redacted(results["config"])  # The host knows a key by fewer names.
-        _finish_when_saved(run.evaluation, results, given)
+        _finish_when_saved(invocation.evaluation, results, given)
     return results
 
 
@@ -93,27 +93,27 @@ def _with_own_tasks_named(tasks: Any, flag: object) -> Any:
 
 
 @contextmanager
-def _checked(run: _Run, names: list[str], *, has_other_tasks: bool) -> Iterator[None]:
+def _checked(invocation: _Invocation, names: list[str], *, has_other_tasks: bool) -> Iterator[None]:
     require(names[0])
     from spatial_tasks.catalog.specs import expand_suites
     from spatial_tasks.hosts.lmms import documents
     from spatial_tasks.hosts.lmms.preflight import preflight
 
-    arguments = _check_arguments(run, has_other_tasks=has_other_tasks)
+    arguments = _check_arguments(invocation, has_other_tasks=has_other_tasks)
     with documents.loaded(expand_suites(names)) as tasks:
         preflight(arguments, tasks, has_other_tasks=has_other_tasks)
         yield
 
 
-def _check_arguments(run: _Run, *, has_other_tasks: bool) -> "Arguments":
+def _check_arguments(invocation: _Invocation, *, has_other_tasks: bool) -> "Arguments":
     from spatial_tasks.hosts.lmms.arguments import Arguments
     from spatial_tasks.secrets import remember_secrets
 
-    if not run.arguments:
-        run.arguments = Arguments(run.given)
-        remember_secrets(run.arguments.model_args)
-        run.arguments.check(has_other_tasks=has_other_tasks)
-    return run.arguments
+    if not invocation.arguments:
+        invocation.arguments = Arguments(invocation.given)
+        remember_secrets(invocation.arguments.model_args)
+        invocation.arguments.check(has_other_tasks=has_other_tasks)
+    return invocation.arguments
 
 
 def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
@@ -129,9 +129,9 @@ def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     from spatial_tasks.hosts.lmms.closing import add_summaries
     from spatial_tasks.hosts.lmms.evaluation import Evaluation
 
-    run = _run.get() or _Run(given)
-    arguments = _check_arguments(run, has_other_tasks=len(ours) < len(tasks))
-    run.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"], _quietly)
+    invocation = _invocation.get() or _Invocation(given)
+    arguments = _check_arguments(invocation, has_other_tasks=len(ours) < len(tasks))
+    invocation.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"], _quietly)
     with ExitStack() as stack:
         for name, task in ours.items():
             task.set_config(key="generation_kwargs", value=evaluation.settings[name])
@@ -239,7 +239,7 @@ def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) ->
 
     ours = self.results.get(SUMMARIES, {})
     for name in ours:
-        self.run.log({f"{name}_eval_results": pd.DataFrame(table_rows(samples[name]))})
+        self.invocation.log({f"{name}_eval_results": pd.DataFrame(table_rows(samples[name]))})
         self._log_samples_as_artifact(samples[name], name)
     names = self.task_names
     self.task_names = [name for name in names if not ours or (name not in ours and name in samples)]

@@ -1,0 +1,28 @@
+"""Each of the project's words names one thing in the code."""
+
+import ast
+from collections import defaultdict
+
+import pytest
+
+from support.files import ROOT
+
+WORDS = (
+    "Benchmark Comparison Condition Item Origin Prompt Question Questions Reading Record Reply Request Run Summary Task"
+)
+
+
+@pytest.fixture(scope="module")
+def definitions():
+    found = defaultdict(list)
+    for path in ROOT.glob("spatial_*/**/*.py"):
+        for node in ast.parse(path.read_text()).body:
+            targets = node.targets if isinstance(node, ast.Assign) else [node]
+            for name in (getattr(target, "name", None) or getattr(target, "id", "") for target in targets):
+                found[name.lstrip("_")].append(path.relative_to(ROOT))
+    return found
+
+
+@pytest.mark.parametrize("word", WORDS.split())
+def test_a_word_is_defined_once(definitions, word):
+    assert len(definitions[word]) == 1
