@@ -19,8 +19,8 @@ from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.annotations import Annotations, revision_of
-from spatial_tasks.data.item_files import OwnMedia, embedded, is_video, locate
 from spatial_tasks.data.locations import relative_path
+from spatial_tasks.data.own_files import OwnMedia, embedded, is_video, locate
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
