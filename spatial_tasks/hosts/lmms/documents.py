@@ -12,7 +12,6 @@ from spatial_tasks.tasks import Task, load_task, texts_from_environment
 
 # The host's hooks are plain functions of a row, so a row names its task, and the task is found here.
 _tasks: dict[str, Task] = {}
-_errors: dict[str, SpatialTasksError] = {}
 _held: set[str] = set()
 
 
@@ -26,7 +25,6 @@ class _Documents:
         from datasets import Dataset
 
         name = self.spatial_task
-        _errors.pop(name, None)
         try:
             patches.require(name)
             if name not in _held:
@@ -36,8 +34,7 @@ class _Documents:
         except SpatialTasksError as error:
             # Raised here, it would be retried five times and end as a bare RetryError. The host's next step is
             # to render the first row, and that raises it.
-            _errors[name] = error
-            return Dataset.from_list([{"task": name}])
+            return Dataset.from_list([{"task": name, "error": str(error)}])
         return Dataset.from_list(
             [
                 {"task": name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).pictures}
@@ -68,8 +65,8 @@ def use(tasks: Iterable[Task]) -> None:
 
 def task_of(doc: Doc) -> Task:
     name = doc["task"]
-    if name in _errors:
-        raise _errors[name]
+    if "error" in doc:
+        raise SpatialTasksError(doc["error"])
     if name not in _tasks:  # A wrapper's worker process starts with nothing loaded.
         use([load_task(name).with_added_texts(texts_from_environment())])
     return _tasks[name]
