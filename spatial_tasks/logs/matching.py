@@ -121,8 +121,8 @@ class Matcher:
                     return self._by_words(replies)
                 except SpatialTasksError:
                     raise SpatialTasksError(
-                        f"{reply.where} has no Record, and is not question number {reply.clues.position} of {self._name}. "
-                        "Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
+                        f"{reply.where} has no Record, and is not question number {reply.clues.position} of "
+                        f"{self._name}. Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
                     ) from None
             found.append(item)
         return found

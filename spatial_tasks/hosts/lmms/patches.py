@@ -37,7 +37,7 @@ class _Invocation:
     evaluation: "Evaluation | None" = None
 
 
-_invocation: ContextVar[_Invocation | None] = ContextVar("run", default=None)
+_invocation: ContextVar[_Invocation | None] = ContextVar("invocation", default=None)
 
 
 def _initialize_tasks(original: Function, self: Any, include_path: Any = None, include_defaults: bool = True) -> Any:
@@ -239,7 +239,7 @@ def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) ->
 
     ours = self.results.get(SUMMARIES, {})
     for name in ours:
-        self.invocation.log({f"{name}_eval_results": pd.DataFrame(table_rows(samples[name]))})
+        self.run.log({f"{name}_eval_results": pd.DataFrame(table_rows(samples[name]))})
         self._log_samples_as_artifact(samples[name], name)
     names = self.task_names
     self.task_names = [name for name in names if not ours or (name not in ours and name in samples)]
