@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import time
 from ctypes.util import find_library
 from functools import partial
 
@@ -9,7 +10,8 @@ from hypothesis import settings
 
 from support import command, files, layouts, tiny_qwen
 from support.host import BIN, Warm
-from support.servers import Endpoint, Hub
+from support.hub import Hub
+from support.servers import Endpoint
 from support.writable_hub import TOKEN, WritableHub
 
 _LMMS_MODULES = (
@@ -25,19 +27,8 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--live", action="store_true", help="Ask the real Hub and GitHub whether the sources are there.")
     parser.addoption("--full", action="store_true", help="Use all of SpatialScore Hard, and the default segmenter.")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _own_hugging_face_home(tmp_path_factory):
-    """Set before any test imports the libraries, which read these once."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hf")))
-        patch.setenv("HF_DATASETS_CACHE", str(tmp_path_factory.mktemp("datasets")))
-        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
-        patch.setenv("HF_HUB_DISABLE_XET", "1")
-        patch.setenv("HF_UPDATE_DOWNLOAD_COUNTS", "0")
-        yield
 
 
 @pytest.fixture(autouse=True)
@@ -50,8 +41,16 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("SPATIAL_TASKS_GITHUB", f"{server.url}/github")
         monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr("spatial_tasks.data.http._FIRST_PAUSE_S", 0.001)
+        monkeypatch.setenv("SPATIAL_TASKS_STATE", str(tmp_path / "state"))
         yield server
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds for which the Hub's client would have slept between its attempts."""
+    slept, sleep = [], time.sleep
+    monkeypatch.setattr(time, "sleep", lambda seconds: slept.append(seconds) if seconds >= 1 else sleep(seconds))
+    return slept
 
 
 @pytest.fixture

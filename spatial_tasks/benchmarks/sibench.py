@@ -19,8 +19,8 @@ from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubFiles
-from spatial_tasks.data.revisions import RememberedRevision
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
@@ -29,7 +29,7 @@ from spatial_tasks.tabular.text import Row, clean_id
 
 HUB = HubFiles(
     "Two-hot/SIBench",
-    RememberedRevision("SIBench", "SPATIAL_TASKS_SIBENCH_REVISION"),
+    Pin("SIBench", "SPATIAL_TASKS_SIBENCH_REVISION"),
     advice="the folders data/, data_sampled_video/ and SIBench-mini/",
 )
 

@@ -15,6 +15,7 @@ from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
@@ -24,7 +25,11 @@ GITHUB_REPO = "haoningwu3639/SpatialScore"
 _COMMIT = "06398b13e3b15de42c52b7312943029a19a9071b"
 _BEFORE_THE_FIX = "from before July 2025, when the authors corrected the boxes in CV-Bench's distance questions"
 
-ARCHIVE = HubArchive(HUB_REPO, "SpatialScore.zip", revision_variable="SPATIAL_TASKS_SPATIALSCORE_2025_REVISION")
+ARCHIVE = HubArchive(
+    HUB_REPO,
+    Pin("SpatialScore.zip", "SPATIAL_TASKS_SPATIALSCORE_2025_REVISION"),
+    without_it="These still run without it: spatialscore (the 2026 edition) and spatialscore_hard_blind. ",
+)
 ANNOTATIONS = {
     "hard": AnnotationFile(
         "SpatialScore-Hard.json",

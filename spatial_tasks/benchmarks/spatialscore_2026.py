@@ -16,11 +16,12 @@ from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
+from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
 _FOLDER = "SpatialScore_benchmark"
-ARCHIVE = HubArchive(HUB_REPO, f"{_FOLDER}.zip", revision_variable="SPATIAL_TASKS_SPATIALSCORE_REVISION")
+ARCHIVE = HubArchive(HUB_REPO, Pin(f"{_FOLDER}.zip", "SPATIAL_TASKS_SPATIALSCORE_REVISION"))
 ANNOTATIONS = AnnotationFile(
     f"{_FOLDER}.ndjson",
     checksum=None,

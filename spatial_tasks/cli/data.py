@@ -32,13 +32,20 @@ def list_tasks(
         print_overview(specs)
 
 
-def fetch(tasks: TaskNames, as_json: AsJson = False) -> None:
+def fetch(
+    tasks: TaskNames,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say whether the sources are there, and their sizes.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Fetch and check all that the tasks need, so that they can run offline."""
     from spatial_tasks.catalog.specs import checked_names
-    from spatial_tasks.cli.data_output import print_fetched
-    from spatial_tasks.corpus.fetching import fetch_task
+    from spatial_tasks.cli.data_output import print_fetched, print_survey
+    from spatial_tasks.corpus.fetching import fetch_task, survey_task
 
-    _print_each(map(fetch_task, checked_names(tasks)), print_fetched, as_json)
+    action, in_words = (survey_task, print_survey) if dry_run else (fetch_task, print_fetched)
+    _print_each(map(action, checked_names(tasks)), in_words, as_json)
 
 
 def check(tasks: TaskNames, as_json: AsJson = False) -> None:
@@ -47,9 +54,7 @@ def check(tasks: TaskNames, as_json: AsJson = False) -> None:
     from spatial_tasks.cli.data_output import print_check
     from spatial_tasks.corpus.audit import check_task
 
-    reports = _print_each(map(check_task, checked_names(tasks)), print_check, as_json)
-    if not all(report["ok"] for report in reports):
-        raise typer.Exit(1)
+    _print_each(map(check_task, checked_names(tasks)), print_check, as_json)
 
 
 def ids(
@@ -64,8 +69,8 @@ def ids(
     print(json.dumps(chosen) if as_json else "\n".join(chosen))
 
 
-def _print_each(reports: Iterable[Report], in_words: Callable[[Report], None], as_json: bool) -> list[Report]:
-    """Print each task's report as it comes, or as JSON all of them at the end."""
+def _print_each(reports: Iterable[Report], in_words: Callable[[Report], None], as_json: bool) -> None:
+    """Print each task's report as it comes, or as JSON all of them at the end. Exit with 1 if any is not `ok`."""
     done = []
     for report in reports:
         done.append(report)
@@ -73,4 +78,5 @@ def _print_each(reports: Iterable[Report], in_words: Callable[[Report], None], a
             in_words(report)
     if as_json:
         print_json(done)
-    return done
+    if not all(report.get("ok", True) for report in done):
+        raise typer.Exit(1)

@@ -1,8 +1,11 @@
-"""What `list` and `check` print."""
+"""What `list`, `fetch` and `check` print."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from rich.filesize import decimal
+
+from spatial_tasks.analysis.tables import printable
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.output import new_console, new_table
@@ -53,6 +56,15 @@ def print_overview(specs: Sequence[TaskSpec]) -> None:
 
 def print_fetched(report: dict[str, Any]) -> None:
     print(f"{report['task']} is ready: {report['rows']:,} questions, with {report['media']:,} media files.")
+
+
+def print_survey(report: dict[str, Any]) -> None:
+    if not report["ok"]:
+        print(printable(f"{report['task']} CANNOT BE FETCHED. {report['error']}"))
+        return
+    print(f"{report['task']}: {'every source is there' if report['downloads'] else 'there is nothing to download'}.")
+    for one in report["downloads"]:
+        print(printable(f"  {'at most ' * (not one['is_exact'])}{decimal(one['size'])} from {one['source']}"))
 
 
 def print_check(report: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from PIL import Image, ImageColor, ImageDraw
 
 from spatial_tasks.conditions.base import Condition
+from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Inspection, Media
 from spatial_tasks.item import Item, Picture, Prompt
@@ -44,6 +45,9 @@ class _WithOverlaps(Media):
 
     def inspect(self, paths: Iterable[str]) -> Inspection:
         return self._media.inspect(path for path in paths if not path.startswith(_PREFIX))
+
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        return self._media.survey(paths and [path for path in paths if not path.startswith(_PREFIX)])
 
     def stored(self, path: str) -> list[StoredImage]:
         if not path.startswith(_PREFIX):

@@ -1,8 +1,15 @@
-"""Fetch all that a task needs ahead of a run."""
+"""Fetch all that a task needs ahead of a run, or say what that would take."""
 
 from typing import Any
 
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.specs import get_spec
+from spatial_tasks.conditions import get_condition
+from spatial_tasks.data import http
+from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.tasks import load_task
+
+_DRY_RUN_BYTES = 6_000_000
 
 
 def fetch_task(name: str) -> dict[str, Any]:
@@ -10,3 +17,25 @@ def fetch_task(name: str) -> dict[str, Any]:
     items = task.asked_items()
     task.prepare_media(paths := task.media_paths(items))
     return {"task": name, "rows": len(items), "media": len(paths), "data_revision": task.origin.data_revision}
+
+
+def survey_task(name: str) -> dict[str, Any]:
+    """Say whether the task's sources are there, and what `fetch_task` would download. Small files of questions are."""
+    spec, downloads = get_spec(name), []
+    try:
+        with http.allowing(_DRY_RUN_BYTES):
+            try:
+                task = load_task(name)
+            except http.OverAllowanceError as large:
+                downloads.append(large.args[0])
+                if (
+                    get_condition(spec.condition).shows_pictures
+                    and (benchmark := get_benchmark(spec.benchmark)).breakdowns
+                ):
+                    downloads += benchmark.media().survey(None)
+            else:
+                downloads += task.media.survey(task.media_paths(task.asked_items()))
+    except SpatialTasksError as error:
+        return {"task": name, "ok": False, "error": str(error)}
+    size = sum(download.size for download in downloads)
+    return {"task": name, "ok": True, "bytes": size, "downloads": [download._asdict() for download in downloads]}

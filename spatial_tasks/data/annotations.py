@@ -5,18 +5,12 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 from spatial_tasks.data import http, hub, storage
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice
 from spatial_tasks.errors import SpatialTasksError, warn
-
-
-class Source(Protocol):
-    def candidates(self) -> Iterator[bytes]:
-        """Contents that may be the wanted file."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +24,7 @@ class OnGitHub:
 
     def candidates(self) -> Iterator[bytes]:
         base = os.environ.get("SPATIAL_TASKS_GITHUB") or "https://raw.githubusercontent.com"
-        yield http.request(
-            f"{base.rstrip('/')}/{self.repo}/{self.commit}/{self.path}", lambda response: response.read()
-        )
+        yield http.read(f"{base.rstrip('/')}/{self.repo}/{self.commit}/{self.path}", {})
 
 
 @dataclass(frozen=True)
@@ -67,7 +59,7 @@ class AnnotationFile:
     name: str
     checksum: str | None
     """A SHA-256, or a Git blob id. Where neither is known, the first source that answers is believed."""
-    sources: tuple[Source, ...]
+    sources: tuple[OnGitHub | OnHub, ...]
     other_releases: Mapping[str, str] = field(default_factory=dict)
     """The checksums of other files that the authors released, and how each differs."""
     other_names: tuple[str, ...] = ()
@@ -95,7 +87,7 @@ class AnnotationFile:
         return None
 
     def _is_pinned(self, data: bytes) -> bool:
-        return self.checksum is None or self.checksum in _checksums(data)
+        return self.checksum in _checksums(data) if self.checksum else not hub.is_web_page(data)
 
     def _revision_of_own_copy(self, data: bytes, where: str) -> str:
         # Git on Windows rewrites line endings.
@@ -112,8 +104,13 @@ class AnnotationFile:
         return f"unverified:{_sha256(data)[:12]}"
 
     def _download(self, benchmark: str) -> bytes:
+        on_hub = (source for source in self.sources if isinstance(source, OnHub))
+        copies = (copy for one in on_hub for copy in hub.HubFile(one.repo, one.revision or "*", one.path).copies())
+        # With no checksum, a copy in the Hub client's cache may be outdated, and is only the last resort.
+        if (at_hand := next(filter(self._is_pinned, map(Path.read_bytes, copies)), None)) and self.checksum:
+            return at_hand
         # Whoever uses a mirror of the Hub often cannot reach GitHub.
-        sources = sorted(self.sources, key=lambda source: bool(hub.endpoint()) and not isinstance(source, OnHub))
+        sources = sorted(self.sources, key=lambda source: "HF_ENDPOINT" in os.environ and not isinstance(source, OnHub))
         reasons = []
         for source in sources:
             reason = "not found"
@@ -121,10 +118,12 @@ class AnnotationFile:
                 for data in source.candidates():
                     if self._is_pinned(data):
                         return data
-                    reason = f"its checksum is not {self.checksum}"
+                    reason = f"its checksum is not {self.checksum}" if self.checksum else "the server sent a web page"
             except FetchError as error:
                 reason = str(error)
             reasons.append(f"{source}: {reason}")
+        if at_hand:
+            return at_hand
         raise SpatialTasksError(
             f"Cannot fetch {self.name}. Tried {'; '.join(reasons)}. "
             f"Run again with a connection, or {own_copy_advice(benchmark, 'the file')}."

@@ -5,9 +5,12 @@ import stat
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from tqdm import tqdm
 
 from spatial_tasks.data.locations import relative_path
 
@@ -49,6 +52,11 @@ class Archive:
             return self.zip.read(member)
         except _DAMAGE as error:
             raise ArchiveError(f"its member {member.filename} is damaged ({error})") from error
+
+    def extract(self, members: Sequence[zipfile.ZipInfo], keep: Callable[[zipfile.ZipInfo, bytes], None]) -> None:
+        """Hand each of the members to `keep`, with its bytes."""
+        for member in tqdm(members, "Unpacking", unit="file", delay=1):
+            keep(member, self.read(member))
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -1,12 +1,14 @@
 """A benchmark's files: the user's copy wins, and the rest is fetched."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-from spatial_tasks.data import storage
-from spatial_tasks.data.http import FetchError, require_online
+from spatial_tasks.data import hub, storage
+from spatial_tasks.data.archive import ArchiveError
+from spatial_tasks.data.http import Download, FetchError
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
-from spatial_tasks.data.remotes import Remote
+from spatial_tasks.data.remotes import AbsentError, HubArchive, HubFiles, Wanted
 from spatial_tasks.errors import SpatialTasksError, some
 
 
@@ -14,7 +16,7 @@ class Files:
     def __init__(
         self,
         local: LocalCopy,
-        remote: Remote,
+        remote: HubFiles | HubArchive,
         *,
         places: Callable[[str], Sequence[str]] = lambda path: [path],
         what: str = "media",
@@ -24,7 +26,7 @@ class Files:
         self.cache = cache_folder(local.benchmark)
 
     def at_hand(self, paths: Iterable[str]) -> dict[str, Found]:
-        """Those of the files that need no request."""
+        """Return those of the files that need no request."""
         fetched = self._remote.folder(self.cache)
         found = {}
         for path in paths:
@@ -38,31 +40,39 @@ class Files:
         wanted = sorted(set(map(relative_path, paths)))
         found = self.at_hand(wanted)
         if absent := [path for path in wanted if path not in found]:
-            self._fetch(absent)
+            with self._fetching(absent), storage.writing_to(self.cache):
+                if still_absent := self._absent(absent):  # Another process may have held the lock to fetch them.
+                    self._remote.fetch(still_absent, self.cache)
             found |= self.at_hand(absent)
         return found
 
-    def _fetch(self, paths: list[str]) -> None:
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        """Say what `obtain` would download. With no `paths`, say the most that it could."""
+        absent = None if paths is None else self._absent(sorted(set(paths)))
+        if absent == {}:
+            return []
+        with self._fetching(list(absent or ())):
+            return [self._remote.survey(absent, self.cache)]
+
+    @contextmanager
+    def _fetching(self, paths: list[str]) -> Iterator[None]:
         advice = own_copy_advice(self._local.benchmark, self._remote.advice)
         try:
-            require_online()
-            with storage.writing_to(self.cache):
-                # Another process may have fetched them while this one waited for the lock.
-                wanted = {path: self._places(path) for path in self._absent(paths)}
-                missing = self._remote.fetch(wanted, self.cache) if wanted else []
-        except FetchError as error:
-            raise SpatialTasksError(
-                f"Missing {self._what}: {some(self._absent(paths))}. Cannot fetch from {self._remote}: {error}. "
-                f"Run again once that is mended (finished files are kept), or {advice}."
-            ) from error
-        if missing:
-            others = self._places(missing[0])[1:]
+            hub.require_reachable(self._remote.repo)
+            yield
+        except AbsentError as error:
+            others = self._places(error.paths[0])[1:]
             looked = f" (nor the first as {some(others)})" if others else ""
             raise SpatialTasksError(
-                f"Missing {self._what}: {some(missing)}. There is no such file in {self._remote}{looked}. "
+                f"Missing {self._what}: {some(error.paths)}. There is no such file in {self._remote}{looked}. "
                 f"To go on, {advice}, or run only other questions."
-            )
+            ) from error
+        except (FetchError, ArchiveError) as error:
+            raise SpatialTasksError(
+                f"Missing {self._what}: {some(self._absent(paths)) or 'any'}. Cannot fetch from {self._remote}: "
+                f"{error}. Run again once that is mended (finished files are kept), or {advice}."
+            ) from error
 
-    def _absent(self, paths: list[str]) -> list[str]:
+    def _absent(self, paths: list[str]) -> Wanted:
         found = self.at_hand(paths)
-        return [path for path in paths if path not in found]
+        return {path: self._places(path) for path in paths if path not in found}

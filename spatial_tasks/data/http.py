@@ -1,34 +1,35 @@
-"""HTTP requests that wait out rate limits and survive broken connections.
+"""Requests, all of which go through the Hub's own client, and so get its retries, proxies and certificates."""
 
-The Hub's own client cannot read a byte range, and its HTTP library differs between the versions that share an
-environment with the host. So it supplies the addresses and the token, and httpx moves the bytes.
-"""
-
-from __future__ import annotations
-
+import errno
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from datetime import datetime, timezone
-from email.utils import parsedate_to_datetime
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from typing import NamedTuple, TypeVar
 
-import tenacity
-
-from spatial_tasks.errors import warn
-
-if TYPE_CHECKING:
-    import httpx  # Slow to import, and scoring a log needs no request.
+from huggingface_hub import constants, utils
 
 T = TypeVar("T")
+R = TypeVar("R")
 
-_ATTEMPTS = 6
-_FIRST_PAUSE_S = 0.5
-_LONGEST_PAUSE_S = 600
+_MOST_STALLS = 3
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _is_offline = ContextVar("offline", default=False)
+_allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Download(NamedTuple):
+    source: str
+    size: int
+    is_exact: bool = True
+    """If not, the size in bytes is an upper bound."""
 
 
 class FetchError(Exception):
@@ -39,102 +40,102 @@ class FetchError(Exception):
         self.status = status
 
 
-class TransientError(FetchError):
-    """Worth another attempt, after `pause_s` if the server named a time."""
+class RangesUnsupportedError(FetchError):
+    """The server answers a range request with the whole file."""
 
-    def __init__(self, reason: str, status: int | None = None, pause_s: float | None = None) -> None:
-        super().__init__(reason, status)
-        self.pause_s = pause_s
+
+class OverAllowanceError(Exception):
+    """A dry run has met a `Download`, its one argument, that is too large for it."""
 
 
 @contextmanager
-def offline() -> Iterator[None]:
-    """Make no request within this block."""
-    token = _is_offline.set(True)
+def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _is_offline.reset(token)
+        variable.reset(token)
 
 
-def require_online() -> None:
+def offline() -> AbstractContextManager[None]:
+    """Make no request within this block."""
+    return _setting(_is_offline, True)
+
+
+def allowing(size: int) -> AbstractContextManager[None]:
+    """Download no more than so many bytes within this block."""
+    return _setting(_allowance, [size])
+
+
+def spend(source: object, size: Callable[[], int]) -> None:
+    """Take a coming download out of the allowance, if there is one."""
+    if left := _allowance.get():
+        if (needed := size()) > left[0]:
+            raise OverAllowanceError(Download(str(source), needed))
+        left[0] -= needed
+
+
+def why_offline() -> str | None:
     if _is_offline.get():
-        raise FetchError("it has not been fetched, and this command downloads nothing")
-    for name in ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"):
-        if os.environ.get(name, "").upper() in ("1", "ON", "YES", "TRUE"):
-            raise FetchError(f"{name} is set")
+        return "it has not been fetched, and this command downloads nothing"
+    names = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
+    return next((f"{name} is set" for name in names if os.getenv(name, "").upper() in ("1", "ON", "YES", "TRUE")), None)
 
 
-@cache
-def _client() -> httpx.Client:
-    import httpx
-
-    # No compression: sizes and byte ranges must refer to the file itself.
-    return httpx.Client(timeout=httpx.Timeout(60, connect=15), headers={"Accept-Encoding": "identity"})
-
-
-def request(
-    url: str,
-    read: Callable[[httpx.Response], T],
-    *,
-    headers: Callable[[], Mapping[str, str]] = dict,
-    method: str = "GET",
-) -> T:
-    """Follow redirects and give the streaming response to `read`, again if the transfer breaks.
-
-    `headers` is called before each attempt, so that a download can go on from where it broke.
-    """
-    import httpx
-
-    require_online()
-    host = httpx.URL(url).host
-
-    def attempt() -> T:
-        try:
-            with _client().stream(method, url, headers=headers(), follow_redirects=True) as response:
-                _check_status(response)
-                return read(response)
-        except httpx.RequestError as error:
-            raise TransientError(f"the connection to {host} failed ({error or type(error).__name__})") from error
-
-    return tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(TransientError),
-        stop=tenacity.stop_after_attempt(_ATTEMPTS),
-        wait=_pause,
-        reraise=True,
-    )(attempt)
-
-
-def _check_status(response: httpx.Response) -> None:
-    status = response.status_code
-    reason = f"{response.url.host} answered {status} {response.reason_phrase}"
-    if status in (408, 429) or status >= 500:
-        raise TransientError(reason, status, _requested_pause(response.headers))
-    if status in (401, 403):
-        raise FetchError(f"{reason} (it may need a valid HF_TOKEN)", status)
-    if status >= 400:
-        raise FetchError(reason, status)
-
-
-def _requested_pause(headers: httpx.Headers) -> float | None:
-    after = headers.get("Retry-After", "")
-    # The Hub's own form is `RateLimit: "resolvers";r=0;t=55`.
-    if match := re.fullmatch(r"(\d+(?:\.\d+)?)", after) or re.search(
-        r"\br=0\b.*\bt=(\d+)", headers.get("RateLimit", "")
-    ):
-        return float(match[1])
+@contextmanager
+def requesting() -> Iterator[None]:
+    """Turn what the client raises into a FetchError. The types depend on its version's HTTP library."""
+    if why := why_offline():
+        raise FetchError(why)
     try:
-        return max(0.0, (parsedate_to_datetime(after) - datetime.now(timezone.utc)).total_seconds())
-    except (TypeError, ValueError):
-        return None
+        yield
+    except (FetchError, OverAllowanceError):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) in _DISK_ERRORS:
+            raise
+        raise fetch_error(error) from error
 
 
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    backoff = float(_FIRST_PAUSE_S * 2 ** (state.attempt_number - 1))
-    if not isinstance(error, TransientError) or error.pause_s is None:
-        return backoff
-    pause = min(max(error.pause_s, backoff), _LONGEST_PAUSE_S)
-    if state.attempt_number < _ATTEMPTS:
-        warn(f"{error}. Waiting {pause:.0f} s, as it asks.")
-    return pause
+def fetch_error(error: BaseException) -> FetchError:
+    """Say in one line why a call of the client failed, with the server's own explanation if it gave one."""
+    if (response := getattr(error, "response", None)) is None:
+        if isinstance(error, FileNotFoundError) and error.__cause__:  # It says only that the cache lacks the file too.
+            return fetch_error(error.__cause__)
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        return FetchError(reason + " (for a site's own certificate, set SSL_CERT_FILE)" * ("CERTIFICATE" in reason))
+    status, said = response.status_code, getattr(error, "server_message", None)
+    details = [" ".join(said.split())[:300]] if said else []
+    details += ["it may need a valid HF_TOKEN"] * (status == 401)
+    return FetchError(f"{response.url.host} answered {status}" + "".join(f" ({one})" for one in details), status)
+
+
+def read(url: str, headers: Mapping[str, str], span: Span | None = None) -> bytes:
+    """Read a file or a span of it. A transfer that breaks goes on from there, for as long as it makes progress."""
+    data, stalls = bytearray(), 0
+    while stalls < _MOST_STALLS:
+        start, before = len(data) + (span.start if span else 0), len(data)
+        ranged = {"Range": f"bytes={start}-{span.end - 1 if span else ''}"} if span or data else {}
+        sent = {**headers, **ranged, "Accept-Encoding": "identity"}
+        with (
+            requesting(),
+            utils.http_stream_backoff("GET", url, headers=sent, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT) as response,
+        ):
+            utils.hf_raise_for_status(response)
+            if ranged and not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
+                raise RangesUnsupportedError("the server does not serve byte ranges")
+            spend(url, partial(int, response.headers.get("Content-Length", 0)))
+            with suppress(Exception):
+                for chunk in response.iter_bytes():
+                    data += chunk
+                if not span or len(data) == span.end - span.start:
+                    return bytes(data)
+        stalls = 0 if len(data) > before else stalls + 1
+    raise FetchError("the connection keeps breaking")
+
+
+def in_threads(function: Callable[[T], R], arguments: Sequence[T], threads: int) -> Iterator[R]:
+    """Yield each result as it comes. The threads are daemons, so Ctrl-C does not wait for one that is rate-limited."""
+    context = copy_context()
+    with ThreadPool(threads) as pool:
+        yield from pool.imap_unordered(lambda argument: context.copy().run(function, argument), arguments)

@@ -1,36 +1,35 @@
-"""Files in a data set repository on the Hugging Face Hub."""
+"""Files in a data set repository on the Hugging Face Hub, and their copies in the Hub client's cache."""
 
-from __future__ import annotations
-
-import hashlib
+import glob
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-import huggingface_hub  # It loads each of its parts on first use.
-from tqdm import tqdm
+import huggingface_hub
+from huggingface_hub import constants, utils
 
-from spatial_tasks.data import http, storage
+from spatial_tasks.data import http
 from spatial_tasks.data.checksums import checksum
-from spatial_tasks.data.http import FetchError, TransientError
+from spatial_tasks.data.http import FetchError, Span
+from spatial_tasks.data.locations import cache_folder
 
-if TYPE_CHECKING:
-    import httpx
-
-
-def endpoint() -> str | None:
-    # The Hub's client reads this once, when it is imported.
-    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+_PIECE = 32 << 20
+_WEB_PAGE = re.compile(rb"(?i)\W*<(?:!doctype|html|head|body|script|meta)\b")
 
 
-@dataclass(frozen=True)
-class FileInfo:
+class FileInfo(NamedTuple):
     commit: str
     size: int
-    sha256: str | None
+    etag: str
+    """A SHA-256, or for a small file a Git blob id."""
+    url: str
+    """Where its bytes are. For a large file that is a signed address, which expires."""
 
 
 @dataclass(frozen=True)
@@ -42,113 +41,135 @@ class HubFile:
     def __str__(self) -> str:
         return f"{self.path} in the Hub data set {self.repo} at revision {self.revision[:12]}"
 
-    @property
-    def url(self) -> str:
-        return huggingface_hub.hf_hub_url(
+    def info(self) -> FileInfo:
+        """Ask with no range, since the storage address would then serve only that one."""
+        url = huggingface_hub.hf_hub_url(
             self.repo, self.path, repo_type="dataset", revision=self.revision, endpoint=endpoint()
         )
+        with http.requesting():
+            # Told that we accept anything, the Hub gives an address for plain HTTP, and not for its Xet protocol.
+            found = huggingface_hub.get_hf_file_metadata(url, headers={"Accept": "*/*"}, retry_on_errors=True)
+        if not found.commit_hash or found.size is None:
+            raise FetchError("the answer is not the Hub's, and may be a proxy's or a login page")
+        return FileInfo(found.commit_hash, found.size, found.etag or "", found.location)
 
-    def headers(self) -> dict[str, str]:
-        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+    def read_span(self, info: FileInfo, span: Span) -> bytes:
+        is_on_hub = info.url.startswith(f"{endpoint()}/")  # Storage must not see the token.
+        return http.read(info.url, utils.build_hf_headers() if is_on_hub else {}, span)
 
-        return build_hf_headers(library_name="spatial-tasks")
-
-    def info(self) -> FileInfo:
-        def read(response: httpx.Response) -> FileInfo:
-            size = _header(response, "X-Linked-Size") or response.headers.get("Content-Length", "")
-            if not size.isdigit():
-                raise FetchError("the server did not give the file's size")
-            return FileInfo(_header(response, "X-Repo-Commit") or self.revision, int(size), _sha256(response))
-
-        return http.request(self.url, read, headers=self.headers, method="HEAD")
+    def copies(self) -> list[Path]:
+        """Return its copies in the client's caches, the newest first. The revision may be "*"."""
+        pattern = f"{_snapshots(self.repo)}/{self.revision}/{glob.escape(self.path)}"
+        found = (path for cache in _caches() for path in cache.glob(pattern) if path.exists())
+        return sorted(found, key=lambda path: -path.lstat().st_mtime)
 
     def read(self) -> bytes:
-        """A small file, checked against the hash that the Hub gives for it."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.download(target := Path(folder, "file"))
+            return target.read_bytes()
 
-        def read(response: httpx.Response) -> bytes:
-            data = response.read()
-            if _sha256(response) not in (None, hashlib.sha256(data).hexdigest()):
-                raise TransientError("the download does not match the Hub's checksum")
-            return data
+    def download(self, target: Path) -> None:
+        """Put the file at `target`, checked against the Hub's SHA-256, as a link to the client's copy if possible."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unchecked = target.with_name(f"{target.name}.part")
+        if copy := next(iter(self.copies()), None) or self._through_client():
+            etag = etag_of(copy)
+            unchecked.unlink(missing_ok=True)
+            try:
+                unchecked.hardlink_to(copy.resolve())
+            except OSError:
+                shutil.copyfile(copy, unchecked)
+        else:
+            etag = self._in_pieces(unchecked)
+        with unchecked.open("rb") as file:
+            is_page = is_web_page(file.peek(100))
+            is_good = not is_page and (len(etag) != 64 or checksum(file, "sha256") == etag)
+        if not is_good:
+            for path in (unchecked, *((copy.resolve(), copy) if copy else ())):
+                path.unlink(missing_ok=True)
+            raise FetchError("the server sent a web page" if is_page else "it did not match the Hub's checksum")
+        unchecked.replace(target)
 
-        return http.request(self.url, read, headers=self.headers)
+    def _through_client(self) -> Path | None:
+        """Return None if the transfer itself broke. The client gives up on a link that breaks every few megabytes."""
+        http.spend(self, lambda: self.info().size)
+        download = partial(api().hf_hub_download, repo_type="dataset", revision=self.revision, cache_dir=_caches()[0])
+        try:
+            with http.requesting():
+                return Path(download(self.repo, self.path))
+        except FetchError as error:
+            if error.status or not error.__cause__ or isinstance(error.__cause__, FileNotFoundError):
+                raise
+        return None
 
-    def download(self, target: Path, info: FileInfo) -> None:
-        """A large file, going on from what an earlier attempt left. Call with the folder's lock held."""
-        partial = storage.partial_path(target)
-        partial.touch()
-
-        def headers() -> dict[str, str]:
-            done = partial.stat().st_size
-            return self.headers() | ({"Range": f"bytes={done}-"} if done else {})
-
-        def append(response: httpx.Response) -> None:
-            with partial.open("ab" if response.status_code == 206 else "wb") as file:
-                with byte_progress(self.path, info.size, file.tell()) as progress:
-                    for chunk in response.iter_bytes():
-                        progress.update(file.write(chunk))
-                file.flush()
-                os.fsync(file.fileno())
-            if partial.stat().st_size < info.size:
-                raise TransientError("the download ended early")
-
-        if partial.stat().st_size < info.size:
-            http.request(self.url, append, headers=headers)
-        if partial.stat().st_size != info.size or (info.sha256 and info.sha256 != _file_sha256(partial)):
-            partial.unlink()
-            raise FetchError("the download did not match the Hub's checksum, and was discarded")
-        partial.replace(target)
-
-
-def commits(repo: str) -> list[str]:
-    """The main branch's history, newest first."""
-    http.require_online()
-    try:
-        return [
-            commit.commit_id
-            for commit in huggingface_hub.HfApi(endpoint=endpoint()).list_repo_commits(repo, repo_type="dataset")
-        ]
-    except Exception as error:  # The types depend on which HTTP library this version of the client uses.
-        raise FetchError(f"the history of {repo} could not be listed ({reason(error)})") from error
+    def _in_pieces(self, unchecked: Path) -> str:
+        info = self.info()
+        with unchecked.open("ab") as file:
+            for start in range(file.tell(), info.size, _PIECE):
+                file.write(self.read_span(info, Span(start, min(start + _PIECE, info.size))))
+        return info.etag
 
 
-def reason(error: Exception) -> str:
-    """Why a call of the Hub's client failed, in one line."""
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+def endpoint() -> str:
+    """Return the Hub's address as it is now. The client reads it once, when it is imported."""
+    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or "https://huggingface.co"
+
+
+def api() -> "huggingface_hub.HfApi":
+    return huggingface_hub.HfApi(endpoint=endpoint(), library_name="spatial-tasks")
+
+
+def is_web_page(data: bytes) -> bool:
+    """Tell whether a proxy or a login has sent its own page in a file's place."""
+    return bool(_WEB_PAGE.match(data))
+
+
+def etag_of(copy: Path) -> str:
+    """Return the ETag of a file in the client's cache, which is the name that it links to. Empty with no link."""
+    return copy.readlink().name if copy.is_symlink() else ""
+
+
+def require_reachable(repo: str) -> None:
+    """Raise if no request may be made, unless the client's cache has something of the repository."""
+    if (why := http.why_offline()) and not any((cache / _snapshots(repo)).is_dir() for cache in _caches()):
+        raise FetchError(why)
 
 
 def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:
-    """Each distinct version of a file in a repository's history, newest first."""
+    """Yield each distinct version of a file, the newest first. The history is listed only as far as it is needed."""
     seen = set()
-    for commit in commits(repo):
-        file = HubFile(repo, commit, path)
+    for revision in _revisions(repo):
         try:
-            info = file.info()
+            info = HubFile(repo, revision, path).info()
         except FetchError as error:
             if error.status not in (404, 410):
                 raise
             continue
-        if (content := info.sha256 or info.commit) not in seen:
-            seen.add(content)
-            yield file, info
+        if info.etag not in seen:
+            seen.add(info.etag)
+            yield HubFile(repo, info.commit, path), info
 
 
-def byte_progress(name: str, total: int, done: int = 0) -> tqdm:
-    return tqdm(desc=f"Fetching {name}", total=total, initial=done, unit="B", unit_scale=True, mininterval=1)
+def _revisions(repo: str) -> Iterator[str]:
+    """Yield "main" and then its earlier commits. A mirror's link to the next page may lead to the Hub itself."""
+    yield "main"
+    query: str | None = ""
+    while query is not None:
+        with http.requesting():
+            url = f"{endpoint()}/api/datasets/{repo}/commits/main?{query}"
+            page = utils.http_backoff(
+                "GET", url, headers=utils.build_hf_headers(), timeout=constants.HF_HUB_ETAG_TIMEOUT
+            )
+            utils.hf_raise_for_status(page)
+            commits = [commit["id"] for commit in page.json()]
+        yield from commits if query else commits[1:]
+        query = page.links["next"]["url"].partition("?")[2] or None if "next" in page.links else None
 
 
-def _header(response: httpx.Response, name: str) -> str:
-    """The Hub describes a large file in its redirect, and not in the final response."""
-    return next((hop.headers[name] for hop in (*response.history, response) if name in hop.headers), "")
+def _snapshots(repo: str) -> str:
+    return f"datasets--{repo.replace('/', '--')}/snapshots"
 
 
-def _sha256(response: httpx.Response) -> str | None:
-    # A storage server's own ETag may look like a SHA-256 and be some other hash.
-    own = response.headers.get("ETag", "") if "X-Repo-Commit" in response.headers else ""
-    match = re.fullmatch(r'(?:W/)?"?([0-9a-f]{64})"?', _header(response, "X-Linked-Etag") or own)
-    return match[1] if match else None
-
-
-def _file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return checksum(file, "sha256")
+def _caches() -> list[Path]:
+    """Return the client's caches. It downloads to the first, which is within ours if the user has named that."""
+    return [cache_folder("hub")] * bool(os.environ.get("SPATIAL_TASKS_CACHE")) + [Path(constants.HF_HUB_CACHE)]

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from platformdirs import user_state_dir
+
 from spatial_tasks.errors import SpatialTasksError
 
 _PLAIN_PATH = re.compile(r"(?:\./)?(\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)
@@ -30,6 +32,11 @@ def cache_folder(benchmark: str) -> Path:
     from huggingface_hub.constants import HF_HOME
 
     return Path(HF_HOME) / "spatial-tasks" / benchmark
+
+
+def state_folder(name: str) -> Path:
+    """Return the place for what could not be made again, and so does not belong in a cache."""
+    return Path(os.environ.get("SPATIAL_TASKS_STATE") or user_state_dir("spatial-tasks")).expanduser() / name
 
 
 def own_copy_advice(benchmark: str, what: str) -> str:

@@ -10,6 +10,7 @@ from typing import Protocol
 from PIL import Image
 from tqdm import tqdm
 
+from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
@@ -31,14 +32,18 @@ class Media(ABC):
 
     @abstractmethod
     def inspect(self, paths: Iterable[str]) -> Inspection:
-        """What `prepare` would have to fetch, and what it would refuse. Makes no request."""
+        """Say what `prepare` would have to fetch, and what it would refuse. Makes no request."""
 
     @abstractmethod
     def stored(self, path: str) -> list[StoredImage]:
-        """One image, or several where the path stands for a video or a set of views."""
+        """Return one image, or several where the path stands for a video or a set of views."""
+
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        """Say what `prepare` would download. With no `paths`, say the most that it could."""
+        return []
 
     def open(self, path: str) -> list[Image.Image]:
-        """The `stored` images, decoded."""
+        """Return the `stored` images, decoded."""
         return [image.decoded() for image in self.stored(path)]
 
 
@@ -62,10 +67,14 @@ class FileSource(Protocol):
     cache: Path
 
     def at_hand(self, paths: Iterable[str]) -> dict[str, Found]:
-        """Those of the files that need no request."""
+        """Return those of the files that need no request."""
 
     def obtain(self, paths: Iterable[str]) -> dict[str, Found]:
-        """All of the files, or else it raises."""
+        """Return all of the files, or raise."""
+
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        """Say what `obtain` would download."""
+        return []
 
 
 class MediaFiles(Media):
@@ -80,6 +89,9 @@ class MediaFiles(Media):
         wanted = sorted(set(paths))
         found = self._files.at_hand(wanted)
         return Inspection([path for path in wanted if path not in found], self._unreadable(found))
+
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        return self._files.survey(paths)
 
     def stored(self, path: str) -> list[StoredImage]:
         [found] = self._files.obtain([path]).values()

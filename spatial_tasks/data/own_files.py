@@ -3,7 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from spatial_tasks.data import http, hub, storage
 from spatial_tasks.data.bundles import read_bundle, write_bundle
@@ -11,7 +13,7 @@ from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.locations import cache_folder
-from spatial_tasks.data.media import Inspection, Media, MediaFiles
+from spatial_tasks.data.media import FileSource, Inspection, Media, MediaFiles
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.tabular.parquet import images_in, parquet_rows
 from spatial_tasks.tabular.text import clean_id
@@ -44,28 +46,22 @@ def locate(source: str) -> tuple[Path, list[Path]]:
 
 
 def _download(source: str) -> Path:
-    from huggingface_hub import snapshot_download
-
     if not (match := _ON_HUB.fullmatch(source)):
         raise SpatialTasksError(f"`items` is {source}. Write a Hub data set as hf://datasets/OWNER/NAME@REVISION.")
+    download: Any = partial(hub.api().snapshot_download, match[1], repo_type="dataset", revision=match[2])
     try:
-        http.require_online()
-        offline = False
-    except http.FetchError:
-        offline = True
-    try:
-        return Path(
-            snapshot_download(
-                match[1], repo_type="dataset", revision=match[2], endpoint=hub.endpoint(), local_files_only=offline
-            )
-        )
+        if not (offline := bool(http.why_offline())):
+            http.spend(source, lambda: sum(file.file_size for file in download(dry_run=True) if file.will_download))
+        return Path(download(local_files_only=offline))
+    except http.OverAllowanceError:
+        raise
     except Exception as error:  # The types depend on which HTTP library this version of the client uses.
         raise SpatialTasksError(
-            f"Cannot fetch {source}: {hub.reason(error)}. Check its name and HF_TOKEN, or point `items` at a copy."
+            f"Cannot fetch {source}: {http.fetch_error(error)}. Check its name and HF_TOKEN, or give `items` a copy."
         ) from error
 
 
-class _Folder:
+class _Folder(FileSource):
     def __init__(self, folder: Path) -> None:
         self._folder, self.cache = folder, cache_folder("items")
 

@@ -1,75 +1,101 @@
 """Fetch media from the Hub into the cache: loose files, or members of one large archive."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from zipfile import ZipInfo
 
+from huggingface_hub import utils
 from tqdm import tqdm
 
-from spatial_tasks.data import hub, storage
+from spatial_tasks.data import http, hub, storage
 from spatial_tasks.data.archive import Archive, ArchiveError
-from spatial_tasks.data.http import FetchError
+from spatial_tasks.data.http import Download, FetchError, OverAllowanceError, RangesUnsupportedError
 from spatial_tasks.data.hub import FileInfo, HubFile
 from spatial_tasks.data.locations import relative_path
-from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteArchive
-from spatial_tasks.data.revisions import RememberedRevision
+from spatial_tasks.data.pins import Pin
+from spatial_tasks.data.ranges import RemoteArchive
 from spatial_tasks.errors import warn
 
+Wanted = Mapping[str, Sequence[str]]
+"""For each path in the cache, the places in the repository or archive where it may be, the best first."""
 
-class Remote(Protocol):
-    @property
-    def advice(self) -> str:
-        """What a user could supply in its place."""
+_THREADS = 24  # A file takes up to three requests in turn.
+_PATHS_A_REQUEST = 500
 
-    def folder(self, cache: Path) -> Path | None:
-        """Where its files are kept, if that is known without a request."""
 
-    def fetch(self, wanted: Mapping[str, Sequence[str]], cache: Path) -> list[str]:
-        """Fetch each path from the first of its places that exists, and return those that have none.
+class AbsentError(FetchError):
+    """The Hub has answered, and lacks these paths, which are the error's `paths`."""
 
-        Call with the cache's lock held.
-        """
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__("there is no such file")
+        self.paths = paths
 
 
 @dataclass(frozen=True)
 class HubFiles:
+    """Loose files, at a commit that is known in advance or else pinned at first use."""
+
     repo: str
-    revision: str | RememberedRevision
+    revision: str | Pin
     advice: str
+    """What a user could supply in its place."""
 
     def __str__(self) -> str:
-        return f"the Hub data set {self.repo}" + (
-            f" at revision {self.revision:.12}" if isinstance(self.revision, str) else ""
-        )
+        return f"the Hub data set {self.repo}" + f" at revision {self.revision!s:.12}" * isinstance(self.revision, str)
 
     def folder(self, cache: Path) -> Path | None:
-        if isinstance(self.revision, str):
-            return _folder(cache, self.revision)
-        return _folder(cache, info.commit) if (info := self.revision.recall(cache)) else None
+        """Return where its files are kept, if that is known without a request."""
+        commit = self.revision if isinstance(self.revision, str) else self.revision.recall(cache)
+        return _folder(cache, commit) if commit else None
 
-    def fetch(self, wanted: Mapping[str, Sequence[str]], cache: Path) -> list[str]:
+    def fetch(self, wanted: Wanted, cache: Path) -> None:
         commit = self._commit(cache)
 
-        def fetch_one(path: str) -> bool:
-            for place in wanted[path]:
+        def fetch_one(path: str) -> str | None:
+            files = [HubFile(self.repo, commit, place) for place in wanted[path]]
+            for file in [file for file in files if http.why_offline() and file.copies()] or files:
                 try:
-                    storage.write_whole(_folder(cache, commit) / path, HubFile(self.repo, commit, place).read())
-                    return True
+                    file.download(_folder(cache, commit) / path)
+                    return None
                 except FetchError as error:
                     if error.status != 404:
                         raise
-            return False
+            return path
 
-        with ThreadPoolExecutor(8) as pool:
-            done = tqdm(pool.map(fetch_one, wanted), f"Fetching from {self.repo}", len(wanted), unit="file", delay=1)
-            return [path for path, found in zip(wanted, list(done), strict=True) if not found]
+        with utils.disable_progress_bars("huggingface_hub"):
+            done = http.in_threads(fetch_one, list(wanted), _THREADS)
+            absent = sorted(filter(None, tqdm(done, f"Fetching from {self.repo}", len(wanted), unit="file", delay=1)))
+        if absent:
+            raise AbsentError(absent)
+
+    def survey(self, wanted: Wanted | None, cache: Path) -> Download:
+        """Say what `fetch` would download. With no `wanted`, the size is that of the whole repository."""
+        commit, sizes = self._commit(cache), dict[str, int]()
+        places = [place for places in (wanted or {}).values() for place in places]
+        with http.requesting():
+            if wanted is None:
+                size = hub.api().dataset_info(self.repo, revision=commit, expand=["usedStorage"]).used_storage
+                return Download(str(self), size or 0, is_exact=False)
+            for start in range(0, len(places), _PATHS_A_REQUEST):
+                some = places[start : start + _PATHS_A_REQUEST]
+                found = hub.api().get_paths_info(self.repo, some, revision=commit, repo_type="dataset")
+                sizes |= {entry.path: getattr(entry, "size", 0) for entry in found}
+        best = {path: next(filter(sizes.__contains__, places), "") for path, places in wanted.items()}
+        if absent := [path for path, place in best.items() if not place]:
+            raise AbsentError(absent)
+        return Download(str(self), sum(sizes[p] for p in best.values() if not HubFile(self.repo, commit, p).copies()))
 
     def _commit(self, cache: Path) -> str:
-        if isinstance(revision := self.revision, str):
-            return revision
-        return revision.recall_or(cache, lambda: FileInfo(revision.chosen or hub.commits(self.repo)[0], 0, None)).commit
+        if isinstance(pin := self.revision, str):
+            return pin
+
+        def on_hub() -> str:
+            with http.requesting():
+                return str(hub.api().dataset_info(self.repo, revision=pin.chosen or "main", expand=["sha"]).sha)
+
+        return pin.find(cache, on_hub, [copy.name for copy in HubFile(self.repo, pin.chosen or "*", "").copies()])
 
 
 @dataclass(frozen=True)
@@ -77,73 +103,88 @@ class HubArchive:
     """A zip archive at the newest revision that has it, or at the one that an environment variable names."""
 
     repo: str
-    name: str
-    revision_variable: str
+    pin: Pin
+    """It has the archive's name."""
+    without_it: str = ""
+    """What a user can still run if it is nowhere."""
 
     def __str__(self) -> str:
-        return f"{self.name} in the Hub data set {self.repo}"
+        return f"{self.pin.name} in the Hub data set {self.repo}"
 
     @property
     def advice(self) -> str:
-        return f"{self.name} or its unpacked folders"
-
-    @property
-    def _revision(self) -> RememberedRevision:
-        return RememberedRevision(self.name, self.revision_variable)
+        return f"{self.pin.name} or its unpacked folders"
 
     def folder(self, cache: Path) -> Path | None:
-        return _folder(cache, info.commit) if (info := self._revision.recall(cache)) else None
+        return _folder(cache, commit) if (commit := self.pin.recall(cache)) else None
 
-    def fetch(self, wanted: Mapping[str, Sequence[str]], cache: Path) -> list[str]:
-        info = self._revision.recall_or(cache, self._discover)
+    def fetch(self, wanted: Wanted, cache: Path) -> None:
+        file, archive = self._open(cache)
+        folder = _folder(cache, file.revision)
+        members = {member: path for path, member in _members(archive, wanted).items() if not (folder / path).is_file()}
+        archive.extract(list(members), lambda member, data: storage.write_whole(folder / members[member], data))
+
+    def survey(self, wanted: Wanted | None, cache: Path) -> Download:
+        """Say what `fetch` would download. With no `wanted`, or too many members to list, give the whole size."""
+        file, info = self._locate(cache)
+        with suppress(OverAllowanceError):
+            if wanted is not None:
+                archive = self._open(cache)[1]
+                members = list(_members(archive, wanted).values())
+                spans = archive.spans(members) if isinstance(archive, RemoteArchive) else []
+                return Download(str(file), sum(end - start for start, end in spans))
+        return Download(str(file), (info or file.info()).size, is_exact=False)
+
+    def _open(self, cache: Path) -> tuple[HubFile, Archive]:
+        """Use a whole copy that is at hand, or else the Hub's byte ranges, or else download it."""
+        file, info = self._locate(cache)
+        whole = cache / "archives" / file.revision / file.path
+        for copy in filter(Path.is_file, (whole, *file.copies())):
+            with suppress(ArchiveError):  # Such as a web page that a proxy sent in its place.
+                return file, Archive(copy)
         try:
-            return self._extract(wanted, cache, info)
-        except ArchiveError as error:
-            raise FetchError(str(error)) from error
+            info = info or file.info()
         except FetchError as error:
             if error.status not in (404, 410):
                 raise
             raise FetchError(
-                f"revision {info.commit[:12]} no longer serves it. To search the history again, delete "
-                f"{self._revision.note(cache)}; to choose a commit, set {self.revision_variable}"
+                f"revision {file.revision[:12]} no longer serves it. To search the history again, delete "
+                f"{' and '.join(map(str, self.pin.notes(cache)))}; to choose a commit, set {self.pin.variable}"
             ) from error
+        for copy in HubFile(self.repo, "*", file.path).copies():
+            if hub.etag_of(copy) == info.etag:
+                return file, Archive(copy)
+        try:
+            return file, RemoteArchive(file, info)
+        except RangesUnsupportedError as error:
+            http.spend(file, lambda: info.size)
+            warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {file.path} are downloaded, once.")
+        file.download(whole)
+        return file, Archive(whole)
 
-    def _extract(self, paths: Mapping[str, Sequence[str]], cache: Path, info: FileInfo) -> list[str]:
-        folder = _folder(cache, info.commit)
-        archive = self._open(cache, info)
-        members = {path: next(filter(None, map(archive.find, places)), None) for path, places in paths.items()}
-        if missing := [path for path, member in members.items() if member is None]:
-            return missing
-        wanted = {member: path for path, member in members.items() if member and not (folder / path).is_file()}
-        if isinstance(archive, RemoteArchive):
-            contents = archive.read_many(list(wanted))
-        else:
-            contents = ((member, archive.read(member)) for member in tqdm(wanted, "Unpacking", unit="file"))
-        for member, data in contents:
-            storage.write_whole(folder / wanted[member], data)
-        return []
+    def _locate(self, cache: Path) -> tuple[HubFile, FileInfo | None]:
+        """Return the archive at its pinned commit, and what the Hub says of it if it has just been asked."""
+        name, chosen, found = self.pin.name, self.pin.chosen, list[FileInfo]()
 
-    def _open(self, cache: Path, info: FileInfo) -> Archive:
-        file = HubFile(self.repo, info.commit, self.name)
-        whole = cache / "archives" / info.commit / self.name
-        if not (whole.is_file() and whole.stat().st_size == info.size):
-            try:
-                return RemoteArchive(file, info.size)
-            except RangesUnsupportedError as error:
-                warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {self.name} are downloaded, once.")
-            whole.parent.mkdir(parents=True, exist_ok=True)
-            file.download(whole, info)
-        return Archive(whole)
+        def on_hub() -> str:
+            versions = (info for _, info in hub.versions(self.repo, name))
+            if not (info := HubFile(self.repo, chosen, name).info() if chosen else next(versions, None)):
+                raise FetchError(
+                    f"it is nowhere in the history of the main branch. {self.without_it}If you know a commit that has "
+                    f"it, set {self.pin.variable}"
+                )
+            found.append(info)
+            return info.commit
 
-    def _discover(self) -> FileInfo:
-        if chosen := self._revision.chosen:
-            try:
-                return HubFile(self.repo, chosen, self.name).info()
-            except FetchError as error:
-                raise FetchError(f"{error} for {self.revision_variable}={chosen}") from error
-        if found := next(hub.versions(self.repo, self.name), None):
-            return found[1]
-        raise FetchError(f"no commit on the main branch has it (if you know another, set {self.revision_variable})")
+        copies = [copy.parent.name for copy in HubFile(self.repo, chosen or "*", name).copies()]
+        return HubFile(self.repo, self.pin.find(cache, on_hub, copies), name), next(iter(found), None)
+
+
+def _members(archive: Archive, wanted: Wanted) -> dict[str, ZipInfo]:
+    found = {path: next(filter(None, map(archive.find, places)), None) for path, places in wanted.items()}
+    if absent := [path for path, member in found.items() if not member]:
+        raise AbsentError(absent)
+    return {path: member for path, member in found.items() if member}
 
 
 def _folder(cache: Path, commit: str) -> Path:

@@ -41,7 +41,7 @@ def writing_to(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise CacheError(
             f"Cannot write to {folder}: {error.strerror or error}. Free some space, or set "
-            "SPATIAL_TASKS_CACHE to a writable folder, and run again. Finished files are kept."
+            "SPATIAL_TASKS_CACHE or SPATIAL_TASKS_STATE to a writable folder, and run again. Finished files are kept."
         ) from error
 
 
@@ -56,12 +56,8 @@ def writable(folder: Path) -> Path:
 def _scratch() -> Path:
     folder = tempfile.mkdtemp(prefix="spatial-tasks-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    warn(f"the cache is read-only and lacks some images or frames, so they are kept in {folder} during this run.")
+    warn(f"the cache is read-only, or the state folder is, so what they lack is kept in {folder} during this run.")
     return Path(folder)
-
-
-def partial_path(path: Path) -> Path:
-    return path.with_name(path.name + ".part")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import threading
 
 import pytest
@@ -164,3 +165,12 @@ def test_diagnosis_uses_peoples_reasoning_and_the_images(judge, endpoint, spatia
 def test_diagnosis_needs_mmsi_and_reasoning(judge, tmp_path):
     assert "Run the task mmsi_cot" in refusal(judge, "diagnose", write_run(tmp_path / "m.jsonl", "mmsi"))
     assert "Only MMSI-Bench" in refusal(judge, "diagnose", write_run(tmp_path / "q.jsonl", "spatialmqa"))
+
+
+def test_paid_replies_outlive_the_cache(judge, vague_run, endpoint, tmp_path):
+    endpoint.reply = lambda asked: "ANSWER: B"
+    judge("score", vague_run)
+    shutil.move(tmp_path / "state/judge", tmp_path / "cache/judge")  # Where spatial-tasks 0.1 kept them.
+    judge("score", vague_run)
+    shutil.rmtree(tmp_path / "cache")
+    assert (judge("score", vague_run)["judged_score"], len(endpoint.asked)) == (4 / 11, 8)

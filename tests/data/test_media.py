@@ -73,13 +73,13 @@ def test_members_that_climb_out_or_are_links_are_never_used(hub, tmp_path):
     assert list(tmp_path.rglob("*.png")) == []
 
 
-def test_loose_files_take_one_request_each_and_absent_ones_are_all_named(hub):
+def test_loose_files_are_downloaded_once_and_absent_ones_are_all_named(hub):
     paths = [f"images/{number}.jpg" for number in range(12)]
     hub.commit(spatialmqa.HUB_REPO, {path: picture(path) for path in paths[:10]}, spatialmqa.REVISION)
     with pytest.raises(SpatialTasksError, match=r"Missing media: images/10\.jpg, images/11\.jpg\."):
         get_benchmark("spatialmqa").media().prepare(paths)
     assert pixel(paths[3], "spatialmqa") == colour_of(paths[3])
-    assert len(hub.requests) == 12
+    assert (len(hub.paths(method="HEAD")), len(hub.paths())) == (12, 10)
 
 
 def test_a_loose_file_with_the_wrong_hash_is_not_kept(hub, tmp_path):

@@ -4,7 +4,6 @@ import errno
 import json
 import random
 import sys
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,11 +11,13 @@ import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.data.ranges import Span, plan
+from spatial_tasks.data.http import Span
+from spatial_tasks.data.ranges import plan
 from spatial_tasks.tasks import load_task
 from support.files import colour_of, media_zip, picture, publish_hard, zipped
 from support.host import run
-from support.servers import Hub, Response
+from support.hub import Hub
+from support.servers import Response
 
 PATHS = [f"Source/scene {number}/图.png" for number in range(40)]
 ARCHIVE = zipped({f"dataset/{path}": picture(path) + bytes(5000) for path in PATHS})
@@ -74,11 +75,15 @@ def test_a_chosen_revision_is_kept_apart(hub, monkeypatch):
     assert media().open(PATHS[0])[0].getpixel((0, 0)) == colour_of("other")
 
 
-@pytest.mark.parametrize("repository_exists", [True, False])
-def test_no_archive_anywhere_names_the_ways_out(hub, repository_exists):
-    if repository_exists:
-        hub.commit("haoningwu/SpatialScore", {"README.md": b""})
-    with pytest.raises(SpatialTasksError, match=r"scene 0.*SpatialScore\.zip.*SPATIAL_TASKS_DATA"):
+def test_no_archive_anywhere_names_the_ways_out(hub):
+    hub.commit("haoningwu/SpatialScore", {"README.md": b""})
+    ways_out = r"spatialscore \(.* spatialscore_hard_blind.*put SpatialScore\.zip.*SPATIAL_TASKS_DATA"
+    with pytest.raises(SpatialTasksError, match=rf"scene 0.*nowhere in the history.*{ways_out}"):
+        media().prepare(PATHS)
+
+
+def test_a_repository_that_is_gone_is_not_taken_for_a_history_without_the_archive(hub):
+    with pytest.raises(SpatialTasksError, match=r"scene 0.*SpatialScore\.zip.*answered 404.*SPATIAL_TASKS_DATA"):
         media().prepare(PATHS)
 
 
@@ -109,7 +114,7 @@ def test_the_hub_is_asked_once_and_its_storage_never_sees_the_token(hub, monkeyp
     publish_hard(hub, ARCHIVE)
     with Hub() as hub.storage:
         assert_all_open(PATHS[::2])
-        assert len(hub.paths("resolve")) == 1
+        assert (len(hub.paths("resolve", "HEAD")), hub.paths("resolve")) == (2, [])  # At main, and at its commit.
         assert all(headers["authorization"] == "Bearer hf_made_up" for *_, headers in hub.requests)
         assert "hf_made_up" not in str(hub.storage.requests)
 
@@ -122,13 +127,11 @@ def test_an_expired_storage_address_is_renewed(hub):
 
 
 @pytest.mark.parametrize("headers", [{"Retry-After": "7"}, {"RateLimit": '"resolvers";r=0;t=7'}])
-def test_a_rate_limit_is_waited_out(hub, monkeypatch, headers):
-    pauses = []
-    monkeypatch.setattr(time, "sleep", pauses.append)
+def test_a_rate_limit_is_waited_out(hub, pauses, headers):
     publish_hard(hub, ARCHIVE)
     hub.interfere = once(lambda _, response: response.status == 206, lambda _: Response(429, headers=headers))
     assert_all_open(PATHS)
-    assert 7 in pauses
+    assert pauses == [8]  # The client adds a second.
 
 
 def test_a_broken_connection_is_tried_again(hub):
@@ -153,19 +156,15 @@ def test_without_ranges_the_archive_is_downloaded_once(hub):
     assert hub.requests == []
 
 
-@pytest.mark.parametrize("ranges", ["resume", False])
-def test_an_interrupted_download_is_finished_by_the_next_run(hub, tmp_path, ranges):
+def test_an_interrupted_download_is_finished_by_the_next_run(hub, tmp_path, pauses):
     publish_hard(hub, ARCHIVE)
-    hub.ranges = ranges
+    hub.ranges = False
     hub.interfere = lambda request, response: cut(response) if len(response.body) > 1000 else response
     with pytest.raises(SpatialTasksError, match="Run again"):
         media().prepare(PATHS)
     assert cached(tmp_path) == cached(tmp_path, "*.zip") == []
-    [partial] = cached(tmp_path, "*.part")
-    done = partial.stat().st_size
     hub.interfere = lambda request, response: response
     assert_all_open(PATHS)
-    assert hub.requests[-1][2]["Range"] == f"bytes={done}-"
 
 
 def test_a_download_with_the_wrong_hash_is_discarded(hub, tmp_path):
@@ -174,7 +173,7 @@ def test_a_download_with_the_wrong_hash_is_discarded(hub, tmp_path):
     hub.interfere = lambda request, r: Response(r.status, r.body.replace(b"PNG", b"GNP"), r.headers)
     with pytest.raises(SpatialTasksError, match="checksum"):
         media().prepare(PATHS)
-    assert cached(tmp_path, "*.zip") == cached(tmp_path, "*.part") == []
+    assert cached(tmp_path, "*.zip") == cached(tmp_path, "*.part") == cached(tmp_path, "blobs/*") == []
 
 
 def test_a_full_disk_leaves_no_file_that_looks_whole(hub, tmp_path, monkeypatch):

@@ -18,7 +18,6 @@ from support import layouts
 from support.command import refusal
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, picture, publish_hard, read_jsonl, write
 from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes, varied
-from support.servers import Response
 
 TASKS = ["spatialscore_hard", "spatialmqa", "mmsi", "sibench_mini"]
 
@@ -119,7 +118,8 @@ def test_eight_processes_on_a_cold_cache_fetch_and_extract_each_file_once(on_the
         return Counter((verb, path, headers.get("Range")) for verb, path, headers in hub.requests)
 
     written_by_one, requested_by_one = finished(fetching(1, *TASKS)), requests()
-    shutil.rmtree(tmp_path / "cache")
+    for folder in ("cache", "state"):
+        shutil.rmtree(tmp_path / folder)
     hub.requests.clear()
     written = finished(fetching(8, *TASKS))
     assert (len(written), set(written.values())) == (len(written_by_one), {1})
@@ -127,17 +127,16 @@ def test_eight_processes_on_a_cold_cache_fetch_and_extract_each_file_once(on_the
     assert {"frames", "images", "media"} <= {part for path in written_by_one for part in path.split("/")}
 
 
-@pytest.mark.parametrize("ranges", [True, "resume"])
+@pytest.mark.parametrize("ranges", [True, False])
 def test_a_killed_process_leaves_no_lock_and_nothing_that_is_trusted(on_the_hub, hub, spatial_tasks, tmp_path, ranges):
-    hub.ranges, midway, killed = ranges, threading.Event(), threading.Event()
+    hub.ranges, asked, midway, killed = ranges, Counter(), threading.Event(), threading.Event()
 
     def stall(request, response):
-        if request.command == "GET" and len(response.body) > 20_000 and not killed.is_set():
-            if ranges == "resume" and "Range" not in request.headers:  # Half of the archive reaches the disk first.
-                return Response(200, response.body, response.headers, cut_after=len(response.body) // 2)
-            if ranges is True or request.headers["Range"].endswith("-"):
-                midway.set()
-                killed.wait(60)
+        asked[request.command] += len(response.body) > 20_000
+        # With no ranges, the first large response is the one that shows it.
+        if asked["GET"] > (not ranges) and not killed.is_set():
+            midway.set()
+            killed.wait(60)
         return response
 
     hub.interfere = stall
@@ -148,6 +147,10 @@ def test_a_killed_process_leaves_no_lock_and_nothing_that_is_trusted(on_the_hub,
     killed.set()
     assert victim.wait() == -9
     assert set(finished(waiting).values()) == {1}
+    assert_has_the_media_of_hard(tmp_path)
+
+
+def assert_has_the_media_of_hard(tmp_path):
     task = load_task("spatialscore_hard")
     for path in task.media_paths(task.items.values()):
         [file] = (tmp_path / "cache").glob(f"spatialscore/media/*/{path}")
@@ -156,12 +159,14 @@ def test_a_killed_process_leaves_no_lock_and_nothing_that_is_trusted(on_the_hub,
 
 def test_a_process_killed_while_it_writes_a_file_leaves_no_part_of_it_in_use(on_the_hub, spatial_tasks, tmp_path):
     die = "import os, signal; os.fsync = lambda file: (os.ftruncate(file, 20), os.kill(os.getpid(), signal.SIGKILL))"
-    done = run(sys.executable, "-c", f"{die}\n{FETCH}", "fetch", "spatialmqa", cwd=tmp_path, stdin=subprocess.DEVNULL)
+    spatial_tasks("fetch", "spatialscore_hard_counting")  # The pin is then written, and only media is left.
+    done = run(
+        sys.executable, "-c", f"{die}\n{FETCH}", "fetch", "spatialscore_hard", cwd=tmp_path, stdin=subprocess.DEVNULL
+    )
     assert done.returncode == -9
-    assert list((tmp_path / "cache").rglob("*.jpg.part"))
-    assert "is ready" in spatial_tasks("fetch", "spatialmqa")
-    files = list((tmp_path / "cache").rglob("*.jpg*"))
-    assert {file.name: file.read_bytes() for file in files} == {row["image"]: picture(row["image"]) for row in MQA_ROWS}
+    assert [part.stat().st_size for part in (tmp_path / "cache").rglob("media/**/*.part")] == [20]
+    assert "is ready" in spatial_tasks("fetch", "spatialscore_hard")
+    assert_has_the_media_of_hard(tmp_path)
 
 
 def test_a_long_wait_for_the_lock_is_explained(tmp_path, monkeypatch, caplog):

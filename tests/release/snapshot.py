@@ -320,7 +320,7 @@ def pack(target, private):
 def main(release):
     sys.path[:0] = [str(release), str(release / "tests")]
     import spatial_tasks
-    from support.servers import Hub
+    from support.hub import Hub
 
     if not Path(spatial_tasks.__file__).is_relative_to(release):
         sys.exit(f"{release} is not an unpacked release.")

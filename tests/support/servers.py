@@ -1,4 +1,4 @@
-"""Loopback stand-ins for the Hugging Face Hub (with GitHub's raw files) and an OpenAI-compatible endpoint."""
+"""A loopback server, and on it a stand-in for an OpenAI-compatible endpoint."""
 
 import base64
 import hashlib
@@ -26,10 +26,14 @@ def as_json(value, status=200):
     return Response(status, json.dumps(value).encode(), {"Content-Type": "application/json"})
 
 
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class Server:
     def __init__(self):
         outer = self
-        self.requests, self.bytes_sent = [], 0
+        self.requests, self.bytes_sent, self.connections = [], 0, 0
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -50,6 +54,7 @@ class Server:
                 self.wfile.write(body)
 
             def handle(self):
+                outer.connections += 1
                 with suppress(ConnectionError):
                     super().handle()
 
@@ -58,8 +63,14 @@ class Server:
 
             do_GET = do_HEAD = do_POST = respond
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = _Listener(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def secure(self, context):
+        """Serve HTTPS. Call it before the server is entered."""
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+        return self
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -71,58 +82,6 @@ class Server:
 
     def paths(self, pattern="", method="GET"):
         return [path for verb, path, _ in self.requests if verb == method and re.search(pattern, path)]
-
-
-class Hub(Server):
-    def __init__(self):
-        super().__init__()
-        self.history = {}  # repo -> [(commit, {path: bytes})], newest first
-        self.github = {}  # "repo/commit/path" -> bytes
-        self.ranges = True
-        self.storage = None  # A second Hub, to which large files redirect, as on the real one.
-        self.blobs = {}
-        self.interfere = lambda request, response: response
-        self._hashes = {}
-
-    def commit(self, repo, files, sha=None):
-        commits = self.history.setdefault(repo, [])
-        sha = sha or hashlib.sha1(f"{repo}{len(commits)}".encode()).hexdigest()
-        commits.insert(0, (sha, files))
-        self._hashes |= {(sha, path): hashlib.sha256(data).hexdigest() for path, data in files.items()}
-        return sha
-
-    def respond(self, request):
-        return self.interfere(request, self._route(request))
-
-    def _route(self, request):
-        if match := re.fullmatch(r"/api/datasets/(.+)/commits/main", request.route):
-            if match[1] not in self.history:
-                return Response(404, headers={"X-Error-Code": "RepoNotFound"})
-            details = {"authors": [], "date": "2026-01-01T00:00:00.000Z", "title": "Update", "message": ""}
-            return as_json([{"id": sha, **details} for sha, _ in self.history[match[1]]])
-        if match := re.fullmatch(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", request.route):
-            return self._resolve(request, *match.groups())
-        data = self.blobs.get(request.route, self.github.get(request.route.removeprefix("/github/")))
-        return Response(404) if data is None else self._content(request, data, {"ETag": f'"{"0" * 64}"'})
-
-    def _resolve(self, request, repo, sha, path):
-        data = dict(self.history.get(repo, [])).get(sha, {}).get(path)
-        if data is None:
-            return Response(404, headers={"X-Error-Code": "EntryNotFound"})
-        digest = self._hashes[sha, path]
-        if self.storage:
-            self.storage.blobs[f"/{digest}"] = data
-            linked = {"X-Linked-Etag": f'"{digest}"', "X-Linked-Size": len(data)}
-            return Response(302, headers={"X-Repo-Commit": sha, "Location": f"{self.storage.url}/{digest}", **linked})
-        return self._content(request, data, {"X-Repo-Commit": sha, "ETag": f'"{digest}"'})
-
-    def _content(self, request, data, headers):
-        """`ranges` may be "resume": only a range that runs to the end is honoured."""
-        match = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers.get("Range", ""))
-        if not match or not self.ranges or (self.ranges == "resume" and match[2]):
-            return Response(200, data, headers)
-        start, last = int(match[1]), min(int(match[2] or len(data)), len(data) - 1)
-        return Response(206, data[start : last + 1], {**headers, "Content-Range": f"bytes {start}-{last}/{len(data)}"})
 
 
 @dataclass

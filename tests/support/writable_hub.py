@@ -7,13 +7,10 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs
 
-from support.servers import Hub, Response, as_json
+from support.hub import Hub, blob_id
+from support.servers import Response, as_json
 
 TOKEN = "hf_" + "0123456789" * 3
-
-
-def blob_id(data):
-    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
 
 
 @dataclass

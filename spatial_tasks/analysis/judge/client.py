@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import openai
 from tqdm import tqdm
 
 from spatial_tasks.data import storage
-from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.data.locations import cache_folder, state_folder
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Judgement
 from spatial_tasks.secrets import redact
@@ -48,7 +49,7 @@ class Judge:
         self._has_answered = False
 
     def ask(self, queries: Sequence[Query], what: str) -> list[Judgement]:
-        """Each good reply is cached as it comes, so an interrupted call goes on where it stopped."""
+        """Each good reply is saved as it comes, so an interrupted call goes on where it stopped."""
         pool = ThreadPoolExecutor(self._concurrency)
         try:
             judgements = list(tqdm(pool.map(self._judgement, queries), what, len(queries), unit="reply", delay=1))
@@ -64,9 +65,12 @@ class Judge:
     def _judgement(self, query: Query) -> Judgement:
         messages = [{"role": "user", "content": query.content()}]
         key = hashlib.sha256(json.dumps([self.name, str(self._client.base_url), messages]).encode()).hexdigest()
-        path = cache_folder("judge") / key[:2] / f"{key}.json"
-        with suppress(OSError, ValueError):
-            return Judgement(judge=self.name, value=query.parse(json.loads(path.read_bytes())))
+        # spatial-tasks 0.1 kept the replies in the cache. One that is found there is copied.
+        path, earlier = (folder("judge") / key[:2] / f"{key}.json" for folder in (state_folder, cache_folder))
+        for kept in (path, earlier):
+            with suppress(OSError, ValueError):
+                value = query.parse(reply := json.loads(kept.read_bytes()))
+                return self._kept(path, reply, value) if kept is earlier else Judgement(judge=self.name, value=value)
         try:
             reply, value = self._converse(messages, query)
         except (openai.OpenAIError, ValueError) as error:
@@ -74,6 +78,9 @@ class Judge:
             if isinstance(error, _FATAL) or unreachable:
                 self._stopped = error
             return Judgement(judge=self.name, error=redact(str(error))[:300])
+        return self._kept(path, reply, value)
+
+    def _kept(self, path: Path, reply: str, value: str | float | None) -> Judgement:
         with storage.writing_to(folder := storage.writable(path.parent)):
             storage.write_whole(folder / path.name, json.dumps(reply).encode())
         return Judgement(judge=self.name, value=value)

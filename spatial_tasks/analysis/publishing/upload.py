@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import CommitOperationAdd, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, get_token
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError, RepositoryNotFoundError
 
 from spatial_tasks.analysis.publishing import cards
@@ -26,7 +26,7 @@ class Publisher:
             if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
                 raise SpatialTasksError(f"{flag} is {name!r}. Give a name of the form OWNER/NAME.")
         self._publication, self._repo, self._model_repo = publication, repo, model_repo
-        self._api = HfApi(endpoint=hub.endpoint(), library_name="spatial-tasks")
+        self._api = hub.api()
         # Never the endpoint's address, which may be a mirror that only the user's network has.
         self._link = f"https://huggingface.co/datasets/{repo}/tree/main/{publication.folder}"
 
@@ -47,7 +47,8 @@ class Publisher:
 
     def publish(self, *, public: bool) -> dict[str, Any]:
         with _explained(f"publish to {self._repo}"):
-            http.require_online()
+            if why := http.why_offline():
+                raise http.FetchError(why)
             if not get_token():
                 raise SpatialTasksError(
                     "There is no Hub token. Set HF_TOKEN to one that may write, or run: hf auth login"
@@ -119,7 +120,7 @@ class Publisher:
                     parent_commit=parent,
                 )
             except HfHubHTTPError as error:
-                if attempt == _ATTEMPTS or _status(error) not in (409, 412):
+                if attempt == _ATTEMPTS or http.fetch_error(error).status not in (409, 412):
                     raise
             else:
                 return None if commit.oid == parent else commit
@@ -136,10 +137,6 @@ class Publisher:
             return Path(path).read_bytes().decode()
 
 
-def _status(error: Exception) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
 @contextmanager
 def _explained(action: str) -> Iterator[None]:
     try:
@@ -147,8 +144,8 @@ def _explained(action: str) -> Iterator[None]:
     except SpatialTasksError:
         raise
     except Exception as error:  # The types depend on which HTTP library this version of the client uses.
-        if isinstance(error, RepositoryNotFoundError) or _status(error) in (401, 403):
+        if isinstance(error, RepositoryNotFoundError) or http.fetch_error(error).status in (401, 403):
             remedy = "Check the name, and that HF_TOKEN may write there"
         else:
             remedy = "Run again once that is mended: nothing will be duplicated"
-        raise SpatialTasksError(f"Cannot {action}: {hub.reason(error)}. {remedy}.") from error
+        raise SpatialTasksError(f"Cannot {action}: {http.fetch_error(error)}. {remedy}.") from error

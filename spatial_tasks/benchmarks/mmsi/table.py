@@ -18,17 +18,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from spatial_tasks.data import http, storage
+from spatial_tasks.data import hub, storage
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.checksums import checksum
-from spatial_tasks.data.http import FetchError
+from spatial_tasks.data.http import Download, FetchError, RangesUnsupportedError
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
 from spatial_tasks.data.media import Inspection, Media
-from spatial_tasks.data.ranges import RangesUnsupportedError, RemoteFile
+from spatial_tasks.data.ranges import RemoteFile
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.tabular.delimited import table_rows
 from spatial_tasks.tabular.parquet import images_in
@@ -56,7 +56,7 @@ class EmbeddedTable(Media):
         self._is_tsv = bool(self._own and not parquet)
         source = hashlib.sha256(self._own.identity().encode()).hexdigest()[:16] if self._own else files.parquet.revision
         self._cache = cache_folder(local.benchmark) / "rows" / source
-        self._downloaded = self._cache / files.parquet.path
+        self._downloaded = next(iter(files.parquet.copies()), self._cache / files.parquet.path)
 
     @property
     def where(self) -> str:
@@ -111,6 +111,16 @@ class EmbeddedTable(Media):
         if self._own or self._downloaded.is_file():
             self._unpack(wanted)
         return self._inspect(wanted)
+
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        if (
+            self._own
+            or self._downloaded.is_file()
+            or (paths is not None and all(self._bundle(p).is_file() for p in paths))
+        ):
+            return []
+        with self._fetching():
+            return [Download(self.where, self._files.parquet.info().size, is_exact=False)]
 
     def stored(self, path: str) -> list[StoredImage]:
         if not (images := read_bundle(self._bundle(path))):
@@ -195,21 +205,19 @@ class EmbeddedTable(Media):
     def _remote(self, whole: bool) -> Any:
         file = self._files.parquet
         info = file.info()
-        if info.sha256 not in (None, self._files.sha256):
-            raise FetchError(f"its SHA-256 is {info.sha256 or '':.12}, not {self._files.sha256:.12}")
+        if len(info.etag) == len(self._files.sha256) and info.etag != self._files.sha256:
+            raise FetchError(f"its SHA-256 is {info.etag:.12}, not {self._files.sha256:.12}")
         if not whole:
-            try:
-                return RemoteFile(file, info.size, tail=64 << 10)
-            except RangesUnsupportedError:
-                pass
-        file.download(self._downloaded, info)
+            with suppress(RangesUnsupportedError):
+                return RemoteFile(file, info, tail=64 << 10)
+        file.download(self._downloaded)
         return self._downloaded.open("rb")
 
     @contextmanager
     def _fetching(self) -> Iterator[None]:
         try:
             if not (self._own or self._downloaded.is_file()):
-                http.require_online()
+                hub.require_reachable(self._files.parquet.repo)
             yield
         except FetchError as error:
             advice = own_copy_advice(self._benchmark, f"{self._files.parquet.path} or {self._files.tsv}")

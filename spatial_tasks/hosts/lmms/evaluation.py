@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import torch.distributed as distributed
 from lmms_eval.api.instance import GenerationResult, TokenCounts
 
-from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.data.locations import state_folder
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.lmms import documents
 from spatial_tasks.hosts.lmms.arguments import Arguments
@@ -138,7 +138,7 @@ class Evaluation:
             world_size(),
         ]
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:16]
-        folder = Path(arguments.output_path) if arguments.output_path else cache_folder("unfinished")
+        folder = Path(arguments.output_path) if arguments.output_path else state_folder("unfinished")
         journal = Journal(folder, f"{task.spec.name}-{digest}", rank())
         if not arguments.resumes:  # What an earlier attempt left must still not outlive this run.
             self._journals.append(journal)

@@ -1,0 +1,66 @@
+"""Pin a data set whose commit is not known in advance, by remembering the one that was first found."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from spatial_tasks.data import hub, storage
+from spatial_tasks.data.http import FetchError
+from spatial_tasks.data.locations import state_folder
+from spatial_tasks.errors import warn
+
+
+@dataclass(frozen=True)
+class Pin:
+    """It is kept in the cache, for every node that shares that, and in the state folder, which outlives the cache."""
+
+    name: str
+    variable: str
+    """The environment variable by which a user may choose the revision."""
+
+    @property
+    def chosen(self) -> str:
+        return os.environ.get(self.variable, "")
+
+    def notes(self, cache: Path) -> tuple[Path, Path]:
+        server = urlsplit(hub.endpoint()).netloc.rpartition("@")[2].replace(":", "_")
+        return cache / f"{self.name}.revisions.json", state_folder("pins") / server / f"{self.name}.revisions.json"
+
+    def recall(self, cache: Path) -> str | None:
+        """Return the commit. If only one of the two notes has it, the other gets it too, where that can be written."""
+        found = {note: _read(note).get(self.chosen) for note in self.notes(cache)}
+        if commit := next(filter(None, found.values()), None):
+            self._write(commit, *(note for note, known in found.items() if not known))
+        return commit
+
+    def find(self, cache: Path, on_hub: Callable[[], str], copies: list[str]) -> str:
+        """Recall the commit, or else look it up. If the Hub cannot tell, take the first of the `copies` at hand."""
+        if commit := self.recall(cache):
+            return commit
+        try:
+            commit, reason = on_hub(), f"as {self.variable} asks" if self.chosen else "the newest that has it"
+        except FetchError as error:
+            if not copies:
+                raise
+            commit, reason = copies[0], f"which the Hugging Face cache has, since the Hub did not give one ({error})"
+        warn(f"{self.name} is now pinned to commit {commit}, {reason}. To choose another, set {self.variable}.")
+        self._write(commit, *self.notes(cache))
+        return commit
+
+    def _write(self, commit: str, *notes: Path) -> None:
+        for note in notes:
+            commits = {key: {"commit": value} for key, value in (_read(note) | {self.chosen: commit}).items()}
+            with suppress(OSError):
+                storage.write_whole(note, json.dumps(commits, indent=2).encode())
+
+
+def _read(note: Path) -> dict[str, str]:
+    """Return what each setting of the variable led to. The key is "" where it was not set."""
+    try:
+        return {key: info["commit"] for key, info in json.loads(note.read_bytes()).items()}
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return {}

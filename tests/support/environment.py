@@ -1,0 +1,15 @@
+"""A pytest plugin that runs before any test imports Hugging Face's libraries, which read these variables once."""
+
+import os
+import tempfile
+
+_FOLDER = tempfile.TemporaryDirectory(prefix="spatial-tasks-tests-")
+
+os.environ.pop("HF_HUB_OFFLINE", None)
+os.environ.update(
+    HF_HOME=f"{_FOLDER.name}/home",
+    HF_DATASETS_CACHE=f"{_FOLDER.name}/datasets",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_XET="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+)
