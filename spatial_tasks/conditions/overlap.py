@@ -1,14 +1,12 @@
 """Show where neighbouring views overlap, by joining them side by side with lines between matched points."""
 
-from collections.abc import Iterable
 from itertools import pairwise
 
 from PIL import Image, ImageColor, ImageDraw
 
 from spatial_tasks.conditions.base import Condition
-from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.data.media import Inspection, Media
+from spatial_tasks.data.media import Combined, Media
 from spatial_tasks.item import Item, Picture, Prompt
 
 Point = tuple[float, float]
@@ -33,25 +31,15 @@ class Overlap(Condition):
         return Prompt((*map(Picture, views), Picture(_PREFIX + _SEPARATOR.join(views)), EXPLANATION + prompt.text))
 
     def media(self) -> Media:
-        return _WithOverlaps(super().media())
+        views = super().media()
+        return Combined(_PREFIX, _Overlaps(views), views)
 
 
-class _WithOverlaps(Media):
+class _Overlaps(Media):
     def __init__(self, media: Media) -> None:
         self._media = media
 
-    def prepare(self, paths: Iterable[str]) -> None:
-        self._media.prepare(path for path in paths if not path.startswith(_PREFIX))
-
-    def inspect(self, paths: Iterable[str]) -> Inspection:
-        return self._media.inspect(path for path in paths if not path.startswith(_PREFIX))
-
-    def survey(self, paths: Iterable[str] | None) -> list[Download]:
-        return self._media.survey(paths and [path for path in paths if not path.startswith(_PREFIX)])
-
     def stored(self, path: str) -> list[StoredImage]:
-        if not path.startswith(_PREFIX):
-            return self._media.stored(path)
         views = [view for part in path.removeprefix(_PREFIX).split(_SEPARATOR) for view in self._media.open(part)]
         return [StoredImage.drawn(draw_overlap(left, right)) for left, right in pairwise(views)]
 

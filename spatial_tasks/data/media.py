@@ -26,13 +26,14 @@ class Inspection:
 
 
 class Media(ABC):
-    @abstractmethod
-    def prepare(self, paths: Iterable[str]) -> None:
+    """The defaults suit pictures that are made when they are opened, and so need no fetching and no check."""
+
+    def prepare(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Make sure that every one of these can be opened, or raise."""
 
-    @abstractmethod
     def inspect(self, paths: Iterable[str]) -> Inspection:
         """Say what `prepare` would have to fetch, and what it would refuse. Makes no request."""
+        return Inspection()
 
     @abstractmethod
     def stored(self, path: str) -> list[StoredImage]:
@@ -53,14 +54,33 @@ class Drawings(Media):
     def __init__(self, draw: Callable[[str], Image.Image]) -> None:
         self._drawn = cache(lambda path: StoredImage.drawn(draw(path)))
 
-    def prepare(self, paths: Iterable[str]) -> None:
-        """There is nothing to fetch or to check."""
-
-    def inspect(self, paths: Iterable[str]) -> Inspection:
-        return Inspection()
-
     def stored(self, path: str) -> list[StoredImage]:
         return [self._drawn(path)]
+
+
+class Combined(Media):
+    """Paths that start with `prefix` are one kind of media, and the rest are another."""
+
+    def __init__(self, prefix: str, prefixed: Media, others: Media) -> None:
+        self._prefix, self._kinds = prefix, {False: others, True: prefixed}
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        for media, own in self._split(paths):
+            media.prepare(own)
+
+    def inspect(self, paths: Iterable[str]) -> Inspection:
+        first, second = (media.inspect(own) for media, own in self._split(paths))
+        return Inspection(first.missing + second.missing, first.unreadable + second.unreadable)
+
+    def survey(self, paths: Iterable[str] | None) -> list[Download]:
+        return self._kinds[False].survey(paths and self._split(paths)[0][1])
+
+    def stored(self, path: str) -> list[StoredImage]:
+        return self._kinds[path.startswith(self._prefix)].stored(path)
+
+    def _split(self, paths: Iterable[str]) -> list[tuple[Media, list[str]]]:
+        paths = list(paths)
+        return [(media, [p for p in paths if p.startswith(self._prefix) == has]) for has, media in self._kinds.items()]
 
 
 class FileSource(Protocol):

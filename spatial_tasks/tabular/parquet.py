@@ -29,12 +29,6 @@ def parquet_rows(
             yield f"{path}, row {number}", row
 
 
-def images_in(cell: list[Any] | None) -> list[bytes]:
-    """Plain bytes, or the `datasets` library's form. Any other image is left empty, and so is found to be corrupt."""
-    images = (image["bytes"] if isinstance(image, dict) else image for image in cell or ())
-    return [image if isinstance(image, bytes) else b"" for image in images]
-
-
 @contextmanager
 def _opened(path: Path | str, data: bytes | None = None) -> Iterator[Any]:
     import pyarrow as pa

@@ -3,11 +3,8 @@
 The questions are read without the images. Of a Parquet file on the Hub, only their columns are downloaded.
 """
 
-import base64
-import binascii
 import hashlib
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,26 +13,20 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from tqdm import tqdm
 
 from spatial_tasks.data import hub, storage
-from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import Download, FetchError, RangesUnsupportedError
 from spatial_tasks.data.hub import HubFile
-from spatial_tasks.data.image_files import StoredImage, corrupt
-from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
-from spatial_tasks.data.media import Inspection, Media
 from spatial_tasks.data.ranges import RemoteFile
+from spatial_tasks.data.row_images import RowImages, images_in
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.tabular.delimited import table_rows
-from spatial_tasks.tabular.parquet import images_in
 from spatial_tasks.tabular.text import Row, clean_id
 
 _NOT_TEXT = ("images", "image", "thought")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
 
 
 @dataclass(frozen=True)
@@ -46,8 +37,10 @@ class TableFiles:
     tsv_md5: str
 
 
-class EmbeddedTable(Media):
+class EmbeddedTable(RowImages):
     """A media path is a row's id, and stands for all of that row's images."""
+
+    remedy = "Replace it with the authors' file, or remove it to have that fetched."
 
     def __init__(self, local: LocalCopy, files: TableFiles) -> None:
         self._files, self._benchmark = files, local.benchmark
@@ -55,15 +48,13 @@ class EmbeddedTable(Media):
         self._own = parquet or local.find(files.tsv)
         self._is_tsv = bool(self._own and not parquet)
         source = hashlib.sha256(self._own.identity().encode()).hexdigest()[:16] if self._own else files.parquet.revision
-        self._cache = cache_folder(local.benchmark) / "rows" / source
-        self._downloaded = next(iter(files.parquet.copies()), self._cache / files.parquet.path)
-
-    @property
-    def where(self) -> str:
-        return self._own.where if self._own else str(self._files.parquet)
+        self.cache = cache_folder(local.benchmark) / "rows" / source
+        self._downloaded = next(iter(files.parquet.copies()), self.cache / files.parquet.path)
+        self.where = self._own.where if self._own else str(files.parquet)
+        self.is_at_hand = bool(self._own) or self._downloaded.is_file()
 
     def rows(self) -> list[Row]:
-        """Without images, and without the annotators' reasoning."""
+        """Return the rows without images, and without the annotators' reasoning."""
         return self._kept("questions.json", lambda name: name not in _NOT_TEXT)
 
     def thoughts(self) -> dict[str, str]:
@@ -73,89 +64,43 @@ class EmbeddedTable(Media):
     def _kept(self, name: str, is_wanted: Callable[[str], bool]) -> list[Row]:
         if self._own:
             return self._text_rows(is_wanted)
-        kept = self._cache / name
+        kept = self.cache / name
         if (rows := _read_json(kept)) is None:
-            with self._fetching(), storage.writing_to(self._cache):
+            with self._fetching(), storage.writing_to(self.cache):
                 if (rows := _read_json(kept)) is None:
                     rows = self._text_rows(is_wanted)
                     storage.write_whole(kept, json.dumps(rows).encode())
         return rows
 
     def matches_pin(self) -> bool:
-        """The user's file is large, so a match is remembered for as long as the file stays as it is."""
-        verified = self._cache / "verified"
+        """Check the user's file. It is large, so a match is remembered for as long as the file stays as it is."""
+        verified = self.cache / "verified"
         if not self._own or verified.is_file():
             return True
         with self._own.open() as file:
             found = checksum(file, "md5" if self._is_tsv else "sha256")
         if found != (self._files.tsv_md5 if self._is_tsv else self._files.sha256):
             return False
-        with suppress(storage.CacheError), storage.writing_to(self._cache):
+        with suppress(storage.CacheError), storage.writing_to(self.cache):
             verified.touch()
         return True
 
-    def prepare(self, paths: Iterable[str]) -> None:
-        wanted = sorted(set(paths))
-        self._unpack(wanted)
-        inspection = self._inspect(wanted)
-        if inspection.missing:
-            raise SpatialTasksError(
-                f"Missing media: {self.where} has no images for the id {some(inspection.missing)}. "
-                "Replace it with the authors' file, or remove it to have that fetched."
-            )
-        if inspection.unreadable:
-            raise corrupt(inspection.unreadable)
-
-    def inspect(self, paths: Iterable[str]) -> Inspection:
-        wanted = sorted(set(paths))
-        if self._own or self._downloaded.is_file():
-            self._unpack(wanted)
-        return self._inspect(wanted)
-
     def survey(self, paths: Iterable[str] | None) -> list[Download]:
-        if (
-            self._own
-            or self._downloaded.is_file()
-            or (paths is not None and all(self._bundle(p).is_file() for p in paths))
-        ):
+        if self.is_at_hand or (paths is not None and not self.packed(paths)):
             return []
         with self._fetching():
             return [Download(self.where, self._files.parquet.info().size, is_exact=False)]
 
-    def stored(self, path: str) -> list[StoredImage]:
-        if not (images := read_bundle(self._bundle(path))):
-            self.prepare([path])
-            images = read_bundle(self._bundle(path)) or []
-        return [StoredImage(image, f"id {path} in {self.where}") for image in images]
+    def place(self, path: str) -> tuple[str, slice]:
+        return path, slice(None)
 
-    def _bundle(self, id_: str) -> Path:
-        name = Path("images", f"{relative_path(id_)}.zip")
-        return (self._cache if (self._cache / name).is_file() else self._unpacked()) / name
+    def bundle_name(self, id_: str) -> str:
+        return f"images/{relative_path(id_)}.zip"
 
-    def _unpacked(self) -> Path:
-        return storage.writable(self._cache) if self._own else self._cache
-
-    def _inspect(self, ids: list[str]) -> Inspection:
-        inspection = Inspection()
-        for id_ in tqdm(ids, "Checking media", unit="question", delay=2):
-            if not (images := read_bundle(self._bundle(id_))):
-                inspection.missing.append(id_)
-            for number, image in enumerate(images or (), start=1):
-                try:
-                    check_image(image)
-                except ImageError as error:
-                    inspection.unreadable.append(f"image {number} of id {id_} in {self.where} ({error})")
-        return inspection
-
-    def _unpack(self, ids: list[str]) -> None:
-        if all(read_bundle(self._bundle(id_)) is not None for id_ in ids):
-            return
-        with self._fetching(), storage.writing_to(self._unpacked()):
-            absent = {id_ for id_ in ids if read_bundle(self._bundle(id_)) is None}
-            for id_, images in tqdm(self._image_rows(absent), "Unpacking", unit="row", delay=2) if absent else ():
-                # What came over the network is kept, wanted or not.
-                if id_ in absent or not (self._own or self._downloaded.is_file() or self._bundle(id_).is_file()):
-                    write_bundle(self._bundle(id_), images)
+    def unpack(self, paths: list[str]) -> None:
+        if self.packed(paths):
+            with self._fetching():
+                super().unpack(paths)
 
     def _text_rows(self, is_wanted: Callable[[str], bool]) -> list[Row]:
         if self._is_tsv:
@@ -164,22 +109,26 @@ class EmbeddedTable(Media):
             columns = list(filter(is_wanted, table.schema_arrow.names))
             return list(table.read(columns, use_threads=False).to_pylist())
 
-    def _image_rows(self, wanted: set[str]) -> Iterator[tuple[str, list[bytes]]]:
+    def rows_with(self, ids: set[str]) -> Iterator[tuple[str, list[bytes]]]:
         if self._is_tsv:
             for row in self._tsv_rows():
-                if (id_ := clean_id(row["index"])) in wanted:
-                    yield id_, list(map(_from_base64, _BASE64.findall(row["image"])))
+                if (id_ := clean_id(row["index"])) in ids:
+                    yield id_, images_in(row["image"])
             return
         with self._parquet() as table:
-            ids = (
+            columns = (
                 table.read_row_group(group, ["id"], use_threads=False)["id"] for group in range(table.num_row_groups)
             )
-            groups = [group for group, found in enumerate(ids) if wanted.intersection(map(clean_id, found.to_pylist()))]
+            groups = [
+                group for group, found in enumerate(columns) if ids.intersection(map(clean_id, found.to_pylist()))
+            ]
             is_most = 2 * len(groups) > table.num_row_groups
         with self._parquet(whole=is_most) as table:
             for batch in table.iter_batches(8, groups, ["id", "images"], use_threads=False):
                 for row in batch.to_pylist():
-                    yield clean_id(row["id"]), images_in(row["images"])
+                    # What came over the network is kept, wanted or not.
+                    if (id_ := clean_id(row["id"])) in ids or not (self._own or self._downloaded.is_file()):
+                        yield id_, images_in(row["images"])
 
     def _tsv_rows(self) -> Iterator[Row]:
         assert self._own
@@ -216,7 +165,7 @@ class EmbeddedTable(Media):
     @contextmanager
     def _fetching(self) -> Iterator[None]:
         try:
-            if not (self._own or self._downloaded.is_file()):
+            if not self.is_at_hand:
                 hub.require_reachable(self._files.parquet.repo)
             yield
         except FetchError as error:
@@ -231,10 +180,3 @@ def _read_json(path: Path) -> list[Row] | None:
         return list(json.loads(path.read_bytes()))
     except (OSError, ValueError):
         return None
-
-
-def _from_base64(text: str) -> bytes:
-    try:
-        return base64.b64decode(text)
-    except binascii.Error:
-        return b""  # Reported as an image that cannot be read.
