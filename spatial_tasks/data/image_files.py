@@ -23,6 +23,8 @@ class StoredImage:
     """Its place, for use in messages."""
     path: Path | None = None
     """The file that holds these bytes and nothing else, if there is one."""
+    follows_exif: bool = False
+    """Whether it is turned as its EXIF orientation says. The benchmarks give coordinates in the stored pixels."""
 
     @classmethod
     def drawn(cls, image: Image.Image) -> "StoredImage":
@@ -30,7 +32,7 @@ class StoredImage:
 
     def decoded(self) -> Image.Image:
         try:
-            return decode_image(self.data)
+            return decode_image(self.data, follows_exif=self.follows_exif)
         except ImageError as error:
             raise corrupt([f"{self.where} ({error})"]) from error
 
@@ -53,7 +55,10 @@ class StoredImage:
         """A file with the `plain_bytes`, for a host that takes only paths."""
         if self.path and self.path.suffix.lower() in self.plain_suffixes:
             return self.path.absolute()
-        digest, suffix = hashlib.sha256(self.data).hexdigest(), next(iter(self.plain_suffixes), ".png")
+        digest, suffix = (
+            hashlib.sha256(self.data + b"exif" * self.follows_exif).hexdigest(),
+            next(iter(self.plain_suffixes), ".png"),
+        )
         file = cache_folder(benchmark).absolute() / "files" / digest[:2] / (digest + suffix)
         if not file.is_file():
             file = storage.writable(file.parent) / file.name

@@ -4,7 +4,7 @@ import base64
 import io
 import threading
 
-from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 _STRICT = threading.Lock()
 
@@ -13,9 +13,11 @@ class ImageError(Exception):
     """Why the bytes are not a whole image."""
 
 
-def decode_image(data: bytes) -> Image.Image:
-    """A plain `Image.Image`, since some wrappers take a subclass of it for no image at all."""
+def decode_image(data: bytes, *, follows_exif: bool = False) -> Image.Image:
+    """Return a plain `Image.Image`, since some wrappers take a subclass of it for no image at all."""
     image = _load(data, quick=False)
+    if follows_exif:
+        ImageOps.exif_transpose(image, in_place=True)
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
         import numpy as np
 
@@ -25,8 +27,7 @@ def decode_image(data: bytes) -> Image.Image:
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("RGB")
-    # Questions give coordinates in the stored pixels, so no wrapper may act on an EXIF orientation.
-    image.info = {}
+    image.info = {}  # So that no wrapper acts on an EXIF orientation.
     return image
 
 

@@ -3,11 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spatial_tasks.data import http, hub
+from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Combined, FileSource, MediaFiles
@@ -98,7 +100,10 @@ class _OwnRows(RowImages):
 
 
 class OwnMedia(Combined):
-    """Files beside the questions, and images inside their rows."""
+    """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
     def __init__(self, folder: Path, files: list[Path]) -> None:
         super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(_Folder(folder), is_video))
+
+    def stored(self, path: str) -> list[StoredImage]:
+        return [replace(image, follows_exif=True) for image in super().stored(path)]
