@@ -92,6 +92,8 @@ def _read(path: Path) -> _File:
         return _File.model_validate(yaml.safe_load(read_text(path)))
     except yaml.YAMLError as error:
         raise SpatialTasksError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from error
+    except RecursionError as error:
+        raise SpatialTasksError(f"{path} is nested too deeply to be a task file. Check that it is one.") from error
     except ValidationError as error:
         field, problem = first_problem(error)
         raise SpatialTasksError(

@@ -35,3 +35,10 @@ def test_a_phones_photo_is_upright_in_ones_own_task_and_as_stored_in_a_benchmark
     for image in (stored.decoded(), Image.open(io.BytesIO(stored.plain_file("items").read_bytes()))):
         assert (image.size, image.getpixel((15, 5)), image.getexif()) == ((20, 40), (0, 0, 0), {})
     assert get_benchmark("spatialmqa").media().open("images/a.jpg")[0].size == (40, 20)
+
+
+def test_deeply_nested_yaml_is_refused_in_one_message(tmp_path, monkeypatch):
+    task = write(tmp_path / "deep.yaml", b"task: mine\nitems: " + b"[" * 5000 + b"]" * 5000)
+    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(task))
+    with pytest.raises(SpatialTasksError, match="nested too deeply"):
+        load_task("mine")
