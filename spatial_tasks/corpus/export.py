@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import yaml
 from tqdm import tqdm
 
-from spatial_tasks.benchmarks.items import MARKER
+from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.item import Item, Picture

@@ -15,6 +15,7 @@ from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Combined, FileSource, MediaFiles
 from spatial_tasks.data.row_images import RowImages, images_in
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.tabular.files import file_rows
 from spatial_tasks.tabular.parquet import parquet_rows
 from spatial_tasks.tabular.text import clean_id
 
@@ -81,7 +82,7 @@ class _OwnRows(RowImages):
     remedy = "Add the images, or mend `n_images`."
 
     def __init__(self, files: list[Path]) -> None:
-        self._tables, self.where = [file for file in files if file.suffix == ".parquet"], str(files[0].parent)
+        self._tables, self.where = [file for file in files if file.suffix != ".jsonl"], str(files[0].parent)
         identity = " ".join(Found(file).identity() for file in self._tables)
         self.cache = cache_folder("items") / "rows" / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
@@ -94,7 +95,10 @@ class _OwnRows(RowImages):
 
     def rows_with(self, ids: set[str]) -> Iterator[tuple[str, list[bytes]]]:
         for table in self._tables:
-            if ids.intersection(clean_id(row["id"]) for _, row in parquet_rows(table, lambda name: name == "id")):
+            if table.suffix != ".parquet":
+                rows = (row for _, row in file_rows(table, ("index", "image")))
+                yield from ((id_, images_in(row["image"])) for row in rows if (id_ := clean_id(row["index"])) in ids)
+            elif ids.intersection(clean_id(row["id"]) for _, row in parquet_rows(table, lambda name: name == "id")):
                 rows = (row for _, row in parquet_rows(table, lambda name: name in ("id", "images"), at_a_time=8))
                 yield from ((id_, images_in(row.get("images"))) for row in rows if (id_ := clean_id(row["id"])) in ids)
 

@@ -42,3 +42,52 @@ def test_deeply_nested_yaml_is_refused_in_one_message(tmp_path, monkeypatch):
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(task))
     with pytest.raises(SpatialTasksError, match="nested too deeply"):
         load_task("mine")
+
+
+ROWS = [
+    {"id": "007", "question": "Where is it?", "kind": "choice", "gold": "B", "options": ["left", "right"], "media": []},
+    {"id": "b", "question": "How far, in é?", "kind": "length", "gold": 2.5, "unit": "m", "media": ["a.png", "b.png"]},
+    {"id": "c", "question": "Is it?", "kind": "yesno", "gold": "no", "media": "a.png", "categories": {"topic": "None"}},
+]
+COLUMNS = dict.fromkeys(("options", "unit", "categories", "A", "B"), "")
+CELLS = [COLUMNS | {key: json.dumps(v) if isinstance(v, list | dict) else v for key, v in row.items()} for row in ROWS]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table(CELLS, ","),
+        table(CELLS).decode().encode("utf-16"),
+        b"\xef\xbb\xbf" + table([CELLS[0] | {"options": "", "A": "left", "B": "right"}, *CELLS[1:]], ";"),
+    ],
+    ids=["commas", "tabs", "a column for each option"],
+)
+def test_a_table_gives_the_same_questions_as_json_lines(load, content):
+    assert load("a.csv", content).items == load("a.jsonl", jsonl(ROWS)).items
+
+
+def test_a_decimal_comma_in_a_gold_is_refused(load):
+    with pytest.raises(SpatialTasksError, match=r"row 1: the gold '2,500' is not a plain number"):
+        load("a.csv", table([CELLS[1] | {"gold": "2,500"}], ";"))
+
+
+def test_a_vlmevalkit_tsv(load, tmp_path):
+    one, two = (base64.b64encode(picture(name)).decode() for name in ("one", "two"))
+    write(tmp_path / "loose.png", picture("loose"))
+    rows = [
+        {"index": 0, "answer": "B", "A": "left", "B": "None", "image": one, "hint": "Face north.", "category": "Side"},
+        {"index": 1, "answer": "3", "image": str([one, two]), "image_path": "['x.jpg', 'y.jpg']"},
+        {"index": 2, "answer": "Yes", "image": "0"},
+        {"index": 3, "answer": "1.5 meters", "image_path": "['loose.png']"},
+        {"index": 4, "answer": "No entry sign", "image_path": "loose.png"},
+    ]
+    blank = dict.fromkeys(("A", "B", "C", "image", "image_path", "hint", "category"), "") | {"question": "Which?"}
+    task = load("mine.tsv", table([blank | row for row in rows]))
+    items = [task.items[str(index)] for index in range(5)]
+    assert [(item.kind, item.target) for item in items] == [
+        *(("choice", "B"), ("count", "3"), ("yesno", "yes"), ("length", "1.5 m"), ("phrase", "no entry sign")),
+    ]
+    assert task.prompt(items[0]).text == "Face north.\nWhich?\nA. left\nB. None\nAnswer with the letter."
+    assert (items[0].categories, items[2].cluster) == ({"category": "Side"}, items[0].cluster)
+    shown = [[image.getpixel((0, 0)) for path in item.media for image in task.media.open(path)] for item in items]
+    assert shown == [list(map(colour_of, names.split())) for names in ("one", "one two", "one", "loose", "loose")]
