@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from spatial_tasks.scoring import FAILED
+from spatial_tasks.scoring import FAILED, as_text
 
 
 class Completion(NamedTuple):
@@ -27,11 +27,3 @@ def read_completion(response: Mapping[str, Any], limit: int | None) -> Completio
     if content is None and not truncated:
         return Completion(f"{FAILED}] The endpoint sent no content, with the finish reason {reason}.", truncated)
     return Completion(as_text(content or ""), truncated)
-
-
-def as_text(content: object) -> str:
-    """Join a list of parts, and replace half of a surrogate pair, which no UTF-8 file can hold."""
-    if isinstance(content, list | tuple):
-        texts = (part.get("text") if isinstance(part, dict) else part for part in content)
-        content = "".join(text for text in texts if isinstance(text, str))
-    return str(content).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -28,6 +28,14 @@ _FAILURE_MARKS = (
 )
 
 
+def as_text(content: object) -> str:
+    """Join a list of parts, and replace half of a surrogate pair, which no UTF-8 file can hold."""
+    if isinstance(content, list | tuple):
+        texts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        content = "".join(text for text in texts if isinstance(text, str))
+    return str(content).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def is_failure(reply: str) -> bool:
     return reply.lstrip().startswith(_FAILURE_MARKS)
 

@@ -13,8 +13,9 @@ from spatial_tasks.analysis.judge.error_types import TYPES
 from support.command import refusal
 from support.files import read_jsonl
 from support.runs import FAILED, write_run
-from support.servers import Response, as_json
+from support.servers import Response, as_json, completion
 
+KEY = "key-of-the-judge-0123"
 VAGUE = "Methinks the second of them, friend."
 REASONED = "The chair stands by the window in both of the views, and so it must be on my right hand. Answer: B"
 
@@ -22,7 +23,7 @@ REASONED = "The chair stands by the window in both of the views, and so it must 
 @pytest.fixture
 def judge(everything, endpoint, spatial_tasks, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{endpoint.url}/v1")
-    monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-judge-0123")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setattr(client, "_RETRIES", 1)
     return lambda command, *arguments: spatial_tasks(command, *arguments, "--judge", "wise", "--json")
 
@@ -174,3 +175,33 @@ def test_paid_replies_outlive_the_cache(judge, vague_run, endpoint, tmp_path):
     judge("score", vague_run)
     shutil.rmtree(tmp_path / "cache")
     assert (judge("score", vague_run)["judged_score"], len(endpoint.asked)) == (4 / 11, 8)
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (400, {"message": "API key not valid. Please pass a valid API key.", "status": "INVALID_ARGUMENT"}),
+        (429, {"message": "You exceeded your current quota.", "code": "insufficient_quota"}),
+    ],
+)
+def test_a_refused_account_stops_at_the_first_request(judge, vague_run, endpoint, status, error):
+    endpoint.reply = lambda asked: as_json({"error": error}, status)
+    assert error["message"] in refusal(judge, "score", vague_run, "--judge-concurrency", "1")
+    assert len(endpoint.asked) == 1
+
+
+def test_content_as_a_list_of_parts(judge, vague_run, endpoint):
+    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": "A?"}]}, {"type": "text", "text": "ANSWER: B"}]
+    endpoint.reply = lambda asked: completion(parts)
+    assert (judge("score", vague_run)["judged_score"], len(endpoint.asked)) == (4 / 11, 8)
+
+
+@pytest.mark.parametrize("ending", ["/chat/completions", ""])
+def test_azures_classic_address(judge, vague_run, endpoint, monkeypatch, ending):
+    def respond(request):
+        is_right = request.path == "/openai/deployments/wise/chat/completions?api-version=2024-10-21"
+        return completion("ANSWER: B") if is_right and request.headers["api-key"] == KEY else Response(404)
+
+    monkeypatch.setattr(endpoint, "respond", respond)
+    url = f"{endpoint.url}/openai/deployments/wise{ending}?api-version=2024-10-21"
+    assert judge("score", vague_run, "--judge-url", url)["judged_score"] == 4 / 11

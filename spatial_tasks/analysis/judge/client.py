@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import openai
 from tqdm import tqdm
@@ -17,6 +19,7 @@ from spatial_tasks.data import storage
 from spatial_tasks.data.locations import cache_folder, state_folder
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Judgement
+from spatial_tasks.scoring import as_text
 from spatial_tasks.secrets import redact
 
 Message = dict[str, Any]
@@ -24,6 +27,7 @@ Message = dict[str, Any]
 _RETRIES = 4  # Of a request, by the client, which waits as long as the server asks.
 _REMINDERS = 2
 _REMINDER = "That did not end in the form that I asked for. Give only the last line, in that form."
+_NO_QUOTA = "insufficient_quota"
 _FATAL = (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError)
 
 
@@ -43,7 +47,17 @@ class Judge:
                 "The judge has no endpoint. Set OPENAI_API_KEY for OpenAI's, or give --judge-url for another."
             )
         self.name, self._concurrency = model, concurrency
-        self._client = openai.OpenAI(base_url=url, api_key=key or "none", max_retries=_RETRIES, timeout=300)
+        # Azure's classic address is that of the call itself, with a query, and it takes the key in a header of its own.
+        address, _, query = (url or "").partition("?")
+        self._client = openai.OpenAI(
+            base_url=address.removesuffix("/chat/completions") or None,
+            api_key=key or "none",
+            default_query=dict(parse_qsl(query)),
+            default_headers={"api-key": key} if key and "api-version=" in query else None,
+            max_retries=_RETRIES,
+            timeout=300,
+            http_client=openai.DefaultHttpxClient(event_hooks={"response": [_give_up_without_quota]}),
+        )
         self._sampling: dict[str, Any] = {"temperature": 0}
         self._stopped: Exception | None = None
         self._has_answered = False
@@ -75,7 +89,7 @@ class Judge:
             reply, value = self._converse(messages, query)
         except (openai.OpenAIError, ValueError) as error:
             unreachable = isinstance(error, openai.APIConnectionError) and not self._has_answered
-            if isinstance(error, _FATAL) or unreachable:
+            if isinstance(error, _FATAL) or unreachable or _is_about_the_account(error):
                 self._stopped = error
             return Judgement(judge=self.name, error=redact(str(error))[:300])
         return self._kept(path, reply, value)
@@ -106,4 +120,17 @@ class Judge:
             return self._complete(messages)
         self._has_answered = True
         choices = getattr(completion, "choices", None)  # A web page in the endpoint's place comes back as text.
-        return str(choices[0].message.content or "") if choices and choices[0].message else ""
+        return as_text(choices[0].message.content or "") if choices and choices[0].message else ""
+
+
+def _is_about_the_account(error: Exception) -> bool:
+    """Tell whether the key is wrong, which some servers answer with 400, or the credit is spent."""
+    return isinstance(error, openai.APIStatusError) and bool(
+        re.search(r"(?i)api[ _-]?key" if error.status_code == 400 else _NO_QUOTA, str(error))
+    )
+
+
+def _give_up_without_quota(response: Any) -> None:
+    """Tell the client not to retry. Spent credit comes as 429, as a rate limit does."""
+    if response.status_code == 429 and _NO_QUOTA.encode() in response.read():
+        response.headers["x-should-retry"] = "false"

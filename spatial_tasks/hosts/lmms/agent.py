@@ -18,10 +18,10 @@ from spatial_tasks.agent.driver import Agent, Job, question_text
 from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.hosts.completions import as_text
 from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Trace
+from spatial_tasks.scoring import as_text
 
 _SPLIT, _CONTENT = "test", "spatial_agent_content"
 _NO_MEDIA = {"rotation": 0, "media": []}

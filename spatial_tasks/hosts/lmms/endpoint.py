@@ -8,8 +8,9 @@ from unittest.mock import patch
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 
 from spatial_tasks.errors import warn
-from spatial_tasks.hosts.completions import as_text, read_completion
+from spatial_tasks.hosts.completions import read_completion
 from spatial_tasks.hosts.lmms.received import Received, Terms, plain_settings
+from spatial_tasks.scoring import as_text
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
 # The host calls whatever its encoder gives it a PNG. In base64, every JPEG starts with /9j/.

@@ -11,7 +11,6 @@ from unittest.mock import patch
 from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.completions import as_text
 from spatial_tasks.hosts.generation import watching_generate
 from spatial_tasks.hosts.lmms import engines
 from spatial_tasks.hosts.lmms.documents import task_of
@@ -19,6 +18,7 @@ from spatial_tasks.hosts.lmms.endpoint import EndpointWatch, has_client
 from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import quirks_of
 from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
+from spatial_tasks.scoring import as_text
 
 Keep = Callable[[int, Received], None]
 """Takes a request's number in its call, and its reply. It may be called from any thread."""

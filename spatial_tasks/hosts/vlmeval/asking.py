@@ -8,11 +8,11 @@ from typing import Any
 from unittest.mock import patch
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.completions import as_text, read_completion
+from spatial_tasks.hosts.completions import read_completion
 from spatial_tasks.hosts.generation import watching_generate
 from spatial_tasks.hosts.vlmeval.messages import Message, is_system, our_text
 from spatial_tasks.logs.predictions import TRUNCATED
-from spatial_tasks.scoring import is_failure
+from spatial_tasks.scoring import as_text, is_failure
 
 Generate = Callable[[Any, Message], Any]
 
