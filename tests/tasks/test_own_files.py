@@ -1,13 +1,17 @@
 """The forms in which people have the questions and pictures of their own benchmarks."""
 
+import base64
 import io
+import json
 
 import pytest
 from PIL import ExifTags, Image
 
+from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.tasks import load_task
-from support.files import jsonl, write
+from support.files import colour_of, jsonl, picture, write
+from support.layouts import table
 
 
 @pytest.fixture

@@ -125,9 +125,8 @@ class Judge:
 
 def _is_about_the_account(error: Exception) -> bool:
     """Tell whether the key is wrong, which some servers answer with 400, or the credit is spent."""
-    return isinstance(error, openai.APIStatusError) and bool(
-        re.search(r"(?i)api[ _-]?key" if error.status_code == 400 else _NO_QUOTA, str(error))
-    )
+    is_key = isinstance(error, openai.BadRequestError) and re.search(r"(?i)api[ _-]?key", str(error))
+    return bool(is_key) or (isinstance(error, openai.RateLimitError) and _NO_QUOTA in str(error.body))
 
 
 def _give_up_without_quota(response: Any) -> None:
