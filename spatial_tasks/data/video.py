@@ -6,8 +6,9 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -23,6 +24,20 @@ if TYPE_CHECKING:
 
 _CACHE_FORMAT = 1  # Raise it when the same video and sampling would give other pixels.
 _MOST_FRAMES = 1000
+
+
+class _Timing(NamedTuple):
+    """What is kept of a packet. The packets themselves would hold the whole video."""
+
+    pts: int | None
+    dts: int | None
+    duration: int | None
+    is_keyframe: bool
+    is_discard: bool
+    is_corrupt: bool
+
+
+_TIMING = attrgetter(*_Timing._fields)
 
 
 @dataclass(frozen=True)
@@ -41,12 +56,12 @@ class Sampling:
         return cls(int(frames), timestamps in ("1", "true"))
 
     def indices(self, length: int) -> list[int]:
-        """SIBench's, in its order of operations. A clip shorter than the count repeats frames, as it does there."""
+        """Choose frames as SIBench does, in its order of operations. A clip shorter than the count repeats some."""
         return [int(step * (length / (self.frames + 1))) for step in range(1, self.frames + 1)]
 
 
 def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[bytes]:
-    """The frames as JPEG at Pillow's default quality, which is how SIBench's authors store them."""
+    """Return the frames as JPEG at Pillow's default quality, which is how SIBench's authors store them."""
     key = hashlib.sha256(f"{_CACHE_FORMAT} {video.identity()} {sampling}".encode()).hexdigest()
     path = cache / key[:2] / f"{key}.zip"
     if frames := read_bundle(path):
@@ -63,7 +78,7 @@ def _decode(video: Found, sampling: Sampling) -> list[bytes]:
     import av
 
     try:
-        with video.open() as file, av.open(file, "r") as container:
+        with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
             if not container.streams.video:
                 raise ImageError("it has no video stream")
             times, keyframes = _survey(container)
@@ -71,7 +86,7 @@ def _decode(video: Found, sampling: Sampling) -> list[bytes]:
         wanted = sorted(set(indices))
         # Seeking is quick, but some files cannot do it exactly. Their frames are counted from the start.
         for seek_points in (keyframes, []) if keyframes else ([],):
-            with video.open() as file, av.open(file, "r") as container:
+            with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
                 tick = float(container.streams.video[0].time_base or 0)
                 encoded = {
                     index: _encode(frame, (times[index] - times[0]) * tick if sampling.timestamps else None)
@@ -85,9 +100,9 @@ def _decode(video: Found, sampling: Sampling) -> list[bytes]:
 
 
 def _survey(container: "InputContainer") -> tuple[list[int], list[int]]:
-    """When each frame, and each key frame, is shown. Headers often lack a frame count, and rates may vary."""
+    """Return when each frame, and each key frame, is shown. Headers often lack a frame count, and rates may vary."""
     stream = container.streams.video[0]
-    packets = [packet for packet in container.demux(stream) if packet.size]
+    packets = [_Timing(*_TIMING(packet)) for packet in container.demux(stream) if packet.size]
     if not packets or len(packets) < stream.frames * ("avi" not in container.format.name) or packets[-1].is_corrupt:
         raise ImageError("it is cut off")
     shown = [packet for packet in packets if not packet.is_discard]

@@ -1,5 +1,6 @@
 import io
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.data import video as video_module
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.video import Sampling, sampled_frames
@@ -100,3 +102,24 @@ def test_an_unwritable_cache_is_not_blamed_on_the_video(everything, monkeypatch,
     monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(write(tmp_path / "a file", b"")))
     with pytest.raises(SpatialTasksError, match=r"^Cannot write to"):
         get_benchmark("sibench").media().prepare(["data_sampled_video/VSI/v.mp4"])
+
+
+def test_a_title_that_is_not_utf_8(frames):
+    clip = video(SHADES[:10])
+    titled = clip.replace(b"VideoHandler", "空间推理视频".encode("gbk"))
+    assert titled != clip
+    assert shades(frames(titled, "titled", frames=3)) == shades(frames(clip, frames=3))
+
+
+def test_a_long_videos_packets_are_not_all_held_at_once(frames, monkeypatch):
+    alive, timing = [], video_module._TIMING
+
+    def counting(packet):
+        alive.append(sys.getrefcount(counting.first) if counting.first else 0)
+        counting.first = counting.first or packet
+        return timing(packet)
+
+    counting.first = None
+    monkeypatch.setattr(video_module, "_TIMING", counting)
+    frames(video(SHADES), frames=1)
+    assert (len(alive), alive[-1]) == (100, 2)  # Only this function still has the first.
