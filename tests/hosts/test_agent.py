@@ -200,6 +200,6 @@ def test_nothing_of_the_agent_is_imported_unless_it_is_used(endpoint, tmp_path):
         "import sys, spatial_tasks.cli, spatial_tasks.analysis.report.page\n"
         "from lmms_eval.evaluator import simple_evaluate\n"
         f"simple_evaluate('openai', {endpoint.model_args!r}, tasks=['spatial_demo'], limit=1)\n"
-        "print([name for name in sys.modules if name.startswith('spatial_tasks') and 'agent' in name])"
+        "print([name for name in sys.modules if name.startswith('spatial_tasks') and 'agent' in name.split('.')])"
     )
     assert run(sys.executable, "-c", code, cwd=tmp_path).stdout.splitlines()[-1] == "[]"

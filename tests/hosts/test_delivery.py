@@ -171,7 +171,7 @@ def test_an_endpoint_gets_the_stored_bytes_only_where_they_have_our_pixels(own_t
         sent = base64.b64decode(text)
         assert (sent == stored) == (name in plain), name
         assert label == ("data:image/jpeg" if name in ("plain.jpg", "jpeg.png") else "data:image/png")
-        assert decode_image(sent).tobytes() == decode_image(stored).tobytes()
+        assert decode_image(sent).tobytes() == decode_image(stored, follows_exif=True).tobytes()
         assert name in plain or b"eXIf" not in sent
 
 

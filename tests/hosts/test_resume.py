@@ -127,7 +127,7 @@ def test_a_sampled_local_run_resumes_to_the_same_records(local_run, tmp_path):
     assert len({record["response"] for record in whole}) == 8
     with pytest.raises(KeyboardInterrupt):
         local_run(interrupt_after=6)
-    [journal] = (tmp_path / "cache").rglob("*.replies")
+    [journal] = (tmp_path / "state").rglob("*.replies")
     journal.write_bytes(journal.read_bytes()[:-9])  # As if it died while it wrote the last batch.
     write(tmp_path / "model/eval.log", b"This is no change to the weights.")
     assert local_run() == (4, whole)
