@@ -75,7 +75,7 @@ def redacted(value: Any) -> Any:
 
 @contextmanager
 def redacted_output() -> Iterator[None]:
-    """For commands that start a host, since both hosts print keys. An error that ends the command is covered too."""
+    """Mask keys in all that a command prints, since both hosts print them. An error that ends it is covered too."""
     with redirect_stdout(cast(TextIO, _Redacting(sys.stdout))), redirect_stderr(cast(TextIO, _Redacting(sys.stderr))):
         try:
             yield

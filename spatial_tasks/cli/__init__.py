@@ -8,6 +8,7 @@ import typer
 from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.cli import conclusions, data, scoring, sharing
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.secrets import redacted_output
 
 app = typer.Typer(
     help="Spatial-reasoning benchmarks. Run them with lmms_eval, and work with the results here.",
@@ -40,7 +41,8 @@ def path() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Some categories' names are not ASCII, and some locales are.
-    try:
-        app()
-    except SpatialTasksError as error:
-        sys.exit(f"spatial-tasks: error: {error}")
+    with redacted_output():  # The Hub's client logs addresses, and a mirror's may hold a password.
+        try:
+            app()
+        except SpatialTasksError as error:
+            sys.exit(f"spatial-tasks: error: {error}")

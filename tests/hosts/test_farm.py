@@ -316,8 +316,9 @@ def test_no_token_or_key_is_printed_or_recorded(lmms_eval, endpoint, tmp_path, m
         assert key not in text
 
 
-def test_a_password_in_a_mirrors_address_is_not_printed(annotations, hub, monkeypatch, spatial_tasks):
+def test_a_password_in_a_mirrors_address_is_not_printed(annotations, hub, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("//", "//farm:open-sesame@"))
-    message = refusal(spatial_tasks, "fetch", "spatialscore_hard")
-    assert "could not be listed" in message
-    assert "open-sesame" not in message
+    # The Hub's client logs the address of a request that it tries again.
+    hub.interfere = lambda request, response: Response(503) if len(hub.requests) == 1 else response
+    done = run(BIN / "spatial-tasks", "fetch", "spatialscore_hard", cwd=tmp_path)
+    assert ("503" in done.output, "answered 404" in done.output, "open-sesame" in done.output) == (True, True, False)
