@@ -18,6 +18,7 @@ from support import layouts
 from support.command import refusal
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, picture, publish_hard, read_jsonl, write
 from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes, varied
+from support.servers import Response
 
 TASKS = ["spatialscore_hard", "spatialmqa", "mmsi", "sibench_mini"]
 
