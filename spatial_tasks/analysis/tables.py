@@ -23,6 +23,10 @@ class Table:
         return [any(isinstance(row[number], Figure) for row in self.rows) for number in range(len(self.columns))]
 
 
+def count(number: int) -> Figure:
+    return Figure(f"{number:,}")
+
+
 def percent(fraction: float | None, digits: int = 2, sign: str = "") -> Figure:
     return Figure("" if fraction is None else f"{100 * fraction:{sign}.{digits}f}")
 

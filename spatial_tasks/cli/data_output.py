@@ -5,10 +5,10 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from spatial_tasks.analysis.tables import printable
+from spatial_tasks.analysis.tables import Figure, Table, count
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
-from spatial_tasks.cli.output import new_console, new_table
+from spatial_tasks.cli.output import print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import some
 
@@ -24,55 +24,44 @@ _DEFECTS = {
 
 def describe(spec: TaskSpec) -> dict[str, Any]:
     download = f"part of {spec.download}" if spec.part else spec.download
-    return spec.model_dump() | {
-        "download": download if get_condition(spec.condition).shows_pictures else "questions only"
-    }
+    needs_media = get_condition(spec.condition).shows_pictures
+    return spec.model_dump() | {"download": download if needs_media else "questions only"}
 
 
 def print_tasks(specs: Sequence[TaskSpec]) -> None:
-    table = new_table("task", "questions")
-    table.columns[0].no_wrap = True
-    table.add_column("download")
-    for spec in specs:
-        table.add_row(spec.name, _size(spec), describe(spec)["download"])
-    new_console().print(table)
+    rows = [[spec.name, _size(spec), describe(spec)["download"]] for spec in specs]
+    print_table(Table("", ["task", "questions", "download"], rows), whole_names=True)
 
 
 def print_overview(specs: Sequence[TaskSpec]) -> None:
-    table = new_table("task", "questions", "parts")
-    table.columns[0].no_wrap = True
-    table.add_column("download")
-    table.add_column("conditions")
+    rows = []
     for whole in (spec for spec in specs if not spec.part and not spec.condition):
         family = [spec for spec in specs if (spec.benchmark, spec.subset) == (whole.benchmark, whole.subset)]
         conditions = " ".join(f"_{spec.condition}" for spec in family if spec.condition)
-        table.add_row(whole.name, _size(whole), str(sum(bool(s.part) for s in family)), whole.download, conditions)
-    console = new_console()
-    console.print(table)
-    for suite in suite_files():
-        console.print(f"{suite} runs {', '.join(expand_suites([suite]))}.")
-    console.print("`spatial-tasks list NAME` shows a task's parts, and --all shows every name.")
+        rows.append([whole.name, _size(whole), count(sum(bool(s.part) for s in family)), whole.download, conditions])
+    print_table(Table("", ["task", "questions", "parts", "download", "conditions"], rows), whole_names=True)
+    say(*(f"{suite} runs {', '.join(expand_suites([suite]))}." for suite in suite_files()))
+    say("`spatial-tasks list NAME` shows a task's parts, and --all shows every name.")
 
 
 def print_fetched(report: dict[str, Any]) -> None:
-    print(f"{report['task']} is ready: {report['rows']:,} questions, with {report['media']:,} media files.")
+    say(f"{report['task']} is ready: {report['rows']:,} questions, with {report['media']:,} media files.")
 
 
 def print_survey(report: dict[str, Any]) -> None:
     if not report["ok"]:
-        print(printable(f"{report['task']} CANNOT BE FETCHED. {report['error']}"))
+        say(f"{report['task']} CANNOT BE FETCHED. {report['error']}")
         return
-    print(f"{report['task']}: {'every source is there' if report['downloads'] else 'there is nothing to download'}.")
+    say(f"{report['task']}: {'every source is there' if report['downloads'] else 'there is nothing to download'}.")
     for one in report["downloads"]:
-        print(printable(f"  {'at most ' * (not one['is_exact'])}{decimal(one['size'])} from {one['source']}"))
+        say(f"  {'at most ' * (not one['is_exact'])}{decimal(one['size'])} from {one['source']}")
 
 
 def print_check(report: dict[str, Any]) -> None:
-    console = new_console()
     usable = "complete" if report.get("rows") == report.get("expected_rows") else "usable, but NOT THE EXPECTED SIZE"
-    console.print(f"{report['task']}: {usable if report['ok'] else 'NOT READY'}", style="bold")
+    say(f"{report['task']}: {usable if report['ok'] else 'NOT READY'}", style="bold")
     if "error" in report:
-        console.print(f"  {report['error']}", soft_wrap=True)
+        say(f"  {report['error']}")
         return
     missing, unreadable = report["missing_media"], report["unreadable_media"]
     lines = [
@@ -93,8 +82,8 @@ def print_check(report: dict[str, Any]) -> None:
         f"(chance is {bias['chance']:.1%})"
         for kind, bias in report["answer_bias"].items()
     ]
-    console.print("\n".join(f"  {line}" for line in lines), soft_wrap=True)
+    say(*(f"  {line}" for line in lines))
 
 
-def _size(spec: TaskSpec) -> str:
-    return f"{'~' * spec.rows_inferred}{spec.rows:,}" if spec.rows else "?"
+def _size(spec: TaskSpec) -> Figure:
+    return Figure(f"{'~' * spec.rows_inferred}{spec.rows:,}" if spec.rows else "?")

@@ -42,18 +42,9 @@ def score(
     if not judge and (judge_url or judge_use != JudgeUse.all):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
     runs = runs_together(files, task)
-    if (
-        flag := "--json"
-        if as_json
-        else "--items"
-        if records_file
-        else "--retry"
-        if retry
-        else "--judge"
-        if judge
-        else ""
-    ):
-        only(runs, flag)
+    for flag, value in {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}.items():
+        if value:
+            only(runs, flag)
     for run in runs:
         if judge:
             from spatial_tasks.analysis.judge import answers, client
@@ -90,10 +81,10 @@ def diagnose(
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
     from spatial_tasks.cli.output import print_table
-    from spatial_tasks.logs.finding import logs_of, one_run
+    from spatial_tasks.logs.finding import logs_of, only, runs_together
     from spatial_tasks.logs.saving import write_records
 
-    run = one_run(files, task, "diagnose")
+    run = only(runs_together(files, task), "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
     if records_file:
         write_records(records, records_file, inputs=[*logs_of(run), *files])

@@ -28,9 +28,9 @@ def publish(
     """Send a run's summary and replies to a data set of yours on the Hugging Face Hub, private by default."""
     from spatial_tasks.analysis.publishing.results import publication
     from spatial_tasks.analysis.publishing.upload import Publisher
-    from spatial_tasks.logs.finding import one_run
+    from spatial_tasks.logs.finding import only, runs_together
 
-    run = one_run(files, task, "publish")
+    run = only(runs_together(files, task), "publish")
     prepared = publication(run, model or run.model or pull_request)
     publisher = Publisher(prepared, repo, pull_request)
     result = publisher.dry_run(output) if dry_run else publisher.publish(public=public)

@@ -22,10 +22,6 @@ def runs_together(paths: Sequence[Path], task: str | None) -> list[Run]:
     return _named([("", run) for run in _runs(paths, task, exact=True)])
 
 
-def one_run(paths: Sequence[Path], task: str | None, purpose: str) -> Run:
-    return only(runs_together(paths, task), purpose)
-
-
 def only(runs: Sequence[Run], purpose: str) -> Run:
     if len(runs) > 1:
         found = some((f"{run.first.task} by {run.name}" for run in runs), 8)

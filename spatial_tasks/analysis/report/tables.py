@@ -7,7 +7,7 @@ from spatial_tasks.analysis.comparison import Comparison, Difference
 from spatial_tasks.analysis.judge.error_types import ErrorTypes
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.report.sections import Section, outcome
-from spatial_tasks.analysis.tables import Figure, Table, interval, p_value, percent
+from spatial_tasks.analysis.tables import Figure, Table, count, interval, p_value, percent
 from spatial_tasks.conditions import Condition, all_conditions
 
 
@@ -16,11 +16,11 @@ def leaderboard(section: Section) -> Iterator[Table]:
     others = [name for name in ("score", "official_score") if name != metric] + ["unread", "failed", "truncated"]
     rows = []
     for place in section.leaderboard:
-        count, limits, shares = "", "", [""] * len(others)
+        n, limits, shares = "", "", [""] * len(others)
         if summary := place.summary:
-            count, limits = Figure(f"{summary.n:,}"), interval(summary.scores[metric].ci95)
+            n, limits = count(summary.n), interval(summary.scores[metric].ci95)
             shares = [percent((summary.means | dict(summary))[name]) for name in others]
-        rows.append([place.name, place.kind, count, percent(place.value), limits, *shares, place.note])
+        rows.append([place.name, place.kind, n, percent(place.value), limits, *shares, place.note])
     columns = ["Model", "Kind", "n", metric, "95% interval", *others, "Note"]
     sources = [f"Published scores are from {'; '.join(section.sources)}."] * bool(section.sources)
     yield Table(f"{section.task}: leaderboard, in percent", columns, rows, sources)
@@ -36,7 +36,7 @@ def categories(section: Section) -> Iterator[Table]:
                 for row in found
                 for cell in ((percent(row.score.mean), interval(row.score.ci95)) if row else ("", ""))
             )
-            rows.append([name, Figure(f"{max(row.n for row in found if row):,}"), *cells])
+            rows.append([name, count(max(row.n for row in found if row)), *cells])
         columns = (column for run in section.runs for column in (run.name, f"{run.name}, 95% interval"))
         yield Table(f"{section.task}: score by {breakdown}", ["Category", "n", *columns], rows)
 
@@ -54,7 +54,7 @@ DIFFERENCE_COLUMNS = ("n", "Baseline", "Score", "Difference", "95% interval", "A
 def difference_cells(row: Difference) -> list[str]:
     scores = map(percent, (row.baseline_score, row.run_score))
     difference = percent(row.difference, sign="+")
-    return [Figure(f"{row.n:,}"), *scores, difference, interval(row.ci95, "+"), p_value(row.p_adjusted)]
+    return [count(row.n), *scores, difference, interval(row.ci95, "+"), p_value(row.p_adjusted)]
 
 
 def options(section: Section) -> Iterator[Table]:
@@ -74,20 +74,14 @@ def of_condition(condition: type[Condition], section: Section) -> Iterator[Table
 
 def errors(name: str, found: ErrorTypes) -> Table:
     rows = [
-        [
-            kind,
-            Figure(f"{row.n:,}"),
-            percent(row.share, 1),
-            interval(row.ci95),
-            Figure(f"{row.right_answers:,}"),
-        ]
+        [kind, count(row.n), percent(row.share, 1), interval(row.ci95), count(row.right_answers)]
         for kind, row in found.types.items()
     ]
     notes = [f"Model-labelled by {found.model_labelled_by}. The shares are of {found.n:,} replies."]
-    if count := found.not_diagnosed:
-        notes.append(f"{count:,} more show no reasoning, failed, or are later rotations.")
-    if count := found.judge_failed:
-        notes.append(f"The judge failed on {count:,}, which are left out (first: {found.first_failure}).")
+    if others := found.not_diagnosed:
+        notes.append(f"{others:,} more show no reasoning, failed, or are later rotations.")
+    if others := found.judge_failed:
+        notes.append(f"The judge failed on {others:,}, which are left out (first: {found.first_failure}).")
     return Table(f"{name}: error types", ["Type", "n", "Share", "95% interval", "With a right answer"], rows, notes)
 
 
