@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from spatial_metrics import Grading, Kind
 
 
-class Item(BaseModel):
+class Item(BaseModel, frozen=True):
     """One question, in the same form for every benchmark."""
-
-    model_config = ConfigDict(frozen=True)
 
     id: str
     question: str

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from spatial_metrics import Reading
 from spatial_tasks.errors import SpatialTasksError, first_problem
@@ -12,10 +12,8 @@ from spatial_tasks.item import Item
 FORMAT_VERSION = 1
 
 
-class Origin(BaseModel):
+class Origin(BaseModel, frozen=True):
     """Which task a question was asked in, and on which data."""
-
-    model_config = ConfigDict(frozen=True)
 
     task: str
     task_version: int
@@ -31,10 +29,8 @@ class Origin(BaseModel):
 Setting = bool | int | float | str
 
 
-class RunInfo(BaseModel):
+class RunInfo(BaseModel, frozen=True):
     """What the host's own files say about a run."""
-
-    model_config = ConfigDict(frozen=True)
 
     model: str | None = None
     checkpoint: str | None = None
@@ -47,20 +43,16 @@ class RunInfo(BaseModel):
     """Sampling settings, and those of the model's arguments that are known to hold no address, path or key."""
 
 
-class Judgement(BaseModel):
+class Judgement(BaseModel, frozen=True):
     """What a judge model made of a reply. With an `error`, it has no value and gives no score."""
-
-    model_config = ConfigDict(frozen=True)
 
     judge: str
     value: str | float | None = None
     error: str | None = None
 
 
-class Step(BaseModel):
+class Step(BaseModel, frozen=True):
     """A reply of an agent's backbone, or a call of a tool."""
-
-    model_config = ConfigDict(frozen=True)
 
     kind: Literal["model", "tool"]
     text: str
@@ -72,9 +64,7 @@ class Step(BaseModel):
     seconds: float
 
 
-class Trace(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Trace(BaseModel, frozen=True):
     paradigm: str
     tools: tuple[str, ...]
     """Those that were offered."""
@@ -83,10 +73,8 @@ class Trace(BaseModel):
     """Why the plain prompt was asked in the end, if it was. Its reply is then the last step."""
 
 
-class Details(BaseModel):
+class Details(BaseModel, frozen=True):
     """What may be known of a reply besides its text. A file holds only what is known."""
-
-    model_config = ConfigDict(frozen=True)
 
     repeat: int = 0
     """Which of the `repeats` replies to one request this is. Both are stored only where there are several."""
@@ -101,7 +89,7 @@ class Details(BaseModel):
     trace: Trace | None = None
 
 
-class Record(Details, Item, Origin):
+class Record(Details, Item, Origin, frozen=True):
     """A question with its reply and scores: enough to score it again with no host, model or network."""
 
     format_version: int = FORMAT_VERSION

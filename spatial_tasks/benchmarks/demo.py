@@ -1,6 +1,5 @@
 """Our own small benchmark of generated 3D scenes. It needs no download, and every gold is exact."""
 
-from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import ClassVar
 
@@ -19,7 +18,7 @@ def _drawings() -> Drawings:
 
 
 class Demo(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {"category": tuple(CATEGORIES)}
+    breakdowns: ClassVar = {"category": tuple(CATEGORIES)}
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return Questions([item for item, _ in generate()], "generated:1")

@@ -24,7 +24,7 @@ from spatial_tasks.tabular.text import Rows
 
 
 class OwnBenchmark(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {}
+    breakdowns: ClassVar = {}
 
     def __init__(self, source: str = "") -> None:
         self._source = source

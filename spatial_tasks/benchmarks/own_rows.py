@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from string import ascii_uppercase
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from spatial_metrics import Grading, Kind, read_answer
 from spatial_metrics.golds import quantity_of, yes_or_no
@@ -21,9 +21,7 @@ MARKER = "<image>"
 _LONGEST_REFERENCE = 64  # In VLMEvalKit's files, a shorter `image` is the index of the row that has it.
 
 
-class _Row(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class _Row(BaseModel, coerce_numbers_to_str=True):
     id: str = Field(min_length=1)
     question: str = Field(min_length=1)
     kind: Kind

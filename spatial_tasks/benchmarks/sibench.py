@@ -5,7 +5,7 @@ Its tables have not been seen. Their form is known from the authors' loader, so 
 
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import ClassVar
 
@@ -81,7 +81,7 @@ _VIDEOS = "data_sampled_video/"
 
 
 class SIBench(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+    breakdowns: ClassVar = {
         "setting": tuple(categories["setting"] for categories in CATEGORIES.values()),
         "level": tuple(_TABLES),
     }

@@ -1,7 +1,6 @@
 """SpatialMQA (Liu et al., ACL 2025, arXiv 2505.19015)."""
 
 import re
-from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field
@@ -72,7 +71,7 @@ class _Row(BaseModel):
 
 
 class SpatialMQA(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+    breakdowns: ClassVar = {
         "perspective": ("Out of image", "First person", "Third person"),
         "axis": ("Left/right", "Front/behind", "Above/below"),
     }

@@ -1,9 +1,8 @@
 """SpatialScore's 2025 edition (Wu et al., arXiv 2505.17012)."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from spatial_metrics.golds import letter_of
 from spatial_metrics.official import spatialscore_2025 as released
@@ -87,9 +86,7 @@ _INSTRUCTIONS = {
 }
 
 
-class _Row(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class _Row(BaseModel, coerce_numbers_to_str=True):
     index: int
     category: str
     question_type: Literal["multi-choice", "judgment", "open-ended"]
@@ -100,7 +97,7 @@ class _Row(BaseModel):
 
 
 class SpatialScore2025(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+    breakdowns: ClassVar = {
         "category": (
             "Counting",
             "Object Localization",

@@ -1,9 +1,9 @@
 """SpatialScore's 2026 edition (Wu et al., CVPR 2026, arXiv 2505.17012)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from spatial_metrics.golds import letter_of
 from spatial_metrics.official import spatialscore_2026 as released
@@ -65,9 +65,7 @@ _SUB_TASKS = {
 }
 
 
-class _Row(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class _Row(BaseModel, coerce_numbers_to_str=True):
     id: int
     question: str
     options: list[str] | None = None
@@ -81,7 +79,7 @@ class _Row(BaseModel):
 
 
 class SpatialScore2026(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+    breakdowns: ClassVar = {
         "category": tuple(_SUB_TASKS),
         "sub_task": tuple(name for names in _SUB_TASKS.values() for name in names),
     }

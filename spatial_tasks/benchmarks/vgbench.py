@@ -1,6 +1,5 @@
 """VGBench: the 6,000 questions of SpatialScore's 2025 edition that its authors made themselves."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -23,7 +22,7 @@ _COLUMNS = {
 
 
 class VGBench(edition.SpatialScore2025):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {"category": tuple(dict.fromkeys(_COLUMNS.values()))}
+    breakdowns: ClassVar = {"category": tuple(dict.fromkeys(_COLUMNS.values()))}
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         file = edition.ANNOTATIONS["full"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.conditions import all_conditions
@@ -20,9 +20,7 @@ VARIABLE = "SPATIAL_TASKS_PATH"
 _GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
 
 
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _File(BaseModel, extra="forbid"):
     task: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
     items: str
     version: int = 1

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.catalog.own_tasks import own_tasks
@@ -15,10 +15,8 @@ from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
 
 
-class TaskSpec(BaseModel):
+class TaskSpec(BaseModel, frozen=True, extra="forbid"):
     """A task's name and its `metadata`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     version: int

@@ -55,7 +55,7 @@ class _Row(BaseModel):
 
 
 class MMSI(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
+    breakdowns: ClassVar = {
         "category": tuple(_CATEGORIES),
         "difficulty": ("easy", "medium", "hard"),
     }

@@ -23,7 +23,7 @@ _WHICH = "What color is the circle in the {} picture? Answer with one word."
 
 
 class Probe(Benchmark):
-    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {"pictures": tuple(map(str, _PLACES))}
+    breakdowns: ClassVar = {"pictures": tuple(map(str, _PLACES))}
     tests_the_wrapper = True
 
     def load(self, subset: str, part: str | None = None) -> Questions:
