@@ -80,5 +80,5 @@ class Prompt:
         return [part.path for part in self.parts if isinstance(part, Picture)]
 
 
-def pictures_then_text(item: Item, text: str, *, blind: bool) -> Prompt:
-    return Prompt((text,) if blind else (*map(Picture, item.media), text))
+def pictures_then_text(item: Item, text: str) -> Prompt:
+    return Prompt((*map(Picture, item.media), text))

@@ -76,7 +76,11 @@ class Benchmark(ABC):
     def media(self) -> Media: ...
 
     @abstractmethod
-    def prompt(self, item: Item, *, blind: bool) -> Prompt: ...
+    def prompt(self, item: Item) -> Prompt: ...
+
+    def blind_prompt(self, item: Item) -> Prompt:
+        """Return the prompt without its pictures, or the authors' own words for that."""
+        return Prompt((self.prompt(item).text,))
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         """`official_score` and any other score of the authors'. With no released scorer, ours stands in."""

@@ -26,8 +26,8 @@ class Demo(Benchmark):
     def media(self) -> Drawings:
         return _drawings()
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
-        return pictures_then_text(item, plain_text(item), blind=blind)
+    def prompt(self, item: Item) -> Prompt:
+        return pictures_then_text(item, plain_text(item))
 
 
 BENCHMARK = Demo()

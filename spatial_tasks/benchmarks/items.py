@@ -52,10 +52,10 @@ class OwnBenchmark(Benchmark):
         has_video = any(is_video(path) for item in self._questions.items for path in item.media)
         return asdict(Sampling.from_environment()) if has_video else {}
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+    def prompt(self, item: Item) -> Prompt:
         text = item.raw.get("prompt") or plain_text(item, list_options=not _lists_options(item))
-        if blind or MARKER not in item.raw.get("prompt", ""):
-            return pictures_then_text(item, text.replace(MARKER, "") if "prompt" in item.raw else text, blind=blind)
+        if MARKER not in item.raw.get("prompt", ""):
+            return pictures_then_text(item, text)
         first, *others = text.split(MARKER)
         # One marker stands for all of the media. Several stand for one path each.
         groups = [item.media] if len(others) == 1 else [(path,) for path in item.media]

@@ -103,12 +103,12 @@ class SIBench(Benchmark):
     def settings(self) -> dict[str, int | bool]:
         return asdict(Sampling.from_environment())
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+    def prompt(self, item: Item) -> Prompt:
         text = item.question + INSTRUCTIONS[item.raw["type"]] * (item.raw["data_source"] in _INSTRUCTED_SOURCES)
         if not item.media[0].startswith(_VIDEOS):
-            return pictures_then_text(item, text, blind=blind)
+            return pictures_then_text(item, text)
         text = VIDEO_PREAMBLE.format(Sampling.from_environment().frames) + text
-        return Prompt((text,) if blind else (text, Picture(item.media[0])))
+        return Prompt((text, Picture(item.media[0])))
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         # The authors evaluate a numeric gold, so it may be a fraction.

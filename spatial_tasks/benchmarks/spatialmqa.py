@@ -89,19 +89,23 @@ class SpatialMQA(Benchmark):
     def media(self) -> MediaFiles:
         return MediaFiles(Files(_local_copy(), IMAGES))
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
-        fields = {"question": item.question, "options": "; ".join((item.options or {}).values())}
-        if blind:
-            return Prompt((BLIND_TEMPLATE.format(**fields),))
+    def prompt(self, item: Item) -> Prompt:
         # The picture takes the marker's place. Left in, many wrappers would take it for a second picture.
         before, after = SIGHTED_TEMPLATE.split("<image>")
-        return Prompt((before, Picture(item.media[0]), after.format(**fields)))
+        return Prompt((before, Picture(item.media[0]), _filled(after, item)))
+
+    def blind_prompt(self, item: Item) -> Prompt:
+        return Prompt((_filled(BLIND_TEMPLATE, item),))
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         return {
             "official_score": released.score(reply, gold=item.target),
             "one_way_score": released.one_way_score(reply, gold=item.target),
         }
+
+
+def _filled(template: str, item: Item) -> str:
+    return template.format(question=item.question, options="; ".join((item.options or {}).values()))
 
 
 def _local_copy() -> LocalCopy:

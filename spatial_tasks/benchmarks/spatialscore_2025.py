@@ -118,10 +118,10 @@ class SpatialScore2025(Benchmark):
     def media(self) -> MediaFiles:
         return MediaFiles(Files(local_copy(), ARCHIVE))
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+    def prompt(self, item: Item) -> Prompt:
         measured = (item.raw["source"], item.raw["question_type"]) == ("VGBench", "open-ended")
         instruction = DISTANCE_INSTRUCTION if measured else _INSTRUCTIONS[item.raw["source"]]
-        return pictures_then_text(item, instruction + item.question, blind=blind)
+        return pictures_then_text(item, instruction + item.question)
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         row = {

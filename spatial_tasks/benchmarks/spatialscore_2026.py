@@ -92,9 +92,9 @@ class SpatialScore2026(Benchmark):
     def media(self) -> MediaFiles:
         return MediaFiles(Files(_local_copy(), ARCHIVE))
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
+    def prompt(self, item: Item) -> Prompt:
         listed = "".join(f"\n({letter}) {text}" for letter, text in _listed(item).items())
-        return pictures_then_text(item, INSTRUCTIONS[item.raw["instruction"]] + item.question + listed, blind=blind)
+        return pictures_then_text(item, INSTRUCTIONS[item.raw["instruction"]] + item.question + listed)
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         score = released.score(

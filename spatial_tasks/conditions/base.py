@@ -48,7 +48,7 @@ class Condition:
         return [item]
 
     def prompt(self, item: Item) -> Prompt:
-        return self.benchmark.prompt(item, blind=not self.shows_pictures)
+        return self.benchmark.prompt(item)
 
     def media(self) -> Media:
         return self.benchmark.media()

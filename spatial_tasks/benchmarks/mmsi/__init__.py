@@ -83,8 +83,8 @@ class MMSI(Benchmark):
         """How the benchmark's annotators reached each answer, by id. It never enters a prompt for the model."""
         return self.media().thoughts()
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
-        return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}", blind=blind)
+    def prompt(self, item: Item) -> Prompt:
+        return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}")
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         return {"official_score": released.score(reply, gold=item.target)}

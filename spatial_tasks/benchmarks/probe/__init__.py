@@ -32,8 +32,8 @@ class Probe(Benchmark):
     def media(self) -> Drawings:
         return Drawings(_drawn)
 
-    def prompt(self, item: Item, *, blind: bool) -> Prompt:
-        return pictures_then_text(item, item.question, blind=blind)
+    def prompt(self, item: Item) -> Prompt:
+        return pictures_then_text(item, item.question)
 
     def part_name(self, breakdown: str, category: str) -> str:
         return f"{category}_pictures"
