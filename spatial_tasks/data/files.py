@@ -16,7 +16,7 @@ class Files:
     def __init__(
         self,
         local: LocalCopy,
-        remote: HubFiles | HubArchive,
+        remote: HubFiles | HubArchive | None,
         *,
         places: Callable[[str], Sequence[str]] = lambda path: [path],
         what: str = "media",
@@ -27,7 +27,7 @@ class Files:
 
     def at_hand(self, paths: Iterable[str]) -> dict[str, Found]:
         """Return those of the files that need no request."""
-        fetched = self._remote.folder(self.cache)
+        fetched = self._remote and self._remote.folder(self.cache)
         found = {}
         for path in paths:
             if own := next(filter(None, map(self._local.find, self._places(relative_path(path)))), None):
@@ -40,9 +40,9 @@ class Files:
         wanted = sorted(set(map(relative_path, paths)))
         found = self.at_hand(wanted)
         if absent := [path for path in wanted if path not in found]:
-            with self._fetching(absent), storage.writing_to(self.cache):
+            with self._fetching(absent) as remote, storage.writing_to(self.cache):
                 if still_absent := self._absent(absent):  # Another process may have held the lock to fetch them.
-                    self._remote.fetch(still_absent, self.cache)
+                    remote.fetch(still_absent, self.cache)
             found |= self.at_hand(absent)
         return found
 
@@ -51,15 +51,17 @@ class Files:
         absent = None if paths is None else self._absent(sorted(set(paths)))
         if absent == {}:
             return []
-        with self._fetching(list(absent or ())):
-            return [self._remote.survey(absent, self.cache)]
+        with self._fetching(list(absent or ())) as remote:
+            return [remote.survey(absent, self.cache)]
 
     @contextmanager
-    def _fetching(self, paths: list[str]) -> Iterator[None]:
+    def _fetching(self, paths: list[str]) -> Iterator[HubFiles | HubArchive]:
+        if not self._remote:
+            raise SpatialTasksError(f"Missing media: {some(paths)}. Put them in {self._local.folder}, or mend `media`.")
         advice = own_copy_advice(self._local.benchmark, self._remote.advice)
         try:
             hub.require_reachable(self._remote.repo)
-            yield
+            yield self._remote
         except AbsentError as error:
             others = self._places(error.paths[0])[1:]
             looked = f" (nor the first as {some(others)})" if others else ""

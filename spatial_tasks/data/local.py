@@ -48,18 +48,28 @@ class Found:
 
 
 class LocalCopy:
-    def __init__(self, benchmark: str, *, subfolders: Sequence[str] = (), other_zips: Sequence[str] = ()):
-        """`other_zips` are name patterns of archives that hold other files under the same paths."""
+    def __init__(
+        self,
+        benchmark: str,
+        folder: Path | None = None,
+        *,
+        subfolders: Sequence[str] = (),
+        other_zips: Sequence[str] = (),
+    ):
+        """With no `folder`, it is the benchmark's under SPATIAL_TASKS_DATA.
+
+        `other_zips` are name patterns of archives that hold other files under the same paths.
+        """
         self.benchmark = benchmark
-        self._folder = data_folder(benchmark)
+        self.folder = folder or data_folder(benchmark)
         self._subfolders = ("", *subfolders)
         self._other_zips = other_zips
 
     def find(self, path: str) -> Found | None:
-        if self._folder is None:
+        if self.folder is None:
             return None
         for subfolder in self._subfolders:
-            if (file := self._folder / subfolder / path).is_file():
+            if (file := self.folder / subfolder / path).is_file():
                 return Found(file)
         for file, archive in self._archives.items():
             with _reading(file):
@@ -70,7 +80,7 @@ class LocalCopy:
     @cached_property
     def _archives(self) -> dict[Path, Archive]:
         archives = {}
-        for file in sorted(self._folder.glob("[!.]*.zip")) if self._folder else ():
+        for file in sorted(self.folder.glob("[!.]*.zip")) if self.folder else ():
             if not any(file.match(pattern) for pattern in self._other_zips):
                 with _reading(file):
                     archives[file] = Archive(file)

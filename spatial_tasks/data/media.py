@@ -4,12 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
-from typing import Protocol
 
 from PIL import Image
 from tqdm import tqdm
 
+from spatial_tasks.data.files import Files
 from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
@@ -83,22 +82,8 @@ class Combined(Media):
         return [(media, [p for p in paths if p.startswith(self._prefix) == has]) for has, media in self._kinds.items()]
 
 
-class FileSource(Protocol):
-    cache: Path
-
-    def at_hand(self, paths: Iterable[str]) -> dict[str, Found]:
-        """Return those of the files that need no request."""
-
-    def obtain(self, paths: Iterable[str]) -> dict[str, Found]:
-        """Return all of the files, or raise."""
-
-    def survey(self, paths: Iterable[str] | None) -> list[Download]:
-        """Say what `obtain` would download."""
-        return []
-
-
 class MediaFiles(Media):
-    def __init__(self, files: FileSource, is_video: Callable[[str], bool] = lambda _: False) -> None:
+    def __init__(self, files: Files, is_video: Callable[[str], bool] = lambda _: False) -> None:
         self._files, self._is_video = files, is_video
 
     def prepare(self, paths: Iterable[str]) -> None:

@@ -2,19 +2,20 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spatial_tasks.data import http, hub
+from spatial_tasks.data.files import Files
 from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.data.local import Found
+from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder
-from spatial_tasks.data.media import Combined, FileSource, MediaFiles
+from spatial_tasks.data.media import Combined, MediaFiles
 from spatial_tasks.data.row_images import RowImages, images_in
-from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.tabular.files import file_rows
 from spatial_tasks.tabular.parquet import parquet_rows
 from spatial_tasks.tabular.text import clean_id
@@ -62,22 +63,6 @@ def _download(source: str) -> Path:
         ) from error
 
 
-class _Folder(FileSource):
-    def __init__(self, folder: Path) -> None:
-        self._folder, self.cache = folder, cache_folder("items")
-
-    def at_hand(self, paths: Iterable[str]) -> dict[str, Found]:
-        return {path: Found(file) for path in paths if (file := self._folder / path).is_file()}
-
-    def obtain(self, paths: Iterable[str]) -> dict[str, Found]:
-        found = self.at_hand(wanted := sorted(set(paths)))
-        if missing := [path for path in wanted if path not in found]:
-            raise SpatialTasksError(
-                f"Missing media: {some(missing)}. Put the files in {self._folder}, or mend `media`."
-            )
-        return found
-
-
 class _OwnRows(RowImages):
     remedy = "Add the images, or mend `n_images`."
 
@@ -107,7 +92,7 @@ class OwnMedia(Combined):
     """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
     def __init__(self, folder: Path, files: list[Path]) -> None:
-        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(_Folder(folder), is_video))
+        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(Files(LocalCopy("items", folder), None), is_video))
 
     def stored(self, path: str) -> list[StoredImage]:
         return [replace(image, follows_exif=True) for image in super().stored(path)]
