@@ -63,10 +63,10 @@ class Files:
             hub.require_reachable(self._remote.repo)
             yield self._remote
         except AbsentError as error:
-            others = self._places(error.paths[0])[1:]
+            others = self._places(error.args[0])[1:]
             looked = f" (nor the first as {some(others)})" if others else ""
             raise SpatialTasksError(
-                f"Missing {self._what}: {some(error.paths)}. There is no such file in {self._remote}{looked}. "
+                f"Missing {self._what}: {some(error.args)}. There is no such file in {self._remote}{looked}. "
                 f"To go on, {advice}, or run only other questions."
             ) from error
         except (FetchError, ArchiveError) as error:

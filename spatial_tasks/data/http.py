@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -11,12 +11,13 @@ from typing import NamedTuple, TypeVar
 
 from huggingface_hub import constants, utils
 
+from spatial_tasks.errors import SpatialTasksError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_STALLS = 3
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
-_is_offline = ContextVar("offline", default=False)
 _allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
 
 
@@ -49,22 +50,16 @@ class OverAllowanceError(Exception):
 
 
 @contextmanager
-def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
+def allowing(size: int) -> Iterator[None]:
+    """Download no more than so many bytes within this block. With 0, make no request at all."""
+    token = _allowance.set([size] if size else [])
     try:
         yield
     finally:
-        variable.reset(token)
+        _allowance.reset(token)
 
 
-def offline() -> AbstractContextManager[None]:
-    """Make no request within this block."""
-    return _setting(_is_offline, True)
-
-
-def allowing(size: int) -> AbstractContextManager[None]:
-    """Download no more than so many bytes within this block."""
-    return _setting(_allowance, [size])
+offline = partial(allowing, 0)
 
 
 def spend(source: object, size: Callable[[], int]) -> None:
@@ -76,7 +71,7 @@ def spend(source: object, size: Callable[[], int]) -> None:
 
 
 def why_offline() -> str | None:
-    if _is_offline.get():
+    if _allowance.get() == []:
         return "it has not been fetched, and this command downloads nothing"
     names = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
     return next((f"{name} is set" for name in names if os.getenv(name, "").upper() in ("1", "ON", "YES", "TRUE")), None)
@@ -89,7 +84,7 @@ def requesting() -> Iterator[None]:
         raise FetchError(why)
     try:
         yield
-    except (FetchError, OverAllowanceError):
+    except (FetchError, OverAllowanceError, SpatialTasksError):
         raise
     except Exception as error:
         if getattr(error, "errno", None) in _DISK_ERRORS:

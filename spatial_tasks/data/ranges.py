@@ -1,12 +1,11 @@
 """Read chosen members of a remote zip archive in few range requests."""
 
-import io
 import threading
 import zipfile
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import IO, cast
 
+from fsspec.spec import AbstractBufferedFile
 from tqdm import tqdm
 
 from spatial_tasks.data import http
@@ -45,34 +44,20 @@ def plan(extents: Sequence[Span]) -> list[Span]:
     return spans
 
 
-class RemoteFile(io.RawIOBase):
+class RemoteFile(AbstractBufferedFile):  # type: ignore[misc]
     """A seekable file for `zipfile` or Arrow to read, served from `window` where possible."""
 
     def __init__(self, file: HubFile, info: FileInfo, *, tail: int) -> None:
         """Both zip and Parquet are read from their end, so the last `tail` bytes are fetched at once."""
-        self.file, self.size, self._info, self._position = file, info.size, info, 0
-        start = max(0, self.size - tail)
-        self.window = (start, self.fetch(Span(start, self.size)))
+        super().__init__(None, file.path, cache_type="none", size=info.size)
+        self.file, self._info, start = file, info, max(0, info.size - tail)
+        self.window = (start, self.fetch(Span(start, info.size)))
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self.size)[whence])
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        start, end = self._position, self.size if size < 0 else min(self.size, self._position + size)
-        if start >= end:
-            return b""
-        self._position = end
-        offset, data = self.window
-        if offset <= start and end <= offset + len(data):
-            return data[start - offset : end - offset]
-        return self.fetch(Span(start, end))
+    def _fetch_range(self, start: int, end: int) -> bytes:
+        """Give fsspec the bytes that it asks for. This is the method that its subclasses are to provide."""
+        (offset, data), end = self.window, min(end, self.size)
+        is_in_window = offset <= start and end <= offset + len(data)
+        return data[start - offset : end - offset] if is_in_window else self.fetch(Span(start, end))
 
     def fetch(self, span: Span) -> bytes:
         try:
@@ -87,7 +72,7 @@ class RemoteFile(io.RawIOBase):
 class RemoteArchive(Archive):
     def __init__(self, file: HubFile, info: FileInfo) -> None:
         self._remote = RemoteFile(file, info, tail=128)
-        super().__init__(cast(IO[bytes], self._remote))
+        super().__init__(self._remote)
 
     def spans(self, members: Sequence[zipfile.ZipInfo]) -> list[Span]:
         """Return the requests that would fetch these members."""

@@ -25,12 +25,8 @@ _THREADS = 24  # A file takes up to three requests in turn.
 _PATHS_A_REQUEST = 500
 
 
-class AbsentError(FetchError):
-    """The Hub has answered, and lacks these paths, which are the error's `paths`."""
-
-    def __init__(self, paths: list[str]) -> None:
-        super().__init__("there is no such file")
-        self.paths = paths
+class AbsentError(Exception):
+    """The Hub has answered, and lacks the paths that are the error's arguments."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class HubFiles:
             done = http.in_threads(fetch_one, list(wanted), _THREADS)
             absent = sorted(filter(None, tqdm(done, f"Fetching from {self.repo}", len(wanted), unit="file", delay=1)))
         if absent:
-            raise AbsentError(absent)
+            raise AbsentError(*absent)
 
     def survey(self, wanted: Wanted | None, cache: Path) -> Download:
         """Say what `fetch` would download. With no `wanted`, the size is that of the whole repository."""
@@ -84,7 +80,7 @@ class HubFiles:
                 sizes |= {entry.path: getattr(entry, "size", 0) for entry in found}
         best = {path: next(filter(sizes.__contains__, places), "") for path, places in wanted.items()}
         if absent := [path for path, place in best.items() if not place]:
-            raise AbsentError(absent)
+            raise AbsentError(*absent)
         return Download(str(self), sum(sizes[p] for p in best.values() if not HubFile(self.repo, commit, p).copies()))
 
     def _commit(self, cache: Path) -> str:
@@ -183,7 +179,7 @@ class HubArchive:
 def _members(archive: Archive, wanted: Wanted) -> dict[str, ZipInfo]:
     found = {path: next(filter(None, map(archive.find, places)), None) for path, places in wanted.items()}
     if absent := [path for path, member in found.items() if not member]:
-        raise AbsentError(absent)
+        raise AbsentError(*absent)
     return {path: member for path, member in found.items() if member}
 
 

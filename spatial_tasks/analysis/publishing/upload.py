@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, get_token
-from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError, RepositoryNotFoundError
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
 
 from spatial_tasks.analysis.publishing import cards
 from spatial_tasks.analysis.publishing.results import Publication
-from spatial_tasks.data import http, hub
+from spatial_tasks.data import http, hub, storage
 from spatial_tasks.errors import SpatialTasksError, warn
 
 _CARD = "README.md"
@@ -38,8 +38,7 @@ class Publisher:
             for place, build in places.items():
                 card = folder / place / _CARD
                 for name, data in build(card.read_bytes().decode() if card.is_file() else None).items():
-                    (path := folder / place / name).parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(data)
+                    storage.write_whole(path := folder / place / name, data)
                     written.append(str(path))
         except OSError as error:
             raise SpatialTasksError(f"Cannot write to {folder}: {error.strerror}. Give --output another.") from error
@@ -47,8 +46,6 @@ class Publisher:
 
     def publish(self, *, public: bool) -> dict[str, Any]:
         with _explained(f"publish to {self._repo}"):
-            if why := http.why_offline():
-                raise http.FetchError(why)
             if not get_token():
                 raise SpatialTasksError(
                     "There is no Hub token. Set HF_TOKEN to one that may write, or run: hf auth login"
@@ -140,12 +137,11 @@ class Publisher:
 @contextmanager
 def _explained(action: str) -> Iterator[None]:
     try:
-        yield
-    except SpatialTasksError:
-        raise
-    except Exception as error:  # The types depend on which HTTP library this version of the client uses.
-        if isinstance(error, RepositoryNotFoundError) or http.fetch_error(error).status in (401, 403):
+        with http.requesting():
+            yield
+    except http.FetchError as error:
+        if error.status in (401, 403, 404):
             remedy = "Check the name, and that HF_TOKEN may write there"
         else:
             remedy = "Run again once that is mended: nothing will be duplicated"
-        raise SpatialTasksError(f"Cannot {action}: {http.fetch_error(error)}. {remedy}.") from error
+        raise SpatialTasksError(f"Cannot {action}: {error}. {remedy}.") from error
