@@ -1,5 +1,6 @@
 """What differs between two runs other than the model, which is the usual reason why scores differ."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -68,10 +69,7 @@ def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[Pro
     if not (differing := [(id_, one, two) for id_, one, two in texts if one != two]):
         return []
     id_, one, two = differing[0]
-    alike = next(
-        (n for n, pair in enumerate(zip(one, two, strict=False)) if pair[0] != pair[1]), min(len(one), len(two))
-    )
-    start = max(0, alike - 20)
+    start = max(0, len(os.path.commonprefix([one, two])) - 20)
     shown = (
         f"{'...' * bool(start)}{text[start : start + 80]}{'...' * (len(text) > start + 80)}" for text in (one, two)
     )

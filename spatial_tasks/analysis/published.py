@@ -23,8 +23,12 @@ class Neighbours:
     nearest: list[Published]
 
 
+@cache
 def published(task: str) -> list[Published]:
-    return _by_task().get(task, [])
+    """Return the task's published scores, the highest first."""
+    with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
+        rows = sorted((row for row in csv.DictReader(file) if row["task"] == task), key=lambda r: -float(r["percent"]))
+    return [Published(r["model"], r["role"], round(float(r["percent"]) / 100, 4), r["source"], r["note"]) for r in rows]
 
 
 def comparable_metric(metrics: Container[str]) -> str:
@@ -42,15 +46,3 @@ def neighbours(task: str, scores: Mapping[str, float]) -> Neighbours | None:
     return Neighbours(
         metric, [entry for entry in entries if entry.role == "human"] + models[max(0, above - 2) : above + 2]
     )
-
-
-@cache
-def _by_task() -> dict[str, list[Published]]:
-    found: dict[str, list[Published]] = {}
-    with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
-        for row in sorted(csv.DictReader(file), key=lambda row: -float(row["percent"])):
-            entry = Published(
-                row["model"], row["role"], round(float(row["percent"]) / 100, 4), row["source"], row["note"]
-            )
-            found.setdefault(row["task"], []).append(entry)
-    return found

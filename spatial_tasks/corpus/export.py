@@ -1,6 +1,5 @@
 """Write a task as a Parquet data set in our Item format, ready for the Hub."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
+from datasets import Features, Image, Value
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.own_rows import MARKER
@@ -25,35 +25,24 @@ TERMS = (
 )
 _GROUP_BYTES, _FILE_BYTES = 32 << 20, 500 << 20
 
-_TEXT = {"dtype": "string", "_type": "Value"}
-_TEXT_COLUMNS = ("id", "question", "kind", "unit", "gold", "grading", "cluster", "prompt")
-_PAIRS = {"options": ("label", "text"), "categories": ("breakdown", "category")}
-# `datasets` and the Hub's viewer learn from this that the bytes are images.
-_FEATURES = {
-    **dict.fromkeys(_TEXT_COLUMNS, _TEXT),
-    **{column: [dict.fromkeys(names, _TEXT)] for column, names in _PAIRS.items()},
-    "n_images": {"dtype": "int32", "_type": "Value"},
-    "images": [{"_type": "Image"}],
-}
-_SCHEMA = pa.schema(
-    {
-        **dict.fromkeys(_TEXT_COLUMNS, pa.string()),
-        **{column: pa.list_(pa.struct(dict.fromkeys(names, pa.string()))) for column, names in _PAIRS.items()},
-        "n_images": pa.int32(),
-        "images": pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()})),
-    },
-    metadata={"huggingface": json.dumps({"info": {"features": _FEATURES}})},
-)
+_TEXT = Value("string")
+# `datasets` and the Hub's viewer learn from this schema that the bytes are images.
+_SCHEMA = Features(
+    **dict.fromkeys(("id", "question", "kind", "unit", "gold", "grading", "cluster", "prompt"), _TEXT),
+    options=[{"label": _TEXT, "text": _TEXT}],
+    categories=[{"breakdown": _TEXT, "category": _TEXT}],
+    n_images=Value("int32"),
+    images=[Image()],
+).arrow_schema
 
 
 def export(task: Task, folder: Path) -> dict[str, Any]:
-    """The folder appears whole or not at all."""
+    """Write the task to a new folder, which appears whole or not at all."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SpatialTasksError(f"{folder} is not an empty folder. Give --output a new one.")
     requests = task.requests(task.asked_items())
-    if paths := task.media_paths(requests):
-        task.media.prepare(paths)
-    name = f"{task.spec.name}_export"
+    task.prepare_media(task.media_paths(requests))
+    name, settings = f"{task.spec.name}_export", generation_settings(task.spec.name)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
@@ -63,12 +52,7 @@ def export(task: Task, folder: Path) -> dict[str, Any]:
                 with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", _SCHEMA) as writer:
                     for _, rows in groups:
                         writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
-            short = {
-                "task": name,
-                "items": ".",
-                "rows": len(requests),
-                "generation_kwargs": generation_settings(task.spec.name),
-            }
+            short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": settings}
             (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
             (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
             if folder.exists():
@@ -82,7 +66,7 @@ def export(task: Task, folder: Path) -> dict[str, Any]:
 
 
 def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[dict[str, Any]]]]:
-    """Each with the number of its file."""
+    """Yield the rows in groups, each with the number of its file."""
     rows: list[dict[str, Any]] = []
     written = held = 0
     for count, item in enumerate(tqdm(requests, "Exporting", unit="question", delay=1), start=1):

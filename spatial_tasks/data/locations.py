@@ -5,15 +5,14 @@ import re
 import unicodedata
 from pathlib import Path
 
+from huggingface_hub.constants import HF_HOME
 from platformdirs import user_state_dir
 
 from spatial_tasks.errors import SpatialTasksError
 
-_PLAIN_PATH = re.compile(r"(?:\./)?(\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)
-
 
 def data_folder(benchmark: str) -> Path | None:
-    """The user's own copy of a benchmark, if they have set a data root. It is never written to."""
+    """Return the user's own copy of a benchmark, if they have set a data root. It is never written to."""
     root = os.environ.get("SPATIAL_TASKS_DATA")
     if not root:
         return None
@@ -29,8 +28,6 @@ def data_folder(benchmark: str) -> Path | None:
 def cache_folder(benchmark: str) -> Path:
     if root := os.environ.get("SPATIAL_TASKS_CACHE"):
         return Path(root).expanduser() / benchmark
-    from huggingface_hub.constants import HF_HOME
-
     return Path(HF_HOME) / "spatial-tasks" / benchmark
 
 
@@ -46,9 +43,7 @@ def own_copy_advice(benchmark: str, what: str) -> str:
 
 
 def relative_path(path: str) -> str:
-    """A path from a row or an archive in normal form. Raises ValueError if it could leave its folder."""
-    if plain := _PLAIN_PATH.fullmatch(path):  # As nearly all are, and there are tens of thousands.
-        return plain[1]
+    """Return a path from a row or an archive in normal form. Raise ValueError if it could leave its folder."""
     parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
     if not parts or ".." in parts or "\0" in path or re.match(r"[/\\]|[A-Za-z]:", path) or ":" in parts[0]:
         raise ValueError(f"the path {path!r} does not stay inside the benchmark's folder")

@@ -1,12 +1,13 @@
 """Add a run to a data set's card and to a model's, and leave all else in them as it is."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
 
 from spatial_tasks.analysis.publishing.results import Publication
-from spatial_tasks.analysis.tables import interval, markdown_text, percent
+from spatial_tasks.analysis.tables import count, interval, markdown_text, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 
@@ -57,17 +58,11 @@ def dataset_card(card: str | None, publication: Publication) -> str:
 
 def _row(publication: Publication) -> str:
     summary = publication.summary
-    cells = (
-        *map(markdown_text, (publication.model, publication.task)),
-        *(
-            f"{summary.n:,}",
-            percent(summary.score.mean),
-            interval(summary.score.ci95),
-            percent(summary.means["official_score"]),
-        ),
-        f"[files](./{publication.folder})",
+    figures = count(summary.n), percent(summary.score.mean), interval(summary.score.ci95)
+    cells = map(
+        markdown_text, (publication.model, publication.task, *figures, percent(summary.means["official_score"]))
     )
-    return f"| {' | '.join(cells)} |"
+    return f"| {' | '.join(cells)} | [files](./{publication.folder}) |"
 
 
 def model_card(card: str | None, publication: Publication, *, model_repo: str, results_repo: str, url: str) -> str:
@@ -144,9 +139,7 @@ def _with_entries(card: str, key: str, entries: list[dict[str, Any]]) -> str:
     lines = re.compile(rf"^[\"']?{key}[\"']?\s*:.*\n(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t-].*\n)*", re.MULTILINE)
     header, replaced = lines.subn(lambda _: block, match[2], count=1)
     edited = match[1] + (header if replaced else header + block) + match[3]
-    try:
+    with suppress(SpatialTasksError):
         if _front_matter(edited) == wanted:
             return edited
-    except SpatialTasksError:
-        pass
     return match[1] + yaml.safe_dump(wanted, sort_keys=False, allow_unicode=True) + match[3]  # An unusual layout.

@@ -27,18 +27,10 @@ def browser_data(section: Section, image_bytes: float) -> dict[str, Any]:
     answers: dict[str, list[list[Any]]] = {question.id: [] for question in questions}
     for number, run in enumerate(section.runs):
         for record in sorted(run.records, key=lambda record: record.rotation):
-            answers[record.id].append(
-                [
-                    *(
-                        number,
-                        record.rotation if record.rotations > 1 else None,
-                        text(record.prompt or _as_asked(record)),
-                    ),
-                    *(text(record.target), text(record.response), *record.reading.span, text(_reading(record))),
-                    *(text(outcome(record)), record.score, record.official_score, text(_error_type(record))),
-                    _trace(record, text),
-                ]
-            )
+            asked = [record.rotation if record.rotations > 1 else None, text(record.prompt or _as_asked(record))]
+            read = [text(record.target), text(record.response), *record.reading.span, text(_reading(record))]
+            marks = [text(outcome(record)), record.score, record.official_score, text(_error_type(record))]
+            answers[record.id].append([number, *asked, *read, *marks, _trace(record, text)])
     rows = [
         [
             q.id,

@@ -52,17 +52,10 @@ class Section:
         ]
         conditions = dict.fromkeys(run.first.condition for run in self.runs)
         for condition in {None: None} | conditions:
-            places += [
-                Place(
-                    f"{entry.model} ({condition})" if condition else entry.model,
-                    _KINDS[entry.role],
-                    entry.score,
-                    None,
-                    entry.note,
-                )
-                for entry in published(f"{self.task}_{condition}" if condition else self.task)
-                if entry.role != "chance"
-            ]
+            for entry in published(f"{self.task}_{condition}" if condition else self.task):
+                if entry.role in _KINDS:
+                    name = f"{entry.model} ({condition})" if condition else entry.model
+                    places.append(Place(name, _KINDS[entry.role], entry.score, note=entry.note))
         ending = f" ({scale})" if (scale := _scale(self.reference)) else ""
         places += [
             Place(name.replace("_", " ").capitalize() + ending, "baseline", value)
