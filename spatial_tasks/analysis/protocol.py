@@ -69,7 +69,7 @@ def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[Pro
     if not (differing := [(id_, one, two) for id_, one, two in texts if one != two]):
         return []
     id_, one, two = differing[0]
-    start = max(0, len(os.path.commonprefix([one, two])) - 20)
+    start = max(0, len(os.path.commonprefix([one, two])) - 20)  # noqa: RUF071
     shown = (
         f"{'...' * bool(start)}{text[start : start + 80]}{'...' * (len(text) > start + 80)}" for text in (one, two)
     )

@@ -1,5 +1,6 @@
 """SpatialScore's 2025 edition (Wu et al., arXiv 2505.17012)."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field
@@ -97,7 +98,7 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
 
 
 class SpatialScore2025(Benchmark):
-    breakdowns: ClassVar = {
+    breakdowns: ClassVar[Mapping[str, Sequence[str]]] = {
         "category": (
             "Counting",
             "Object Localization",

@@ -15,7 +15,8 @@ def print_comparison(result: Comparison) -> None:
         print_table(Table("", ["differs in protocol", "A", "B"], rows))
     else:
         say("Nothing that is recorded differs in their protocols.")
-    for name, categories in (("", {result.metric: result}), *result.breakdowns.items()):
+    print_table(Table("", ["", *_COLUMNS], [[result.metric, *difference_cells(result)]]))
+    for name, categories in result.breakdowns.items():
         if rows := [[category, *difference_cells(row)] for category, row in categories.items()]:
             print_table(Table("", [name, *_COLUMNS], rows))
     for ids, words in ((result.gained, "higher"), (result.lost, "lower")):

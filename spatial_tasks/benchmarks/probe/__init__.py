@@ -3,7 +3,7 @@
 The two questions of a pair have the same words, and differ in one picture only.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from PIL import Image, ImageDraw
