@@ -1,38 +1,14 @@
 """Grade a value that has already been read."""
 
-from bisect import bisect_left, bisect_right
 from typing import Literal, get_args
 
 Grading = Literal["exact", "ratio", "mra", "mra_strict"]
 
 # Doubles on purpose. SpatialScore takes 1 minus evenly spaced floats, so an error of exactly 20% or 45%
 # misses its limit. Published scores include that rounding.
-SPATIALSCORE_LIMITS = (
-    0.5,
-    0.44999999999999996,
-    0.4,
-    0.35,
-    0.30000000000000004,
-    0.25,
-    0.19999999999999996,
-    0.15000000000000002,
-    0.10000000000000009,
-    0.050000000000000044,
-)
+SPATIALSCORE_LIMITS = tuple(1 - (0.5 + step * ((0.95 - 0.5) / 9)) for step in range(10))
 # SIBench steps its limits in another way, which gives other doubles, and the error must be strictly below them.
-SIBENCH_LIMITS = (
-    0.5,
-    0.44999999999999996,
-    0.3999999999999999,
-    0.34999999999999987,
-    0.2999999999999998,
-    0.24999999999999978,
-    0.19999999999999973,
-    0.1499999999999997,
-    0.09999999999999964,
-    0.0499999999999996,
-)
-_SPATIALSCORE_RISING, _SIBENCH_RISING = sorted(SPATIALSCORE_LIMITS), sorted(SIBENCH_LIMITS)
+SIBENCH_LIMITS = tuple(1 - (0.5 + step * (0.55 - 0.5)) for step in range(10))
 _GRADINGS = get_args(Grading)
 
 
@@ -45,10 +21,9 @@ def mean_relative_accuracy(*, predicted: float, gold: float, strict: bool = Fals
     if gold == 0:
         return float(predicted == 0)
     error = abs(predicted - gold) / abs(gold)
-    if not error <= 0.5:  # Also where it is not a number.
-        return 0.0
-    missed = bisect_right(_SIBENCH_RISING, error) if strict else bisect_left(_SPATIALSCORE_RISING, error)
-    return (len(SPATIALSCORE_LIMITS) - missed) / len(SPATIALSCORE_LIMITS)
+    if strict:
+        return sum(error < limit for limit in SIBENCH_LIMITS) / len(SIBENCH_LIMITS)
+    return sum(error <= limit for limit in SPATIALSCORE_LIMITS) / len(SPATIALSCORE_LIMITS)
 
 
 def within_ratio(*, predicted: float, gold: float, inclusive: bool = False) -> bool:

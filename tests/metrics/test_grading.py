@@ -4,11 +4,23 @@ from sklearn.metrics import precision_score, recall_score
 
 from spatial_metrics import grade, within_ratio
 from spatial_metrics.classification import macro_scores
-from spatial_metrics.grading import SPATIALSCORE_LIMITS
+from spatial_metrics.grading import SIBENCH_LIMITS, SPATIALSCORE_LIMITS
 
 
 def test_the_limits_are_the_authors_doubles():
     assert tuple(1 - np.linspace(0.5, 0.95, 10)) == SPATIALSCORE_LIMITS
+    assert list(zip(SPATIALSCORE_LIMITS, SIBENCH_LIMITS, strict=True)) == [
+        (0.5, 0.5),
+        (0.44999999999999996, 0.44999999999999996),
+        (0.4, 0.3999999999999999),
+        (0.35, 0.34999999999999987),
+        (0.30000000000000004, 0.2999999999999998),
+        (0.25, 0.24999999999999978),
+        (0.19999999999999996, 0.19999999999999973),
+        (0.15000000000000002, 0.1499999999999997),
+        (0.10000000000000009, 0.09999999999999964),
+        (0.050000000000000044, 0.0499999999999996),
+    ]
 
 
 @pytest.mark.parametrize(
