@@ -20,7 +20,6 @@ CENTIMETRES = {
 
 ASSISTANT_LETTER = re.compile(r"ASSISTANT:\s*\(?([A-Fa-f])")
 _BARE_LETTER = re.compile(r"([A-Fa-f])\.?")
-_BRACKETED = {f"({letter})": letter for letter in "ABCDEF"}  # What the rules below give them, only sooner.
 _CONCLUSION_LINE = re.compile(r"(?i)<conclusion>\s*\(([a-f])\)((?:(?!<conclusion>[^\S\n]*\n).)*)")
 _LETTER_FALLBACKS = (
     re.compile(r"(?i)<conclusion>\s*\(?([a-f])\)?\.?\s*</conclusion>"),
@@ -41,8 +40,7 @@ def strip_tags(text: str) -> str:
 
 def letter(text: str) -> str:
     """The option letter, taken in the end from inside any word. Failing that, the text itself."""
-    if (text := text.strip()) in _BRACKETED:
-        return _BRACKETED[text]
+    text = text.strip()
     if match := _BARE_LETTER.fullmatch(text) or ASSISTANT_LETTER.search(text):
         return match[1].upper()
     for match in _CONCLUSION_LINE.finditer(text):
