@@ -1,7 +1,9 @@
 """Stage 1: plain characters, no markup, and a way back to the reply's own positions."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from itertools import pairwise
 from string import ascii_lowercase, ascii_uppercase
 
 # One character for one, so that positions stay as they are.
@@ -48,14 +50,10 @@ def lowered(text: str) -> str:
 class Text:
     """A part of a folded reply with its markup removed, as `cased` and as `lower`."""
 
-    __slots__ = ("_cuts", "_ends", "_offset", "_source", "cased", "lower")
-
     def __init__(self, folded: str, start: int = 0, end: int | None = None) -> None:
         self._source, self._offset = folded[start:end], start
         self.cased = _MARKUP.sub("", self._source)
         self.lower = lowered(self.cased)
-        self._cuts: tuple[list[int], list[int]] | None = None
-        self._ends: list[int] | None = None
 
     def blank(self, spans: list[tuple[int, int]]) -> None:
         """Replace spans, which may overlap, by empty lines."""
@@ -65,29 +63,22 @@ class Text:
                 pieces += [self.cased[done:start], " " * (end - start - 1) + "\n"]
                 done = end
         self.cased = "".join(pieces) + self.cased[done:]
-        self.lower, self._ends = lowered(self.cased), None
+        self.lower = lowered(self.cased)
+        vars(self).pop("_sentence_ends", None)
 
     def sentence_at(self, position: int) -> tuple[int, int]:
-        ends = self._sentence_ends()
+        ends = self._sentence_ends
         index = min(bisect_right(ends, position), len(ends) - 1)
         return ends[index - 1] if index else 0, ends[index]
 
     def sentences(self, start: int, end: int) -> list[tuple[int, int]]:
         """The sentences between two positions that have anything in them."""
-        ends = self._sentence_ends()
-        spans = []
-        for index in range(bisect_right(ends, start), len(ends)):
-            stop = min(ends[index], end)
-            if self.lower[start:stop].strip():
-                spans.append((start, stop))
-            if (start := stop) >= end:
-                break
-        return spans
+        ends = self._sentence_ends
+        limits = [start, *ends[bisect_right(ends, start) : bisect_left(ends, end)], end]
+        return [(opens, closes) for opens, closes in pairwise(limits) if self.lower[opens:closes].strip()]
 
     def is_emphasised(self, start: int, end: int) -> bool:
         """Whether bold or backticks open just before a span and close just after it."""
-        if len(self.cased) == len(self._source):
-            return False
         start, end = self._in_source(start), self._in_source(end - 1) + 1
         before = self._source[max(0, start - 4) : start].rstrip("([")
         return before.endswith(("**", "`", "__")) and any(mark in self._source[end : end + 25] for mark in "*`_")
@@ -102,17 +93,18 @@ class Text:
     def _in_source(self, position: int) -> int:
         if len(self.cased) == len(self._source):
             return position
-        if self._cuts is None:
-            self._cuts = places, removed = [], [0]
-            for match in _MARKUP.finditer(self._source):
-                places.append(match.start() - removed[-1])
-                removed.append(match.end() - places[-1])
         places, removed = self._cuts
         return position + removed[bisect_right(places, position)]
 
+    @cached_property
+    def _cuts(self) -> tuple[list[int], list[int]]:
+        """List where markup was removed, and how many characters are gone after none, one, two... of those cuts."""
+        places, removed = [], [0]
+        for match in _MARKUP.finditer(self._source):
+            places.append(match.start() - removed[-1])
+            removed.append(match.end() - places[-1])
+        return places, removed
+
+    @cached_property
     def _sentence_ends(self) -> list[int]:
-        if self._ends is None:
-            self._ends = [match.end() for match in _SENTENCE_END.finditer(self.lower)]
-            if not self._ends or self._ends[-1] < len(self.lower):
-                self._ends.append(len(self.lower))
-        return self._ends
+        return sorted({match.end() for match in _SENTENCE_END.finditer(self.lower)} | {len(self.lower)})
