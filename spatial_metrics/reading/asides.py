@@ -63,7 +63,7 @@ def answering_part(folded: str) -> tuple[int, int, str]:
         start = next((turn.end() for turn in _ASSISTANT_TURN.finditer(lower) if _follows_prompt(lower, turn)), 0)
     if (turn := _NEXT_TURN.search(lower, start + 1)) and lower[start : turn.start()].strip():
         end = turn.start()
-    if "<" in lower and (stop := _END_OF_TURN.search(lower, start, end)) and lower[start : stop.start()].strip():
+    if (stop := _END_OF_TURN.search(lower, start, end)) and lower[start : stop.start()].strip():
         end = stop.start()
     if "<" in lower or "think" in lower:
         start, end, unfinished = _outside_reasoning(lower, start, end)
@@ -109,7 +109,7 @@ def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str | 
     instructions = (match.span() for match in _INSTRUCTIONS.find(text.lower, 0, len(text.lower)))
     if spans := [span for span in instructions if not text.lower[max(0, span[0] - 2) : span[0]].strip(" \n.?!:")]:
         text.blank(spans)
-    if options and "\n" in text.lower and (spans := _option_lists(text, options)):
+    if options and (spans := _option_lists(text, options)):
         text.blank(spans)
 
 

@@ -88,7 +88,7 @@ class ChoiceFinder:
 
     def _texts(self, lower: str, start: int, end: int) -> list[Mention]:
         options = self._options
-        words = words_in(lower, start, end) if options.by_first_word else []
+        words = words_in(lower, start, end)
         plain = tuple(word for word, _, _ in words)
         found, done = [], 0
         for index, word in enumerate(plain):

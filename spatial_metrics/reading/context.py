@@ -110,7 +110,7 @@ def _is_denied(before: str, words: list[str]) -> bool:
             return True
         if word not in _GLUE:
             break
-    return not before.isascii() and bool(_DENIED_IN_CHINESE.search(before[-12:]))
+    return bool(_DENIED_IN_CHINESE.search(before[-12:]))
 
 
 def _clause_rank(before: str, words: list[str]) -> Rank | None:
@@ -123,6 +123,6 @@ def _clause_rank(before: str, words: list[str]) -> Rank | None:
             return None if "had to" in before or "forced" in before else Rank.REJECTED
         if word in _EXPLAINING:
             return Rank.ASIDE
-    if not before.isascii() and (clause := _CHINESE_CLAUSE.search(before)):
+    if clause := _CHINESE_CLAUSE.search(before):
         return Rank.REJECTED if clause[1] else Rank.ASIDE
     return None

@@ -18,15 +18,14 @@ class Cues:
             assert word, pattern
             starts_word = f"(?<![a-z]{word[0]})" if word[0].isascii() and word[0][0].isalpha() else ""
             self._all.append((word[0], re.compile(word[0] + starts_word + pattern[word.end() :])))
-        self._english = [(word, pattern) for word, pattern in self._all if word.isascii()]
 
     def find(self, lower: str, start: int, end: int) -> list[re.Match[str]]:
         part = lower[start:end]
         found: list[re.Match[str]] = []
-        for word, pattern in self._english if part.isascii() else self._all:
+        for word, pattern in self._all:
             if word in part:
                 found += pattern.finditer(lower, start, end)
-        return sorted(found, key=re.Match.end) if len(found) > 1 else found
+        return sorted(found, key=re.Match.end)
 
 
 def _after(*words: str) -> str:

@@ -47,7 +47,7 @@ def _in_text(passages: Passages, start: int, end: int) -> Decision:
 def _in_tag(passages: Passages, start: int, end: int) -> Decision | None:
     """The last `<answer>` tag, or the like, that holds an answer."""
     lower = passages.lower
-    for tag in reversed([*cues.TAG.finditer(lower, start, end)][-_MOST_CUES:]) if "<" in lower else ():
+    for tag in reversed([*cues.TAG.finditer(lower, start, end)][-_MOST_CUES:]):
         close = lower.find("</" if tag[1] else "<|end_of", tag.end(), end)
         if mention := _within(passages, tag.end(), end if close < 0 else close):
             return "answer_tag", mention
@@ -137,8 +137,6 @@ def _is_withdrawn(passages: Passages, position: int) -> bool:
 
 def _is_supposed(passages: Passages, position: int) -> bool:
     """ "If we faced north, the answer would be A"."""
-    if "if " not in passages.lower[max(0, position - 200) : position]:
-        return False
     start = max(passages.text.sentence_at(position)[0], position - 200)
     return bool(cues.SUPPOSITION.search(passages.lower, start, position))
 

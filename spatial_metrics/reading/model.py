@@ -28,7 +28,7 @@ class Rank(IntEnum):
     STRESSED = 3  # labelled, in bold, or the result of a sum
 
 
-@dataclass(slots=True)
+@dataclass
 class Mention:
     value: str | float | None
     """None for something that is offered as the answer and is not one: "A or C", or 240 pixels."""

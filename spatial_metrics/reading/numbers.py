@@ -75,7 +75,7 @@ class NumberFinder:
         self._unit, self._counts, self._any_unit = unit, counts, any_unit
 
     def whole(self, reply: str) -> float | None:
-        return self._typed(float(reply)) if len(reply) < 40 and _PLAIN_NUMBER.fullmatch(reply) else None
+        return self._typed(float(reply)) if _PLAIN_NUMBER.fullmatch(reply) else None
 
     def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
         lower = text.lower

@@ -56,7 +56,7 @@ _THEN = re.compile(r"\.?(?: and |,? |-)?")
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
-@dataclass(slots=True)
+@dataclass
 class Quantity:
     value: float
     unit: Unit | None

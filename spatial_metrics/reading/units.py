@@ -2,7 +2,6 @@
 
 import math
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from spatial_metrics.reading.words import any_of
@@ -70,7 +69,6 @@ UNIT = re.compile(
 _PARTS = re.compile(rf"({_RAISED})?({_LENGTH})(?:({_POWER})|({_PER_SECOND}))?")
 
 
-@lru_cache(maxsize=256)
 def unit_of(name: str) -> Unit | None:
     name = name.strip().lower()
     if known := _LENGTHS.get(name) or _OTHERS.get(name):

@@ -55,12 +55,10 @@ class YesNoFinder:
             rank = Rank.STRESSED if match["yes"] or match["no"] else Rank.PLAIN
             found.append(Mention("no" if negative else "yes", match.start(), match.end(), rank, explicit=True))
         found = join_lists(text, found, commas=False)
-        if found:
-            rank_in_context(text, found, start, end, deniable=False)
+        rank_in_context(text, found, start, end, deniable=False)
         if all(mention.rank == Rank.REJECTED for mention in found):
             found = self._restatement(text.lower, start, end)
-            if found:
-                rank_in_context(text, found, start, end, deniable=False)
+            rank_in_context(text, found, start, end, deniable=False)
         return found
 
     def _restatement(self, lower: str, start: int, end: int) -> list[Mention]:
