@@ -10,7 +10,7 @@ from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.quantities import Quantity, quantities
 from spatial_metrics.reading.text import Text
 from spatial_metrics.reading.units import Unit, unit_of
-from spatial_metrics.reading.words import any_of, counted_in, topic_of, word_set, words_in
+from spatial_metrics.reading.words import any_of, counted_in, topic_of, word_set, words_of
 
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,20})?")
 
@@ -132,7 +132,7 @@ class NumberFinder:
 
     def _counts_units(self, lower: str, quantity: Quantity) -> bool:
         """As in "how many miles?"."""
-        unit = {word for word, _, _ in words_in(lower, quantity.start, quantity.end)[1:]}
+        unit = set(words_of(lower[quantity.start : quantity.end])[1:])
         return not unit.isdisjoint(("unit", *topic_of(self.question)))
 
     def _is_working(self, lower: str, quantity: Quantity, before: str, end: int) -> bool:
@@ -159,7 +159,7 @@ class NumberFinder:
         if match := _NONE.search(sentence):
             # "No sofas" says nothing about how many chairs there are.
             counted = counted_in(self.question)
-            following = {word for word, _, _ in words_in(sentence, match.end(), match.end() + 40)}
+            following = set(words_of(sentence[match.end() : match.end() + 40]))
             on_topic = match[0] == "none" or not following.isdisjoint(counted)
             if on_topic or not counted:
                 rank = Rank.PLAIN if on_topic else Rank.ASIDE
@@ -188,7 +188,7 @@ class NumberFinder:
     def _words_around(self, lower: str, mention: Mention, limit: int) -> list[str]:
         after = _CLAUSE.split(lower[mention.end : min(limit, mention.end + 30)])[0]
         before = "" if self._counts else _CLAUSE.split(lower[max(0, mention.start - 30) : mention.start])[-1]
-        return [word for part, most in ((after, 3), (before, 9)) for word, _, _ in words_in(part, 0, len(part))[:most]]
+        return words_of(after)[:3] + words_of(before)[:9]
 
 
 def _unit_nearby(lower: str, quantity: Quantity, before: str) -> Unit | None:

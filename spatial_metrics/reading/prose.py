@@ -7,7 +7,7 @@ from itertools import pairwise
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Decision, Mention, Rank
 from spatial_metrics.reading.passages import Passages, Span, best_of
-from spatial_metrics.reading.words import topic_of, word_set, words_in
+from spatial_metrics.reading.words import topic_of, word_set, words_of
 
 _UNFINISHED = word_set(
     "the a an and or but of to is are with that which because so if in on at from be has then as for by shows"
@@ -139,7 +139,7 @@ def _claim(passages: Passages, sentences: list[Span]) -> Decision:
     claims = [claim for claim, value in zip(claims, firmness, strict=True) if value == firmest]
     topic = set(topic_of(passages.finder.question))
     if topic and not _agree(claims):
-        fits = [len(topic.intersection(word for word, _, _ in words_in(lower, *span))) for _, span in claims]
+        fits = [len(topic.intersection(words_of(lower[start:end]))) for _, (start, end) in claims]
         enough = 0.7 * max(fits)
         claims = [claim for claim, fit in zip(claims, fits, strict=True) if fit >= enough]
         if numeric and enough:

@@ -136,10 +136,14 @@ def words_in(lower: str, start: int, end: int) -> list[tuple[str, int, int]]:
     return found
 
 
+def words_of(lower: str) -> list[str]:
+    """Return the words that `words_in` finds, without their spans."""
+    return [word for word, _, _ in words_in(lower, 0, len(lower))]
+
+
 @lru_cache(maxsize=1024)
 def key_of(phrase: str) -> tuple[str, ...]:
-    lower = lowered(fold(phrase))
-    return tuple(word for word, _, _ in words_in(lower, 0, len(lower)))
+    return tuple(words_of(lowered(fold(phrase))))
 
 
 _SENTENCE_BREAK = re.compile(r"\n|\. (?=[A-Z])")
