@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from spatial_metrics.reading.cues import Cues
-from spatial_metrics.reading.text import Text, fold, lowered
+from spatial_metrics.reading.text import Span, Text, fold, lowered
 
 _STARTS_AN_ERROR = (
     r"lmms_eval_|failed to (?:obtain|get|generate|fetch|connect|process|load|parse)",
@@ -113,7 +113,7 @@ def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str | 
         text.blank(spans)
 
 
-def _option_lists(text: Text, options: Mapping[str, str]) -> list[tuple[int, int]]:
+def _option_lists(text: Text, options: Mapping[str, str]) -> list[Span]:
     """Runs of lines that give the options in order and say nothing about them."""
     runs: list[list[re.Match[str]]] = []
     for line in _LISTED_OPTION.finditer("\n" + text.lower):

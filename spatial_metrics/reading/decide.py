@@ -20,7 +20,7 @@ _WITHDRAWN = tuple(f"{word} " for word in ("wrong", "incorrect", "initial", "fir
 
 def decide(text: Text, finder: Finder) -> Decision:
     passages = Passages(text, finder)
-    if finder.whole(text.cased.strip()) is not None:
+    if passages.whole(0, len(text.lower)) is not None:
         return "bare", passages.best(0, len(text.lower))
     # Some models go on to invent further questions, and answer those too.
     invented = cues.NEXT_QUESTION.search(text.lower, 1)
@@ -64,14 +64,14 @@ def _in_field(passages: Passages, start: int, end: int) -> Decision | None:
     field = fields[-1]
     closers = {"": ",}\n", "[": "]"}.get(field[1][:1], field[1][:1])
     close = min((at for mark in closers if (at := lower.find(mark, field.end(), end)) >= 0), default=end)
-    if passages.finder.numeric and passages.finder.whole(lower[field.end() : close].strip()) is not None:
+    if passages.finder.numeric and passages.whole(field.end(), close) is not None:
         # The unit may be in another field, where only the finder looks.
         return "json_field", best_of(passages.finder.mentions(passages.text, field.end(), close))
     return "json_field", _within(passages, field.end(), close) or Mention(None, start, end)
 
 
 def _within(passages: Passages, start: int, end: int) -> Mention | None:
-    if passages.finder.whole(passages.text.cased[start:end].strip()) is not None:
+    if passages.whole(start, end) is not None:
         return passages.best(start, end)
     return _in_text(passages, start, end)[1]
 

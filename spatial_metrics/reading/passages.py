@@ -3,9 +3,7 @@
 import re
 
 from spatial_metrics.reading.model import Finder, Mention, Rank
-from spatial_metrics.reading.text import Text
-
-Span = tuple[int, int]
+from spatial_metrics.reading.text import Span, Text
 
 LONGEST_STATEMENT = 400
 _HALF_A_RUN_ON = 1000  # Of a sentence over twice this long, only the two ends are read.
@@ -39,6 +37,10 @@ class Passages:
                 found = self.finder.mentions(self.text, start, end)
             self._found[start, end] = found
         return found
+
+    def whole(self, start: int, end: int) -> str | float | None:
+        """Return the value, if the passage is exactly an answer and nothing else."""
+        return self.finder.whole(self.text.cased[start:end].strip())
 
     def best(self, start: int, end: int) -> Mention | None:
         return best_of(self.mentions(start, end))

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Decision, Mention, Rank
-from spatial_metrics.reading.passages import Passages, Span, best_of
+from spatial_metrics.reading.passages import Passages, best_of
+from spatial_metrics.reading.text import Span
 from spatial_metrics.reading.words import topic_of, word_set, words_of
 
 _UNFINISHED = word_set(
@@ -56,7 +57,7 @@ def _approved(passages: Passages, lines: list[re.Match[str]]) -> Mention | None:
 
 def _is_closing_line(passages: Passages, sentences: list[Span]) -> bool:
     """The last line is an answer and nothing else, and does not end a list of such lines."""
-    whole = [passages.finder.whole(passages.text.cased[start:end].strip()) for start, end in sentences[-2:]]
+    whole = [passages.whole(*span) for span in sentences[-2:]]
     on_own_line = "\n" in passages.lower[max(0, sentences[-1][0] - 1) : sentences[-1][0] + 1]
     return len(whole) == 2 and on_own_line and whole[1] is not None and whole[0] in (None, whole[1])
 

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from string import ascii_lowercase, ascii_uppercase
 
+Span = tuple[int, int]
+
 # One character for one, so that positions stay as they are.
 _FOLDED = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width forms
@@ -55,7 +57,7 @@ class Text:
         self.cased = _MARKUP.sub("", self._source)
         self.lower = lowered(self.cased)
 
-    def blank(self, spans: list[tuple[int, int]]) -> None:
+    def blank(self, spans: list[Span]) -> None:
         """Replace spans, which may overlap, by empty lines."""
         pieces, done = [], 0
         for start, end in sorted(spans):
@@ -66,12 +68,12 @@ class Text:
         self.lower = lowered(self.cased)
         vars(self).pop("_sentence_ends", None)
 
-    def sentence_at(self, position: int) -> tuple[int, int]:
+    def sentence_at(self, position: int) -> Span:
         ends = self._sentence_ends
         index = min(bisect_right(ends, position), len(ends) - 1)
         return ends[index - 1] if index else 0, ends[index]
 
-    def sentences(self, start: int, end: int) -> list[tuple[int, int]]:
+    def sentences(self, start: int, end: int) -> list[Span]:
         """The sentences between two positions that have anything in them."""
         ends = self._sentence_ends
         limits = [start, *ends[bisect_right(ends, start) : bisect_left(ends, end)], end]
@@ -87,7 +89,7 @@ class Text:
         """Whether markup was removed just before this position."""
         return self._in_source(position) > self._in_source(position - 1) + 1
 
-    def span_in_reply(self, start: int, end: int) -> tuple[int, int]:
+    def span_in_reply(self, start: int, end: int) -> Span:
         return self._offset + self._in_source(start), self._offset + self._in_source(end - 1) + 1
 
     def _in_source(self, position: int) -> int:
