@@ -62,7 +62,6 @@ class Quantity:
     unit: Unit | None
     start: int
     end: int
-    in_words: bool
     is_range: bool = False
 
 
@@ -90,7 +89,7 @@ def _range_from(low: Quantity, lower: str, end: int) -> Quantity:
         low_value *= low.unit.size / high.unit.size
     if high.value <= low_value:
         return low
-    return Quantity((low_value + high.value) / 2, unit, low.start, high.end, low.in_words, is_range=True)
+    return Quantity((low_value + high.value) / 2, unit, low.start, high.end, is_range=True)
 
 
 def _measure(lower: str, start: int, end: int) -> Quantity | None:
@@ -103,15 +102,10 @@ def _measure(lower: str, start: int, end: int) -> Quantity | None:
     elif quantity.unit.smaller and quantity.value.is_integer() and (then := _THEN.match(lower, quantity.end, end)):
         rest, smaller = _simple(lower, then.end(), end), unit_of(quantity.unit.smaller)
         if rest and smaller and 0 < rest.value * smaller.size < quantity.unit.size:
-            if rest.unit == smaller:
-                quantity.value, quantity.end = quantity.value + rest.value * smaller.size / quantity.unit.size, rest.end
-            elif (
-                not rest.unit
-                and not then[0].strip()
-                and not lower[rest.end : rest.end + 2].strip(" .,;)}\n。tl高长宽远左右")
-            ):
+            is_last = not lower[rest.end : rest.end + 2].strip(" .,;)}\n。tl高长宽远左右")
+            if rest.unit == smaller or (not rest.unit and not then[0].strip() and is_last):
                 # In 1米8 the digit is tenths.
-                tenths = lower[quantity.end - 1] == "米" and rest.value < 10
+                tenths = not rest.unit and lower[quantity.end - 1] == "米" and rest.value < 10
                 part = rest.value / 10 if tenths else rest.value * smaller.size / quantity.unit.size
                 quantity.value, quantity.end = quantity.value + part, rest.end
     return quantity
@@ -128,21 +122,18 @@ def _simple(lower: str, start: int, end: int) -> Quantity | None:
         return None
     in_words = bool(match["words"] or match["part"] or match["chinese"] or match["article"])
     unit = UNIT.match(lower, match.end(), end)
-    if (
-        unit
-        and unit[1] in "'\""
-        and (in_words or lower[start - 1 : start] == unit[1] or _in_quotes(lower, start, unit))
-    ):
+    if unit and unit[1] in "'\"" and (in_words or _closes_quotation(lower, start, unit[1])):
         unit = None
     if not unit and (match["article"] or (match["part"] and match["parts"] in ("a", "an") and match["part"] != "half")):
         return None
     value = -value if match["sign"] else value
-    return Quantity(value, unit_of(unit[1]) if unit else None, start, (unit or match).end(), in_words)
+    return Quantity(value, unit_of(unit[1]) if unit else None, start, (unit or match).end())
 
 
-def _in_quotes(lower: str, start: int, unit: re.Match[str]) -> bool:
-    """Whether a mark that could mean inches closes a quotation."""
-    return unit[1] == '"' and lower.count('"', max(0, start - 200), start) % 2 == 1 and lower[start - 1] != "'"
+def _closes_quotation(lower: str, start: int, mark: str) -> bool:
+    """Tell whether a mark that could mean feet or inches closes a quotation that holds the number at `start`."""
+    is_open = mark == '"' and lower.count('"', max(0, start - 200), start) % 2 == 1
+    return lower[start - 1 : start] == mark or (is_open and lower[start - 1] != "'")
 
 
 def _value(match: re.Match[str]) -> float:
