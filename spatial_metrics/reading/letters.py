@@ -5,7 +5,7 @@ import re
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.options import Options
 from spatial_metrics.reading.text import Text
-from spatial_metrics.reading.words import any_of
+from spatial_metrics.reading.words import ORDINALS, any_of
 
 # Not part of a word, an abbreviation or a formula: 3-D, °C, A/C unit, L-shaped, U.S.A., P(A), A = 5.
 _CAPITAL = re.compile(
@@ -27,8 +27,8 @@ _VERBS_AND_LINKS = any_of(
     "after before instead now too from by not"
 )
 _AFTER_A_LETTER = re.compile(rf" (?:{_VERBS_AND_LINKS}|[a-z]+s (?:the|that|to|with|you))\b")
-_BY_POSITION = re.compile(r"(first|second|third|fourth|fifth|sixth|last) (?:option|choice)\b")
-_POSITIONS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "sixth": 5, "last": -1}
+_POSITIONS = {word: index for index, word in enumerate(ORDINALS)} | {"last": -1}
+_BY_POSITION = re.compile(rf"({'|'.join(_POSITIONS)}) (?:option|choice)\b")
 
 
 def find_letters(text: Text, options: Options, start: int, end: int) -> list[Mention]:

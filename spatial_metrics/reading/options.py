@@ -10,15 +10,14 @@ from typing import TypeVar
 
 from spatial_metrics.reading.quantities import Quantity, quantities
 from spatial_metrics.reading.text import fold, lowered
-from spatial_metrics.reading.words import DIRECTIONS, RELATIONS, key_of
+from spatial_metrics.reading.words import DIRECTIONS, ORDINALS, RELATIONS, key_of
 
 _NAMED_BY_LETTER = re.compile(r"(?:[A-Za-z]+ )?([A-Z])(?: is [a-z ]+)?\.?")
 _ARTICLE = re.compile(r"[Aa] (?!is\b|and\b|or\b|to\b)(?=[a-z])")
 _ALTERNATIVES = re.compile(r"[a-z ]+(?:/[a-z ]+)+")
 
 Key = tuple[str, ...]
-_ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth", "sixth")
-_ORDINALS = dict(zip("123456", _ORDINAL_WORDS, strict=True))
+_ORDINALS = dict(zip("123456", ORDINALS, strict=True))
 _K = TypeVar("_K")
 
 
@@ -128,15 +127,12 @@ def _keys(text: str) -> list[Key]:
         text = text[article.end() :]
     parts = text.split("/") if _ALTERNATIVES.fullmatch(text.lower()) else [text]
     keys = [key for part in parts if (key := key_of(part))]
+    pairs = [key for key in keys if len(key) == 2]
     # "Front-left" is also "left front". A sequence such as "left, right" is not its own reverse.
-    turned = [
-        key[::-1] for key in keys if len(key) == 2 and DIRECTIONS.issuperset(key) and not re.search(",|then", text)
-    ]
+    turned = [pair[::-1] for pair in pairs if DIRECTIONS.issuperset(pair) and not re.search(",|then", text)]
     # "Image 2" is also "the second image".
-    counted = [(_ORDINALS[key[1]], key[0]) for key in keys if len(key) == 2 and key[1] in _ORDINALS]
-    numbered = [
-        (key[1], str(_ORDINAL_WORDS.index(key[0]) + 1)) for key in keys if len(key) == 2 and key[0] in _ORDINAL_WORDS
-    ]
+    counted = [(_ORDINALS[number], thing) for thing, number in pairs if number in _ORDINALS]
+    numbered = [(thing, str(ORDINALS.index(ordinal) + 1)) for ordinal, thing in pairs if ordinal in ORDINALS]
     return keys + turned + counted + numbered
 
 

@@ -96,6 +96,7 @@ _PAIRS = {
     **{(less, "height"): "shorter" for less in ("lesser", "smaller", "fewer")},
 }
 
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 DIRECTIONS = word_set(
     "left right front behind above below up down forward backward north south east west northeast northwest "
     "southeast southwest clockwise counterclockwise upper lower top bottom"
