@@ -72,11 +72,8 @@ def read_answer(
         if asides.reasoning_is_unfinished(reply.lower()):
             return Reading(None, "cut_off", (0, 0))
         tail = read_answer(reply[skipped:], kind, options, unit, question)
-        return (
-            tail
-            if tail.value is None
-            else Reading(tail.value, tail.rule, (tail.span[0] + skipped, tail.span[1] + skipped))
-        )
+        shift = 0 if tail.value is None else skipped
+        return Reading(tail.value, tail.rule, (tail.span[0] + shift, tail.span[1] + shift))
 
     if (value := finder.whole(reply.strip())) is not None:
         start = len(reply) - len(reply.lstrip())

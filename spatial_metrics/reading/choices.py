@@ -129,14 +129,8 @@ class ChoiceFinder:
 
     def _comparison(self) -> str | None:
         """What the question asks which option is, or else what all the options say: "A is closer"."""
-        return next(
-            (
-                word
-                for word in (*topic_of(self.question), *self._options.shared)
-                if word in RELATIONS and word not in DIRECTIONS
-            ),
-            None,
-        )
+        words = (*topic_of(self.question), *self._options.shared)
+        return next((word for word in words if word in RELATIONS and word not in DIRECTIONS), None)
 
     def _follow_the_comparison(self, lower: str, found: list[Mention]) -> None:
         """Asked which is closer, "the sofa is closest" stands out, and "the sofa is farther" is no answer."""
@@ -164,10 +158,8 @@ class ChoiceFinder:
         breaks = [start, *(match.start() for match in _CLAUSE_BREAK.finditer(lower, start, end)), end]
         fits = []
         for mention in rivals:
-            opens, closes = (
-                max(at for at in breaks if at <= mention.start),
-                min(at for at in breaks if at >= mention.end),
-            )
+            opens = max(at for at in breaks if at <= mention.start)
+            closes = min(at for at in breaks if at >= mention.end)
             fits.append(len(topic.intersection(word for word, _, _ in words_in(lower, opens, closes))))
         best = [mention for mention, fit in zip(rivals, fits, strict=True) if fit == max(fits)]
         if len({mention.value for mention in best}) == 1:

@@ -49,12 +49,8 @@ def _capital(text: Text, options: Options, at: int, start: int) -> Mention | Non
             return Mention(named, at, at + 1) if (named := options.named.get(letter)) else None
         if label is None and not (opens and after in ("", *".:\n}<")):
             return None
-        if (
-            label
-            and letter == "A"
-            and (opens or before.endswith(": "))
-            and _is_article(text, at, options.text_of[label])
-        ):
+        starts_with_a = letter == "A" and (opens or before.endswith(": "))
+        if label and starts_with_a and _is_article(text, at, options.text_of[label]):
             return None
     return Mention(label, at, at + 1, Rank.STRESSED, explicit=True)
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from itertools import pairwise
 
 from spatial_metrics.reading.context import join_lists, rank_in_context
 from spatial_metrics.reading.distractors import is_distractor
@@ -176,9 +175,10 @@ class NumberFinder:
         topic = topic_of(self.question)
         sides = [side for side in _SIDES if not side.isdisjoint(topic)]
         asked = counted_in(self.question) if self._counts else sides[0] if len(sides) == 1 else ()
+        limits = [mention.start for mention in plain[1:]] + [end]
         about_it = [
             mention
-            for mention, limit in zip(plain, [*(after.start for _, after in pairwise(plain)), end], strict=True)
+            for mention, limit in zip(plain, limits, strict=True)
             if any(word in asked for word in self._words_around(lower, mention, limit))
         ]
         kept = about_it or [mention for mention in plain if mention.explicit] or plain

@@ -115,12 +115,8 @@ def concluded(passages: Passages, sentences: list[Span]) -> Mention | None:
 def _claim(passages: Passages, sentences: list[Span]) -> Decision:
     """With no cue at all: the one answer that is put forward, or the sentence that puts one forward most firmly."""
     lower, numeric = passages.lower, passages.finder.numeric
-    if (
-        len(sentences) > 1
-        and not numeric
-        and _explains(passages, sentences[1])
-        and not _explains(passages, sentences[0])
-    ):
+    is_explained = len(sentences) > 1 and _explains(passages, sentences[1])
+    if is_explained and not numeric and not _explains(passages, sentences[0]):
         thesis = passages.best(*sentences[0])
         if thesis and thesis.value and thesis.rank >= Rank.PLAIN:
             return "main_claim", thesis
@@ -171,9 +167,8 @@ def _survives_cut(passages: Passages, rule: str, mention: Mention, sentences: li
     """The answer was given before the cut: in the first sentence, or as the last finished conclusion."""
     if len(sentences) < 2 or mention.rank < Rank.PLAIN:
         return False
-    if cues.PLANS_MORE.search(
-        passages.lower, sentences[1][0] if rule != "concluded" else sentences[-1][0], sentences[-1][1]
-    ):
+    following = sentences[-1] if rule == "concluded" else sentences[1]
+    if cues.PLANS_MORE.search(passages.lower, following[0], sentences[-1][1]):
         return False
     if rule == "concluded":
         return sentences[-2][0] <= mention.start < sentences[-2][1]
