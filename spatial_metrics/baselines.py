@@ -31,14 +31,14 @@ class BestConstant(NamedTuple):
 
 
 def chance(questions: Sequence[Question]) -> float:
-    """The expected score of uniform guessing. Open questions score 0."""
+    """Return the expected score of uniform guessing. Open questions score 0."""
     return math.fsum(
         1 / len(question.options) if question.options else 0.5 * (question.kind == "yesno") for question in questions
     ) / len(questions)
 
 
 def best_constant(questions: Sequence[Question]) -> BestConstant:
-    """The score of always giving one answer per kind of question and unit.
+    """Return the score of always giving one answer per kind of question and unit.
 
     Each answer is the best of that kind's golds, picked with hindsight on these same questions.
     """

@@ -12,7 +12,7 @@ class MacroScores(NamedTuple):
 
 
 def macro_scores(pairs: Iterable[tuple[Hashable, Hashable]], labels: Sequence[Hashable]) -> MacroScores:
-    """Means over `labels`, from `(gold, predicted)` pairs.
+    """Return the mean precision and recall over `labels`, and their F1, from `(gold, predicted)` pairs.
 
     F1 is the harmonic mean of the two macro means, not the mean of one F1 per label. A label that is never
     predicted has precision 0, and one that is never the gold has recall 0.

@@ -13,7 +13,7 @@ _GRADINGS = get_args(Grading)
 
 
 def mean_relative_accuracy(*, predicted: float, gold: float, strict: bool = False) -> float:
-    """Share of the tolerances 5%, 10%, ..., 50% that the prediction meets.
+    """Return the share of the tolerances 5%, 10%, ..., 50% that the prediction meets.
 
     The limits are SpatialScore's (and VSI-Bench's), or with `strict` SIBench's, where a tie misses.
     The error is relative to the gold's magnitude. A gold of zero is matched only by zero.
@@ -27,7 +27,7 @@ def mean_relative_accuracy(*, predicted: float, gold: float, strict: bool = Fals
 
 
 def within_ratio(*, predicted: float, gold: float, inclusive: bool = False) -> bool:
-    """Whether the two differ by less than a factor of 2, or by at most 2 if `inclusive`.
+    """Tell whether the two differ by less than a factor of 2, or by at most 2 if `inclusive`.
 
     Zero matches only zero, and opposite signs never match.
     """

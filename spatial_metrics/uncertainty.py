@@ -30,7 +30,7 @@ class Difference(Estimate):
 
 
 def estimate_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None = None) -> Estimate:
-    """The mean of scores from 0 to 1, with a cluster-robust standard error and a 95% interval.
+    """Return the mean of scores from 0 to 1, with a cluster-robust standard error and a 95% interval.
 
     The interval is Wilson's, at the number of independent questions that would give the same error, with
     Student's t for the number of clusters. It stays within 0 and 1 and keeps a width at 0% and 100%.
@@ -71,7 +71,7 @@ def paired_difference(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjustment, which bounds the chance of any false finding among tests that may depend on each other."""
+    """Adjust p-values by Holm's method, which bounds the chance of any false finding, even among dependent tests."""
     adjusted, highest = [0.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = highest = max(highest, min(1.0, p_values[index] * (len(p_values) - rank)))
@@ -85,7 +85,7 @@ def _checked(scores: Sequence[float]) -> Sequence[float]:
 
 
 def _effective_clusters(groups: list[_Cluster]) -> float:
-    """Kish's count, in which a few large clusters among many small ones count for fewer."""
+    """Return Kish's count of clusters, in which a few large ones among many small ones count for fewer."""
     return sum(size for size, _ in groups) ** 2 / sum(size**2 for size, _ in groups)
 
 

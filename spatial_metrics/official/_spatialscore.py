@@ -39,7 +39,7 @@ def strip_tags(text: str) -> str:
 
 
 def letter(text: str) -> str:
-    """The option letter, taken in the end from inside any word. Failing that, the text itself."""
+    """Return the option letter, as a last resort from inside any word. Failing that, return the text itself."""
     text = text.strip()
     if match := _BARE_LETTER.fullmatch(text) or ASSISTANT_LETTER.search(text):
         return match[1].upper()
@@ -53,7 +53,7 @@ def letter(text: str) -> str:
 
 
 def yes_no(text: str) -> str:
-    """ "yes" or "no", where any affirming word beats any denial. Failing that, the text itself."""
+    """Return "yes" or "no", where any affirming word beats any denial. Failing that, return the text itself."""
     if match := ASSISTANT_LETTER.search(text) or _CONCLUSION_YES_NO.search(text):
         return match[1].lower()
     text = strip_tags(text).lower()
@@ -63,7 +63,7 @@ def yes_no(text: str) -> str:
 
 
 def macro_arguments(text: str, name: str) -> Iterator[str]:
-    r"""What each `\name{...}` holds, up to the first closing brace."""
+    r"""Yield what each `\name{...}` holds, up to the first closing brace."""
     opening, end = f"\\{name}{{", 0
     while (start := text.find(opening, end)) >= 0 and (end := text.find("}", start)) >= 0:
         yield text[start + len(opening) : end]

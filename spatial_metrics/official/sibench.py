@@ -15,7 +15,7 @@ _UNREADABLE = -1.0
 
 
 def score(reply: str, *, gold: str, answer_type: str) -> float:
-    """`answer_type` is the row's `type`: MCQ, YN, Number or Number_Int."""
+    """Score a reply by the rule for its `answer_type`, which is the row's `type`: MCQ, YN, Number or Number_Int."""
     if answer_type not in ("MCQ", "YN", "Number", "Number_Int"):
         raise ValueError(f"Unknown answer type {answer_type!r}. Use MCQ, YN, Number or Number_Int.")
     if reply in _MISSING:
@@ -49,11 +49,11 @@ def _shortened(text: str) -> str:
 
 
 def _is_tuple(text: str) -> bool:
-    """To Python "1,200" is a pair, on which the authors' arithmetic crashes."""
+    """Tell whether Python takes the text for a tuple, as it does "1,200". The authors' arithmetic crashes on one."""
     return "," in text and all(_NUMBER.fullmatch(part.strip()) for part in text.split(","))
 
 
 def _number(text: str) -> float:
-    """The authors evaluate the text as Python. This accepts what Python would take for one decimal number."""
+    """Parse what Python would take for one decimal number, since the authors evaluate the text as Python."""
     text = text.strip()
     return float(text) if _NUMBER.fullmatch(text) and not _LEADING_ZERO.fullmatch(text) else _UNREADABLE

@@ -23,7 +23,7 @@ _LENGTH_MARKS = ("m", "inch", "ft", "foot", "feet")
 
 
 def score(reply: str, *, gold: str, question_type: str, source: str) -> float:
-    """The repository's score. `gold`, `question_type` and `source` are as the authors' row has them."""
+    """Score a reply as the repository does. `gold`, `question_type` and `source` are as the authors' row has them."""
     reply = reply.strip()
     if question_type == "multi-choice":
         return float(common.letter(reply).lower() == common.letter(gold).lower())
@@ -42,7 +42,7 @@ def score(reply: str, *, gold: str, question_type: str, source: str) -> float:
 
 
 def paper_score(reply: str, *, gold: str, question_type: str, source: str) -> float:
-    """As `score`, but VSI-Bench's open questions are right within a factor of 2.
+    """Score a reply as `score` does, but take VSI-Bench's open questions as right within a factor of 2.
 
     That is the rule of the first released script (58f9f0d). MRA replaced it after the paper's tables appeared.
     """
@@ -56,7 +56,7 @@ def _is_length(gold: str) -> bool:
 
 
 def _number(text: str) -> float:
-    """The first number, with no sign and no unit. Unreadable text counts as 0."""
+    """Return the first number, with no sign and no unit. Unreadable text counts as 0."""
     if common.ASSISTANT_LETTER.search(text):
         return 0.0
     if match := _CONCLUSION_INTEGER.search(text):
@@ -79,7 +79,10 @@ def _number(text: str) -> float:
 
 
 def _centimetres(text: str) -> float | None:
-    """The value and the unit are found separately, so they may come from different places."""
+    """Return the text's length in centimetres, or None if it gives no value or no unit.
+
+    The value and the unit are found separately, so they may come from different places.
+    """
     text = common.strip_tags(text)
     quantity = next(filter(None, (pattern.search(text) for pattern in _QUANTITIES)), None)
     value, unit = quantity.groups() if quantity else (None, None)

@@ -34,7 +34,7 @@ def score(
     task: str = "",
     sub_task: str = "",
 ) -> float:
-    """The keyword arguments are as the authors' row has them.
+    """Score a reply as the repository does. The keyword arguments are as the authors' row has them.
 
     The authors leave an empty reply out of the mean. Here it scores 0, so that every run has one denominator.
     """
@@ -67,7 +67,7 @@ def _strip_tags(text: str) -> str:
 
 
 def _last_number(text: str) -> str:
-    """Without its sign. Failing that, the largest number word, or the text itself."""
+    """Return the last number without its sign. Failing that, return the largest number word, or the text itself."""
     text = _strip_tags(text)
     if numbers := common.NUMBER.findall(text):
         return str(numbers[-1])

@@ -51,7 +51,7 @@ _INSTRUCTIONS = Cues(
 
 
 def answering_part(folded: str) -> tuple[int, int, str]:
-    """Where the model speaks to the user, or the reason why it never does."""
+    """Return where the model starts and stops speaking to the user, and the reason if it never does."""
     lower = lowered(folded)
     head = lower[:150]
     if _ERROR.match(lower) or _ERROR_WITHIN.search(head) or any(map(head.__contains__, _ERROR_WORDS)):
@@ -81,7 +81,7 @@ def reasoning_is_unfinished(lower: str) -> bool:
 
 
 def _follows_prompt(lower: str, turn: re.Match[str]) -> bool:
-    """False for a turn in a conversation that the model made up after answering."""
+    """Tell whether a turn follows the prompt, and is not in a conversation that the model made up after answering."""
     user = _NEXT_TURN.search(lower, 0, min(turn.start(), 2000))
     return not user or "system" in lower[:20] or not lower[: user.start()].strip()
 
@@ -114,7 +114,7 @@ def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str | 
 
 
 def _option_lists(text: Text, options: Mapping[str, str]) -> list[Span]:
-    """Runs of lines that give the options in order and say nothing about them."""
+    """Find the runs of lines that give the options in order and say nothing about them."""
     runs: list[list[re.Match[str]]] = []
     for line in _LISTED_OPTION.finditer("\n" + text.lower):
         if line[2].strip(" .\r") != options.get(line[1].upper(), "\n").lower().strip(" ."):

@@ -128,12 +128,15 @@ class ChoiceFinder:
         return found
 
     def _comparison(self) -> str | None:
-        """What the question asks which option is, or else what all the options say: "A is closer"."""
+        """Return the comparison that the question asks about, or else the one that all options make: "A is closer"."""
         words = (*topic_of(self.question), *self._options.shared)
         return next((word for word in words if word in RELATIONS and word not in DIRECTIONS), None)
 
     def _follow_the_comparison(self, lower: str, found: list[Mention]) -> None:
-        """Asked which is closer, "the sofa is closest" stands out, and "the sofa is farther" is no answer."""
+        """Rank each mention by whether the reply says of it what the question asks.
+
+        Asked which is closer, "the sofa is closest" stands out, and "the sofa is farther" is no answer.
+        """
         asked = self._comparison()
         if not asked or asked in self._options.by_first_word:
             return
@@ -150,7 +153,10 @@ class ChoiceFinder:
                     return
 
     def _prefer_the_clause_asked_about(self, lower: str, found: list[Mention], start: int, end: int) -> None:
-        """Asked about the camera, "the scene slides left because the camera moves right" says right."""
+        """Rank first, of two rival options, the one whose clause has more of the question's words.
+
+        Asked about the camera, "the scene slides left because the camera moves right" says right.
+        """
         rivals = [mention for mention in found if mention.rank > Rank.REJECTED]
         if len({mention.value for mention in rivals}) != 2 or any(m.rank == Rank.STRESSED for m in rivals):
             return
@@ -172,7 +178,7 @@ class ChoiceFinder:
 
 
 def _rank_of_text(lower: str, key: Key, start: int, end: int, sentence_start: int) -> Rank | None:
-    """None where the words have another sense."""
+    """Rank a mention of an option's text, or return None where the words have another sense."""
     before = lower[max(sentence_start, start - 30) : start]
     if key[-1] not in DIRECTIONS:
         return Rank.ASIDE if _LANDMARK.search(before) else Rank.PLAIN
@@ -183,7 +189,7 @@ def _rank_of_text(lower: str, key: Key, start: int, end: int, sentence_start: in
 
 
 def _merged(lower: str, letters: list[Mention], texts: list[Mention]) -> list[Mention]:
-    """One mention for "(B) the table" or "the table (B)". Where the two disagree, the label counts."""
+    """Make one mention of "(B) the table" or "the table (B)". Where the two disagree, the label counts."""
     merged: list[Mention] = []
     for mention in sorted(letters + texts, key=lambda mention: (mention.start, -mention.end)):
         last = merged[-1] if merged else None

@@ -29,7 +29,7 @@ class Cues:
 
 
 def _after(*words: str) -> str:
-    """Matches where the word just matched follows one of these."""
+    """Return a pattern that matches where the text so far ends in one of these phrases."""
     return "(?:" + "|".join(f"(?<={word})" for word in words) + ")"
 
 

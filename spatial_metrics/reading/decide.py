@@ -45,7 +45,7 @@ def _in_text(passages: Passages, start: int, end: int) -> Decision:
 
 
 def _in_tag(passages: Passages, start: int, end: int) -> Decision | None:
-    """The last `<answer>` tag, or the like, that holds an answer."""
+    """Read the last `<answer>` tag, or the like, that holds an answer."""
     lower = passages.lower
     for tag in reversed([*cues.TAG.finditer(lower, start, end)][-_MOST_CUES:]):
         close = lower.find("</" if tag[1] else "<|end_of", tag.end(), end)
@@ -56,7 +56,7 @@ def _in_tag(passages: Passages, start: int, end: int) -> Decision | None:
 
 
 def _in_field(passages: Passages, start: int, end: int) -> Decision | None:
-    """The last JSON field named "answer", or the like."""
+    """Read the last JSON field named "answer", or the like."""
     lower = passages.lower
     patterns = (cues.FIELD, cues.NUMERIC_FIELD) if passages.finder.numeric else (cues.FIELD,)
     if "{" not in lower or not (fields := next(filter(None, ([*p.finditer(lower, start, end)] for p in patterns)), [])):
@@ -77,7 +77,7 @@ def _within(passages: Passages, start: int, end: int) -> Mention | None:
 
 
 def _stated(passages: Passages, start: int, end: int) -> Decision | None:
-    """The last box, "the answer is B" or "B is correct"."""
+    """Read the last box, "the answer is B" or "B is correct"."""
     lower, weak = passages.lower, None
     for position, cue_start, rule in _cues_from_the_end(passages, start, end)[:_MOST_CUES]:
         if rule == "boxed":
@@ -130,19 +130,19 @@ def _before_endorsement(passages: Passages, position: int, start: int) -> Mentio
 
 
 def _is_withdrawn(passages: Passages, position: int) -> bool:
-    """As in "my first answer was A", or "you might think the answer is A"."""
+    """Tell whether the reply disowns a cue, as in "my first answer was A" or "you might think the answer is A"."""
     before = passages.lower[max(0, position - 30) : position]
     return before.endswith(_WITHDRAWN) or bool(FIRST_IMPRESSION.search(before.rpartition(".")[2].rpartition(",")[2]))
 
 
 def _is_supposed(passages: Passages, position: int) -> bool:
-    """ "If we faced north, the answer would be A"."""
+    """Tell whether a cue follows a supposition, as in "if we faced north, the answer would be A"."""
     start = max(passages.text.sentence_at(position)[0], position - 200)
     return bool(cues.SUPPOSITION.search(passages.lower, start, position))
 
 
 def _corrected(passages: Passages, start: int, end: int) -> Decision | None:
-    """What follows the last "wait" or "actually"."""
+    """Read the answer that follows the last "wait" or "actually"."""
     if end - start < 6 or not (corrections := cues.CORRECTION.find(passages.lower, start, end)):
         return None
     sentences = passages.text.sentences(corrections[-1].end(), end)
@@ -154,7 +154,7 @@ def _corrected(passages: Passages, start: int, end: int) -> Decision | None:
 
 
 def _opening(passages: Passages, start: int, end: int) -> Decision | None:
-    """An answer that stands by itself at the start of the reply."""
+    """Read an answer that stands by itself at the start of the reply."""
     lower, (start, stop) = passages.lower, passages.statement_after(start, end)
     if not (mention := passages.leading(start, stop)):
         return None

@@ -30,7 +30,7 @@ _COORDINATES = re.compile(r"[(\[] ?-?[\d.]{1,25}(?:, ?-?[\d.]{1,25}){1,9} ?[)\]]
 
 
 def is_distractor(lower: str, quantity: Quantity, before: str, question: str) -> bool:
-    """`before` is the last few words of the sentence before the quantity."""
+    """Tell whether a quantity is no amount. `before` is the last few words of the sentence before it."""
     start, end = quantity.start, quantity.end
     if _NOT_THE_VALUE.search(before):
         return True
@@ -49,7 +49,10 @@ def is_distractor(lower: str, quantity: Quantity, before: str, question: str) ->
 
 
 def _is_list_mark(lower: str, start: int, end: int) -> bool:
-    """At the very start of a reply, "4. They stand by the table" is an answer, unless a "5." follows."""
+    """Tell whether a number marks an item of a list.
+
+    At the very start of a reply, "4. They stand by the table" is an answer, unless a "5." follows.
+    """
     mark, indent = lower[start:end], lower[max(0, start - 9) : start].rpartition("\n")[2]
     if not mark.isdecimal() or indent.strip() or not _LIST_MARK.match(lower, end):
         return False

@@ -65,7 +65,7 @@ def _is_article(text: Text, at: int, own_text: str) -> bool:
 
 
 def _small(text: Text, options: Options, start: int, end: int) -> list[Mention]:
-    """A small letter counts only in brackets, after "option", or at the start."""
+    """Find the labels in small letters, which count only in brackets, after "option", or at the start."""
     found = []
     for match in [*_SMALL.finditer(text.lower, start, end)] or filter(
         None, [_SMALL_FIRST.match(text.lower, start, end)]

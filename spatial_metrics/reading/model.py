@@ -50,7 +50,7 @@ class Finder(Protocol):
     question: str
 
     def whole(self, reply: str) -> str | float | None:
-        """The value, if the reply is exactly an answer and nothing else."""
+        """Return the value, if the reply is exactly an answer and nothing else."""
 
     def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
-        """The ranked mentions in a sentence, or in the part of one that follows a cue, in order."""
+        """Return the ranked mentions in a sentence, or in the part of one that follows a cue, in order."""

@@ -69,7 +69,7 @@ class NumberFinder:
     numeric = True
 
     def __init__(self, unit: Unit | None, question: str, *, counts: bool, any_unit: bool) -> None:
-        """With no `unit` to convert to, `any_unit` says whether "3 m" may be read as 3."""
+        """Set what to look for. With no `unit` to convert to, `any_unit` says whether "3 m" may be read as 3."""
         self.question = question
         self._unit, self._counts, self._any_unit = unit, counts, any_unit
 
@@ -108,7 +108,10 @@ class NumberFinder:
         return Mention(value, quantity.start, quantity.end, rank, explicit=not quantity.is_range)
 
     def _is_another_kind(self, lower: str, quantity: Quantity, before: str, end: int) -> bool:
-        """Where a measure is asked for, "3 tiles" is not one, and "half" alone is no count or measure."""
+        """Tell whether a quantity with no unit is of another kind than the one asked for.
+
+        Where a measure is asked for, "3 tiles" is not one, and "half" alone is no count or measure.
+        """
         if quantity.unit:
             return False
         if lower.startswith("half", quantity.start) and quantity.value < 1:
@@ -117,7 +120,7 @@ class NumberFinder:
         return bool(measures and _COUNTS_A_THING.match(lower, quantity.end, end))
 
     def _value(self, lower: str, quantity: Quantity, before: str) -> float | None:
-        """In the unit asked for. None if it measures something else, as pixels do."""
+        """Return the quantity in the unit asked for, or None if it measures something else, as pixels do."""
         value, unit = quantity.value, quantity.unit
         if self._unit and (unit := unit or _unit_nearby(lower, quantity, before)):
             if unit.dimension != self._unit.dimension:
@@ -130,7 +133,7 @@ class NumberFinder:
         return self._typed(value) if math.isfinite(value) else None
 
     def _counts_units(self, lower: str, quantity: Quantity) -> bool:
-        """As in "how many miles?"."""
+        """Tell whether the quantity's unit is the thing to be counted, as in "how many miles?"."""
         unit = set(words_of(lower[quantity.start : quantity.end])[1:])
         return not unit.isdisjoint(("unit", *topic_of(self.question)))
 
@@ -168,7 +171,10 @@ class NumberFinder:
         return []
 
     def _prefer_the_thing_asked(self, lower: str, found: list[Mention], end: int) -> None:
-        """Of "4 chairs around 1 table", the chairs if chairs were asked for. And a point beats a range."""
+        """Lower the rank of the mentions that are not about the thing asked for.
+
+        Of "4 chairs around 1 table", the chairs count if chairs were asked for. A point also beats a range.
+        """
         plain = [mention for mention in found if mention.rank == Rank.PLAIN]
         if len(plain) < 2:
             return
@@ -199,7 +205,7 @@ def _unit_nearby(lower: str, quantity: Quantity, before: str) -> Unit | None:
 
 
 def _without_restatements(lower: str, found: list[Mention]) -> list[Mention]:
-    """Of "2 m (6.6 ft)", the first counts."""
+    """Drop each mention that restates the one before it. Of "2 m (6.6 ft)", the first counts."""
     kept = found[:1]
     for mention in found[1:]:
         last = kept[-1]

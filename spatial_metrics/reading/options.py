@@ -44,18 +44,18 @@ class Options:
 
     @cached_property
     def named(self) -> dict[str, str | None]:
-        """For options such as "Point A": the label of the option that each letter names."""
+        """Map each letter that names an option, as in "Point A", to that option's label."""
         names = {label: _NAMED_BY_LETTER.fullmatch(text) for label, text in self._texts.items()}
         return _unambiguous([(name[1], label) for label, name in names.items() if name])
 
     @cached_property
     def amounts(self) -> dict[str, Quantity]:
-        """The options that are one quantity and nothing else. They are found by value, not by their words."""
+        """Return the options that are one quantity and nothing else. They are found by value, not by their words."""
         return {label: amount for label, text in self.text_of.items() if (amount := _amount(text))}
 
     @cached_property
     def by_first_word(self) -> dict[str, list[tuple[Key, str | None]]]:
-        """Each way to say an option, longest first, so that "front-left" is found before "front"."""
+        """Index each way to say an option, longest first, so that "front-left" is found before "front"."""
         worded = {label: text for label, text in self._texts.items() if label not in self.amounts}
         whole = [(key, label) for label, text in worded.items() for key in _keys(text)]
         keys = _unambiguous(_short_forms(whole)) | _unambiguous(whole)
@@ -66,7 +66,7 @@ class Options:
 
     @cached_property
     def spread_out(self) -> dict[Key, str | None]:
-        """The options that are an order of things, or two directions. Other words may come between their parts."""
+        """Return the options that are an order of things, or two directions. Words may come between their parts."""
         ordered = {label for label, text in self._texts.items() if ", " in text}
         return {
             key: label
@@ -77,7 +77,7 @@ class Options:
 
     @cached_property
     def shared(self) -> list[str]:
-        """The words that every option has."""
+        """Return the words that every option has."""
         first, *others = map(key_of, self._texts.values())
         return [word for word in first if others and all(word in key for key in others)]
 
@@ -87,11 +87,11 @@ class Options:
 
     @cached_property
     def on(self) -> str | None:
-        """The option that the word "on" stands for, which is otherwise a filler."""
+        """Return the option that the word "on" stands for, which is otherwise a filler."""
         return next((label for label, text in self.text_of.items() if "on" in text.split("/")), None)
 
     def with_value(self, value: float, size: float) -> str | None:
-        """The option whose amount is `value`, in a unit of the given size."""
+        """Return the option whose amount is `value`, in a unit of the given size."""
         labels = [
             label
             for label, amount in self.amounts.items()
@@ -106,7 +106,7 @@ def prepare(pairs: tuple[tuple[str, str], ...]) -> Options:
 
 
 def _unambiguous(pairs: list[tuple[_K, str]]) -> dict[_K, str | None]:
-    """A key that two options share stands for neither."""
+    """Map each key to its label. A key that two options share stands for neither, and maps to None."""
     found: dict[_K, str | None] = {}
     for key, label in pairs:
         found[key] = label if found.get(key, label) == label else None
@@ -137,7 +137,7 @@ def _keys(text: str) -> list[Key]:
 
 
 def _short_forms(keys: list[tuple[Key, str]]) -> list[tuple[Key, str]]:
-    """What is left once the opening that all options share is dropped, and the "lamp" of "floor lamp"."""
+    """Shorten the keys: drop the opening that all options share, and take the "lamp" of "floor lamp"."""
     if len(keys) < 2:
         return []
     shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*(key for key, _ in keys), strict=False))))

@@ -46,7 +46,7 @@ class Passages:
         return best_of(self.mentions(start, end))
 
     def leading(self, start: int, end: int) -> Mention | None:
-        """The mention that a passage starts with."""
+        """Return the mention that a passage starts with."""
         mentions = self.mentions(start, end)
         if not mentions or not _NO_CONTENT.fullmatch(self.lower, start, (first := mentions[0]).start):
             return None
@@ -54,18 +54,18 @@ class Passages:
         return None if outranked or first.rank == Rank.REJECTED else first
 
     def statement_after(self, position: int, end: int) -> Span:
-        """The rest of the sentence after a cue, which may start on a later line."""
+        """Return the span of the rest of the sentence after a cue, which may start on a later line."""
         lead_in = _LEAD_IN.match(self.lower, position, end)
         start = lead_in.end() if lead_in else position
         return start, max(start, min(end, self.text.sentence_at(start)[1], start + LONGEST_STATEMENT))
 
     def after_colon(self, start: int, stop: int, end: int) -> Mention | None:
-        """Where a passage ends in a colon, what the next line starts with."""
+        """Return the mention that the next line starts with, if the passage ends in a colon."""
         return self.leading(*self.statement_after(stop, end)) if self.lower[start:stop].rstrip()[-1:] == ":" else None
 
 
 def best_of(mentions: list[Mention]) -> Mention | None:
-    """The highest-ranked mention. A tie between different values is a mention of no value."""
+    """Return the highest-ranked mention. A tie between different values is a mention of no value."""
     top = max([mention.rank for mention in mentions], default=Rank.REJECTED)
     if top == Rank.REJECTED:
         return None

@@ -37,7 +37,7 @@ def read(passages: Passages, start: int, end: int) -> Decision:
 
 
 def option_lines(passages: Passages, start: int, end: int) -> list[re.Match[str]]:
-    """The lines on which the reply takes the options one by one, if it does."""
+    """Return the lines on which the reply takes the options one by one, if it does."""
     if passages.finder.numeric or passages.lower.find("\n", start, end) < 0:
         return []
     lines = list(cues.OPTION_LINE.finditer(passages.text.cased, passages.lower.rfind("\n", 0, start) + 1, end))
@@ -56,14 +56,17 @@ def _approved(passages: Passages, lines: list[re.Match[str]]) -> Mention | None:
 
 
 def _is_closing_line(passages: Passages, sentences: list[Span]) -> bool:
-    """The last line is an answer and nothing else, and does not end a list of such lines."""
+    """Tell whether the last line is an answer and nothing else, and does not end a list of such lines."""
     whole = [passages.whole(*span) for span in sentences[-2:]]
     on_own_line = "\n" in passages.lower[max(0, sentences[-1][0] - 1) : sentences[-1][0] + 1]
     return len(whole) == 2 and on_own_line and whole[1] is not None and whole[0] in (None, whole[1])
 
 
 def _despite_refusal(passages: Passages, refusals: list[re.Match[str]], start: int, end: int) -> Decision:
-    """An answer stands if it is an option that declines, is offered as a guess, or comes before a caveat."""
+    """Read a reply that declines to answer.
+
+    An answer stands if it is an option that declines, is offered as a guess, or comes before a caveat.
+    """
     text, lower, first, last = passages.text, passages.lower, refusals[0], refusals[-1]
     opens, closes = text.sentence_at(first.start())
     for mention in [] if passages.finder.numeric else passages.mentions(max(start, opens), min(end, closes)):
@@ -87,7 +90,7 @@ def _despite_refusal(passages: Passages, refusals: list[re.Match[str]], start: i
 
 
 def concluded(passages: Passages, sentences: list[Span]) -> Mention | None:
-    """The last conclusion ("so", "therefore", "in total") that has an answer in it."""
+    """Return the answer of the last conclusion ("so", "therefore", "in total") that has one."""
     if not sentences:
         return None
     words = cues.NUMERIC_CONCLUSION if passages.finder.numeric else cues.CONCLUSION
@@ -113,7 +116,7 @@ def concluded(passages: Passages, sentences: list[Span]) -> Mention | None:
 
 
 def _claim(passages: Passages, sentences: list[Span]) -> Decision:
-    """With no cue at all: the one answer that is put forward, or the sentence that puts one forward most firmly."""
+    """Read sentences with no cue at all: take the one answer put forward, or the one put forward most firmly."""
     lower, numeric = passages.lower, passages.finder.numeric
     is_explained = len(sentences) > 1 and _explains(passages, sentences[1])
     if is_explained and not numeric and not _explains(passages, sentences[0]):
@@ -155,7 +158,7 @@ def _explains(passages: Passages, sentence: Span) -> bool:
 
 
 def is_cut_off(passages: Passages, start: int, end: int, mention: Mention) -> bool:
-    """The text stops in mid-sentence, some way after the mention."""
+    """Tell whether the text stops in mid-sentence, some way after the mention."""
     tail = passages.lower[max(mention.end, end - 200) : end].rstrip()
     if not tail or tail[-1] in ".!?。)]}\"'>":
         return False
@@ -164,7 +167,7 @@ def is_cut_off(passages: Passages, start: int, end: int, mention: Mention) -> bo
 
 
 def _survives_cut(passages: Passages, rule: str, mention: Mention, sentences: list[Span]) -> bool:
-    """The answer was given before the cut: in the first sentence, or as the last finished conclusion."""
+    """Tell whether the answer came before the cut: in the first sentence, or as the last finished conclusion."""
     if len(sentences) < 2 or mention.rank < Rank.PLAIN:
         return False
     following = sentences[-1] if rule == "concluded" else sentences[1]

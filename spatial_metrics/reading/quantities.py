@@ -75,7 +75,7 @@ def quantities(lower: str, start: int, end: int) -> Iterator[Quantity]:
 
 
 def _range_from(low: Quantity, lower: str, end: int) -> Quantity:
-    """A range stands for its midpoint."""
+    """Return the range that starts with `low`, or `low` itself if none does. A range stands for its midpoint."""
     link = _TO.match(lower, low.end, end)
     if not link or (link[1] and not lower.endswith("between ", 0, low.start)):
         return low
@@ -93,7 +93,7 @@ def _range_from(low: Quantity, lower: str, end: int) -> Quantity:
 
 
 def _measure(lower: str, start: int, end: int) -> Quantity | None:
-    """A number with its unit, and any smaller unit that goes with it: 5 ft 6 in, 1 m 20."""
+    """Parse a number with its unit, and any smaller unit that goes with it: 5 ft 6 in, 1 m 20."""
     quantity = _simple(lower, start, end)
     if not quantity or not quantity.unit or quantity.unit.dimension != "length":
         return quantity

@@ -44,7 +44,7 @@ def fold(reply: str) -> str:
 
 
 def lowered(text: str) -> str:
-    """Lower case of the same length, which `str.lower` does not promise."""
+    """Return the text in lower case at the same length, which `str.lower` does not promise."""
     lower = text.lower()
     return lower if len(lower) == len(text) else text.translate(_ASCII_LOWER)
 
@@ -74,19 +74,19 @@ class Text:
         return ends[index - 1] if index else 0, ends[index]
 
     def sentences(self, start: int, end: int) -> list[Span]:
-        """The sentences between two positions that have anything in them."""
+        """Return the spans of the sentences between two positions that have anything in them."""
         ends = self._sentence_ends
         limits = [start, *ends[bisect_right(ends, start) : bisect_left(ends, end)], end]
         return [(opens, closes) for opens, closes in pairwise(limits) if self.lower[opens:closes].strip()]
 
     def is_emphasised(self, start: int, end: int) -> bool:
-        """Whether bold or backticks open just before a span and close just after it."""
+        """Tell whether bold or backticks open just before a span and close just after it."""
         start, end = self._in_source(start), self._in_source(end - 1) + 1
         before = self._source[max(0, start - 4) : start].rstrip("([")
         return before.endswith(("**", "`", "__")) and any(mark in self._source[end : end + 25] for mark in "*`_")
 
     def has_markup_before(self, position: int) -> bool:
-        """Whether markup was removed just before this position."""
+        """Tell whether markup was removed just before this position."""
         return self._in_source(position) > self._in_source(position - 1) + 1
 
     def span_in_reply(self, start: int, end: int) -> Span:

@@ -15,7 +15,10 @@ class Unit(NamedTuple):
     """The unit of a remainder, as inches are to feet."""
 
     def convert(self, value: float, target: "Unit") -> float:
-        """Rounded to 12 digits, so that 120 cm is 1.2 m exactly and falls on the same side of every limit."""
+        """Convert a value to the `target` unit.
+
+        It is rounded to 12 digits, so that 120 cm is 1.2 m exactly and falls on the same side of every limit.
+        """
         return float(f"{value * self.size / target.size:.12g}")
 
 

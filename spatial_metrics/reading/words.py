@@ -13,7 +13,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 def any_of(words: str) -> str:
-    """A pattern that matches any one of the words."""
+    """Return a pattern that matches any one of the words."""
     return "(?:" + "|".join(map(re.escape, sorted(words.split(), key=len, reverse=True))) + ")"
 
 
@@ -113,7 +113,10 @@ RELATIONS = frozenset(word for word, _ in OPPOSITES)
 
 
 def standard(word: str) -> str:
-    """A plural loses its s. That spoils some words, but the same way on both sides of a comparison."""
+    """Return the standard form of a word.
+
+    A plural loses its s. That spoils some words, but the same way on both sides of a comparison.
+    """
     if word in _SAME:
         return _SAME[word]
     if word[-1] == "s" and len(word) > 3:
@@ -122,7 +125,7 @@ def standard(word: str) -> str:
 
 
 def words_in(lower: str, start: int, end: int) -> list[tuple[str, int, int]]:
-    """The standard form and the span of each word that is no filler."""
+    """Return the standard form and the span of each word that is no filler."""
     found: list[tuple[str, int, int]] = []
     previous, previous_start = "", 0
     for match in WORD.finditer(lower, start, end):
@@ -158,7 +161,7 @@ _ASKING = word_set(
 
 @lru_cache(maxsize=256)
 def topic_of(question: str) -> tuple[str, ...]:
-    """The words that say what a question is about."""
+    """Return the words that say what a question is about."""
     asked = (question[: question.rfind("?")] if "?" in question else question)[-400:]
     last_sentence = _SENTENCE_BREAK.split(asked.strip())[-1] if "?" in question else asked
     return tuple(word for word in key_of(last_sentence) if word not in _ASKING)
@@ -166,6 +169,6 @@ def topic_of(question: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def counted_in(question: str) -> tuple[str, ...]:
-    """The words for what a question asks to be counted."""
+    """Return the words for what a question asks to be counted."""
     asks = _HOW_MANY.search(question.lower())
     return topic_of(asks[1])[: 3 if asks[0].isascii() else 1] if asks else ()

@@ -85,13 +85,13 @@ class YesNoFinder:
 
 
 def _repeats(topic: tuple[str, ...], said: list[str], share: float) -> bool:
-    """Whether the clause has that share of the question's words in their order, the last among them."""
+    """Tell whether the clause has that share of the question's words in their order, the last among them."""
     present, rest = [word for word in topic if word in said], iter(said)
     return topic[-1] in said and len(present) >= share * len(topic) and all(word in rest for word in present)
 
 
 def _agrees(topic: tuple[str, ...], said: list[str]) -> bool | None:
-    """Whether a clause affirms or denies the question. None if it says something else."""
+    """Tell whether a clause affirms or denies the question. Return None if it says something else."""
     negated = not _NEGATIONS.isdisjoint(said)
     asked = next((word for word in topic if word in RELATIONS), None)
     if _repeats(topic, said, 1 if asked else 0.75):
