@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUNS ?= runs/demo
+TEST_TOOLS := cachetools hypothesis markdown-it-py openpyxl playwright "pytest>=9" pytest-xdist scikit-learn statsmodels trustme
 PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-lowest lint
 
 install: .venv/.installed
 
@@ -19,6 +20,14 @@ install: .venv/.installed
 	.venv-vlmeval/bin/python -m pip install --constraint constraints.txt --editable ".[vlmeval]"
 	touch $@
 
+# The install for analysis alone, with no host and no PyTorch, and with each dependency at its lowest version.
+.venv-lowest/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed "s/>=/==/" requirements.txt > .venv-lowest/requirements.txt
+	.venv-lowest/bin/python -m pip install --requirement .venv-lowest/requirements.txt $(TEST_TOOLS)
+	.venv-lowest/bin/python -m pip install --no-deps --editable .
+	touch $@
+
 demo: install
 	@out="$(RUNS)/$$(date +%Y%m%d-%H%M%S)" && set -x && \
 	$(BIN)/lmms_eval --tasks spatial_demo,spatial_demo_blind --model spatial_hf --device cpu \
@@ -30,6 +39,10 @@ demo: install
 
 test: install .venv-vlmeval/.installed
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-lowest: .venv-lowest/.installed
+	.venv-lowest/bin/python -m pytest -n 2 --dist loadfile --ignore tests/hosts --ignore tests/agent/test_perception.py \
+		-m "not needs_host"
 
 lint: install
 	$(BIN)/ruff check .

@@ -31,3 +31,9 @@ def test_links_and_task_names_lead_somewhere(page):
         )
     for names in re.findall(r"--tasks (?!list)([a-z_,]+)", text):
         assert all(get_spec(name) for name in expand_suites(names.split(",")))
+
+
+def test_requirements_are_the_packages_dependencies_without_the_host():
+    listed = re.search(r"(?ms)^dependencies = \[(.*?)^\]", (ROOT / "pyproject.toml").read_text())[1]
+    ours = {line for line in re.findall(r'(?m)^ *"(.*)",$', listed) if not re.match("lmms-eval|(eva-)?decord", line)}
+    assert set(re.findall(r"(?m)^[^#\n].*", (ROOT / "requirements.txt").read_text())) == ours

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from spatial_tasks.record import Record
 
 
-class AgentCost(BaseModel, frozen=True):
+class AgentCost(BaseModel, frozen=True, protected_namespaces=()):
     """Means over the requests that have a trace."""
 
     paradigm: str

@@ -72,7 +72,7 @@ def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, P
     _, agrees = cv2.findFundamentalMat(starts, ends, cv2.FM_RANSAC, 1.5, 0.999)
     if agrees is None or agrees.sum() < FEWEST_MATCHES:
         return []
-    pairs = zip(found[0].tolist(), found[1].tolist(), strict=True)
+    pairs = zip(*(map(tuple, points.tolist()) for points in found), strict=True)
     chosen: list[tuple[Point, Point]] = []
     for pair, kept in zip(pairs, agrees.ravel(), strict=True):
         if kept and all(np.hypot(*np.subtract(pair[0], other)) > left.height / 12 for other, _ in chosen):

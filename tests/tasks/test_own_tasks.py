@@ -102,6 +102,7 @@ def test_an_export_loads_in_datasets_and_runs_from_the_hub(everything, spatial_t
     assert flattened(seen("mine")) == flattened(seen("mmsi"))
 
 
+@pytest.mark.needs_host
 def test_a_short_yaml_makes_a_task_in_both_hosts(own, endpoint, vlmeval_bin, tmp_path, monkeypatch, spatial_tasks):
     own()
     answers = {"mug": "right", "far": "250 cm", "move": "No", "Count": "Two."}

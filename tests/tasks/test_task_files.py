@@ -23,6 +23,7 @@ def family(whole):
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)
+@pytest.mark.needs_host
 def test_every_task_loads_in_the_host_under_its_own_name(everything, spec):
     [(name, task)] = task_manager().load_task_or_group(spec.name).items()
     whole = WHOLE[spec.benchmark, spec.subset]
@@ -59,6 +60,7 @@ def test_every_whole_task_has_its_conditions():
     assert expand_suites(["spatial_suite"]) == ["spatialscore", "mmsi", "spatialmqa", "sibench"]
 
 
+@pytest.mark.needs_host
 def test_our_quick_index_is_the_hosts_own():
     assert our_index() == task_manager().task_index
     assert len(task_files()) == len(list(next(iter(task_files().values())).parents[1].glob("*/**/[!_]*.yaml")))

@@ -42,7 +42,7 @@ class Share(BaseModel, frozen=True):
     right_answers: int
 
 
-class ErrorTypes(BaseModel, frozen=True):
+class ErrorTypes(BaseModel, frozen=True, protected_namespaces=()):
     """The shares are of the `n` replies that got a label."""
 
     task: str
