@@ -1,11 +1,13 @@
-"""Time and memory of `score` on SpatialScore's 28,093 questions and on ten times as many, and of a report.
+"""Time and memory of `score` on SpatialScore's 28,093 questions, and of a report.
 
-    python perf/analysis_speed.py [score] [report]
+    python perf/analysis_speed.py [score] [growth] [report] [--against CHECKOUT]
 
-It needs the annotations of spatialscore_2025, and for the report Chromium. The replies are a fixed mix: half give only
-the answer, four in ten give a sentence, and one in ten reasons for about 600 characters.
+It needs the annotations of spatialscore_2025, and for the report Chromium. Short replies are a fixed mix: half give
+only the answer, four in ten give a sentence, and one in ten reasons for about 600 characters. Long replies reason for
+8,000 characters. With --against, `score` is also timed on the same files in another checkout of this project.
 """
 
+import argparse
 import json
 import os
 import random
@@ -14,7 +16,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,25 +33,26 @@ spatial_tasks.cli.main()
 """
 # An installed package has its bytecode.
 _INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+ROOT = Path(__file__).resolve().parents[1]
 THOUGHT = "The camera looks along the wall, and the nearer object hides a part of the farther one at step {}. "
 
 
-def reply_to(item: Item, rng: random.Random) -> str:
+def reply_to(item: Item, rng: random.Random, *, long: bool) -> str:
     answer = rng.choice(list(item.options)) if item.options else item.target
     answer = f"({answer})" if item.options else answer
-    if (draw := rng.random()) < 0.5:
+    if (draw := rng.random()) < 0.5 and not long:
         return answer
-    reasoning = "".join(THOUGHT.format(rng.randrange(1000)) for _ in range(6 if draw > 0.9 else 0))
+    reasoning = "".join(THOUGHT.format(rng.randrange(1000)) for _ in range(80 if long else 6 if draw > 0.9 else 0))
     return f"{reasoning}Judging by view {rng.randrange(1000)}, the answer is {answer}."
 
 
-def samples(task: Task, copies: int, seed: int = 0) -> Iterator[dict]:
+def samples(task: Task, copies: int, seed: int = 0, *, long: bool = False) -> Iterator[dict]:
     """As lmms-eval writes them."""
     rng, origin = random.Random(seed), task.origin.model_copy(update={"task_size": copies * len(task.items)})
     for copy in range(copies):
         for number, item in enumerate(task.items.values()):
             twin = item.model_copy(update={"id": f"{item.id}{'+' * copy}", "cluster": f"{item.cluster}{'+' * copy}"})
-            record = score_reply(twin, reply_to(item, rng), origin)
+            record = score_reply(twin, reply_to(item, rng, long=long), origin)
             host = {"doc_id": number, "target": item.target, "filtered_resps": record.response, "doc_hash": "0" * 64}
             yield host | record.scores | {"record": record.stored(), "input": task.prompt(item).text}
 
@@ -61,47 +63,52 @@ def write_lines(path: Path, rows: Iterator[dict]) -> Path:
     return path
 
 
-def measured(*arguments: object, rounds: int = 3) -> tuple[float, float]:
+def measured(*arguments: object, rounds: int = 3, checkout: Path = ROOT) -> tuple[float, float]:
     """The median seconds, from starting Python, and the peak megabytes."""
     results = []
     for _ in range(rounds):
         start = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-c", COMMAND, *map(str, arguments)], capture_output=True, text=True, env=_INSTALLED
-        )
+        command = [sys.executable, "-c", COMMAND, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=_INSTALLED, cwd=checkout)
         if done.returncode:
             sys.exit(done.stderr)
         results.append((time.perf_counter() - start, int(done.stderr.split()[-2]) / 1024))
     return sorted(results)[rounds // 2]
 
 
-def score(task: Task, folder: Path) -> None:
-    records = [row["record"] for row in samples(task, 1)]
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
-    for row in ({"id": "id", "response": "response"}, *records):
-        sheet.append([row["id"], row["response"]])
-    book.save(folder / "plain.xlsx")
-    files = [
-        write_lines(folder / "samples.jsonl", samples(task, 1)),
-        write_lines(folder / "plain.jsonl", ({"id": row["id"], "response": row["response"]} for row in records)),
-        folder / "plain.xlsx",
-    ]
-    results = [measured("score", file, "--task", task.spec.name, "--json") for file in files]
-    for file, (seconds, megabytes) in zip(files, results, strict=True):
-        print(f"{file.name}, {file.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {megabytes:.0f} MB")
-    loop = min(timeit.repeat("sum(i * i for i in range(10**6))", number=5, repeat=3)) / 5
-    print(f"this machine now sums a million squares in {1000 * loop:.0f} ms")
-    start = time.perf_counter()
-    with files[0].open() as file:
-        assert sum(1 for _ in map(json.loads, file)) == len(records)
-    print(f"the samples take {results[0][0] / (time.perf_counter() - start):.0f} times as long to score as to parse")
-    seconds, megabytes = measured("score", write_lines(folder / "large.jsonl", samples(task, 10)), "--json", rounds=1)
-    slower, larger = seconds / results[0][0], megabytes / results[0][1]
-    print(f"ten times the samples: {slower:.1f} times the time, {larger:.1f} times the memory")
+def score(task: Task, folder: Path, against: Path | None) -> None:
+    files = []
+    for length in ("short", "long"):
+        rows = list(samples(task, 1, long=length == "long"))
+        older = (row | {"record": row["record"] | {"reader_version": None}} for row in rows)
+        plain = [{name: row["record"][name] for name in ("id", "response")} for row in rows]
+        for name, lines in {"records": rows, "records_of_another_reader": older, "plain": plain}.items():
+            files.append(write_lines(folder / f"{length}_{name}.jsonl", lines))
+        if length == "short":
+            sheet = (book := Workbook(write_only=True)).create_sheet()
+            for row in (list(plain[0]), *(list(row.values()) for row in plain)):
+                sheet.append(row)
+            book.save(workbook := folder / "short_plain.xlsx")
+            files.append(workbook)
+    for file in files:
+        arguments = ("score", file, "--task", task.spec.name, "--json")
+        sides = [ROOT, against] if against else [ROOT]
+        # The sides take turns, so that a busy moment falls on both.
+        rounds = [[measured(*arguments, rounds=1, checkout=side) for side in sides] for _ in range(3)]
+        (seconds, megabytes), *others = (sorted(results)[1] for results in zip(*rounds, strict=True))
+        ratios = "".join(f"; {seconds / theirs:.2f} times the other's {theirs:.1f} s" for theirs, _ in others)
+        print(f"{file.name}, {file.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {megabytes:.0f} MB{ratios}")
 
 
-def report(task: Task, folder: Path) -> None:
+def growth(task: Task, folder: Path, _: Path | None) -> None:
+    files = (write_lines(folder / f"{copies}.jsonl", samples(task, copies)) for copies in (1, 10))
+    small, large = (measured("score", file, "--json", rounds=1) for file in files)
+    print(
+        f"ten times the Records: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory"
+    )
+
+
+def report(task: Task, folder: Path, _: Path | None) -> None:
     from playwright.sync_api import sync_playwright
 
     runs = [write_lines(folder / f"model{seed}.jsonl", samples(task, 1, seed)) for seed in range(2)]
@@ -121,7 +128,11 @@ def report(task: Task, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--against", type=Path)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (score, report):
-            if part.__name__ in (sys.argv[1:] or [part.__name__]):
-                part(load_task("spatialscore_2025"), Path(scratch))
+        for part in (score, growth, report):
+            if part.__name__ in (options.parts or [part.__name__]):
+                part(load_task("spatialscore_2025"), Path(scratch), options.against)
