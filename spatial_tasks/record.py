@@ -98,7 +98,7 @@ class Record(Details, Item, Origin, frozen=True):
     reader_version: int | None = None
     """None in the Records of spatial-tasks 0.1."""
     reading_checksum: str | None = None
-    """Of all that the reader was given, so that an edited Record is read again."""
+    """Of the reply and its question, so that an edited Record is read again."""
     failed: bool
     score: float
     official_score: float

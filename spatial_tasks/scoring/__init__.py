@@ -43,19 +43,21 @@ def is_failure(reply: str) -> bool:
 def score_reply(item: Item, reply: str, origin: Origin, **details: Any) -> Record:
     """Read and grade a reply. `details` are fields of `Details`.
 
-    A Record may be given as the item and as the origin, to score it again. Its reading is then kept, if this version
-    of the reader made it from the same reply and question.
+    A Record may be given as the item and as the origin, to score it again. Its reading and the released scorers' scores
+    are then kept, if this version of the reader made them from the same reply and question.
     """
-    asked, truncated = (reply, item.kind, item.options, item.unit, item.question), bool(details.get("truncated"))
-    checksum = f"{zlib.crc32(' '.join(map(str, (*asked, truncated))).encode(errors='surrogatepass')):08x}"
-    released = get_benchmark(origin.benchmark).released_scores(item, reply)
+    benchmark, truncated = get_benchmark(origin.benchmark), bool(details.get("truncated"))
+    asked = (reply, item.kind, item.options, item.unit, item.question)
+    given = " ".join(map(str, (*asked, truncated, item.gold, item.grading, item.raw, item.categories)))
+    checksum = f"{zlib.crc32(given.encode(errors='surrogatepass')):08x}"
     if failed := is_failure(reply):
         reply = redact(reply)  # An endpoint's error may quote the key.
-        reading = Reading(None, "failed", (0, 0))
+        reading, released = Reading(None, "failed", (0, 0)), benchmark.released_scores(item, reply)
     elif isinstance(item, Record) and (item.reader_version, item.reading_checksum) == (READER_VERSION, checksum):
         reading = item.reading
+        released = {name: item.scores[name] for name in ("official_score", *benchmark.other_scores)}
     else:
-        reading = read_answer(*asked, truncated=truncated)
+        reading, released = read_answer(*asked, truncated=truncated), benchmark.released_scores(item, reply)
     if failed or not reply.strip():  # Some released scorers would give credit even for these.
         released = dict.fromkeys(released, 0.0)
     score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)

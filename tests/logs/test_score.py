@@ -185,7 +185,9 @@ def test_a_stored_reading_is_trusted_only_for_the_same_reader_reply_and_question
     assert again["reader_version"] == summary["reader_version"] == READER_VERSION
 
 
-def test_a_corrected_gold_is_graded_against_the_stored_reading(command, tmp_path):
+def test_a_corrected_gold_changes_both_scores(command, tmp_path):
     out = tmp_path / "records.jsonl"
     assert command(jsonl(ROWS[:1]), options=("--task", "spatialscore_hard", "--json", "--items", out))["score"] == 1
-    assert command(jsonl([read_jsonl(out)[0] | {"gold": "A"}]), options=("--json",))["score"] == 0
+    [record] = read_jsonl(out)
+    summary = command(jsonl([record | {"gold": "A", "raw": record["raw"] | {"answer": "(A)"}}]), options=("--json",))
+    assert (summary["score"], summary["official_score"], summary["paper_score"]) == (0, 0, 0)
