@@ -1,10 +1,12 @@
 """Each of the project's words names one thing in the code."""
 
 import ast
+import re
 from collections import defaultdict
 
 import pytest
 
+from spatial_tasks.conditions import all_conditions
 from support.files import ROOT
 
 WORDS = (
@@ -26,3 +28,9 @@ def definitions():
 @pytest.mark.parametrize("word", WORDS.split())
 def test_a_word_is_defined_once(definitions, word):
     assert len(definitions[word]) == 1
+
+
+def test_no_code_outside_a_condition_has_its_name():
+    names = re.compile("|".join(f'"{name}"' for name in all_conditions() if name))
+    outside = (path for path in ROOT.glob("spatial_tasks/**/*") if path.parent.name != "conditions")
+    assert [path for path in outside if path.suffix in (".py", ".html") and names.search(path.read_text())] == []
