@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 import sysconfig
@@ -97,3 +98,24 @@ def test_the_host_finds_the_tasks_by_itself_until_we_are_uninstalled(environment
     run(python, "-m", "pip", "uninstall", "--yes", "spatial-tasks", cwd=tmp_path)
     assert added() == set()
     assert not (environment[0] / "lmms_eval").exists()
+
+
+def test_it_installs_beside_a_fork_and_runs_in_it(environment, wheel, endpoint, tmp_path):
+    """The fork is a checkout on the path, with a version outside our range and a change of its own."""
+    python = environment[0] / "python"
+    [packages] = environment[0].parent.glob("lib/*/site-packages")
+    fork = shutil.copytree(packages / "lmms_eval", tmp_path / "fork/lmms_eval", ignore=shutil.ignore_patterns("*.pyc"))
+    write(fork / "__init__.py", (fork / "__init__.py").read_bytes() + b"\nprint('in the fork')\n")
+    for installed in packages.glob("lmms_eval*"):
+        installed.unlink()
+    write(packages / "fork.pth", bytes(fork.parent))
+    write(
+        packages / "lmms_eval-0.9.dev0.dist-info/METADATA", b"Metadata-Version: 2.1\nName: lmms_eval\nVersion: 0.9.dev0"
+    )
+    for arguments in (("-r", ROOT / "requirements.txt"), ("--no-deps", "--force-reinstall", wheel)):
+        done = run(python, "-m", "pip", "install", "--no-index", *arguments, cwd=tmp_path)
+        assert done.returncode == 0, done.output
+    assert [path.name for path in packages.glob("lmms_eval*")] == ["lmms_eval-0.9.dev0.dist-info"]
+    model = ("--model", "openai", "--model_args", endpoint.model_args)
+    done = run(environment[0] / "lmms_eval", *model, "--tasks", "spatial_demo", "--limit", 2, cwd=tmp_path)
+    assert (done.returncode, "in the fork" in done.stdout, len(endpoint.asked)) == (0, True, 2), done.output
