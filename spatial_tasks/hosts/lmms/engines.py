@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from unittest.mock import patch
 
 from spatial_tasks.hosts.generation import Generated, Output
 from spatial_tasks.hosts.lmms.opening import Key
 from spatial_tasks.hosts.lmms.received import Received, plain_settings
+from spatial_tasks.hosts.patching import Function, replaced
 
 _VLLM_SETTINGS = (
     *("temperature", "top_p", "top_k", "min_p", "seed", "n"),
@@ -47,14 +48,11 @@ def lacks_text(generated: Generated, wrapper: object, text: str) -> bool:
     return wanted not in given
 
 
-@contextmanager
-def padding_left(wrapper: object) -> Iterator[None]:
+def padding_left(wrapper: object) -> AbstractContextManager[Any]:
     """Fine-tuned checkpoints often pad on the right, where a shorter prompt's reply would start after the padding."""
     tokenizer = _tokenizer(wrapper)
-    with ExitStack() as stack:
-        if getattr(tokenizer, "padding_side", None) == "right":
-            stack.enter_context(patch.object(tokenizer, "padding_side", "left"))
-        yield
+    pads_right = getattr(tokenizer, "padding_side", None) == "right"
+    return patch.object(tokenizer, "padding_side", "left") if pads_right else nullcontext()
 
 
 def _tokenizer(wrapper: object) -> Any:
@@ -67,30 +65,25 @@ def watching_vllm(wrapper: object) -> Iterator[dict[str, list[Received]]]:
     seen: dict[str, list[Received]] = defaultdict(list)
     engine: Any = getattr(wrapper, "client", None)
 
-    def watching(method: Any) -> Any:
-        def watched(*args: Any, **kwargs: Any) -> Any:
-            results = method(*args, **kwargs)
-            settings = kwargs.get("sampling_params", args[1] if len(args) > 1 else None)
-            settings = settings[0] if isinstance(settings, list) else settings
-            sent = {name: getattr(settings, name, None) for name in _VLLM_SETTINGS}
-            sent["max_new_tokens"] = getattr(settings, "max_tokens", None)
-            for result in results:
-                first = result.outputs[0]
-                seen[first.text].append(
-                    Received(
-                        text=first.text,
-                        truncated=first.finish_reason == "length",
-                        input_tokens=len(result.prompt_token_ids or ()) or None,
-                        sent=plain_settings(sent) if settings else None,
-                    )
+    def watched(original: Function, *args: Any, **kwargs: Any) -> Any:
+        results = original(*args, **kwargs)
+        settings = kwargs.get("sampling_params", args[1] if len(args) > 1 else None)
+        settings = settings[0] if isinstance(settings, list) else settings
+        sent = {name: getattr(settings, name, None) for name in _VLLM_SETTINGS}
+        sent["max_new_tokens"] = getattr(settings, "max_tokens", None)
+        for result in results:
+            first = result.outputs[0]
+            seen[first.text].append(
+                Received(
+                    text=first.text,
+                    truncated=first.finish_reason == "length",
+                    input_tokens=len(result.prompt_token_ids or ()) or None,
+                    sent=plain_settings(sent) if settings else None,
                 )
-            return results
+            )
+        return results
 
-        return watched
-
-    with ExitStack() as stack:
-        if type(engine).__name__ == "LLM":
-            # `chat` may call `generate`, so only the one that the wrapper uses is watched.
-            name = "generate" if type(wrapper).__name__ == "VLLMGenerate" else "chat"
-            stack.enter_context(patch.object(engine, name, watching(getattr(engine, name))))
+    # `chat` may call `generate`, so only the one that the wrapper uses is watched.
+    name = "generate" if type(wrapper).__name__ == "VLLMGenerate" else "chat"
+    with replaced(engine, name, watched) if type(engine).__name__ == "LLM" else nullcontext():
         yield seen

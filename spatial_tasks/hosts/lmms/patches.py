@@ -5,25 +5,23 @@ This module loads with every run of the host, so it imports the rest only once o
 """
 
 import functools
-import importlib
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms import registration
 from spatial_tasks.hosts.lmms.registration import SUMMARIES
+from spatial_tasks.hosts.patching import Function, Target, replaced
 
 if TYPE_CHECKING:
     from spatial_tasks.hosts.lmms.arguments import Arguments
     from spatial_tasks.hosts.lmms.evaluation import Evaluation
 
-Function = Callable[..., Any]
-_MARK = "_spatial_tasks_patched"
 _EVALUATOR = "lmms_eval.evaluator"
 
 
@@ -135,8 +133,10 @@ def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     with ExitStack() as stack:
         for name, task in ours.items():
             task.set_config(key="generation_kwargs", value=evaluation.settings[name])
-            _replace(stack, task, "build_all_requests", _build_all_requests)
-            _replace(stack, task, "process_results", functools.partial(_process_results, evaluation, name))
+            stack.enter_context(replaced(task, "build_all_requests", _build_all_requests))
+            stack.enter_context(
+                replaced(task, "process_results", functools.partial(_process_results, evaluation, name))
+            )
         results = original(**given | {"response_cache": evaluation})
     if results:
         add_summaries(results, evaluation.all_records)
@@ -198,7 +198,7 @@ def _quietly(model: Any) -> Iterator[None]:
             if isinstance(bar := getattr(module, "tqdm", None), type):
                 stack.enter_context(mock.patch.object(module, "tqdm", _hidden(bar)))
             if callable(getattr(module, "make_progress", None)):
-                _replace(stack, module, "make_progress", _without_bar)
+                stack.enter_context(replaced(module, "make_progress", _without_bar))
         logger.disable(speed := "lmms_eval.models.model_utils.gen_metrics")
         stack.callback(logger.enable, speed)
         yield
@@ -249,36 +249,27 @@ def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) ->
         self.task_names = names
 
 
-class _Target(NamedTuple):
-    module: str
-    name: str
-    parameters: tuple[str, ...] = ()
-    """Those that we rely on."""
-    patch: Function | None = None
-    """It is called with the original first. None for what is only used, or is replaced on one object for one run."""
-
-
 _EVALUATION = ("task_manager", "cli_args", "evaluation_tracker", "system_instruction", "torch_random_seed", "verbosity")
 _AT_START = (
-    _Target("lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), _initialize_tasks),
-    _Target("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
+    Target("lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), _initialize_tasks),
+    Target("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
 )
 _IN_EVALUATOR = (
-    _Target(_EVALUATOR, "simple_evaluate", ("model", "tasks", *_EVALUATION), _simple_evaluate),
-    _Target(_EVALUATOR, "evaluate", ("lm", "task_dict", "response_cache"), _evaluate),
+    Target(_EVALUATOR, "simple_evaluate", ("model", "tasks", *_EVALUATION), _simple_evaluate),
+    Target(_EVALUATOR, "evaluate", ("lm", "task_dict", "response_cache"), _evaluate),
 )
 _TARGETS = (
     *_AT_START,
     *_IN_EVALUATOR,
-    _Target("lmms_eval.models.model_utils.media_encoder", "_encode_pil_image_to_bytes", ("image_format",), _encode),
-    _Target("lmms_eval.loggers", "WandbLogger.log_eval_samples", ("samples",), _log_eval_samples),
-    _Target("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
-    _Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated"),
-    _Target("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
-    _Target("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
-    _Target("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
-    _Target("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
-    _Target("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
+    Target("lmms_eval.models.model_utils.media_encoder", "_encode_pil_image_to_bytes", ("image_format",), _encode),
+    Target("lmms_eval.loggers", "WandbLogger.log_eval_samples", ("samples",), _log_eval_samples),
+    Target("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
+    Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated"),
+    Target("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
+    Target("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
+    Target("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
+    Target("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
+    Target("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
 )
 
 
@@ -288,9 +279,9 @@ def at_start() -> None:
         warn(f"our tasks cannot run, since {problem}")
     # The evaluator loads our entry point while it is being imported, before it has defined the functions that we
     # patch. It then decorates both, with a decorator that it has yet to import.
-    _apply(_Target("lmms_eval.utils", "positional_deprecated", patch=_decorate))
+    Target("lmms_eval.utils", "positional_deprecated", patch=_decorate).apply()
     for target in _IN_EVALUATOR if hasattr(sys.modules.get(_EVALUATOR), "evaluate") else ():
-        _apply(target)
+        target.apply()
 
 
 def require(task: str) -> None:
@@ -299,20 +290,17 @@ def require(task: str) -> None:
         raise SpatialTasksError(f"{task} cannot run, since {problem}")
 
 
-@contextmanager
-def watching_command(watcher: Function) -> Iterator[None]:
+def watching_command(watcher: Function) -> AbstractContextManager[Any]:
     """Have `watcher` run each evaluation of the host's command. It is given the host's function and its arguments."""
-    with ExitStack() as stack:
-        if _apply(target := _Target("lmms_eval.__main__", "cli_evaluate_single", ("args",))):
-            _replace(stack, sys.modules[target.module], target.name, watcher)
-        else:
-            warn("this lmms-eval has changed or removed cli_evaluate_single, so a failed evaluation may exit with 0.")
-        yield
+    if (target := Target("lmms_eval.__main__", "cli_evaluate_single", ("args",))).apply():
+        return replaced(sys.modules[target.module], target.name, watcher)
+    warn("this lmms-eval has changed or removed cli_evaluate_single, so a failed evaluation may exit with 0.")
+    return nullcontext()
 
 
-def _apply_all(targets: Iterable[_Target]) -> str | None:
+def _apply_all(targets: Iterable[Target]) -> str | None:
     """Return which of the targets are gone, and what to do about it."""
-    if not (gone := [f"{target.module}.{target.name}" for target in targets if not _apply(target)]):
+    if not (gone := [f"{target.module}.{target.name}" for target in targets if not target.apply()]):
         return None
     return (
         f"this lmms-eval has changed or removed {', '.join(gone)}. "
@@ -320,38 +308,7 @@ def _apply_all(targets: Iterable[_Target]) -> str | None:
     )
 
 
-def _apply(target: _Target) -> bool:
-    """Patch the target unless that is done. Return whether it is as we expect."""
-    *path, name = target.name.split(".")
-    try:
-        owner = functools.reduce(getattr, path, importlib.import_module(target.module))
-        original = getattr(owner, name)
-    except (ImportError, AttributeError):
-        return False
-    if not getattr(original, _MARK, False) and (patched := _patched(target, original)):
-        setattr(owner, name, patched)
-    return set(target.parameters) <= set(inspect.signature(original).parameters)
-
-
-def _patched(target: _Target, original: Function) -> Function | None:
-    if not (patch := target.patch) or not set(target.parameters) <= set(inspect.signature(original).parameters):
-        return None
-
-    @functools.wraps(original)
-    def patched(*args: Any, **kwargs: Any) -> Any:
-        return patch(original, *args, **kwargs)
-
-    setattr(patched, _MARK, True)
-    return patched
-
-
 def _decorate(original: Function, function: Function) -> Any:
     decorated = original(function)
     targets = (target for target in _IN_EVALUATOR if target[:2] == (function.__module__, function.__name__))
-    return next((_patched(target, decorated) for target in targets), None) or decorated
-
-
-def _replace(stack: ExitStack, owner: object, name: str, patch: Function) -> None:
-    from unittest import mock
-
-    stack.enter_context(mock.patch.object(owner, name, functools.partial(patch, getattr(owner, name))))
+    return next((target.patched(decorated) for target in targets), decorated)

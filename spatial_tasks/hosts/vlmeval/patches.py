@@ -7,17 +7,15 @@ stop. A patch is applied when its module is imported, so this module imports no 
 import functools
 import logging
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from wrapt import register_post_import_hook
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.patching import Function, Target
 from spatial_tasks.hosts.vlmeval.messages import our_text, request_of
 from spatial_tasks.secrets import redact
-
-Function = Callable[..., Any]
 
 # The host logs these, goes on, and exits with 0.
 _ANY_ERROR = "combination failed"
@@ -71,18 +69,10 @@ def spatial_agent(**arguments: Any) -> Any:
     return SpatialAgent(**arguments)
 
 
-def _patch(module: str, target: str, patch: Function) -> None:
-    """`patch` is called with the original first."""
-
-    def apply(imported: Any) -> None:
-        *path, name = target.split(".")
-        try:
-            owner = functools.reduce(getattr, path, imported)
-            original = getattr(owner, name)
-        except AttributeError:
-            _gone.append(f"{module}.{target}")
-            return
-        setattr(owner, name, functools.wraps(original)(lambda *args, **kwargs: patch(original, *args, **kwargs)))
+def _patch(module: str, name: str, patch: Function) -> None:
+    def apply(_imported: object) -> None:
+        if not Target(module, name, patch=patch).apply():
+            _gone.append(f"{module}.{name}")
 
     register_post_import_hook(apply, module)
 
