@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ from lmms_eval.api.instance import GenerationResult, TokenCounts
 
 from spatial_tasks.data.locations import state_folder
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.lmms import documents
+from spatial_tasks.hosts.lmms import documents, patches
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.delivery import Delivery
 from spatial_tasks.hosts.lmms.identity import model_identity
@@ -33,16 +33,9 @@ T = TypeVar("T")
 class Evaluation:
     """The host takes it for a response cache, and so hands it all requests in place of the wrapper."""
 
-    def __init__(
-        self,
-        model: Any,
-        host_tasks: Mapping[str, Any],
-        arguments: Arguments,
-        response_cache: Any,
-        quietly: Callable[[Any], AbstractContextManager[None]],
-    ) -> None:
-        """`host_tasks` are the host's objects for our tasks. Inside `quietly`, a wrapper shows no progress."""
-        self._wrapper, self._arguments, self._cache, self._quietly = Wrapper(model), arguments, response_cache, quietly
+    def __init__(self, model: Any, host_tasks: Mapping[str, Any], arguments: Arguments, response_cache: Any) -> None:
+        """`host_tasks` are the host's objects for our tasks."""
+        self._wrapper, self._arguments, self._cache = Wrapper(model), arguments, response_cache
         self._backbone = self._wrapper.backbone
         ours = [documents.task_of(task.task_docs[0]) for task in host_tasks.values()]
         asked = arguments.with_texts(ours, self._backbone.quirks, self._backbone.name)
@@ -83,7 +76,7 @@ class Evaluation:
             for delivery in deliveries.values():
                 self._ask(delivery)
             name, instances = next((name, instances) for name, instances in ours.items() if instances)
-            with self._quietly(model):
+            with patches.quietly(model):
                 for _ in range(idle_batches):
                     deliveries[name].idle(instances[0])
         outputs: dict[int, list[Any]] = defaultdict(list)  # The repeats of a request are one object.
@@ -167,9 +160,8 @@ class Evaluation:
     def _ask(self, delivery: Delivery) -> None:
         def ask() -> None:
             size = self._call_size(delivery)
-            with ExitStack() as stack:
-                if in_batches := size < len(delivery.requests):
-                    stack.enter_context(self._quietly(self._wrapper.model))
+            in_batches = size < len(delivery.requests)
+            with patches.quietly(self._wrapper.model) if in_batches else nullcontext():
                 delivery.ask(size, shows_progress=in_batches and rank() == 0)
 
         if self._cache and not self._wrapper.is_shared:  # The processes would find different numbers of replies.

@@ -129,7 +129,7 @@ def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
 
     invocation = _invocation.get() or _Invocation(given)
     arguments = _check_arguments(invocation, has_other_tasks=len(ours) < len(tasks))
-    invocation.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"], _quietly)
+    invocation.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"])
     with ExitStack() as stack:
         for name, task in ours.items():
             task.set_config(key="generation_kwargs", value=evaluation.settings[name])
@@ -187,7 +187,7 @@ def _recreate_metadata_card(original: Function) -> None:
 
 
 @contextmanager
-def _quietly(model: Any) -> Iterator[None]:
+def quietly(model: Any) -> Iterator[None]:
     """A wrapper draws a progress bar and logs its speed in each call, and we make one for each batch."""
     from unittest import mock
 
