@@ -30,6 +30,7 @@ _REFUSED = {
 class Arguments:
     given: Mapping[str, Any]
     """The arguments of the host's `simple_evaluate`, or only those of its `evaluate` where that was called alone."""
+    has_other_tasks: bool
 
     @cached_property
     def model_args(self) -> dict[str, Any]:
@@ -61,16 +62,13 @@ class Arguments:
             raise SpatialTasksError(f"SPATIAL_TASKS_RESUME is {value!r}. Set it to 1 or 0.")
         return value in ("1", "true")
 
-    def check(self, *, has_other_tasks: bool) -> None:
+    def check(self) -> None:
         """Refuse what our tasks cannot do. A flag that they only ignore may be meant for the other tasks."""
-        for name, reason in _REFUSED.items():
-            if self.given.get(name):
-                raise SpatialTasksError(f"--{name} does not work with our tasks. {reason}.")
-        ignored = {name: reason for name, reason in _IGNORED.items() if self.given.get(name)}
+        flags = {name: reason for name, reason in (_REFUSED | _IGNORED).items() if self.given.get(name)}
         if not _reader_knows(getattr(self.given.get("cli_args"), "reasoning_tags", None)):
-            ignored["reasoning_tags"] = "They set aside <think> and the other usual tags, and cannot be given new ones"
-        for name, reason in ignored.items():
-            if not has_other_tasks:
+            flags["reasoning_tags"] = "They set aside <think> and the other usual tags, and cannot be given new ones"
+        for name, reason in flags.items():
+            if name in _REFUSED or not self.has_other_tasks:
                 raise SpatialTasksError(f"--{name} does not work with our tasks. {reason}.")
             warn(f"--{name} does not apply to our tasks. {reason}.")
         for flag in ("wandb_log_samples", "swanlab_log_samples"):
@@ -81,10 +79,10 @@ class Arguments:
         if not isinstance(limit := self.gen_kwargs.get("max_new_tokens", 1), int) or limit < 1:
             raise SpatialTasksError(f"--gen_kwargs has max_new_tokens={limit}. Give a whole number from 1.")
 
-    def check_rows(self, sizes: Mapping[str, int], *, has_other_tasks: bool) -> None:
+    def check_rows(self, sizes: Mapping[str, int]) -> None:
         """`sizes` has the number of requests in each of our tasks."""
         limit, offset = self.given.get("limit") or 1, self.given.get("offset") or 0
-        if 0 < limit < 1 and (has_other_tasks or len(set(sizes.values())) > 1):
+        if 0 < limit < 1 and (self.has_other_tasks or len(set(sizes.values())) > 1):
             raise SpatialTasksError(
                 f"The host would take --limit {limit} of one task, and ask that many of each. Give a whole number."
             )

@@ -99,7 +99,7 @@ def _checked(invocation: _Invocation, names: list[str], *, has_other_tasks: bool
 
     arguments = _check_arguments(invocation, has_other_tasks=has_other_tasks)
     with documents.loaded(expand_suites(names)) as tasks:
-        preflight(arguments, tasks, has_other_tasks=has_other_tasks)
+        preflight(arguments, tasks)
         yield
 
 
@@ -108,9 +108,9 @@ def _check_arguments(invocation: _Invocation, *, has_other_tasks: bool) -> "Argu
     from spatial_tasks.secrets import remember_secrets
 
     if not invocation.arguments:
-        invocation.arguments = Arguments(invocation.given)
+        invocation.arguments = Arguments(invocation.given, has_other_tasks)
         remember_secrets(invocation.arguments.model_args)
-        invocation.arguments.check(has_other_tasks=has_other_tasks)
+        invocation.arguments.check()
     return invocation.arguments
 
 

@@ -19,11 +19,11 @@ from spatial_tasks.tasks import Task
 _OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or openai"
 
 
-def preflight(arguments: Arguments, tasks: Sequence[Task], *, has_other_tasks: bool) -> None:
+def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
     """Check the run, and fetch the media that this process will need. The quickest checks come first."""
     _check_output(arguments.output_path)
     requests = {task.spec.name: task.requests(task.asked_items()) for task in tasks}
-    arguments.check_rows({name: len(rows) for name, rows in requests.items()}, has_other_tasks=has_other_tasks)
+    arguments.check_rows({name: len(rows) for name, rows in requests.items()})
     name, wrapper = _wrapper(arguments)
     quirks = quirks_of(wrapper)
     arguments.with_texts(tasks, quirks, name)
