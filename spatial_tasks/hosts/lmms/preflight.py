@@ -50,8 +50,6 @@ def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirk
     if task.benchmark.tests_the_wrapper:
         return
     switch = quirks.drops_pictures_with if arguments.model_args.get(quirks.drops_pictures_with or "") else None
-    if quirks.blind and quirks.several_pictures and not switch:
-        return
     for item in asked:
         pictures = task.prompt(item).pictures
         if not (pictures or quirks.blind):
