@@ -7,9 +7,8 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from accelerate.utils import set_seed
 from loguru import logger
@@ -25,8 +24,7 @@ from spatial_tasks.tasks import Task
 _MOST_CRASHES_IN_A_ROW = 10
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     instance: Any
     """The host's own."""
     doc: Doc
@@ -46,7 +44,7 @@ class Delivery:
         self, task: Task, instances: Sequence[Any], wrapper: Wrapper, settings: dict[str, Any], seed: int | None
     ) -> None:
         """`instances` has a request once for each of its repeats, and `settings` are its generation settings."""
-        self.task, self._wrapper, self._settings = task, wrapper, settings
+        self.task, self._wrapper, self.settings = task, wrapper, settings
         self._seed = settings.get("seed", seed)
         self.is_sampled = bool(settings.get("temperature") or settings.get("do_sample"))
         self.requests: list[Request] = []
@@ -104,7 +102,7 @@ class Delivery:
         named = []
         for request in self.requests:
             named.append(instance := copy.copy(request.instance))
-            instance.arguments = (f"{self.task.origin.model_dump_json()} {request.name}", self._settings)
+            instance.arguments = (f"{self.task.origin.model_dump_json()} {request.name}", self.settings)
         names = {id(instance): request.name for instance, request in zip(named, self.requests, strict=True)}
 
         def generate_until(missing: list[Any]) -> list[str]:
@@ -144,7 +142,8 @@ class Delivery:
 
     def _check_wrapper_works(self, last_error: str) -> None:
         """Hard questions come together, so stop only if the wrapper crashes on the smallest other one too."""
-        crashed = {request.doc["id"] for request in self.requests if self._has_failed(request)}
+        failed = {name for name, received in self.replies.items() if received.failed}
+        crashed = {request.doc["id"] for request in self.requests if request.name in failed}
         others = [request for request in self.requests if request.doc["id"] not in crashed]
         try:
             self.idle(min(others or self.requests, key=_size).instance)
@@ -154,9 +153,6 @@ class Delivery:
                 f"last with {last_error}. Mend the cause and run the command again. --verbosity DEBUG shows where."
             ) from error
         self._crashes = 0
-
-    def _has_failed(self, request: Request) -> bool:
-        return request.name in self.replies and self.replies[request.name].failed
 
     def _try(self, batch: list[Request]) -> str | None:
         """Return the wrapper's error in words. The exception itself would hold on to the batch's tensors."""
@@ -190,7 +186,7 @@ class Delivery:
 
     def _with_terms(self, request: Request) -> Any:
         seed = None
-        if "seed" in self._settings and not request.repeat:
+        if "seed" in self.settings and not request.repeat:
             seed = self._seed
         elif self.is_sampled and self._seed is not None:  # With one seed for all, their draws would be alike.
             seed = self._seed_of(request)

@@ -62,8 +62,8 @@ class Evaluation:
             return list(ask_others(others))
         deliveries = {name: self._delivery(name, instances) for name, instances in ours.items()}
         with ExitStack() as stack:
-            for name, delivery in deliveries.items():
-                if journal := self._journal(name, delivery):
+            for delivery in deliveries.values():
+                if journal := self._journal(delivery):
                     stack.callback(journal.close)
                     delivery.resume(journal)
             idle_batches = self._idle_batches(list(deliveries.values()), len(others))
@@ -83,7 +83,7 @@ class Evaluation:
         for request, reply in zip(others, replies, strict=True):
             outputs[id(request)].append(reply)
         for name, delivery in deliveries.items():
-            records = recorded(delivery, self._arguments, self._wrapper, self.settings[name])
+            records = recorded(delivery, self._arguments, self._wrapper)
             for request, record in zip(delivery.requests, records, strict=True):
                 self._records[name].setdefault(key_of(request.doc), []).append(record)
                 outputs[id(request.instance)].append(_for_host(record, delivery.replies[request.name]))
@@ -116,7 +116,7 @@ class Evaluation:
         check_wrapper(task, asked, self._arguments, self._backbone.quirks, self._backbone.name)
         return delivery
 
-    def _journal(self, name: str, delivery: Delivery) -> Journal | None:
+    def _journal(self, delivery: Delivery) -> Journal | None:
         """A model that was given as an object has none, since nothing says whether its weights have changed."""
         arguments, task = self._arguments, delivery.task
         if not arguments.model_name:
@@ -125,7 +125,7 @@ class Evaluation:
             model_identity(self._wrapper.model, arguments.model_args),
             task.origin.model_dump(),
             [[item.id, task.prompt(item).text] for item in task.selected_items()],
-            self.settings[name],
+            delivery.settings,
             [arguments.given.get(flag) for flag in ("limit", "offset", "repeats")],
             [arguments.given.get(f"{kind}random_seed") for kind in ("", "numpy_", "torch_")],
             world_size(),

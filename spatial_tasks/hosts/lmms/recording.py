@@ -1,7 +1,6 @@
 """Turn a task's replies into Records that say what was really sent."""
 
 import inspect
-from typing import Any
 
 from spatial_tasks.errors import warn
 from spatial_tasks.hosts.lmms.arguments import Arguments
@@ -16,9 +15,9 @@ from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.scoring import score_reply
 
 
-def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, settings: dict[str, Any]) -> list[Record]:
+def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> list[Record]:
     """A Record for each of the delivery's requests."""
-    task, run = delivery.task, _run_info(delivery, arguments, wrapper, settings)
+    task, run = delivery.task, _run_info(delivery, arguments, wrapper)
     records = []
     for request in delivery.requests:
         item, received = task.request(*key_of(request.doc)), delivery.replies[request.name]
@@ -28,8 +27,8 @@ def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, setting
     return records
 
 
-def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, settings: dict[str, Any]) -> RunInfo:
-    backbone = wrapper.backbone
+def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> RunInfo:
+    backbone, settings = wrapper.backbone, delivery.settings
     is_api = has_client(backbone.model) or bool(backbone.quirks.sends)
     given = getattr(wrapper.model, "backbone_arguments", arguments.model_args)
     unknown = given.keys() - _parameters(type(backbone.model)) if is_api and is_the_hosts(type(backbone.model)) else ()
@@ -44,14 +43,14 @@ def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper, settin
         unused += [name for name in arguments.gen_kwargs if name not in sent and name not in implied]
         settings = {name: value for name, value in settings.items() if name in sent or name in implied}
         settings |= {"max_new_tokens": sent["max_new_tokens"]} if sent.get("max_new_tokens") else {}
+    model = arguments.model_name or wrapper.name
     if unused and rank() == 0:
         warn(
-            f"{arguments.model_name or wrapper.name} did not apply {', '.join(unused)} to {delivery.task.spec.name}. "
+            f"{model} did not apply {', '.join(unused)} to {delivery.task.spec.name}. "
             "The Records say only what was applied."
         )
-    name = arguments.model_name or wrapper.name
     seed = settings.get("seed", arguments.seed)
-    return from_lmms({"model": name, "model_args": model_args, "torch_seed": seed}, {"generation_kwargs": settings})
+    return from_lmms({"model": model, "model_args": model_args, "torch_seed": seed}, {"generation_kwargs": settings})
 
 
 def _parameters(wrapper: type) -> set[str]:
