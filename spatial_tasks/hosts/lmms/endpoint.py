@@ -9,6 +9,7 @@ from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 
 from spatial_tasks.errors import warn
 from spatial_tasks.hosts.completions import read_completion
+from spatial_tasks.hosts.lmms.quirks import Quirks
 from spatial_tasks.hosts.lmms.received import Received, Terms, plain_settings
 from spatial_tasks.scoring import as_text
 
@@ -28,11 +29,9 @@ def has_client(wrapper: object) -> bool:
 
 
 class EndpointWatch:
-    def __init__(
-        self, terms: Sequence[Terms], *, adds_system_turn: bool, on_reply: Callable[[int, Received], None]
-    ) -> None:
+    def __init__(self, terms: Sequence[Terms], quirks: Quirks, on_reply: Callable[[int, Received], None]) -> None:
         """`terms` are those of each request of one call, and `on_reply` is called from the wrapper's threads."""
-        self._terms, self._adds_system_turn, self._on_reply = terms, adds_system_turn, on_reply
+        self._terms, self._adds_system_turn, self._on_reply = terms, quirks.system == "request", on_reply
         self.seen: dict[int, Received] = {}
         """By the request's number. One that brought no response has a failure."""
         self.lacked_system_prompt = False

@@ -67,13 +67,10 @@ class Wrapper:
         if hasattr(self.model, "answer_each"):  # The agent, which asks its backbone through this class in turn.
             for number, received in self.model.answer_each(requests):
                 keep(number, received)
-        else:
-            _Call(self, requests, keep).run()
-
-    def make_room_for_tools(self) -> None:
-        """A wrapper with MCP tools deletes their folder after each call, since it expects only one."""
-        if self._has_tools:
+            return
+        if self._has_tools:  # A wrapper with MCP tools deletes their folder after each call, since it expects only one.
             Path(self.model.work_dir).mkdir(parents=True, exist_ok=True)
+        _Call(self, requests, keep).run()
 
 
 class _Call:
@@ -89,13 +86,10 @@ class _Call:
             system_turn=self._system_prompt if self._quirks.system == "message" else "",
             for_endpoint=wrapper.streams,
         )
-        self._endpoint = EndpointWatch(
-            self._terms, adds_system_turn=self._quirks.system == "request", on_reply=self._arrived
-        )
+        self._endpoint = EndpointWatch(self._terms, self._quirks, on_reply=self._arrived)
         self._kept: set[int] = set()
 
     def run(self) -> None:
-        self._wrapper.make_room_for_tools()
         with ExitStack() as stack:
             stack.callback(self._opener.close)
             if has_client(self._model):
