@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from spatial_tasks.errors import SpatialTasksError, first_problem
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Settings(BaseModel, frozen=True):
     backbone: str
     paradigm: Literal["react", "plan_execute"] = "react"
     max_steps: int = Field(10, ge=1)
@@ -31,10 +29,9 @@ class Settings(BaseModel):
 
 
 def split_arguments(arguments: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    """Return the agent's settings, and the remaining arguments, which are its backbone's."""
     try:
-        settings = Settings.model_validate(
-            {name: arguments[name] for name in Settings.model_fields if name in arguments}
-        )
+        settings = Settings.model_validate(dict(arguments))
     except ValidationError as error:
         name, problem = first_problem(error)
         raise SpatialTasksError(

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from spatial_tasks.record import Setting, Trace
 from spatial_tasks.scoring import FAILED, is_failure
@@ -17,10 +17,8 @@ class Terms(NamedTuple):
     """For a server or engine that seeds each request by itself."""
 
 
-class Received(BaseModel):
+class Received(BaseModel, frozen=True):
     """A reply, with all that was seen of it at the model's end."""
-
-    model_config = ConfigDict(frozen=True)
 
     text: str
     truncated: bool | None = None
