@@ -103,7 +103,7 @@ class EndpointWatch:
             payload["seed"] = terms.seed
         settings = {key: value for key, value in payload.items() if key not in ("messages", "model", name)}
         sent = plain_settings(settings | (payload.get("extra_body") or {})) | {"max_new_tokens": int(ticket)}
-        self.seen[ticket.number] = Received.failure("No response came.").model_copy(update={"sent": sent})
+        self.seen[ticket.number] = Received.failure("No response came.", sent=sent)
         return ticket
 
     def _arriving(self, ticket: Ticket | None, response: Any) -> Any:

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from spatial_tasks.hosts.generation import Generated, Output
 from spatial_tasks.hosts.lmms.opening import Key
-from spatial_tasks.hosts.lmms.received import Received, plain_settings
+from spatial_tasks.hosts.lmms.received import Received, in_one_line, plain_settings
 from spatial_tasks.hosts.patching import Function, replaced
 
 _VLLM_SETTINGS = (
@@ -21,7 +21,7 @@ def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence
     """By the request's number. A wrapper sorts its requests, and then generates in the order in which it opens them."""
     sent = None if generated.settings is None else plain_settings(generated.settings)
     if generated.error and not generated.rows:
-        return dict.fromkeys(range(len(keys)), Received.failure(generated.error).model_copy(update={"sent": sent}))
+        return dict.fromkeys(range(len(keys)), Received.failure(in_one_line(generated.error), sent=sent))
     waiting: dict[Key, list[Output]] = defaultdict(list)
     if len(generated.rows) == len(keys) and sorted(opened) == sorted(keys):
         for key, row in zip(opened, generated.rows, strict=True):

@@ -32,8 +32,8 @@ class Received(BaseModel, frozen=True):
     trace: Trace | None = None
 
     @classmethod
-    def failure(cls, reason: str | Exception) -> "Received":
-        return cls(text=f"{FAILED}] {in_one_line(reason) if isinstance(reason, Exception) else reason}")
+    def failure(cls, reason: str, **fields: Any) -> "Received":
+        return cls(text=f"{FAILED}] {reason}", **fields)
 
     @property
     def failed(self) -> bool:
