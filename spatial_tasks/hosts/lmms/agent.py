@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,6 +17,7 @@ from spatial_tasks.agent.driver import Agent, Job, question_text
 from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.hosts.lmms.preflight import world_size
 from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Trace
@@ -52,7 +52,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             wrapper = get_model(settings.backbone, force_simple)
         except ValueError as error:
             raise SpatialTasksError(f"The backbone {settings.backbone!r} is not a --model of lmms-eval.") from error
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1 and int(others.get("tensor_parallel_size", 1)) > 1:
+        if world_size() > 1 and int(others.get("tensor_parallel_size", 1)) > 1:
             raise SpatialTasksError(
                 "Under spatial_agent, processes make different numbers of calls, so a backbone that is split over "
                 "them would hang. Serve it, and use backbone=openai."
@@ -132,13 +132,8 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 content = [{"role": "user", "content": parts}]
         request = copy.copy(instance)
         request.doc_id = row
-        request.arguments = (
-            text,
-            *((settings, _content) if self.is_simple else (_content, settings)),
-            row,
-            task,
-            _SPLIT,
-        )
+        in_order = (settings, _content) if self.is_simple else (_content, settings)
+        request.arguments = (text, *in_order, row, task, _SPLIT)
         if TERMS not in instance.metadata:  # Someone else's task, whose rows are not in our form.
             request.metadata, doc = instance.metadata | {TERMS: Terms("", None)}, doc | {"id": row, **_NO_MEDIA}
         return {**doc, _CONTENT: content}, request
