@@ -1,19 +1,16 @@
 """Read an OpenAI-compatible endpoint's response, of which both hosts' wrappers keep too little."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from spatial_tasks.scoring import FAILED, as_text
 
 
-class Completion(NamedTuple):
-    text: str
-    """The reply, or why there is none, marked as a failure."""
-    truncated: bool | None
+def read_completion(response: Mapping[str, Any], limit: int | None) -> tuple[str, bool | None]:
+    """Return the reply, or why there is none as a failure, and whether it was cut off.
 
-
-def read_completion(response: Mapping[str, Any], limit: int | None) -> Completion:
-    """`response` has at least one choice, and `limit` is the number of tokens that the request allowed."""
+    `response` has at least one choice, and `limit` is the number of tokens that the request allowed.
+    """
     choice = response["choices"][0]
     content, reason = (choice.get("message") or {}).get("content"), choice.get("finish_reason")
     tokens = (response.get("usage") or {}).get("completion_tokens")
@@ -23,7 +20,7 @@ def read_completion(response: Mapping[str, Any], limit: int | None) -> Completio
     elif tokens and limit:
         truncated = tokens >= limit
     if reason == "content_filter":
-        return Completion(f"{FAILED}] The endpoint's content filter stopped the reply.", False)
+        return f"{FAILED}] The endpoint's content filter stopped the reply.", False
     if content is None and not truncated:
-        return Completion(f"{FAILED}] The endpoint sent no content, with the finish reason {reason}.", truncated)
-    return Completion(as_text(content or ""), truncated)
+        return f"{FAILED}] The endpoint sent no content, with the finish reason {reason}.", truncated
+    return as_text(content or ""), truncated
