@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import Any
 from unittest.mock import patch
 
@@ -14,8 +14,6 @@ from spatial_tasks.hosts.vlmeval.messages import Message, is_system, our_text
 from spatial_tasks.logs.predictions import TRUNCATED
 from spatial_tasks.scoring import as_text, is_failure
 
-Generate = Callable[[Any, Message], Any]
-
 HOST_FAILURE = "Failed to obtain answer via API."
 """The words by which the host knows to ask again."""
 # By the name of a wrapper's class, or of one that it derives from.
@@ -24,7 +22,7 @@ _SENDS_SYSTEM_PROMPT = {*_OPENAI_COMPATIBLE, "Claude_Wrapper", "Qwen2VLChat", "Q
 _CRASHES_BLIND = {"InternVLChat"}  # It divides by the number of images.
 
 
-def ask(wrapper: Any, message: Message, generate: Generate) -> Any:
+def ask(wrapper: Any, message: Message, generate: Callable[[Any, Message], Any]) -> Any:
     """Return what `generate` gives, with a mark at the end of a reply that reached the token limit."""
     text = our_text(message)
     assert text is not None
@@ -41,14 +39,13 @@ def ask(wrapper: Any, message: Message, generate: Generate) -> Any:
             "--base-url, or use lmms-eval's internvl_hf."
         )
     # The host calls an API's wrapper from several threads, and goes on to use it for other data sets.
-    wrapper = copy.copy(wrapper) if getattr(wrapper, "is_api", False) else wrapper
-    with ExitStack() as stack:
-        if system_prompt:
-            stack.enter_context(patch.object(wrapper, "system_prompt", system_prompt))
-        endpoint = _Endpoint(wrapper, system_prompt, is_compatible=bool(kinds & _OPENAI_COMPATIBLE))
-        if getattr(wrapper, "is_api", False):
-            wrapper.generate_inner = endpoint
-        generated = stack.enter_context(watching_generate(wrapper))
+    is_api = getattr(wrapper, "is_api", False)
+    wrapper = copy.copy(wrapper) if is_api else wrapper
+    endpoint = _Endpoint(wrapper, system_prompt, is_compatible=bool(kinds & _OPENAI_COMPATIBLE))
+    if is_api:
+        wrapper.generate_inner = endpoint
+    with_system_prompt = patch.object(wrapper, "system_prompt", system_prompt) if system_prompt else nullcontext()
+    with with_system_prompt, watching_generate(wrapper) as generated:
         reply = generate(wrapper, [part for part in message if not is_system(part)])
     if endpoint.refusal:
         raise endpoint.refusal
@@ -78,7 +75,8 @@ class _Endpoint:
             status, reply, response = self._original(message, **settings)
             if status != 0 or not self._is_compatible or not (fields := response.json()).get("choices"):
                 return status, reply, response
-            self._check_system_prompt(response.request.body)
+            if self._system_prompt:
+                self._check_system_prompt(response.request.body)
         except SpatialTasksError as error:
             self.refusal = error
             return 0, "refused", None  # Anything that ends the host's attempts.
@@ -90,6 +88,5 @@ class _Endpoint:
         return status, TRUNCATED if self.truncated and not reply.strip() else reply, response
 
     def _check_system_prompt(self, body: str) -> None:
-        contents = (one["content"] for one in json.loads(body)["messages"]) if self._system_prompt else ()
-        if self._system_prompt and not any(self._system_prompt in as_text(content) for content in contents):
+        if not any(self._system_prompt in as_text(one["content"]) for one in json.loads(body)["messages"]):
             raise SpatialTasksError("--custom-prompt has replaced the system prompt. Leave out one of the two.")

@@ -19,13 +19,12 @@ from spatial_tasks.tasks import Task
 
 def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: Asking) -> dict[str, float]:
     name, replies = task.spec.name, read_replies(path, in_memory)
-    run = run_info(path, name) if asking.has_asked else None  # An earlier run's Records may have other settings.
-    is_known = asking.tells_truncation or any(reply.details.truncated for reply in replies)
-    changes: dict[str, object] = (
-        {"run": run.model_copy(update={"backbone": asking.backbone or run.backbone})} if run else {}
-    )
-    changes_if_whole = changes | ({"truncated": False} if is_known else {})
-    replies = [reply.with_details(**changes if reply.details.truncated else changes_if_whole) for reply in replies]
+    # An earlier run's Records may have other settings.
+    if asking.has_asked and (run := run_info(path, name)):
+        run = run.model_copy(update={"backbone": asking.backbone or run.backbone})
+        replies = [reply.with_details(run=run) for reply in replies]
+    if asking.tells_truncation or any(reply.details.truncated for reply in replies):
+        replies = [reply.with_details(truncated=bool(reply.details.truncated)) for reply in replies]
     records = scored(merge(matched(replies, name, task)))
     write_records(records, _records_path(path, records))
     summary = summarise(records)
