@@ -55,6 +55,7 @@ class _Model(ABC):
         self._config = transformers.AutoConfig.from_pretrained(self.checkpoint)
         self._class = self._auto_class(transformers)
         self._processor = transformers.AutoProcessor.from_pretrained(self.checkpoint)
+        self._device = self._device or (f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu")
         torch.empty(0, device=self._device)
         for name in _WEIGHTS:
             if transformers.utils.cached_file(self.checkpoint, name, _raise_exceptions_for_missing_entries=False):
@@ -195,12 +196,6 @@ class Perception:
         if need == "focal_length" and not self.depth.knows_focal_length:
             return f"depth={model.checkpoint}: it gives no focal length"
         return None
-
-
-def default_device() -> str:
-    import torch
-
-    return f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu"
 
 
 def _reason(error: Exception) -> str:

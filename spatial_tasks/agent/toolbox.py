@@ -14,7 +14,7 @@ from typing import Any
 
 from PIL import Image
 
-from spatial_tasks.agent.perception import DepthEstimator, Detector, Perception, Segmenter, default_device
+from spatial_tasks.agent.perception import DepthEstimator, Detector, Perception, Segmenter
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.tool import Tool, ToolError
 from spatial_tasks.agent.tools import TOOLS
@@ -119,13 +119,10 @@ def toolbox_for(settings: Settings) -> Toolbox:
     tools = list(({name: (every | own)[name] for name in names} | own).values())
     # Most tools that take `perception` can use any of the models, for a name or a focal length.
     is_used = any(tool.takes_perception for tool in tools)
-    device = settings.tool_device or (default_device() if is_used else "cpu")
-    detector, segmenter, depth = (
-        name if is_used else "none" for name in (settings.detector, settings.segmenter, settings.depth)
-    )
-    return Toolbox(
-        tools, Perception(Detector(detector, device), Segmenter(segmenter, device), DepthEstimator(depth, device))
-    )
+    checkpoints, device = (settings.detector, settings.segmenter, settings.depth), settings.tool_device
+    detector, segmenter, depth = checkpoints if is_used else ["none"] * 3
+    perception = Perception(Detector(detector, device), Segmenter(segmenter, device), DepthEstimator(depth, device))
+    return Toolbox(tools, perception)
 
 
 def _own_tools(source: str) -> list[Tool]:
