@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -72,11 +72,8 @@ def tool(function: Callable[..., Any] | None = None, /, *, needs: Sequence[str] 
     A parameter of the type `View` is one of the question's images. One named `perception` gets the shared models.
     """
     if function is None:
-        return lambda later: _from_function(later, tuple(needs))
-    return _from_function(function, ())
+        return partial(tool, needs=needs)
 
-
-def _from_function(function: Callable[..., Any], needs: tuple[str, ...]) -> Tool:
     def refuse(reason: str) -> SpatialTasksError:
         return SpatialTasksError(f"The tool {function.__name__} {reason}.")
 
@@ -90,16 +87,15 @@ def _from_function(function: Callable[..., Any], needs: tuple[str, ...]) -> Tool
         if name != "perception":
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[name] = (ImageName, ...) if hints[name] is View else (hints[name], default)
+    config = ConfigDict(extra="forbid", allow_inf_nan=False)
     try:
-        arguments = create_model(
-            function.__name__, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields
-        )
+        arguments = create_model(function.__name__, __config__=config, **fields)
         schema = json.dumps(arguments.model_json_schema())
     except PydanticUserError as error:
         raise refuse("has a parameter that JSON cannot hold. Use numbers, texts, lists and View") from error
     if any(f'"format": "{form}"' in schema for form in ("path", "file-path", "directory-path")):
         raise refuse("would let the model name a file. Take a View in its place")
-    return Tool(function, needs, arguments, tuple(name for name in fields if hints[name] is View))
+    return Tool(function, tuple(needs), arguments, tuple(name for name in fields if hints[name] is View))
 
 
 def _type(spec: Mapping[str, Any], schema: Mapping[str, Any]) -> str:

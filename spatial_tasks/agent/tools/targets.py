@@ -29,10 +29,9 @@ def box_of(view: View, target: str | Region, perception: Perception) -> Box:
     """A name must fit one object. Picking one of several would answer another question."""
     if not isinstance(target, str):
         return checked_box(view, target)
-    found = perception.detector.detect(view, target) if not perception.problem("detector") else None
-    if found is None:
+    if perception.problem("detector"):
         raise ToolError("No detector is available, so give pixels in place of a name.")
-    if not found:
+    if not (found := perception.detector.detect(view, target)):
         raise ToolError(f"No {target} was found.")
     if len(rivals := [one for one in found if one.confidence > 0.7 * found[0].confidence]) > 1:
         boxes = [[round(edge) for edge in one.box] for one in rivals[:10]]
