@@ -24,7 +24,7 @@ class Action(NamedTuple):
 
 
 def read_action(text: str) -> Action:
-    """The first call, or else the last answer. What follows a call was written without its result."""
+    """Return the first call, or else the last answer. What follows a call was written without its result."""
     text = text.rpartition("</think>")[2]
     found = Action()
     for value in _json_values("" if "<think>" in text else text):

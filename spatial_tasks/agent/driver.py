@@ -26,7 +26,7 @@ class Job(Generic[T]):
 
 
 def question_text(parts: Sequence[str | None]) -> str:
-    """From a prompt's parts, with None for each image. Images that stand apart are named in their places."""
+    """Join a prompt's parts, which have None for each image. Images that stand apart are named in their places."""
     runs = sum(not is_text for is_text, _ in groupby(part is not None for part in parts))
     numbers = count()
     return "".join(part if part is not None else f" [image-{next(numbers)}] " * (runs > 1) for part in parts)
@@ -40,7 +40,10 @@ class Agent:
         self.settings, self._toolbox = settings, toolbox_for(settings)
 
     def answer(self, questions: Iterable[Job[T]], backbone: Backbone[T]) -> Iterator[tuple[Job[T], Outcome]]:
-        """In the order in which they finish. A question is taken up, and so opened, only when there is room for it."""
+        """Yield each question with its outcome, in the order in which they finish.
+
+        A question is taken up, and so opened, only when there is room for it.
+        """
         waiting = iter(questions)
         active: list[tuple[Job[T], Generator[StepText, Turn, Outcome], StepText]] = []
         while True:
@@ -62,7 +65,10 @@ class Agent:
 
 
 def _replies(backbone: Backbone[T], batch: Sequence[tuple[Job[T], StepText]]) -> Sequence[str]:
-    """One request that the backbone cannot take, such as a history too long for it, must not cost the others."""
+    """Ask the backbone a batch, and each request alone if that fails.
+
+    One request that it cannot take, such as a history too long for it, must not cost the others.
+    """
     try:
         return backbone(batch)
     except SpatialTasksError:

@@ -39,7 +39,7 @@ class Episode:
         self._steps: list[Step] = []
 
     def run(self) -> Generator[StepText, Turn, Outcome]:
-        """It always ends with an answer."""
+        """Run the paradigm's loop, and ask the plain prompt if it gives up, so that there is always an answer."""
         fallback, tools = None, tuple(self._toolbox.available)
         try:
             if not (self._views and tools):
@@ -63,7 +63,10 @@ class Episode:
         return (yield from self._conclude())
 
     def _plan_and_execute(self) -> Generator[StepText, Turn, str]:
-        """If a call fails, the model sees why, and plans once more with the steps that are left."""
+        """Ask for a plan, carry it out, and ask for the answer.
+
+        If a call fails, the model sees why, and plans once more with the steps that are left.
+        """
         steps_left = self._settings.max_steps
         for _ in range(2):
             action = yield from self._ask(prompts.PLAN.replace("{steps}", str(steps_left)), allow_empty=True)

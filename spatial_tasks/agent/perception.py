@@ -43,10 +43,10 @@ class _Model(ABC):
 
     @abstractmethod
     def _auto_class(self, transformers: Any) -> Any:
-        """Raises ValueError if the checkpoint is not of the kind needed."""
+        """Return the class that loads the checkpoint. Raise ValueError if it is not of the kind needed."""
 
     def _check(self) -> None:
-        """All but loading the weights. They are downloaded now, so that a run does not find them missing midway."""
+        """Do all but load the weights. They are downloaded now, so that a run does not find them missing midway."""
         if self.checkpoint == "none":
             raise ValueError("it is turned off")
         import torch
@@ -97,7 +97,7 @@ class Detector(_Model):
         return transformers.AutoModelForObjectDetection
 
     def detect(self, view: View, name: str) -> list[Detection]:
-        """The surest first."""
+        """Return the detections of a named kind of object, the surest first."""
         name = " ".join(name.lower().split()).removeprefix("the ")
         if self._config.model_type in self._THRESHOLDS:
             return view.remembered((self, name), lambda: self._by_name(view, name))
@@ -189,7 +189,7 @@ class Perception:
     depth: DepthEstimator
 
     def problem(self, need: str) -> str | None:
-        """Why a tool that has this need cannot work."""
+        """Say why a tool that has this need cannot work, or return None if it can."""
         model = self.depth if need == "focal_length" else getattr(self, need)
         if model.problem:
             return f"{'depth' if model is self.depth else need}={model.checkpoint}: {model.problem}"

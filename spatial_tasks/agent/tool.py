@@ -48,7 +48,7 @@ class Tool:
         return f"{self.name}({', '.join(listed)}): {' '.join((inspect.getdoc(self.function) or '').split())}"
 
     def bind(self, arguments: object, views: Sequence[View]) -> dict[str, Any]:
-        """An image can only be one of the question's, by its number."""
+        """Check a call's arguments and look up its images, each of which can only be one of the question's."""
         names = f"image-0 to image-{len(views) - 1}" if len(views) > 1 else "image-0"
         try:
             bound = dict(self.arguments.model_validate(arguments))
@@ -99,7 +99,7 @@ def tool(function: Callable[..., Any] | None = None, /, *, needs: Sequence[str] 
 
 
 def _type(spec: Mapping[str, Any], schema: Mapping[str, Any]) -> str:
-    """JSON Schema, in the fewer tokens that a small model can follow."""
+    """Describe a JSON Schema type in the fewer tokens that a small model can follow."""
     if "$ref" in spec:
         return _type(schema["$defs"][spec["$ref"].rpartition("/")[2]], schema)
     if "anyOf" in spec:

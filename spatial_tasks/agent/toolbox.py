@@ -59,7 +59,7 @@ class Toolbox:
             return self._views.setdefault(view.digest, view)
 
     def call(self, name: str, arguments: object, views: Sequence[View], seconds_left: float) -> Step:
-        """It never raises: what goes wrong is the step's result."""
+        """Call a tool and return the step. It never raises: what goes wrong is the step's result."""
         start, cached = time.perf_counter(), False
         try:
             if name not in (tools := self.available):
@@ -83,7 +83,10 @@ class Toolbox:
         return next(filter(None, map(self._perception.problem, tool.needs)), None)
 
     def _run(self, tool: Tool, bound: dict[str, Any], seconds_left: float) -> tuple[str, bool]:
-        """A refusal is a result like any other. A crash or a time-out is raised, so that it is not cached."""
+        """Run a tool, and return its result and whether that is a refusal.
+
+        A crash or a time-out is raised, so that it is not cached.
+        """
         shared = {"perception": self._perception} if tool.takes_perception else {}
         outcome: Future[str] = Future()
 
@@ -142,7 +145,7 @@ def _own_tools(source: str) -> list[Tool]:
 
 
 def _plain(value: Any) -> Any:
-    """For JSON, and with no more digits than could mean anything."""
+    """Convert a result for JSON, with no more digits than could mean anything."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return {str(key): _plain(inner) for key, inner in value.items()}

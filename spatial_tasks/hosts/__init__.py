@@ -5,7 +5,10 @@ from functools import cache
 
 @cache
 def register_on_import() -> None:
-    """Importing a host takes seconds, and importing VLMEvalKit turns off certificate checks for the whole process."""
+    """Register with each host once it is imported, without importing it.
+
+    Importing a host takes seconds, and importing VLMEvalKit turns off certificate checks for the whole process.
+    """
     from wrapt import register_post_import_hook
 
     from spatial_tasks.hosts.lmms import registration as lmms

@@ -20,7 +20,7 @@ _TOLERANCE_PX = 1.5
 
 
 def focal_length(view: View, given: float | None, perception: Perception) -> float:
-    """None is ever assumed, since every angle and size would rest on it."""
+    """Return the given focal length or an estimate. None is assumed, since every angle and size would rest on it."""
     if given:
         if not 0.2 < given / max(view.width, view.height) < 20:  # Fields of view from 3 to 136 degrees.
             raise ToolError(f"{given:g} cannot be this image's focal length in pixels. Is it in millimetres?")
@@ -33,7 +33,7 @@ def focal_length(view: View, given: float | None, perception: Perception) -> flo
 
 
 def rays(view: View, pixels: Array, focal_length_px: float) -> Array:
-    """The points at a depth of 1 that the pixels show."""
+    """Return the points at a depth of 1 that the pixels show."""
     centre = (np.array([view.width, view.height]) - 1) / 2
     return np.column_stack([(pixels - centre) / focal_length_px, np.ones(len(pixels))])
 
@@ -82,7 +82,7 @@ def camera_extrinsics(
 
 
 def _refined(essential: Any, one: Array, two: Array, tolerance: float) -> tuple[Array, Array]:
-    """The sampled pose rests on five matches. This one rests on all that agree with it."""
+    """Fit the pose to all the matches that agree with the sampled one, which rests on only five."""
     from scipy.optimize import least_squares
 
     _, rotation, move, _ = cv2.recoverPose(essential, one[:, :2], two[:, :2], np.eye(3))

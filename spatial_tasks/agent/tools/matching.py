@@ -27,14 +27,14 @@ def matches(first: View, second: View) -> tuple[Points, Points]:
 
 
 def agreeing(mask: Any) -> NDArray[np.bool_]:
-    """The matches that fit a model. Among many wrong ones, a few fit by chance."""
+    """Return which matches fit a model, or refuse if few do. Among many wrong ones, a few fit by chance."""
     if mask is None or (mask := np.asarray(mask).ravel() > 0).sum() < max(FEWEST_MATCHES, 0.25 * len(mask)):
         raise ToolError(_UNRELATED)
     return np.asarray(mask)
 
 
 def _likeness(one: Any, two: Any) -> Any:
-    """For each pixel, the correlation of the two images around it. It is near 0 where they are blank."""
+    """Return the correlation of the two images around each pixel. It is near 0 where they are blank."""
     first, second = (np.asarray(image, np.float64) for image in (one, two))
     mean_1, mean_2, square_1, square_2, product = (
         cv2.blur(values, (11, 11)) for values in (first, second, first**2, second**2, first * second)

@@ -118,7 +118,10 @@ def _upright_box(view: View, target: str | Region, given_focal: float | None, pe
 
 
 def _up(view: View, around: Mask, object_points: Array, focal: float, perception: Perception) -> tuple[Array, str]:
-    """Seen from above, a wall faces up more than the floor does. So a surface that the object touches comes first."""
+    """Return which way is up, and what shows it.
+
+    Seen from above, a wall faces up more than the floor does. So a surface that the object touches comes first.
+    """
     planes = _planes(view, around, focal, perception)
     reach = 0.1 * np.ptp(object_points, axis=0).max() + 0.01 * np.median(object_points[:, 2])
     touched = [normal for normal, centre in planes if abs(np.percentile((object_points - centre) @ normal, 1)) < reach]
@@ -130,7 +133,7 @@ def _up(view: View, around: Mask, object_points: Array, focal: float, perception
 
 
 def _planes(view: View, around: Mask, focal: float, perception: Perception) -> list[tuple[Array, Array]]:
-    """The normal and the centre of each large plane that could be level, the largest first."""
+    """Return the normal and the centre of each large plane that could be level, the largest first."""
     sparse = np.zeros_like(around)
     step = max(1, max(around.shape) // 80)
     sparse[::step, ::step] = True
@@ -154,7 +157,7 @@ def _planes(view: View, around: Mask, focal: float, perception: Perception) -> l
 
 
 def _pixels_of(view: View, target: str | Point | Region, perception: Perception) -> Mask:
-    """Without a segmenter, the middle of an object's box stands for it."""
+    """Return a mask of the target. Without a segmenter, the middle of an object's box stands for it."""
     if not isinstance(target, str) and len(target) == 2:
         x, y = checked_point(view, target)
         return inside(view, (x, y, x + 1, y + 1))

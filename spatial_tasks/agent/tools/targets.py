@@ -26,7 +26,7 @@ def checked_point(view: View, point: Point) -> tuple[int, int]:
 
 
 def box_of(view: View, target: str | Region, perception: Perception) -> Box:
-    """A name must fit one object. Picking one of several would answer another question."""
+    """Return a target's box. A name must fit one object, since picking one of several would answer another question."""
     if not isinstance(target, str):
         return checked_box(view, target)
     if perception.problem("detector"):
@@ -48,7 +48,7 @@ def checked_box(view: View, box: Region) -> Box:
 
 
 def inside(view: View, box: Box, share: float = 1) -> NDArray[np.bool_]:
-    """The box's pixels, or those of its middle."""
+    """Return a mask of the box's pixels, or of those in its middle."""
     left, top, right, bottom = box
     across, down = (right - left) * (1 - share) / 2, (bottom - top) * (1 - share) / 2
     mask = np.zeros((view.height, view.width), bool)

@@ -120,7 +120,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
         return [latest[question.request.number].text for question, _ in batch]
 
     def _request(self, question: Job[_Asked], prompt: StepText, row: int) -> tuple[dict[str, Any], Any]:
-        """A row for the backbone's own table of them, and the request that asks it."""
+        """Build a row for the backbone's own table of them, and the request that asks it."""
         _, instance, doc, content = question.request
         text, second, third, _, task, _ = instance.args
         settings = dict(second if self.is_simple else third)

@@ -42,7 +42,7 @@ class Arguments:
 
     @property
     def model_name(self) -> str | None:
-        """None where the model was given as an object."""
+        """Return the --model, or None where the model was given as an object."""
         return model if isinstance(model := self.given.get("model"), str) else None
 
     @property
@@ -80,7 +80,7 @@ class Arguments:
             raise SpatialTasksError(f"--gen_kwargs has max_new_tokens={limit}. Give a whole number from 1.")
 
     def check_rows(self, sizes: Mapping[str, int]) -> None:
-        """`sizes` has the number of requests in each of our tasks."""
+        """Refuse a --limit or --offset that does not fit `sizes`, the number of requests in each of our tasks."""
         limit, offset = self.given.get("limit") or 1, self.given.get("offset") or 0
         if 0 < limit < 1 and (self.has_other_tasks or len(set(sizes.values())) > 1):
             raise SpatialTasksError(
@@ -91,7 +91,7 @@ class Arguments:
                 raise SpatialTasksError(f"--offset {offset} leaves nothing of {name}, which has {size:,} rows.")
 
     def with_texts(self, tasks: Sequence[Task], quirks: Quirks, wrapper_name: str) -> list[Task]:
-        """The tasks with the system prompt and the text after the prompt, or an error if they cannot be sent."""
+        """Return the tasks with the system prompt and the text after the prompt, or refuse what cannot be sent."""
         texts = texts_from_environment()
         instruction = str(self.given.get("system_instruction") or "").strip()
         own = None if "system_prompt" in quirks.ignores else self.model_args.get("system_prompt")
@@ -110,7 +110,10 @@ class Arguments:
         return [task.with_added_texts(texts) for task in tasks]
 
     def generation_settings(self, defaults: Mapping[str, Any], quirks: Quirks) -> dict[str, Any]:
-        """Some wrappers sample if `do_sample` is set and others if the temperature is, so the two are made to agree."""
+        """Return a task's settings, with `do_sample` and the temperature made to agree.
+
+        Some wrappers sample if the one is set, and others if the other is.
+        """
         settings, asked = dict(defaults), self.gen_kwargs
         if asked.get("do_sample") is False:
             settings["temperature"] = 0

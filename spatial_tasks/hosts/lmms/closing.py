@@ -30,7 +30,7 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
 
 
 def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
-    """A line for each task, and then what a reader of those numbers must know."""
+    """Write a line for each task, and then what a reader of those numbers must know."""
     rows = [["task", "n", "score", "95% interval", "official", "unread", "truncated", "failed"]]
     notes = []
     for name, summary in summaries.items():
@@ -46,7 +46,7 @@ def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
 
 
 def is_saved(results: Mapping[str, Any], output_path: str, rows: Mapping[str, int]) -> bool:
-    """Whether this run's results are on disk, with all the `rows` of each task. The host only logs a failure."""
+    """Say whether this run's results are on disk, with all the `rows` of each task. The host only logs a failure."""
     folder, date = Path(output_path, results.get("model_name_sanitized") or ""), results["date"].replace(":", "-")
     try:
         stored = json.loads((folder / f"{date}_results.json").read_bytes())
@@ -60,7 +60,7 @@ def is_saved(results: Mapping[str, Any], output_path: str, rows: Mapping[str, in
 
 
 def table_rows(samples: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """A row for each reply, in which every column has one type."""
+    """Return a row for each reply, in which every column has one type."""
     return [
         {
             **{name: record[name] for name in ("id", "rotation", "prompt", "response")},

@@ -71,7 +71,7 @@ def _watched(failures: list[str], evaluate: Callable[[Namespace], Any], args: Na
 
 
 def _in_one_line(error: Exception) -> str | None:
-    """The message for a mistake of the user's, whose traceback would say nothing more."""
+    """Return the message for a mistake of the user's, whose traceback would say nothing more."""
     for cause in (error, error.__cause__):  # What is raised during scoring comes wrapped in the host's RetryError.
         if isinstance(cause, SpatialTasksError):
             return str(cause)

@@ -43,7 +43,7 @@ class Delivery:
     def __init__(
         self, task: Task, instances: Sequence[Any], wrapper: Wrapper, settings: dict[str, Any], seed: int | None
     ) -> None:
-        """`instances` has a request once for each of its repeats, and `settings` are its generation settings."""
+        """Take `instances`, which has a request once for each of its repeats, and their generation `settings`."""
         self.task, self._wrapper, self.settings = task, wrapper, settings
         self._seed = settings.get("seed", seed)
         self.is_sampled = bool(settings.get("temperature") or settings.get("do_sample"))
@@ -73,7 +73,7 @@ class Delivery:
             )
 
     def batches(self, size: int) -> list[list[Request]]:
-        """What is left to ask. They are cut from all of the requests, so that resuming does not change them."""
+        """Return what is left to ask. Batches are cut from all the requests, so that resuming does not change them."""
         ordered = self.requests
         if size < len(ordered):  # Alike ones need least padding, and with the largest first, memory runs out early.
             ordered = sorted(ordered, key=_size, reverse=True)
@@ -141,7 +141,7 @@ class Delivery:
             self.replies[left[0].name] = Received.failure(error)
 
     def _check_wrapper_works(self, last_error: str) -> None:
-        """Hard questions come together, so stop only if the wrapper crashes on the smallest other one too."""
+        """Stop only if the wrapper crashes on the smallest other question too, since hard ones come together."""
         failed = {name for name, received in self.replies.items() if received.failed}
         crashed = {request.doc["id"] for request in self.requests if request.name in failed}
         others = [request for request in self.requests if request.doc["id"] not in crashed]
@@ -155,7 +155,7 @@ class Delivery:
         self._crashes = 0
 
     def _try(self, batch: list[Request]) -> str | None:
-        """Return the wrapper's error in words. The exception itself would hold on to the batch's tensors."""
+        """Ask a batch, and return the wrapper's error in words. The exception itself would hold on to its tensors."""
         unsaved: dict[str, Received] = {}
 
         def keep(number: int, received: Received) -> None:

@@ -30,7 +30,7 @@ def has_client(wrapper: object) -> bool:
 
 class EndpointWatch:
     def __init__(self, terms: Sequence[Terms], quirks: Quirks, on_reply: Callable[[int, Received], None]) -> None:
-        """`terms` are those of each request of one call, and `on_reply` is called from the wrapper's threads."""
+        """Prepare for one call, with the `terms` of each request. `on_reply` is called from the wrapper's threads."""
         self._terms, self._adds_system_turn, self._on_reply = terms, quirks.system == "request", on_reply
         self.seen: dict[int, Received] = {}
         """By the request's number. One that brought no response has a failure."""
@@ -73,7 +73,7 @@ class EndpointWatch:
             yield
 
     def _raise_unless_about_our_seed(self, error: Exception, given: dict[str, Any], sent: dict[str, Any]) -> None:
-        """Some endpoints refuse a seed. Where the user asked for none, do without it from now on."""
+        """Raise the error, unless the endpoint refused a seed that the user did not ask for: then stop sending one."""
         if "seed" in given or "seed" not in sent or "seed" not in str(error).lower():
             raise error
         took_seed, self._takes_seed = self._takes_seed, False

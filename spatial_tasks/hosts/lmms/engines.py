@@ -18,7 +18,10 @@ _VLLM_SETTINGS = (
 
 
 def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence[Key]) -> dict[int, Received]:
-    """By the request's number. A wrapper sorts its requests, and then generates in the order in which it opens them."""
+    """Return what was seen of each reply, by the request's number.
+
+    A wrapper sorts its requests, and then generates in the order in which it opens them.
+    """
     sent = None if generated.settings is None else plain_settings(generated.settings)
     if generated.error and not generated.rows:
         return dict.fromkeys(range(len(keys)), Received.failure(in_one_line(generated.error), sent=sent))
@@ -38,7 +41,7 @@ def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence
 
 
 def lacks_text(generated: Generated, wrapper: object, text: str) -> bool:
-    """Whether the model's prompts are known to lack a text, as when a chat template drops the system turn."""
+    """Say whether the model's prompts are known to lack a text, as when a chat template drops the system turn."""
     tokenizer = _tokenizer(wrapper)
     if not (tokenizer and generated.rows and (prompt := generated.rows[0].prompt)):
         return False
@@ -49,7 +52,10 @@ def lacks_text(generated: Generated, wrapper: object, text: str) -> bool:
 
 
 def padding_left(wrapper: object) -> AbstractContextManager[Any]:
-    """Fine-tuned checkpoints often pad on the right, where a shorter prompt's reply would start after the padding."""
+    """Make the wrapper's tokenizer pad on the left for the length of a `with` block.
+
+    Fine-tuned checkpoints often pad on the right, where a shorter prompt's reply would start after the padding.
+    """
     tokenizer = _tokenizer(wrapper)
     pads_right = getattr(tokenizer, "padding_side", None) == "right"
     return patch.object(tokenizer, "padding_side", "left") if pads_right else nullcontext()

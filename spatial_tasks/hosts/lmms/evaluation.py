@@ -34,7 +34,7 @@ class Evaluation:
     """The host takes it for a response cache, and so hands it all requests in place of the wrapper."""
 
     def __init__(self, model: Any, host_tasks: Mapping[str, Any], arguments: Arguments, response_cache: Any) -> None:
-        """`host_tasks` are the host's objects for our tasks."""
+        """Settle the texts and generation settings of our tasks. `host_tasks` are the host's objects for them."""
         self._wrapper, self._arguments, self._cache = Wrapper(model), arguments, response_cache
         self._backbone = self._wrapper.backbone
         ours = [documents.task_of(task.task_docs[0]) for task in host_tasks.values()]
@@ -93,7 +93,7 @@ class Evaluation:
         return [outputs[id(request)].pop(0) if outputs[id(request)] else "" for request in requests]
 
     def records_of(self, name: str, doc: Doc) -> list[Record]:
-        """A row's Records, one for each repeat."""
+        """Return a row's Records, one for each repeat."""
         if not (records := self._records[name].get(key_of(doc))):
             raise SpatialTasksError(
                 f"Question {doc['id']} of {name} was not asked through our checks, so it is not scored. If "
@@ -107,7 +107,10 @@ class Evaluation:
             journal.delete()
 
     def _delivery(self, name: str, instances: Sequence[Any]) -> Delivery:
-        """The host pads each process's requests to one length. Only a shared model needs that, and in batches."""
+        """Check a task's requests and fetch their media, leaving out the host's padding.
+
+        The host pads each process's requests to one length. Only a shared model needs that, and in batches.
+        """
         task = self._tasks[name]
         real = [instance for instance in instances if not instance.metadata.get("__padding_only__")]
         delivery = Delivery(task, real, self._wrapper, self.settings[name], self._arguments.seed)
@@ -117,7 +120,10 @@ class Evaluation:
         return delivery
 
     def _journal(self, delivery: Delivery) -> Journal | None:
-        """A model that was given as an object has none, since nothing says whether its weights have changed."""
+        """Open the journal of a delivery, or return None if the run cannot be resumed.
+
+        A model that was given as an object has none, since nothing says whether its weights have changed.
+        """
         arguments, task = self._arguments, delivery.task
         if not arguments.model_name:
             return None
@@ -143,14 +149,17 @@ class Evaluation:
         return journal
 
     def _call_size(self, delivery: Delivery) -> int:
-        """One call holds a whole task unless replies must be saved, seeded or kept in step batch by batch."""
+        """Return how many requests one call holds.
+
+        It holds a whole task unless replies must be saved, seeded or kept in step batch by batch.
+        """
         in_batches = self._arguments.resumes or delivery.is_sampled or self._wrapper.is_shared
         if self._wrapper.streams or not in_batches:
             return max(1, len(delivery.requests))
         return self._wrapper.call_size(self._arguments.given.get("batch_size"))
 
     def _idle_batches(self, deliveries: Sequence[Delivery], other_requests: int) -> int:
-        """How many more batches the busiest of the processes that share a model has than this one."""
+        """Count how many more batches the busiest of the processes that share a model has than this one."""
         if not self._wrapper.is_shared or self._wrapper.streams:
             return 0
         size = self._call_size(deliveries[0])
@@ -171,13 +180,13 @@ class Evaluation:
 
 
 def _for_host(record: Record, received: Received) -> Any:
-    """The Record's text has any key masked that an endpoint's error quotes."""
+    """Return a reply in the host's form, with the Record's text, which masks any key that an error quotes."""
     counts = TokenCounts(received.input_tokens, received.output_tokens, received.reasoning_tokens)
     return GenerationResult(record.response, counts if counts.to_dict() else None)
 
 
 def _gathered(value: T) -> list[T]:
-    """The value of each process."""
+    """Gather the value of each process."""
     if world_size() == 1 or not distributed.is_initialized():
         return [value]
     values = [value] * world_size()

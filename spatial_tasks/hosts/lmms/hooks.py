@@ -28,7 +28,7 @@ def doc_to_target(doc: Doc) -> str:
 
 
 def doc_to_visual(doc: Doc) -> list[Image.Image]:
-    """Pillow images, the one form that all wrappers treat alike: `qwen2_vl` silently drops paths."""
+    """Return Pillow images, the one form that all wrappers treat alike: `qwen2_vl` silently drops paths."""
     return [part for part in _parts(doc) if not isinstance(part, str)]
 
 
@@ -51,5 +51,5 @@ def _parts(doc: Doc) -> list[str | Image.Image]:
 
 
 def process_results(doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
-    """A row's metrics. Called outside an evaluation, it scores the first of `results`."""
+    """Return a row's metrics. Called outside an evaluation, it scores the first of `results`."""
     return row_metrics(doc.get(RECORDS) or [score_reply(item_of(doc), results[0] or "", task_of(doc).origin)])

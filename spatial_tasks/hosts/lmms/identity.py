@@ -23,7 +23,7 @@ _HOST_VARIABLES = ("AZURE_OPENAI_API_BASE", "MODEL_VERSION", "LMMS_IMAGE_ENCODE_
 
 
 def model_identity(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Everything that is known to bear on a wrapper's replies, other than the requests."""
+    """Collect everything that is known to bear on a wrapper's replies, other than the requests."""
     bearing = {
         name: value
         for name, value in arguments.items()
@@ -48,7 +48,7 @@ def _source_digest(wrapper: type) -> str:
 
 
 def _weights(name: str, revision: object) -> list[Any]:
-    """The size and time of a local model's files, or the commit of a model from the Hub. Empty for any other text."""
+    """Return the size and time of a local model's files, or the commit of a Hub model. Any other text has none."""
     with suppress(OSError, ValueError):
         if (path := Path(name).expanduser()).exists():
             deeper = (file for file in path.glob("*/*") if file.suffix in _WEIGHTS)

@@ -22,7 +22,7 @@ class Journal:
     """
 
     def __init__(self, folder: Path, stem: str, rank: int) -> None:
-        """`stem` must differ between any two runs that could give other replies."""
+        """Name the journal's file by `stem`, which must differ between any two runs that could give other replies."""
         self._folder, self._stem = folder, f".spatial-tasks-{stem}"
         self._path = folder / f"{self._stem}-{rank}.replies"
         self._lock = FileLock(f"{self._path}.lock")
@@ -57,7 +57,7 @@ class Journal:
         return run
 
     def write(self, replies: Mapping[str, Received]) -> None:
-        """A batch is saved whole or not at all, so that a resumed run has the same batches."""
+        """Save a batch whole or not at all, so that a resumed run has the same batches."""
         fields = {key: received.model_dump(exclude_defaults=True) for key, received in replies.items()}
         with self._writing:
             try:

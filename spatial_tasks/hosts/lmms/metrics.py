@@ -36,7 +36,7 @@ class _OverRotations:
 
 
 def _of_each_reply(rows: Sequence[Sequence[Any]]) -> Iterator[Sequence[Any]]:
-    """A row has one list of values, or with repeats a list of such lists."""
+    """Yield each reply's values. A row has one list of values, or with repeats a list of such lists."""
     return (values for row in rows for values in (row if isinstance(row[0], list) else [row]))
 
 
@@ -45,7 +45,7 @@ def _mean_if_known(shares: Sequence[float | None]) -> float | None:
 
 
 def row_metrics(records: Sequence[Record]) -> dict[str, Any]:
-    """What `process_results` returns for a row. It has a Record for each repeat, and their numbers are averaged."""
+    """Return a row's metrics. It has a Record for each repeat, and their numbers are averaged."""
     rows = list(map(_values, records))
     values = rows[0]
     if len(rows) > 1:
@@ -55,7 +55,7 @@ def row_metrics(records: Sequence[Record]) -> dict[str, Any]:
 
 
 def stored_records(records: Sequence[Record]) -> dict[str, Any]:
-    """A row's Records, as its line in the samples file has them."""
+    """Return a row's Records as its line in the samples file has them."""
     first, *further = (record.stored() for record in records)
     return {"record": first} | ({"further_records": further} if further else {})
 

@@ -31,7 +31,7 @@ class SpatialHF(lmms):  # type: ignore[misc]
         max_batch_size: int | None = None,
         **processor_options: Any,
     ) -> None:
-        """Further arguments go to the model's processor."""
+        """Load the model and its processor, to which any further arguments go."""
         super().__init__()
         if not str(batch_size).isdecimal():
             raise SpatialTasksError("spatial_hf cannot find a batch size by itself. Give --batch_size a number.")
@@ -78,7 +78,10 @@ class SpatialHF(lmms):  # type: ignore[misc]
 
 
 def _for_generate(settings: dict[str, Any]) -> dict[str, Any]:
-    """Every setting that `transformers` knows. It samples if the temperature is above 0, unless `do_sample` is off."""
+    """Return every setting that `transformers` knows.
+
+    It samples if the temperature is above 0, unless `do_sample` is off.
+    """
     samples = bool(settings.get("temperature")) and settings.get("do_sample") is not False
     known = {name: value for name, value in settings.items() if name in _GENERATION_SETTINGS and value is not None}
     unused = {} if samples else dict.fromkeys(known.keys() & {"temperature", "top_p", "top_k", "min_p"})

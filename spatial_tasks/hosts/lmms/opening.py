@@ -30,7 +30,7 @@ class _Source(NamedTuple):
 
 
 def opened(stored: StoredImage, doc: Doc) -> Image.Image:
-    """A Pillow image that knows where it came from. A copy of it, or a resized one, does not."""
+    """Open a Pillow image that knows where it came from. A copy of it, or a resized one, does not."""
     as_stored = bool(doc.get(FOR_ENDPOINT) and stored.plain_suffixes) and len(stored.data) <= _HOST_LIMIT
     image = Image.open(io.BytesIO(stored.data)) if as_stored else stored.decoded()
     setattr(image, _SOURCE, _Source(stored, as_stored))
@@ -38,7 +38,7 @@ def opened(stored: StoredImage, doc: Doc) -> Image.Image:
 
 
 def quick_bytes(image: Image.Image) -> bytes | None:
-    """What to send in place of Pillow's slow PNG of one of our images: the same pixels. None for any other image."""
+    """Return the same pixels as Pillow's slow PNG of one of our images, or None for any other image."""
     source: _Source | None = getattr(image, _SOURCE, None)
     if not source or image.mode != "RGB":
         return None

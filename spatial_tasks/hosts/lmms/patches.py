@@ -81,7 +81,10 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
 
 
 def _with_own_tasks_named(tasks: Any, flag: object) -> Any:
-    """The host reads a folder or a file in --tasks as task files of its own kind, even if a task has that name."""
+    """Put back the names of our tasks where the host has taken them for paths.
+
+    It reads a folder or a file in --tasks as task files of its own kind, even if a task has that name.
+    """
     if not isinstance(flag, str) or not isinstance(tasks, list) or (tasks and all(isinstance(t, str) for t in tasks)):
         return tasks
     own = registration.own_index(None, flag.split(","))
@@ -159,7 +162,10 @@ def _process_results(evaluation: "Evaluation", name: str, original: Function, do
 
 
 def _finish_when_saved(evaluation: "Evaluation", results: dict[str, Any], given: dict[str, Any]) -> None:
-    """The host's commands save after `simple_evaluate` has returned. Until then, the journal has the only copy."""
+    """Finish the evaluation once its results are on disk.
+
+    The host's commands save after `simple_evaluate` has returned. Until then, the journal has the only copy.
+    """
     from spatial_tasks.hosts.lmms.closing import is_saved
 
     tracker = given["evaluation_tracker"]
@@ -179,7 +185,10 @@ def _finish_when_saved(evaluation: "Evaluation", results: dict[str, Any], given:
 
 
 def _recreate_metadata_card(original: Function) -> None:
-    """After an upload the host looks for its files under names that it no longer gives them, and ends the run."""
+    """Warn if the card cannot be written, where the host would end the run.
+
+    After an upload it looks for its files under names that it no longer gives them.
+    """
     try:
         original()
     except IndexError:
@@ -188,7 +197,7 @@ def _recreate_metadata_card(original: Function) -> None:
 
 @contextmanager
 def quietly(model: Any) -> Iterator[None]:
-    """A wrapper draws a progress bar and logs its speed in each call, and we make one for each batch."""
+    """Hide the progress bar and the log of speed that a wrapper gives in each call, since we make one a batch."""
     from unittest import mock
 
     from loguru import logger
@@ -210,7 +219,7 @@ def _without_bar(original: Function, *args: Any, **kwargs: Any) -> Any:
 
 @functools.cache
 def _hidden(bar: Any) -> type:
-    """A subclass, since wrappers also call `tqdm.write`."""
+    """Return a progress bar that draws nothing. It is a subclass, since wrappers also call `tqdm.write`."""
     return type("tqdm", (bar,), {"__init__": lambda *args, **kwargs: _without_bar(bar.__init__, *args, **kwargs)})
 
 
@@ -225,14 +234,20 @@ def _make_table(original: Function, result_dict: Any, column: str = "results", *
 
 
 def _encode(original: Function, image: Any, *, image_format: str, quality: int | None) -> Any:
-    """API wrappers encode every image as PNG on the one thread that sends requests, which caps their speed."""
+    """Encode our images quickly.
+
+    API wrappers encode every image as PNG on the one thread that sends requests, which caps their speed.
+    """
     from spatial_tasks.hosts.lmms.opening import quick_bytes
 
     return (image_format == "PNG" and quick_bytes(image)) or original(image, image_format=image_format, quality=quality)
 
 
 def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) -> None:
-    """The host's table needs every metric in every row, and fields that saving the samples has removed."""
+    """Log our tasks' samples to Weights & Biases in tables of our own.
+
+    The host's table needs every metric in every row, and fields that saving the samples has removed.
+    """
     import pandas as pd
 
     from spatial_tasks.hosts.lmms.closing import table_rows

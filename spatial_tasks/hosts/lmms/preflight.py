@@ -64,7 +64,7 @@ def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirk
 
 
 def _wrapper(arguments: Arguments) -> tuple[str, type]:
-    """The name and class of the wrapper that will hold the model. For the agent, that is its backbone."""
+    """Return the name and class of the wrapper that will hold the model. For the agent, that is its backbone."""
     if not (name := arguments.model_name):
         model = getattr(arguments.given["model"], "backbone", arguments.given["model"])
         return type(model).__name__, type(model)

@@ -94,7 +94,10 @@ _KNOWN = {
 
 
 def quirks_of(wrapper: type) -> Quirks:
-    """Someone's own chat wrapper is taken to pass on a system turn, as the host's protocol asks of it."""
+    """Look up a wrapper's quirks.
+
+    Someone's own chat wrapper is taken to pass on a system turn, as the host's protocol asks of it.
+    """
     module = next(one for one in wrapper.__mro__ if "generate_until" in vars(one)).__module__
     if module.startswith(_HOST):
         return _KNOWN.get(module.removeprefix(_HOST), Quirks())

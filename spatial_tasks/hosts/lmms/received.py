@@ -45,5 +45,5 @@ def in_one_line(error: BaseException) -> str:
 
 
 def plain_settings(settings: dict[str, Any]) -> dict[str, Setting | None]:
-    """For `Received.sent`. Of a value that is no plain one, only the name is kept."""
+    """Prepare settings for `Received.sent`. Of a value that is no plain one, only the name is kept."""
     return {name: value if isinstance(value, Setting) else None for name, value in settings.items()}

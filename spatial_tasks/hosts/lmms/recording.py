@@ -16,7 +16,7 @@ from spatial_tasks.scoring import score_reply
 
 
 def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> list[Record]:
-    """A Record for each of the delivery's requests."""
+    """Make a Record for each of the delivery's requests."""
     task, run = delivery.task, _run_info(delivery, arguments, wrapper)
     records = []
     for request in delivery.requests:
@@ -54,5 +54,8 @@ def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> Run
 
 
 def _parameters(wrapper: type) -> set[str]:
-    """The arguments that it or a base class names. The host's API wrappers accept any other, and do nothing with it."""
+    """Return the arguments that a wrapper or a base class names.
+
+    The host's API wrappers accept any other, and do nothing with it.
+    """
     return {name for kind in wrapper.__mro__[:-1] for name in inspect.signature(kind).parameters}

@@ -21,7 +21,7 @@ _named: ContextVar[Sequence[str] | None] = ContextVar("named_tasks", default=Non
 
 
 def entry_point() -> list[Any]:
-    """The host calls this, to ask for models, when its evaluator is imported."""
+    """Add our tasks and return our models. The host calls this, to ask for models, when its evaluator is imported."""
     try:
         from lmms_eval.models.registry_v2 import ModelManifest
 
@@ -42,14 +42,14 @@ def register() -> None:
 
 
 def our_index() -> Index:
-    """What the host would index in our folder. It would parse every file, which takes seconds."""
+    """Return what the host would index in our folder. It would parse every file, which takes seconds."""
     tasks = {name: {"type": "task", "yaml_path": os.fspath(path)} for name, path in task_files().items()}
     suites = {name: {"type": "group", "task": -1, "yaml_path": os.fspath(path)} for name, path in suite_files().items()}
     return {**tasks, **suites}
 
 
 def own_index(include_path: Any, names: Sequence[str] = ()) -> Index:
-    """The tasks that users define with a short YAML: in SPATIAL_TASKS_PATH, --include_path or a place in --tasks."""
+    """Index the tasks that users define with a short YAML: in SPATIAL_TASKS_PATH, --include_path or --tasks."""
     included = [include_path] if isinstance(include_path, str | os.PathLike) else list(include_path or ())
     # A task's folder also holds its conditions, such as NAME_blind.
     places = dict.fromkeys(place for name in names for place in (name, name.rpartition("_")[0]) if place)
@@ -77,7 +77,7 @@ def asking_for(names: Sequence[str]) -> Iterator[None]:
 
 
 def names_asked_for() -> Sequence[str]:
-    """The tasks of the coming evaluation, as far as they are known. The host's own commands do not tell us."""
+    """Return the tasks of the coming evaluation, as far as they are known. The host's own commands do not tell us."""
     if (names := _named.get()) is not None:
         return names
     program = Path(sys.argv[0] if sys.argv else "")
@@ -89,7 +89,7 @@ def names_asked_for() -> Sequence[str]:
 
 
 def ours_among(tasks: Sequence[Any], index: Index) -> list[str]:
-    """Those of the host's `tasks` that are our tasks or suites, and not someone's task of the same name."""
+    """Return those of the host's `tasks` that are our tasks or suites, and not someone's task of the same name."""
     names = [task for task in tasks if isinstance(task, str) and task in index]
     ours = our_index() | own_index(None) if names else {}
     return [name for name in names if name in ours and _same_file(index[name], ours[name])]

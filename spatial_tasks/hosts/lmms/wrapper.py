@@ -33,27 +33,27 @@ class Wrapper:
 
     @cached_property
     def backbone(self) -> "Wrapper":
-        """The wrapper that holds the model: this one, unless it is the agent."""
+        """Return the wrapper that holds the model: this one, unless it is the agent."""
         return Wrapper(self.model.backbone) if hasattr(self.model, "backbone") else self
 
     @property
     def streams(self) -> bool:
-        """Whether each reply is seen as it arrives, so that one call can hold a whole task and lose nothing."""
+        """Say whether each reply is seen as it arrives, so that one call can hold a whole task and lose nothing."""
         return hasattr(self.model, "answer_each") or (self.quirks.streams and not self._has_tools)
 
     @property
     def threads(self) -> int:
-        """How many calls to make at once."""
+        """Return how many calls to make at once."""
         return int(self.model.num_concurrent) if self.quirks.thread_safe else 1
 
     @property
     def is_shared(self) -> bool:
-        """Whether several processes hold parts of one model, so that each must run as many batches as the others."""
+        """Say whether processes hold parts of one model, so that each must run as many batches as the others."""
         kind = getattr(getattr(self.model, "accelerator", None), "distributed_type", None)
         return kind in ("FSDP", "DEEPSPEED") or getattr(self.model, "_tp_world_size", 1) > 1
 
     def call_size(self, asked_batch_size: object) -> int:
-        """The fewest requests that keep the wrapper as busy as a whole task would."""
+        """Return the fewest requests that keep the wrapper as busy as a whole task would."""
         workers = self.model.num_cpus if self._has_tools and self.quirks.streams else None
         if self.quirks.thread_safe or self.quirks.call_size:
             return self.quirks.call_size or 1
@@ -153,7 +153,7 @@ class _Call:
         return received if received.failed else self._with_pictures(number, received)
 
     def _by_counts(self, number: int, counts: Any) -> Received:
-        """For a wrapper whose model cannot be watched."""
+        """Tell from the token counts whether a reply was cut off, for a wrapper whose model cannot be watched."""
         limit = self._requests[number].args[self._settings_at].get("max_new_tokens")
         if not (limit and counts and counts.output_tokens is not None):
             return Received(text="")

@@ -13,7 +13,7 @@ _FLAGS = ("--model-args", "--model_args")
 
 
 def with_agent(arguments: list[str]) -> list[str]:
-    """The host's command line, on which the agent has a name of its own that the host knows."""
+    """Return the host's command line, on which the agent has a name of its own that the host knows."""
     words = [w for a in arguments for w in (a.split("=", 1) if a.startswith((*_FLAGS, "--model=")) else [a])]
     at = next((number for number, word in enumerate(words) if word in _FLAGS), None)
     if at is None and "spatial_agent" not in words:

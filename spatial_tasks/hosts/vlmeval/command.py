@@ -29,7 +29,10 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _runner() -> Path:
-    """A checkout in the current folder, else the installed package, which upstream installs from its checkout."""
+    """Find run.py in a checkout in the current folder, or else in the installed package.
+
+    Upstream installs the package from its checkout, so the file may also lie beside it.
+    """
     here = Path.cwd()
     if (here / "run.py").is_file() and (here / "vlmeval").is_dir():
         sys.path.insert(0, str(here))

@@ -38,11 +38,14 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         return load_task(self.dataset_name).with_added_texts(self._texts)
 
     def __getstate__(self) -> dict[str, Any]:
-        """--api-mode scores in another process, which loads the task for itself."""
+        """Leave out the task. --api-mode scores in another process, which loads it for itself."""
         return {name: value for name, value in vars(self).items() if name != "_task"}
 
     def load_data(self, dataset: str) -> pd.DataFrame:
-        """These columns and `prediction` become the predictions file, which so says what it answers."""
+        """Return a row for each request.
+
+        These columns and `prediction` become the predictions file, which so says what it answers.
+        """
         task = self._task
         origin = task.origin.model_dump_json()
         flags = vlmeval_flags(sys.argv)
@@ -73,7 +76,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         return message
 
     def dump_image(self, line: Any) -> NoReturn:
-        """Only a wrapper that is building a prompt of its own asks for this."""
+        """Refuse a wrapper that is building a prompt of its own, since only such a one asks for this."""
         raise SpatialTasksError(
             f"This model's wrapper would replace the prompt of {self.dataset_name} with its own. "
             "Run without --api-mode, which ignores a data set's demand for its own prompt, or without --custom-prompt."
@@ -86,16 +89,19 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
 
     @classmethod
     def report_primary_metric(cls, metrics: dict[str, Any] | None) -> dict[str, float]:
-        """The host would choose by the name, and take the "acc" in a category's for accuracy."""
+        """Pick our two scores. The host would choose by name, and take the "acc" in a category's for accuracy."""
         return {name: metrics[name] for name in ("score", "official_score") if metrics and name in metrics}
 
     @classmethod
     def report_judge_err(cls, *_: Any, total_samples: int | None = None, **__: Any) -> dict[str, int | None]:
-        """The host would count failures in any file beside the predictions as a judge's. None is ever called."""
+        """Report that no judge failed, since none is ever called.
+
+        The host would count failures in any file beside the predictions as a judge's.
+        """
         return {"failed": 0, "total": 0}
 
     def _prepare_media(self) -> None:
-        """Only at the first prompt is it known which rows --limit has left."""
+        """Fetch this process's media at the first prompt, since only then is it known which rows --limit has left."""
         if not self._prepared:
             rank, processes = get_rank_and_world_size()
             rows = self.data.iloc[rank::processes]

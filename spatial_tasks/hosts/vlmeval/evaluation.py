@@ -39,7 +39,10 @@ def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: A
 
 
 def _records_path(predictions: Path, records: list[Record]) -> Path:
-    """The host overwrites its own file when other questions are asked in the same folder. These files stay."""
+    """Name the Records' file after the questions that were asked, so that it stays.
+
+    The host overwrites its own file when other questions are asked in the same folder.
+    """
     asked = sorted({record.id for record in records})
     part = "" if len(asked) == records[0].task_size else "_" + hashlib.sha256(str(asked).encode()).hexdigest()[:8]
     return predictions.with_name(f"{predictions.stem}_records{part}.jsonl")

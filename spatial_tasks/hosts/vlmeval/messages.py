@@ -34,7 +34,7 @@ class Text(str):
 
 
 def our_text(message: object) -> Text | None:
-    """The first text of a message, if the message is ours."""
+    """Return the first text of a message, if the message is ours."""
     values = (part.get("value") for part in message if isinstance(part, dict)) if isinstance(message, list) else ()
     return next((value for value in values if isinstance(value, Text)), None)
 
@@ -44,11 +44,14 @@ def is_system(part: dict[str, Any]) -> bool:
 
 
 def index_of(id_: str, rotation: int, origin: str, flags: dict[str, str]) -> str:
-    """The host reuses earlier replies by index, so it differs for other data, frames, prompts and model flags."""
+    """Build an index that differs for other data, frames, prompts and model flags.
+
+    The host reuses earlier replies by index.
+    """
     digests = [hashlib.sha256(text.encode()).hexdigest()[:8] for text in (origin, str(sorted(flags.items())))]
     return f"{id_}:{rotation}:{'+'.join(digests if flags else digests[:1])}"
 
 
 def request_of(index: object) -> str | None:
-    """The id and rotation in one of our indices. None for any other index."""
+    """Return the id and rotation in one of our indices, or None for any other index."""
     return match[1] if (match := _INDEX.fullmatch(str(index))) else None

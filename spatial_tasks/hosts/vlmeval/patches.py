@@ -98,7 +98,10 @@ def _generate(original: Function, self: Any, message: Any, *args: Any, **kwargs:
 
 
 def _message_to_promptimg(original: Function, self: Any, message: Any, dataset: Any = None, **options: Any) -> Any:
-    """The helper of wrappers that cannot interleave keeps only the first image, and the run would look whole."""
+    """Refuse a question of ours with several images.
+
+    This helper of wrappers that cannot interleave keeps only the first image, and the run would look whole.
+    """
     from spatial_tasks.catalog.specs import task_names
 
     images = sum(part["type"] == "image" for part in message)
@@ -111,13 +114,16 @@ def _message_to_promptimg(original: Function, self: Any, message: Any, dataset: 
 
 
 def _upsert_run_status(original: Function, *args: Any, **fields: Any) -> Any:
-    """The host copies its command line, --key included, into status.json."""
+    """Mask the keys in the command line, which the host copies into status.json."""
     hidden = {"argv": [redact(argument) for argument in fields["argv"]]} if "argv" in fields else {}
     return original(*args, **fields | hidden)
 
 
 def _is_complete(original: Function, pred_file: str, dataset_indices: list[Any], **options: Any) -> Any:
-    """`--mode eval` may score replies that were asked with other flags, or by another version of the task."""
+    """Match stored replies to our questions by id and rotation alone.
+
+    `--mode eval` may score replies that were asked with other flags, or by another version of the task.
+    """
     if Path(pred_file).exists() and dataset_indices and request_of(dataset_indices[0]):
         import pandas as pd
         from vlmeval.smp import load
