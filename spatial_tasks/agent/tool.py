@@ -85,8 +85,8 @@ def tool(function: Callable[..., Any] | None = None, /, *, needs: Sequence[str] 
         if name not in hints:
             raise refuse(f"does not give the type of `{name}`. Add it")
         if name != "perception":
-            default = ... if parameter.default is parameter.empty else parameter.default
-            fields[name] = (ImageName, ...) if hints[name] is View else (hints[name], default)
+            default = Field() if parameter.default is parameter.empty else parameter.default
+            fields[name] = (ImageName, Field()) if hints[name] is View else (hints[name], default)
     config = ConfigDict(extra="forbid", allow_inf_nan=False)
     try:
         arguments = create_model(function.__name__, __config__=config, **fields)
