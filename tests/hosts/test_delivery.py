@@ -225,3 +225,9 @@ def test_a_host_that_lacks_a_patchs_target_stops_our_tasks_by_name(their_task, e
     with pytest.raises(SpatialTasksError, match=f"spatial_demo cannot run, .* {target.module}.{target.name}"):
         evaluate(["spatial_demo"], "openai", endpoint.model_args, task_manager=their_task)
     assert endpoint.asked == []
+
+
+def test_someones_wrapper_with_a_backbone_of_its_own_is_not_taken_for_the_agent():
+    wrapper = simple_wrapper(lambda openers: [str(len(opener())) for opener in openers])
+    wrapper.backbone = object()
+    assert evaluate(["spatial_demo"], wrapper, limit=2)["spatial_tasks"]["spatial_demo"]["n"] == 2

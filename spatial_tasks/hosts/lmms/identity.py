@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 
+from spatial_tasks.hosts.lmms.quirks import backbone_of
 from spatial_tasks.secrets import is_secret_name
 
 # These can be changed between attempts, as one would after running out of memory or into a rate limit.
@@ -29,7 +30,7 @@ def model_identity(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in arguments.items()
         if not _INERT.fullmatch(name) and (not is_secret_name(name) or name.endswith("headers"))
     }
-    backbone = getattr(model, "backbone", model)
+    backbone = backbone_of(model)
     default = getattr(getattr(backbone, "config", None), "name_or_path", None)  # For a wrapper given no `pretrained`.
     names = sorted({value for value in (*bearing.values(), default) if value and isinstance(value, str)})
     return {
@@ -37,7 +38,7 @@ def model_identity(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
         "arguments": bearing,
         "weights": [_weights(name, arguments.get("revision")) for name in names],
         "variables": [os.environ.get(name) for name in (*_VARIABLES, *_HOST_VARIABLES)],
-        "versions": [version(name) for name in ("spatial-tasks", "lmms-eval")],
+        "versions": [found.version for name in ("spatial-tasks", "lmms-eval") for found in distributions(name=name)],
     }
 
 

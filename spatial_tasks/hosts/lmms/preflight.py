@@ -12,7 +12,7 @@ from lmms_eval.utils import create_iterator
 
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
 from spatial_tasks.hosts.lmms.arguments import Arguments
-from spatial_tasks.hosts.lmms.quirks import Quirks, is_the_hosts, quirks_of
+from spatial_tasks.hosts.lmms.quirks import Quirks, backbone_of, is_the_hosts, quirks_of
 from spatial_tasks.item import Item
 from spatial_tasks.tasks import Task
 
@@ -66,7 +66,7 @@ def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirk
 def _wrapper(arguments: Arguments) -> tuple[str, type]:
     """Return the name and class of the wrapper that will hold the model. For the agent, that is its backbone."""
     if not (name := arguments.model_name):
-        model = getattr(arguments.given["model"], "backbone", arguments.given["model"])
+        model = backbone_of(arguments.given["model"])
         return type(model).__name__, type(model)
     force_simple = arguments.given.get("force_simple")
     known = list_available_models(include_aliases=True)

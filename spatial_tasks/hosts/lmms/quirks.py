@@ -1,7 +1,7 @@
 """How the host's wrappers differ, as far as it matters to our tasks. The conformance test holds this against them."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 _HOST = "lmms_eval.models."
 
@@ -102,6 +102,11 @@ def quirks_of(wrapper: type) -> Quirks:
     if module.startswith(_HOST):
         return _KNOWN.get(module.removeprefix(_HOST), Quirks())
     return Quirks() if getattr(wrapper, "is_simple", True) else _MESSAGE
+
+
+def backbone_of(wrapper: Any) -> Any:
+    """Return the wrapper inside our agent, or any other as it is. Other people's may have a `backbone` of their own."""
+    return wrapper.backbone if hasattr(wrapper, "answer_each") else wrapper
 
 
 def is_the_hosts(wrapper: type) -> bool:

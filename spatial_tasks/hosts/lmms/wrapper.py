@@ -16,7 +16,7 @@ from spatial_tasks.hosts.lmms import engines
 from spatial_tasks.hosts.lmms.documents import task_of
 from spatial_tasks.hosts.lmms.endpoint import EndpointWatch, has_client
 from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
-from spatial_tasks.hosts.lmms.quirks import quirks_of
+from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of
 from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
 from spatial_tasks.scoring import as_text
 
@@ -34,7 +34,7 @@ class Wrapper:
     @cached_property
     def backbone(self) -> "Wrapper":
         """Return the wrapper that holds the model: this one, unless it is the agent."""
-        return Wrapper(self.model.backbone) if hasattr(self.model, "backbone") else self
+        return Wrapper(backbone_of(self.model))
 
     @property
     def streams(self) -> bool:
