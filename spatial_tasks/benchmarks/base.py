@@ -117,9 +117,8 @@ def snake_case(name: str) -> str:
 
 def rows_of(annotations: Annotations) -> Rows:
     """Read a file of the authors', as Parquet or as JSON. Their JSON mixes types in ways that Arrow refuses."""
-    if annotations.where.endswith(".parquet"):
-        return parquet_rows(annotations.where, data=annotations.data)
-    return json_rows(io.BytesIO(annotations.data), annotations.where)
+    read = parquet_rows if annotations.where.endswith(".parquet") else json_rows
+    return read(io.BytesIO(annotations.data), annotations.where)
 
 
 def parse_annotations(annotations: Annotations, to_item: Callable[[int, Row], Item]) -> Questions:

@@ -19,7 +19,7 @@ from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
 from spatial_tasks.tabular.files import file_rows
-from spatial_tasks.tabular.parquet import parquet_columns, parquet_rows
+from spatial_tasks.tabular.parquet import opened_parquet, parquet_rows
 from spatial_tasks.tabular.text import Rows
 
 
@@ -97,8 +97,9 @@ def _rows(file: Path) -> Rows:
     if file.suffix != ".parquet":
         return file_rows(file, ("question",))
     # The images are not read here. A row is taken to have some, unless it counts them.
-    default = {"n_images": 1} if "images" in parquet_columns(file) else {}
-    return ((where, default | row) for where, row in parquet_rows(file, lambda name: name != "images"))
+    with opened_parquet(file, str(file)) as table:
+        default = {"n_images": 1} if "images" in table.schema_arrow.names else {}
+    return ((where, default | row) for where, row in parquet_rows(file, str(file), lambda name: name != "images"))
 
 
 BENCHMARK = OwnBenchmark()

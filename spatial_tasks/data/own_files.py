@@ -80,12 +80,15 @@ class _OwnRows(RowImages):
 
     def rows_with(self, ids: set[str]) -> Iterator[tuple[str, list[bytes]]]:
         for table in self._tables:
-            if table.suffix != ".parquet":
-                rows = (row for _, row in file_rows(table, ("index", "image")))
-                yield from ((id_, images_in(row["image"])) for row in rows if (id_ := clean_id(row["index"])) in ids)
-            elif ids.intersection(clean_id(row["id"]) for _, row in parquet_rows(table, lambda name: name == "id")):
-                rows = (row for _, row in parquet_rows(table, lambda name: name in ("id", "images"), at_a_time=8))
-                yield from ((id_, images_in(row.get("images"))) for row in rows if (id_ := clean_id(row["id"])) in ids)
+            if table.suffix == ".parquet":
+                read = partial(parquet_rows, table, str(table))
+                has_some = ids.intersection(clean_id(row["id"]) for _, row in read(lambda name: name == "id"))
+                rows = read(lambda name: name in ("id", "images"), at_a_time=8) if has_some else iter(())
+            else:
+                rows = file_rows(table, ("index", "image"))
+            for _, row in rows:
+                if (id_ := clean_id(row.get("index", row.get("id")))) in ids:
+                    yield id_, images_in(row.get("images") or row.get("image"))
 
 
 class OwnMedia(Combined):

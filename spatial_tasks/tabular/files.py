@@ -24,7 +24,7 @@ def file_rows(path: Path, required: Required, *, of_replies: bool = False) -> Ro
         if start.startswith(WORKBOOK_STARTS):
             yield from workbook_rows(file, str(path), required)
         elif start.startswith(b"PAR1"):
-            yield from parquet_rows(path)
+            yield from parquet_rows(file, str(path))
         elif _JSON_START.match(opening) or path.suffix.lower() in (".json", ".jsonl"):
             yield from json_rows(file, str(path), allow_cut_end=of_replies)
         else:

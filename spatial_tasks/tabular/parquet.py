@@ -3,41 +3,32 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.tabular.text import Rows
 
 
-def parquet_columns(path: Path) -> list[str]:
-    with _opened(path) as table:
-        return list(table.schema_arrow.names)
+@contextmanager
+def opened_parquet(file: Path | IO[bytes], name: str) -> Iterator[Any]:
+    """Give Arrow's reader of the file, and explain any damage. Arrow reports a damaged page as an OSError."""
+    try:
+        with pq.ParquetFile(file, buffer_size=8 << 20, pre_buffer=False) as table:
+            yield table
+    except (pa.ArrowException, OSError) as error:
+        raise SpatialTasksError(f"Cannot read {name}: {str(error).strip()}. Replace it with a good copy.") from error
 
 
 def parquet_rows(
-    path: Path | str,
-    is_wanted: Callable[[str], bool] = lambda _: True,
-    *,
-    at_a_time: int = 1024,
-    data: bytes | None = None,
+    file: Path | IO[bytes], name: str, is_wanted: Callable[[str], bool] = lambda _: True, *, at_a_time: int = 1024
 ) -> Rows:
-    """Yield each row with only the wanted columns. `data` is the file's content, if that has been read."""
-    with _opened(path, data) as table:
-        columns = list(filter(is_wanted, table.schema_arrow.names))
-        batches = table.iter_batches(at_a_time, columns=columns, use_threads=False)
+    """Yield each row with only the wanted columns."""
+    with opened_parquet(file, name) as table:
+        batches = table.iter_batches(
+            at_a_time, columns=list(filter(is_wanted, table.schema_arrow.names)), use_threads=False
+        )
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
-            yield f"{path}, row {number}", row
-
-
-@contextmanager
-def _opened(path: Path | str, data: bytes | None = None) -> Iterator[Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(
-            path if data is None else pa.BufferReader(data), buffer_size=8 << 20, pre_buffer=False
-        ) as table:
-            yield table
-    except (pa.ArrowException, OSError) as error:
-        raise SpatialTasksError(f"Cannot read {path}: {str(error).strip()}. Replace it with a good copy.") from error
+            yield f"{name}, row {number}", row

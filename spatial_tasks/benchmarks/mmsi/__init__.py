@@ -79,10 +79,6 @@ class MMSI(Benchmark):
     def media(self) -> EmbeddedTable:
         return EmbeddedTable(LocalCopy("mmsi"), FILES)
 
-    def reasoning(self) -> dict[str, str]:
-        """How the benchmark's annotators reached each answer, by id. It never enters a prompt for the model."""
-        return self.media().thoughts()
-
     def prompt(self, item: Item) -> Prompt:
         return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}")
 

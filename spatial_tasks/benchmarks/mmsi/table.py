@@ -11,9 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from spatial_tasks.data import hub, storage
 from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import Download, FetchError, RangesUnsupportedError
@@ -24,6 +21,7 @@ from spatial_tasks.data.ranges import RemoteFile
 from spatial_tasks.data.row_images import RowImages, images_in
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.tabular.delimited import table_rows
+from spatial_tasks.tabular.parquet import opened_parquet
 from spatial_tasks.tabular.text import Row, clean_id
 
 _NOT_TEXT = ("images", "image", "thought")
@@ -58,6 +56,7 @@ class EmbeddedTable(RowImages):
         return self._kept("questions.json", lambda name: name not in _NOT_TEXT)
 
     def thoughts(self) -> dict[str, str]:
+        """Return how the benchmark's annotators reached each answer, by id. It never enters a prompt for the model."""
         rows = self._kept("thoughts.json", lambda name: name in ("id", "index", "thought"))
         return {clean_id(row.get("id", row.get("index"))): row["thought"] for row in rows if row.get("thought")}
 
@@ -116,12 +115,8 @@ class EmbeddedTable(RowImages):
                     yield id_, images_in(row["image"])
             return
         with self._parquet() as table:
-            columns = (
-                table.read_row_group(group, ["id"], use_threads=False)["id"] for group in range(table.num_row_groups)
-            )
-            groups = [
-                group for group, found in enumerate(columns) if ids.intersection(map(clean_id, found.to_pylist()))
-            ]
+            found = (table.read_row_group(n, ["id"], use_threads=False)["id"] for n in range(table.num_row_groups))
+            groups = [n for n, column in enumerate(found) if ids.intersection(map(clean_id, column.to_pylist()))]
             is_most = 2 * len(groups) > table.num_row_groups
         with self._parquet(whole=is_most) as table:
             for batch in table.iter_batches(8, groups, ["id", "images"], use_threads=False):
@@ -139,17 +134,11 @@ class EmbeddedTable(RowImages):
     def _parquet(self, *, whole: bool = False) -> Iterator[Any]:
         """Call with the cache's lock held, unless the file is the user's own."""
         found = self._own or (Found(self._downloaded) if self._downloaded.is_file() else None)
-        with found.open() if found else self._remote(whole) as file:
-            try:
-                table = pq.ParquetFile(file, buffer_size=8 << 20, pre_buffer=False)
-                if lacking := {"id", "images"}.difference(table.schema_arrow.names):
-                    raise pa.ArrowInvalid(f"it has no column named {some(sorted(lacking))}")
-                yield table
-            except (pa.ArrowException, OSError) as error:  # Arrow reports a damaged page as an OSError.
-                raise SpatialTasksError(
-                    f"Cannot read {found.where if found else self.where}: {str(error).strip()}. "
-                    "Replace it with a good copy, or remove it to have it fetched."
-                ) from error
+        where = found.where if found else self.where
+        with found.open() if found else self._remote(whole) as file, opened_parquet(file, where) as table:
+            if lacking := {"id", "images"}.difference(table.schema_arrow.names):
+                raise SpatialTasksError(f"{where} has no column named {some(sorted(lacking))}. {self.remedy}")
+            yield table
 
     def _remote(self, whole: bool) -> Any:
         file = self._files.parquet
