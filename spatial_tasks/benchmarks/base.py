@@ -19,7 +19,10 @@ from spatial_tasks.item import Item, Prompt
 from spatial_tasks.record import Record
 from spatial_tasks.tabular.json_lines import json_rows
 from spatial_tasks.tabular.parquet import parquet_rows
-from spatial_tasks.tabular.text import Row, Rows
+from spatial_tasks.tabular.text import Row
+
+ToItem = Callable[[int, Row], Item]
+"""Takes a row's number, from 0, and the row. It raises ValueError for a row that is no question."""
 
 _DEPENDS_ON_ORDER = re.compile(
     r"(?i:\b(?:of the|all|both|the) (?:above|below)\W*$|\b(?:options?|choices?|former|latter)\b)"
@@ -115,22 +118,16 @@ def snake_case(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
 
 
-def rows_of(annotations: Annotations) -> Rows:
+def parse_annotations(
+    annotations: Annotations, to_item: ToItem, keep: Callable[[Row], bool] = lambda _: True
+) -> Questions:
     """Read a file of the authors', as Parquet or as JSON. Their JSON mixes types in ways that Arrow refuses."""
     read = parquet_rows if annotations.where.endswith(".parquet") else json_rows
-    return read(io.BytesIO(annotations.data), annotations.where)
+    rows = ((where, row) for where, row in read(io.BytesIO(annotations.data), annotations.where) if keep(row))
+    return Questions(parse_rows(rows, to_item, annotations.where), annotations.revision, annotations.matches_pin)
 
 
-def parse_annotations(annotations: Annotations, to_item: Callable[[int, Row], Item]) -> Questions:
-    return parse_rows(annotations, rows_of(annotations), to_item)
-
-
-def parse_rows(
-    annotations: Annotations,
-    rows: Iterable[tuple[str, Row]],
-    to_item: Callable[[int, Row], Item],
-    remedy: str = _REMEDY,
-) -> Questions:
+def parse_rows(rows: Iterable[tuple[str, Row]], to_item: ToItem, source: str, remedy: str = _REMEDY) -> list[Item]:
     items = []
     for number, (where, row) in enumerate(rows):
         try:
@@ -141,7 +138,7 @@ def parse_rows(
         except ValueError as error:
             raise SpatialTasksError(f"{where}: {error}. {remedy}") from error
     if not items:
-        raise SpatialTasksError(f"{annotations.where} holds no questions. {remedy}")
+        raise SpatialTasksError(f"{source} holds no questions. {remedy}")
     if repeated := [id_ for id_, count in Counter(item.id for item in items).items() if count > 1]:
-        raise SpatialTasksError(f"{annotations.where} repeats the id {some(repeated)}. {remedy}")
-    return Questions(items, annotations.revision, annotations.matches_pin)
+        raise SpatialTasksError(f"{source} repeats the id {some(repeated)}. {remedy}")
+    return items

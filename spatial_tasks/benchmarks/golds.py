@@ -6,6 +6,7 @@ from typing import Any
 from spatial_metrics import read_answer
 from spatial_metrics.golds import quantity_of, yes_or_no
 from spatial_metrics.reading.units import unit_of
+from spatial_metrics.reading.words import word_set
 
 Fields = dict[str, Any]
 
@@ -15,26 +16,9 @@ _ASKED_UNIT = re.compile(rf"(?:\b(?:in|many) |[(\[]|units?: ?)(?:units of )?{_UN
 _GIVEN_LENGTH = re.compile(rf"\d ?({_LENGTH})(?![\w/^²³]| per )")
 _ASKS_FOR_LENGTH = re.compile(r"\b(?:depth|distance|height|width|length|how (?:far|tall|high|wide|long|deep))\b")
 _ASKS_FOR_OTHER = re.compile(r"\b(?:area|volume|speed|velocity|ratio|times?|take|angle|many)\b")
-_SHORT_NAMES = (
-    "m",
-    "cm",
-    "mm",
-    "km",
-    "in",
-    "ft",
-    "yd",
-    "m2",
-    "cm2",
-    "ft2",
-    "m3",
-    "cm3",
-    "ft3",
-    "deg",
-    "rad",
-    "s",
-    "m/s",
-    "km/h",
-)
+_SHORT_NAMES = {
+    unit_of(name): name for name in word_set("m cm mm km in ft yd m2 cm2 ft2 m3 cm3 ft3 deg rad s m/s km/h")
+}
 
 
 def choice(gold: str, options: dict[str, str]) -> Fields:
@@ -55,8 +39,7 @@ def quantity(answer: str, *, question: str = "", unit: str = "", counts: bool = 
     if not (number := quantity_of(answer)):
         return None
     gold, named = number.value, unit_of(number.unit or unit or ("" if counts else _unit_in(question)))
-    short = next((name for name in _SHORT_NAMES if unit_of(name) == named), None)
-    if not named or not short:
+    if not named or not (short := _SHORT_NAMES.get(named)):
         return {"kind": "count" if counts else "number", "gold": gold}
     return {"kind": "length" if named.dimension == "length" else "number", "unit": short, "gold": gold}
 

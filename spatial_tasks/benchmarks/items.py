@@ -13,7 +13,7 @@ from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.benchmarks.own_rows import MARKER, to_item
 from spatial_tasks.benchmarks.wording import plain_text
-from spatial_tasks.data.annotations import Annotations, revision_of
+from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.own_files import OwnMedia, is_video, locate
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
@@ -77,7 +77,7 @@ class OwnBenchmark(Benchmark):
     @cached_property
     def _questions(self) -> Questions:
         rows = (row for file in self._place[1] for row in _rows(file))
-        items = parse_rows(Annotations(b"", self._source, ""), rows, to_item, remedy="Mend the file.").items
+        items = parse_rows(rows, to_item, self._source, remedy="Mend the file.")
         named: dict[str, str] = {}
         for breakdown, categories in self.breakdowns_of(items).items():
             for category in categories:

@@ -14,7 +14,7 @@ from spatial_metrics.official import sibench as released
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows, snake_case
 from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.data.annotations import Annotations, revision_of
+from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import relative_path
@@ -95,7 +95,7 @@ class SIBench(Benchmark):
             table = _rows(contents[-1], found.where, None if is_merged else wanted[0])
             rows += [(where, row) for where, row in table if row["stem"] in wanted]
         revision = revision_of(b"\0".join(contents).replace(b"\r\n", b"\n"))
-        return parse_rows(Annotations(b"", f"SIBench's {some(stems)}", revision), rows, _to_item)
+        return Questions(parse_rows(rows, _to_item, f"SIBench's {some(stems)}"), revision)
 
     def media(self) -> MediaFiles:
         return MediaFiles(Files(_local_copy(), HUB, places=_media_places), lambda path: path.startswith(_VIDEOS))

@@ -38,26 +38,20 @@ ANNOTATIONS = {
             OnGitHub(GITHUB_REPO, _COMMIT, "dataset/SpatialScore-Hard.json"),
             OnHub(HUB_REPO, "SpatialScore-Hard.json"),
         ),
-        other_releases=dict.fromkeys(
-            (
-                "c0b34e4be0ca830798a61a3c0e398ef13e5328745a85f7b53e4f3de25a134791",
-                "0e27de030493265579c5cc6d08193bde2494e3e7d745d8109b29322b9f2fe93d",
-            ),
-            _BEFORE_THE_FIX,
-        ),
+        other_releases={
+            "c0b34e4be0ca830798a61a3c0e398ef13e5328745a85f7b53e4f3de25a134791": _BEFORE_THE_FIX,
+            "0e27de030493265579c5cc6d08193bde2494e3e7d745d8109b29322b9f2fe93d": _BEFORE_THE_FIX,
+        },
         other_names=("SpatialScore-Hard.parquet",),
     ),
     "full": AnnotationFile(
         "SpatialScore.json",
         checksum="7a6bcc1ff12583f46179d79bce7ec79a9814a53f",
         sources=(OnGitHub(GITHUB_REPO, _COMMIT, "dataset/SpatialScore.json"), OnHub(HUB_REPO, "SpatialScore.json")),
-        other_releases=dict.fromkeys(
-            (
-                "9875a7770d826de1ead956f20e28512e907fbf83",
-                "189bbb83042f871083807b1d745dd3a934c206b179f98345176f2d6e1d6b0642",
-            ),
-            _BEFORE_THE_FIX,
-        ),
+        other_releases={
+            "9875a7770d826de1ead956f20e28512e907fbf83": _BEFORE_THE_FIX,
+            "189bbb83042f871083807b1d745dd3a934c206b179f98345176f2d6e1d6b0642": _BEFORE_THE_FIX,
+        },
         other_names=("SpatialScore.parquet",),
     ),
 }

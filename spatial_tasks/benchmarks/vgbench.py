@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from spatial_tasks.benchmarks import spatialscore_2025 as edition
-from spatial_tasks.benchmarks.base import Questions, parse_rows, rows_of
+from spatial_tasks.benchmarks.base import Questions, parse_annotations
 from spatial_tasks.item import Item
 
 # The paper's columns, by the start of `category_origin`. Inferred: these sizes reproduce every published overall score.
@@ -27,8 +27,7 @@ class VGBench(edition.SpatialScore2025):
     def load(self, subset: str, part: str | None = None) -> Questions:
         file = edition.ANNOTATIONS["full"]
         annotations = replace(file, other_names=(*file.other_names, "VGBench.json")).load(edition.local_copy())
-        rows = ((where, row) for where, row in rows_of(annotations) if row.get("source") == "VGBench")
-        return parse_rows(annotations, rows, _to_item)
+        return parse_annotations(annotations, _to_item, keep=lambda row: row.get("source") == "VGBench")
 
 
 def _to_item(number: int, fields: dict[str, Any]) -> Item:

@@ -11,7 +11,7 @@ from spatial_metrics.official import mmsi as released
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
 from spatial_tasks.benchmarks.mmsi.table import EmbeddedTable, TableFiles
 from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.data.annotations import Annotations, revision_of
+from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.errors import warn
@@ -64,7 +64,7 @@ class MMSI(Benchmark):
     def load(self, subset: str, part: str | None = None) -> Questions:
         table = self.media()
         rows = [(f"{table.where}, row {number}", row) for number, row in enumerate(table.rows(), start=1)]
-        items = parse_rows(Annotations(b"", table.where, ""), rows, _to_item).items
+        items = parse_rows(rows, _to_item, table.where)
         # The file is mostly images, and is often not downloaded. The Parquet and the TSV differ in white space.
         content = sorted((item.id, item.question.split(), item.gold) for item in items)
         revision = revision_of(json.dumps(content).encode())
