@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, model_serializer
 
+from spatial_metrics.baselines import best_constant
 from spatial_metrics.classification import macro_scores
 from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
@@ -74,7 +75,8 @@ def summarise(records: Sequence[Record]) -> Summary:
     first, overall = records[0], _scores(records)
     benchmark, condition = get_benchmark(first.benchmark), get_condition(first.condition)
     questions = list({record.id: record for record in records}.values())
-    constant, macro = condition.best_constant(questions), {}
+    winnable, macro = list(filter(condition.a_constant_can_win, questions)), {}
+    constant, answers = best_constant(winnable) if winnable else (0.0, {})
     if benchmark.labels and not condition.has_rotations:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)._asdict()
     missing, failed = first.task_size - overall.n, sum(record.failed for record in records)
@@ -91,8 +93,8 @@ def summarise(records: Sequence[Record]) -> Summary:
         unread=sum(record.unread for record in records) / len(records),
         failed=failed / len(records),
         truncated=truncated_share(records),
-        baselines=condition.chance_levels(questions) | {"best_constant": constant.score},
-        best_constant_answers=constant.answers,
+        baselines=condition.chance_levels(questions) | {"best_constant": constant * (len(winnable) / len(questions))},
+        best_constant_answers=answers,
         breakdowns={name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()},
         verdict=benchmark.verdict(records),
         published=neighbours(first.task, overall.means),

@@ -1,19 +1,12 @@
 """The commands that score a run's replies: `score` and `diagnose`."""
 
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from spatial_tasks.cli.options import AsJson, JudgeConcurrency, JudgeUrl, LogPaths, RecordsFile, TaskName, print_json
 from spatial_tasks.errors import SpatialTasksError
-
-
-class JudgeUse(str, Enum):
-    all = "all"
-    unread = "unread"
-    open = "open"
 
 
 def score(
@@ -27,8 +20,9 @@ def score(
     ] = None,
     judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Also give scores that use this judge.")] = None,
     judge_use: Annotated[
-        JudgeUse, typer.Option(help="Have it read unread replies, grade SpatialScore's open questions, or both.")
-    ] = JudgeUse.all,
+        Literal["all", "unread", "open"],
+        typer.Option(help="Have it read unread replies, grade SpatialScore's open questions, or both."),
+    ] = "all",
     judge_url: JudgeUrl = None,
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
@@ -39,7 +33,7 @@ def score(
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.saving import write_records, write_text
 
-    if not judge and (judge_url or judge_use != JudgeUse.all):
+    if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
     runs = runs_together(files, task)
     for flag, value in {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}.items():
@@ -49,9 +43,7 @@ def score(
         if judge:
             from spatial_tasks.analysis.judge import answers, client
 
-            run = answers.judged(
-                run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use.value
-            )
+            run = answers.judged(run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use)
         if records_file:
             write_records(run.records, records_file, inputs=[*logs_of(run), *files])
         if retry:
@@ -61,7 +53,7 @@ def score(
         else:
             print_summary(summarise(run.records), run.name if len(runs) > 1 else run.model)
         if judge:
-            answers.require_no_failures(answers.count_unjudged(run, judge_use.value))
+            answers.require_no_failures(answers.count_unjudged(run, judge_use))
 
 
 def diagnose(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from spatial_metrics.baselines import BestConstant, best_constant, chance
+from spatial_metrics.baselines import chance
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.data.media import Media
 from spatial_tasks.item import Item, Prompt
@@ -69,8 +69,9 @@ class Condition:
         return {"chance": chance(questions)}
 
     @staticmethod
-    def best_constant(questions: Sequence[Item]) -> BestConstant:
-        return best_constant(questions)
+    def a_constant_can_win(question: Item) -> bool:
+        """Tell whether always giving one answer could score on the question, for the baseline `best_constant`."""
+        return True
 
     @staticmethod
     def notes(shares: Mapping[str, float], n: int) -> list[str]:

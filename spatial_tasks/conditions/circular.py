@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from spatial_metrics.baselines import BestConstant, best_constant, chance
+from spatial_metrics.baselines import chance
 from spatial_tasks.conditions.base import Condition, Metric
 from spatial_tasks.item import Item
 
@@ -67,11 +67,9 @@ class Circular(Condition):
         return {"chance": in_every_rotation, "consistent_guess": chance(questions)}
 
     @staticmethod
-    def best_constant(questions: Sequence[Item]) -> BestConstant:
-        """No one letter is right in every rotation, so only the other questions can be won."""
-        winnable = [question for question in questions if question.rotations == 1 or not question.is_lettered]
-        score, answers = best_constant(winnable) if winnable else (0.0, {})
-        return BestConstant(score * (len(winnable) / len(questions)), answers)
+    def a_constant_can_win(question: Item) -> bool:
+        """Rule out a question that is rotated under its letters, since no one letter is right every time."""
+        return question.rotations == 1 or not question.is_lettered
 
     @staticmethod
     def notes(shares: Mapping[str, float], n: int) -> list[str]:

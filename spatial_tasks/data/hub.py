@@ -15,9 +15,9 @@ import huggingface_hub
 from huggingface_hub import constants, utils
 
 from spatial_tasks.data import http
-from spatial_tasks.data.checksums import checksum
 from spatial_tasks.data.http import FetchError, Span
 from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.data.storage import checksum
 
 _PIECE = 32 << 20
 _WEB_PAGE = re.compile(rb"(?i)\W*<(?:!doctype|html|head|body|script|meta)\b")

@@ -1,4 +1,4 @@
-"""Write to the cache so that a file is either whole or absent."""
+"""Write to the cache so that a file is either whole or absent, and check that it is."""
 
 import atexit
 import hashlib
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from filelock import FileLock, Timeout
 
@@ -78,3 +78,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+def checksum(file: IO[bytes], algorithm: Literal["sha256", "md5"]) -> str:
+    """Hash a file that may be too large to hold in memory."""
+    digest = hashlib.new(algorithm, usedforsecurity=False)
+    while chunk := file.read(1 << 20):
+        digest.update(chunk)
+    return digest.hexdigest()

@@ -122,12 +122,10 @@ def _has_records(file: Path) -> bool:
 
 
 def _is_of(reply: Reply, task: str | None, *, exact: bool) -> bool:
-    if not task or reply.task in (task, None):
+    if not task or not reply.task or reply.task == task:
         return True
-    condition = (
-        reply.record.condition if reply.record else reply.task in task_names() and get_spec(reply.task or "").condition
-    )
-    return not exact and reply.task == f"{task}_{condition}"
+    origin = reply.origin or (get_spec(reply.task) if reply.task in task_names() else None)
+    return not exact and reply.task == f"{task}_{origin and origin.condition}"
 
 
 def _named(found: Sequence[tuple[str, Run]]) -> list[Run]:

@@ -116,11 +116,10 @@ def model_name(name: str) -> str:
     parts = [part for part in re.split(r"[/\\]", name) if part.strip(".~")]
     if cached := next((part for part in parts if part.startswith("models--")), None):
         return cached.removeprefix("models--").replace("--", "/")
-    return "-".join(
-        parts[-2:]
-        if parts and re.match(r"checkpoint|final|last|best|step|global_step|(?:merged|model|output|hf)$", parts[-1])
-        else parts[-1:]
+    is_generic = parts and re.match(
+        r"checkpoint|final|last|best|step|global_step|(?:merged|model|output|hf)$", parts[-1]
     )
+    return "-".join(parts[-2:] if is_generic else parts[-1:])
 
 
 def _settings(found: dict[str, Any]) -> dict[str, Setting]:

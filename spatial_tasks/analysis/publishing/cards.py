@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.publishing.results import Publication
 from spatial_tasks.analysis.tables import count, interval, markdown_text, percent
 from spatial_tasks.benchmarks import get_benchmark
@@ -72,8 +73,8 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
         "task": {"type": "visual-question-answering"},
         "dataset": {"type": _dataset(publication, results_repo), "name": publication.task, "config": publication.task},
         "metrics": [
-            {"type": name, "name": f"{name} (%)", "value": round(100 * value, 2)}
-            for name, value in publication.metrics.items()
+            {"type": name, "name": f"{name} (%)", "value": round(100 * publication.summary.means[name], 2)}
+            for name in publication.run.first.scores
         ],
         "source": {"name": "spatial-tasks", "url": url},
     }
@@ -92,7 +93,7 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
 
 def eval_results(publication: Publication, *, results_repo: str, url: str) -> str:
     """The format has room for one value, so it gets the one that compares with published scores."""
-    summary, metric = publication.summary, publication.comparable
+    summary, metric = publication.summary, comparable_metric(publication.summary.scores)
     limits = summary.scores[metric].ci95
     spread = f" (95% interval {interval(limits)})" if limits else ""
     cut = f". {summary.truncated:.1%} of the replies reached the token limit" if summary.truncated else ""

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spatial_tasks.analysis.protocol import protocol
-from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.shortfalls import why_void
 from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.catalog.specs import get_spec, task_names
@@ -56,14 +55,6 @@ class Publication:
     task: str
     """The name that it is published under."""
     folder: str
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        return {name: self.summary.means[name] for name in self.run.first.scores}
-
-    @property
-    def comparable(self) -> str:
-        return comparable_metric(self.summary.scores)
 
     def files(self) -> dict[str, bytes]:
         common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}

@@ -45,7 +45,7 @@ def browser_data(section: Section, image_bytes: float) -> dict[str, Any]:
         "categories": [f"{name}: {value}" for name, values in section.breakdowns.items() for value in values],
         "questions": rows,
         "texts": list(texts),
-        "images": pictures.images,
+        "images": list(pictures.images),
         "note": pictures.note,
     }
 

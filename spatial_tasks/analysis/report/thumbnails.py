@@ -1,6 +1,7 @@
 """Small copies of the questions' images, from what is at hand and within a budget."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tqdm import tqdm
@@ -19,15 +20,15 @@ _AT_A_TIME = 200
 
 @dataclass
 class Thumbnails:
-    images: list[str] = field(default_factory=list)
-    """JPEG, in base64."""
+    images: dict[str, int] = field(default_factory=dict)
+    """Each JPEG, in base64, and its place."""
     shown: dict[str, tuple[list[int], int]] = field(default_factory=dict)
     """By question, the places of its images in that list, and how many the model saw."""
     note: str = ""
 
 
 def thumbnails(questions: Sequence[Record], budget_bytes: float) -> Thumbnails:
-    """Nothing is downloaded. Questions are taken in the order given, until the budget is spent."""
+    """Shrink the images that are at hand, in the questions' order, until the budget is spent."""
     found, wanted = Thumbnails(), [question for question in questions if question.media]
     reason = "the page's budget for them is spent. Raise --image-mb for more"
     try:
@@ -53,39 +54,26 @@ def _media_of(question: Record) -> Media:
 
 
 def _fill(found: Thumbnails, questions: Sequence[Record], media: Media, budget_bytes: float) -> bool:
-    """Whether the budget ran out."""
-    places: dict[str, int] = {}
+    """Add each question's images, and return whether the budget ran out."""
+    absent: list[str] = []
     by_media: dict[tuple[str, ...], tuple[list[int], int]] = {}
-    absent: set[str] = set()
-    with tqdm(
-        desc="Making thumbnails", total=len(questions), unit="question", delay=2, mininterval=2, leave=False
-    ) as progress:
-        for number, question in enumerate(questions):
-            if number % _AT_A_TIME == 0:
-                absent = set(
-                    media.inspect({p for q in questions[number : number + _AT_A_TIME] for p in q.media}).missing
-                )
-            progress.update()
-            if question.media not in by_media and absent.isdisjoint(question.media):
-                if budget_bytes <= 0:
-                    return True
-                try:
-                    encoded, count = _encoded(question.media, media)
-                except SpatialTasksError:  # One corrupt image does not stop a report.
-                    continue
-                for image in encoded:
-                    if image not in places:
-                        places[image] = len(found.images)
-                        found.images.append(image)
-                        budget_bytes -= len(image)
-                by_media[question.media] = [places[image] for image in encoded], count
-            if question.media in by_media:
-                found.shown[question.id] = by_media[question.media]
+    for number, question in enumerate(tqdm(questions, "Making thumbnails", unit="question", delay=2, leave=False)):
+        if number % _AT_A_TIME == 0:
+            absent = media.inspect({p for q in questions[number : number + _AT_A_TIME] for p in q.media}).missing
+        if question.media not in by_media and set(question.media).isdisjoint(absent):
+            if budget_bytes <= 0:
+                return True
+            with suppress(SpatialTasksError):  # One corrupt image does not stop a report.
+                encoded, count = _encoded(question.media, media)
+                budget_bytes -= sum(map(len, set(encoded).difference(found.images)))
+                by_media[question.media] = [found.images.setdefault(one, len(found.images)) for one in encoded], count
+        if question.media in by_media:
+            found.shown[question.id] = by_media[question.media]
     return False
 
 
 def _encoded(paths: Sequence[str], media: Media) -> tuple[list[str], int]:
-    """Of a video's many frames, a few that are evenly spaced."""
+    """Return a few evenly spaced images of a question, and how many it has."""
     chosen = _spread(len(paths))
     images = [image for number in chosen for image in media.open(paths[number])]
     shown = [small_jpeg(images[number], longest_side_px=400, quality=70) for number in _spread(len(images))]
