@@ -24,7 +24,7 @@ def warn(message: str) -> None:
 
 
 def first_problem(error: "ValidationError") -> tuple[str, str]:
-    """The field, as a dotted path, and what is wrong with it."""
+    """Return the field, as a dotted path, and what is wrong with it."""
     problem = error.errors()[0]
     return ".".join(map(str, problem["loc"])), problem["msg"]
 
@@ -38,7 +38,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:
-    """The first few names, and how many more there are."""
+    """Return the first few names, and how many more there are."""
     listed = [str(name) for name in names]
     rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + rest

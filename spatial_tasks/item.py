@@ -57,7 +57,7 @@ class Prompt:
 
     @classmethod
     def joined(cls, parts: Iterable[str | Picture]) -> "Prompt":
-        """With neighbouring texts made one."""
+        """Make a prompt of the parts, with neighbouring texts made one."""
         merged: list[str | Picture] = []
         for part in parts:
             if merged and isinstance(part, str) and isinstance(merged[-1], str):
@@ -67,7 +67,7 @@ class Prompt:
         return cls(tuple(merged))
 
     def with_text(self, more: str) -> "Prompt":
-        """With more text at the end of the last text."""
+        """Return the prompt with more text at the end of its last text."""
         last = max(index for index, part in enumerate(self.parts) if isinstance(part, str))
         return Prompt.joined((*self.parts[: last + 1], more, *self.parts[last + 1 :]))
 

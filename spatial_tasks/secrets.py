@@ -26,17 +26,17 @@ _remembered: set[str] = set()
 
 @cache
 def is_secret_name(name: str) -> bool:
-    """Whether an argument or a variable of this name may hold a credential."""
+    """Tell whether an argument or a variable of this name may hold a credential."""
     return bool(_SECRET_NAME.search(name) or _MAYBE_SECRET_NAME.search(name))
 
 
 def looks_like_key(value: str) -> bool:
-    """Whether a value is long and odd enough that no sentence would hold it by chance."""
+    """Tell whether a value is long and odd enough that no sentence would hold it by chance."""
     return bool(_KEY.fullmatch(value))
 
 
 def known_secrets() -> list[str]:
-    """What the environment and the command line hold under a name such as HF_TOKEN, api_key= or --key."""
+    """Return what the environment and the command line hold under a name such as HF_TOKEN, api_key= or --key."""
     arguments = sys.argv[1:]
     named = [
         *os.environ.items(),
@@ -65,7 +65,7 @@ def redact(text: str, secrets: Iterable[str] | None = None) -> str:
 
 
 def redacted(value: Any) -> Any:
-    """A copy of nested dictionaries and lists, with every text in them masked."""
+    """Return a copy of nested dictionaries and lists, with every text in them masked."""
     if isinstance(value, dict):
         return {name: redacted(each) for name, each in value.items()}
     if isinstance(value, list):
@@ -99,5 +99,5 @@ class _Redacting:
 
 
 def _assignments(argument: str) -> list[tuple[str, str]]:
-    """Both --key=X and --model_args=api_key=X,model=Y."""
+    """Return the names and values in an argument such as --key=X or --model_args=api_key=X,model=Y."""
     return _ASSIGNMENT.findall(argument) + _ASSIGNMENT.findall(argument.partition("=")[2])

@@ -49,14 +49,14 @@ class Task:
             self._prepared.update(new)
 
     def requests(self, items: Iterable[Item]) -> list[Item]:
-        """The questions as they are asked: each once, or once for each rotation."""
+        """Return the questions as they are asked: each once, or once for each rotation."""
         return [request for item in items for request in self.condition.requests(item)]
 
     def request(self, id_: str, rotation: int) -> Item:
         return self.condition.requests(self.items[id_])[rotation]
 
     def prompt(self, item: Item) -> Prompt:
-        """The user's turn."""
+        """Return the user's turn."""
         prompt = self.condition.prompt(item)
         if before := self.added_text("pre_prompt"):
             prompt = Prompt.joined((f"{before}\n", *prompt.parts))
@@ -65,7 +65,7 @@ class Task:
         return _without_placeholders(prompt)
 
     def with_added_texts(self, texts: Mapping[str, str]) -> "Task":
-        """The task as a host asks it with some of `ADDED_TEXTS`, which its Records then name."""
+        """Return the task as a host asks it with some of `ADDED_TEXTS`, which its Records then name."""
         settings = {name: value for name, value in self.origin.settings.items() if name not in ADDED_TEXTS} | {**texts}
         if settings == self.origin.settings:
             return self
@@ -78,14 +78,14 @@ class Task:
         return sorted({path for item in items for path in self.prompt(item).pictures})
 
     def asked_items(self) -> list[Item]:
-        """`selected_items`, with a warning if that is not all."""
+        """Return the `selected_items`, with a warning if they are not all."""
         items = self.selected_items()
         if len(items) < len(self.items):
             warn(f"SPATIAL_TASKS_ITEMS limits {self.spec.name} to {len(items):,} of {len(self.items):,} questions.")
         return items
 
     def selected_items(self) -> list[Item]:
-        """All items, or those that the file SPATIAL_TASKS_ITEMS lists."""
+        """Return all items, or those that the file SPATIAL_TASKS_ITEMS lists."""
         file = os.environ.get("SPATIAL_TASKS_ITEMS")
         if not file:
             return list(self.items.values())
@@ -102,7 +102,7 @@ class Task:
 
 
 def texts_from_environment() -> dict[str, str]:
-    """What SPATIAL_TASKS_SYSTEM_PROMPT and SPATIAL_TASKS_POST_PROMPT hold, by the names in `ADDED_TEXTS`."""
+    """Return what SPATIAL_TASKS_SYSTEM_PROMPT and SPATIAL_TASKS_POST_PROMPT hold, by the names in `ADDED_TEXTS`."""
     texts = {name: os.environ.get(f"SPATIAL_TASKS_{name.upper()}", "") for name in ("system_prompt", "post_prompt")}
     return {name: text.strip() for name, text in texts.items() if text.strip()}
 
@@ -136,7 +136,7 @@ def load_task(name: str) -> Task:
 
 
 def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
-    """A fixed order in which every prefix holds each category in proportion to its size.
+    """Return a fixed order in which every prefix holds each category in proportion to its size.
 
     Within a category, the next breakdown is spread in the same way, and last a hash of the id decides.
     """
@@ -154,7 +154,7 @@ def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
 
 
 def _without_placeholders(prompt: Prompt) -> Prompt:
-    """Wrappers take a literal `<image>` for one more picture. Before a question it goes; inside one it is named."""
+    """Drop a literal `<image>` before a question, and name one inside it. Wrappers would take it for a picture."""
     numbers = count(1)
 
     def named(match: re.Match[str]) -> str:

@@ -54,7 +54,7 @@ _SHRUNK_TO_FIT = (
 
 
 def printable(text: str) -> str:
-    """With no control character, which could steer a terminal or turn the text around."""
+    """Replace each control character, which could steer a terminal or turn the text around."""
     return _CONTROL.sub("\ufffd", text)
 
 
@@ -72,7 +72,7 @@ def latex_text(text: str) -> str:
 
 
 def csv_text(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula. An apostrophe in front keeps it text."""
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     if isinstance(text, Figure) and " to " not in text:
         return text.replace(",", "")
     starts_formula = text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) or text.startswith(
@@ -101,7 +101,7 @@ def as_latex(tables: Sequence[Table]) -> str:
 
 
 def _fits_a_page(table: Table) -> bool:
-    """Once shrunk. TeX cannot measure a box of more than 5 m, and may never finish with one."""
+    """Tell whether a table can be shrunk to a page. TeX cannot measure a box of more than 5 m, and may hang on one."""
     widths = [max(map(len, column)) for column in zip(table.columns, *table.rows, strict=True)]
     return len(table.rows) <= 100 and max(widths) <= 120 and sum(widths) <= 1000
 
@@ -119,7 +119,7 @@ def _latex_float(table: Table) -> str:
 
 
 def _latex_list(table: Table) -> str:
-    """A paragraph for each row, which may run over many pages. TeX reads lines of a limited length."""
+    """Set each row as a paragraph, so that the table may run over many pages. TeX reads lines of a limited length."""
 
     def cell(column: str, text: str) -> str:
         words = ("\\allowbreak%\n".join(map(latex_text, re.findall(".{1,25}", word))) for word in text.split())
@@ -137,7 +137,7 @@ def _latex_caption(table: Table) -> str:
 
 
 def as_csv(tables: Sequence[Table]) -> str:
-    """One sheet. Where there are several tables, the first column says which each row is from."""
+    """Join the tables in one sheet. Where there are several, the first column says which each row is from."""
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     writer = csv.writer(text := io.StringIO())
     writer.writerow(["Table"] * (len(tables) > 1) + list(map(csv_text, columns)))

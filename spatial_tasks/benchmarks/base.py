@@ -61,11 +61,11 @@ class Benchmark(ABC):
     """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
 
     def at(self, subset: str) -> "Benchmark":
-        """The benchmark that a task's `subset` leads to. That differs from this one only for users' own data."""
+        """Return the benchmark that a task's `subset` leads to. That differs from this one only for users' own data."""
         return self
 
     def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
-        """The paper's breakdowns, or for users' own data those that these questions have."""
+        """Return the paper's breakdowns, or for users' own data those that these questions have."""
         return self.breakdowns
 
     @abstractmethod
@@ -86,29 +86,29 @@ class Benchmark(ABC):
         return Prompt((self.prompt(item).text,))
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
-        """`official_score` and any other score of the authors'. With no released scorer, ours stands in."""
+        """Return `official_score` and any other score of the authors'. With no released scorer, ours stands in."""
         return {}
 
     def verdict(self, records: Sequence[Record]) -> Verdict | None:
-        """What a run shows, for a benchmark that tests the wrapper."""
+        """Return what a run shows, for a benchmark that tests the wrapper."""
         return None
 
     def settings(self) -> dict[str, int | bool]:
-        """What the user may set that changes what the model sees. It is recorded with every reply."""
+        """Return what the user may set that changes what the model sees. It is recorded with every reply."""
         return {}
 
     def can_rotate(self, item: Item) -> bool:
-        """Not where options repeat, point to each other, or are named by letters, as "Point A" is."""
+        """Tell whether the options may move: not if they repeat, point to each other, or name a letter."""
         texts = [text.strip() for text in (item.options or {}).values()]
         distinct = len({text.lower().rstrip(".") for text in texts}) == len(texts) > 1 and all(texts)
         return distinct and not any(map(_DEPENDS_ON_ORDER.search, texts))
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
-        """The question's text once its options are these."""
+        """Return the question's text once its options are these."""
         return replace_options(item.question, options.values()) if item.is_lettered else item.question
 
     def part_name(self, breakdown: str, category: str) -> str:
-        """A category as it appears in the names of tasks and metrics. Where two share a name, the later says more."""
+        """Name a category as the names of tasks and metrics have it. Where two share a name, the later says more."""
         first = next((name for name, categories in self.breakdowns.items() if category in categories), breakdown)
         return snake_case(category if first == breakdown else f"{category} {breakdown}")
 

@@ -22,7 +22,7 @@ _SHORT_NAMES = {
 
 
 def choice(gold: str, options: dict[str, str]) -> Fields:
-    """Where a question's options are malformed or cannot be found, a letter can still be read."""
+    """Return a multiple-choice gold. Where the options are malformed or cannot be found, a letter can still be read."""
     return {
         "kind": "choice",
         "gold": gold,
@@ -35,7 +35,7 @@ def yes_no(answer: str) -> Fields | None:
 
 
 def quantity(answer: str, *, question: str = "", unit: str = "", counts: bool = False) -> Fields | None:
-    """The unit is the answer's own, or else `unit`, or else the one that the question uses."""
+    """Return a numeric gold. Its unit is the answer's own, or else `unit`, or else the one that the question uses."""
     if not (number := quantity_of(answer)):
         return None
     gold, named = number.value, unit_of(number.unit or unit or ("" if counts else _unit_in(question)))
@@ -49,7 +49,7 @@ def phrase(answer: str) -> Fields:
 
 
 def _unit_in(question: str) -> str:
-    """The unit that it asks for. Failing that, a question that gives one length and asks for another means the same.
+    """Return the unit that a question asks for, or else that of a length which it gives while asking for another.
 
     A question that names two units does not say which its answer has.
     """

@@ -22,14 +22,14 @@ _STYLES = [
 
 
 def parse_options(question: str) -> dict[str, str]:
-    """Letter to text, for options on their own lines or in a row. Empty if there are not two."""
+    """Return each option's text by its letter, whether they stand on their own lines or in a row. Two are needed."""
     return {
         letter: question[start:end] for letter, (start, end) in zip(ascii_uppercase, _spans(question), strict=False)
     }
 
 
 def replace_options(question: str, texts: Iterable[str]) -> str:
-    """The same question in the same layout, with other texts after its labels."""
+    """Return the same question in the same layout, with other texts after its labels."""
     for (start, end), text in reversed(list(zip(_spans(question), texts, strict=True))):
         question = question[:start] + text + question[end:]
     return question
@@ -54,7 +54,7 @@ def _trimmed(question: str, start: int, end: int) -> Span:
 
 
 def _run_of(style: list[re.Pattern[str]], question: str) -> list[Span]:
-    """The spans of consecutive labels, from A."""
+    """Return the spans of consecutive labels, from A."""
     spans: list[Span] = []
     for label in style:
         if not (match := label.search(question, spans[-1][1] if spans else 0)):

@@ -38,7 +38,7 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
     @field_validator("options", "categories", mode="before")
     @classmethod
     def _as_mapping(cls, value: Any) -> Any:
-        """Parquet holds a mapping as a list of pairs, or as a structure with nulls. A list of texts is lettered."""
+        """Read a mapping from JSON, from Parquet's pairs or structure, or from a list of texts, which is lettered."""
         value = json.loads(value) if isinstance(value, str) else value  # From a table's cell.
         if isinstance(value, dict):
             return {key: text for key, text in value.items() if text is not None}
@@ -54,7 +54,7 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
     @field_validator("media", mode="before")
     @classmethod
     def _as_list(cls, value: Any) -> Any:
-        """A table's cell holds one path, or a list of them in JSON's or Python's quotes."""
+        """Read a table's cell that holds one path, or a list of them in JSON's or Python's quotes."""
         if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
             return json.loads(value) if "'" not in value[:2] else re.findall(r"'(.*?)'", value)
         return [value] if isinstance(value, str) else value

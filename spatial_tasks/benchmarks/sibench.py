@@ -128,14 +128,14 @@ def _table_places(path: str) -> list[str]:
 
 
 def _media_places(path: str) -> list[str]:
-    """A sampled video is preferred to its original. The authors' loader deletes all white space from a path."""
+    """List where a file may be, a sampled video before its original. The authors' loader drops a path's white space."""
     folder, _, rest = path.partition("/")
     folders = dict.fromkeys((f"{folder}/", "data/", ""))
     return [folder + name for folder in folders for name in dict.fromkeys((rest, "".join(rest.split())))]
 
 
 def _tables(subset: str, stems: list[str]) -> list[tuple[list[str], Found, bool]]:
-    """Each file to read: the stems to take from it, and whether it is a merged table, which only fills gaps."""
+    """List each file to read, the stems to take from it, and whether it is a merged table, which only fills gaps."""
     folder, merged = ("SIBench-mini", "SIBench-mini.tsv") if subset == "mini" else ("data", "SIBench.tsv")
     files = Files(_local_copy(), HUB, places=_table_places, what="tables")
     paths = {stem: f"{folder}/{stem}.tsv" for stem in stems}

@@ -113,7 +113,7 @@ class SpatialScore2026(Benchmark):
 
 
 def _listed(item: Item) -> dict[str, str]:
-    """The options that the prompt adds, since the question lacks them."""
+    """Return the options that the prompt adds, since the question lacks them."""
     return item.options or {} if item.raw.get("options") == "listed" else {}
 
 

@@ -4,17 +4,17 @@ from pathlib import Path
 
 
 def yaml_folder() -> Path:
-    """Inside the package when installed from a wheel, and beside it in a checkout."""
+    """Return the folder of task files. It is inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     inside = package / "yaml_tasks"
     return inside if inside.is_dir() else package.parent / "yaml_tasks"
 
 
 def task_files() -> dict[str, Path]:
-    """Each task's file is named after it, in a benchmark's folder. Files that start with _ are only included."""
+    """Return each task's file, which is named after it. Files that start with _ are only included by others."""
     return {path.stem: path for path in sorted(yaml_folder().glob("*/**/[!_]*.yaml"))}
 
 
 def suite_files() -> dict[str, Path]:
-    """The host calls these groups."""
+    """Return the file of each suite, which the host calls a group."""
     return {path.stem: path for path in sorted(yaml_folder().glob("[!_]*.yaml"))}

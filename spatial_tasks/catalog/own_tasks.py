@@ -42,24 +42,24 @@ class OwnTask:
 
 
 def own_tasks() -> dict[str, OwnTask]:
-    """Each file gives a task, and that task under each condition that needs nothing more."""
+    """Return the tasks in SPATIAL_TASKS_PATH. Each file gives one, and the same under each condition that suits it."""
     return _tasks(os.environ.get(VARIABLE, ""))
 
 
 def short_files(place: Path) -> list[Path]:
-    """A file itself, or the short task files in a folder."""
+    """Return a file itself, or the short task files in a folder."""
     if not place.is_dir():
         return [place]
     return sorted(file for file in place.rglob("*.y*ml") if file.suffix in (".yaml", ".yml") and is_short(file))
 
 
 def is_short(file: Path) -> bool:
-    """Whether a YAML file is ours. The host's own kind of task file has no `items`."""
+    """Tell whether a YAML file is ours. The host's own kind of task file has no `items`."""
     return bool(re.search(r"(?m)^items\s*:", read_text(file)))
 
 
 def add_places(places: Iterable[Path]) -> None:
-    """Through the environment, so that a host's worker processes find them too."""
+    """Add places to SPATIAL_TASKS_PATH, so that a host's worker processes find them too."""
     known = filter(None, os.environ.get(VARIABLE, "").split(os.pathsep))
     os.environ[VARIABLE] = os.pathsep.join(dict.fromkeys([*known, *(str(place.absolute()) for place in places)]))
 

@@ -50,7 +50,7 @@ def task_names() -> list[str]:
 
 
 def known_names() -> list[str]:
-    """The names of all tasks and suites."""
+    """Return the names of all tasks and suites."""
     return [*task_names(), *_suite_files()]
 
 
@@ -104,12 +104,12 @@ def generation_settings(name: str) -> dict[str, Any]:
 
 
 def _metadata(path: Path) -> dict[str, Any]:
-    """Unlike the host, merge `metadata` key by key with that of the included files."""
+    """Merge a file's `metadata` key by key with that of the files that it includes, which the host does not."""
     return {key: value for found in _values(path, "metadata") for key, value in found.items()}
 
 
 def _values(path: Path, key: str) -> list[dict[str, Any]]:
-    """A key's values in a file and in those that it includes. The last wins, and among included files the first."""
+    """List a key's values in a file and those that it includes. The last wins, and among included files the first."""
     config = _read(path.resolve())
     included = config.get("include", [])
     names = reversed([included] if isinstance(included, str) else included)

@@ -17,7 +17,7 @@ def say(*lines: str, style: str | None = None) -> None:
 
 
 def print_table(table: Table, *, whole_names: bool = False) -> None:
-    """With `whole_names`, the first column is never wrapped."""
+    """Print a table with its title and notes. With `whole_names`, the first column is never wrapped."""
     drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for column, is_numeric in zip(map(printable, table.columns), table.numeric, strict=True):
         drawn.add_column(column, justify="right" if is_numeric else "left", no_wrap=is_numeric, overflow="fold")

@@ -47,7 +47,7 @@ class Circular(Condition):
         return [self._rotated(item, item.options, steps) for steps in range(len(item.options))]
 
     def _rotated(self, item: Item, original: dict[str, str], steps: int) -> Item:
-        """After one step, ABCD is shown as BCDA."""
+        """Rotate a question's options. After one step, ABCD is shown as BCDA."""
         labels = list(original)
         order = labels[steps:] + labels[:steps]
         # Options that have no letters are their own labels, and keep them.
@@ -62,7 +62,7 @@ class Circular(Condition):
 
     @staticmethod
     def chance_levels(questions: Sequence[Item]) -> dict[str, float]:
-        """A guess must be right in every rotation. One that keeps to an option's text has the plain chance."""
+        """Return the chance of guessing right in every rotation, and that of keeping to one option's text."""
         in_every_rotation = math.fsum(chance([one]) ** one.rotations for one in questions) / len(questions)
         return {"chance": in_every_rotation, "consistent_guess": chance(questions)}
 

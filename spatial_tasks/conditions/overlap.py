@@ -59,7 +59,7 @@ def draw_overlap(left: Image.Image, right: Image.Image) -> Image.Image:
 
 
 def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, Point]]:
-    """SIFT matches that are distinctive, agree on one pair of cameras, and lie well apart."""
+    """Return SIFT matches that are distinctive, agree on one pair of cameras, and lie well apart."""
     import cv2
     import numpy as np
 

@@ -14,7 +14,7 @@ from spatial_tasks.tasks import load_task
 
 
 def check_task(name: str) -> dict[str, Any]:
-    """Makes no request. `ok` is about the copy: defects are the authors', and are kept so that scores compare."""
+    """Check the local copy, with no request. The data's own defects are listed, and do not count against `ok`."""
     spec = get_spec(name)
     with offline():
         try:

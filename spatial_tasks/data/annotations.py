@@ -80,7 +80,7 @@ class AnnotationFile:
         return Annotations(cached[1], str(cached[0]), revision_of(cached[1]), True if self.checksum else None)
 
     def _cached(self, folder: Path) -> tuple[Path, bytes] | None:
-        """A cached file is named by its hash, so that damage shows even where no checksum is known."""
+        """Find the cached file. It is named by its hash, so that damage shows even where no checksum is known."""
         for path in sorted(folder.glob("[0-9a-f]" * 64)):
             if _sha256(data := path.read_bytes()) == path.name and self._is_pinned(data):
                 return path, data

@@ -38,7 +38,7 @@ class Archive:
                 self._by_file_name[path.rpartition("/")[2]].append((path, member))
 
     def find(self, path: str) -> zipfile.ZipInfo | None:
-        """The shallowest member whose path ends in `path`, since archives differ in their top folders."""
+        """Return the shallowest member whose path ends in `path`, since archives differ in their top folders."""
         same_name = self._by_file_name.get(path.rpartition("/")[2], [])
         matches = {full: member for full, member in same_name if full.endswith("/" + path)}
         best = sorted(matches, key=lambda full: full.count("/"))
@@ -47,7 +47,7 @@ class Archive:
         return matches[best[0]] if best else None
 
     def read(self, member: zipfile.ZipInfo) -> bytes:
-        """The member's bytes, checked against its CRC."""
+        """Return the member's bytes, checked against its CRC."""
         try:
             return self.zip.read(member)
         except _DAMAGE as error:
@@ -60,7 +60,7 @@ class Archive:
 
 
 def _name(member: zipfile.ZipInfo) -> str:
-    """Many tools write UTF-8 names without setting the flag that says so."""
+    """Return a member's name. Many tools write UTF-8 without setting the flag that says so."""
     if not member.flag_bits & 0x800:
         with suppress(UnicodeError):
             return member.filename.encode("cp437").decode("utf-8")

@@ -14,7 +14,7 @@ def write_bundle(path: Path, images: Sequence[bytes]) -> None:
 
 
 def read_bundle(path: Path) -> list[bytes] | None:
-    """None if it is absent or damaged, and so must be made again."""
+    """Return a bundle's images, or None if it is absent or damaged and so must be made again."""
     try:
         with zipfile.ZipFile(path) as bundle:
             return [bundle.read(member) for member in bundle.infolist()]

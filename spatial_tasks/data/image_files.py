@@ -48,11 +48,14 @@ class StoredImage:
             return ()
 
     def plain_bytes(self) -> bytes:
-        """A JPEG or PNG with exactly the `decoded` pixels. Where the stored bytes are one, nothing is encoded."""
+        """Return a JPEG or PNG with exactly the `decoded` pixels.
+
+        Where the stored bytes are one, nothing is encoded.
+        """
         return self.data if self.plain_suffixes else encode_png(self.decoded())
 
     def plain_file(self, benchmark: str) -> Path:
-        """A file with the `plain_bytes`, for a host that takes only paths."""
+        """Return a file with the `plain_bytes`, for a host that takes only paths."""
         if self.path and self.path.suffix.lower() in self.plain_suffixes:
             return self.path.absolute()
         digest, suffix = (

@@ -32,7 +32,7 @@ def decode_image(data: bytes, *, follows_exif: bool = False) -> Image.Image:
 
 
 def encode_png(image: Image.Image) -> bytes:
-    """An RGB image, losslessly. With one filter and run-length coding, a photo takes a seventh of Pillow's time."""
+    """Encode an RGB image losslessly. With one filter and run-length coding, this takes a seventh of Pillow's time."""
     import cv2
     import numpy as np
 
@@ -66,7 +66,7 @@ def _load(data: bytes, *, quick: bool) -> Image.Image:
 
 
 def small_jpeg(image: Image.Image, *, longest_side_px: int, quality: int) -> str:
-    """In base64. The image itself is shrunk."""
+    """Shrink the image in place, and return it as JPEG in base64."""
     image.thumbnail((longest_side_px, longest_side_px))
     image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
     return base64.b64encode(buffer.getvalue()).decode()

@@ -26,7 +26,7 @@ class Found:
         return f"{self.member[1].filename} in {self.path}" if self.member else str(self.path)
 
     def identity(self) -> str:
-        """Changes when the content does, and is quick to find."""
+        """Return a text that changes when the content does, and is quick to work out."""
         if self.member:
             return f"{self.member[1].filename} {self.member[1].file_size} {self.member[1].CRC}"
         with _reading(self.path):

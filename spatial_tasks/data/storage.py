@@ -46,7 +46,7 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 
 def writable(folder: Path) -> Path:
-    """For what can be made again with no request. Where a node may only read the cache, a folder for this process."""
+    """Return the folder, or where this node may only read it, a temporary one that lasts as long as the process."""
     if os.access(next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path)), os.W_OK):  # noqa: PTH110
         return folder
     return _scratch() / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]

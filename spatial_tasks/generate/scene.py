@@ -92,7 +92,7 @@ def _floor(points: Array, rug: Rug | None) -> Array:
 
 
 def _hit(solid: Solid, origins: Array, directions: Array) -> Array:
-    """The distance along each ray to the solid, or infinity."""
+    """Return the distance along each ray to the solid, or infinity."""
     offset = np.array(solid.centre) - origins
     along = _dot(offset, directions)
     # A cube is tested only where a ray meets the ball around it.

@@ -18,7 +18,7 @@ _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
 
 
 def runs_together(paths: Sequence[Path], task: str | None) -> list[Run]:
-    """Files that are named one by one form one run. A folder may hold several."""
+    """Read the runs in these places. Files that are named one by one form one run, and a folder may hold several."""
     return _named([("", run) for run in _runs(paths, task, exact=True)])
 
 
@@ -33,7 +33,10 @@ def only(runs: Sequence[Run], purpose: str) -> Run:
 
 
 def runs_apart(arguments: Sequence[str], task: str | None) -> list[Run]:
-    """Each argument is PATH or NAME=PATH. In a folder, `task` also stands for its conditions."""
+    """Read the runs of each argument, which is PATH or NAME=PATH.
+
+    In a folder, `task` also stands for its conditions.
+    """
     found = []
     for argument in arguments:
         name, _, path = (
@@ -78,7 +81,7 @@ def _runs_among(answers: Sequence[Answer], *, may_split: bool) -> Iterator[Run]:
 
 
 def _groups_in(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[list[Reply]]:
-    """Replies to one task, from one model with the same settings, are one run, such as a job array's shards."""
+    """Group the replies to one task from one model with the same settings, such as a job array's shards."""
     files = dict.fromkeys(file.resolve() for path in paths for file in (_logs_in(path) if path.is_dir() else [path]))
     groups: dict[object, list[Reply]] = defaultdict(list)
     skipped = []

@@ -88,7 +88,7 @@ class Matcher:
         return not (reply.clues.gold and item.is_lettered) or letter_of(reply.clues.gold) in (None, item.gold)
 
     def _by_words(self, replies: Sequence[Reply]) -> list[Item]:
-        """Where a benchmark repeats a question, its replies are taken in the order of the authors' file."""
+        """Match replies by their questions' words. A repeated question's replies are taken in the authors' order."""
         waiting: dict[tuple[str, str], list[Item]] = defaultdict(list)
         for item in self.task.requests(sorted(self.task.items.values(), key=lambda item: (len(item.id), item.id))):
             for text in {_words(item.question), _words(self.task.prompt(item).text)}:
@@ -107,7 +107,10 @@ class Matcher:
         return list(found.values())
 
     def _by_position(self, replies: Sequence[Reply]) -> list[Item]:
-        """As --predict_only leaves them. Another task's rows have another order, and are known by their words."""
+        """Match replies by their place, as --predict_only leaves them.
+
+        Another task's rows are matched by their words.
+        """
         in_order, found = self.task.requests(self.task.selected_items()), []
         for reply in replies:
             known = isinstance(reply.clues.position, int) and 0 <= reply.clues.position < len(in_order)

@@ -19,19 +19,19 @@ _URL = re.compile(r"(?:ftp|http)s?://|mailto:|(?:in|ex)ternal:|file://")
 
 
 def split_truncation(stored: str) -> tuple[str, bool]:
-    """The reply, and whether it is marked as truncated."""
+    """Return the reply, and whether it is marked as truncated."""
     return (stored.removesuffix(TRUNCATED).rstrip(), True) if stored.endswith(TRUNCATED) else (stored, False)
 
 
 def flagged(stored: str) -> str:
-    """A reply that has lost its end, or its whole text, counts as a failed request, so that it is asked again."""
+    """Mark a reply that has lost its end, or its whole text, as a failed request, so that it is asked again."""
     if len(stored) == LONGEST_CELL and MARK not in stored:  # After that mark comes only an agent's trace.
         return f"{DAMAGED}: cut off by a spreadsheet] {stored}"
     return f"{DAMAGED}: read as a missing value] {stored}" if stored == "nan" else stored
 
 
 def restored(stored: str, original: str | None) -> str:
-    """`original` is another copy of the reply, perhaps of an earlier run. It wins if damage would give `stored`."""
+    """Return `original`, another copy of the reply, if a spreadsheet's damage would turn it into `stored`."""
     plain = _unflagged(stored)
     if original is None or original == "nan" or plain == _unflagged(original) or not _could_become(original, plain):
         return stored

@@ -63,7 +63,7 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
 
 
 def vlmeval_flags(command: Sequence[str]) -> dict[str, str]:
-    """The settings on a VLMEvalKit command line that bear on replies. The host applies them only with --base-url."""
+    """Return the flags of a VLMEvalKit command that bear on replies. The host applies them only with --base-url."""
     words = [word for argument in command for word in (argument.split("=", 1) if argument[:2] == "--" else [argument])]
     flags = {_VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in _VLMEVAL_FLAGS}
     if "--thinker" in words:  # It doubles the limit.
@@ -110,7 +110,7 @@ def up_to_date(run: RunInfo | None) -> RunInfo | None:
 
 
 def model_name(name: str) -> str:
-    """A Hub id as it is, and of a local path only the end. A checkpoint's folder alone would say too little."""
+    """Return a Hub id as it is, and of a local path only the end, with its parent if the end says too little."""
     if not _LOCAL_PATH.match(name):
         return name
     parts = [part for part in re.split(r"[/\\]", name) if part.strip(".~")]
@@ -147,7 +147,7 @@ def _mapping(value: object) -> dict[str, Any]:
 
 
 def _json(path: Path) -> dict[str, Any]:
-    """Empty where it is absent or broken: the replies can be scored without it."""
+    """Read a JSON object, or return an empty one if the file is absent or broken. Replies can be scored without it."""
     try:
         return _mapping(json.loads(read_text(path)))
     except (SpatialTasksError, ValueError):

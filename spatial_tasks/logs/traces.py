@@ -10,7 +10,7 @@ _AS_SAVED = re.compile(r"\r?\n\r?\n\[SPATIAL_AGENT_TRACE\]")
 
 
 def with_trace(reply: str, trace: Trace) -> str:
-    """It goes last, so that a workbook's limit cuts it and not the reply."""
+    """Add the trace to a reply. It goes last, so that a workbook's limit cuts it and not the reply."""
     # VLMEvalKit asks again wherever it finds its words for a failure, which a step may hold.
     stored = json.dumps(trace.model_dump()).replace("Failed to obtain", "Failed\\u0020to obtain")
     return reply.encode(errors="replace").decode() + MARK + stored

@@ -28,13 +28,13 @@ class Contribution(NamedTuple):
 
 
 def category_metrics(benchmark: Benchmark, items: Iterable[Item] = ()) -> list[str]:
-    """`items` matter only for users' own data, whose categories are not known in advance."""
+    """Name each category's metric. `items` matter only for users' own data, whose categories are not known ahead."""
     breakdowns = benchmark.breakdowns_of(items)
     return [_category_metric(benchmark, name, c) for name, categories in breakdowns.items() for c in categories]
 
 
 def metric_values(record: Record) -> dict[str, Any]:
-    """What a Record gives to each overall metric that it takes part in, other than `unread` and `failed`."""
+    """Return what a Record gives to each overall metric that it takes part in, other than `unread` and `failed`."""
     metrics = get_condition(record.condition).metrics
     return record.scores | {name: metric.value(record) for name, metric in metrics.items() if metric.applies(record)}
 
@@ -49,7 +49,7 @@ def contribution(record: Record, value: object) -> Contribution:
 
 
 def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
-    """Every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
+    """Return every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
     condition = records[0].condition
     if not get_condition(condition).has_rotations and all(record.repeats == 1 for record in records):
         clusters, scores = [record.cluster for record in records], [record.scores for record in records]
@@ -82,7 +82,7 @@ def by_question(
 
 
 def truncated_share(records: Sequence[Record]) -> float | None:
-    """The share of requests whose reply reached the token limit. None where the wrapper did not tell."""
+    """Return the share of requests whose reply reached the token limit, or None where the wrapper did not tell."""
     flags = [record.truncated for record in records]
     return None if set(flags) == {None} else flags.count(True) / len(flags)
 

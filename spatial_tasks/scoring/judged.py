@@ -26,7 +26,7 @@ def _is_open(record: Record) -> bool:
 
 
 def _may_have_answer(record: Record) -> bool:
-    """In a reply that was cut off before its answer, a judge could only find a passing thought."""
+    """Tell whether a judge should read a reply. In one that was cut off, it could only find a passing thought."""
     return record.unread and not record.truncated and bool(record.response.strip())
 
 
@@ -37,13 +37,13 @@ USES = {
 
 
 def judgement_of(record: Record, use: str) -> Judgement | None:
-    """None where there is none, or the judge failed."""
+    """Return the Record's judgement for this use, or None if there is none or the judge failed."""
     judgement = (record.judgements or {}).get(use)
     return judgement if judgement and judgement.error is None else None
 
 
 def judgements_for(records: Sequence[Record], use: str) -> list[Judgement]:
-    """Failed ones too."""
+    """Return the Records' judgements for this use, including those on which the judge failed."""
     return [record.judgements[use] for record in records if record.judgements and use in record.judgements]
 
 

@@ -54,7 +54,7 @@ def _rows(grid: Iterable[Sequence[str]], columns: list[str], name: str, *, warn_
 
 
 def _header(candidates: Iterable[tuple[str, Sequence[str]]], name: str, required: Required) -> tuple[str, list[str]]:
-    """The delimiter and the columns. A title may stand above them."""
+    """Return the delimiter and the columns. A title may stand above them."""
     choices = [(wanted,) if isinstance(wanted, str) else wanted for wanted in required]
     fewest_lacking = choices
     for delimiter, cells in candidates:
@@ -72,5 +72,5 @@ def _header(candidates: Iterable[tuple[str, Sequence[str]]], name: str, required
 
 
 def _name(cell: str) -> str:
-    """Files joined with `cat` carry their byte order marks along, and old Windows tools end a file with Ctrl-Z."""
+    """Normalise a column's name. Joined files keep their byte order marks, and old Windows tools add a Ctrl-Z."""
     return cell.strip().strip("\ufeff\x1a").lower()

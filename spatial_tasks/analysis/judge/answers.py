@@ -131,7 +131,7 @@ def _grade_query(record: Record) -> Query:
 
 
 def parse_grade(reply: str) -> float:
-    """The authors' parser takes a score in bold for 0, and 80 for 1. Here the first is read, and the second refused."""
+    """Read the judge's score. The authors' parser takes one in bold for 0, and 80 for 1, which this does not."""
     if not 0 <= (score := float(last_line(reply, "score"))) <= 1:
         raise ValueError(reply)
     return score

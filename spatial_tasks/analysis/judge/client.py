@@ -63,7 +63,7 @@ class Judge:
         self._has_answered = False
 
     def ask(self, queries: Sequence[Query], what: str) -> list[Judgement]:
-        """Each good reply is saved as it comes, so an interrupted call goes on where it stopped."""
+        """Return a judgement of each query. Good replies are saved as they come, so an interrupted call can go on."""
         pool = ThreadPoolExecutor(self._concurrency)
         try:
             judgements = list(tqdm(pool.map(self._judgement, queries), what, len(queries), unit="reply", delay=1))

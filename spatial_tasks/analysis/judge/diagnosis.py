@@ -57,7 +57,7 @@ def diagnosed(records: Sequence[Record], judge: Judge, *, with_images: bool = Tr
 
 
 def _is_needed(record: Record) -> bool:
-    """People's reasoning names the options by their first letters."""
+    """Tell whether a reply can be diagnosed. People's reasoning names the options as they were first lettered."""
     return record.rotation == 0 and has_reasoning(record)
 
 

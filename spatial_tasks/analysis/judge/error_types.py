@@ -28,7 +28,7 @@ _FEWEST_WORDS = 12
 
 
 def has_reasoning(record: Record) -> bool:
-    """A bare answer shows nothing that could be diagnosed. Chinese has no spaces, so its characters are counted."""
+    """Tell whether a reply is more than a bare answer. Chinese has no spaces, so its characters are counted."""
     chosen = (record.options or {}).get(str(record.reading.value), "")
     rest = record.response.replace(chosen, "") if chosen else record.response
     words = len(rest.split()) + sum("\u4e00" <= character <= "\u9fff" for character in rest) // 2

@@ -67,7 +67,7 @@ def _row(publication: Publication) -> str:
 
 
 def model_card(card: str | None, publication: Publication, *, model_repo: str, results_repo: str, url: str) -> str:
-    """An earlier result of ours for the same task is replaced. Other people's results stay."""
+    """Add the result to a model's card, in place of any earlier one of ours for the task. Other people's stay."""
     card = card or ""
     result = {
         "task": {"type": "visual-question-answering"},
@@ -92,7 +92,7 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
 
 
 def eval_results(publication: Publication, *, results_repo: str, url: str) -> str:
-    """The format has room for one value, so it gets the one that compares with published scores."""
+    """Write the Hub's file of evaluation results. It holds one value: the one that compares with published scores."""
     summary, metric = publication.summary, comparable_metric(publication.summary.scores)
     limits = summary.scores[metric].ci95
     spread = f" (95% interval {interval(limits)})" if limits else ""
@@ -129,7 +129,7 @@ def _entries(card: str, key: str) -> list[dict[str, Any]]:
 
 
 def _with_entries(card: str, key: str, entries: list[dict[str, Any]]) -> str:
-    """Only that key's lines are written again, so that comments, order and quoting elsewhere survive."""
+    """Set a key of the front matter. Only its lines are written again, so comments and quoting elsewhere survive."""
     wanted = _front_matter(card) | {key: entries}
     if wanted == _front_matter(card):
         return card

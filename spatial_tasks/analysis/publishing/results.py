@@ -69,7 +69,10 @@ class Publication:
         }
 
     def _run_info(self, record: Record, secrets: list[str]) -> str:
-        """Traces are not sent, so the wrapper is what shows that these are an agent's replies."""
+        """Describe the run and the reply as JSON.
+
+        Traces are not sent, so the wrapper's name marks an agent's replies.
+        """
         known = record.run or RunInfo()
         generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
         generation |= {"wrapper": _AGENT} if record.trace else {}

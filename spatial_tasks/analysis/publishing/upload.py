@@ -31,7 +31,10 @@ class Publisher:
         self._link = f"https://huggingface.co/datasets/{repo}/tree/main/{publication.folder}"
 
     def dry_run(self, folder: Path) -> dict[str, Any]:
-        """Makes no request. A card that is already in the folder is added to, as the Hub's would be."""
+        """Write the files to a folder, with no request.
+
+        A card that is already there is added to, as the Hub's would be.
+        """
         places = {"dataset": self._dataset_files} | ({"model": self._model_files} if self._model_repo else {})
         written = []
         try:
@@ -82,7 +85,7 @@ class Publisher:
         }
 
     def _pull_request(self, repo: str) -> str | None:
-        """One open request gathers all of a user's results, since separate ones would conflict in the card."""
+        """Open a pull request, or add to the user's open one, since separate ones would conflict in the card."""
         title = "Add spatial-reasoning results"
         mine = {"author": self._api.whoami()["name"], "discussion_type": "pull_request", "discussion_status": "open"}
         earlier = next((found for found in self._api.get_repo_discussions(repo, **mine) if found.title == title), None)
@@ -102,7 +105,7 @@ class Publisher:
         revision: str | None = None,
         create_pr: bool = False,
     ) -> Any:
-        """None if nothing changes. Another job may edit the card meanwhile, and then it is read again."""
+        """Commit the files, or return None if nothing changes. If another job edits the card meanwhile, start again."""
         for attempt in range(1, _ATTEMPTS + 1):
             parent = self._api.repo_info(repo, repo_type=kind, revision=revision).sha
             files = build(self._card(repo, kind, parent))

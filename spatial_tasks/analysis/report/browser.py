@@ -51,7 +51,7 @@ def browser_data(section: Section, image_bytes: float) -> dict[str, Any]:
 
 
 def _as_asked(record: Record) -> str:
-    """For a file that does not have its prompts."""
+    """Return the question with its options, for a file that does not have its prompts."""
     options = record.options or {}
     listed = [f"{label}. {text}" if record.is_lettered else text for label, text in options.items()]
     return "\n".join([record.question, *listed * (not all(text in record.question for text in options.values()))])

@@ -51,7 +51,7 @@ def page(sections: Sequence[Section], *, image_mb: float) -> str:
 
 
 def _is_near(section: Section, index: int) -> bool:
-    """Whether a line of the leaderboard is shown before the whole list is asked for."""
+    """Tell whether a line of the leaderboard is shown before the whole list is asked for."""
     places = section.leaderboard
     best = next((number for number, place in enumerate(places) if place.kind == "published"), None)
     around = places[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
@@ -59,5 +59,5 @@ def _is_near(section: Section, index: int) -> bool:
 
 
 def _reach(rows: Sequence[Difference]) -> float:
-    """How far the axis of a chart of differences goes on each side of zero."""
+    """Return how far the axis of a chart of differences goes on each side of zero."""
     return math.ceil(10 * max((abs(limit) for row in rows for limit in row.ci95 or (1,)), default=1)) / 10

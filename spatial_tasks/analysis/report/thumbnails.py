@@ -23,7 +23,7 @@ class Thumbnails:
     images: dict[str, int] = field(default_factory=dict)
     """Each JPEG, in base64, and its place."""
     shown: dict[str, tuple[list[int], int]] = field(default_factory=dict)
-    """By question, the places of its images in that list, and how many the model saw."""
+    """By question, the places of its images, and how many the model saw."""
     note: str = ""
 
 

@@ -86,7 +86,7 @@ class MMSI(Benchmark):
         return {"official_score": released.score(reply, gold=item.target)}
 
     def can_rotate(self, item: Item) -> bool:
-        """The authors rotate every question, "None of the above" included."""
+        """Allow every question whose options can be split. The authors rotate even "None of the above"."""
         return _split(item.question)[1] == item.options
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:

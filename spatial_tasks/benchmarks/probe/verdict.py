@@ -80,7 +80,7 @@ def verdict(records: Sequence[Record]) -> Verdict:
 
 
 def _pairs(records: Sequence[Record]) -> dict[str, list[_Pair]]:
-    """The pairs that have both of their replies, by role."""
+    """Return the pairs that have both of their replies, by role."""
     clusters: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         if not (record.failed or record.repeat):
@@ -96,7 +96,7 @@ def _names_the_other(record: Record) -> bool:
 
 
 def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
-    """For each number of pictures, whether the next has a longer prompt. The words are the same for all."""
+    """Tell, for each number of pictures, whether the next has a longer prompt. The words are the same for all."""
     tokens = sorted({pair.size: pair.first.input_tokens or 0 for pair in places}.items())
     if not all(count for _, count in tokens):
         return {}
@@ -104,7 +104,7 @@ def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
 
 
 def _ceiling(growth: dict[int, bool], lost: Sequence[_Pair]) -> int | None:
-    """The number of pictures up to which the prompt grows, if it does at first, and pairs are lost only beyond it.
+    """Return the number of pictures up to which the prompt grows, if it does at first and pairs are lost only beyond.
 
     A count that never grows may just leave pictures out, and a wrapper may shrink pictures to fit a budget.
     """
