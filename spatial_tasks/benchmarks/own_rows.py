@@ -61,7 +61,11 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
 
 
 def to_item(_: int, given: Row) -> Item:
-    fields = {key.strip().lower(): value for key, value in given.items() if value not in (None, "")}
+    named = {key.strip().lower(): value for key, value in given.items() if value is not None and str(value).strip()}
+    # A table may have a space after each separator. The texts that the model is shown stay as they are.
+    fields = {
+        key: v.strip() if isinstance(v, str) and key not in ("question", "prompt") else v for key, v in named.items()
+    }
     if "options" not in fields and "b" in fields:  # A column for each.
         fields["options"] = {key: fields[key.lower()] for key in ascii_uppercase if key.lower() in fields}
     in_row = None

@@ -61,10 +61,11 @@ CELLS = [COLUMNS | {key: json.dumps(v) if isinstance(v, list | dict) else v for 
     "content",
     [
         table(CELLS, ","),
+        table([{key: f" {cell}" if key != "question" else cell for key, cell in row.items()} for row in CELLS]),
         table(CELLS).decode().encode("utf-16"),
         b"\xef\xbb\xbf" + table([CELLS[0] | {"options": "", "A": "left", "B": "right"}, *CELLS[1:]], ";"),
     ],
-    ids=["commas", "tabs", "a column for each option"],
+    ids=["commas", "spaces", "tabs", "a column for each option"],
 )
 def test_a_table_gives_the_same_questions_as_json_lines(load, content):
     assert load("a.csv", content).items == load("a.jsonl", jsonl(ROWS)).items
