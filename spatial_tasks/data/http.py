@@ -130,7 +130,7 @@ def read(url: str, headers: Mapping[str, str], span: Span | None = None) -> byte
 
 
 def in_threads(function: Callable[[T], R], arguments: Sequence[T], threads: int) -> Iterator[R]:
-    """Yield each result as it comes. The threads are daemons, so Ctrl-C does not wait for one that is rate-limited."""
+    """Yield the results in order. The threads are daemons, so Ctrl-C does not wait for one that is rate-limited."""
     context = copy_context()
     with ThreadPool(threads) as pool:
-        yield from pool.imap_unordered(lambda argument: context.copy().run(function, argument), arguments)
+        yield from pool.imap(lambda argument: context.copy().run(function, argument), arguments)

@@ -19,6 +19,7 @@ from spatial_tasks.data.http import FetchError, Span
 from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.storage import checksum
 
+_AT_ONCE = 5
 _PIECE = 32 << 20
 _WEB_PAGE = re.compile(rb"(?i)\W*<(?:!doctype|html|head|body|script|meta)\b")
 
@@ -138,21 +139,26 @@ def require_reachable(repo: str) -> None:
 def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:
     """Yield each distinct version of a file, the newest first. The history is listed only as far as it is needed."""
     seen = set()
-    for revision in _revisions(repo):
-        try:
-            info = HubFile(repo, revision, path).info()
-        except FetchError as error:
-            if error.status not in (404, 410):
-                raise
-            continue
-        if info.etag not in seen:
-            seen.add(info.etag)
-            yield HubFile(repo, info.commit, path), info
+    for revisions in _revisions(repo):
+        files = [HubFile(repo, revision, path) for revision in revisions]
+        for info in filter(None, list(http.in_threads(_info_if_there, files, len(files)))):
+            if info.etag not in seen:
+                seen.add(info.etag)
+                yield HubFile(repo, info.commit, path), info
 
 
-def _revisions(repo: str) -> Iterator[str]:
-    """Yield "main" and then its earlier commits. A mirror's link to the next page may lead to the Hub itself."""
-    yield "main"
+def _info_if_there(file: HubFile) -> FileInfo | None:
+    try:
+        return file.info()
+    except FetchError as error:
+        if error.status not in (404, 410):
+            raise
+    return None
+
+
+def _revisions(repo: str) -> Iterator[list[str]]:
+    """Yield "main", and then its earlier commits a few at a time. A mirror's link to the next page may leave it."""
+    yield ["main"]
     query: str | None = ""
     while query is not None:
         with http.requesting():
@@ -162,7 +168,7 @@ def _revisions(repo: str) -> Iterator[str]:
             )
             utils.hf_raise_for_status(page)
             commits = [commit["id"] for commit in page.json()]
-        yield from commits if query else commits[1:]
+        yield from (commits[start : start + _AT_ONCE] for start in range(0 if query else 1, len(commits), _AT_ONCE))
         query = page.links["next"]["url"].partition("?")[2] or None if "next" in page.links else None
 
 

@@ -114,7 +114,7 @@ def test_the_hub_is_asked_once_and_its_storage_never_sees_the_token(hub, monkeyp
     publish_hard(hub, ARCHIVE)
     with Hub() as hub.storage:
         assert_all_open(PATHS[::2])
-        assert (len(hub.paths("resolve", "HEAD")), hub.paths("resolve")) == (2, [])  # At main, and at its commit.
+        assert (len(hub.paths("resolve", "HEAD")), hub.paths("resolve")) == (3, [])  # Once at each commit.
         assert all(headers["authorization"] == "Bearer hf_made_up" for *_, headers in hub.requests)
         assert "hf_made_up" not in str(hub.storage.requests)
 
