@@ -51,6 +51,7 @@ class Condition:
         return self.benchmark.prompt(item)
 
     def media(self) -> Media:
+        """Return what turns the prompt's picture paths into pixels."""
         return self.benchmark.media()
 
     @staticmethod
