@@ -1,5 +1,6 @@
 """The Record: what is stored for each answered question, and what every later step reads."""
 
+import zlib
 from functools import cache
 from typing import Any, Literal
 
@@ -96,9 +97,7 @@ class Record(Details, Item, Origin, frozen=True):
     response: str
     reading: Reading
     reader_version: int | None = None
-    """None in the Records of spatial-tasks 0.1."""
-    reading_checksum: str | None = None
-    """Of the reply and its question, so that an edited Record is read again."""
+    """None in the Records of spatial-tasks 0.1, and in one that was edited since it was stored."""
     failed: bool
     score: float
     official_score: float
@@ -107,7 +106,23 @@ class Record(Details, Item, Origin, frozen=True):
     def stored(self) -> dict[str, Any]:
         """Return the fields as a file holds them."""
         unknown = {name for name in _field_names(Details) if getattr(self, name) is None}
-        return self.model_dump(exclude=unknown | ({"repeat", "repeats"} if self.repeats == 1 else set()))
+        fields = self.model_dump(exclude=unknown | ({"repeat", "repeats"} if self.repeats == 1 else set()))
+        return fields | {"checksum": self.checksum()}
+
+    def checksum(self) -> str:
+        """Hash the reading and the scores, with all that they were made from."""
+        question = (
+            self.question,
+            self.kind,
+            self.options,
+            self.unit,
+            self.gold,
+            self.grading,
+            self.raw,
+            self.categories,
+        )
+        text = f"{self.response} {(question, self.truncated, self.reading, self.failed, self.scores)}"
+        return f"{zlib.crc32(text.encode(errors='surrogatepass')):08x}"
 
     @property
     def plain_task(self) -> str:
@@ -143,10 +158,12 @@ def load_record(stored: dict[str, Any], where: str) -> Record:
             f"{FORMAT_VERSION}. Upgrade spatial-tasks."
         )
     try:
-        return Record.model_validate(stored)
+        record = Record.model_validate(stored)
     except ValidationError as error:
         field, problem = first_problem(error)
         raise SpatialTasksError(
             f"{where} holds a damaged Record ({field}: {problem}). "
             "Use the file as it was written, or a plain table with the fields id and response."
         ) from error
+    is_edited = record.reader_version and stored.get("checksum") != record.checksum()
+    return record.model_copy(update={"reader_version": None}) if is_edited else record

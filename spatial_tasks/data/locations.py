@@ -10,6 +10,8 @@ from platformdirs import user_state_dir
 
 from spatial_tasks.errors import SpatialTasksError
 
+_PLAIN_PATH = re.compile(r"(?:\./)?(\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)
+
 
 def data_folder(benchmark: str) -> Path | None:
     """Return the user's own copy of a benchmark, if they have set a data root. It is never written to."""
@@ -44,6 +46,8 @@ def own_copy_advice(benchmark: str, what: str) -> str:
 
 def relative_path(path: str) -> str:
     """Return a path from a row or an archive in normal form. Raise ValueError if it could leave its folder."""
+    if plain := _PLAIN_PATH.fullmatch(path):  # As nearly all are, and there are tens of thousands.
+        return plain[1]
     parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
     if not parts or ".." in parts or "\0" in path or re.match(r"[/\\]|[A-Za-z]:", path) or ":" in parts[0]:
         raise ValueError(f"the path {path!r} does not stay inside the benchmark's folder")

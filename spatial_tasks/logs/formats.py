@@ -37,10 +37,10 @@ def _has_record(row: Row) -> bool:
 def _records(row: Row, where: str) -> Iterator[Reply]:
     """Read a Record by itself, or those in a line of lmms-eval's samples file."""
     for stored in (row.get("record", row), *(row.get("further_records") or ())):
-        record = load_record(stored, where)
-        reply = Reply(where, record.response, record.id, record.rotation, record.task, record, record)
-        prompt, run = record.prompt or _input(row), up_to_date(record.run)
-        yield reply if (prompt, run) == (record.prompt, record.run) else reply.with_details(prompt=prompt, run=run)
+        record = load_record({"prompt": _input(row)} | stored, where)
+        if (run := up_to_date(record.run)) is not record.run:
+            record = record.model_copy(update={"run": run})
+        yield Reply(where, record.response, record.id, record.rotation, record.task, record, record)
 
 
 def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:

@@ -11,8 +11,8 @@ from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, Merged
 from spatial_tasks.logs.replies import Reply
-from spatial_tasks.record import Details, Record, fields_of
-from spatial_tasks.scoring import DAMAGED, score_reply
+from spatial_tasks.record import Record
+from spatial_tasks.scoring import DAMAGED, rescored, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
 from spatial_tasks.tasks import Task, load_task
 
@@ -42,7 +42,9 @@ def scored(merged: Merged) -> list[Record]:
             " Ask them again. VLMEvalKit keeps replies whole with PRED_FORMAT=tsv."
         )
     records = [
-        score_reply(item, reply.text, origin, **fields_of(reply.details, Details))
+        rescored(reply.details)
+        if isinstance(reply.details, Record)
+        else score_reply(item, reply.text, origin, **vars(reply.details))
         for item, reply, origin in merged.answers
     ]
     _check_origins(records)

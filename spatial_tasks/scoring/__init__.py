@@ -41,36 +41,29 @@ def is_failure(reply: str) -> bool:
 
 
 def score_reply(item: Item, reply: str, origin: Origin, **details: Any) -> Record:
-    """Read and grade a reply. `details` are fields of `Details`.
+    """Read and grade a reply. `details` are fields of `Details`."""
+    outcome = _outcome(item, reply, origin.benchmark, details.get("truncated"))
+    return Record(**fields_of(item, Item), **fields_of(origin, Origin), **details, **outcome)
 
-    A Record may be given as the item and as the origin, to score it again. Its reading and the released scorers' scores
-    are then kept, if this version of the reader made them from the same reply and question.
-    """
-    benchmark, truncated = get_benchmark(origin.benchmark), bool(details.get("truncated"))
-    asked = (reply, item.kind, item.options, item.unit, item.question)
-    given = " ".join(map(str, (*asked, truncated, item.gold, item.grading, item.raw, item.categories)))
-    checksum = f"{zlib.crc32(given.encode(errors='surrogatepass')):08x}"
+
+def rescored(record: Record) -> Record:
+    """Score a Record again, unless this version of the reader scored it and no judge has added to that."""
+    if record.reader_version == READER_VERSION and {*record.other_scores} == {
+        *get_benchmark(record.benchmark).other_scores
+    }:
+        return record
+    return record.model_copy(update=_outcome(record, record.response, record.benchmark, record.truncated))
+
+
+def _outcome(item: Item, reply: str, benchmark: str, truncated: bool | None) -> dict[str, Any]:
+    released = get_benchmark(benchmark).released_scores(item, reply)
     if failed := is_failure(reply):
         reply = redact(reply)  # An endpoint's error may quote the key.
-        reading, released = Reading(None, "failed", (0, 0)), benchmark.released_scores(item, reply)
-    elif isinstance(item, Record) and (item.reader_version, item.reading_checksum) == (READER_VERSION, checksum):
-        reading = item.reading
-        released = {name: item.scores[name] for name in ("official_score", *benchmark.other_scores)}
+        reading = Reading(None, "failed", (0, 0))
     else:
-        reading, released = read_answer(*asked, truncated=truncated), benchmark.released_scores(item, reply)
+        reading = read_answer(reply, item.kind, item.options, item.unit, item.question, truncated=bool(truncated))
     if failed or not reply.strip():  # Some released scorers would give credit even for these.
         released = dict.fromkeys(released, 0.0)
     score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
-    return Record(
-        **fields_of(item, Item),
-        **fields_of(origin, Origin),
-        **details,
-        response=reply,
-        reading=reading,
-        reader_version=READER_VERSION,
-        reading_checksum=checksum,
-        failed=failed,
-        score=score,
-        official_score=released.pop("official_score", score),
-        other_scores=released,
-    )
+    scores = {"score": score, "official_score": released.pop("official_score", score), "other_scores": released}
+    return {"response": reply, "reading": reading, "reader_version": READER_VERSION, "failed": failed, **scores}

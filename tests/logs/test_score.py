@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from spatial_metrics import READER_VERSION
+from spatial_metrics import READER_VERSION, Reading
+from spatial_tasks import scoring
 from support.command import refusal
 from support.files import jsonl, read_jsonl, write
 from support.host import run
@@ -166,22 +167,24 @@ def test_a_circular_table_by_rotation_or_by_the_authors_key(command, everything)
     [
         ({}, False),
         ({"reader_version": READER_VERSION - 1}, True),
-        ({"reader_version": None, "reading_checksum": None}, True),
+        ({"reader_version": None}, True),
+        ({"official_score": 0.25}, True),
+        ({"other_scores": {}}, True),
         ({"response": "I choose (B)."}, True),
         ({"options": {"A": "up", "B": "down"}}, True),
         ({"truncated": True}, True),
     ],
 )
 def test_a_stored_reading_is_trusted_only_for_the_same_reader_reply_and_question(
-    command, tmp_path, change, is_read_again
+    command, tmp_path, monkeypatch, change, is_read_again
 ):
     out = tmp_path / "records.jsonl"
     command(jsonl(ROWS[:1]), options=("--task", "spatialscore_hard", "--items", out))
     [record] = read_jsonl(out)
-    record["reading"]["rule"] = "as stored"
+    monkeypatch.setattr(scoring, "read_answer", lambda *_, **__: Reading("A", "read again", (0, 1)))
     summary = command(jsonl([record | change]), options=("--json", "--items", out))
     [again] = read_jsonl(out)
-    assert (again["reading"]["rule"] != "as stored") == is_read_again
+    assert (again["reading"]["rule"] == "read again") == is_read_again
     assert again["reader_version"] == summary["reader_version"] == READER_VERSION
 
 
