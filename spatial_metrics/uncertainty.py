@@ -1,14 +1,19 @@
 """Standard errors and intervals for scores whose questions share an image or a video."""
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-_Cluster = tuple[int, float]
-"""Its size, and the sum of its scores."""
+
+class _Clusters(NamedTuple):
+    sizes: NDArray[np.intp]
+    totals: NDArray[np.float64]
+    """The sum of each one's scores."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +42,17 @@ def estimate_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None =
     """
     groups = _grouped(_checked(scores), clusters)
     n, mean = len(scores), math.fsum(scores) / len(scores)
-    if len(groups) < 2:
-        return Estimate(mean, n, len(groups), None, None)
+    if len(groups.sizes) < 2:
+        return Estimate(mean, n, len(groups.sizes), None, None)
     variance = _variance_of_mean(groups, mean)
     # Few clusters often hide their correlation by chance, so lean by half a cluster towards the worst case, in
     # which each cluster is one observation. Where the scores do not vary at all, that case is all there is.
     worst = _effective_clusters(groups)
     observed = variance / (mean * (1 - mean)) if variance > 1e-18 else 1 / worst
     effective_n = (worst + 0.5) / (worst * observed + 0.5 / worst)
-    return Estimate(mean, n, len(groups), math.sqrt(variance), _wilson(mean, effective_n, _degrees_of_freedom(groups)))
+    return Estimate(
+        mean, n, len(groups.sizes), math.sqrt(variance), _wilson(mean, effective_n, _degrees_of_freedom(groups))
+    )
 
 
 def paired_difference(
@@ -60,7 +67,7 @@ def paired_difference(
         raise ValueError(f"Cannot pair {len(first)} scores with {len(second)}. Give both for the same questions.")
     differences = [a - b for a, b in zip(_checked(first), _checked(second), strict=True)]
     groups = _grouped(differences, clusters)
-    n, count, mean = len(differences), len(groups), math.fsum(differences) / len(differences)
+    n, count, mean = len(differences), len(groups.sizes), math.fsum(differences) / len(differences)
     if count < 2:
         return Difference(mean, n, count, None, None, None)
     stderr = math.sqrt(_variance_of_mean(groups, mean))
@@ -84,12 +91,12 @@ def _checked(scores: Sequence[float]) -> Sequence[float]:
     return scores
 
 
-def _effective_clusters(groups: list[_Cluster]) -> float:
+def _effective_clusters(groups: _Clusters) -> float:
     """Return Kish's count of clusters, in which a few large ones among many small ones count for fewer."""
-    return sum(size for size, _ in groups) ** 2 / sum(size**2 for size, _ in groups)
+    return float(groups.sizes.sum() ** 2 / (groups.sizes**2).sum())
 
 
-def _degrees_of_freedom(groups: list[_Cluster]) -> float:
+def _degrees_of_freedom(groups: _Clusters) -> float:
     return max(1.0, _effective_clusters(groups) - 1)
 
 
@@ -97,22 +104,21 @@ def _t_quantile(degrees_of_freedom: float) -> float:
     return float(stdtrit(degrees_of_freedom, 0.975))
 
 
-def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> list[_Cluster]:
+def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> _Clusters:
     if len(values) == 0:
         raise ValueError("There are no scores to average.")
     labels = range(len(values)) if clusters is None else clusters
     if len(labels) != len(values):
         raise ValueError(f"There are {len(values)} scores and {len(labels)} clusters. Give one for each score.")
-    members: dict[Hashable, list[float]] = defaultdict(list)
-    for value, label in zip(values, labels, strict=True):
-        members[label].append(value)
-    return [(len(scores), math.fsum(scores)) for scores in members.values()]
+    numbers: dict[Hashable, int] = {}
+    cluster = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+    order = np.argsort(scores := np.array(values, float))  # So that no sum depends on the order of the questions.
+    return _Clusters(np.bincount(cluster), np.bincount(cluster[order], scores[order]).astype(float))
 
 
-def _variance_of_mean(groups: list[_Cluster], mean: float) -> float:
-    n = sum(size for size, _ in groups)
-    squares = math.fsum((total - size * mean) ** 2 for size, total in groups)
-    return squares / n**2 * len(groups) / (len(groups) - 1)
+def _variance_of_mean(groups: _Clusters, mean: float) -> float:
+    squares, count = math.fsum((groups.totals - groups.sizes * mean) ** 2), len(groups.sizes)
+    return squares / int(groups.sizes.sum()) ** 2 * count / (count - 1)
 
 
 def _wilson(mean: float, n: float, degrees_of_freedom: float) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """The one scoring path: a reply becomes a Record."""
 
-import zlib
 from typing import Any
 
 from spatial_metrics import READER_VERSION, Reading, grade, read_answer
