@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 _TAG = re.compile(r"</?(?:conclusion|answer|assistant|CONCLUSION|ANSWER|ASSISTANT)>")
 
@@ -38,6 +39,7 @@ def strip_tags(text: str) -> str:
     return _TAG.sub("", text).strip()
 
 
+@lru_cache(maxsize=64)  # The golds, and half of all replies, are the same few texts.
 def letter(text: str) -> str:
     """Return the option letter, as a last resort from inside any word. Failing that, return the text itself."""
     text = text.strip()

@@ -61,9 +61,9 @@ def _runs(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[Run]:
                 warn(f"the name of {path} suggests {named}, and it is scored as {task}.")
     runs: list[Run] = []
     while groups:  # Each group's replies are let go as soon as they are scored.
-        replies = groups.pop(0)
-        asked = replies[0].task if not exact and _is_of(replies[0], task, exact=False) and replies[0].task else task
-        runs += _runs_among(matched(replies, asked if task else None), may_split=in_folders)
+        first = groups[0][0]
+        asked = first.task if not exact and _is_of(first, task, exact=False) and first.task else task
+        runs += _runs_among(matched(groups.pop(0), asked if task else None), may_split=in_folders)
     return runs
 
 
@@ -72,6 +72,7 @@ def _runs_among(answers: Sequence[Answer], *, may_split: bool) -> Iterator[Run]:
     merged, sizes = merge(answers), Counter(answer.reply.file for answer in answers)
     disagreeing = [answer.reply.file for answer in merged.conflict or ()]
     if not may_split or len(set(disagreeing)) < 2:
+        del answers
         yield Run("", tuple(scored(merged)), tuple(sizes))
         return
     apart, other = sorted(disagreeing, key=sizes.__getitem__)

@@ -8,10 +8,11 @@ from itertools import groupby
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.item import Item
 from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, Merged
 from spatial_tasks.logs.replies import Reply
-from spatial_tasks.record import Record
+from spatial_tasks.record import Origin, Record
 from spatial_tasks.scoring import DAMAGED, rescored, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
 from spatial_tasks.tasks import Task, load_task
@@ -27,7 +28,7 @@ def matched(replies: Sequence[Reply], task: str | None = None, loaded: Task | No
 
 
 def scored(merged: Merged) -> list[Record]:
-    """Make a run's Records, and warn of what in its replies may spoil them."""
+    """Make a run's Records, and warn of what may spoil them. It uses up `merged`, so no reply is held twice."""
     if merged.conflict:
         first, second = merged.conflict
         raise SpatialTasksError(
@@ -41,14 +42,16 @@ def scored(merged: Merged) -> list[Record]:
             f"{len(damaged):,} replies were damaged by a spreadsheet and count as failed (first in {damaged[0].where})."
             " Ask them again. VLMEvalKit keeps replies whole with PRED_FORMAT=tsv."
         )
-    records = [
-        rescored(reply.details)
-        if isinstance(reply.details, Record)
-        else score_reply(item, reply.text, origin, **vars(reply.details))
-        for item, reply, origin in merged.answers
-    ]
+    merged.answers.reverse()
+    records = [_scored(*merged.answers.pop()) for _ in range(len(merged.answers))]
     _check_origins(records)
     return with_judged_scores(records)
+
+
+def _scored(item: Item, reply: Reply, origin: Origin) -> Record:
+    if isinstance(reply.details, Record):
+        return rescored(reply.details)
+    return score_reply(item, reply.text, origin, **vars(reply.details))
 
 
 def ids_to_retry(records: Sequence[Record]) -> list[str]:

@@ -5,9 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.tabular.text import Rows
 
@@ -15,6 +12,9 @@ from spatial_tasks.tabular.text import Rows
 @contextmanager
 def opened_parquet(file: Path | IO[bytes], name: str) -> Iterator[Any]:
     """Give Arrow's reader of the file, and explain any damage. Arrow reports a damaged page as an OSError."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         with pq.ParquetFile(file, buffer_size=8 << 20, pre_buffer=False) as table:
             yield table
