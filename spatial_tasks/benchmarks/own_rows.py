@@ -1,15 +1,17 @@
 """Turn a row of a user's file into an Item. It is in the Item format, or in that of VLMEvalKit's TSV files."""
 
+import ast
 import json
-import re
 from collections.abc import Mapping
-from string import ascii_uppercase
+from contextlib import suppress
+from itertools import takewhile
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
 from spatial_metrics import Grading, Kind, read_answer
-from spatial_metrics.golds import quantity_of, yes_or_no
+from spatial_metrics.golds import letter_of, quantity_of, yes_or_no
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.data.locations import relative_path
@@ -55,19 +57,22 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
     @classmethod
     def _as_list(cls, value: Any) -> Any:
         """Read a table's cell that holds one path, or a list of them in JSON's or Python's quotes."""
-        if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
-            return json.loads(value) if "'" not in value[:2] else re.findall(r"'(.*?)'", value)
+        if isinstance(value, str) and value.startswith("["):
+            with suppress(SyntaxError, ValueError, RecursionError):
+                return ast.literal_eval(value)
         return [value] if isinstance(value, str) else value
 
 
 def to_item(_: int, given: Row) -> Item:
+    columns = {key.strip().lower() for key in given}
     named = {key.strip().lower(): value for key, value in given.items() if value is not None and str(value).strip()}
     # A table may have a space after each separator. The texts that the model is shown stay as they are.
     fields = {
         key: v.strip() if isinstance(v, str) and key not in ("question", "prompt") else v for key, v in named.items()
     }
-    if "options" not in fields and "b" in fields:  # A column for each.
-        fields["options"] = {key: fields[key.lower()] for key in ascii_uppercase if key.lower() in fields}
+    if "options" not in fields and fields.get("kind", "choice") == "choice":  # There may be a column for each.
+        letters = takewhile(lambda letter: letter in columns, ascii_lowercase)
+        fields["options"] = {letter.upper(): fields[letter] for letter in letters if letter in fields} or None
     in_row = None
     if {"index", "answer"} <= set(fields) and "gold" not in fields:
         fields, image = _from_vlmeval(fields), str(fields.get("image", ""))
@@ -109,8 +114,13 @@ def _from_vlmeval(row: Row) -> Row:
     answer, question = str(row["answer"]), "\n".join(str(row[name]) for name in ("hint", "question") if name in row)
     if options := row.get("options") or parse_options(question):
         fields: Row | None = {"kind": "choice", "gold": answer, "options": options}
+    elif letter_of(answer, alone=True) or answer.startswith("["):
+        raise ValueError(
+            f"the answer {answer!r} needs options, in the columns A, B and so on, or else is not one answer"
+        )
     elif number := quantity_of(answer, alone=True):
-        fields = golds.quantity(answer, question=question, counts=number.is_whole)
+        measured = golds.quantity(answer, question=question, unit=row.get("unit", "")) or {}
+        fields = measured | {"kind": "count"} if number.value.is_integer() and "unit" not in measured else measured
     else:
         fields = golds.yes_no(answer) if yes_or_no(answer, alone=True) else golds.phrase(answer)
     return {
@@ -119,6 +129,7 @@ def _from_vlmeval(row: Row) -> Row:
         "media": None if "image" in row else row.get("image_path"),
         "categories": {name: row[name] for name in ("category", "l2-category") if name in row},
         **(fields or {}),
+        **{name: row[name] for name in ("kind", "grading", "cluster", "prompt") if name in row},
     }
 
 

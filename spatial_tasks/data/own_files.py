@@ -95,7 +95,9 @@ class OwnMedia(Combined):
     """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
     def __init__(self, folder: Path, files: list[Path]) -> None:
-        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(Files(LocalCopy("items", folder), None), is_video))
+        super().__init__(
+            _EMBEDDED, _OwnRows(files), MediaFiles(Files(LocalCopy("items", folder, other_zips=["*"]), None), is_video)
+        )
 
     def stored(self, path: str) -> list[StoredImage]:
         return [replace(image, follows_exif=True) for image in super().stored(path)]

@@ -16,16 +16,16 @@ _LARGEST_CELL = 2**31 - 1  # A cell may hold several images.
 
 
 def table_rows(file: IO[bytes], name: str, required: Required, *, of_replies: bool = False) -> Rows:
-    """Yield each row by lower-case column name.
+    """Yield each row by lower-case column name. A row with too few cells gets a warning.
 
-    In a table `of_replies`, line endings within a cell are kept, and a row with too few cells gets a warning.
+    In a table `of_replies`, line endings within a cell are kept.
     """
     csv.field_size_limit(_LARGEST_CELL)
     with decoding(file, name, newline="" if of_replies else None) as text:
         lines = islice(text, _LINES_BEFORE_HEADER)
         splits = ((mark, next(csv.reader([line], delimiter=mark), [])) for line in lines for mark in "\t,;")
         delimiter, columns = _header(splits, name, required)
-        yield from _rows(csv.reader(text, delimiter=delimiter, strict=True), columns, name, warn_if_short=of_replies)
+        yield from _rows(csv.reader(text, delimiter=delimiter, strict=True), columns, name)
 
 
 def grid_rows(grid: Iterable[Sequence[str]], name: str, required: Required) -> Rows:
@@ -35,7 +35,7 @@ def grid_rows(grid: Iterable[Sequence[str]], name: str, required: Required) -> R
     return _rows(rows, columns, name)
 
 
-def _rows(grid: Iterable[Sequence[str]], columns: list[str], name: str, *, warn_if_short: bool = False) -> Rows:
+def _rows(grid: Iterable[Sequence[str]], columns: list[str], name: str) -> Rows:
     where, blank = f"{name}, row 1", dict.fromkeys(columns, "")
     width, short = max(number for number, column in enumerate(columns, start=1) if column), []
     try:
@@ -49,7 +49,7 @@ def _rows(grid: Iterable[Sequence[str]], columns: list[str], name: str, *, warn_
             where = f"{name}, row {number + 1}"
     except csv.Error as error:
         raise SpatialTasksError(f"{where} cannot be read: {error}. Copy the file again, or mend it.") from error
-    if short and warn_if_short:
+    if short:
         warn(f"{short[-1]}, so it may be cut off. The rest count as empty, in {len(short):,} such rows.")
 
 

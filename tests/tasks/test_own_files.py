@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.tasks import load_task
-from support.files import colour_of, jsonl, picture, write
+from support.files import colour_of, jsonl, picture, write, zipped
 from support.layouts import table
 
 
@@ -96,3 +96,37 @@ def test_a_vlmevalkit_tsv(load, tmp_path):
     assert (items[0].categories, items[2].cluster) == ({"category": "Side"}, items[0].cluster)
     shown = [[image.getpixel((0, 0)) for path in item.media for image in task.media.open(path)] for item in items]
     assert shown == [list(map(colour_of, names.split())) for names in ("one", "one two", "one", "loose", "loose")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "target", "options"),
+    [
+        ({"answer": "B", "A": "left", "B": "right", "x": 120, "y": 44}, "choice", "B", ["A", "B"]),
+        ({"answer": "C", "A": "left", "B": "", "C": "up"}, "choice", "C", ["A", "C"]),
+        ({"answer": "2", "question": "How far is it, in meters?"}, "length", "2 m", []),
+        ({"answer": "3.0", "question": "How many chairs?"}, "count", "3", []),
+        ({"answer": "3", "kind": "number", "A": "cup", "B": "mug"}, "number", "3", []),
+    ],
+)
+def test_the_kind_and_options_of_a_vlmevalkit_row(load, cells, kind, target, options):
+    row = {"index": 0, "question": "Which?", "image_path": str(["a.jpg", "kid's room.jpg"])} | cells
+    [item] = load("mine.tsv", table([row])).items.values()
+    assert (item.kind, item.target, list(item.options or ())) == (kind, target, options)
+    assert item.media == ("a.jpg", "kid's room.jpg")
+
+
+@pytest.mark.parametrize("answer", ["B", "['cup', 'mug']"])
+def test_an_answer_that_cannot_stand_without_options_is_refused(load, answer):
+    with pytest.raises(SpatialTasksError, match="needs options, in the columns A, B"):
+        load("mine.tsv", table([{"index": 0, "question": "Which?", "answer": answer, "image_path": "a.jpg"}]))
+
+
+def test_a_cut_off_row_of_questions_is_not_silent(load, caplog):
+    load("a.csv", b"id,question,kind,gold,media,A,B,C\n1,Where?,choice,A,[],left,ri")
+    assert "may be cut off" in caplog.text
+
+
+def test_a_missing_picture_is_not_taken_from_an_archive_that_lies_beside_the_questions(load, tmp_path):
+    write(tmp_path / "backup.zip", zipped({"train/a.png": picture("other")}))
+    with pytest.raises(SpatialTasksError, match=r"Missing media: a\.png"):
+        load("a.jsonl", jsonl(ROWS[2:])).media.prepare(["a.png"])
