@@ -3,7 +3,7 @@
 from typing import Any
 
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.catalog.specs import get_spec
+from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.data import http
 from spatial_tasks.errors import SpatialTasksError
@@ -28,14 +28,17 @@ def survey_task(name: str) -> dict[str, Any]:
                 task = load_task(name)
             except http.OverAllowanceError as large:
                 downloads.append(large.args[0])
-                if (
-                    get_condition(spec.condition).shows_pictures
-                    and (benchmark := get_benchmark(spec.benchmark)).breakdowns
-                ):
-                    downloads += benchmark.media().survey(None)
+                downloads += _all_media(spec)
             else:
                 downloads += task.media.survey(task.media_paths(task.asked_items()))
     except SpatialTasksError as error:
         return {"task": name, "ok": False, "error": str(error)}
     size = sum(download.size for download in downloads)
     return {"task": name, "ok": True, "bytes": size, "downloads": [download._asdict() for download in downloads]}
+
+
+def _all_media(spec: TaskSpec) -> list[http.Download]:
+    """Bound the media of a task whose questions are too large to read."""
+    if spec.benchmark == "items" or not get_condition(spec.condition).shows_pictures:
+        return []
+    return get_benchmark(spec.benchmark).media().survey(None)

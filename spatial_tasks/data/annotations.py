@@ -104,13 +104,15 @@ class AnnotationFile:
         return f"unverified:{_sha256(data)[:12]}"
 
     def _download(self, benchmark: str) -> bytes:
-        on_hub = (source for source in self.sources if isinstance(source, OnHub))
+        # Of a copy in the Hub client's cache, only a checksum or a fixed revision can show that it is not outdated.
+        on_hub = (one for one in self.sources if isinstance(one, OnHub) and (self.checksum or one.revision))
         copies = (copy for one in on_hub for copy in hub.HubFile(one.repo, one.revision or "*", one.path).copies())
-        # With no checksum, a copy in the Hub client's cache may be outdated, and is only the last resort.
-        if (at_hand := next(filter(self._is_pinned, map(Path.read_bytes, copies)), None)) and self.checksum:
+        if at_hand := next(filter(self._is_pinned, map(Path.read_bytes, copies)), None):
             return at_hand
         # Whoever uses a mirror of the Hub often cannot reach GitHub.
-        sources = sorted(self.sources, key=lambda source: "HF_ENDPOINT" in os.environ and not isinstance(source, OnHub))
+        sources = sorted(
+            self.sources, key=lambda source: bool(os.getenv("HF_ENDPOINT")) and not isinstance(source, OnHub)
+        )
         reasons = []
         for source in sources:
             reason = "not found"
@@ -122,8 +124,6 @@ class AnnotationFile:
             except FetchError as error:
                 reason = str(error)
             reasons.append(f"{source}: {reason}")
-        if at_hand:
-            return at_hand
         raise SpatialTasksError(
             f"Cannot fetch {self.name}. Tried {'; '.join(reasons)}. "
             f"Run again with a connection, or {own_copy_advice(benchmark, 'the file')}."

@@ -70,8 +70,9 @@ class Files:
                 f"To go on, {advice}, or run only other questions."
             ) from error
         except (FetchError, ArchiveError) as error:
+            absent = some(self._absent(paths)) or "all that you have no copy of, which this dry run cannot tell"
             raise SpatialTasksError(
-                f"Missing {self._what}: {some(self._absent(paths)) or 'any'}. Cannot fetch from {self._remote}: "
+                f"Missing {self._what}: {absent}. Cannot fetch from {self._remote}: "
                 f"{error}. Run again once that is mended (finished files are kept), or {advice}."
             ) from error
 

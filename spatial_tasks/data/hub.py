@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -92,14 +93,15 @@ class HubFile:
         unchecked.replace(target)
 
     def _through_client(self) -> Path | None:
-        """Return None if the transfer itself broke. The client gives up on a link that breaks every few megabytes."""
+        """Return None where the client gives up and we need not: on a broken link, a 5xx or a read-only cache."""
         http.spend(self, lambda: self.info().size)
         download = partial(api().hf_hub_download, repo_type="dataset", revision=self.revision, cache_dir=_caches()[0])
         try:
-            with http.requesting():
+            with suppress(PermissionError), http.requesting():
                 return Path(download(self.repo, self.path))
         except FetchError as error:
-            if error.status or not error.__cause__ or isinstance(error.__cause__, FileNotFoundError):
+            # With no cause no request was made, and with this one the Hub itself did not answer.
+            if (error.status or 500) < 500 or isinstance(error.__cause__, FileNotFoundError | None):
                 raise
         return None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from spatial_tasks.data import hub, storage
+from spatial_tasks.data import http, hub, storage
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.locations import state_folder
 from spatial_tasks.errors import warn
@@ -38,13 +38,16 @@ class Pin:
         return commit
 
     def find(self, cache: Path, on_hub: Callable[[], str], copies: list[str]) -> str:
-        """Recall the commit, or else look it up. If the Hub cannot tell, take the first of the `copies` at hand."""
+        """Recall the commit, or else look it up and pin it.
+
+        Offline, or where the Hub no longer has the files, take the first of the commits whose `copies` are at hand.
+        """
         if commit := self.recall(cache):
             return commit
         try:
             commit, reason = on_hub(), f"as {self.variable} asks" if self.chosen else "the newest that has it"
         except FetchError as error:
-            if not copies:
+            if not (copies and (error.status in (404, 410) or http.why_offline())):
                 raise
             commit, reason = copies[0], f"which the Hugging Face cache has, since the Hub did not give one ({error})"
         warn(f"{self.name} is now pinned to commit {commit}, {reason}. To choose another, set {self.variable}.")

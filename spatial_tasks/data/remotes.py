@@ -47,7 +47,7 @@ class HubFiles:
         return _folder(cache, commit) if commit else None
 
     def fetch(self, wanted: Wanted, cache: Path) -> None:
-        commit = self._commit(cache)
+        commit = self._commit(cache, wanted)
 
         def fetch_one(path: str) -> str | None:
             files = [HubFile(self.repo, commit, place) for place in wanted[path]]
@@ -68,7 +68,7 @@ class HubFiles:
 
     def survey(self, wanted: Wanted | None, cache: Path) -> Download:
         """Say what `fetch` would download. With no `wanted`, the size is that of the whole repository."""
-        commit, sizes = self._commit(cache), dict[str, int]()
+        commit, sizes = self._commit(cache, wanted), dict[str, int]()
         places = [place for places in (wanted or {}).values() for place in places]
         with http.requesting():
             if wanted is None:
@@ -83,7 +83,7 @@ class HubFiles:
             raise AbsentError(*absent)
         return Download(str(self), sum(sizes[p] for p in best.values() if not HubFile(self.repo, commit, p).copies()))
 
-    def _commit(self, cache: Path) -> str:
+    def _commit(self, cache: Path, wanted: Wanted | None) -> str:
         if isinstance(pin := self.revision, str):
             return pin
 
@@ -91,7 +91,13 @@ class HubFiles:
             with http.requesting():
                 return str(hub.api().dataset_info(self.repo, revision=pin.chosen or "main", expand=["sha"]).sha)
 
-        return pin.find(cache, on_hub, [copy.name for copy in HubFile(self.repo, pin.chosen or "*", "").copies()])
+        def has_all(commit: str) -> bool:
+            return all(
+                any(HubFile(self.repo, commit, p).copies() for p in places) for places in (wanted or {}).values()
+            )
+
+        commits = (copy.name for copy in HubFile(self.repo, pin.chosen or "*", "").copies())
+        return pin.find(cache, on_hub, list(filter(has_all, commits)))
 
 
 @dataclass(frozen=True)
@@ -148,8 +154,9 @@ class HubArchive:
                 f"{' and '.join(map(str, self.pin.notes(cache)))}; to choose a commit, set {self.pin.variable}"
             ) from error
         for copy in HubFile(self.repo, "*", file.path).copies():
-            if hub.etag_of(copy) == info.etag:
-                return file, Archive(copy)
+            with suppress(ArchiveError):
+                if info.etag and hub.etag_of(copy) == info.etag:
+                    return file, Archive(copy)
         try:
             return file, RemoteArchive(file, info)
         except RangesUnsupportedError as error:
@@ -167,7 +174,8 @@ class HubArchive:
             if not (info := HubFile(self.repo, chosen, name).info() if chosen else next(versions, None)):
                 raise FetchError(
                     f"it is nowhere in the history of the main branch. {self.without_it}If you know a commit that has "
-                    f"it, set {self.pin.variable}"
+                    f"it, set {self.pin.variable}",
+                    404,
                 )
             found.append(info)
             return info.commit

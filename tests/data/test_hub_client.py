@@ -1,6 +1,7 @@
 """What the live Hub and people's networks do, against the Hub's own client."""
 
 import dataclasses
+import errno
 import hashlib
 import random
 import shutil
@@ -54,6 +55,9 @@ def in_users_cache(hub, tmp_path, monkeypatch):
 def test_files_in_the_users_hugging_face_cache_are_used_offline(hub, in_users_cache, monkeypatch):
     table, rows = mmsi.FILES.parquet, b'{"right": true}'
     in_users_cache(REPO, ZIP, publish_hard(hub, ARCHIVE))
+    monkeypatch.setattr(
+        mmsi, "FILES", dataclasses.replace(mmsi.FILES, sha256=hashlib.sha256(mmsi_parquet()).hexdigest())
+    )
     in_users_cache(table.repo, table.path, hub.commit(table.repo, {table.path: mmsi_parquet()}, table.revision))
     commit = hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("images/1.jpg")}, spatialmqa.REVISION)
     in_users_cache(spatialmqa.HUB_REPO, "images/1.jpg", commit)
@@ -65,7 +69,12 @@ def test_files_in_the_users_hugging_face_cache_are_used_offline(hub, in_users_ca
     assert_opens(["images/1.jpg"], "spatialmqa")
     assert len(load_task("mmsi").media.open("0")) == 2
     assert len(load_task("sibench_occlusion").items) == 1
-    assert AnnotationFile("rows.json", None, (OnHub("them/data", "rows.json"),)).load(LocalCopy("b")).data == rows
+    assert (
+        AnnotationFile("rows.json", hashlib.sha256(rows).hexdigest(), (OnHub("them/data", "rows.json"),))
+        .load(LocalCopy("b"))
+        .data
+        == rows
+    )
     assert hub.requests == []
 
 
@@ -245,3 +254,57 @@ def test_a_pin_outlives_either_of_its_folders(hub, tmp_path, caplog, deleted):
     for number, folder in enumerate((deleted, *{"cache", "state"} - {deleted}), start=1):
         shutil.rmtree(tmp_path / folder)
         assert_opens(PATHS[number : number + 1])
+
+
+def test_an_outdated_copy_in_the_users_cache_is_not_pinned_or_kept_by_a_failure(hub, in_users_cache, monkeypatch):
+    rows = AnnotationFile("rows.json", None, (OnHub("Two-hot/SIBench", "rows.json"),))
+    in_users_cache("Two-hot/SIBench", "rows.json", hub.commit("Two-hot/SIBench", {"rows.json": b"[1]"}))
+    in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: zipped({PATHS[0]: picture("outdated")})}))
+    hub.commit("Two-hot/SIBench", sibench_files() | {"rows.json": b"[2]"})
+    hub.commit(REPO, {ZIP: ARCHIVE})
+    with monkeypatch.context() as offline:
+        offline.setenv("HF_HUB_OFFLINE", "1")
+        for load in (lambda: load_task("sibench_occlusion"), lambda: rows.load(LocalCopy("b"))):
+            with pytest.raises(SpatialTasksError, match="HF_HUB_OFFLINE"):
+                load()
+    hub.interfere = lambda request, response: Response(403)
+    with pytest.raises(SpatialTasksError, match="403"):
+        assert_opens(PATHS[:1])
+    hub.interfere = lambda request, response: response
+    assert (len(load_task("sibench_occlusion").items), rows.load(LocalCopy("b")).data) == (1, b"[2]")
+    assert_opens(PATHS[:1])
+
+
+def test_a_cached_archive_serves_where_the_history_has_lost_it(hub, in_users_cache):
+    in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: ARCHIVE}))
+    hub.history[REPO] = [("1" * 40, {})]
+    assert_opens(PATHS[:1])
+
+
+def test_a_damaged_copy_in_the_users_cache_is_passed_over(hub, in_users_cache, tmp_path):
+    in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: ARCHIVE}))
+    next(tmp_path.glob("users/*/blobs/*")).write_bytes(ARCHIVE[:1000])
+    assert_opens(PATHS[:1])
+
+
+def test_mmsi_in_the_users_cache_is_held_against_its_checksum(hub, in_users_cache):
+    table = mmsi.FILES.parquet
+    in_users_cache(table.repo, table.path, hub.commit(table.repo, {table.path: mmsi_parquet()}, table.revision))
+    with pytest.raises(SpatialTasksError, match="not 72a9c94699ca"):
+        load_task("mmsi")
+
+
+def test_a_passing_error_of_the_storage_is_tried_again(hub, pauses):
+    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("images/1.jpg")}, spatialmqa.REVISION)
+    with Hub() as hub.storage:
+        hub.storage.interfere = lambda request, response: Response(503) if len(hub.storage.requests) < 3 else response
+        assert_opens(["images/1.jpg"], "spatialmqa")
+
+
+def test_a_read_only_hugging_face_cache_is_not_needed(hub, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "hf_hub_download", refuse)
+    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("images/1.jpg")}, spatialmqa.REVISION)
+    assert_opens(["images/1.jpg"], "spatialmqa")

@@ -47,7 +47,8 @@ class EmbeddedTable(RowImages):
         self._is_tsv = bool(self._own and not parquet)
         source = hashlib.sha256(self._own.identity().encode()).hexdigest()[:16] if self._own else files.parquet.revision
         self.cache = cache_folder(local.benchmark) / "rows" / source
-        self._downloaded = next(iter(files.parquet.copies()), self.cache / files.parquet.path)
+        copies = (copy for copy in files.parquet.copies() if hub.etag_of(copy) == files.sha256)
+        self._downloaded = next(copies, self.cache / files.parquet.path)
         self.where = self._own.where if self._own else str(files.parquet)
         self.is_at_hand = bool(self._own) or self._downloaded.is_file()
 
