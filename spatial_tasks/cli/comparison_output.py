@@ -3,7 +3,7 @@
 from spatial_tasks.analysis.comparison import Comparison, verdict
 from spatial_tasks.analysis.report.tables import difference_cells
 from spatial_tasks.analysis.tables import Table
-from spatial_tasks.cli.output import print_table, say
+from spatial_tasks.cli.terminal import print_table, say
 from spatial_tasks.errors import some
 
 _COLUMNS = ("n", "A", "B", "B - A", "95% interval", "p")

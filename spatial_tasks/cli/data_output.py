@@ -8,7 +8,7 @@ from rich.filesize import decimal
 from spatial_tasks.analysis.tables import Figure, Table, count
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
-from spatial_tasks.cli.output import print_table, say
+from spatial_tasks.cli.terminal import print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import some
 

@@ -72,7 +72,7 @@ def diagnose(
     from spatial_tasks.analysis.judge.diagnosis import diagnosed
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
-    from spatial_tasks.cli.output import print_table
+    from spatial_tasks.cli.terminal import print_table
     from spatial_tasks.logs.finding import logs_of, only, runs_together
     from spatial_tasks.logs.saving import write_records
 
