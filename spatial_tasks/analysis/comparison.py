@@ -113,8 +113,8 @@ def is_backbone(plain: Run, agent: Run) -> bool:
     return (
         one_model
         and plain.first.task == agent.first.task
-        and not agent_cost(plain.records)
-        and bool(agent_cost(agent.records))
+        and not any(record.trace for record in plain.records)
+        and any(record.trace for record in agent.records)
     )
 
 
