@@ -121,8 +121,8 @@ class HubArchive:
         return _folder(cache, commit) if (commit := self.pin.recall(cache)) else None
 
     def fetch(self, wanted: Wanted, cache: Path) -> None:
-        file, archive = self._open(cache)
-        folder = _folder(cache, file.revision)
+        file, info = self._locate(cache)
+        archive, folder = self._open(file, info, cache), _folder(cache, file.revision)
         members = {member: path for path, member in _members(archive, wanted).items() if not (folder / path).is_file()}
         archive.extract(list(members), lambda member, data: storage.write_whole(folder / members[member], data))
 
@@ -131,19 +131,18 @@ class HubArchive:
         file, info = self._locate(cache)
         with suppress(OverAllowanceError):
             if wanted is not None:
-                archive = self._open(cache)[1]
+                archive = self._open(file, info, cache)
                 members = list(_members(archive, wanted).values())
                 spans = archive.spans(members) if isinstance(archive, RemoteArchive) else []
                 return Download(str(file), sum(end - start for start, end in spans))
         return Download(str(file), (info or file.info()).size, is_exact=False)
 
-    def _open(self, cache: Path) -> tuple[HubFile, Archive]:
+    def _open(self, file: HubFile, info: FileInfo | None, cache: Path) -> Archive:
         """Use a whole copy that is at hand, or else the Hub's byte ranges, or else download it."""
-        file, info = self._locate(cache)
         whole = cache / "archives" / file.revision / file.path
         for copy in filter(Path.is_file, (whole, *file.copies())):
             with suppress(ArchiveError):  # Such as a web page that a proxy sent in its place.
-                return file, Archive(copy)
+                return Archive(copy)
         try:
             info = info or file.info()
         except FetchError as error:
@@ -156,14 +155,14 @@ class HubArchive:
         for copy in HubFile(self.repo, "*", file.path).copies():
             with suppress(ArchiveError):
                 if info.etag and hub.etag_of(copy) == info.etag:
-                    return file, Archive(copy)
+                    return Archive(copy)
         try:
-            return file, RemoteArchive(file, info)
+            return RemoteArchive(file, info)
         except RangesUnsupportedError as error:
             http.spend(file, lambda: info.size)
             warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {file.path} are downloaded, once.")
         file.download(whole)
-        return file, Archive(whole)
+        return Archive(whole)
 
     def _locate(self, cache: Path) -> tuple[HubFile, FileInfo | None]:
         """Return the archive at its pinned commit, and what the Hub says of it if it has just been asked."""
