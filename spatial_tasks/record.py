@@ -42,6 +42,13 @@ class RunInfo(BaseModel, frozen=True):
     seed: int | None = None
     generation: dict[str, Setting] = {}
     """Sampling settings, and those of the model's arguments that are known to hold no address, path or key."""
+    arguments: dict[str, str] = {}
+    """A hash of each of the model's other arguments that might change a reply, such as an adapter's path."""
+    weights: str | None = None
+    """A hash of samples of the weights, where their files were at hand."""
+    limit: int | float | None = None
+    """The host's --limit. With `offset`, it tells a trial from a shard."""
+    offset: int = 0
 
 
 class Judgement(BaseModel, frozen=True):

@@ -14,7 +14,7 @@ from spatial_tasks.record import RunInfo, Setting
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
 from spatial_tasks.tabular.text import read_text
 
-_MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "model_name", "model_id", "path", "engine")
+MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "model_name", "model_id", "path", "engine")
 # The arguments that are recorded: those that can change a reply, and are known to hold no address, path or key.
 _HARMLESS = re.compile(
     r"wrapper|revision|(?:torch_|kv_cache_)?dtype|quantization|load_in_[48]bit|attn_implementation"
@@ -26,6 +26,14 @@ _HARMLESS = re.compile(
     r"|do_(?:image_splitting|resize|pan_and_scan)|image_(?:size|aspect_ratio)|detail|(?:video_)?fps"
     r"|(?:max_)?(?:nframes|frames?(?:_num)?|num_frames?)"
     r"|backbone|paradigm|max_(?:steps|seconds)|step_tokens|tools|extra_tools|detector|segmenter|depth"
+)
+# Those that say where or how fast a model runs, and so may differ between the shards of one run.
+_OPERATIONAL = re.compile(
+    r"(?:\w+_)?(?:url|endpoint|host|port|timeout|retries|workers|threads|concurrency|proxy)|api_(?:base|type|version)"
+    r"|num_(?:concurrent|cpus|processes|gpus)|nproc|adaptive_\w+|retry_\w+|prefix_\w+|httpx_\w+|azure_openai|batch_size"
+    r"|device(?:_map)?|gpu\w*|\w+_parallel(?:_size)?|tp|max_num_(?:seqs|batched_tokens)|swap_space|enforce_eager"
+    r"|\w*(?:cache|tmp|temp|work|log|output|download|offload|persistent)_(?:dir|folder|path)|use_cache|continual_mode"
+    r"|trust_remote_code|local_files_only|low_cpu_mem_usage|disable_log_\w+|verbose"
 )
 _TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
@@ -42,12 +50,17 @@ _VLMEVAL_FLAGS = {
 }
 
 
+def lmms_results(replies: Path) -> dict[str, Any]:
+    """Return the results that lmms-eval wrote beside a samples file, or nothing."""
+    date, is_samples, _ = replies.stem.partition("samples_")
+    if not is_samples:
+        return {}
+    return _json(replies.with_name(f"{date}results.json")) or _json(replies.with_name("results.json"))
+
+
 def run_info(replies: Path, task: str | None) -> RunInfo | None:
-    date, is_samples, name = replies.stem.partition("samples_")
-    if is_samples and (
-        results := _json(replies.with_name(f"{date}results.json")) or _json(replies.with_name("results.json"))
-    ):
-        configs = _mapping(results.get("configs"))
+    if results := lmms_results(replies):
+        configs, name = _mapping(results.get("configs")), replies.stem.partition("samples_")[2]
         arguments = _mapping(results.get("config"))
         # The host puts this before the prompt's text, which its chat wrappers do not use.
         if not str(arguments.get("model_backend")).endswith("(chat)"):
@@ -57,8 +70,10 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
     if (model := status.get("model_name")) and replies.name.startswith(f"{model}_"):
         words = [word for argument in status.get("argv") or () for word in str(argument).split("=", 1)]
         # The file has the command of the folder's latest run only.
-        generation = _settings(vlmeval_flags(words)) if task in expand_suites(words) else {}
-        return up_to_date(RunInfo(model=str(model), host="VLMEvalKit", generation=generation))
+        words = words if (task or replies.stem.removeprefix(f"{model}_")) in expand_suites(words) else []
+        limit = _limit(_value(dict(pairwise(words)).get("--limit", "")))
+        generation = _settings(vlmeval_flags(words))
+        return up_to_date(RunInfo(model=str(model), host="VLMEvalKit", generation=generation, limit=limit))
     return None
 
 
@@ -79,17 +94,19 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
         model_args = dict(pair.strip().split("=", 1) for pair in model_args.split(",") if "=" in pair)
     model_args = _mapping(model_args)
     wrapper = str(arguments.get("model") or "")
-    model = next((str(model_args[name]) for name in _MODEL_ARGUMENTS if model_args.get(name)), wrapper)
-    settings = {name: value for name, value in model_args.items() if name not in _MODEL_ARGUMENTS}
+    naming = next((name for name in MODEL_ARGUMENTS if model_args.get(name)), None)
+    model = str(model_args[naming]) if naming else wrapper
+    settings = {name: value for name, value in model_args.items() if name not in MODEL_ARGUMENTS}
     settings |= _mapping(_mapping(task_config).get("generation_kwargs"))
     settings |= {"wrapper": wrapper, "system_instruction": arguments.get("system_instruction")}
-    checkpoint = hashlib.sha256(model.rstrip("/").encode()).hexdigest()[:8] if _LOCAL_PATH.match(model) else None
+    checkpoint = _digest(model) if _LOCAL_PATH.match(model) else None
     model, backbone = model_name(model), None
     if wrapper == "spatial_agent":
         backbone = model if model != wrapper else str(model_args.get("backbone"))
         model = f"{backbone} + SpatialAgent ({model_args.get('paradigm', 'react')})"
     seed = seed if isinstance(seed := arguments.get("torch_seed"), int) else None
     generation = _settings(settings)
+    others = {name: value for name, value in model_args.items() if name != naming and name not in generation}
     return RunInfo(
         model=model or None,
         checkpoint=checkpoint,
@@ -97,7 +114,18 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
         host="lmms-eval",
         seed=seed,
         generation=generation,
+        arguments={name: _digest(_value(value)) for name, value in sorted(others.items()) if _may_matter(name, value)},
+        limit=_limit(arguments.get("limit")),
+        offset=offset if isinstance(offset := arguments.get("offset"), int) else 0,
     )
+
+
+def completed(stored: RunInfo, beside: RunInfo | None) -> RunInfo:
+    """Add to a Record's account of its run what earlier releases left to the host's own files."""
+    if not beside or "limit" in stored.model_fields_set or stored.model != beside.model:
+        return stored
+    added = {name: value for name in ("arguments", "limit", "offset") if (value := getattr(beside, name))}
+    return stored.model_copy(update=added) if added else stored
 
 
 def up_to_date(run: RunInfo | None) -> RunInfo | None:
@@ -116,6 +144,7 @@ def model_name(name: str) -> str:
     parts = [part for part in re.split(r"[/\\]", name) if part.strip(".~")]
     if cached := next((part for part in parts if part.startswith("models--")), None):
         return cached.removeprefix("models--").replace("--", "/")
+    parts = parts[:-2] if parts[-2:] == ["actor", "huggingface"] else parts  # Every checkpoint of verl ends so.
     is_generic = parts and re.match(
         r"checkpoint|final|last|best|step|global_step|(?:merged|model|output|hf)$", parts[-1]
     )
@@ -130,6 +159,19 @@ def _settings(found: dict[str, Any]) -> dict[str, Setting]:
         for name, value in kept.items()
         if name in _TEXTS or not (isinstance(value, str) and (_LOCAL_PATH.match(value) or MASK in value))
     }
+
+
+def _may_matter(name: str, value: object) -> bool:
+    is_address = isinstance(value, str) and re.match(r"https?://", value)
+    return value not in (None, "", [], {}) and not (is_address or is_secret_name(name) or _OPERATIONAL.fullmatch(name))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(str(value).rstrip("/").encode(errors="replace")).hexdigest()[:8]
+
+
+def _limit(value: object) -> int | float | None:
+    return (int(value) if value >= 1 else value) if isinstance(value, int | float) and value > 0 else None
 
 
 def _value(value: object) -> Setting:

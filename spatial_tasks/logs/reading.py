@@ -7,7 +7,7 @@ from pathlib import Path
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.formats import ID_FIELDS, REPLY_FIELDS, replies_in
 from spatial_tasks.logs.predictions import restored, split_truncation
-from spatial_tasks.logs.provenance import run_info
+from spatial_tasks.logs.provenance import completed, run_info
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.traces import split_trace
 from spatial_tasks.record import Record, RunInfo
@@ -61,8 +61,8 @@ def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None, 
     reply = reply._replace(
         file=path, task=reply.task if reply.origin else _OUR_NAMES.get(reply.task or "", reply.task or task)
     )
-    if run and not reply.details.run:
-        reply = reply.with_details(run=run)
+    if (known := completed(stored, run) if (stored := reply.details.run) else run) is not stored:
+        reply = reply.with_details(run=known)
     if reply.record:
         return reply
     # VLMEvalKit stores only a text, so what else we know of a reply stands at its end.

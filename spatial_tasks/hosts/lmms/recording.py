@@ -6,6 +6,7 @@ from spatial_tasks.errors import warn
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.delivery import Delivery
 from spatial_tasks.hosts.lmms.endpoint import has_client
+from spatial_tasks.hosts.lmms.identity import weights_digest
 from spatial_tasks.hosts.lmms.opening import key_of
 from spatial_tasks.hosts.lmms.preflight import rank
 from spatial_tasks.hosts.lmms.quirks import is_the_hosts
@@ -50,7 +51,11 @@ def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> Run
             "The Records say only what was applied."
         )
     seed = settings.get("seed", arguments.seed)
-    return from_lmms({"model": model, "model_args": model_args, "torch_seed": seed}, {"generation_kwargs": settings})
+    flags = {"model": model, "model_args": model_args, "torch_seed": seed}
+    flags |= {name: arguments.given.get(name) for name in ("limit", "offset")}
+    run = from_lmms(flags, {"generation_kwargs": settings})
+    # A server's model is only named, and a folder of that name here need not be the same.
+    return run.model_copy(update={"weights": None if has_client(backbone.model) else weights_digest(model_args)})
 
 
 def _parameters(wrapper: type) -> set[str]:
