@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 
 class _Clusters(NamedTuple):
@@ -75,6 +75,24 @@ def paired_difference(
     half = _t_quantile(freedom) * spread
     p_value = 2 * float(stdtr(freedom, -abs(mean) / spread))
     return Difference(mean, n, count, stderr, (max(-1.0, mean - half), min(1.0, mean + half)), p_value)
+
+
+def average_interval(parts: Sequence[tuple[float, tuple[float, float] | None]]) -> tuple[float, float] | None:
+    """Return a 95% interval for the plain average of independent values, each given with its own interval.
+
+    The distances to the limits are added in squares, on each side (Zou and Donner's method of variance recovery).
+    """
+    if len(known := [(value, limits) for value, limits in parts if limits]) < len(parts):
+        return None
+    mean = math.fsum(value for value, _ in known) / len(known)
+    below, above = (math.hypot(*(limits[side] - value for value, limits in known)) / len(known) for side in (0, 1))
+    return mean - below, mean + above
+
+
+def normal_p_value(value: float, ci95: tuple[float, float]) -> float:
+    """Return the two-sided p-value of a value's being zero. It is below 0.05 just if the interval leaves zero out."""
+    reach = value - ci95[0] if value > 0 else ci95[1] - value
+    return 2 * float(ndtr(-abs(value) / reach * ndtri(0.975))) if reach else float(value == 0)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from spatial_metrics.uncertainty import estimate_mean, paired_difference
+from spatial_metrics.uncertainty import average_interval, estimate_mean, normal_p_value, paired_difference
 
 TRIALS = 2000
 DESIGNS = {
@@ -93,3 +93,18 @@ def test_three_wins_prove_nothing_and_thirty_do():
 def test_unusable_scores(scores, message):
     with pytest.raises(ValueError, match=message):
         estimate_mean(scores)
+
+
+def test_the_interval_of_an_average_covers_the_truth():
+    rng, tasks, covered = np.random.default_rng(0), [(0.1, 60), (0.5, 200), (0.8, 100)], 0
+    for _ in range(2000):
+        parts = [estimate_mean(list(rng.random(n) < share)) for share, n in tasks]
+        low, high = average_interval([(part.mean, part.ci95) for part in parts])
+        covered += low <= 1.4 / 3 <= high
+    assert 0.935 < covered / 2000 < 0.97
+    assert average_interval([(0.5, (0.4, 0.6)), (0.5, None)]) is None
+
+
+def test_a_p_value_from_an_interval():
+    assert normal_p_value(0.1, (0.0, 0.3)) == normal_p_value(-0.1, (-0.3, 0.0)) == pytest.approx(0.05)
+    assert normal_p_value(0.0, (-0.1, 0.1)) == 1
