@@ -111,20 +111,23 @@ def growth(task: Task, folder: Path, _: Path | None) -> None:
 def report(task: Task, folder: Path, _: Path | None) -> None:
     from playwright.sync_api import sync_playwright
 
-    runs = [write_lines(folder / f"model{seed}.jsonl", samples(task, 1, seed)) for seed in range(2)]
+    runs = [write_lines(folder / f"model{seed}.jsonl", samples(task, 1, seed, long=True)) for seed in range(3)]
     seconds, _ = measured("report", *runs, "--output", (page_file := folder / "report.html"), "--image-mb", 0, rounds=1)
-    print(f"report on two runs: {seconds:.0f} s to write, {page_file.stat().st_size / 1e6:.0f} MB without images")
+    print(f"report on three runs of long replies: {seconds:.0f} s to write, {page_file.stat().st_size / 1e6:.0f} MB")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"]).new_page()
         steps = {
-            "open": lambda: (page.goto(page_file.as_uri()), page.wait_for_selector(".card")),
+            "open": lambda: (
+                page.goto(f"{page_file.as_uri()}#task={task.spec.name}&view=questions"),
+                page.wait_for_selector(".card"),
+            ),
             "filter": lambda: page.select_option("[name=outcome]", "wrong"),
             "search": lambda: page.fill("[name=search]", "step 77"),
         }
         for name, step in steps.items():
             start = time.perf_counter()
             step()
-            print(f"{name}: {time.perf_counter() - start:.2f} s ({page.locator('output').inner_text()})")
+            print(f"{name}: {time.perf_counter() - start:.2f} s ({page.locator('output').first.inner_text()})")
 
 
 if __name__ == "__main__":

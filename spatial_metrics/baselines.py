@@ -44,11 +44,15 @@ def best_constant(questions: Sequence[Question]) -> BestConstant:
     """
     golds: dict[str, Counter[tuple[str | float, Grading]]] = defaultdict(Counter)
     for question in questions:
-        name = f"{question.kind} ({question.unit})" if question.unit else question.kind
-        golds[name][question.gold, question.grading] += 1
+        golds[kind_name(question)][question.gold, question.grading] += 1
     best = {name: _best_answer(golds[name]) for name in sorted(golds)}
     total = math.fsum(points for points, _ in best.values())
     return BestConstant(total / len(questions), {name: answer for name, (_, answer) in best.items()})
+
+
+def kind_name(question: Question) -> str:
+    """Return the key of the constant answer that a question is given."""
+    return f"{question.kind} ({question.unit})" if question.unit else question.kind
 
 
 def _best_answer(golds: Counter[tuple[str | float, Grading]]) -> tuple[float, str | float]:

@@ -3,9 +3,22 @@
 The host imports this package on every run, ours or not, so importing it loads next to nothing.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from spatial_tasks.errors import SpatialTasksError
 
-__all__ = ["SpatialTasksError", "register"]
+if TYPE_CHECKING:
+    from spatial_tasks.analysis.study import Study, load_runs
+
+__all__ = ["SpatialTasksError", "Study", "load_runs", "register"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("Study", "load_runs"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from spatial_tasks.analysis import study
+
+    return getattr(study, name)
 
 
 def register() -> None:

@@ -107,7 +107,8 @@ class Record(Details, Item, Origin, frozen=True):
     """None in the Records of spatial-tasks 0.1, and in one that was edited since it was stored."""
     failed: bool
     score: float
-    official_score: float
+    official_score: float | None
+    """None for a benchmark that is not one of ours."""
     other_scores: dict[str, float] = {}
 
     def stored(self) -> dict[str, Any]:
@@ -143,6 +144,8 @@ class Record(Details, Item, Origin, frozen=True):
 
     @property
     def scores(self) -> dict[str, float]:
+        if self.official_score is None:
+            return {"score": self.score, **self.other_scores}
         return {"score": self.score, "official_score": self.official_score, **self.other_scores}
 
 

@@ -72,13 +72,13 @@ def browse():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
-        def call(path):
-            page = browser.new_page(viewport={"width": 1200, "height": 900})
+        def call(path, address="", width=1200):
+            page = browser.new_page(viewport={"width": width, "height": 900})
             page.on("pageerror", lambda error: problems.append(error))
             page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
             page.on("console", lambda message: message.type == "error" and problems.append(message.text))
             page.on("request", lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url))
-            page.goto(path.as_uri())
+            page.goto(path.as_uri() + address)
             return page
 
         yield call

@@ -1,19 +1,24 @@
-"""Whether one run is really better than another, question by question."""
+"""Whether one entry is really better than another, question by question."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from statistics import fmean
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from spatial_metrics.uncertainty import holm, paired_difference
-from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
-from spatial_tasks.analysis.protocol import ProtocolDifference, differences, unknowns
+from spatial_tasks.analysis.agent_cost import AgentCost
+from spatial_tasks.analysis.entries import Entry, are_alike
+from spatial_tasks.analysis.protocol import ProtocolDifference, differences, pooled, prompt_differences
+from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.logs.runs import Run
-from spatial_tasks.record import Record
-from spatial_tasks.scoring.aggregation import by_question, contribution
-from spatial_tasks.scoring.judged import USES, with_judged_scores
+from spatial_tasks.logs.facets import differing
+from spatial_tasks.logs.runs import Source
+
+LEVEL = 0.05
+"""A difference is clear if its adjusted p-value is below this."""
+_TIE = 1e-9  # Means over seeds may differ by rounding alone.
 
 
 class Difference(BaseModel, frozen=True):
@@ -27,6 +32,10 @@ class Difference(BaseModel, frozen=True):
     p_value: float | None
     p_adjusted: float | None
 
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < LEVEL
+
 
 class Comparison(Difference, frozen=True):
     """Its `model_dump()` is what `spatial-tasks compare --json` prints for a pair of runs."""
@@ -37,6 +46,8 @@ class Comparison(Difference, frozen=True):
     metric: str
     is_gain_from_vision: bool
     is_gain_from_agent: bool
+    best_constant: float | None
+    """What the best constant answers get in the metric, on the same questions."""
     agent: dict[str, AgentCost | None]
     """That of "baseline" and that of "run"."""
     protocol: list[ProtocolDifference]
@@ -44,130 +55,52 @@ class Comparison(Difference, frozen=True):
     gained: list[str]
     lost: list[str]
     notes: list[str]
+    files: dict[str, list[str]]
+    """Those of "baseline" and those of "run"."""
+
+    @property
+    def is_below_constant(self) -> bool:
+        return self.best_constant is not None and max(self.baseline_score, self.run_score) < self.best_constant + _TIE
 
 
 D = TypeVar("D", bound=Difference)
 
 
-class _Pair(NamedTuple):
-    question: Record
-    baseline: float
-    other: float
-
-
-def compare(runs: Sequence[Run], *, metric: str = "score", intersect: bool = False) -> list[Comparison]:
-    """Compare each later run with the first. The overall p-values are adjusted for the number of comparisons."""
-    if len(runs) < 2:
-        raise SpatialTasksError(f"There is only one run here ({runs[0].name}). Give at least two.")
-    return adjusted([compare_pair(runs[0], other, metric=metric, intersect=intersect) for other in runs[1:]])
-
-
-def compare_pair(baseline: Run, other: Run, *, metric: str = "score", intersect: bool = False) -> Comparison:
+def compare_pair(baseline: Entry, other: Entry, *, metric: str = "score", intersect: bool = False) -> Comparison:
     """Take `other` less `baseline`, but always sighted less blind, and an agent less its backbone."""
-    if baseline.condition.shows_pictures > other.condition.shows_pictures or is_backbone(other, baseline):
+    sees = [entry.source.condition.shows_pictures for entry in (baseline, other)]
+    if sees[0] > sees[1] or is_backbone(other, baseline):
         baseline, other = other, baseline
-    pairs = _pairs(baseline, other, metric, intersect)
-    return Comparison(
-        **dict(_difference(pairs)),
+    sides, ids = {"baseline": baseline, "run": other}, _shared(baseline, other, intersect)
+    before, after = baseline.values(metric), other.values(metric)
+    protocols = (pooled([run.protocol for run in entry.runs]) for entry in sides.values())
+    result = Comparison(
+        **dict(difference(baseline, other, metric, ids)),
         baseline=baseline.name,
         run=other.name,
-        task=other.first.task,
+        task=other.source.task,
         metric=metric,
-        is_gain_from_vision=is_blind_twin(baseline, other),
+        is_gain_from_vision=is_blind_twin(baseline.source, other.source),
         is_gain_from_agent=is_backbone(baseline, other),
-        agent={"baseline": agent_cost(baseline.records), "run": agent_cost(other.records)},
-        protocol=differences(baseline.records, other.records),
-        breakdowns=_breakdowns(pairs),
-        gained=[pair.question.id for pair in pairs if pair.other > pair.baseline],
-        lost=[pair.question.id for pair in pairs if pair.other < pair.baseline],
-        notes=_notes(baseline, other, len(pairs), intersect),
+        best_constant=other.best_constant(metric, ids) if baseline.scale == other.scale else None,
+        agent={side: entry.runs[0].summary.agent for side, entry in sides.items()},
+        protocol=differences(*protocols) + prompt_differences(baseline.runs[0].wordings, other.runs[0].wordings),
+        breakdowns=_breakdowns(baseline, other, metric, set(ids)),
+        gained=[id_ for id_ in ids if after[id_] > before[id_] + _TIE],
+        lost=[id_ for id_ in ids if after[id_] < before[id_] - _TIE],
+        notes=_notes(baseline, other, len(ids), intersect),
+        files={side: [str(f) for run in entry.runs for f in run.source.files] for side, entry in sides.items()},
     )
+    return result.model_copy(update={"notes": result.notes + _warnings(result, baseline, other, ids)})
 
 
-def _breakdowns(pairs: Sequence[_Pair]) -> dict[str, dict[str, Difference]]:
-    """Compare the runs in each category, as one family of tests."""
-    breakdowns = get_benchmark(pairs[0].question.benchmark).breakdowns_of([pair.question for pair in pairs])
-    groups = {
-        (name, category): group
-        for name, categories in breakdowns.items()
-        for category in categories
-        if (group := [pair for pair in pairs if pair.question.categories.get(name) == category])
-    }
-    found: dict[str, dict[str, Difference]] = {name: {} for name in breakdowns}
-    for (name, category), row in zip(groups, adjusted(list(map(_difference, groups.values()))), strict=True):
-        found[name][category] = row
-    return found
-
-
-def is_blind_twin(blind: Run, sighted: Run) -> bool:
-    """Tell whether the two could be one model, and differ in nothing but the pictures."""
-    models = [run.first.run and run.model and (run.model, run.first.run.checkpoint) for run in (blind, sighted)]
-    one_model = models[0] == models[1] or not all(models)
-    return one_model and not blind.condition.shows_pictures and sighted.first.condition is None
-
-
-def is_backbone(plain: Run, agent: Run) -> bool:
-    """Tell whether `plain` could be the model that `agent` has inside it, on the same task."""
-    inside = agent.first.run and agent.first.run.backbone
-    one_model = not (plain.model and agent.model) or plain.model.rpartition("/")[2] == (inside or "").rpartition("/")[2]
-    return (
-        one_model
-        and plain.first.task == agent.first.task
-        and not any(record.trace for record in plain.records)
-        and any(record.trace for record in agent.records)
-    )
-
-
-def _pairs(baseline: Run, other: Run, metric: str, intersect: bool) -> list[_Pair]:
-    if baseline.first.benchmark != other.first.benchmark:
-        raise SpatialTasksError(
-            f"{baseline.name} answers {baseline.first.task}, and {other.name} answers {other.first.task}. "
-            "Compare runs of one benchmark: give --task, or the runs' own files."
-        )
-    first, second = (_questions(run, metric, answered_only=intersect) for run in (baseline, other))
-    # Splits of one benchmark may use the same ids for different questions.
-    shared = [id_ for id_, (question, _) in second.items() if id_ in first and _are_alike(first[id_][0], question)]
-    if not shared:
-        raise SpatialTasksError(f"{baseline.name} and {other.name} have no question in common. Check the files.")
-    if not intersect and not len(first) == len(second) == len(shared):
-        kept = set(shared)
-        lacks = [
-            f"{len(ids):,} of the {len(has):,} questions of {one.name} are not in {two.name} (first: {some(ids, 3)})"
-            for has, one, two in ((first, baseline, other), (second, other, baseline))
-            if (ids := [id_ for id_ in has if id_ not in kept])
-        ]
-        raise SpatialTasksError(
-            f"Cannot pair these runs: {'; '.join(lacks)}. "
-            f"Finish both, or compare the {len(shared):,} shared questions with --intersect. To join a run's shards or "
-            "retries, give the folder that holds them all."
-        )
-    return [_Pair(second[id_][0], first[id_][1], second[id_][1]) for id_ in shared]
-
-
-def _are_alike(one: Record, two: Record) -> bool:
-    return one.media == two.media and (one.gold == two.gold or one.rotation != two.rotation)
-
-
-def _questions(run: Run, metric: str, *, answered_only: bool) -> dict[str, tuple[Record, float]]:
-    # A run with no unread reply has the judged score without a judge.
-    records = with_judged_scores(run.records, ["reading"] * (metric == USES["reading"].metric))
-    if metric not in records[0].scores:
-        raise SpatialTasksError(f"{run.name} has no {metric}. Give --metric one of: {', '.join(records[0].scores)}.")
-    values = by_question(run.first.condition, metric, (contribution(one, one.scores[metric]) for one in records))
-    answered = by_question(None, "answered", (contribution(record, not record.failed) for record in records))
-    questions = {record.id: record for record in sorted(records, key=lambda record: -record.rotation)}
-    return {
-        key[0]: (questions[key[0]], value) for key, value in values.items() if answered[key] == 1 or not answered_only
-    }
-
-
-def _difference(pairs: Sequence[_Pair]) -> Difference:
-    baseline, other = [pair.baseline for pair in pairs], [pair.other for pair in pairs]
-    found = paired_difference(first=other, second=baseline, clusters=[pair.question.cluster for pair in pairs])
+def difference(baseline: Entry, other: Entry, metric: str, ids: Sequence[str]) -> Difference:
+    before, after = ([values[id_] for id_ in ids] for values in (baseline.values(metric), other.values(metric)))
+    found = paired_difference(first=after, second=before, clusters=[other.questions[id_].cluster for id_ in ids])
     return Difference(
         n=found.n,
-        baseline_score=sum(baseline) / found.n,
-        run_score=sum(other) / found.n,
+        baseline_score=sum(before) / found.n,
+        run_score=sum(after) / found.n,
         difference=found.mean,
         ci95=found.ci95,
         p_value=found.p_value,
@@ -181,38 +114,136 @@ def adjusted(rows: Sequence[D]) -> list[D]:
     return [row if row.p_value is None else row.model_copy(update={"p_adjusted": next(p_values)}) for row in rows]
 
 
-def _notes(baseline: Run, other: Run, n: int, intersect: bool) -> list[str]:
-    notes = []
-    if unseen := unknowns(baseline.records, other.records):
-        notes.append(f"The files do not record the {' or '.join(unseen)} of both runs, so those may differ too.")
-    if n < (size := max(baseline.first.task_size, other.first.task_size)):
-        notes.append(f"This compares {n:,} of the task's {size:,} questions.")
-    for run in (baseline, other):
-        if cost := agent_cost(run.records):
-            notes.append(f"{run.name}: {cost.in_words()}")
-        if failed := sum(record.failed for record in run.records):
-            effect = (
-                "are left out"
-                if intersect
-                else "score 0, which counts against it. `compare --intersect` leaves them out"
-            )
-            notes.append(f"{failed:,} requests of {run.name} failed, and {effect}.")
-    return notes
+def is_one_model(one: Source, two: Source) -> bool:
+    """Tell whether two runs are known to have the same weights, from what they recorded or else by their names."""
+    if not (one.model and two.model and one.first.run and two.first.run):
+        return one.label == two.label
+    of_weights = {"model", "path", "weights", "revision", *one.first.run.arguments, *two.first.run.arguments}
+    return of_weights.isdisjoint(differing([one.facets, two.facets]))
+
+
+def is_blind_twin(blind: Source, sighted: Source) -> bool:
+    """Tell whether the two are one model on one task, with and without the pictures."""
+    is_its_task = sighted.first.condition is None and blind.first.plain_task == sighted.task
+    return is_its_task and not blind.condition.shows_pictures and is_one_model(blind, sighted)
+
+
+def is_backbone(plain: Entry, agent: Entry) -> bool:
+    """Tell whether `plain` could be the model that `agent` has inside it, on the same task."""
+    model, run = plain.source.model, agent.source.first.run
+    inside = (run and run.backbone) or ""
+    one_model = not (model and agent.source.model) or model.rpartition("/")[2] == inside.rpartition("/")[2]
+    has_traces = [bool(entry.runs[0].summary.agent) for entry in (plain, agent)]
+    return one_model and plain.source.task == agent.source.task and has_traces == [False, True]
+
+
+def benchmark_of(entry: Entry) -> str:
+    first = entry.source.first
+    return first.benchmark if get_benchmark(first.benchmark).is_defined_here else first.task
 
 
 def verdict(result: Comparison) -> str:
-    points, p_value = 100 * result.difference, result.p_adjusted
-    if p_value is None:
+    points = 100 * result.difference
+    if result.p_adjusted is None:
         return "These questions share one image or video, so the difference has no interval."
-    clear = "" if p_value < 0.05 else " That is not clearly different from none."
     if result.is_gain_from_vision:
-        return f"The gain from vision is {points:+.1f} points.{clear}"
-    if result.is_gain_from_agent and (cost := result.agent["run"]):
-        calls = cost.model_calls
-        return (
-            f"The agent's gain over its backbone is {points:+.1f} points, for {calls:.1f} times the model calls.{clear}"
+        said = f"The gain from vision is {points:+.1f} points"
+    elif result.is_gain_from_agent and (cost := result.agent["run"]):
+        calls = f"{cost.model_calls:.1f} times the model calls"
+        said = f"The agent's gain over its backbone is {points:+.1f} points, for {calls}"
+    elif result.is_clear:
+        said = (
+            f"{result.run} is {'better' if points > 0 else 'worse'} than {result.baseline}, by {abs(points):.1f} points"
         )
-    if p_value >= 0.05:
+    else:
         return f"{result.run} is not clearly better or worse than {result.baseline}."
-    side = "better" if points > 0 else "worse"
-    return f"{result.run} is {side} than {result.baseline}, by {abs(points):.1f} points."
+    if not result.is_clear:
+        return f"{said}. That is not clearly different from none."
+    return f"{said}, but neither beats the best constant answer." if result.is_below_constant else f"{said}."
+
+
+def _shared(baseline: Entry, other: Entry, intersect: bool) -> list[str]:
+    """Return the ids of the questions to pair, or refuse runs that cannot be paired."""
+    if benchmark_of(baseline) != benchmark_of(other):
+        raise SpatialTasksError(
+            f"{baseline.name} answers {baseline.source.task}, and {other.name} answers {other.source.task}. "
+            "Compare runs of one benchmark: give --task, or the runs' own files."
+        )
+    first, second = baseline.questions, other.questions
+    shared = [id_ for id_, question in second.items() if id_ in first and are_alike(first[id_], question)]
+    if intersect:
+        shared = [id_ for id_ in shared if id_ not in baseline.failed and id_ not in other.failed]
+    if not shared:
+        raise SpatialTasksError(f"{baseline.name} and {other.name} have no question in common. Check the files.")
+    if not intersect and not len(first) == len(second) == len(shared):
+        kept = set(shared)
+        lacks = [
+            f"{len(ids):,} of the {len(has):,} questions of {one.name} are not in {two.name} (first: {some(ids, 3)})"
+            for has, one, two in ((first, baseline, other), (second, other, baseline))
+            if (ids := [id_ for id_ in has if id_ not in kept])
+        ]
+        raise SpatialTasksError(
+            f"Cannot pair these runs of {other.source.task}: {'; '.join(lacks)}. "
+            f"Finish both, or compare the {len(shared):,} shared questions with --intersect. To join a run's shards or "
+            "retries, give the folder that holds them all."
+        )
+    return shared
+
+
+def _breakdowns(baseline: Entry, other: Entry, metric: str, shared: set[str]) -> dict[str, dict[str, Difference]]:
+    """Compare the runs in each category, as one family of tests."""
+    rows = {
+        (name, category): difference(baseline, other, metric, kept)
+        for name, categories in other.breakdowns.items()
+        for category, ids in categories.items()
+        if (kept := [id_ for id_ in ids if id_ in shared])
+    }
+    found: dict[str, dict[str, Difference]] = {name: {} for name in other.breakdowns}
+    for (name, category), row in zip(rows, adjusted(list(rows.values())), strict=True):
+        found[name][category] = row
+    return found
+
+
+def _notes(baseline: Entry, other: Entry, n: int, intersect: bool) -> list[str]:
+    notes, firsts = [], [entry.source.first for entry in (baseline, other)]
+    unseen = ["prompts"] * any(r.prompt is None for r in firsts) + ["generation settings"] * any(
+        not r.run for r in firsts
+    )
+    if unseen:
+        notes.append(f"The files do not record the {' or '.join(unseen)} of both runs, so those may differ too.")
+    if n < (size := max(entry.runs[0].summary.expected for entry in (baseline, other))):
+        notes.append(f"This compares {n:,} of the task's {size:,} questions.")
+    for entry in (baseline, other):
+        if len(entry.runs) > 1:
+            notes.append(f"{entry.name} is the mean of {len(entry.runs)} seeds.")
+        if cost := entry.runs[0].summary.agent:
+            notes.append(f"{entry.name}: {cost.in_words()}")
+        if failed := sum(run.failures.total() for run in entry.runs):
+            effect = "score 0, which counts against it. `compare --intersect` leaves them out"
+            notes.append(f"{failed:,} requests of {entry.name} failed, and {'are left out' if intersect else effect}.")
+    if baseline.source.condition.has_rotations != other.source.condition.has_rotations:
+        notes.append("Only one of the two must be right in every rotation, so their scores are on different scales.")
+    if not get_benchmark(firsts[0].benchmark).is_defined_here:
+        notes.append(f"{firsts[0].task} is not one of our tasks, so neither score is its official one.")
+        if len({question.cluster for question in other.questions.values()}) == len(other.questions):
+            notes.append("The logs do not show which questions share a scene, so the interval may be too narrow.")
+    return notes
+
+
+def _warnings(result: Comparison, baseline: Entry, other: Entry, ids: Sequence[str]) -> list[str]:
+    """Say where a difference may not mean what it seems to."""
+    notes = []
+    if result.is_below_constant and result.best_constant:
+        notes.append(
+            f"Neither run beats the best constant answer, which scores {100 * result.best_constant:.1f}. "
+            "A difference between them may be only a liking for the commonest answer."
+        )
+    theirs = comparable_metric(set(baseline.metrics) & set(other.metrics))
+    if result.metric == "score" != theirs and result.is_clear:
+        before, after = baseline.values(theirs), other.values(theirs)
+        if (gap := fmean(after[id_] - before[id_] for id_ in ids)) * result.difference < 0:
+            notes.append(
+                f"By {theirs} the order is reversed ({100 * gap:+.1f} points), since that scorer reads or grades the "
+                "same replies otherwise. `spatial-tasks score` shows how."
+            )
+    return notes

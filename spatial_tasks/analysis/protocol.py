@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 from spatial_tasks.record import Record, RunInfo
 
@@ -16,10 +18,19 @@ class ProtocolDifference:
     run: str
 
 
+class Wording(NamedTuple):
+    """How one request was put."""
+
+    id: str
+    rotation: int
+    prompt: str | None
+    question: str
+
+
 def protocol(records: Sequence[Record]) -> dict[str, str]:
     """Return each setting of a run as text. Where its files disagree, every value is listed."""
     first = records[0]
-    runs = list({id(record.run): record.run or RunInfo() for record in records}.values())
+    runs = [run or RunInfo() for run, _ in groupby(record.run for record in records)]
     found: dict[str, list[object]] = {
         "task": [first.task],
         "data revision": [first.data_revision],
@@ -34,6 +45,8 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
         found["repeats"] = [first.repeats]
     for name in sorted({name for run in runs for name in run.generation}):
         found[name] = [run.generation.get(name, "not set") for run in runs]
+    for name in sorted({name for run in runs for name in run.arguments}):
+        found[f"{name} (hashed)"] = [run.arguments.get(name, "not set") for run in runs]
     if traces := [record.trace for record in records if record.trace]:
         found |= {"paradigm": [t.paradigm for t in traces], "tools": [", ".join(t.tools) or "none" for t in traces]}
     if judges := [judgement.judge for record in records for judgement in (record.judgements or {}).values()]:
@@ -41,31 +54,30 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
     return {name: " and ".join(map(str, dict.fromkeys(values))) for name, values in found.items()}
 
 
-def differences(baseline: Sequence[Record], other: Sequence[Record]) -> list[ProtocolDifference]:
-    first, second = protocol(baseline), protocol(other)
+def pooled(protocols: Sequence[dict[str, str]]) -> dict[str, str]:
+    """Return the protocol of several seeds of one model."""
+    names = dict.fromkeys(name for one in protocols for name in one)
+    return {name: " and ".join(dict.fromkeys(one.get(name, "not set") for one in protocols)) for name in names}
+
+
+def differences(first: dict[str, str], second: dict[str, str]) -> list[ProtocolDifference]:
     absent = [_UNKNOWN if side["host"] == _UNKNOWN else "not set" for side in (first, second)]
-    found = [
+    return [
         ProtocolDifference(name, first.get(name, absent[0]), second.get(name, absent[1]))
         for name in first | second
         if first.get(name) != second.get(name)
     ]
-    return found + _in_prompts(baseline, other)
 
 
-def unknowns(baseline: Sequence[Record], other: Sequence[Record]) -> list[str]:
-    """Return what the files do not record, and so could differ unseen."""
-    sides = (baseline[0], other[0])
-    return ["prompts"] * any(r.prompt is None for r in sides) + ["generation settings"] * any(not r.run for r in sides)
-
-
-def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[ProtocolDifference]:
+def prompt_differences(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[ProtocolDifference]:
     """Find where the prompts first differ. Where a log lacks them, the questions' own words are compared."""
-    first = {(record.id, record.rotation): record for record in baseline}
-    texts = [
-        (record.id, *(_spaced(r.prompt if twin.prompt and record.prompt else r.question) for r in (twin, record)))
-        for record in other
-        if (twin := first.get((record.id, record.rotation)))
-    ]
+    first = {(wording.id, wording.rotation): wording for wording in baseline}
+    pairs = [(twin, wording) for wording in other if (twin := first.get((wording.id, wording.rotation)))]
+    texts = (
+        (one.id, *(_spaced(side.prompt if one.prompt and two.prompt else side.question) for side in (one, two)))
+        for one, two in pairs
+        if one != two
+    )
     if not (differing := [(id_, one, two) for id_, one, two in texts if one != two]):
         return []
     id_, one, two = differing[0]
@@ -73,7 +85,7 @@ def _in_prompts(baseline: Sequence[Record], other: Sequence[Record]) -> list[Pro
     shown = (
         f"{'...' * bool(start)}{text[start : start + 80]}{'...' * (len(text) > start + 80)}" for text in (one, two)
     )
-    what = f"prompt, in {len(differing):,} of {len(texts):,} (id {id_})"
+    what = f"prompt, in {len(differing):,} of {len(pairs):,} (id {id_})"
     return [ProtocolDifference(what, *shown)]
 
 

@@ -1,10 +1,18 @@
-"""The overall scores that each benchmark's authors published. `published.csv` gives each figure's source."""
+"""The overall scores that each benchmark's authors published.
+
+`published.csv` gives each figure's source. A model has one spelling there, and `printed_as` has the source's own.
+"""
 
 import csv
-from collections.abc import Container, Mapping
+import difflib
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.errors import SpatialTasksError
 
 
 @dataclass(frozen=True)
@@ -31,16 +39,39 @@ def published(task: str) -> list[Published]:
     return [Published(r["model"], r["role"], round(float(r["percent"]) / 100, 4), r["source"], r["note"]) for r in rows]
 
 
+def chosen_models(names: Sequence[str], tasks: Iterable[str]) -> list[str]:
+    """Return our spelling of each published model that is named, however it is typed. "all" names every one."""
+    models = {spelling_key(e.model): e.model for task in tasks for e in published(task) if e.role != "chance"}
+    chosen: list[str] = []
+    for name in (name.strip() for listed in names for name in listed.split(",") if name.strip()):
+        if name != "all" and spelling_key(name) not in models:
+            close = difflib.get_close_matches(spelling_key(name), models, n=3)
+            advice = f"Did you mean {' or '.join(models[key] for key in close)}? " * bool(close)
+            raise SpatialTasksError(
+                f"We have no published score of {name!r} on these tasks. {advice}`--published all` shows every model."
+            )
+        chosen += models.values() if name == "all" else [models[spelling_key(name)]]
+    return list(dict.fromkeys(chosen))
+
+
+def spelling_key(model: str) -> str:
+    """Return what the spellings of one model share, its id on the Hub among them."""
+    return re.sub(r"[\W_]|instruct$", "", model.rpartition("/")[2].lower())
+
+
 def comparable_metric(metrics: Container[str]) -> str:
-    """Return the one of a run's metrics that is made as the published scores were."""
-    return next(name for name in ("rule_and_judge_score", "paper_score", "official_score") if name in metrics)
+    """Return the one of a run's metrics that is made as the published scores were, if any is."""
+    theirs = ("rule_and_judge_score", "paper_score", "official_score", HOST_SCORE)
+    return next((name for name in theirs if name in metrics), "score")
 
 
-def neighbours(task: str, scores: Mapping[str, float]) -> Neighbours | None:
-    """Return people's score, and the two published models on each side of a run that has these scores."""
+def neighbours(task: str, scores: Mapping[str, float], *, is_partial: bool) -> Neighbours | None:
+    """Return people's score, and the two published models on each side of a run. A partial run has none."""
     if not (entries := published(task)):
         return None
     metric = comparable_metric(scores)
+    if is_partial:
+        return Neighbours(metric, [])
     models = [entry for entry in entries if entry.role == "model"]
     above = sum(entry.score > scores[metric] for entry in models)
     return Neighbours(

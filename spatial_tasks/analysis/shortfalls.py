@@ -26,7 +26,7 @@ def truncation_in_words(records: Sequence[Record]) -> str:
         "lmms-eval": f"--gen_kwargs max_new_tokens={advised}",
         "VLMEvalKit": f"--max-tokens {advised}" if limit else "--max-tokens and --base-url, or max_tokens in --config",
     }
-    credited = sum(record.official_score > 0 for record in unread)
+    credited = sum(bool(record.official_score) for record in unread)
     inflated = f"The authors' scorer credits {credited:,} of them anyway, which inflates official_score. "
     return (
         f"{len(cut):,} of {len(records):,} replies reached the token limit{f' of {limit}' * bool(limit)}, and "

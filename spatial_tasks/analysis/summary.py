@@ -10,15 +10,20 @@ from spatial_metrics.baselines import best_constant
 from spatial_metrics.classification import macro_scores
 from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
-from spatial_tasks.analysis.published import Neighbours, neighbours
+from spatial_tasks.analysis.published import Neighbours, comparable_metric, neighbours
 from spatial_tasks.analysis.shortfalls import truncation_in_words
+from spatial_tasks.analysis.tables import counted
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.benchmarks.base import Verdict
+from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
 from spatial_tasks.tasks import ADDED_TEXTS
+
+_LARGE_GAP = 0.03
 
 
 class Scores(BaseModel, frozen=True):
@@ -44,6 +49,7 @@ class Scores(BaseModel, frozen=True):
         for name, estimate in self.scores.items():
             prefix = "" if name == "score" else f"{name}_"
             flat |= {name: estimate.mean, f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
+        flat.setdefault("official_score", None)  # A benchmark that is not ours has none.
         return flat | self.shares | fields(self)
 
 
@@ -58,6 +64,10 @@ class Summary(Scores, frozen=True):
     data_revision: str
     settings: dict[str, int | bool | str]
     missing: int
+    """How many questions of the run's copy of the data have no reply."""
+    expected: int
+    """How many questions the benchmark has. That is more than `n` and `missing` if the copy lacked some."""
+    is_partial: bool = Field(exclude=True)
     complete: bool
     unread: float
     failed: float
@@ -71,7 +81,8 @@ class Summary(Scores, frozen=True):
     notes: list[str] = []
 
 
-def summarise(records: Sequence[Record]) -> Summary:
+def summarise(records: Sequence[Record], notes: Sequence[str] = ()) -> Summary:
+    """Summarise a run. `notes` are what is known of it from outside its Records."""
     first, overall = records[0], _scores(records)
     benchmark, condition = get_benchmark(first.benchmark), get_condition(first.condition)
     questions = list({record.id: record for record in records}.values())
@@ -80,6 +91,10 @@ def summarise(records: Sequence[Record]) -> Summary:
     if benchmark.labels and not condition.has_rotations:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)._asdict()
     missing, failed = first.task_size - overall.n, sum(record.failed for record in records)
+    expected = _expected_size(first)
+    # The size of another benchmark may be unknown, and then only --limit shows that a run is partial.
+    was_cut = not benchmark.is_defined_here and bool(first.run and first.run.limit == overall.n == expected)
+    is_partial = overall.n < expected or was_cut or bool(_lacking_a_rotation(records))
     summary = Summary(
         **first.model_dump(
             include={"task", "condition", "task_version", "reader_version", "data_revision", "settings"}
@@ -89,7 +104,9 @@ def summarise(records: Sequence[Record]) -> Summary:
         scores=overall.scores,
         shares=overall.shares | {f"macro_{name}": value for name, value in macro.items()},
         missing=missing,
-        complete=not (missing or failed or _lacking_a_rotation(records)),
+        expected=expected,
+        is_partial=is_partial,
+        complete=not (is_partial or failed),
         unread=sum(record.unread for record in records) / len(records),
         failed=failed / len(records),
         truncated=truncated_share(records),
@@ -97,15 +114,25 @@ def summarise(records: Sequence[Record]) -> Summary:
         best_constant_answers=answers,
         breakdowns={name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()},
         verdict=benchmark.verdict(records),
-        published=neighbours(first.task, overall.means),
+        published=neighbours(first.task, overall.means, is_partial=is_partial),
         agent=agent_cost(records),
     )
     if verdict := summary.verdict:  # Its score means little, and so do the notes on that.
         notes = [truncation_in_words(records)] if summary.truncated else []
         notes.append(f"Verdict: {verdict.status}. {verdict.reason}")
     else:
-        notes = [*_notes(summary, records), *filter(None, [benchmark.note]), *judge_notes(records)]
+        notes = [*_notes(summary, records), *benchmark.notes(records), *notes, *judge_notes(records)]
     return summary.model_copy(update={"notes": [*notes, summary.agent.in_words()] if summary.agent else notes})
+
+
+def _expected_size(first: Record) -> int:
+    """Return the benchmark's own size, unless the run's copy of it is whole as far as we can tell."""
+    if first.task not in task_names():
+        return first.task_size
+    spec = get_spec(first.task)
+    if spec.benchmark == "items" and spec.version != first.task_version:  # Its owner may have added questions since.
+        return first.task_size
+    return spec.rows if first.task_size < spec.rows * (0.99 if spec.rows_inferred else 1) else first.task_size
 
 
 def _scores(records: Sequence[Record]) -> Scores:
@@ -133,6 +160,13 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
     notes = []
     if missing:
         notes.append(f"Partial run: {missing:,} of {n + missing:,} questions have no reply and are left out.")
+    if summary.expected > n + missing:
+        notes.append(
+            f"Partial run: its copy of the data has only {n + missing:,} of the benchmark's {summary.expected:,} "
+            "questions, so it is not ranked among published scores."
+        )
+    if summary.is_partial and n == summary.expected and not _lacking_a_rotation(records):
+        notes.append(f"Partial run: --limit cut it to {n:,} questions.")
     if count := _lacking_a_rotation(records):
         notes.append(f"Incomplete run: {count:,} of {n:,} questions lack a rotation and score 0.")
     if count := round(summary.failed * requests):
@@ -144,7 +178,8 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
     if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary.settings]:
         notes.append(f"The authors' prompt was sent with a {' and a '.join(added)}, so the protocol is not theirs.")
     notes += condition.notes(summary.shares, n)
-    if credited := sum(record.unread and record.official_score > 0 for record in records):
+    notes += _disagreement(summary, records)
+    if credited := sum(record.unread and bool(record.official_score) for record in records):
         notes.append(f"The released scorer gives credit to {credited:,} of the replies that commit to no answer.")
     if summary.data_revision.startswith("unverified"):
         notes.append("The questions come from a file that differs from the pinned one.")
@@ -152,3 +187,27 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
     if unbeaten := [words for name, words in condition.baselines_to_beat.items() if lowest <= summary.baselines[name]]:
         notes.append(f"The score is not clearly above that of {unbeaten[0]}.")
     return notes
+
+
+def _disagreement(summary: Summary, records: Sequence[Record]) -> list[str]:
+    """Say how the authors' or the host's scorer differs from ours, where it does by much."""
+    metric = comparable_metric(summary.scores.keys() - {"rule_and_judge_score"})
+    if abs(gap := summary.means[metric] - summary.score.mean) < _LARGE_GAP:
+        return []
+    gaps = [(record.scores[metric] - record.score, record) for record in records]
+    alike, opposite = ([record for own, record in gaps if own * gap * sign > 0] for sign in (1, -1))
+    example = min(alike, key=lambda record: (len(record.response), record.id))
+    shown = example.response if len(example.response) <= 60 else f"...{example.response[-57:]}"
+    more, less = ("more", "less") if gap > 0 else ("less", "more")
+    numbers = sum(record.kind in ("count", "number", "length") for record in alike)
+    why = (
+        f"It reads them otherwise, or for {numbers:,} numbers may grade them otherwise"
+        if numbers
+        else "It reads them otherwise"
+    )
+    whose = "host's" if metric == HOST_SCORE else "released"
+    return [
+        f"{metric} is {100 * abs(gap):.1f} points {'above' if gap > 0 else 'below'} score. The {whose} scorer gives "
+        f"{more} to {counted(len(alike), 'reply', 'replies')}, such as {shown!r} (id {example.id}), and {less} to "
+        f"{len(opposite):,}. {why}, so the gap comes from the scorers."
+    ]

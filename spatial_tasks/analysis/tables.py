@@ -3,12 +3,39 @@
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.saving import write_text
 
 
 class Figure(str):
     """A number that we formatted. It is set to the right, and a spreadsheet may take it for a number."""
+
+
+class Score(Figure):
+    """A score in percent, which each format sets with its interval, its spread over seeds and its marks."""
+
+    limits: tuple[float, float] | None
+    spread: float | None
+    is_bold: bool
+    marks: str
+
+    @classmethod
+    def of(
+        cls, mean: float, *, limits: tuple[float, float] | None, spread: float | None, is_bold: bool, marks: str
+    ) -> "Score":
+        score = cls(percent(mean, 1))
+        score.limits, score.spread, score.is_bold, score.marks = limits, spread, is_bold, marks
+        return score
+
+    @property
+    def details(self) -> list[str]:
+        limits = [f"[{percent(self.limits[0], 1)}, {percent(self.limits[1], 1)}]"] if self.limits else []
+        return limits + [f"sd {percent(self.spread, 1)}"] * (self.spread is not None)
 
 
 @dataclass(frozen=True)
@@ -17,6 +44,10 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
+    label: str = ""
+    """What LaTeX refers to it by."""
+    rule_at: int | None = None
+    """The first row of a second group, which a line sets apart."""
 
     @property
     def numeric(self) -> list[bool]:
@@ -25,6 +56,10 @@ class Table:
 
 def count(number: int) -> Figure:
     return Figure(f"{number:,}")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def percent(fraction: float | None, digits: int = 2, sign: str = "") -> Figure:
@@ -39,12 +74,14 @@ def p_value(value: float | None) -> Figure:
     return Figure("" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}")
 
 
+WITH_INTERVALS = ", with its 95% confidence interval"
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
         **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"},
         **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
+        **{"†": r"\textsuperscript{\dag}", "‡": r"\textsuperscript{\ddag}"},
     }
 )
 _SHRUNK_TO_FIT = (
@@ -58,7 +95,19 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def without_intervals(table: Table) -> Table:
+    def bare(cell: str) -> str:
+        if not isinstance(cell, Score):
+            return cell
+        return Score.of(float(cell) / 100, limits=None, spread=cell.spread, is_bold=cell.is_bold, marks=cell.marks)
+
+    notes = [note.replace(WITH_INTERVALS, "") for note in table.notes]
+    return replace(table, rows=[list(map(bare, row)) for row in table.rows], notes=notes)
+
+
 def markdown_text(text: str) -> str:
+    if isinstance(text, Score):
+        return " ".join([(f"**{text}**" if text.is_bold else text) + text.marks, *text.details])
     if isinstance(text, Figure):
         return text.replace("<", "&lt;")
     # An underscore inside a word is no markup. The rest stops links that would be made from a bare address.
@@ -67,6 +116,12 @@ def markdown_text(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
+    if isinstance(text, Score):
+        first = (f"\\textbf{{{text}}}" if text.is_bold else text) + "".join(
+            f"\\rlap{{{m}}}" for m in filter(None, [text.marks.translate(_LATEX)])
+        )
+        lines = "".join(f"\\\\[-3pt]{{\\scriptsize {line}}}" for line in text.details)
+        return f"\\begin{{tabular}}[t]{{@{{}}c@{{}}}}{first}{lines}\\end{{tabular}}" if lines else first
     escaped = " ".join(printable(text).split()).translate(_LATEX)
     return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped).replace("–", "--")  # Fonts join these pairs into one sign.
 
@@ -107,21 +162,37 @@ def _fits_a_page(table: Table) -> bool:
 
 
 def _latex_float(table: Table) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(latex_text, cells)) + " \\\\\n"
+    has_scores = any(isinstance(cell, Score) for row in table.rows for cell in row)
 
+    def heading(text: str) -> str:
+        """Break a long heading over scores, so that it does not make the whole table shrink."""
+        lines = textwrap.wrap(text, 14, break_long_words=False) if has_scores else [text]
+        stacked = "\\\\".join(map(latex_text, lines))
+        return f"\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\\end{{tabular}}" if lines[1:] else stacked
+
+    rows = [" & ".join(map(latex_text, row)) + " \\\\\n" for row in table.rows]
+    if any(isinstance(cell, Score) and cell.details for row in table.rows for cell in row):
+        rows = [f"{row}\\addlinespace[3pt]\n" for row in rows]
+    if table.rule_at and table.rule_at < len(rows):
+        rows.insert(table.rule_at, "\\midrule\n")
+    sides = "".join(("c" if has_scores else "r") if numeric else "l" for numeric in table.numeric)
     return (
-        f"\\begin{{table}}\n\\centering\n\\caption{{{_latex_caption(table)}}}\n{_SHRUNK_TO_FIT}"
-        f"\\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}\n"
-        f"\\toprule\n{line(table.columns)}\\midrule\n{''.join(map(line, table.rows))}\\bottomrule\n"
-        "\\end{tabular}}}\n\\end{table}\n"
+        f"\\begin{{table}}\n\\centering\n\\caption{{{_latex_caption(table)}}}\n{_latex_label(table)}{_SHRUNK_TO_FIT}"
+        f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{' & '.join(map(heading, table.columns))} \\\\\n"
+        f"\\midrule\n{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}}}\n\\end{{table}}\n"
     )
+
+
+def _latex_label(table: Table) -> str:
+    return f"\\label{{{table.label}}}\n" if table.label else ""
 
 
 def _latex_list(table: Table) -> str:
     """Set each row as a paragraph, so that the table may run over many pages. TeX reads lines of a limited length."""
 
     def cell(column: str, text: str) -> str:
+        if isinstance(text, Score):
+            return f"\\textbf{{{latex_text(column)}:}} {latex_text(text)}"
         words = ("\\allowbreak%\n".join(map(latex_text, re.findall(".{1,25}", word))) for word in text.split())
         return "\n".join([f"\\textbf{{{latex_text(column)}:}}", *words])
 
@@ -129,7 +200,8 @@ def _latex_list(table: Table) -> str:
         " \\quad\n".join(cell(*pair) for pair in zip(table.columns, row, strict=True) if pair[1]) for row in table.rows
     )
     items = "".join(f"\\item {row}\n" for row in rows)
-    return f"\\paragraph{{{_latex_caption(table)}}}\n\\begin{{itemize}}\\raggedright\n{items}\\end{{itemize}}\n"
+    heading = f"\\paragraph{{{_latex_caption(table)}}}\n{_latex_label(table)}"
+    return f"{heading}\\begin{{itemize}}\\raggedright\n{items}\\end{{itemize}}\n"
 
 
 def _latex_caption(table: Table) -> str:
@@ -138,6 +210,7 @@ def _latex_caption(table: Table) -> str:
 
 def as_csv(tables: Sequence[Table]) -> str:
     """Join the tables in one sheet. Where there are several, the first column says which each row is from."""
+    tables = list(map(_with_columns_for_details, tables))
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     writer = csv.writer(text := io.StringIO())
     writer.writerow(["Table"] * (len(tables) > 1) + list(map(csv_text, columns)))
@@ -150,4 +223,34 @@ def as_csv(tables: Sequence[Table]) -> str:
     return "\ufeff" + text.getvalue()  # Without the mark, Excel does not take it for UTF-8.
 
 
+def _with_columns_for_details(table: Table) -> Table:
+    """Give each part of a Score its own column, after the plain scores, so that every cell holds one number."""
+    parts: dict[str, Callable[[Score], str]] = {
+        "low": lambda score: percent(score.limits[0] if score.limits else None, 1),
+        "high": lambda score: percent(score.limits[1] if score.limits else None, 1),
+        "sd": lambda score: percent(score.spread, 1),
+        "top": lambda score: "yes" * score.is_bold,
+        "note": lambda score: score.marks.replace("†", "partial ").replace("‡", "failed requests").strip(),
+    }
+    columns, rows = list(table.columns), [list(row) for row in table.rows]
+    for number, column in enumerate(table.columns):
+        for name, part in parts.items():
+            if any(cells := [part(cell) if isinstance(cell := row[number], Score) else "" for row in table.rows]):
+                columns.append(f"{column}, {name}")
+                for row, value in zip(rows, cells, strict=True):
+                    row.append(value)
+    return replace(table, columns=columns, rows=rows)
+
+
 FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {".md": as_markdown, ".tex": as_latex, ".csv": as_csv}
+
+
+def check_table_file(path: Path, label: str | None = None) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise SpatialTasksError(f"--output is {path}. Give a name that ends in {', '.join(FORMATS)}.")
+    if label and not re.fullmatch(r"[\w:./-]+", label, re.ASCII):
+        raise SpatialTasksError(f"--label is {label!r}. Use only letters, digits and the signs : . / _ -")
+
+
+def write_tables(tables: Sequence[Table], path: Path, *, inputs: Sequence[Path]) -> None:
+    write_text([FORMATS[path.suffix.lower()](tables)], path, inputs=inputs)

@@ -3,7 +3,7 @@
 import io
 import re
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -57,8 +57,12 @@ class Benchmark(ABC):
     """A caveat to print with its breakdowns."""
     hub_dataset: ClassVar[str] = ""
     """The authors' data set on the Hub."""
+    citation: ClassVar[str] = ""
+    """The key of its paper in `analysis/publishing/citations.bib`."""
     tests_the_wrapper: ClassVar[bool] = False
     """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
+    is_defined_here: ClassVar[bool] = True
+    """False for a benchmark that is known only from a host's log. It has no task, data or official score."""
 
     def at(self, subset: str) -> "Benchmark":
         """Return the benchmark that a task's `subset` leads to. That differs from this one only for users' own data."""
@@ -89,6 +93,14 @@ class Benchmark(ABC):
         """Return `official_score` and any other score of the authors'. With no released scorer, ours stands in."""
         return {}
 
+    def given_score(self, item: Item) -> float | None:
+        """Return the score that a question's one reply already has, where we cannot read and grade it."""
+        return None
+
+    def notes(self, records: Sequence[Record]) -> list[str]:
+        """Return what a summary of this run must say about the benchmark."""
+        return [self.note] if self.note else []
+
     def verdict(self, records: Sequence[Record]) -> Verdict | None:
         """Return what a run shows, for a benchmark that tests the wrapper."""
         return None
@@ -111,6 +123,15 @@ class Benchmark(ABC):
         """Name a category as the names of tasks and metrics have it. Where two share a name, the later says more."""
         first = next((name for name, categories in self.breakdowns.items() if category in categories), breakdown)
         return snake_case(category if first == breakdown else f"{category} {breakdown}")
+
+
+def breakdowns_in(items: Iterable[Item]) -> dict[str, list[str]]:
+    """Return the breakdowns that these questions have, each with its categories in alphabetical order."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for item in items:
+        for breakdown, category in item.categories.items():
+            found[breakdown].add(category)
+    return {breakdown: sorted(categories) for breakdown, categories in found.items()}
 
 
 @cache

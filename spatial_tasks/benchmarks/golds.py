@@ -39,3 +39,11 @@ def quantity(answer: str, *, question: str = "", unit: str = "", counts: bool = 
 
 def phrase(answer: str) -> Fields:
     return {"kind": "phrase", "gold": read_answer(answer, "phrase").value or answer.strip().lower()}
+
+
+def open_answer(answer: str, *, question: str, unit: str = "") -> Fields:
+    """Return the gold of a question that has no options and no stated kind. The answer's own form shows the kind."""
+    if number := quantity_of(answer, alone=True):
+        measured = quantity(answer, question=question, unit=unit) or {}
+        return measured | {"kind": "count"} if number.value.is_integer() and "unit" not in measured else measured
+    return (yes_no(answer) if yes_or_no(answer, alone=True) else None) or phrase(answer)

@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
+from spatial_tasks.benchmarks.base import Benchmark, Questions, breakdowns_in, parse_rows
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.benchmarks.own_rows import MARKER, to_item
 from spatial_tasks.benchmarks.wording import plain_text
@@ -33,11 +32,7 @@ class OwnBenchmark(Benchmark):
         return OwnBenchmark(subset)
 
     def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
-        found: dict[str, set[str]] = defaultdict(set)
-        for item in items:
-            for breakdown, category in item.categories.items():
-                found[breakdown].add(category)
-        return {breakdown: sorted(categories) for breakdown, categories in found.items()}
+        return breakdowns_in(items)
 
     def part_name(self, breakdown: str, category: str) -> str:
         return re.sub(r"\W+", "_", f"{breakdown} {category}".lower()).strip("_")

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, Field, field_validator
 
 from spatial_metrics import Grading, Kind, read_answer
-from spatial_metrics.golds import letter_of, quantity_of, yes_or_no
+from spatial_metrics.golds import letter_of, quantity_of
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.data.locations import relative_path
@@ -113,22 +113,19 @@ def _from_vlmeval(row: Row) -> Row:
     """Give a row the Item format's fields. Where it has no options, its answer shows its kind."""
     answer, question = str(row["answer"]), "\n".join(str(row[name]) for name in ("hint", "question") if name in row)
     if options := row.get("options") or parse_options(question):
-        fields: Row | None = {"kind": "choice", "gold": answer, "options": options}
+        fields: Row = {"kind": "choice", "gold": answer, "options": options}
     elif letter_of(answer, alone=True) or answer.startswith("["):
         raise ValueError(
             f"the answer {answer!r} needs options, in the columns A, B and so on, or else is not one answer"
         )
-    elif number := quantity_of(answer, alone=True):
-        measured = golds.quantity(answer, question=question, unit=row.get("unit", "")) or {}
-        fields = measured | {"kind": "count"} if number.value.is_integer() and "unit" not in measured else measured
     else:
-        fields = golds.yes_no(answer) if yes_or_no(answer, alone=True) else golds.phrase(answer)
+        fields = golds.open_answer(answer, question=question, unit=row.get("unit", ""))
     return {
         "id": row["index"],
         "question": question,
         "media": None if "image" in row else row.get("image_path"),
         "categories": {name: row[name] for name in ("category", "l2-category") if name in row},
-        **(fields or {}),
+        **fields,
         **{name: row[name] for name in ("kind", "grading", "cluster", "prompt") if name in row},
     }
 

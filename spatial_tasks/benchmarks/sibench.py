@@ -86,6 +86,7 @@ class SIBench(Benchmark):
         "level": tuple(_TABLES),
     }
     hub_dataset = HUB.repo
+    citation = "yu2025sibench"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         stems = [stem for stem, categories in CATEGORIES.items() if part in (None, *categories.values())]

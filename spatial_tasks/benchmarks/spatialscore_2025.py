@@ -106,6 +106,7 @@ class SpatialScore2025(Benchmark):
     }
     other_scores = ("paper_score",)
     hub_dataset = HUB_REPO
+    citation = "wu2025spatialscore"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_annotations(ANNOTATIONS[subset].load(local_copy()), to_item)

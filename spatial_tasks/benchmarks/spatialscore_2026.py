@@ -85,6 +85,7 @@ class SpatialScore2026(Benchmark):
     }
     note = "Published scores average the rules with a judge model on open questions. `official_score` has none."
     hub_dataset = HUB_REPO
+    citation = "wu2026spatialscore"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_annotations(ANNOTATIONS.load(_local_copy()), _to_item)

@@ -1,33 +1,111 @@
-"""The commands that set runs beside each other: `compare` and `report`."""
+"""The commands that set runs beside each other: `table`, `plot`, `compare` and `report`. A Study does the work."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, RunPaths, TaskName, print_json
+from spatial_tasks.cli.options import AsJson, RunPaths, TaskNames, print_json
+
+if TYPE_CHECKING:
+    from spatial_tasks.analysis.study import Study
+
+Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
+Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
+Breakdown = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The way to divide a task into categories, if not its main one.")
+]
+
+
+def table(
+    runs: RunPaths,
+    task: TaskNames = None,
+    models: Models = None,
+    metric: Metric = "score",
+    by_category: Annotated[bool, typer.Option("--by-category", help="Give a table of each task's categories.")] = False,
+    breakdown: Breakdown = None,
+    published: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL", help="Add a table with this model's published scores, or with all. Repeatable."),
+    ] = None,
+    intervals: Annotated[bool, typer.Option(help="Show the confidence intervals.")] = True,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it as .tex, .md or .csv.")
+    ] = None,
+    caption: Annotated[str | None, typer.Option(metavar="TEXT", help="The caption's first sentence.")] = None,
+    label: Annotated[str | None, typer.Option(metavar="NAME", help="LaTeX's label, if not tab:results.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set models against benchmarks, with intervals, means over seeds, an average, and the best in bold."""
+    from spatial_tasks.analysis.tables import check_table_file, write_tables
+    from spatial_tasks.cli.terminal import print_table, say
+
+    if output:
+        check_table_file(output, label)
+    study = _study(runs, task, models)
+    tables = study.tables(
+        metric,
+        by_category=by_category,
+        breakdown=breakdown,
+        published=published or (),
+        intervals=intervals,
+        caption=caption,
+        label=label,
+    )
+    if output:
+        write_tables(tables, output, inputs=study.files)
+    if as_json:
+        described = {"runs": [run.described() for run in study.runs], "table": study.cells(metric)}
+        print_json({"output": output and str(output), "metric": metric, **described, "verdict": study.verdict()})
+    elif output:
+        _say_written(output, study)
+    else:
+        for one in tables:
+            print_table(one)
+            print()
+        say(study.verdict() * (metric == "score"), style="bold")
+
+
+def plot(
+    runs: RunPaths,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .pdf, .svg or .png.")],
+    kind: Annotated[
+        Literal["categories", "radar", "steps", "vision"],
+        typer.Option(help="Bars or a radar of categories, score against training step, or sighted against blind."),
+    ] = "categories",
+    task: TaskNames = None,
+    models: Models = None,
+    metric: Metric = "score",
+    breakdown: Breakdown = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a figure for a paper, with a panel for each task."""
+    from spatial_tasks.analysis.figures import check_output
+
+    check_output(output)
+    study = _study(runs, task, models)
+    study.plot(kind, metric=metric, breakdown=breakdown, output=output)
+    _finish(output, study, as_json)
 
 
 def compare(
     runs: RunPaths,
-    task: TaskName = None,
-    metric: Annotated[str, typer.Option(metavar="NAME", help="The score to compare.")] = "score",
+    task: TaskNames = None,
+    metric: Metric = "score",
     intersect: Annotated[
         bool, typer.Option("--intersect", help="Use only the questions that both runs answered.")
     ] = False,
+    all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Test every pair of models on each task.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether each later run really differs from the first, and what differs in their protocols."""
-    from spatial_tasks.analysis import comparison
-    from spatial_tasks.cli.comparison_output import print_comparison
-    from spatial_tasks.logs.finding import runs_apart
+    """Say on each task whether each later model really differs from the first, and what differs in their protocols."""
+    from spatial_tasks.cli.comparison_output import print_comparisons
 
-    results = comparison.compare(runs_apart(runs, task), metric=metric, intersect=intersect)
+    results = _study(runs, task).comparisons(metric=metric, intersect=intersect, all_pairs=all_pairs)
     if as_json:
         print_json({"comparisons": [result.model_dump() for result in results]})
     else:
-        for result in results:
-            print_comparison(result)
+        print_comparisons(results)
 
 
 def report(
@@ -35,7 +113,8 @@ def report(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="A .html page, or tables as .md, .tex or .csv.")
     ],
-    task: TaskName = None,
+    task: TaskNames = None,
+    models: Models = None,
     table: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Write only this table, such as leaderboard or items. Repeatable."),
@@ -43,18 +122,35 @@ def report(
     image_mb: Annotated[
         float, typer.Option(min=0, metavar="MB", help="The page's budget for images. 0 leaves them out.")
     ] = 30,
+    text_mb: Annotated[
+        float, typer.Option(min=0, metavar="MB", help="The page's budget for questions and replies.")
+    ] = 40,
     as_json: AsJson = False,
 ) -> None:
-    """Write one self-contained page about one or more runs, or its tables."""
-    from spatial_tasks.analysis.report.sections import sections
-    from spatial_tasks.analysis.report.writing import check_request, write_report
-    from spatial_tasks.logs.finding import runs_apart
+    """Write one self-contained page about a whole study, or its tables."""
+    from spatial_tasks.analysis.report.writing import check_request
 
     check_request(output, table or ())
-    found = runs_apart(runs, task)
-    write_report(parts := sections(found), output, table or (), image_mb=image_mb)
+    study = _study(runs, task, models)
+    study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb)
+    _finish(output, study, as_json)
+
+
+def _study(runs: list[str], task: str | None, models: list[str] | None = None) -> "Study":
+    from spatial_tasks.analysis.study import load_runs
+
+    return load_runs(runs, task=task).select(models=models or ())
+
+
+def _finish(output: Path, study: "Study", as_json: bool) -> None:
     if as_json:
-        summaries = {run: summary for part in parts for run, summary in part.summaries.items()}
-        print_json({"output": str(output), "runs": [{"name": run.name} | summaries[run].model_dump() for run in found]})
+        print_json({"output": str(output), "runs": [run.described() for run in study.runs]})
     else:
-        print(f"Wrote {output}, on {len(found)} run{'s' * (len(found) > 1)}.")
+        _say_written(output, study)
+
+
+def _say_written(output: Path, study: "Study") -> None:
+    from spatial_tasks.analysis.tables import counted
+    from spatial_tasks.cli.terminal import say
+
+    say(f"Wrote {output}, on {counted(len(study.runs), 'run')}.")

@@ -8,7 +8,7 @@ import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON. Scores are fractions there.")]
 LogPaths = Annotated[
-    list[Path],
+    list[str],
     typer.Argument(
         metavar="FILE...", help="A host's log or output folder, or a table with the columns id and response."
     ),
@@ -18,6 +18,10 @@ RunPaths = Annotated[
 ]
 TaskName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The task, if a file does not say or a folder has several.")
+]
+TaskNames = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Only these tasks, with commas between. Also for a file that does not say."),
 ]
 RecordsFile = Annotated[Path | None, typer.Option("--items", metavar="OUT.jsonl", help="Write one Record a line.")]
 JudgeUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's endpoint, if not OPENAI_BASE_URL.")]

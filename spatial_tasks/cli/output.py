@@ -1,18 +1,23 @@
 """What `score` prints."""
 
 from spatial_tasks.analysis.published import Neighbours
+from spatial_tasks.analysis.study import Study
 from spatial_tasks.analysis.summary import Scores, Summary
 from spatial_tasks.analysis.tables import Table, count, interval, percent
-from spatial_tasks.cli.terminal import print_table, say
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
+from spatial_tasks.logs.runs import Source
 
 
-def print_summary(summary: Summary, name: str | None = None) -> None:
+def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:
     settings = "".join(f", {name} {value!r:.60}" for name, value in summary.settings.items())
     task = f"{summary.task} (version {summary.task_version}, data {summary.data_revision}{settings})"
-    say(
-        f"{name} on " * bool(name) + f"{task}: {summary.n:,} of {summary.n + summary.missing:,} questions", style="bold"
-    )
+    task = task if get_benchmark(source.first.benchmark).is_defined_here else summary.task
+    name = source.model if is_alone and not source.given else source.name
+    say(f"{name} on " * bool(name) + f"{task}: {summary.n:,} of {summary.expected:,} questions", style="bold")
+    if not is_alone or len(source.files) > 1:
+        print_files(source.files, "From")
     print_table(_overall(summary))
     added = get_condition(summary.condition).metrics
     columns = [name for name in summary.scores if name != "score" and name not in added]
@@ -20,10 +25,20 @@ def print_summary(summary: Summary, name: str | None = None) -> None:
     for breakdown, categories in summary.breakdowns.items():
         if categories:
             print_table(_breakdown(breakdown, categories, columns))
-    if summary.published:
+    if summary.published and summary.published.nearest:
         print_table(_nearest(summary, summary.published))
     answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary.best_constant_answers.items())
     say(answers and f"Best constant answers: {answers}.", *summary.notes)
+
+
+def print_study(study: Study) -> None:
+    """Print each run, and then how the runs rank if any two can."""
+    for run in study.runs:
+        print_summary(run.summary, run.source, is_alone=len(study.runs) == 1)
+        print("\n" * (len(study.runs) > 1), end="")
+    if len(study.runs) > 1:
+        print_table(study.tables()[0])
+        say(study.verdict(), style="bold")
 
 
 def _nearest(summary: Summary, published: Neighbours) -> Table:

@@ -27,33 +27,35 @@ def score(
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
+    from spatial_tasks.analysis.scored_run import scored_runs
+    from spatial_tasks.analysis.study import Study
     from spatial_tasks.analysis.summary import summarise
-    from spatial_tasks.cli.output import print_summary
-    from spatial_tasks.logs.finding import logs_of, only, runs_together
+    from spatial_tasks.cli.output import print_study, print_summary
+    from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, only, parsed
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.saving import write_records, write_text
 
     if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
-    runs = runs_together(files, task)
-    for flag, value in {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}.items():
-        if value:
-            only(runs, flag)
-    for run in runs:
-        if judge:
-            from spatial_tasks.analysis.judge import answers, client
+    flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
+    if not (flag := next((flag for flag, value in flags.items() if value), None)):
+        print_study(Study(scored_runs(find_runs(parsed(files, together=True), task, together=True))))
+        return
+    run = only(all_runs(files, task), flag)
+    if judge:
+        from spatial_tasks.analysis.judge import answers, client
 
-            run = answers.judged(run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use)
-        if records_file:
-            write_records(run.records, records_file, inputs=[*logs_of(run), *files])
-        if retry:
-            write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.files)
-        if as_json:
-            print_json(summarise(run.records).model_dump())
-        else:
-            print_summary(summarise(run.records), run.name if len(runs) > 1 else run.model)
-        if judge:
-            answers.require_no_failures(answers.count_unjudged(run, judge_use))
+        run = answers.judged(run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use)
+    if records_file:
+        write_records(run.records, records_file, inputs=logs_of(run, files))
+    if retry:
+        write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.source.files)
+    if as_json:
+        print_json(summarise(run.records, run.notes).model_dump())
+    else:
+        print_summary(summarise(run.records, run.notes), run.source, is_alone=True)
+    if judge:
+        answers.require_no_failures(answers.count_unjudged(run, judge_use))
 
 
 def diagnose(
@@ -73,16 +75,16 @@ def diagnose(
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
     from spatial_tasks.cli.terminal import print_table
-    from spatial_tasks.logs.finding import logs_of, only, runs_together
+    from spatial_tasks.logs.finding import all_runs, logs_of, only
     from spatial_tasks.logs.saving import write_records
 
-    run = only(runs_together(files, task), "diagnose")
+    run = only(all_runs(files, task), "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
     if records_file:
-        write_records(records, records_file, inputs=[*logs_of(run), *files])
+        write_records(records, records_file, inputs=logs_of(run, files))
     found = error_types(records)
     if as_json:
         print_json(found.model_dump())
     else:
-        print_table(errors(run.name, found))
+        print_table(errors(run.source.name, found))
     require_no_failures(found.judge_failed)

@@ -25,24 +25,27 @@ def publish(
     ),
     as_json: AsJson = False,
 ) -> None:
-    """Send a run's summary and replies to a data set of yours on the Hugging Face Hub, private by default."""
-    from spatial_tasks.analysis.publishing.results import publication
+    """Send runs' summaries and replies to a data set of yours on the Hugging Face Hub, private by default."""
+    from spatial_tasks.analysis.publishing.results import publications
     from spatial_tasks.analysis.publishing.upload import Publisher
-    from spatial_tasks.logs.finding import only, runs_together
+    from spatial_tasks.cli.terminal import say
+    from spatial_tasks.logs.finding import all_runs
 
-    run = only(runs_together(files, task), "publish")
-    prepared = publication(run, model or run.model or pull_request)
-    publisher = Publisher(prepared, repo, pull_request)
-    result = publisher.dry_run(output) if dry_run else publisher.publish(public=public)
+    results = []
+    for prepared in publications(all_runs(files, task), model, pull_request):
+        publisher = Publisher(prepared, repo, pull_request)
+        results.append(result := publisher.dry_run(output) if dry_run else publisher.publish(public=public))
+        if not (as_json or dry_run):
+            state = "Published" if result["changed"] else "Already published"
+            say(f"{state} as {prepared.task} ({'private' if result['private'] else 'public'}): {result['url']}")
     if as_json:
-        print_json(result)
+        print_json(results[0] if len(results) == 1 else {"repo": repo, "runs": results})
     elif dry_run:
-        print("Nothing was sent. These files would be:", *result["written"], sep="\n  ")
-    else:
-        state = "Published" if result["changed"] else "Already published"
-        print(f"{state} as {prepared.task} ({'private' if result['private'] else 'public'}): {result['url']}")
-        if pull_request:
-            print(f"Pull request: {result['pull_request'] or 'none is needed, since the model has these results'}")
+        written = dict.fromkeys(path for result in results for path in result["written"])
+        say("Nothing was sent. These files would be:", *(f"  {path}" for path in written))
+    elif pull_request:
+        url = next(filter(None, (result["pull_request"] for result in results)), None)
+        say(f"Pull request: {url or 'none is needed, since the model has these results'}")
 
 
 def export(

@@ -1,147 +1,170 @@
-"""From the files and folders on a command line to named runs."""
+"""From the files and folders that a user gives to runs."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from spatial_tasks.catalog.specs import get_spec, task_names
+from tqdm import tqdm
+
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.logs import other_benchmarks
+from spatial_tasks.logs.folders import Log, has_records, log_of, logs_in
+from spatial_tasks.logs.host_figures import command_of, host_notes
+from spatial_tasks.logs.jobs import Job, one_run, runs_among
+from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, merge
+from spatial_tasks.logs.naming import named
 from spatial_tasks.logs.reading import read_replies, task_in_name
-from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.rescoring import matched, scored
-from spatial_tasks.logs.runs import Run
-from spatial_tasks.tabular.text import reading
-
-_SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
+from spatial_tasks.logs.runs import Run, Source
 
 
-def runs_together(paths: Sequence[Path], task: str | None) -> list[Run]:
-    """Read the runs in these places. Files that are named one by one form one run, and a folder may hold several."""
-    return _named([("", run) for run in _runs(paths, task, exact=True)])
+class Argument(NamedTuple):
+    """Files or folders that the user gave together, with any name."""
+
+    paths: Sequence[Path]
+    name: str = ""
+
+
+def parsed(words: Iterable[str], *, together: bool = False) -> list[Argument]:
+    """Parse words that are PATH or NAME=PATH. Paths of one name are one argument, and `together` so are the others."""
+    found: dict[object, list[Path]] = defaultdict(list)
+    for number, word in enumerate(words):
+        name, _, path = word.partition("=") if "=" in word and not Path(word).exists() else ("", "", word)
+        found[name or ("" if together else number)].append(Path(path).expanduser())
+    return [Argument(paths, key if isinstance(key, str) else "") for key, paths in found.items()]
+
+
+def find_runs(arguments: Sequence[Argument], task: str | None, *, together: bool = False) -> Iterator[Run]:
+    """Yield the runs, not yet named. Only one model's replies to one task are in memory at a time.
+
+    `task` may list several tasks or a suite, and stands for their conditions too. For commands that take one run,
+    `together` has it stand for itself alone, and makes one run of files that are given one by one.
+    """
+    groups: dict[object, list[tuple[int, Log]]] = defaultdict(list)
+    declared = [together and not any(map(Path.is_dir, argument.paths)) for argument in arguments]
+    for number, logs in enumerate(_logs(arguments, task, exact=together)):
+        if declared[number] and len(tasks := sorted({log.task for log in logs})) > 1:
+            raise SpatialTasksError(f"The files come from several tasks ({some(tasks)}). Give one task's, or a folder.")
+        for log in logs:
+            # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
+            place = log.path.parent if "samples_" in log.path.name else log.path
+            groups[number if declared[number] else (arguments[number].name, log.task, log.model or place)].append(
+                (number, log)
+            )
+    had = {name for group in groups.values() for name in (group[0][1].task, group[0][1].plain_task)}
+    if lacking := [name for name in (task or "").split(",") if name and had.isdisjoint(expand_suites([name]))]:
+        warn(f"there is no log of {some(lacking)}. Check --task.")
+    matcher, seen = cache(Matcher), False
+    if os.environ.get("SPATIAL_TASKS_ITEMS"):
+        warn("SPATIAL_TASKS_ITEMS chooses the questions that a host asks. Every reply in these files is scored.")
+    for key, group in tqdm(
+        groups.items(), "Scoring", unit="run", delay=2, leave=False, disable=None if len(groups) > 1 else True
+    ):
+        if not (jobs := _jobs(group, matcher(group[0][1].task), may_skip=len(groups) > 1)):
+            continue
+        jobs = [one_run(jobs)] if isinstance(key, int) else runs_among(jobs)
+        while jobs:
+            seen = True
+            yield _run(jobs.pop(0), arguments)
+    if not seen:
+        raise SpatialTasksError("None of these logs can be scored. The warnings above say why.")
+
+
+def all_runs(words: Sequence[str], task: str | None) -> list[Run]:
+    """Return the named runs of a command that takes whole runs, without what would only stand in their way.
+
+    That is a trial of a model that also has a longer run, and other benchmarks where there are runs of ours.
+    """
+    found = list(find_runs(parsed(words, together=True), task, together=True))
+    runs = [replace(run, source=new) for run, new in zip(found, named([run.source for run in found]), strict=True)]
+    ours = [run for run in runs if get_benchmark(run.first.benchmark).is_defined_here] or runs
+    longer = {(run.source.model, run.source.given, run.first.task) for run in ours if not run.source.is_trial}
+    kept = [r for r in ours if not (r.source.is_trial and (r.source.model, r.source.given, r.first.task) in longer)]
+    if others := [f"{run.source.name} on {run.first.task}" for run in runs if run not in kept]:
+        warn(f"left out {some(others, 3)}, as a trial or as not one of our tasks.")
+    return kept
 
 
 def only(runs: Sequence[Run], purpose: str) -> Run:
     if len(runs) > 1:
-        found = some((f"{run.first.task} by {run.name}" for run in runs), 8)
+        found = some((f"{run.first.task} by {run.source.name}" for run in runs), 8)
         remedy = "Give --task, or" if len({run.first.task for run in runs}) > 1 else "Give"
         raise SpatialTasksError(
-            f"{purpose} takes one run, and there are {len(runs)}: {found}. {remedy} its own files or folder."
+            f"{purpose} takes one run, and there are {len(runs)}: {found}. {remedy} its own files or folder. "
+            "`spatial-tasks table --json` gives every run with its files."
         )
     return runs[0]
 
 
-def runs_apart(arguments: Sequence[str], task: str | None) -> list[Run]:
-    """Read the runs of each argument, which is PATH or NAME=PATH.
-
-    In a folder, `task` also stands for its conditions.
-    """
-    found = []
-    for argument in arguments:
-        name, _, path = (
-            argument.partition("=") if "=" in argument and not Path(argument).exists() else ("", "", argument)
-        )
-        found += [(name, run) for run in _runs([Path(path)], task, exact=False)]
-    return _named(found)
-
-
-def logs_of(run: Run) -> list[Path]:
+def logs_of(run: Run, words: Sequence[str]) -> list[Path]:
     """Return the files that writing the run's Records must not replace. Earlier Records of it lose nothing by that."""
-    return [file for file in run.files if len(run.files) == 1 or task_in_name(file) or not _has_records(file)]
+    files, given = run.source.files, [path for argument in parsed(words) for path in argument.paths]
+    return given + [file for file in files if len(files) == 1 or task_in_name(file) or not has_records(file)]
 
 
-def _runs(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[Run]:
-    if in_folders := any(path.is_dir() for path in paths):
-        groups = _groups_in(paths, task, exact=exact)
-    else:
-        groups = [[reply for path in paths for reply in read_replies(path)]]
-        for path in paths if task and not groups[0][0].task else ():
-            if (named := _named_task(path)) not in (None, task):
-                warn(f"the name of {path} suggests {named}, and it is scored as {task}.")
-    runs: list[Run] = []
-    while groups:  # Each group's replies are let go as soon as they are scored.
-        first = groups[0][0]
-        asked = first.task if not exact and _is_of(first, task, exact=False) and first.task else task
-        runs += _runs_among(matched(groups.pop(0), asked if task else None), may_split=in_folders)
-    return runs
+def _logs(arguments: Sequence[Argument], task: str | None, *, exact: bool) -> Iterator[list[Log]]:
+    """Yield the logs of each argument. A folder leaves out those that an earlier, other argument has."""
+    tasks = expand_suites(name for name in (task or "").split(",") if name)
+    single, taken = tasks[0] if len(tasks) == 1 else None, dict[Path, Path]()
+    counts = []
+
+    def is_wanted(log: Log) -> bool:
+        return not tasks or log.task in tasks or (not exact and log.plain_task in tasks)
+
+    for argument in arguments:
+        logs: dict[Path, Log] = {}
+        for path in argument.paths:
+            if path.is_dir():
+                found = list(filter(is_wanted, logs_in(path, tasks)))
+            elif is_wanted(log := log_of(path, single, exact=exact)):
+                found = [log]
+            else:
+                raise SpatialTasksError(f"The replies in {path} are from {log.task}, not {task}. Leave out --task.")
+            counts.append(len(found))
+            for log in found:
+                is_first = taken.setdefault(log.path.resolve(), path.resolve()) == path.resolve()
+                if is_first or not path.is_dir():
+                    logs.setdefault(log.path.resolve(), log)
+        if not sum(counts[-len(argument.paths) :]):
+            problem = f"here is no log of {task or 'a benchmark'} in {some(argument.paths)}."
+            if len(arguments) < 3 or argument.name or (argument is arguments[-1] and not sum(counts)):
+                raise SpatialTasksError(
+                    f"T{problem} lmms-eval writes one only with --log_samples. Give any other kind of file by its own "
+                    "name, with --task."
+                )
+            warn(f"t{problem}")
+        yield list(logs.values())
 
 
-def _runs_among(answers: Sequence[Answer], *, may_split: bool) -> Iterator[Run]:
-    """Yield one run. Where two files disagree and `may_split`, the smaller is a run of its own."""
-    merged, sizes = merge(answers), Counter(answer.reply.file for answer in answers)
-    disagreeing = [answer.reply.file for answer in merged.conflict or ()]
-    if not may_split or len(set(disagreeing)) < 2:
-        del answers
-        yield Run("", tuple(scored(merged)), tuple(sizes))
-        return
-    apart, other = sorted(disagreeing, key=sizes.__getitem__)
-    warn(f"{apart} has other replies than {other}, as a trial or a repeat would, so it is a run of its own.")
-    yield from _runs_among([answer for answer in answers if answer.reply.file != apart], may_split=True)
-    yield from _runs_among([answer for answer in answers if answer.reply.file == apart], may_split=True)
+def _jobs(group: Sequence[tuple[int, Log]], matcher: Matcher, *, may_skip: bool) -> list[Job]:
+    if group[0][1].is_ours:
+        return [Job.of_file(matched(read_replies(log.path), matcher), number) for number, log in group]
+    try:
+        answers = other_benchmarks.answers_in([log for _, log in group])
+    except SpatialTasksError as error:
+        if not may_skip:
+            raise
+        warn(f"left out {group[0][1].task}. {error}")
+        return []
+    commands: dict[tuple[int, Path], list[Answer]] = defaultdict(list)
+    for (number, log), own in zip(group, answers, strict=True):
+        commands[number, command_of(log.path) if log.subtask else log.path] += own
+    return [Job.of_file(own, number) for (number, _), own in commands.items()]
 
 
-def _groups_in(paths: Sequence[Path], task: str | None, *, exact: bool) -> list[list[Reply]]:
-    """Group the replies to one task from one model with the same settings, such as a job array's shards."""
-    files = dict.fromkeys(file.resolve() for path in paths for file in (_logs_in(path) if path.is_dir() else [path]))
-    groups: dict[object, list[Reply]] = defaultdict(list)
-    skipped = []
-    for file in files:
-        named = task_in_name(file) or _named_task(file)
-        if (named or task) not in task_names() and not _has_records(file):
-            skipped.append(file.name)
-            continue
-        replies = read_replies(file, task=named)
-        if _is_of(first := replies[0], task, exact=exact):
-            # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
-            source = first.details.run or (file.parent if "samples_" in file.name else file)
-            asked = (first.details.repeats, first.origin and (first.origin.settings, first.origin.data_revision))
-            groups[first.task, repr(source), repr(asked)] += replies
-    if skipped and groups and not task:
-        warn(f"left out, since they are from other tasks or do not name one: {some(skipped, 3)}.")
-    if not groups:
-        raise SpatialTasksError(
-            f"There is no log of {task or 'our tasks'} in {some(paths)}. lmms-eval writes one only with --log_samples. "
-            "Give any other kind of file by its own name, with --task."
-        )
-    return list(groups.values())
-
-
-def _logs_in(folder: Path) -> Iterator[Path]:
-    for file in sorted(folder.rglob("*")):
-        if file.suffix in _SUFFIXES and file.is_file() and not file.name.startswith((".", "~$")):
-            is_named = task_in_name(file) or _named_task(file) or file.name == "all_results.json"
-            if is_named or (file.suffix == ".jsonl" and _has_records(file)):
-                yield file
-
-
-def _named_task(file: Path) -> str | None:
-    """Return the task in a name such as MODEL_TASK.xlsx, or the older TASK.json."""
-    return max((name for name in task_names() if f"_{file.stem}".endswith(f"_{name}")), key=len, default=None)
-
-
-def _has_records(file: Path) -> bool:
-    with reading(file) as opened:
-        return b'"format_version"' in opened.readline(1 << 24)
-
-
-def _is_of(reply: Reply, task: str | None, *, exact: bool) -> bool:
-    if not task or not reply.task or reply.task == task:
-        return True
-    origin = reply.origin or (get_spec(reply.task) if reply.task in task_names() else None)
-    return not exact and reply.task == f"{task}_{origin and origin.condition}"
-
-
-def _named(found: Sequence[tuple[str, Run]]) -> list[Run]:
-    """Give each run the name given for it, else its model's, else its file's, and a number if that is not enough."""
-    given, runs = Counter(name for name, _ in found), []
-    for name, run in found:
-        file = run.files[0]
-        own = run.model or (file.parent.name if task_in_name(file) and file.parent.name else file.stem)
-        condition = f" ({run.first.condition})" if run.first.condition else ""
-        runs.append(replace(run, name=name if name and given[name] == 1 else f"{name or own}{condition}"))
-    keys = [(run.first.plain_task, run.name) for run in runs]
-    return [
-        replace(run, name=f"{run.name} #{keys[: number + 1].count(key)}") if keys.count(key) > 1 else run
-        for number, (run, key) in enumerate(zip(runs, keys, strict=True))
-    ]
+def _run(job: Job, arguments: Sequence[Argument]) -> Run:
+    files, is_trial, argument, merged = job.files, job.is_trial, job.argument, merge(job.answers)
+    job.answers.clear()  # So that each reply is let go as soon as it is scored.
+    records = tuple(scored(merged))
+    n = len({record.id for record in records})
+    first = next((record for record in records if not record.failed), records[0])
+    source = Source(first, files, n, is_trial and n < first.task_size, argument, arguments[argument].name)
+    is_ours = get_benchmark(first.benchmark).is_defined_here
+    return Run(source, records, () if is_ours else tuple(host_notes(records, files)))

@@ -1,5 +1,6 @@
 """One reader for each format of a row that holds replies. `FORMATS` lists them."""
 
+import json
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -48,8 +49,11 @@ def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:
     # Older layouts keep the document. In newer ones, an id is found only among what a metric returned.
     holders = [value for value in (row.get("doc"), *row.values()) if isinstance(value, dict)]
     id_ = next((holder[name] for holder in holders for name in (*ID_FIELDS, "question_id") if name in holder), None)
-    text, gold = _text(row.get("resps", row["filtered_resps"]), where), row.get("target")
-    clues = Clues(_input(row), None if gold is None else str(gold), position=row["doc_id"])
+    stored, gold = _unwrapped(row.get("resps", row["filtered_resps"])), row.get("target")
+    is_one_text = not isinstance(stored, list | dict)
+    text = _text(stored, where) if is_one_text else json.dumps(stored, ensure_ascii=False)
+    gold = None if gold is None else str(gold)
+    clues = Clues(_input(row), gold, position=row["doc_id"], row=row, is_one_text=is_one_text)
     yield Reply(where, text, None if id_ is None else clean_id(id_), details=Details(prompt=clues.words), clues=clues)
 
 
@@ -99,7 +103,14 @@ def _predictions(row: Row, where: str) -> Iterator[Reply]:
     else:
         images, gold = row.get("img_paths") or row.get("image_paths"), row.get("gt_answer") or row.get("answer")
         paths = tuple(map(str, images)) if isinstance(images, list) else ()
-        yield reply._replace(clues=Clues(words, str(gold) if gold else None, paths))
+        gold = str(gold) if isinstance(gold, list | dict) else _text(gold, where)
+        yield reply._replace(clues=Clues(words, gold or None, paths, row=row if "prediction" in row else {}))
+
+
+def _spatialmqa_results(row: Row, where: str) -> Iterator[Reply]:
+    """Read what the scripts of SpatialMQA's authors write. Each gold is held against ours, since the ids may differ."""
+    reply = _id_and_text(row | {"response": row["output"]}, where)
+    yield reply._replace(clues=Clues(gold=str(row["answer"]), task="spatialmqa"))
 
 
 FORMATS: tuple[tuple[Callable[[Row], bool], Callable[[Row, str], Iterator[Reply]]], ...] = (
@@ -109,6 +120,7 @@ FORMATS: tuple[tuple[Callable[[Row], bool], Callable[[Row, str], Iterator[Reply]
     (lambda row: "response" in row and "data_revision" in str(row.get("origin")), _published),
     (lambda row: "response" in row, _plain),
     (lambda row: "prediction" in row or "pred_answer" in row, _predictions),
+    (lambda row: {"result", "output", "answer"} <= row.keys(), _spatialmqa_results),
 )
 """How a row of each format is known, and its reader."""
 
@@ -149,10 +161,14 @@ def _origin(cell: str) -> Origin | None:
         return None
 
 
-def _text(value: Any, where: str) -> str:
+def _unwrapped(value: Any) -> Any:
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if isinstance(value, list | dict):
+    return value
+
+
+def _text(value: Any, where: str) -> str:
+    if isinstance(value := _unwrapped(value), list | dict):
         raise SpatialTasksError(f"{where}: the response is {value!r:.60}. Give one text for each question.")
     # Data frames store an empty reply as null or NaN, and the reply "3" as 3.0.
     if value is None or value != value:

@@ -20,14 +20,18 @@ class Matcher:
     """Holds a task's questions, which it loads only for replies that come without a Record."""
 
     def __init__(self, name: str, loaded: Task | None = None) -> None:
-        self._name, self._loaded = name, loaded
+        self.name, self._loaded = name, loaded
 
     @cached_property
     def task(self) -> Task:
-        return self._loaded or load_task(self._name)
+        return self._loaded or load_task(self.name)
 
     def asked_in(self, replies: Sequence[Reply]) -> list[Item]:
         """Return the question of each of one file's replies."""
+        if several := next((reply for reply in replies if not reply.clues.is_one_text), None):
+            raise SpatialTasksError(
+                f"{several.where}: the response is {several.text:.60}. Give one text for each question."
+            )
         found = [reply.record or self._by_id(reply) for reply in replies]
         agreed = [
             item and (reply.record or self._agrees(reply, item)) for reply, item in zip(replies, found, strict=True)
@@ -39,17 +43,24 @@ class Matcher:
         strays = [(reply, item) for reply, item, good in zip(replies, found, agreed, strict=True) if not good]
         if unknown := [reply for reply, item in strays if not item and reply.id is not None]:
             raise SpatialTasksError(
-                f"{self._name} has no question with the id {some(repr(reply.id) for reply in unknown)} (first "
+                f"{self.name} has no question with the id {some(repr(reply.id) for reply in unknown)} (first "
                 f"in {unknown[0].where}). Check --task. Its ids look like {some(list(self.task.items)[:3])}."
             )
         if all(reply.id is None for reply in replies):
             return self._by_position(replies)
-        raise self._not_ours(strays[0][0])
+        reply, item = strays[0]
+        if item and not reply.clues.words and reply.clues.gold:
+            raise SpatialTasksError(
+                f"{len(strays):,} rows have other ground truth than {self.name} has for their ids. The first is "
+                f"{reply.where}, with {reply.clues.gold!r:.40} where ours is {item.target!r}. Check --task, and that "
+                "the ids are ours."
+            )
+        raise self._not_ours(reply)
 
     def origin_of(self, reply: Reply) -> Origin:
         if reply.origin and not reply.record and reply.origin.data_revision != self.task.origin.data_revision:
             raise SpatialTasksError(
-                f"{reply.where} answers the data {reply.origin.data_revision}, and {self._name} here is "
+                f"{reply.where} answers the data {reply.origin.data_revision}, and {self.name} here is "
                 f"{self.task.origin.data_revision}. Use the run's data, or score its log or *_records.jsonl."
             )
         return reply.origin or self.task.origin
@@ -64,7 +75,7 @@ class Matcher:
         requests = self.task.requests([item])
         if rotation >= len(requests):
             raise SpatialTasksError(
-                f"{reply.where} gives rotation {rotation} of question {id_}, which {self._name} asks "
+                f"{reply.where} gives rotation {rotation} of question {id_}, which {self.name} asks "
                 f"{len(requests)} time(s). Check --task. Rotations count from 0."
             )
         return requests[rotation]
@@ -85,6 +96,8 @@ class Matcher:
             return False
         if reply.clues.images and not reply.clues.images[0].replace("/./", "/").endswith(item.media[0]):
             return False
+        if reply.clues.gold and reply.clues.task:
+            return reply.clues.gold.strip().lower() == item.target.lower()
         return not (reply.clues.gold and item.is_lettered) or letter_of(reply.clues.gold) in (None, item.gold)
 
     def _by_words(self, replies: Sequence[Reply]) -> list[Item]:
@@ -125,14 +138,14 @@ class Matcher:
                 except SpatialTasksError:
                     raise SpatialTasksError(
                         f"{reply.where} has no Record, and is not question number {reply.clues.position} of "
-                        f"{self._name}. Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
+                        f"{self.name}. Score it with the SPATIAL_TASKS_ITEMS and the data that the run had."
                     ) from None
             found.append(item)
         return found
 
     def _not_ours(self, reply: Reply) -> SpatialTasksError:
         return SpatialTasksError(
-            f"{reply.where} cannot be matched to one question of {self._name}, by its id ({reply.id}) or by its words "
+            f"{reply.where} cannot be matched to one question of {self.name}, by its id ({reply.id}) or by its words "
             f"({reply.clues.words or ''!r:.80}). Check --task. If the ids are right, keep only id and "
             "response."
         )

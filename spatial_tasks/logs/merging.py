@@ -9,6 +9,8 @@ from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin
 from spatial_tasks.scoring import is_failure
 
+NAME_THE_RUNS = "Move each run's files to a folder of its own, or name them: first=PATH first=ANOTHER_PATH second=PATH."
+
 
 class Answer(NamedTuple):
     """A reply, and the question that it was matched to."""

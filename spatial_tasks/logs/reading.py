@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 
 from spatial_tasks.errors import SpatialTasksError
@@ -27,8 +28,12 @@ _OUR_NAMES = {
 }
 
 
-def read_replies(path: Path, originals: Originals | None = None, task: str | None = None) -> list[Reply]:
-    """Read a file of any format. `task` is for rows that name none.
+class NoRepliesError(SpatialTasksError):
+    """A file is empty, as that of a job which was killed at its start may be."""
+
+
+def read_replies(path: Path, originals: Originals | None = None, *, most: int | None = None) -> list[Reply]:
+    """Read a file of any format, or only its first `most` replies.
 
     `originals` are VLMEvalKit's replies as they were before it wrote this file.
     """
@@ -38,9 +43,11 @@ def read_replies(path: Path, originals: Originals | None = None, task: str | Non
             "of replies. If it is, split it: several files form one run."
         )
     rows = file_rows(path, (ID_FIELDS, REPLY_FIELDS), of_replies=True)
-    if not (replies := [reply for where, row in rows for reply in replies_in(row, where)]):
-        raise SpatialTasksError(f"{path} holds no replies. Check that the run finished and wrote this file.")
-    task = task_in_name(path) or task
+    is_empty = path.is_file() and not path.stat().st_size
+    found = (reply for where, row in rows for reply in replies_in(row, where))
+    if is_empty or not (replies := list(islice(found, most))):
+        raise NoRepliesError(f"{path} holds no replies. Check that the run finished and wrote this file.")
+    task = task_in_name(path)
     run = run_info(path, replies[0].task or task)
     replies = [_completed(reply, path, task, run, originals or {}) for reply in replies]
     # Our VLMEvalKit adapter keeps Records beside the predictions, with the replies and settings as they first were.

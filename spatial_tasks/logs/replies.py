@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spatial_tasks.record import Details, Origin, Record
+from spatial_tasks.tabular.text import Row
 
 
 class Clues(NamedTuple):
@@ -14,6 +15,12 @@ class Clues(NamedTuple):
     images: tuple[str, ...] = ()
     position: int | None = None
     """The question's place in the task, in lmms-eval's logs."""
+    task: str | None = None
+    """The task that files of this format usually answer."""
+    row: Row = {}  # noqa: RUF012
+    """The whole row, if a host wrote it. For another benchmark, it is all that we know of the question."""
+    is_one_text: bool = True
+    """False where lmms-eval stored several replies, or the likelihood of each option."""
 
 
 class Reply(NamedTuple):

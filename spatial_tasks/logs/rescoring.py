@@ -3,37 +3,39 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import pairwise
 
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
+from spatial_tasks.logs.facets import differing, facets_of
 from spatial_tasks.logs.matching import Matcher
-from spatial_tasks.logs.merging import Answer, Merged
+from spatial_tasks.logs.merging import NAME_THE_RUNS, Answer, Merged
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin, Record
 from spatial_tasks.scoring import DAMAGED, rescored, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
-from spatial_tasks.tasks import Task, load_task
+from spatial_tasks.tasks import load_task
 
 
-def matched(replies: Sequence[Reply], task: str | None = None, loaded: Task | None = None) -> list[Answer]:
-    """Find each reply's question. `task` is the name that the user gave, and `loaded` the task if it is at hand."""
-    matcher, answers = Matcher(_task_name(replies, task), loaded), list[Answer]()
-    for _, group in groupby(replies, key=lambda reply: reply.file):
-        of_one_file = list(group)
-        answers += map(Answer, matcher.asked_in(of_one_file), of_one_file, map(matcher.origin_of, of_one_file))
-    return answers
+def matched(replies: Sequence[Reply], matcher: Matcher) -> list[Answer]:
+    """Find the question of each of one file's replies."""
+    if len(named := sorted({reply.task for reply in replies if reply.task})) > 1:
+        raise SpatialTasksError(f"{replies[0].file} holds several tasks ({some(named)}). Keep one in each file.")
+    if named and named[0] != matcher.name and replies[0].origin:
+        raise SpatialTasksError(f"The replies in {replies[0].file} are from {named[0]}, not {matcher.name}.")
+    return list(map(Answer, matcher.asked_in(replies), replies, map(matcher.origin_of, replies)))
 
 
 def scored(merged: Merged) -> list[Record]:
     """Make a run's Records, and warn of what may spoil them. It uses up `merged`, so no reply is held twice."""
     if merged.conflict:
         first, second = merged.conflict
+        remedy = f"The logs do not say which run each belongs to. {NAME_THE_RUNS}"
         raise SpatialTasksError(
             f"Question {first.item.id} has two different replies: {first.reply.where} and {second.reply.where}. "
-            "Score each run by itself, or remove one of the two."
+            + ("Remove one of the two." if first.reply.file == second.reply.file else remedy)
         )
     if merged.repeated:
         warn(f"the same reply is given twice for the id {some(merged.repeated)}. Each counts once.")
@@ -70,30 +72,14 @@ def ids_to_retry(records: Sequence[Record]) -> list[str]:
     return [id_ for id_ in task.items if not done.get(id_)]
 
 
-def _task_name(replies: Sequence[Reply], asked: str | None) -> str:
-    named = sorted({reply.task for reply in replies if reply.task})
-    if len(named) > 1:
-        raise SpatialTasksError(f"The files come from several tasks ({some(named)}). Score one task at a time.")
-    is_ours = bool(named) and (named[0] in task_names() or replies[0].record is not None)
-    if asked and is_ours and asked != named[0]:
-        raise SpatialTasksError(f"The replies are from {named[0]}, not {asked}. Leave out --task.")
-    if asked or is_ours:
-        return asked or named[0]
-    if named:
-        raise SpatialTasksError(
-            f"The replies are from {named[0]}, which is not one of our tasks. If it asks the same questions as one, "
-            "name that with --task NAME."
-        )
-    raise SpatialTasksError("The file does not say which task it answers. Name it with --task NAME.")
-
-
 def _check_origins(records: Sequence[Record]) -> None:
     if len(revisions := sorted({record.data_revision for record in records})) > 1:
         raise SpatialTasksError(f"The replies are to different data ({some(revisions)}). Score each by itself.")
     if len(settings := sorted({str(record.settings) for record in records})) > 1:
         raise SpatialTasksError(f"The replies come from different settings ({some(settings)}). Score each by itself.")
-    if len(models := {(run.model, run.checkpoint): run.model for r in records if (run := r.run) and run.model}) > 1:
-        warn(f"these files come from different models ({some(models.values())}), and are scored as one run.")
+    changes = [now for before, now in pairwise(records) if now.run != before.run]
+    if names := differing(facets_of(record, record) for record in (records[0], *changes) if record.run):
+        warn(f"these replies differ in {some(names)}, and are scored as one run.")
     if records[0].benchmark == "items":
         with offline(), suppress(SpatialTasksError):  # The task's own files need not be at hand.
             if load_task(records[0].task).origin.data_revision != revisions[0]:

@@ -58,15 +58,19 @@ def rescored(record: Record) -> Record:
     return record.model_copy(update=_outcome(record, record.response, record.benchmark, record.truncated))
 
 
-def _outcome(item: Item, reply: str, benchmark: str, truncated: bool | None) -> dict[str, Any]:
-    released = get_benchmark(benchmark).released_scores(item, reply)
+def _outcome(item: Item, reply: str, benchmark_name: str, truncated: bool | None) -> dict[str, Any]:
+    benchmark = get_benchmark(benchmark_name)
+    released, score = benchmark.released_scores(item, reply), None
     if failed := is_failure(reply):
         reply = redact(reply)  # An endpoint's error may quote the key.
         reading = Reading(None, "failed", (0, 0))
+    elif reply.strip() and (score := benchmark.given_score(item)) is not None:
+        reading = Reading(reply.strip()[:80], "marked_by_the_host", (0, 0))
     else:
         reading = read_answer(reply, item.kind, item.options, item.unit, item.question, truncated=bool(truncated))
     if failed or not reply.strip():  # Some released scorers would give credit even for these.
         released = dict.fromkeys(released, 0.0)
-    score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
-    scores = {"score": score, "official_score": released.pop("official_score", score), "other_scores": released}
+    score = grade(predicted=reading.value, gold=item.gold, grading=item.grading) if score is None else score
+    official = released.pop("official_score", score if benchmark.is_defined_here else None)
+    scores = {"score": score, "official_score": official, "other_scores": released}
     return {"response": reply, "reading": reading, "reader_version": READER_VERSION, "failed": failed, **scores}

@@ -61,6 +61,18 @@ def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
     return {name: aggregate(condition, name, contributions) for name, contributions in parts.items()}
 
 
+def question_scores(records: Sequence[Record]) -> dict[str, dict[str, float]]:
+    """Return each question's value in every score, by metric and id."""
+    scores, condition = [record.scores for record in records], records[0].condition
+    pairs = list(zip(records, scores, strict=True))
+    if not get_condition(condition).has_rotations and all(record.repeats == 1 for record in records):
+        return {name: {record.id: row[name] for record, row in pairs} for name in scores[0]}
+    folded = {
+        name: by_question(condition, name, (contribution(r, row[name]) for r, row in pairs)) for name in scores[0]
+    }
+    return {name: {id_: value for (id_, _), value in values.items()} for name, values in folded.items()}
+
+
 def aggregate(condition: str | None, metric: str, contributions: Iterable[Contribution]) -> Estimate:
     values = by_question(condition, metric, contributions)
     return estimate_mean(list(values.values()), [cluster for _, cluster in values])

@@ -18,7 +18,8 @@ def _with_reading(record: Record, judgement: Judgement | None) -> float:
 
 
 def _with_grade(record: Record, judgement: Judgement | None) -> float:
-    return (record.official_score + float(judgement.value or 0)) / 2 if judgement else record.official_score
+    by_rules = record.scores["official_score"]
+    return (by_rules + float(judgement.value or 0)) / 2 if judgement else by_rules
 
 
 def _is_open(record: Record) -> bool:

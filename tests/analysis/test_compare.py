@@ -1,9 +1,12 @@
 """`spatial-tasks compare`."""
 
+from collections import Counter
+
 import pytest
 from statsmodels.stats.multitest import multipletests
 
 from spatial_metrics.uncertainty import holm, paired_difference
+from spatial_tasks.record import Record
 from support.command import refusal
 from support.files import jsonl, read_jsonl, write
 from support.runs import FAILED, right_at, write_run
@@ -97,7 +100,7 @@ def test_failures_are_pointed_out(compare, tmp_path):
     broken = write_run(tmp_path / "broken.jsonl", "mmsi", lambda item: FAILED if item.id == "10" else item.target)
     [result] = compare(write_run(tmp_path / "whole.jsonl", "mmsi"), broken)
     assert result["lost"] == ["10"]
-    assert "1 requests of broken failed" in result["notes"][0]
+    assert "1 requests of broken failed" in result["notes"][1]
 
 
 def test_the_same_id_in_another_split_is_another_question(compare, tmp_path):
@@ -131,3 +134,107 @@ def test_an_agent_is_paired_with_the_backbone_that_it_recorded(compare, tmp_path
     trace = {"paradigm": "react", "tools": [], "steps": [{"kind": "model", "text": "B", "seconds": 1}]}
     agent = write(tmp_path / "agent.jsonl", jsonl(row | {"run": run, "trace": trace} for row in read_jsonl(plain)))
     assert compare(plain, agent)[0]["is_gain_from_agent"] == is_its_agent
+
+
+@pytest.fixture
+def suites(everything, tmp_path):
+    """Two models' folders, each with two tasks, a circular run and a blind one."""
+    for model, share in (("base", 0.2), ("tuned", 0.9)):
+        for task in ("mmsi", "mmsi_circular", "mmsi_blind", "spatialmqa"):
+            write_run(tmp_path / model / f"1_samples_{task}.jsonl", task, right_at(share), model=model)
+    return tmp_path / "base", tmp_path / "tuned"
+
+
+def pairs(results):
+    return sorted((result["task"], result["baseline"], result["run"]) for result in results)
+
+
+def test_whole_suites_are_paired_like_with_like(compare, suites, spatial_tasks):
+    on_mmsi = [
+        ("mmsi", "base", "tuned"),
+        ("mmsi", "base (blind)", "base"),
+        ("mmsi", "tuned (blind)", "tuned"),
+        ("mmsi_blind", "base (blind)", "tuned (blind)"),
+        ("mmsi_circular", "base (circular)", "tuned (circular)"),
+    ]
+    assert pairs(compare(*suites, "--task", "mmsi")) == on_mmsi
+    assert pairs(compare(*suites)) == [*on_mmsi, ("spatialmqa", "base", "tuned")]
+    assert pairs(compare(*suites, "--task", "spatial_suite")) == pairs(compare(*suites))
+    assert ("spatialmqa", "tuned", "base") in pairs(compare(suites[1], suites[1].parent))
+    assert "spatialmqa" in spatial_tasks("compare", *suites)
+
+
+def test_every_pair_can_be_tested_with_seeds_pooled(compare, tmp_path):
+    for model, seeds in {"a": [1], "b": [1], "c": [1, 2, 3]}.items():
+        for seed in seeds:
+            path = tmp_path / f"runs/{model}/{seed}.jsonl"
+            write_run(path, "spatial_demo", right_at(0.5, f"{model}{seed}"), model=model, run={"seed": seed})
+    results = compare(tmp_path / "runs", "--all-pairs")
+    assert [pair[1:] for pair in pairs(results)] == [("a", "b"), ("a", "c"), ("b", "c")]
+    assert [result["p_adjusted"] for result in results] == holm([result["p_value"] for result in results])
+    seeds = [record["score"] for path in (tmp_path / "runs/c").iterdir() for record in read_jsonl(path)]
+    assert results[1]["run_score"] == pytest.approx(sum(seeds) / 96)
+    assert "c is the mean of 3 seeds." in results[1]["notes"]
+    assert [pair[1:] for pair in pairs(compare(tmp_path / "runs/c"))] == [
+        ("c (seed 1)", f"c (seed {n})") for n in (2, 3)
+    ]
+
+
+def test_a_trial_does_not_stop_a_comparison(compare, tmp_path, caplog):
+    for name in "ab":
+        write_run(tmp_path / f"runs/{name}.jsonl", "spatial_demo")
+    write_run(tmp_path / "runs/0.jsonl", "spatial_demo", model="a", limit=8, max_new_tokens=2, run={"limit": 8})
+    assert pairs(compare(tmp_path / "runs")) == [("spatial_demo", "a", "b")]
+    assert "left out a (max_new_tokens 2) on spatial_demo, as a trial" in caplog.text
+
+
+def test_a_gain_below_the_best_constant_is_pointed_out(compare, spatial_tasks, tmp_path):
+    guessers = [write_run(tmp_path / f"{n}.jsonl", "mmsi", right_at(n / 10), size=500) for n in (1, 2, 9)]
+    below, above = compare(*guessers)
+    assert below["p_adjusted"] < 0.05 and below["run_score"] < below["best_constant"] < above["run_score"]
+    assert ["Neither run beats the best constant" in " ".join(one["notes"]) for one in (below, above)] == [True, False]
+    assert "points, but neither beats the best constant answer." in spatial_tasks("compare", *guessers[:2])
+
+
+def test_a_winner_that_the_authors_scorer_reverses_is_pointed_out(compare, tmp_path):
+    plain = write_run(tmp_path / "plain.jsonl", "spatialscore_hard", right_at(0.6), size=200)
+    tagged = write_run(
+        tmp_path / "tagged.jsonl",
+        "spatialscore_hard",
+        lambda i: f"<answer>{i.target}</answer>" if i.options else f"Step 99 gives {i.target}",
+        size=200,
+    )
+    [result] = compare(plain, tagged)
+    assert result["difference"] > 0 and "By paper_score the order is reversed" in result["notes"][-1]
+
+
+def test_each_question_is_visited_as_often_however_many_categories_there_are(compare, tmp_path, monkeypatch):
+    record = read_jsonl(write_run(tmp_path / "one.jsonl", "spatial_demo", limit=1))[0] | {"benchmark": "items"}
+    visits = Counter()
+
+    def counting(self, name):
+        visits[size] += name == "categories"
+        return object.__getattribute__(self, name)
+
+    monkeypatch.setattr(Record, "__getattribute__", counting, raising=False)
+    for size in (50, 200):
+        rows = [record | {"id": str(n), "categories": {"room": str(n)}, "task_size": size} for n in range(size)]
+        path = write(tmp_path / f"{size}.jsonl", jsonl(rows))
+        assert len(compare(path, path)[0]["breakdowns"]["room"]) == size
+    assert 0 < visits[200] <= 4.1 * visits[50]
+
+
+def test_the_judged_score_of_a_run_with_nothing_to_judge_is_its_score(compare, tmp_path):
+    runs = write_run(tmp_path / "a.jsonl", "spatial_demo"), write_run(tmp_path / "b.jsonl", "spatial_demo")
+    assert compare(*runs, "--metric", "judged_score")[0]["run_score"] == 1
+    unread = write_run(tmp_path / "c.jsonl", "spatial_demo", right_at(0.5))
+    assert "has no judged_score" in refusal(compare, runs[0], unread, "--metric", "judged_score")
+
+
+def test_terminal_escapes_in_a_categorys_name_stay_text(spatial_tasks, tmp_path):
+    name = "\x1b]0;title\x07[bold]room"
+    for path in (write_run(tmp_path / f"runs/{model}.jsonl", "spatial_demo") for model in "ab"):
+        write(path, jsonl(row | {"benchmark": "items", "categories": {name: name}} for row in read_jsonl(path)))
+    for command in (["score"], ["compare"], ["table", "--by-category"]):
+        printed = spatial_tasks(*command, tmp_path / "runs")
+        assert "[bold]room" in printed and not {"\x1b", "\x07"} & set(printed)

@@ -1,4 +1,4 @@
-"""`spatial-tasks report`: the page in a real browser, and the tables."""
+"""`spatial-tasks report`: its tables, and its images."""
 
 import csv
 import io
@@ -10,14 +10,10 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from spatial_tasks.analysis.tables import Table, as_latex, latex_text
+from spatial_tasks.analysis.tables import Table, as_latex, interval, latex_text
 from support.command import refusal
 from support.files import jsonl, read_jsonl, write
-from support.runs import FAILED, right_at, write_run
-
-HOSTILE = (
-    "=cmd|'x'!A0 </script><img src=x onerror=alert(1)> [a](javascript:x) \\input{x} 100% & $_# | **b** {{7*7}}\n\x1b[2J"
-)
+from support.runs import FAILED, HOSTILE, right_at, write_run
 
 
 @pytest.fixture
@@ -32,53 +28,6 @@ def runs(everything, tmp_path):
         write_run(tmp_path / "blind.jsonl", "mmsi_blind", lambda item: "B", model="second"),
         write_run(tmp_path / "circular.jsonl", "mmsi_circular", lambda item: "A", model="second"),
     ]
-
-
-def test_the_page(runs, spatial_tasks, browse, tmp_path):
-    assert "Wrote" in spatial_tasks("report", *runs, "--output", tmp_path / "report.html")
-    page = browse(tmp_path / "report.html")
-    assert page.locator("h3").all_inner_texts()[:7] == [
-        *("Leaderboard", "Score by category", "Score by difficulty", "Paired differences", "Gain from vision"),
-        *("Option bias", "Circular consistency"),
-    ]
-    assert "Model-labelled by wise" in page.locator(".errors").inner_text()
-    board = page.locator(".leaderboard tbody tr:visible")
-    shown = board.all_inner_texts()
-    assert [any(row.startswith(name) for row in shown) for name in ("Human", "Chance", "Gemini-3-pro")] == [True] * 3
-    page.check(".show-all")
-    assert board.count() > 45 > len(shown)
-    track, dot = (page.locator(f"tr.human {part}").bounding_box() for part in (".track", ".dot"))
-    assert (dot["x"] + dot["width"] / 2 - track["x"]) / track["width"] == pytest.approx(0.972, abs=0.01)
-
-    def found(**filters):
-        for name, value in filters.items():
-            (page.fill if name == "search" else page.select_option)(f"[name={name}]", value)
-        return sorted(text.split()[1].partition("category")[0] for text in page.locator(".card h4").all_text_contents())
-
-    assert len(found()) == 11
-    assert found(outcome="failed") == ["1"]
-    assert found(outcome="", error="grounding") == ["3"]
-    assert found(error="", category="category: MSR") == ["10"]
-    assert found(category="", run="second (blind)", outcome="right") == ["1", "5", "9"]
-    assert found(run="", outcome="", search="onerror") == ["0"]
-    reply = page.locator(".reply").first
-    assert reply.text_content() == f"😀😀 {HOSTILE}\nFinal answer: A".replace("\x1b", "\ufffd")
-    assert reply.locator("mark").inner_text() == "A"
-    assert "Where is thing 0?" in page.locator(".card .prompt").first.inner_text()
-    assert page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)") == [56, 56]
-    assert found(search="nothing like it") == []
-
-
-def test_pages_of_questions_and_several_tasks(everything, spatial_tasks, browse, tmp_path):
-    runs = [write_run(tmp_path / f"{task}.jsonl", task) for task in ("spatialscore", "spatialmqa", "sibench")]
-    spatial_tasks("report", *runs, "-o", tmp_path / "report.html")
-    page = browse(tmp_path / "report.html")
-    assert page.locator("h2").all_inner_texts() == ["spatialscore", "spatialmqa", "sibench"]
-    first = page.locator(".browser").first
-    first.locator("[name=next]").click()
-    assert (first.locator("output").inner_text(), first.locator(".card").count()) == ("21 to 30 of 30", 10)
-    first.locator("[name=search]").fill("0")
-    assert (first.locator("img").count(), first.locator(".pictures small").inner_text()) == (8, "8 of 32 images")
 
 
 def test_images_that_are_absent_or_over_budget_are_named_and_never_fetched(
@@ -107,13 +56,11 @@ def exported(runs, spatial_tasks, tmp_path):
 
 def test_markdown_keeps_model_text_as_text(exported):
     html = MarkdownIt("commonmark").enable("table").render(exported("a.md", "leaderboard", "items"))
-    assert html.count("<table>") == 2
-    assert html.count("<td") == 10 * html.partition("mmsi: replies")[2].count("<tr>") - 10 + 10 * (
-        html.partition("mmsi: replies")[0].count("<tr>") - 1
-    )
+    tables = html.split("<table>")[1:]
+    assert [table.count("<td") / (table.count("<tr>") - 1) for table in tables] == [11, 11, 10]
     assert not [tag for tag in ("<img", "<a ", "<strong", "<script", "</script", "\x1b") if tag in html]
     assert "\\input{x} 100% &amp; $_# | **b**" in html
-    assert exported("all.md").count("\n## ") == 8
+    assert exported("all.md").count("\n## ") == 9
 
 
 def test_latex_keeps_model_text_as_text(exported):
@@ -122,7 +69,7 @@ def test_latex_keeps_model_text_as_text(exported):
     )
     assert "\\input" not in exported("a.tex", "items")
     lines = exported("b.tex", "leaderboard").splitlines()
-    assert {line.replace("\\&", "").count("&") for line in lines if line.endswith("\\\\")} == {9}
+    assert {line.replace("\\&", "").count("&") for line in lines if line.endswith("\\\\")} == {10}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -153,7 +100,22 @@ def test_csv_keeps_model_text_as_text_and_numbers_as_numbers(exported):
         float(rows[-1]["Score"]) - float(rows[-1]["Baseline"]), abs=0.02
     )
     assert rows[-1]["95% interval"].startswith("'-")
-    assert next(csv.DictReader(io.StringIO(exported("b.csv"))))["official_score"] == "97.20"
+    human = next(row for row in csv.DictReader(io.StringIO(exported("b.csv"))) if row["Model"] == "Human")
+    assert (human["score"], human["official_score"]) == ("", "97.20")
+
+
+def test_each_metric_has_its_own_interval_and_best_constant(real_data, spatial_tasks, tmp_path):
+    runs = [
+        write_run(tmp_path / "hard.jsonl", "spatialscore_hard", lambda item: "(B)" if item.options else "2 meters"),
+        write_run(tmp_path / "mqa.jsonl", "spatialmqa", lambda item: "left of"),
+    ]
+    summary = spatial_tasks("report", *runs, "-o", tmp_path / "all.csv", "--json")["runs"][0]
+    rows = list(csv.DictReader((tmp_path / "all.csv").read_text("utf-8-sig").splitlines()))
+    for metric in ("official_score", "paper_score"):
+        assert rows[0][f"{metric}, 95% interval"] == interval(summary[f"{metric}_ci95"])
+    assert summary["official_score_ci95"] != summary["paper_score_ci95"]
+    constant = next(row for row in rows if row["Model"] == "Best constant")
+    assert [round(float(constant[metric]), 1) for metric in ("score", "paper_score")] == [46.2, 48.5]
 
 
 def test_bad_requests_are_named(exported, runs, spatial_tasks, tmp_path):

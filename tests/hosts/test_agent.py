@@ -169,9 +169,9 @@ def test_two_processes_then_compare_and_report(motions, lmms_eval, endpoint, spa
     assert re.search(r"1.0 tool calls \(0.0 failed\), in [\d.]+ s", printed)
 
     spatial_tasks("report", tmp_path / "out", "-o", tmp_path / "report.html")
-    page = browse(tmp_path / "report.html")
+    page = browse(tmp_path / "report.html", "#task=motions&view=questions")
     page.fill("[name=search]", "flow11")
-    page.click("text=Trace: 2 model calls, 1 tool calls")
+    page.click("text=Trace: 2 model calls, 1 tool call")
     assert '"mean_flow_px": [11.0, 0.0]' in page.locator(".trace").inner_text()
 
 

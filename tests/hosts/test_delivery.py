@@ -2,6 +2,7 @@
 
 import base64
 import multiprocessing
+import shutil
 import textwrap
 
 import numpy as np
@@ -13,6 +14,7 @@ import support.host
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.data.images import decode_image
 from spatial_tasks.hosts.lmms import patches
+from spatial_tasks.hosts.lmms.identity import weights_digest
 from spatial_tasks.tasks import load_task
 from support.files import encoded, jsonl, picture, write
 from support.host import ask, evaluate, simple_wrapper, varied
@@ -231,3 +233,17 @@ def test_someones_wrapper_with_a_backbone_of_its_own_is_not_taken_for_the_agent(
     wrapper = simple_wrapper(lambda openers: [str(len(opener())) for opener in openers])
     wrapper.backbone = object()
     assert evaluate(["spatial_demo"], wrapper, limit=2)["spatial_tasks"]["spatial_demo"]["n"] == 2
+
+
+def test_records_tell_weights_at_one_path_apart_and_copies_alike(annotations, qwen, tmp_path):
+    def recorded(folder):
+        output = evaluate(["spatialmqa_blind"], "spatial_hf", f"pretrained={folder}", device="cpu", limit=1)
+        return output["samples"]["spatialmqa_blind"][0]["record"]["run"]
+
+    first, copy = recorded(qwen), shutil.copytree(qwen, tmp_path / "copy")
+    assert (first["limit"], len(first["weights"])) == (1, 8)
+    assert weights_digest({"pretrained": str(copy)}) == first["weights"]
+    [file] = copy.glob("*.safetensors")
+    data = file.read_bytes()
+    file.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
+    assert weights_digest({"pretrained": str(copy)}) not in (None, first["weights"])

@@ -251,7 +251,7 @@ def test_failed_and_missing_questions_are_asked_again(
     first = logged_run("first.jsonl", task, limit=9 * rotations - rotations // 2)
     assert f"{task} is incomplete: some requests failed" in caplog.text
     retry = first.with_name("retry.txt")
-    assert not spatial_tasks("score", first, "--retry", retry, "--json")["complete"]
+    assert spatial_tasks("score", first, "--retry", retry, "--json")["failed"]
     assert retry.read_text().split() == [order[2], *order[9 if rotations == 1 else 8 :]]
 
     monkeypatch.setenv("SPATIAL_TASKS_ITEMS", str(retry))
@@ -260,7 +260,7 @@ def test_failed_and_missing_questions_are_asked_again(
     assert len(endpoint.asked) == rotations * len(retry.read_text().split())
     for files in ((first, second), (second, first)):
         summary = spatial_tasks("score", *files, "--retry", retry, "--json")
-        assert (summary["complete"], summary["n"], summary["score"], retry.read_text()) == (True, 11, 1, "")
+        assert (summary["failed"], summary["n"], summary["score"], retry.read_text()) == (0, 11, 1, "")
 
 
 def test_the_shards_of_a_job_array_add_up_to_one_run(everything, endpoint, logged_run, spatial_tasks, choose_items):

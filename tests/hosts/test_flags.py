@@ -111,7 +111,11 @@ def test_repeats_are_averaged(everything, lmms_eval, endpoint, spatial_tasks, tm
     assert done.returncode == 0, done.output
     metrics, summary = results_in(tmp_path / "out")[name], spatial_tasks("score", tmp_path / "out", "--json")
     assert [metrics["score,none"], summary["score"], summary["unread"]] == pytest.approx([1 / 3, 1 / 3, 2 / 3])
-    assert (summary["complete"], summary["n"]) == (True, {"spatialmqa_blind": 4, "mmsi_circular": 11}[name])
+    assert (summary["missing"], summary["failed"], summary["n"]) == (
+        0,
+        0,
+        {"spatialmqa_blind": 4, "mmsi_circular": 11}[name],
+    )
     spatial_tasks("publish", tmp_path / "out", "--repo", "me/results", "--dry-run", "--output", tmp_path / "rows")
     [rows] = tmp_path.rglob("items.parquet")
     assert spatial_tasks("score", rows, "--json")["score"] == pytest.approx(1 / 3)

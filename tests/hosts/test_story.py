@@ -48,13 +48,14 @@ def test_two_models_and_a_blind_run(endpoint, lmms_eval, in_vlmeval, writable_hu
     assert (vision["is_gain_from_vision"], vision["difference"]) == (True, better["difference"])
 
     command("report", "outputs", "keen", "--output", "report.html")
-    page = browse(tmp_path / "report.html")
-    assert page.locator(".leaderboard tr.ours td:first-child").all_inner_texts() == [
+    page = browse(tmp_path / "report.html", "#task=spatial_demo")
+    assert page.locator(".leaderboard tr.ours th").all_inner_texts() == [
         "org/keen",
         "dull",
         "org/keen (blind)",
     ]
     assert "org/keen against org/keen (blind)" in page.locator(".vision").inner_text()
+    page = browse(tmp_path / "report.html", "#task=spatial_demo&view=questions")
     assert page.locator(".card").first.locator("img").count() >= 1
 
     model_repo = writable_hub.repos["models", "org/keen"] = Repo()

@@ -104,7 +104,7 @@ def test_failures_are_counted_named_and_asked_again_and_no_key_is_kept(
     assert vlmeval("--data", "spatialscore_hard").returncode == 0
     assert [len(asked.images) for asked in endpoint.asked] == [2, 2]
     summary = spatial_tasks("score", tmp_path / "out/m/m_spatialscore_hard.xlsx", "--json")
-    assert (summary["complete"], summary["score"]) == (True, 0.3)
+    assert (summary["missing"], summary["failed"], summary["score"]) == (0, 0, 0.3)
 
 
 def test_api_mode_scores_in_another_process(everything, vlmeval, endpoint, tmp_path, monkeypatch):

@@ -177,17 +177,17 @@ def test_a_folder_is_sorted_into_runs(everything, spatial_tasks, tmp_path, choos
     write_run(tmp_path / "out/b/1_samples_spatialmqa.jsonl", "spatialmqa", model="b")
     write(tmp_path / "out/b/1_samples_vsibench.jsonl", b'{"doc_id": 0, "filtered_resps": ["3"]}')
     printed = spatial_tasks("score", tmp_path / "out")
-    assert "a on mmsi" in printed and "11 of 11" in printed and "b on spatialmqa" in printed
+    assert "a on mmsi" in printed and "11 of 1,000" in printed and "b on spatialmqa" in printed
     assert "1_samples_vsibench.jsonl" in caplog.text
     assert "there are 2: mmsi by a, spatialmqa by b" in refusal(spatial_tasks, "score", tmp_path / "out", "--json")
-    assert spatial_tasks("score", tmp_path / "out", "--task", "mmsi", "--json")["complete"]
+    assert spatial_tasks("score", tmp_path / "out", "--task", "mmsi", "--json")["missing"] == 0
     assert "There is no log of sibench" in refusal(spatial_tasks, "score", tmp_path / "out", "--task", "sibench")
 
 
 def test_tables_in_a_folder_keep_the_task_and_model_of_their_names(everything, spatial_tasks, tmp_path, caplog):
     for name, id_ in [("a_spatialmqa.tsv", 0), ("b_spatialmqa.csv", 1), ("a_spatialmqa_blind.csv", 2)]:
         write(tmp_path / "out" / name, f"id,response\n{id_},behind\n".encode())
-    assert "there are 2: spatialmqa by a_spatialmqa, spatialmqa by b_spatialmqa." in refusal(
+    assert "there are 2: spatialmqa by a, spatialmqa by b." in refusal(
         spatial_tasks, "score", tmp_path / "out", "--task", "spatialmqa", "--json"
     )
     assert spatial_tasks("score", tmp_path / "out", "--task", "spatialmqa_blind", "--json")["n"] == 1
@@ -199,13 +199,13 @@ def test_a_trial_with_other_replies_and_another_checkpoint_are_runs_of_their_own
     write_run(tmp_path / "out/1_samples_mmsi.jsonl", "mmsi", lambda _: "Hm", model="m", limit=2)
     write_run(tmp_path / "out/2_samples_mmsi.jsonl", "mmsi", model="m")
     runs = spatial_tasks("report", tmp_path / "out", "-o", tmp_path / "a.md", "--json")["runs"]
-    assert [(run["name"], run["n"], run["score"]) for run in runs] == [("m #1", 11, 1), ("m #2", 2, 0)]
+    assert [(run["name"], run["n"], run["score"]) for run in runs] == [("m", 11, 1), ("m (2 questions)", 2, 0)]
     one, two = (from_lmms({"model_args": f"model=/{folder}/qwen"}, None) for folder in ("sft", "dpo"))
     assert one.model == two.model and one != two
 
 
 def test_the_nearest_published_scores_are_on_the_papers_metric(everything, spatial_tasks, tmp_path):
-    run = write_run(tmp_path / "m.jsonl", "spatialscore_hard", lambda item: "(B)")
+    run = write_run(tmp_path / "m.jsonl", "spatialscore_hard", lambda item: "(B)", size=1400)
     found = spatial_tasks("score", run, "--json")["published"]
     assert found["metric"] == "paper_score"
     assert [(entry["model"], entry["score"]) for entry in found["nearest"]][1:3] == [
@@ -213,6 +213,15 @@ def test_the_nearest_published_scores_are_on_the_papers_metric(everything, spati
         ("Claude-3.5-Haiku", 0.3),
     ]
     assert "> this run" in spatial_tasks("score", run)
+
+
+@pytest.mark.parametrize("options", [{}, {"size": 5025, "limit": 97}])
+def test_a_part_of_a_benchmark_is_partial_and_not_ranked(everything, spatial_tasks, tmp_path, options):
+    """Whether the run stopped early, or its file of questions was short."""
+    run = write_run(tmp_path / "m.jsonl", "spatialscore", **options)
+    summary, printed = spatial_tasks("score", run, "--json"), spatial_tasks("score", run)
+    assert (summary["complete"], summary["expected"], summary["published"]["nearest"]) == (False, 5025, [])
+    assert f"{summary['n']} of 5,025 questions" in printed and "Partial run" in printed and "this run" not in printed
 
 
 def test_shipped_scores_are_the_verified_ones():

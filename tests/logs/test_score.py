@@ -155,6 +155,13 @@ def test_an_empty_reply_earns_nothing_and_other_credit_for_no_answer_is_pointed_
     assert (note in summary["notes"], summary["truncated"]) == (bool(credit), None)
 
 
+def test_a_large_gap_to_the_authors_scorer_is_explained(command):
+    [note] = [n for n in command(jsonl([{"id": 10, "response": "<answer>B</answer>"}]))["notes"] if "points" in n]
+    assert note.startswith("paper_score is 100.0 points below score. The released scorer gives less to 1 reply")
+    assert "such as '<answer>B</answer>' (id 10)" in note
+    assert not [note for note in command(jsonl(ROWS[:1]))["notes"] if "points" in note]
+
+
 def test_a_circular_table_by_rotation_or_by_the_authors_key(command, everything):
     by_column = [{"id": 0, "rotation": k, "response": letter} for k, letter in enumerate("ADCB")]
     by_key = [{"id": 1 + k * 1_000_000, "response": letter} for k, letter in enumerate("BAD")]

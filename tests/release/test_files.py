@@ -22,6 +22,11 @@ def under_old_names(output, version):
     return output
 
 
+def is_of_a_short_copy(output):
+    """A run on a copy of the data that lacks questions is partial. 0.1.0 called it complete, and ranked it."""
+    return "expected" in output and output["expected"] > output["n"] + output["missing"]
+
+
 def assert_kept(old, new):
     assert {path: new.get(path, "absent") for path in old} == pytest.approx(old)
 
@@ -37,10 +42,14 @@ def repeat(version, stored, spatial_tasks, monkeypatch):
             monkeypatch.setenv(name, value)
         output = spatial_tasks(*line.split(), "--json")
         assert isinstance(output, dict | list), output
-        keys = shapes.keys(output)
-        for place, old in call["keys"].items():
+        keys, values, places = shapes.keys(output), call["values"], call["keys"]
+        if is_of_a_short_copy(output):
+            assert not (output["published"] and output["published"]["nearest"])
+            values = values | {"complete": False}
+            places = {place: old for place, old in places.items() if place != "published/nearest/*"}
+        for place, old in places.items():
             assert set(old) <= set(keys.get(place, ())), place
-        assert_kept(call["values"], shapes.values(under_old_names(output, version)))
+        assert_kept(values, shapes.values(under_old_names(output, version)))
 
     return run
 

@@ -1,6 +1,7 @@
 """Files of replies, made without a host."""
 
 import hashlib
+from itertools import cycle
 
 from spatial_tasks.logs.saving import write_records
 from spatial_tasks.record import RunInfo
@@ -8,16 +9,31 @@ from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task
 
 FAILED = "[LMMS_EVAL_REQUEST_FAILED after 5 retries] timeout"
+HOSTILE = (
+    "=cmd|'x'!A0 </script><img src=x onerror=alert(1)> [a](javascript:x) \\input{x} 100% & $_# | **b** {{7*7}}\n\x1b[2J"
+)
 
 
-def right_at(share):
+def right_at(share, salt=""):
     """Right on about that share of the questions, and a higher share takes in every question of a lower one."""
-    return lambda item: item.target if hashlib.sha256(item.id.encode()).digest()[0] < 256 * share else "No idea."
+
+    def reply(item):
+        return item.target if hashlib.sha256(f"{salt}{item.id}".encode()).digest()[0] < 256 * share else "No idea."
+
+    return reply
 
 
-def write_run(path, task, reply=lambda item: item.target, *, model=None, limit=None, **generation):
+def write_run(
+    path, task, reply=lambda item: item.target, *, model=None, limit=None, ids=None, size=None, run=None, **generation
+):
+    """`limit` and `ids` choose questions, `size` repeats them until there are that many, and `run` is recorded."""
     task = load_task(task)
-    run = RunInfo(model=model or path.stem, host="lmms-eval", generation=generation)
-    items = task.requests(list(task.items.values())[:limit])
-    write_records([score_reply(i, reply(i), task.origin, prompt=task.prompt(i).text, run=run) for i in items], path)
+    items, origin = list(task.items.values()), task.origin
+    if size:
+        copies = zip(range(size), cycle(items))
+        items = [item.model_copy(update={"id": str(n), "cluster": str(n)}) for n, item in copies]
+        origin = origin.model_copy(update={"task_size": size})
+    info = RunInfo(**{"model": model or path.stem, "host": "lmms-eval", "generation": generation} | (run or {}))
+    requests = task.requests([item for item in items if ids is None or item.id in ids][:limit])
+    write_records([score_reply(i, reply(i), origin, prompt=task.prompt(i).text, run=info) for i in requests], path)
     return path

@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +15,9 @@ import pyarrow.parquet as pq
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.shortfalls import why_void
 from spatial_tasks.analysis.summary import Summary, summarise
-from spatial_tasks.catalog.specs import get_spec, task_names
+from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.data.video import Sampling
-from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.runs import Run
 from spatial_tasks.record import Origin, Record, RunInfo
@@ -84,9 +86,29 @@ class Publication:
         return json.dumps(run.model_dump() | details)
 
 
-def publication(run: Run, model: str | None) -> Publication:
-    if not (model := model_name(model or run.model or "")):
-        raise SpatialTasksError("The files do not say which model gave these replies. Name it with --model NAME.")
+def publications(runs: Sequence[Run], model: str | None, model_repo: str | None) -> list[Publication]:
+    """Prepare every run, so that nothing is sent unless all can be. `model_repo` is that of a pull request."""
+    if not get_benchmark(runs[0].first.benchmark).is_defined_here:
+        raise SpatialTasksError(f"{runs[0].first.task} is not one of our tasks, so we have no score of it to publish.")
+    if (model or model_repo) and len(labels := dict.fromkeys(run.source.label for run in runs)) > 1:
+        raise SpatialTasksError(
+            f"{'--model' if model else '--pull-request'} is for one model, and there are {len(labels)}: "
+            f"{some(labels)}. Give one model's folder."
+        )
+    tasks = Counter(run.first.task for run in runs)
+    if model_repo and (repeated := [task for task, count in tasks.items() if count > 1]):
+        raise SpatialTasksError(
+            f"A model's card holds one score for each task, and there are several runs of {some(repeated)}. Publish "
+            "them without --pull-request, and then give it with one run's folder."
+        )
+    return [_publication(run, model or run.source.given or run.source.model or model_repo) for run in runs]
+
+
+def _publication(run: Run, model: str | None) -> Publication:
+    if not (model := model_name(model or "")):
+        raise SpatialTasksError(
+            f"{run.source.files[0]} does not say which model gave its replies. Name it with --model NAME."
+        )
     if reason := why_void(run.records):
         raise SpatialTasksError(f"There is no result to publish: {reason}")
     summary = summarise(run.records)
@@ -103,9 +125,6 @@ def publication(run: Run, model: str | None) -> Publication:
 def published_name(run: Run, summary: Summary) -> str:
     """Return the task's name, with an ending for each way in which the run is partial or not the authors'."""
     first = run.first
-    spec = get_spec(first.task) if first.task in task_names() else None
-    is_short = bool(spec and spec.rows and not spec.rows_inferred and first.task_size != spec.rows)
-    is_short |= bool(spec and spec.rows_inferred and first.task_size < 0.99 * spec.rows)
     frames = first.settings.get("frames", Sampling.frames)
     arguments = first.run.generation if first.run else {}
     added = {*first.settings, *(_ADDS_TEXT[name] for name in arguments if name in _ADDS_TEXT)}
@@ -115,7 +134,7 @@ def published_name(run: Run, summary: Summary) -> str:
         "_timestamps": first.settings.get("timestamps"),
         **{f"_{name}": name in added for name in ADDED_TEXTS},
         "_unverified": first.data_revision.startswith("unverified"),
-        "_partial": is_short or not summary.complete,
+        "_partial": not summary.complete,
     }
     return first.task + "".join(ending for ending, applies in endings.items() if applies)
 

@@ -7,153 +7,138 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from spatial_metrics.baselines import chance
 from spatial_tasks.analysis.comparison import Comparison, adjusted, compare_pair, is_blind_twin
-from spatial_tasks.analysis.judge.error_types import ErrorTypes, error_types
-from spatial_tasks.analysis.published import comparable_metric, published
-from spatial_tasks.analysis.summary import Scores, Summary, summarise
+from spatial_tasks.analysis.entries import Entry, entries_of
+from spatial_tasks.analysis.published import Published, comparable_metric, published
+from spatial_tasks.analysis.scored_run import ScoredRun
+from spatial_tasks.analysis.standings import Column, Standings, by_category, column_of, grouped_by_scale, leader
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.logs.runs import Run
-from spatial_tasks.record import Record
+
+_MOST_OPTIONS = 12
 
 
-class Place(NamedTuple):
-    """A line of the leaderboard."""
-
-    name: str
-    kind: str
-    """One of run, published, human and baseline."""
-    value: float
-    summary: Summary | None = None
-    note: str = ""
+class Paired(NamedTuple):
+    result: Comparison
+    baseline: Entry
+    other: Entry
+    intersects: bool
+    """Whether it leaves out questions that one of the two did not answer."""
 
 
-@dataclass(frozen=True)
-class Section:
+@dataclass(frozen=True, eq=False)
+class Board:
+    """The entries of a task that can be ranked together. A circular task's are a board of their own."""
+
     task: str
-    runs: list[Run]
+    entries: list[Entry]
 
     @cached_property
-    def summaries(self) -> dict[Run, Summary]:
-        return {run: summarise(run.records) for run in self.runs}
+    def column(self) -> Column:
+        """By `score`, the best first."""
+        cells = column_of(self.entries, "score")
+        return dict(sorted(cells.items(), key=lambda row: (not row[1].is_ranked, -row[1].mean)))
 
     @cached_property
-    def metric(self) -> str:
-        """The leaderboard's metric. Beside published scores, it is the one that is made as they were."""
-        if not published(self.task):
-            return "score"
-        return comparable_metric(set.intersection(*(set(summary.scores) for summary in self.summaries.values())))
+    def ranked(self) -> list[Entry]:
+        return [cell.entry for cell in self.column.values() if cell.entry]
+
+    @property
+    def best(self) -> Entry:
+        """The leader, on whose questions the baselines are worked out."""
+        return self.column[str(leader(self.column))].entry or self.entries[0]
+
+    @property
+    def baselines(self) -> dict[str, float]:
+        return self.best.runs[0].summary.baselines
 
     @cached_property
-    def leaderboard(self) -> list[Place]:
-        places = [
-            Place(run.name, "run", summary.means[self.metric], summary, "" if summary.complete else "incomplete")
-            for run, summary in self.summaries.items()
-        ]
-        conditions = dict.fromkeys(run.first.condition for run in self.runs)
-        for condition in {None: None} | conditions:
-            for entry in published(f"{self.task}_{condition}" if condition else self.task):
-                if entry.role in _KINDS:
-                    name = f"{entry.model} ({condition})" if condition else entry.model
-                    places.append(Place(name, _KINDS[entry.role], entry.score, note=entry.note))
-        ending = f" ({scale})" if (scale := _scale(self.reference)) else ""
-        places += [
-            Place(name.replace("_", " ").capitalize() + ending, "baseline", value)
-            for name, value in self.summaries[self.reference].baselines.items()
-        ]
-        return sorted(places, key=lambda place: -place.value)
+    def their_metric(self) -> str:
+        """The metric that is made as published scores are."""
+        return comparable_metric(set.intersection(*(set(entry.metrics) for entry in self.entries)))
 
     @cached_property
-    def reference(self) -> Run:
-        """The run whose questions the baselines are worked out on."""
-        return max(self.runs, key=lambda run: (not _scale(run), self.summaries[run].n))
+    def published(self) -> list[Published]:
+        return [entry for entry in published(self.task) if entry.role != "chance"]
 
     @cached_property
     def sources(self) -> list[str]:
-        tasks = dict.fromkeys([self.task, *(run.first.task for run in self.runs)])
-        return list(dict.fromkeys(entry.source for task in tasks for entry in published(task)))
+        return list(dict.fromkeys(entry.source for entry in self.published))
 
     @cached_property
-    def breakdowns(self) -> dict[str, list[str]]:
-        found: dict[str, dict[str, None]] = defaultdict(dict)
-        for run in (self.reference, *self.runs):
-            for name, categories in self.summaries[run].breakdowns.items():
-                found[name] |= dict.fromkeys(categories)
-        return {name: list(categories) for name, categories in found.items() if categories}
+    def by_their_metric(self) -> Column:
+        return column_of(self.entries, self.their_metric)
 
-    def scores_in(self, run: Run, breakdown: str, category: str) -> Scores | None:
-        return self.summaries[run].breakdowns.get(breakdown, {}).get(category)
+    @cached_property
+    def breakdowns(self) -> dict[str, Standings]:
+        names = dict.fromkeys(name for entry in self.ranked for name, found in entry.breakdowns.items() if found)
+        return {name: by_category(self.entries, "score", name) for name in names}
 
     def chance_in(self, breakdown: str, category: str) -> float | None:
-        records = [record for record in self.reference.records if record.categories.get(breakdown) == category]
-        return chance(records) if records and not _scale(self.reference) else None
+        ids = self.best.breakdowns.get(breakdown, {}).get(category)
+        return self.best.chance(ids) if ids else None
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
-        """Each later sighted run against the first on its scale."""
-        scales: dict[str | None, list[Run]] = {None: []}
-        for run in (run for run in self.runs if run.condition.shows_pictures):
-            scales.setdefault(_scale(run), []).append(run)
-        return _compared([(runs[0], other) for runs in scales.values() for other in runs[1:]])
+    def comparisons(self) -> list[Paired]:
+        """The leader against each other entry. Those that are ranked get the tests that decide what is bold."""
+        others = [cell for cell in self.column.values() if cell.entry is not self.best]
+        groups = ([c.entry for c in others if c.entry and c.is_ranked == is_ranked] for is_ranked in (True, False))
+        return [paired for group in groups for paired in _compared([(entry, self.best) for entry in group])]
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    task: str
+    runs: list[ScoredRun]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return entries_of(self.runs)[0]
+
+    @cached_property
+    def boards(self) -> list[Board]:
+        return [Board(task, entries) for task, entries in grouped_by_scale(self.entries).items()]
 
     @cached_property
     def notes(self) -> dict[str, list[str]]:
         """Each run's notes. Those that all runs share come once, under an empty name."""
-        notes = {run.name: summary.notes for run, summary in self.summaries.items()}
+        notes = {run.name: run.summary.notes for run in self.runs}
         common = [note for note in notes[self.runs[0].name] if all(note in other for other in notes.values())]
         return {"": common} | {name: [note for note in own if note not in common] for name, own in notes.items()}
 
     @cached_property
-    def vision(self) -> list[Comparison]:
-        return _compared([(blind, run) for blind in self.runs for run in self.runs if is_blind_twin(blind, run)])
+    def vision(self) -> list[Paired]:
+        pairs = [(one, two) for one in self.entries for two in self.entries if is_blind_twin(one.source, two.source)]
+        same = {one for one, two in pairs if one.source.label == two.source.label}
+        return _compared([(one, two) for one, two in pairs if one not in same or one.source.label == two.source.label])
 
     @cached_property
     def option_bias(self) -> dict[str, dict[str, float]]:
         """How often each option is the gold, and how often each run picks it."""
-        asked: dict[str, list[tuple[object, Record]]] = {"Gold": [(r.gold, r) for r in self.reference.records]}
-        asked |= {run.name: [(r.reading.value, r) for r in run.records] for run in self.runs}
-        counts = {
-            name: Counter(str(value) for value, r in pairs if r.options and value) for name, pairs in asked.items()
-        }
+        golds = Counter(str(one.gold) for one in self.boards[0].best.questions.values() if one.options)
+        counts = {"Gold": golds} | {run.name: run.picks for run in self.runs}
         labels = sorted({label for count in counts.values() for label in count})
-        if len(labels) > _MOST_OPTIONS:  # Options that are their own labels, and differ from question to question.
+        if not golds or len(labels) > _MOST_OPTIONS:  # Options that are their own labels may differ in each question.
             return {}
         return {
             name: {label: count[label] / count.total() for label in labels} for name, count in counts.items() if count
         }
 
-    @cached_property
-    def errors(self) -> dict[str, ErrorTypes]:
-        return {run.name: found for run in self.runs if (found := error_types(run.records)).n}
 
-
-_KINDS = {"model": "published", "human": "human"}
-_MOST_OPTIONS = 12
-
-
-def sections(runs: Sequence[Run]) -> list[Section]:
-    grouped: dict[str, list[Run]] = defaultdict(list)
+def sections(runs: Sequence[ScoredRun]) -> list[Section]:
+    grouped: dict[str, list[ScoredRun]] = defaultdict(list)
     for run in runs:
-        grouped[run.first.plain_task].append(run)
+        grouped[run.source.first.plain_task].append(run)
     return [Section(task, group) for task, group in grouped.items()]
 
 
-def outcome(record: Record) -> str:
-    if record.failed or record.unread:
-        return "failed" if record.failed else "unread"
-    return "right" if record.score == 1 else "partly right" if record.score else "wrong"
-
-
-def _scale(run: Run) -> str | None:
-    """Return the run's condition if that puts its scores on another scale than the plain task's."""
-    return run.first.condition if run.condition.has_rotations else None
-
-
-def _compared(pairs: Sequence[tuple[Run, Run]]) -> list[Comparison]:
-    results = []
-    for baseline, other in pairs:
+def _compared(pairs: Sequence[tuple[Entry, Entry]]) -> list[Paired]:
+    found = []
+    for pair in pairs:
         for intersect in (False, True):
             with suppress(SpatialTasksError):  # Runs with no question in common are only not compared.
-                results.append(compare_pair(baseline, other, intersect=intersect))
+                result = compare_pair(*pair, intersect=intersect)
+                baseline, other = pair if result.run == pair[1].name else pair[::-1]
+                found.append(Paired(result, baseline, other, intersect))
                 break
-    return adjusted(results)
+    results = adjusted([paired.result for paired in found])
+    return [paired._replace(result=result) for paired, result in zip(found, results, strict=True)]

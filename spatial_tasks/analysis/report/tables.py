@@ -1,53 +1,86 @@
 """A report's tables, which `compare` and `diagnose` print too."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from spatial_tasks.analysis.comparison import Comparison, Difference
+from spatial_tasks.analysis.comparison import Difference
+from spatial_tasks.analysis.entries import Entry
 from spatial_tasks.analysis.judge.error_types import ErrorTypes
-from spatial_tasks.analysis.protocol import protocol
-from spatial_tasks.analysis.report.sections import Section, outcome
+from spatial_tasks.analysis.published import published
+from spatial_tasks.analysis.report.browser import outcome
+from spatial_tasks.analysis.report.sections import Paired, Section
 from spatial_tasks.analysis.tables import Figure, Table, count, interval, p_value, percent
 from spatial_tasks.conditions import Condition, all_conditions
 
 
 def leaderboard(section: Section) -> Iterator[Table]:
-    metric = section.metric
-    others = [name for name in ("score", "official_score") if name != metric] + ["unread", "failed", "truncated"]
-    rows = []
-    for place in section.leaderboard:
-        n, limits, shares = "", "", [""] * len(others)
-        if summary := place.summary:
-            n, limits = count(summary.n), interval(summary.scores[metric].ci95)
-            shares = [percent((summary.means | dict(summary))[name]) for name in others]
-        rows.append([place.name, place.kind, n, percent(place.value), limits, *shares, place.note])
-    columns = ["Model", "Kind", "n", metric, "95% interval", *others, "Note"]
-    sources = [f"Published scores are from {'; '.join(section.sources)}."] * bool(section.sources)
-    yield Table(f"{section.task}: leaderboard, in percent", columns, rows, sources)
+    """Yield the runs in order of `score`, then the baselines, then published scores in the column of their metric."""
+    for board in section.boards:
+        runs = [run for run in section.runs if Entry.alone(run).scale == board.task]
+        runs.sort(key=lambda run: (-run.source.n, -run.summary.score.mean))
+        has = dict.fromkeys(name for run in runs for name in run.summary.scores)
+        metrics = [name for name in dict.fromkeys(["score", "official_score", board.their_metric]) if name in has]
+        limits = {name: "95% interval" if name == "score" else f"{name}, 95% interval" for name in metrics}
+        rows: list[dict[str, str]] = []
+        for run in runs:
+            summary, known = run.summary, [name for name in metrics if name in run.summary.scores]
+            row = {
+                "Model": run.name,
+                "Kind": "run",
+                "n": count(summary.n),
+                "Note": "incomplete" * (not summary.complete),
+            }
+            row |= {name: percent(summary.means[name]) for name in known}
+            row |= {limits[name]: interval(summary.scores[name].ci95) for name in known}
+            rows.append(row | {name: percent(getattr(summary, name)) for name in _SHARES})
+        for name, value in board.baselines.items():
+            values = (
+                {one: board.best.best_constant(one) for one in metrics} if name == "best_constant" else {"score": value}
+            )
+            row = {"Model": name.replace("_", " ").capitalize(), "Kind": "baseline"}
+            rows.append(row | {metric: percent(found) for metric, found in values.items()})
+        theirs = [(entry, "") for entry in board.published]
+        for task, condition in {run.source.task: run.source.first.condition for run in runs}.items():
+            theirs += [(e, f" ({condition})") for e in published(task) if task != board.task and e.role != "chance"]
+        for entry, ending in theirs:
+            row = {"Model": entry.model + ending, "Kind": entry.role.replace("model", "published"), "Note": entry.note}
+            rows.append(row | {board.their_metric: percent(entry.score)})
+        columns = ["Model", "Kind", "n", *(name for pair in limits.items() for name in pair), *_SHARES, "Note"]
+        sources = [f"Published scores are from {'; '.join(dict.fromkeys(e.source for e, _ in theirs))}."] * bool(theirs)
+        cells = [[row.get(column, "") for column in columns] for row in rows]
+        yield Table(f"{board.task}: leaderboard, in percent", columns, cells, sources, rule_at=len(runs))
 
 
 def categories(section: Section) -> Iterator[Table]:
-    for breakdown, names in section.breakdowns.items():
-        rows = []
-        for name in names:
-            found = [section.scores_in(run, breakdown, name) for run in section.runs]
-            cells = (
-                cell
-                for row in found
-                for cell in ((percent(row.score.mean), interval(row.score.ci95)) if row else ("", ""))
-            )
-            rows.append([name, count(max(row.n for row in found if row)), *cells])
-        columns = (column for run in section.runs for column in (run.name, f"{run.name}, 95% interval"))
-        yield Table(f"{section.task}: score by {breakdown}", ["Category", "n", *columns], rows)
+    names = dict.fromkeys(
+        (name, one) for board in section.boards for name, s in board.breakdowns.items() for one in s.columns
+    )
+    rows: dict[str, list[list[str]]] = defaultdict(list)
+    for breakdown, name in names:
+        found = [run.summary.breakdowns.get(breakdown, {}).get(name) for run in section.runs]
+        cells = (
+            cell for row in found for cell in ((percent(row.score.mean), interval(row.score.ci95)) if row else ("", ""))
+        )
+        rows[breakdown].append([name, count(max(row.n for row in found if row)), *cells])
+    columns = [column for run in section.runs for column in (run.name, f"{run.name}, 95% interval")]
+    for breakdown, own in rows.items():
+        yield Table(f"{section.task}: score by {breakdown}", ["Category", "n", *columns], own)
 
 
-def differences(title: str, results: Sequence[Comparison]) -> Iterator[Table]:
-    if results:
+def differences(title: str, pairs: Sequence[Paired]) -> Iterator[Table]:
+    if results := [pair.result for pair in pairs]:
         rows = [[result.run, result.baseline, *difference_cells(result)] for result in results]
         notes = dict.fromkeys(note for result in results for note in result.notes)
         yield Table(title, ["Run", "Against", *DIFFERENCE_COLUMNS], rows, list(notes))
 
 
+def comparisons(section: Section) -> Iterator[Table]:
+    for board in section.boards:
+        yield from differences(f"{board.task}: paired differences", board.comparisons)
+
+
+_SHARES = ("unread", "failed", "truncated")
 DIFFERENCE_COLUMNS = ("n", "Baseline", "Score", "Difference", "95% interval", "Adjusted p")
 
 
@@ -64,11 +97,8 @@ def options(section: Section) -> Iterator[Table]:
 
 
 def of_condition(condition: type[Condition], section: Section) -> Iterator[Table]:
-    if runs := [run for run in section.runs if run.first.condition == condition.name]:
-        rows = [
-            [run.name, *(percent(section.summaries[run].means.get(name)) for name in condition.table_columns)]
-            for run in runs
-        ]
+    if runs := [run for run in section.runs if run.source.first.condition == condition.name]:
+        rows = [[run.name, *(percent(run.summary.means.get(name)) for name in condition.table_columns)] for run in runs]
         yield Table(f"{section.task}: {condition.table_title}", ["Run", *condition.table_columns.values()], rows)
 
 
@@ -86,7 +116,7 @@ def errors(name: str, found: ErrorTypes) -> Table:
 
 
 def settings(section: Section) -> Iterator[Table]:
-    found = [protocol(run.records) for run in section.runs]
+    found = [run.protocol for run in section.runs]
     rows = [
         [name, *(one.get(name, "") for one in found)] for name in dict.fromkeys(name for one in found for name in one)
     ]
@@ -98,10 +128,13 @@ def replies(section: Section) -> Iterator[Table]:
         [
             *(run.name, record.id, Figure(record.rotation), record.question, record.target, record.response),
             *("" if record.reading.value is None else str(record.reading.value), outcome(record)),
-            *(Figure(f"{record.score:g}"), Figure(f"{record.official_score:g}")),
+            *(
+                Figure(f"{record.score:g}"),
+                Figure("" if record.official_score is None else f"{record.official_score:g}"),
+            ),
         ]
         for run in section.runs
-        for record in run.records
+        for record in run.records()
     ]
     columns = ["Run", "Id", "Rotation", "Question", "Gold", "Reply", "Read as", "Outcome", "score", "official_score"]
     yield Table(f"{section.task}: replies", columns, rows)
@@ -111,11 +144,11 @@ WITH_TABLES = {name: condition for name, condition in all_conditions().items() i
 TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     "leaderboard": leaderboard,
     "categories": categories,
-    "comparison": lambda section: differences(f"{section.task}: paired differences", section.comparisons),
+    "comparison": comparisons,
     "vision": lambda section: differences(f"{section.task}: gain from vision", section.vision),
     "options": options,
     **{name: partial(of_condition, condition) for name, condition in WITH_TABLES.items()},
-    "errors": lambda section: (errors(name, found) for name, found in section.errors.items()),
+    "errors": lambda section: (errors(run.name, run.errors) for run in section.runs if run.errors.n),
     "protocol": settings,
     "items": replies,
 }

@@ -16,6 +16,9 @@ from spatial_tasks.record import Record
 
 _MOST_SHOWN = 8
 _AT_A_TIME = 200
+_SIDES_PX = (1280, 640)
+"""The longer side of a copy: the first where the budget has room for all of them, and otherwise the second."""
+_BYTES_OF_A_LARGE_COPY = 200_000
 
 
 @dataclass
@@ -46,7 +49,7 @@ def thumbnails(questions: Sequence[Record], budget_bytes: float) -> Thumbnails:
 def _media_of(question: Record) -> Media:
     benchmark = get_benchmark(question.benchmark)
     benchmark = benchmark if benchmark.breakdowns else benchmark.at(get_spec(question.task).subset)
-    if benchmark.settings() != question.settings:
+    if not benchmark.settings().items() <= question.settings.items():
         raise SpatialTasksError(
             f"Set SPATIAL_TASKS_FRAMES and SPATIAL_TASKS_TIMESTAMPS as the run had: {question.settings}"
         )
@@ -56,6 +59,8 @@ def _media_of(question: Record) -> Media:
 def _fill(found: Thumbnails, questions: Sequence[Record], media: Media, budget_bytes: float) -> bool:
     """Add each question's images, and return whether the budget ran out."""
     absent: list[str] = []
+    wanted = sum(min(_MOST_SHOWN, len(paths)) for paths in {question.media for question in questions})
+    side_px = _SIDES_PX[wanted * _BYTES_OF_A_LARGE_COPY > budget_bytes]
     by_media: dict[tuple[str, ...], tuple[list[int], int]] = {}
     for number, question in enumerate(tqdm(questions, "Making thumbnails", unit="question", delay=2, leave=False)):
         if number % _AT_A_TIME == 0:
@@ -64,7 +69,7 @@ def _fill(found: Thumbnails, questions: Sequence[Record], media: Media, budget_b
             if budget_bytes <= 0:
                 return True
             with suppress(SpatialTasksError):  # One corrupt image does not stop a report.
-                encoded, count = _encoded(question.media, media)
+                encoded, count = _encoded(question.media, media, side_px)
                 budget_bytes -= sum(map(len, set(encoded).difference(found.images)))
                 by_media[question.media] = [found.images.setdefault(one, len(found.images)) for one in encoded], count
         if question.media in by_media:
@@ -72,11 +77,11 @@ def _fill(found: Thumbnails, questions: Sequence[Record], media: Media, budget_b
     return False
 
 
-def _encoded(paths: Sequence[str], media: Media) -> tuple[list[str], int]:
+def _encoded(paths: Sequence[str], media: Media, side_px: int) -> tuple[list[str], int]:
     """Return a few evenly spaced images of a question, and how many it has."""
     chosen = _spread(len(paths))
     images = [image for number in chosen for image in media.open(paths[number])]
-    shown = [small_jpeg(images[number], longest_side_px=400, quality=70) for number in _spread(len(images))]
+    shown = [small_jpeg(images[number], longest_side_px=side_px, quality=70) for number in _spread(len(images))]
     return shown, len(images) + len(paths) - len(chosen)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spatial_tasks.analysis.report.page import page
-from spatial_tasks.analysis.report.sections import Section
+from spatial_tasks.analysis.report.sections import sections
 from spatial_tasks.analysis.report.tables import TABLES
-from spatial_tasks.analysis.tables import FORMATS
+from spatial_tasks.analysis.scored_run import ScoredRun
+from spatial_tasks.analysis.tables import FORMATS, write_tables
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.saving import write_text
 
@@ -19,15 +20,18 @@ def check_request(output: Path, tables: Sequence[str]) -> None:
         raise SpatialTasksError(f"--table needs an --output in {', '.join(FORMATS)}, and one of: {', '.join(TABLES)}.")
 
 
-def write_report(sections: Sequence[Section], output: Path, tables: Sequence[str], *, image_mb: float) -> None:
+def write_report(
+    runs: Sequence[ScoredRun], output: Path, tables: Sequence[str], *, image_mb: float, text_mb: float
+) -> None:
     """Write the page, or the named `tables`. With none named, the format's usual ones are written."""
-    if (suffix := output.suffix.lower()) in FORMATS:
-        names = tables or (["leaderboard"] if suffix == ".csv" else [name for name in TABLES if name != "items"])
-        if not (found := [table for section in sections for name in names for table in TABLES[name](section)]):
-            raise SpatialTasksError(
-                f"These runs give no table of {', '.join(names)}. Leave out --table to see what they do."
-            )
-        text = FORMATS[suffix](found)
-    else:
-        text = page(sections, image_mb=image_mb)
-    write_text([text], output, inputs=[file for section in sections for run in section.runs for file in run.files])
+    check_request(output, tables)
+    parts, inputs = sections(runs), [file for run in runs for file in run.source.files]
+    if (suffix := output.suffix.lower()) not in FORMATS:
+        write_text([page(parts, image_mb=image_mb, text_mb=text_mb)], output, inputs=inputs)
+        return
+    names = tables or (["leaderboard"] if suffix == ".csv" else [name for name in TABLES if name != "items"])
+    if not (found := [table for section in parts for name in names for table in TABLES[name](section)]):
+        raise SpatialTasksError(
+            f"These runs give no table of {', '.join(names)}. Leave out --table to see what they do."
+        )
+    write_tables(found, output, inputs=inputs)

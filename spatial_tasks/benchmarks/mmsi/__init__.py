@@ -60,6 +60,7 @@ class MMSI(Benchmark):
         "difficulty": ("easy", "medium", "hard"),
     }
     hub_dataset = FILES.parquet.repo
+    citation = "yang2025mmsi"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         table = self.media()

@@ -8,6 +8,7 @@ from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.vlmeval.messages import Asking
+from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import merge
 from spatial_tasks.logs.provenance import run_info
 from spatial_tasks.logs.reading import Originals, read_replies
@@ -25,7 +26,7 @@ def evaluate_predictions(path: Path, task: Task, in_memory: Originals, asking: A
         replies = [reply.with_details(run=run) for reply in replies]
     if asking.tells_truncation or any(reply.details.truncated for reply in replies):
         replies = [reply.with_details(truncated=bool(reply.details.truncated)) for reply in replies]
-    records = scored(merge(matched(replies, name, task)))
+    records = scored(merge(matched(replies, Matcher(name, task))))
     write_records(records, _records_path(path, records))
     summary = summarise(records)
     if reason := why_void(records):
