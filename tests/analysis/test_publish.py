@@ -1,11 +1,14 @@
 """`spatial-tasks publish`, with the real Hub client."""
 
 import io
+import json
+import re
 
 import pyarrow.parquet as pq
 import pytest
 import yaml
 from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
+from markdown_it import MarkdownIt
 
 from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.record import Trace
@@ -213,3 +216,43 @@ def test_what_stops_it_is_named(publish, run, writable_hub, monkeypatch, spatial
     assert "HF_TOKEN may write" in refusal(publish, run)
     monkeypatch.delenv("HF_TOKEN")
     assert "There is no Hub token" in refusal(publish, run)
+
+
+def test_a_whole_suite_is_published_with_a_card_that_explains_it(publish, writable_hub, everything, tmp_path):
+    tasks = ("mmsi", "sibench", "spatialmqa", "spatialscore", "spatialscore_hard")
+    for task in tasks:
+        write_run(tmp_path / f"runs/1_samples_{task}.jsonl", task, right_at(0.5), model="org/tiny", temperature=0.7)
+    model = writable_hub.repos["models", "org/tiny"] = Repo()
+    results = publish(tmp_path / "runs", "--pull-request", "org/tiny")["runs"]
+    assert len(results) == len(model.files("refs/pr/1")) - 1 == 5 and len(model.titles) == 1
+    repo = writable_hub.repos["datasets", "me/results"]
+    card = repo.files()["README.md"].decode()
+    header, _, *rows = (line.strip("| ").split(" | ") for line in card.splitlines() if line.startswith("|"))
+    [hard] = (dict(zip(header, row, strict=True)) for row in rows if "hard" in row[1])
+    summary = rows_of(repo, "summary.parquet")[-1]
+    assert hard["Paper's metric"] == f"{100 * json.loads(summary['other_scores'])['paper_score']:.2f} (paper_score)"
+    assert (hard["Chance"], hard["Unread"]) == (f"{100 * summary['chance']:.2f}", f"{100 * summary['unread']:.2f}")
+    assert "temperature 0.7" in hard["Settings"]
+    assert len(re.findall(r"(?m)^@", card)) == 5
+
+
+def test_an_earlier_releases_card_keeps_its_rows(publish, run, writable_hub):
+    old = "| a\\|b | mmsi | 1,000 | 30.00 | 27.2 to 32.9 | 29.00 | [files](./runs/a--b/mmsi-0123456789) |"
+    repo = writable_hub.repos["datasets", "me/results"] = Repo(private=True)
+    table = f"<!-- spatial-tasks results -->\n\n{old}\n\n<!-- end of spatial-tasks results -->\n"
+    repo.add({"README.md": table.encode()})
+    publish(run)
+    html = MarkdownIt("commonmark").enable("table").render(repo.files()["README.md"].decode())
+    cells = re.findall(r"<td[^>]*>(.*)</td>", html.split("<tr>")[2])
+    assert (cells[:6], len(cells)) == (["a|b", "mmsi", "1,000", "30.00", "27.2 to 32.9", "29.00"], 14)
+    assert "mmsi-0123456789" in cells[-1]
+
+
+def test_nothing_is_sent_unless_every_run_can_be(publish, writable_hub, tmp_path):
+    for seed in (1, 2):
+        write_run(tmp_path / f"runs/{seed}.jsonl", "spatial_demo", right_at(0.5, seed), model="m", run={"seed": seed})
+    assert "one score for each task" in refusal(publish, tmp_path / "runs", "--pull-request", "org/m")
+    write_run(tmp_path / "runs/z.jsonl", "spatial_demo", lambda _: FAILED)
+    assert "--model is for one model, and there are 2" in refusal(publish, tmp_path / "runs", "--model", "x")
+    assert "no result to publish" in refusal(publish, tmp_path / "runs")
+    assert writable_hub.requests == []

@@ -2,19 +2,29 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.publishing.results import Publication
 from spatial_tasks.analysis.tables import count, interval, markdown_text, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.secrets import redact
 
 _FRONT_MATTER = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z).*)", re.DOTALL | re.MULTILINE)
 _START, _END = "<!-- spatial-tasks results -->", "<!-- end of spatial-tasks results -->"
-_HEADER = "| Model | Task | Questions | Score | 95% interval | Official score | Files |\n|---|---|--:|--:|--:|--:|---|"
+_FIGURES = ("Questions", "Score", "95% interval", "Official score", "Paper's metric", "Chance", "Best constant")
+_COLUMNS = ("Model", "Task", *_FIGURES, "Unread", "Failed", "Truncated", "Settings", "Files")
+_HEADER = f"| {' | '.join(_COLUMNS)} |\n|---|---|{'--:|' * (len(_COLUMNS) - 4)}---|---|"
+_LEGEND = (
+    "*Paper's metric* is the one that compares with the authors' tables, where that is not the official score. *Best "
+    "constant* is what always giving the same answer scores. *Unread* replies commit to no answer, and score 0."
+)
+_CITATION = re.compile(r"(?ms)^@\w+\{(\w+),.*?^\}")
 _NEW_CARD = """\
 ---
 pretty_name: Spatial-reasoning results
@@ -53,17 +63,40 @@ def dataset_card(card: str | None, publication: Publication) -> str:
         card = f"{card.rstrip()}\n\n{_START}\n{_END}\n"
     before, _, rest = card.partition(_START)
     table, _, after = rest.partition(_END)
-    rows = {line for line in table.splitlines() if "](./runs/" in line and f"./{publication.folder})" not in line}
-    return "\n".join([before + _START, "", _HEADER, *sorted(rows | {_row(publication)}), "", _END + after])
+    lines = (line for line in table.splitlines() if "](./runs/" in line and f"./{publication.folder})" not in line)
+    rows = sorted({*map(_widened, lines), _row(publication)})
+    return "\n".join(
+        [before + _START, "", _HEADER, *rows, "", _LEGEND, *_citations(table, publication), "", _END + after]
+    )
 
 
 def _row(publication: Publication) -> str:
-    summary = publication.summary
-    figures = count(summary.n), percent(summary.score.mean), interval(summary.score.ci95)
-    cells = map(
-        markdown_text, (publication.model, publication.task, *figures, percent(summary.means["official_score"]))
+    summary, metric = publication.summary, comparable_metric(publication.summary.scores)
+    theirs = f"{percent(summary.means[metric])} ({metric})" if metric != "official_score" else ""
+    shares = (summary.baselines["chance"], summary.baselines["best_constant"], summary.unread, summary.failed)
+    settings = (f"{name} {value:.40}" for name, value in protocol(publication.run.records).items() if name != "task")
+    cells = (
+        *(publication.model, publication.task, count(summary.n), percent(summary.score.mean)),
+        *(interval(summary.score.ci95), percent(summary.means["official_score"]), theirs, *map(percent, shares)),
+        *(percent(summary.truncated) or "unknown", redact("; ".join(settings))),
     )
-    return f"| {' | '.join(cells)} | [files](./{publication.folder}) |"
+    return f"| {' | '.join(map(markdown_text, cells))} | [files](./{publication.folder}) |"
+
+
+def _widened(row: str) -> str:
+    """Give a row from an earlier release, which had fewer columns, empty cells before its link."""
+    start, link, end = row.rpartition("| [files](")
+    lacking = len(_COLUMNS) - 1 - re.sub(r"\\.", "", start).count("|")
+    return start + "| " * lacking + link + end if link else row
+
+
+def _citations(earlier: str, publication: Publication) -> list[str]:
+    """Return the lines that cite this run's benchmark, and those that the card cited before."""
+    keys = {*_CITATION.findall(earlier), get_benchmark(publication.run.first.benchmark).citation}
+    known = Path(__file__).with_name("citations.bib").read_text(encoding="utf-8")
+    entries = [entry[0] for entry in _CITATION.finditer(known) if entry[1] in keys]
+    opening = "The questions are the work of the benchmarks' authors. Please cite them:"
+    return ["", opening, "", "```bibtex", "\n\n".join(entries), "```"] if entries else []
 
 
 def model_card(card: str | None, publication: Publication, *, model_repo: str, results_repo: str, url: str) -> str:
