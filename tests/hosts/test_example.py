@@ -1,0 +1,46 @@
+"""The study in examples/, from the real host to a paper's files."""
+
+import json
+import os
+import sys
+
+from support.files import ROOT, read_jsonl, write
+from support.host import run, varied
+
+TASKS = ["mmsi", "sibench_mini", "spatialmqa", "spatialscore_hard"]
+# It only notes its arguments, so that they can be given to a host that is already imported.
+NOTE = f"#!{sys.executable}\nimport json, sys\nprint(json.dumps(sys.argv[1:]))\n"
+
+
+def test_the_example_study(everything, endpoint, lmms_eval, spatial_tasks, tmp_path):
+    write(tmp_path / "bin/lmms_eval", NOTE.encode()).chmod(0o755)
+    variables = os.environ | {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    noted = run(ROOT / "examples/evaluate.sh", f"{endpoint.url}/v1", "runs", cwd=tmp_path, env=variables)
+    commands = list(map(json.loads, noted.stdout.splitlines()))
+    endpoint.reply = varied
+    for arguments in [*commands, [*commands[0], "--limit", "2"]]:
+        done = lmms_eval(*arguments)
+        assert done.returncode == 0, done.output
+
+    found = spatial_tasks("table", tmp_path / "runs", "--json")
+    cells = {(cell["model"], cell["task"]): cell["seeds"] for cell in found["table"]}
+    seeds = dict.fromkeys(["small", "base", "tuned-step200", "tuned-step400", "tuned-step600 (blind)"], 1)
+    seeds["tuned-step600"] = 3
+    assert cells == {(model, task): count for model, count in seeds.items() for task in [*TASKS, "Average"]}
+    assert [run["name"] for run in found["runs"] if run["trial"]] == ["small (trial of 2)"] * 4
+
+    done = run(sys.executable, ROOT / "examples/analyse.py", "runs", "paper", cwd=tmp_path)
+    assert done.returncode == 0, done.output
+    assert sorted(line.partition(":")[0] for line in done.stdout.splitlines()[-8:]) == sorted(TASKS * 2)
+    assert sorted(path.name for path in (tmp_path / "paper").iterdir()) == [
+        *(
+            "categories.pdf",
+            "categories.tex",
+            "report.html",
+            "results.tex",
+            "training.pdf",
+            "unread.jsonl",
+            "vision.pdf",
+        )
+    ]
+    assert len(read_jsonl(tmp_path / "paper/unread.jsonl")) == round(sum(r["unread"] * r["n"] for r in found["runs"]))
