@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from spatial_tasks.analysis.judge.error_types import ErrorTypes, error_types
 from spatial_tasks.analysis.protocol import Wording, protocol
@@ -54,9 +54,9 @@ class ScoredRun:
         return known | self.summary.model_dump() | {"files": list(map(str, source.files))}
 
 
-def scored_runs(runs: Iterable[Run]) -> list[ScoredRun]:
+def scored_runs(runs: Iterable[Run], *, replies: bool) -> list[ScoredRun]:
     """Summarise and name runs, in the order of the user's paths. Each run's Records are let go before the next."""
-    shared, shelf = _Shared(), _Shelf()
+    shared, shelf = _Shared(), _Shelf() if replies else None
     found = sorted(map(partial(_scored, shared, shelf), runs), key=lambda run: run.source.argument)
     return [replace(run, source=new) for run, new in zip(found, named([run.source for run in found]), strict=True)]
 
@@ -94,7 +94,11 @@ class _Shelf:
         return records
 
 
-def _scored(shared: _Shared, shelf: _Shelf, run: Run) -> ScoredRun:
+def _not_kept() -> NoReturn:
+    raise SpatialTasksError("This study was loaded without its replies. Load it again without replies=False.")
+
+
+def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
     records, task = run.records, (run.first.task, run.first.data_revision)
     as_first_asked = {r.id: r for r in records}
     as_first_asked |= {r.id: r for r in sorted((r for r in records if r.rotations > 1), key=lambda r: -r.rotation)}
@@ -118,5 +122,5 @@ def _scored(shared: _Shared, shelf: _Shelf, run: Run) -> ScoredRun:
         errors=error_types(records),
         picks=Counter(str(record.reading.value) for record in records if record.options and record.reading.value),
         reply_bytes=sum(len(text.encode(errors="replace")) for text in texts),
-        records=shelf.put(records),
+        records=shelf.put(records) if shelf else _not_kept,
     )

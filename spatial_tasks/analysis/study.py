@@ -11,7 +11,7 @@ from spatial_tasks.analysis import frames, pairing, paper_tables
 from spatial_tasks.analysis.comparison import Comparison
 from spatial_tasks.analysis.entries import Entry, entries_of, warn_of_gaps, warn_of_left_out
 from spatial_tasks.analysis.scored_run import ScoredRun, scored_runs
-from spatial_tasks.analysis.standings import by_task
+from spatial_tasks.analysis.standings import Standings, by_task
 from spatial_tasks.analysis.tables import Table, check_table_file, without_intervals, write_tables
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import expand_suites
@@ -27,10 +27,11 @@ Paths = PathLike | Iterable[PathLike]
 FigureKind = Literal["categories", "radar", "steps", "vision"]
 
 
-def load_runs(paths: Paths | Mapping[str, Paths], *, task: str | None = None) -> "Study":
+def load_runs(paths: Paths | Mapping[str, Paths], *, task: str | None = None, replies: bool = True) -> "Study":
     """Read the runs in some files or folders, or in a mapping from a name to them.
 
-    `task` keeps only some tasks, with their conditions, and names the task of a file that does not say.
+    `task` keeps only some tasks, with their conditions, and names the task of a file that does not say. The replies are
+    kept in a temporary file. Only `replies()` and `report()` need them, and loading is faster without.
     """
     if isinstance(paths, Mapping):
         arguments = [
@@ -40,7 +41,7 @@ def load_runs(paths: Paths | Mapping[str, Paths], *, task: str | None = None) ->
         arguments = parsed(map(os.fspath, _listed(paths)))
     if not arguments or not all(argument.paths for argument in arguments):
         raise SpatialTasksError("No path was given. Name a log, or a folder of them.")
-    return Study(scored_runs(find_runs(arguments, task)))
+    return Study(scored_runs(find_runs(arguments, task), replies=replies))
 
 
 class Study:
@@ -48,6 +49,7 @@ class Study:
 
     def __init__(self, runs: Iterable[ScoredRun]) -> None:
         self.runs: tuple[ScoredRun, ...] = tuple(runs)
+        self._by_metric: dict[str, Standings] = {}
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.runs):,} runs: {some(self.models)} on {some(self.tasks)}>"
@@ -90,7 +92,7 @@ class Study:
         With `details`, there is a row for each cell, with its interval, its spread and whether it is among the best.
         """
         warn_of_gaps(self.entries)
-        return (frames.cells if details else frames.grid)(by_task(self.entries, metric))
+        return (frames.cells if details else frames.grid)(self._standings(metric))
 
     def tables(
         self,
@@ -112,7 +114,7 @@ class Study:
                 raise SpatialTasksError("We have published scores only for whole tasks. Leave out --published.")
             found = paper_tables.category_tables(self.entries, metric, breakdown)
         else:
-            found = [paper_tables.main_table(by_task(self.entries, metric), metric)]
+            found = [paper_tables.main_table(self._standings(metric), metric)]
             if published or metric == "score":
                 found += paper_tables.published_tables(self.entries, _listed(published))
         return paper_tables.titled(found if intervals else list(map(without_intervals, found)), caption, label)
@@ -124,11 +126,11 @@ class Study:
 
     def cells(self, metric: str = "score") -> list[dict[str, Any]]:
         """Return the rows of `table(metric, details=True)` as plain values."""
-        return frames.cell_rows(by_task(self.entries, metric))
+        return frames.cell_rows(self._standings(metric))
 
     def verdict(self) -> str:
         """Say in a sentence or two who is ahead by `score`, and whether that is clear."""
-        return paper_tables.who_is_ahead(by_task(self.entries, "score"))
+        return paper_tables.who_is_ahead(self._standings("score"))
 
     def comparisons(
         self, *models: str, metric: str = "score", intersect: bool = False, all_pairs: bool = False
@@ -183,6 +185,11 @@ class Study:
         entries, left_out = entries_of(runs or self.runs)
         warn_of_left_out(left_out)
         return entries
+
+    def _standings(self, metric: str) -> Standings:
+        if metric not in self._by_metric:
+            self._by_metric[metric] = by_task(self.entries, metric)
+        return self._by_metric[metric]
 
     def _named(self, name: str) -> list[ScoredRun]:
         """Return the runs of a model, or else those of one name."""

@@ -131,15 +131,15 @@ def report(
     from spatial_tasks.analysis.report.writing import check_request
 
     check_request(output, table or ())
-    study = _study(runs, task, models)
+    study = _study(runs, task, models, replies=True)
     study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb)
     _finish(output, study, as_json)
 
 
-def _study(runs: list[str], task: str | None, models: list[str] | None = None) -> "Study":
+def _study(runs: list[str], task: str | None, models: list[str] | None = None, *, replies: bool = False) -> "Study":
     from spatial_tasks.analysis.study import load_runs
 
-    return load_runs(runs, task=task).select(models=models or ())
+    return load_runs(runs, task=task, replies=replies).select(models=models or ())
 
 
 def _finish(output: Path, study: "Study", as_json: bool) -> None:

@@ -39,7 +39,7 @@ def score(
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
     flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
     if not (flag := next((flag for flag, value in flags.items() if value), None)):
-        print_study(Study(scored_runs(find_runs(parsed(files, together=True), task, together=True))))
+        print_study(Study(scored_runs(find_runs(parsed(files, together=True), task, together=True), replies=False)))
         return
     run = only(all_runs(files, task), flag)
     if judge:

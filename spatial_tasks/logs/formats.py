@@ -38,9 +38,8 @@ def _has_record(row: Row) -> bool:
 def _records(row: Row, where: str) -> Iterator[Reply]:
     """Read a Record by itself, or those in a line of lmms-eval's samples file."""
     for stored in (row.get("record", row), *(row.get("further_records") or ())):
-        record = load_record({"prompt": _input(row)} | stored, where)
-        if (run := up_to_date(record.run)) is not record.run:
-            record = record.model_copy(update={"run": run})
+        run = stored.get("run")
+        record = load_record({"prompt": _input(row)} | stored | {"run": _run(json.dumps(run)) or run}, where)
         yield Reply(where, record.response, record.id, record.rotation, record.task, record, record)
 
 
@@ -157,6 +156,15 @@ def _input(row: Row) -> str | None:
 def _origin(cell: str) -> Origin | None:
     try:
         return Origin.model_validate_json(cell)
+    except ValidationError:
+        return None
+
+
+@lru_cache(maxsize=16)
+def _run(stored: str) -> RunInfo | None:
+    """Return one object for all the Records that say the same of their run, or None if that is absent or damaged."""
+    try:
+        return up_to_date(RunInfo.model_validate(json.loads(stored)))
     except ValidationError:
         return None
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import groupby
 
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.http import offline
@@ -77,8 +77,8 @@ def _check_origins(records: Sequence[Record]) -> None:
         raise SpatialTasksError(f"The replies are to different data ({some(revisions)}). Score each by itself.")
     if len(settings := sorted({str(record.settings) for record in records})) > 1:
         raise SpatialTasksError(f"The replies come from different settings ({some(settings)}). Score each by itself.")
-    changes = [now for before, now in pairwise(records) if now.run != before.run]
-    if names := differing(facets_of(record, record) for record in (records[0], *changes) if record.run):
+    changes = [next(alike) for _, alike in groupby(records, lambda record: record.run)]
+    if names := differing(facets_of(record, record) for record in changes if record.run):
         warn(f"these replies differ in {some(names)}, and are scored as one run.")
     if records[0].benchmark == "items":
         with offline(), suppress(SpatialTasksError):  # The task's own files need not be at hand.

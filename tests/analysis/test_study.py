@@ -62,6 +62,13 @@ def test_the_frames(study, spatial_tasks, runs):
     assert load_runs({"mine": [file], "yours": str(runs / "2_samples_mmsi.jsonl")}).models == ["mine", "yours"]
 
 
+def test_a_study_loaded_without_replies_says_so(runs):
+    study = load_runs(runs / "1_samples_mmsi.jsonl", replies=False)
+    assert study.table().shape == (1, 1)
+    with pytest.raises(SpatialTasksError, match="without its replies"):
+        study.replies()
+
+
 def test_seeds_are_averaged_and_the_average_weighs_tasks_alike(study):
     scores, cells = study.scores(), study.table(details=True).set_index(["model", "task"])
     seeds = scores.query("model == 'tuned-step300' and task == 'mmsi'").score
