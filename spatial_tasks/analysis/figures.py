@@ -1,81 +1,35 @@
-"""The figures of a paper's evaluation section. They are made without pyplot, so they need no display."""
+"""The figures of a paper's evaluation section."""
 
-import io
 import math
-import re
-import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from spatial_tasks.analysis.canvas import COLOURS, GREY, MARKERS, STYLE, panels_of, wrapped
 from spatial_tasks.analysis.comparison import is_blind_twin
 from spatial_tasks.analysis.entries import Entry
 from spatial_tasks.analysis.standings import AVERAGE, Cell, Standings, by_task, leader, row_of, with_breakdowns
 from spatial_tasks.analysis.tables import printable
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.naming import step_of
-from spatial_tasks.logs.saving import write_bytes
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6bb1", "#999933")
-_MARKERS = "osD^vPX*"
-_GREY = "#444444"
-_WIDTH_IN = 6.75  # The text width of a two-column paper.
 _MOST_CATEGORIES = 32
-_STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 9,
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
-    "legend.fontsize": 7,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#dddddd",
-    "grid.linewidth": 0.5,
-    "text.parse_math": False,  # A "$" in a name is a "$".
-    "text.usetex": False,
-    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
-    "svg.fonttype": "none",
-    "svg.hashsalt": "spatial-tasks",
-}
-_UNDATED: dict[str, dict[str, None]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
-Legend = dict[str, Artist]
 
 
 def figure(kind: str, entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figure:
     if kind not in KINDS:
         raise SpatialTasksError(f"There is no figure of the kind {kind!r}. Give one of: {', '.join(KINDS)}.")
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         return KINDS[kind](entries, metric, breakdown)
-
-
-def check_output(path: Path) -> None:
-    if path.suffix.lower() not in _UNDATED:
-        raise SpatialTasksError(f"--output is {path}. Give a name that ends in {', '.join(_UNDATED)}.")
-
-
-def save(drawn: Figure, path: Path) -> None:
-    """Write a figure with its fonts embedded and no date, so that the same runs give the same file."""
-    check_output(path)
-    with matplotlib.rc_context(_STYLE):
-        drawn.savefig(
-            data := io.BytesIO(), format=path.suffix[1:].lower(), dpi=300, metadata=_UNDATED[path.suffix.lower()]
-        )
-    write_bytes([data.getvalue()], path)
 
 
 def _bars(entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figure:
     tasks, rows = _by_category(entries, metric, breakdown)
-    with _panels(len(tasks), across=1, height_in=2.4 if len(tasks) < 4 else 2.0) as (drawn, panels, legend):
+    with panels_of(len(tasks), across=1, height_in=2.4 if len(tasks) < 4 else 2.0) as (drawn, panels, legend):
         for axes, (task, standings) in zip(panels, tasks.items(), strict=True):
             own, names = [row for row in rows if row in standings.rows], list(standings.columns)
             width = 0.8 / max(1, len(own))
@@ -86,18 +40,18 @@ def _bars(entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figur
                     [100 * cell.mean for cell in cells.values()],
                     width,
                     yerr=_errors(list(cells.values())),
-                    color=_COLOURS[rows.index(row)],
-                    error_kw={"elinewidth": 0.5, "ecolor": _GREY},
+                    color=COLOURS[rows.index(row)],
+                    error_kw={"elinewidth": 0.5, "ecolor": GREY},
                 )[0]
             places = range(len(names))
             ends = [x - 0.45 for x in places], [x + 0.45 for x in places]
             legend["Chance"] = axes.hlines(_chance(standings), *ends, color="black", linewidth=0.7, linestyle="dashed")
-            if max(len(word) for name in names for word in _wrapped(name, 1).split()) * len(names) > 115:
+            if max(len(word) for name in names for word in wrapped(name, 1).split()) * len(names) > 115:
                 axes.set_xticks(
-                    places, [_wrapped(name, 26) for name in names], rotation=40, ha="right", rotation_mode="anchor"
+                    places, [wrapped(name, 26) for name in names], rotation=40, ha="right", rotation_mode="anchor"
                 )
             else:
-                axes.set_xticks(places, [_wrapped(name, 115 // len(names)) for name in names])
+                axes.set_xticks(places, [wrapped(name, 115 // len(names)) for name in names])
             axes.set(title=printable(task), ylabel=f"{metric} (%)", xlim=(-0.6, len(names) - 0.4))
             axes.set_ylim(0, min(100, axes.get_ylim()[1]))
             axes.grid(axis="y")
@@ -111,7 +65,7 @@ def _radar(entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figu
             f"A radar needs three categories, and {some(few)} has fewer. Draw bars, or give --task."
         )
     across = 1 if any(len(standings.columns) > 12 for standings in tasks.values()) else 2
-    with _panels(len(tasks), across=across, height_in=4.2 if across == 1 else 2.9, projection="polar") as made:
+    with panels_of(len(tasks), across=across, height_in=4.2 if across == 1 else 2.9, projection="polar") as made:
         drawn, panels, legend = made
         for axes, (task, standings) in zip(panels, tasks.items(), strict=True):
             columns = list(standings.columns.values())
@@ -122,8 +76,8 @@ def _radar(entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figu
                         100 * column[row].mean if row in column else math.nan for column in (*columns, columns[0])
                     ]
                     style: dict[str, Any] = {
-                        "color": _COLOURS[number],
-                        "marker": _MARKERS[number],
+                        "color": COLOURS[number],
+                        "marker": MARKERS[number],
                         "markersize": 2.5,
                         "linewidth": 1,
                     }
@@ -134,7 +88,7 @@ def _radar(entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figu
             [legend["Chance"]] = axes.plot(
                 angles, chance + chance[:1], color="black", linewidth=0.7, linestyle="dashed"
             )
-            axes.set_xticks(angles[:-1], [_wrapped(name, 18) for name in standings.columns], fontsize=6)
+            axes.set_xticks(angles[:-1], [wrapped(name, 18) for name in standings.columns], fontsize=6)
             for label, angle in zip(axes.get_xticklabels(), angles, strict=False):
                 side = round(math.sin(angle), 1)
                 label.set_horizontalalignment("left" if side > 0 else "right" if side < 0 else "center")
@@ -142,7 +96,7 @@ def _radar(entries: Sequence[Entry], metric: str, breakdown: str | None) -> Figu
             axes.set_ylim(0, min(100, 10 * math.ceil(axes.get_ylim()[1] / 10)))
             axes.yaxis.set_major_locator(MaxNLocator(4))
             axes.tick_params(axis="x", pad=-1)
-            axes.tick_params(axis="y", labelsize=6, labelcolor=_GREY)
+            axes.tick_params(axis="y", labelsize=6, labelcolor=GREY)
             axes.set_title(f"{printable(task)}: {metric} (%)")
     return drawn
 
@@ -166,7 +120,7 @@ def _steps(entries: Sequence[Entry], metric: str, _: str | None) -> Figure:
     )
     columns = [*standings.columns.items(), *[(AVERAGE, standings.summary)] * bool(standings.summary)]
     columns = [(task, column) for task, column in columns if not steps.keys().isdisjoint(column)]
-    with _panels(len(columns), across=2 if len(columns) == 4 else 3, height_in=1.8) as (drawn, panels, legend):
+    with panels_of(len(columns), across=2 if len(columns) == 4 else 3, height_in=1.8) as (drawn, panels, legend):
         for axes, (task, column) in zip(panels, columns, strict=True):
             points: dict[str, dict[int, Cell]] = defaultdict(dict)
             for row, cell in column.items():
@@ -175,13 +129,13 @@ def _steps(entries: Sequence[Entry], metric: str, _: str | None) -> Figure:
                 elif row in steps:
                     points[steps[row][0]][steps[row][1]] = cell
                 elif row in lines:
-                    colour = _COLOURS[lines.index(row)]
+                    colour = COLOURS[lines.index(row)]
                     legend[row] = axes.axhline(100 * cell.mean, color=colour, linewidth=0.9, linestyle="dashed")
             for name, cells in ((name, dict(sorted(cells.items()))) for name, cells in points.items() if name in lines):
                 number, means = lines.index(name), [100 * cell.mean for cell in cells.values()]
                 style: dict[str, Any] = {
-                    "color": _COLOURS[number],
-                    "marker": _MARKERS[number],
+                    "color": COLOURS[number],
+                    "marker": MARKERS[number],
                     "markersize": 3.5,
                     "capsize": 2,
                 }
@@ -211,19 +165,19 @@ def _vision(entries: Sequence[Entry], metric: str, _: str | None) -> Figure:
             "mmsi_blind too, under the same name."
         )
     height = 0.8 + 0.32 * max(map(len, tasks.values()))
-    with _panels(len(tasks), across=2, height_in=height) as (drawn, panels, legend):
+    with panels_of(len(tasks), across=2, height_in=height) as (drawn, panels, legend):
         for axes, (task, pairs) in zip(panels, tasks.items(), strict=True):
-            sides = {"With pictures": (1, -0.18, _COLOURS[0]), "Without pictures": (0, 0.18, "#aaaaaa")}
+            sides = {"With pictures": (1, -0.18, COLOURS[0]), "Without pictures": (0, 0.18, "#aaaaaa")}
             for name, (side, shift, colour) in sides.items():
                 cells, places = [pair[side] for pair in pairs], [y + shift for y in range(len(pairs))]
-                errors: dict[str, Any] = {"xerr": _errors(cells), "error_kw": {"elinewidth": 0.6, "ecolor": _GREY}}
+                errors: dict[str, Any] = {"xerr": _errors(cells), "error_kw": {"elinewidth": 0.6, "ecolor": GREY}}
                 legend[name] = axes.barh(places, [100 * cell.mean for cell in cells], 0.36, color=colour, **errors)[0]
             sighted = [entry for _, cell in pairs if (entry := cell.entry)]
             if (constant := sighted[0].best_constant(metric)) is not None:
                 legend["Best constant answer"] = axes.axvline(
                     100 * constant, color="black", linewidth=0.7, linestyle="dashed"
                 )
-            axes.set_yticks(range(len(pairs)), [_wrapped(row_of(entry), 22) for entry in sighted])
+            axes.set_yticks(range(len(pairs)), [wrapped(row_of(entry), 22) for entry in sighted])
             axes.set(title=printable(task) + " (partial)" * pairs[0][1].is_partial, xlabel=f"{metric} (%)")
             axes.set(ylim=(len(pairs) - 0.5, -0.5), xlim=(0, min(100, axes.get_xlim()[1])))
             axes.grid(axis="x")
@@ -231,29 +185,6 @@ def _vision(entries: Sequence[Entry], metric: str, _: str | None) -> Figure:
 
 
 KINDS = {"categories": _bars, "radar": _radar, "steps": _steps, "vision": _vision}
-
-
-@contextmanager
-def _panels(
-    count: int, *, across: int, height_in: float, **options: Any
-) -> Iterator[tuple[Figure, list[Axes], Legend]]:
-    """Give a figure, its panels, and a legend to fill, which is then set below them."""
-    columns, legend = min(across, count), Legend()
-    rows, width = math.ceil(count / columns), _WIDTH_IN if columns > 1 or across == 1 else _WIDTH_IN / 2
-    drawn = Figure(figsize=(width, rows * height_in), layout="constrained")
-    yield drawn, [drawn.add_subplot(rows, columns, number + 1, **options) for number in range(count)], legend
-    labels = [textwrap.fill(printable(name), 44, max_lines=3, placeholder="...") for name in legend]
-    longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
-    in_a_row = max(1, min(len(labels), int(width / (0.45 + 0.055 * longest))))
-    drawn.legend(
-        list(legend.values()),
-        [f" {label}" for label in labels],
-        loc="outside lower center",
-        ncols=in_a_row,
-        frameon=False,
-    )
-    lines = math.ceil(len(labels) / in_a_row) * max((label.count("\n") + 1 for label in labels), default=1)
-    drawn.set_figheight(rows * height_in + 0.1 + 0.15 * lines)
 
 
 def _by_category(
@@ -275,9 +206,9 @@ def _by_category(
 
 def _at_most(rows: list[str]) -> list[str]:
     """Return the best rows that there are colours for. They are sorted by name, so that figures agree in colour."""
-    if left_out := rows[len(_COLOURS) :]:
-        warn(f"a figure shows {len(_COLOURS)} models at most, and leaves out {some(left_out)}. Choose with --model.")
-    return sorted(rows[: len(_COLOURS)])
+    if left_out := rows[len(COLOURS) :]:
+        warn(f"a figure shows {len(COLOURS)} models at most, and leaves out {some(left_out)}. Choose with --model.")
+    return sorted(rows[: len(COLOURS)])
 
 
 def _are_twins(blind: Entry | None, sighted: Entry | None) -> bool:
@@ -300,10 +231,3 @@ def _errors(cells: Sequence[Cell]) -> list[list[float]]:
 
 def _with_mark(row: str, cell: Cell) -> str:
     return row + ", partial" * cell.is_partial + ", some failed" * cell.has_failures
-
-
-def _wrapped(text: str, width: int) -> str:
-    words = " ".join(
-        word if len(word) <= 40 else f"{word[:37]}..." for word in re.sub("_", " ", printable(text)).split()
-    )
-    return textwrap.fill(textwrap.shorten(words, 80, placeholder="..."), width, break_long_words=False) or " "

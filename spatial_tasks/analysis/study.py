@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from spatial_tasks.analysis import frames, pairing, paper_tables
+from spatial_tasks.analysis.ahead import who_is_ahead
 from spatial_tasks.analysis.comparison import Comparison
 from spatial_tasks.analysis.entries import Entry, entries_of, warn_of_gaps, warn_of_left_out
 from spatial_tasks.analysis.scored_run import ScoredRun, scored_runs
 from spatial_tasks.analysis.standings import Standings, by_task
-from spatial_tasks.analysis.tables import Table, check_table_file, without_intervals, write_tables
+from spatial_tasks.analysis.table_files import check_table_file, write_tables
+from spatial_tasks.analysis.tables import Table, without_intervals
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some
@@ -130,7 +132,7 @@ class Study:
 
     def verdict(self) -> str:
         """Say in a sentence or two who is ahead by `score`, and whether that is clear."""
-        return paper_tables.who_is_ahead(self._standings("score"))
+        return who_is_ahead(self._standings("score"))
 
     def comparisons(
         self, *models: str, metric: str = "score", intersect: bool = False, all_pairs: bool = False
@@ -160,12 +162,12 @@ class Study:
         output: PathLike | None = None,
     ) -> "Figure":
         """Draw a figure with a panel for each task, and write it to any `output` as PDF, SVG or PNG."""
-        from spatial_tasks.analysis import figures
+        from spatial_tasks.analysis import canvas, figures
 
         drawn = figures.figure(kind, self.entries, metric, breakdown)
         warn_of_gaps(self.entries)
         if output:
-            figures.save(drawn, Path(output))
+            canvas.save(drawn, Path(output))
         return drawn
 
     def report(self, path: PathLike, *, tables: Sequence[str] = (), image_mb: float = 30, text_mb: float = 40) -> None:

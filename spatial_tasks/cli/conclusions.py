@@ -37,7 +37,7 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """Set models against benchmarks, with intervals, means over seeds, an average, and the best in bold."""
-    from spatial_tasks.analysis.tables import check_table_file, write_tables
+    from spatial_tasks.analysis.table_files import check_table_file, write_tables
     from spatial_tasks.cli.terminal import print_table, say
 
     if output:
@@ -80,7 +80,7 @@ def plot(
     as_json: AsJson = False,
 ) -> None:
     """Draw a figure for a paper, with a panel for each task."""
-    from spatial_tasks.analysis.figures import check_output
+    from spatial_tasks.analysis.canvas import check_output
 
     check_output(output)
     study = _study(runs, task, models)

@@ -10,7 +10,8 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from spatial_tasks.analysis.tables import Table, as_latex, interval, latex_text
+from spatial_tasks.analysis.table_files import as_latex, latex_text
+from spatial_tasks.analysis.tables import Table, interval
 from support.command import refusal
 from support.files import jsonl, read_jsonl, write
 from support.runs import FAILED, HOSTILE, right_at, write_run

@@ -10,7 +10,8 @@ import yaml
 from spatial_tasks.analysis.protocol import protocol
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.publishing.results import Publication
-from spatial_tasks.analysis.tables import count, interval, markdown_text, percent
+from spatial_tasks.analysis.table_files import markdown_text
+from spatial_tasks.analysis.tables import count, interval, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.secrets import redact

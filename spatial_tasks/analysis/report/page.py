@@ -14,6 +14,7 @@ import jinja2
 from markupsafe import Markup
 
 from spatial_tasks.analysis import paper_tables
+from spatial_tasks.analysis.ahead import who_is_ahead
 from spatial_tasks.analysis.comparison import Difference, verdict
 from spatial_tasks.analysis.entries import Entry
 from spatial_tasks.analysis.report.browser import OUTCOMES, browser, category_filter
@@ -82,14 +83,14 @@ def page(sections: Sequence[Section], *, image_mb: float, text_mb: float) -> str
         "largest": _largest,
         "reach": _reach,
         "tables": lambda name, section: list(TABLES[name](section)),
-        "who_is_ahead": lambda board: paper_tables.who_is_ahead(Standings([], {board.task: board.column})),
+        "who_is_ahead": lambda board: who_is_ahead(Standings([], {board.task: board.column})),
     }
     text = environment.get_template("page.html").render(
         sections=sections,
         browsers=browsers,
         standings=standings,
         overview=paper_tables.main_table(standings, "score"),
-        ahead=paper_tables.who_is_ahead(standings),
+        ahead=who_is_ahead(standings),
         sources={row: c.entry.source for one in standings.columns.values() for row, c in one.items() if c.entry},
         section_of={board.task: section for section in sections for board in section.boards},
         outcomes=OUTCOMES,

@@ -7,7 +7,7 @@ from spatial_tasks.analysis.report.page import page
 from spatial_tasks.analysis.report.sections import sections
 from spatial_tasks.analysis.report.tables import TABLES
 from spatial_tasks.analysis.scored_run import ScoredRun
-from spatial_tasks.analysis.tables import FORMATS, write_tables
+from spatial_tasks.analysis.table_files import FORMATS, write_tables
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.saving import write_text
 
