@@ -1,6 +1,7 @@
 """Make questions of the rows of a host's log, for a benchmark that we have no task for. No benchmark is known here."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
@@ -69,7 +70,7 @@ def _item(reply: Reply, raw: dict[str, str], subtask: str | None) -> Item | None
         return None
     scene = next((value for name in _SCENES if (value := fields.get(name))), None)
     id_ = f"{subtask}/{_id(reply)}" if subtask else _id(reply)
-    categories = {name: value for name in _CATEGORIES if isinstance(value := fields.get(name), str) and value}
+    categories = {name: label for name in _CATEGORIES if (label := _label(fields.get(name)))}
     return Item(
         id=id_,
         question=words,
@@ -79,6 +80,11 @@ def _item(reply: Reply, raw: dict[str, str], subtask: str | None) -> Item | None
         categories={"subtask": subtask} if subtask and not categories else categories,
         raw=raw if known else raw | {UNKNOWN_KIND: "yes"},
     )
+
+
+def _label(value: Any) -> str:
+    """Return a category's name, without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", value).strip() if isinstance(value, str) else ""
 
 
 def _id(reply: Reply) -> str:

@@ -164,6 +164,13 @@ def test_marks_under_two_names_and_options_that_are_absent(lmms_log, spatial_tas
     assert (summary["host_score"], summary["baselines"]["chance"]) == (0.5, 0.5)
 
 
+def test_categories_that_look_alike_are_one(lmms_log, spatial_tasks):
+    labels = ["caf\u00e9", " caf\u00e9 ", "cafe\u0301", "hall"]
+    log = lmms_log([sample(number, "A", "A", category=label) for number, label in enumerate(labels)])
+    found = spatial_tasks("score", log, "--json")["breakdowns"]["category"]
+    assert {name: row["n"] for name, row in found.items()} == {"caf\u00e9": 3, "hall": 1}
+
+
 def test_loose_predictions_files(tmp_path, caplog):
     for name, size in (("a_Room_DEV", 4), ("b_Room_DEV", 2), ("a_room-dev", 4), ("a_Yard", 4)):
         write(
