@@ -36,7 +36,8 @@ class OtherBenchmark(Benchmark):
             notes.append(f"{HOST_SCORE} is the mean of the host's own marks, from `{first.raw[HOST_METRIC]}`.")
         if count := sum(UNKNOWN_KIND in record.raw for record in records):
             notes.append(
-                f"For {count:,} of {n:,} questions the kind of answer is unknown, so `score` takes the host's mark."
+                f"For {count:,} of {n:,} questions the kind of answer is unknown, so `score` takes the host's mark. "
+                "The chance level counts them as 0, which is too low if they have options."
             )
         if any(record.kind in ("count", "number", "length") for record in records):
             notes.append("In `score`, a count must be exact, and a measurement is graded by mean relative accuracy.")

@@ -171,6 +171,13 @@ def test_categories_that_look_alike_are_one(lmms_log, spatial_tasks):
     assert {name: row["n"] for name, row in found.items()} == {"caf\u00e9": 3, "hall": 1}
 
 
+def test_a_chance_level_that_lacks_some_options_comes_with_a_warning(lmms_log, spatial_tasks):
+    log = lmms_log([sample(0, "A", "A", acc=1.0), sample(1, "B", "B", "Which is nearer?", acc=1.0)])
+    summary = spatial_tasks("score", log, "--json")
+    assert summary["baselines"]["chance"] == 0.25
+    assert any("1 of 2 questions" in note and "too low if they have options" in note for note in summary["notes"])
+
+
 def test_loose_predictions_files(tmp_path, caplog):
     for name, size in (("a_Room_DEV", 4), ("b_Room_DEV", 2), ("a_room-dev", 4), ("a_Yard", 4)):
         write(
