@@ -39,13 +39,24 @@ def on_the_hub(annotations, hub):
     return annotations
 
 
+# The host's command, which at the very end names the threads that are left.
+THREADS_LEFT = """
+import atexit, pathlib, runpy
+threads = pathlib.Path("/proc/self/task")
+atexit.register(lambda: print("THREADS", *(name.read_text() for name in threads.glob("*/comm"))))
+runpy.run_module("lmms_eval", run_name="__main__", alter_sys=True)
+"""
+
+
 def test_two_processes_give_the_records_and_scores_of_one(everything, endpoint, tmp_path):
     # 11 questions split unevenly, a circular question's rotations part ways, and one process gets no SIBench row.
     tasks = ["mmsi", "mmsi_circular", "spatialscore_hard_circular", "spatialmqa", "sibench_occlusion"]
     endpoint.reply = varied
     one = evaluate(tasks, "openai", endpoint.model_args)
-    done = run(*two_processes(sys.executable), "-m", "lmms_eval", *host_arguments(endpoint, tasks, "two"), cwd=tmp_path)
+    script = write(tmp_path / "script.py", THREADS_LEFT.encode())
+    done = run(*two_processes(sys.executable), script, *host_arguments(endpoint, tasks, "two"), cwd=tmp_path)
     assert done.returncode == 0, done.output
+    assert (done.stdout.count("THREADS"), "pt_gloo_runloop" in done.stdout) == (2, False)  # It could abort the exit.
     for task, reported in results_in(tmp_path / "two").items():
         numbers = {key: value for key, value in one["results"][task].items() if isinstance(value, float)}
         assert {key: reported[key] for key in numbers} == pytest.approx(numbers)

@@ -8,9 +8,8 @@ from contextlib import ExitStack, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import torch.distributed as distributed
 from lmms_eval.api.instance import GenerationResult, TokenCounts
 
 from spatial_tasks.data.locations import state_folder
@@ -22,12 +21,11 @@ from spatial_tasks.hosts.lmms.identity import model_identity
 from spatial_tasks.hosts.lmms.journal import Journal
 from spatial_tasks.hosts.lmms.opening import Doc, Key, key_of
 from spatial_tasks.hosts.lmms.preflight import check_wrapper, rank, world_size
+from spatial_tasks.hosts.lmms.processes import end_group_at_exit, gathered
 from spatial_tasks.hosts.lmms.received import Received
 from spatial_tasks.hosts.lmms.recording import recorded
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Record
-
-T = TypeVar("T")
 
 
 class Evaluation:
@@ -50,6 +48,7 @@ class Evaluation:
         self._records: dict[str, dict[Key, list[Record]]] = {name: {} for name in host_tasks}
         self.all_records: dict[str, list[Record]] = {}
         """The Records of every process, by task."""
+        end_group_at_exit()
 
     def execute(self, model: Any, kind: str, requests: Sequence[Any]) -> list[Any]:
         """Return a reply to each request. Other people's go to the wrapper as they would have without us."""
@@ -87,8 +86,7 @@ class Evaluation:
             for request, record in zip(delivery.requests, records, strict=True):
                 self._records[name].setdefault(key_of(request.doc), []).append(record)
                 outputs[id(request.instance)].append(_for_host(record, delivery.replies[request.name]))
-        # Gathered here, since a process that exits straight after a gather can abort in PyTorch's threads.
-        parts = _gathered({name: list(chain(*rows.values())) for name, rows in self._records.items()})
+        parts = gathered({name: list(chain(*rows.values())) for name, rows in self._records.items()})
         self.all_records = {name: [record for part in parts for record in part[name]] for name in self._records}
         return [outputs[id(request)].pop(0) if outputs[id(request)] else "" for request in requests]
 
@@ -142,7 +140,7 @@ class Evaluation:
         if not arguments.resumes:  # What an earlier attempt left must still not outlive this run.
             self._journals.append(journal)
             return None
-        run = _gathered(journal.open() if rank() == 0 else None)[0]
+        run = gathered(journal.open() if rank() == 0 else None)[0]
         if not run or (rank() and not journal.open(run)):
             return None
         self._journals.append(journal)
@@ -164,7 +162,7 @@ class Evaluation:
             return 0
         size = self._call_size(deliveries[0])
         mine = -(-other_requests // size) + sum(len(delivery.batches(size)) for delivery in deliveries)
-        return max(_gathered(mine)) - mine
+        return max(gathered(mine)) - mine
 
     def _ask(self, delivery: Delivery) -> None:
         def ask() -> None:
@@ -183,12 +181,3 @@ def _for_host(record: Record, received: Received) -> Any:
     """Return a reply in the host's form, with the Record's text, which masks any key that an error quotes."""
     counts = TokenCounts(received.input_tokens, received.output_tokens, received.reasoning_tokens)
     return GenerationResult(record.response, counts if counts.to_dict() else None)
-
-
-def _gathered(value: T) -> list[T]:
-    """Gather the value of each process."""
-    if world_size() == 1 or not distributed.is_initialized():
-        return [value]
-    values = [value] * world_size()
-    distributed.all_gather_object(values, value)
-    return values
