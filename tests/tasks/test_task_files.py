@@ -54,7 +54,7 @@ def test_every_category_is_a_part_and_the_parts_add_up(name, breakdowns):
 
 
 def test_every_whole_task_has_its_conditions():
-    for whole in (whole for whole in WHOLE.values() if whole.name != "spatial_probe"):
+    for whole in (whole for whole in WHOLE.values() if whole.name not in ("spatial_probe", "spatialmqa_train")):
         circular = whole.name.startswith("spatialscore") or whole.name in ("mmsi", "spatialmqa")
         assert {spec.condition for spec in family(whole)} >= {"blind", "cot", *["circular"] * circular}
     assert expand_suites(["spatial_suite"]) == ["spatialscore", "mmsi", "spatialmqa", "sibench"]
