@@ -17,6 +17,7 @@ _DEFECTS = {
     "duplicate_pairs": "duplicate pairs",
     "contradictory_pairs": "duplicate pairs with different golds",
     "repeated_options": "questions that repeat an option",
+    "repeated_golds": "questions that repeat the gold option",
     "gold_not_offered": "questions whose gold is not an option",
     "options_not_found": "questions whose options we cannot find (only a letter is read)",
 }
@@ -77,6 +78,8 @@ def print_check(report: dict[str, Any]) -> None:
         if found := report[key]:
             ids = (entry if isinstance(entry, str) else " = ".join(entry) for entry in found)
             lines.append(f"{words}: {len(found):,} ({some(ids, 3)})")
+    if report["clean_rows"] < report["rows"]:
+        lines.append(f"--clean keeps {report['clean_rows']:,} questions")
     lines += [
         f"{bias['commonest']!r} is the gold of {bias['share']:.1%} of {bias['n']:,} {kind} questions "
         f"(chance is {bias['chance']:.1%})"
