@@ -17,7 +17,7 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Origin
-from spatial_tasks.tabular.text import clean_id, read_text
+from spatial_tasks.tabular.text import read_ids
 
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
@@ -89,8 +89,7 @@ class Task:
         file = os.environ.get("SPATIAL_TASKS_ITEMS")
         if not file:
             return list(self.items.values())
-        lines = read_text(Path(file).expanduser()).splitlines()
-        ids = dict.fromkeys(filter(None, (clean_id(line.strip(' \t\ufeff\x1a",;')) for line in lines)))
+        ids = dict.fromkeys(read_ids(Path(file).expanduser()))
         if unknown := [id_ for id_ in ids if id_ not in self.items]:
             raise SpatialTasksError(
                 f"SPATIAL_TASKS_ITEMS ({file}) lists ids that {self.spec.name} does not have: "

@@ -43,6 +43,8 @@ class Comparison(Difference, frozen=True):
     baseline: str
     run: str
     task: str
+    subset: str | None = None
+    """How the questions were chosen, if they are a subset of the task."""
     metric: str
     is_gain_from_vision: bool
     is_gain_from_agent: bool
@@ -57,6 +59,10 @@ class Comparison(Difference, frozen=True):
     notes: list[str]
     files: dict[str, list[str]]
     """Those of "baseline" and those of "run"."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.task} (subset: {self.subset})" if self.subset else self.task
 
     @property
     def is_below_constant(self) -> bool:
@@ -79,6 +85,7 @@ def compare_pair(baseline: Entry, other: Entry, *, metric: str = "score", inters
         baseline=baseline.name,
         run=other.name,
         task=other.source.task,
+        subset=other.runs[0].summary.subset,
         metric=metric,
         is_gain_from_vision=is_blind_twin(baseline.source, other.source),
         is_gain_from_agent=is_backbone(baseline, other),
@@ -211,7 +218,9 @@ def _notes(baseline: Entry, other: Entry, n: int, intersect: bool) -> list[str]:
     )
     if unseen:
         notes.append(f"The files do not record the {' or '.join(unseen)} of both runs, so those may differ too.")
-    if n < (size := max(entry.runs[0].summary.expected for entry in (baseline, other))):
+    if subset := other.source.subset:
+        notes.append(f"This compares a subset ({subset.rule}): {n:,} of the task's {firsts[1].task_size:,} questions.")
+    elif n < (size := max(entry.runs[0].summary.expected for entry in (baseline, other))):
         notes.append(f"This compares {n:,} of the task's {size:,} questions.")
     for entry in (baseline, other):
         if len(entry.runs) > 1:

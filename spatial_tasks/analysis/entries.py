@@ -44,6 +44,11 @@ class Entry:
         """Names the tasks whose scores may stand in one column: a task, with each condition that asks it once."""
         return self.source.task if self.source.condition.has_rotations else self.source.first.plain_task
 
+    @property
+    def column(self) -> str:
+        """The heading that its score stands under. A subset's is not a task's name, and so has no published scores."""
+        return self.source.titled(self.scale)
+
     @cached_property
     def failed(self) -> set[str]:
         """The questions with a failed request."""

@@ -78,6 +78,7 @@ def comparisons(results: Sequence[Comparison]) -> "DataFrame":
         | _limits(result.ci95)
         | {name: getattr(result, name) for name in ("p_value", "p_adjusted", "best_constant")}
         | {"clear": result.is_clear, "verdict": verdict(result), "notes": result.notes}
+        | ({"subset": result.subset} if result.subset else {})
         for result in results
     )
 
@@ -89,6 +90,7 @@ def _columns(standings: Standings) -> list[tuple[str, Column]]:
 def _named(run: ScoredRun) -> Fields:
     source, step = run.source, step_of(run.source.label)
     named = {"run": source.name, "model": source.label, "task": source.task, "condition": source.first.condition}
+    named |= {"subset": source.subset.rule} if source.subset else {}
     return named | {"seed": source.seed, "step": step and step[1]}
 
 

@@ -20,7 +20,7 @@ from spatial_tasks.analysis.tables import WITH_INTERVALS, Score, Table, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.benchmarks.base import snake_case
 from spatial_tasks.benchmarks.other import HOST_SCORE
-from spatial_tasks.errors import some
+from spatial_tasks.errors import some, warn
 from spatial_tasks.logs.facets import differing
 
 LABEL = "tab:results"
@@ -60,6 +60,9 @@ def published_tables(entries: Sequence[Entry], names: Sequence[str]) -> list[Tab
 
     With no model named, only tasks with a host's own marks are shown. Nothing is ranked here.
     """
+    if names and all(entry.source.subset for entry in entries):
+        warn("published scores are of whole tasks, so they are not shown beside a subset's.")
+        names = ()
     groups = grouped_by_scale(entries)
     models = chosen_models(names, groups)
     groups = {
@@ -117,7 +120,7 @@ def score_of(cell: Cell | None) -> str:
     return Score.of(cell.mean, limits=cell.ci95, spread=cell.spread, is_bold=cell.is_top, marks=marks)
 
 
-def legend(columns: Iterable[Column], metric: str) -> list[str]:
+def legend(columns: Sequence[Column], metric: str) -> list[str]:
     """Explain what these columns' cells show."""
     cells = [cell for column in columns for cell in column.values()]
     notes = [f"Each cell has {metric} in percent{WITH_INTERVALS}."]
@@ -131,7 +134,18 @@ def legend(columns: Iterable[Column], metric: str) -> list[str]:
         notes.append(f"{PARTIAL} A partial run, which lacks some of the benchmark's questions.{ranked}")
     if any(cell.has_failures for cell in cells):
         notes.append(f"{FAILED} Some requests failed, and score 0.")
-    return notes
+    return notes + about_subsets(columns)
+
+
+def about_subsets(columns: Iterable[Column]) -> list[str]:
+    """Say how the questions of each column were chosen, if they are a subset."""
+    entries = {cell.entry.scale: cell.entry for column in columns for cell in column.values() if cell.entry}
+    notes = [
+        f"The subset of {task} has {subset.size:,} of its {entry.source.first.task_size:,} questions ({subset.rule})."
+        for task, entry in entries.items()
+        if (subset := entry.source.subset)
+    ]
+    return notes + ["A subset's scores are not comparable with published ones."] * bool(notes)
 
 
 def _their_metric(entries: Sequence[Entry]) -> str:

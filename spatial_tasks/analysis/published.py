@@ -65,12 +65,12 @@ def comparable_metric(metrics: Container[str]) -> str:
     return next((name for name in theirs if name in metrics), "score")
 
 
-def neighbours(task: str, scores: Mapping[str, float], *, is_partial: bool) -> Neighbours | None:
-    """Return people's score, and the two published models on each side of a run. A partial run has none."""
+def neighbours(task: str, scores: Mapping[str, float], *, is_whole: bool) -> Neighbours | None:
+    """Return people's score, and the two published models on each side of a run. A partial run or a subset has none."""
     if not (entries := published(task)):
         return None
     metric = comparable_metric(scores)
-    if is_partial:
+    if not is_whole:
         return Neighbours(metric, [])
     models = [entry for entry in entries if entry.role == "model"]
     above = sum(entry.score > scores[metric] for entry in models)

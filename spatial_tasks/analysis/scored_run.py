@@ -16,6 +16,7 @@ from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.naming import named
 from spatial_tasks.logs.runs import Run, Source
+from spatial_tasks.logs.subsets import Selection, first_asked
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import question_scores
 from spatial_tasks.scoring.judged import USES, unjudged
@@ -42,6 +43,8 @@ class ScoredRun:
     """The size of the replies and of any traces."""
     records: Callable[[], Sequence[Record]]
     """Reads the Records back."""
+    whole: "ScoredRun | None" = None
+    """For a subset whose replies are kept, the run with all of its questions."""
 
     @property
     def name(self) -> str:
@@ -54,10 +57,16 @@ class ScoredRun:
         return known | self.summary.model_dump() | {"files": list(map(str, source.files))}
 
 
-def scored_runs(runs: Iterable[Run], *, replies: bool) -> list[ScoredRun]:
+def scored_runs(runs: Iterable[Run], *, replies: bool, selection: Selection | None = None) -> list[ScoredRun]:
     """Summarise and name runs, in the order of the user's paths. Each run's Records are let go before the next."""
     shared, shelf = _Shared(), _Shelf() if replies else None
-    found = sorted(map(partial(_scored, shared, shelf), runs), key=lambda run: run.source.argument)
+
+    def scored(pair: tuple[Run, Run]) -> ScoredRun:
+        whole, chosen = pair
+        run = _scored(shared, shelf, chosen)
+        return replace(run, whole=_scored(shared, None, whole)) if replies and chosen is not whole else run
+
+    found = sorted(map(scored, (selection or Selection()).pairs(runs)), key=lambda run: run.source.argument)
     return [replace(run, source=new) for run, new in zip(found, named([run.source for run in found]), strict=True)]
 
 
@@ -100,11 +109,9 @@ def _not_kept() -> NoReturn:
 
 def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
     records, task = run.records, (run.first.task, run.first.data_revision)
-    as_first_asked = {r.id: r for r in records}
-    as_first_asked |= {r.id: r for r in sorted((r for r in records if r.rotations > 1), key=lambda r: -r.rotation)}
     questions = (
         shared.one((task, r.id, r.rotation, r.question, r.gold, r.media, r.cluster, *r.categories.values()), r)
-        for r in as_first_asked.values()
+        for r in first_asked(records).values()
     )
     values = question_scores(records)
     if not unjudged(records, "reading"):  # With no unread reply, the judged score needs no judge.
@@ -113,7 +120,7 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
     texts = [record.response for record in records] + [step.text + step.result for step in steps]
     return ScoredRun(
         source=run.source,
-        summary=summarise(records, run.notes),
+        summary=summarise(records, run.notes, run.source.subset),
         questions={question.id: question for question in questions},
         values=values,
         failures=Counter(record.id for record in records if record.failed),

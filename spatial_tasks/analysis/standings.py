@@ -84,7 +84,7 @@ def grouped_by_scale(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     """Group entries by the column that they stand in: ours first, and in alphabetical order."""
     groups: dict[str, list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda e: (not get_benchmark(e.source.first.benchmark).is_defined_here, e.scale)):
-        groups[entry.scale].append(entry)
+        groups[entry.column].append(entry)
     return {task: sorted(group, key=lambda entry: entry.name) for task, group in groups.items()}
 
 
@@ -163,7 +163,8 @@ def _with_top(column: Column, p_value: Callable[[str, str], float | None]) -> Co
 
 def _to_average(columns: Mapping[str, Column]) -> list[str]:
     """Choose the most tasks that two rows both have, leaving out other scales and what another column covers."""
-    specs = {task: get_spec(task) for task in columns if task in task_names()}
+    scales = {task: cell.entry.scale for task, column in columns.items() for cell in column.values() if cell.entry}
+    specs = {task: get_spec(scale) for task, scale in scales.items() if scale in task_names()}
     wholes = {(spec.benchmark, spec.subset) for spec in specs.values() if not spec.part}
     has: dict[str, list[str]] = defaultdict(list)
     spellings: dict[str, str] = {}

@@ -19,6 +19,7 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.logs.finding import Argument, find_runs, parsed
+from spatial_tasks.logs.subsets import IdsByTask, Selection, id_lists
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,11 +30,22 @@ Paths = PathLike | Iterable[PathLike]
 FigureKind = Literal["categories", "radar", "steps", "vision"]
 
 
-def load_runs(paths: Paths | Mapping[str, Paths], *, task: str | None = None, replies: bool = True) -> "Study":
+def load_runs(
+    paths: Paths | Mapping[str, Paths],
+    *,
+    task: str | None = None,
+    replies: bool = True,
+    only: IdsByTask = None,
+    without: IdsByTask = None,
+    clean: bool = False,
+) -> "Study":
     """Read the runs in some files or folders, or in a mapping from a name to them.
 
     `task` keeps only some tasks, with their conditions, and names the task of a file that does not say. The replies are
     kept in a temporary file. Only `replies()` and `report()` need them, and loading is faster without.
+
+    `only`, `without` and `clean` score a subset of the questions. The first two take a file of ids, the ids themselves,
+    or a mapping from a task to either.
     """
     if isinstance(paths, Mapping):
         arguments = [
@@ -43,7 +55,8 @@ def load_runs(paths: Paths | Mapping[str, Paths], *, task: str | None = None, re
         arguments = parsed(map(os.fspath, _listed(paths)))
     if not arguments or not all(argument.paths for argument in arguments):
         raise SpatialTasksError("No path was given. Name a log, or a folder of them.")
-    return Study(scored_runs(find_runs(arguments, task), replies=replies))
+    selection = Selection(id_lists(only), id_lists(without), clean)
+    return Study(scored_runs(find_runs(arguments, task), replies=replies, selection=selection))
 
 
 class Study:

@@ -18,6 +18,7 @@ from spatial_tasks.benchmarks.base import Verdict
 from spatial_tasks.benchmarks.other import HOST_SCORE
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.conditions import get_condition
+from spatial_tasks.logs.runs import Subset
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
@@ -59,6 +60,8 @@ class Summary(Scores, frozen=True):
     task: str
     model: str | None
     condition: str | None
+    subset: str | None = None
+    """How the questions were chosen, if the scores are of a subset of the task."""
     task_version: int
     reader_version: int | None
     data_revision: str
@@ -81,8 +84,8 @@ class Summary(Scores, frozen=True):
     notes: list[str] = []
 
 
-def summarise(records: Sequence[Record], notes: Sequence[str] = ()) -> Summary:
-    """Summarise a run. `notes` are what is known of it from outside its Records."""
+def summarise(records: Sequence[Record], notes: Sequence[str] = (), subset: Subset | None = None) -> Summary:
+    """Summarise a run, or its Records in a `subset`. `notes` are what is known of it from outside its Records."""
     first, overall = records[0], _scores(records)
     benchmark, condition = get_benchmark(first.benchmark), get_condition(first.condition)
     questions = list({record.id: record for record in records}.values())
@@ -90,16 +93,18 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = ()) -> Summary:
     constant, answers = best_constant(winnable) if winnable else (0.0, {})
     if benchmark.labels and not condition.has_rotations:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)._asdict()
-    missing, failed = first.task_size - overall.n, sum(record.failed for record in records)
-    expected = _expected_size(first)
+    size = subset.size if subset else first.task_size
+    missing, failed = size - overall.n, sum(record.failed for record in records)
+    expected = size + _expected_size(first) - first.task_size
     # The size of another benchmark may be unknown, and then only --limit shows that a run is partial.
-    was_cut = not benchmark.is_defined_here and bool(first.run and first.run.limit == overall.n == expected)
+    was_cut = not benchmark.is_defined_here and bool(first.run and first.run.limit == first.task_size)
     is_partial = overall.n < expected or was_cut or bool(_lacking_a_rotation(records))
     summary = Summary(
         **first.model_dump(
             include={"task", "condition", "task_version", "reader_version", "data_revision", "settings"}
         ),
         model=first.run.model if first.run else None,
+        subset=subset.rule if subset else None,
         n=overall.n,
         scores=overall.scores,
         shares=overall.shares | {f"macro_{name}": value for name, value in macro.items()},
@@ -114,7 +119,7 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = ()) -> Summary:
         best_constant_answers=answers,
         breakdowns={name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()},
         verdict=benchmark.verdict(records),
-        published=neighbours(first.task, overall.means, is_partial=is_partial),
+        published=neighbours(first.task, overall.means, is_whole=not (is_partial or subset)),
         agent=agent_cost(records),
     )
     if verdict := summary.verdict:  # Its score means little, and so do the notes on that.
@@ -157,16 +162,21 @@ def _lacking_a_rotation(records: Sequence[Record]) -> int:
 
 def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
     n, missing, requests, condition = summary.n, summary.missing, len(records), get_condition(summary.condition)
-    notes = []
+    notes, size = [], records[0].task_size
+    if summary.subset:
+        notes.append(
+            f"Subset ({summary.subset}): these scores are of {n + missing:,} of the task's {size:,} questions, so they "
+            "are not comparable with published ones."
+        )
     if missing:
         notes.append(f"Partial run: {missing:,} of {n + missing:,} questions have no reply and are left out.")
     if summary.expected > n + missing:
         notes.append(
-            f"Partial run: its copy of the data has only {n + missing:,} of the benchmark's {summary.expected:,} "
+            f"Partial run: its copy of the data has only {size:,} of the benchmark's {_expected_size(records[0]):,} "
             "questions, so it is not ranked among published scores."
         )
     if summary.is_partial and n == summary.expected and not _lacking_a_rotation(records):
-        notes.append(f"Partial run: --limit cut it to {n:,} questions.")
+        notes.append(f"Partial run: --limit cut it to {size:,} questions.")
     if count := _lacking_a_rotation(records):
         notes.append(f"Incomplete run: {count:,} of {n:,} questions lack a rotation and score 0.")
     if count := round(summary.failed * requests):

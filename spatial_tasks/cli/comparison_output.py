@@ -19,8 +19,8 @@ def print_comparisons(results: Sequence[Comparison]) -> None:
         _print_in_full(result)
     if len(results) == 1:
         return
-    for task in dict.fromkeys(result.task for result in results):
-        own = [result for result in results if result.task == task]
+    for task in dict.fromkeys(result.title for result in results):
+        own = [result for result in results if result.title == task]
         rows = [[one.baseline, one.run, *difference_cells(one)[3:], _outcome(one)] for one in own]
         differing = dict.fromkeys(found.what.partition(", in ")[0] for result in own for found in result.protocol)
         differing.pop("task", None)  # A run's name shows its condition.
@@ -39,7 +39,7 @@ def _outcome(result: Comparison) -> str:
 
 
 def _print_in_full(result: Comparison) -> None:
-    say(f"{result.task}: A is {result.baseline}, and B is {result.run}", style="bold")
+    say(f"{result.title}: A is {result.baseline}, and B is {result.run}", style="bold")
     print_files(result.files["baseline"], "A is from")
     print_files(result.files["run"], "B is from")
     if rows := [[found.what, found.baseline, found.run] for found in result.protocol]:

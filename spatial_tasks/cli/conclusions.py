@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, RunPaths, TaskNames, print_json
+from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, Without, print_json, selection_of
 
 if TYPE_CHECKING:
     from spatial_tasks.analysis.study import Study
+    from spatial_tasks.logs.subsets import Selection
 
 Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
 Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
@@ -34,6 +35,9 @@ def table(
     ] = None,
     caption: Annotated[str | None, typer.Option(metavar="TEXT", help="The caption's first sentence.")] = None,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="LaTeX's label, if not tab:results.")] = None,
+    only: Only = None,
+    without: Without = None,
+    clean: Clean = False,
     as_json: AsJson = False,
 ) -> None:
     """Set models against benchmarks, with intervals, means over seeds, an average, and the best in bold."""
@@ -42,7 +46,7 @@ def table(
 
     if output:
         check_table_file(output, label)
-    study = _study(runs, task, models)
+    study = _study(runs, task, selection_of(only, without, clean), models)
     tables = study.tables(
         metric,
         by_category=by_category,
@@ -77,13 +81,16 @@ def plot(
     models: Models = None,
     metric: Metric = "score",
     breakdown: Breakdown = None,
+    only: Only = None,
+    without: Without = None,
+    clean: Clean = False,
     as_json: AsJson = False,
 ) -> None:
     """Draw a figure for a paper, with a panel for each task."""
     from spatial_tasks.analysis.canvas import check_output
 
     check_output(output)
-    study = _study(runs, task, models)
+    study = _study(runs, task, selection_of(only, without, clean), models)
     study.plot(kind, metric=metric, breakdown=breakdown, output=output)
     _finish(output, study, as_json)
 
@@ -96,12 +103,17 @@ def compare(
         bool, typer.Option("--intersect", help="Use only the questions that both runs answered.")
     ] = False,
     all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Test every pair of models on each task.")] = False,
+    only: Only = None,
+    without: Without = None,
+    clean: Clean = False,
     as_json: AsJson = False,
 ) -> None:
     """Say on each task whether each later model really differs from the first, and what differs in their protocols."""
     from spatial_tasks.cli.comparison_output import print_comparisons
 
-    results = _study(runs, task).comparisons(metric=metric, intersect=intersect, all_pairs=all_pairs)
+    results = _study(runs, task, selection_of(only, without, clean)).comparisons(
+        metric=metric, intersect=intersect, all_pairs=all_pairs
+    )
     if as_json:
         print_json({"comparisons": [result.model_dump() for result in results]})
     else:
@@ -125,21 +137,29 @@ def report(
     text_mb: Annotated[
         float, typer.Option(min=0, metavar="MB", help="The page's budget for questions and replies.")
     ] = 40,
+    only: Only = None,
+    without: Without = None,
+    clean: Clean = False,
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained page about a whole study, or its tables."""
     from spatial_tasks.analysis.report.writing import check_request
 
     check_request(output, table or ())
-    study = _study(runs, task, models, replies=True)
+    study = _study(runs, task, selection_of(only, without, clean), models, replies=True)
     study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb)
     _finish(output, study, as_json)
 
 
-def _study(runs: list[str], task: str | None, models: list[str] | None = None, *, replies: bool = False) -> "Study":
-    from spatial_tasks.analysis.study import load_runs
+def _study(
+    runs: list[str], task: str | None, selection: "Selection", models: list[str] | None = None, *, replies: bool = False
+) -> "Study":
+    from spatial_tasks.analysis.scored_run import scored_runs
+    from spatial_tasks.analysis.study import Study
+    from spatial_tasks.logs.finding import find_runs, parsed
 
-    return load_runs(runs, task=task, replies=replies).select(models=models or ())
+    found = scored_runs(find_runs(parsed(runs), task), replies=replies, selection=selection)
+    return Study(found).select(models=models or ())
 
 
 def _finish(output: Path, study: "Study", as_json: bool) -> None:

@@ -2,9 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from spatial_tasks.logs.subsets import Selection
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON. Scores are fractions there.")]
 LogPaths = Annotated[
@@ -23,9 +26,26 @@ TaskNames = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Only these tasks, with commas between. Also for a file that does not say."),
 ]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="IDS", help="Use only the questions in this file of ids, as FILE or TASK=FILE. Repeatable."),
+]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(metavar="IDS", help="Leave out the questions in this file of ids, as FILE or TASK=FILE. Repeatable."),
+]
+Clean = Annotated[
+    bool, typer.Option("--clean", help="Leave out duplicates, contradictory golds, and golds that are offered twice.")
+]
 RecordsFile = Annotated[Path | None, typer.Option("--items", metavar="OUT.jsonl", help="Write one Record a line.")]
 JudgeUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's endpoint, if not OPENAI_BASE_URL.")]
 JudgeConcurrency = Annotated[int, typer.Option(min=1, metavar="N", help="Requests to the judge at a time.")]
+
+
+def selection_of(only: list[str] | None, without: list[str] | None, clean: bool) -> "Selection":
+    from spatial_tasks.logs.subsets import Selection, parsed_id_lists
+
+    return Selection(parsed_id_lists(only), parsed_id_lists(without), clean)
 
 
 def print_json(value: object) -> None:

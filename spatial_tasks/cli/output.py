@@ -14,6 +14,7 @@ def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:
     settings = "".join(f", {name} {value!r:.60}" for name, value in summary.settings.items())
     task = f"{summary.task} (version {summary.task_version}, data {summary.data_revision}{settings})"
     task = task if get_benchmark(source.first.benchmark).is_defined_here else summary.task
+    task = f"the {source.subset.name} of {task}" if source.subset else task
     name = source.model if is_alone and not source.given else source.name
     say(f"{name} on " * bool(name) + f"{task}: {summary.n:,} of {summary.expected:,} questions", style="bold")
     if not is_alone or len(source.files) > 1:

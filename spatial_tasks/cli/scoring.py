@@ -5,7 +5,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, JudgeConcurrency, JudgeUrl, LogPaths, RecordsFile, TaskName, print_json
+from spatial_tasks.cli.options import (
+    AsJson,
+    Clean,
+    JudgeConcurrency,
+    JudgeUrl,
+    LogPaths,
+    Only,
+    RecordsFile,
+    TaskName,
+    Without,
+    print_json,
+    selection_of,
+)
 from spatial_tasks.errors import SpatialTasksError
 
 
@@ -25,35 +37,43 @@ def score(
     ] = "all",
     judge_url: JudgeUrl = None,
     judge_concurrency: JudgeConcurrency = 8,
+    only: Only = None,
+    without: Without = None,
+    clean: Clean = False,
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
     from spatial_tasks.analysis.scored_run import scored_runs
     from spatial_tasks.analysis.study import Study
     from spatial_tasks.analysis.summary import summarise
     from spatial_tasks.cli.output import print_study, print_summary
-    from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, only, parsed
+    from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.saving import write_records, write_text
 
     if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
+    selection = selection_of(only, without, clean)
     flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
     if not (flag := next((flag for flag, value in flags.items() if value), None)):
-        print_study(Study(scored_runs(find_runs(parsed(files, together=True), task, together=True), replies=False)))
+        runs = find_runs(parsed(files, together=True), task, together=True)
+        print_study(Study(scored_runs(runs, replies=False, selection=selection)))
         return
-    run = only(all_runs(files, task), flag)
+    [(whole, run)] = selection.pairs([the_one(all_runs(files, task), flag)])
+    subset = run.source.subset
     if judge:
         from spatial_tasks.analysis.judge import answers, client
 
         run = answers.judged(run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use)
     if records_file:
-        write_records(run.records, records_file, inputs=logs_of(run, files))
+        write_records(run.records, records_file, inputs=[*logs_of(run, files), *selection.files])
     if retry:
-        write_text([f"{id_}\n" for id_ in ids_to_retry(run.records)], retry, inputs=run.source.files)
+        lines = [f"{id_}\n" for id_ in ids_to_retry(whole.records) if not subset or id_ in subset.ids]
+        write_text(lines, retry, inputs=[*run.source.files, *selection.files])
+    summary = summarise(run.records, run.notes, subset)
     if as_json:
-        print_json(summarise(run.records, run.notes).model_dump())
+        print_json(summary.model_dump())
     else:
-        print_summary(summarise(run.records, run.notes), run.source, is_alone=True)
+        print_summary(summary, run.source, is_alone=True)
     if judge:
         answers.require_no_failures(answers.count_unjudged(run, judge_use))
 
@@ -75,10 +95,10 @@ def diagnose(
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
     from spatial_tasks.cli.terminal import print_table
-    from spatial_tasks.logs.finding import all_runs, logs_of, only
+    from spatial_tasks.logs.finding import all_runs, logs_of, the_one
     from spatial_tasks.logs.saving import write_records
 
-    run = only(all_runs(files, task), "diagnose")
+    run = the_one(all_runs(files, task), "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
     if records_file:
         write_records(records, records_file, inputs=logs_of(run, files))

@@ -92,7 +92,7 @@ def all_runs(words: Sequence[str], task: str | None) -> list[Run]:
     return kept
 
 
-def only(runs: Sequence[Run], purpose: str) -> Run:
+def the_one(runs: Sequence[Run], purpose: str) -> Run:
     if len(runs) > 1:
         found = some((f"{run.first.task} by {run.source.name}" for run in runs), 8)
         remedy = "Give --task, or" if len({run.first.task for run in runs}) > 1 else "Give"
@@ -106,7 +106,8 @@ def only(runs: Sequence[Run], purpose: str) -> Run:
 def logs_of(run: Run, words: Sequence[str]) -> list[Path]:
     """Return the files that writing the run's Records must not replace. Earlier Records of it lose nothing by that."""
     files, given = run.source.files, [path for argument in parsed(words) for path in argument.paths]
-    return given + [file for file in files if len(files) == 1 or task_in_name(file) or not has_records(file)]
+    is_kept = len(files) == 1 or run.source.subset
+    return given + [file for file in files if is_kept or task_in_name(file) or not has_records(file)]
 
 
 def _logs(arguments: Sequence[Argument], task: str | None, *, exact: bool) -> Iterator[list[Log]]:

@@ -9,6 +9,21 @@ from spatial_tasks.logs.facets import facets_of
 from spatial_tasks.record import Record
 
 
+@dataclass(frozen=True)
+class Subset:
+    """The questions of a task that a user chose to score."""
+
+    rule: str
+    """How they were chosen, in words."""
+    ids: frozenset[str]
+    size: int
+    """How many there are. That is more than `ids` for a partial run whose data is not at hand."""
+
+    @property
+    def name(self) -> str:
+        return "clean subset" if self.rule == "clean" else "subset"
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """Which run this is and where it came from. It holds one Record, so it can be kept for any number of runs."""
@@ -27,6 +42,11 @@ class Source:
     """Tells it from the other runs of its task."""
     label: str = ""
     """Names its model and settings across all tasks. Runs that differ only in seed or condition share one."""
+    subset: Subset | None = None
+
+    def titled(self, task: str) -> str:
+        """Return a task's name as a heading over this run's scores, which says so if they are of a subset."""
+        return f"{task} ({self.subset.name})" if self.subset else task
 
     @cached_property
     def facets(self) -> dict[str, str]:

@@ -47,6 +47,12 @@ def read_text(path: Path) -> str:
         return text.read()
 
 
+def read_ids(path: Path) -> list[str]:
+    """Read a file with one id a line, as an editor or a spreadsheet saves it."""
+    lines = read_text(path).splitlines()
+    return list(dict.fromkeys(filter(None, (clean_id(line.strip(' \t\ufeff\x1a",;')) for line in lines))))
+
+
 def clean_id(value: object) -> str:
     """Return a question's id as text, undoing what spreadsheets and data frames do to it: 12.0 is 12."""
     text = str(value).strip()

@@ -127,7 +127,7 @@ class Section:
 def sections(runs: Sequence[ScoredRun]) -> list[Section]:
     grouped: dict[str, list[ScoredRun]] = defaultdict(list)
     for run in runs:
-        grouped[run.source.first.plain_task].append(run)
+        grouped[run.source.titled(run.source.first.plain_task)].append(run)
     return [Section(task, group) for task, group in grouped.items()]
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from spatial_tasks.analysis.comparison import Difference
 from spatial_tasks.analysis.entries import Entry
 from spatial_tasks.analysis.judge.error_types import ErrorTypes
+from spatial_tasks.analysis.paper_tables import about_subsets
 from spatial_tasks.analysis.published import published
 from spatial_tasks.analysis.report.browser import outcome
 from spatial_tasks.analysis.report.sections import Paired, Section
@@ -17,7 +18,7 @@ from spatial_tasks.conditions import Condition, all_conditions
 def leaderboard(section: Section) -> Iterator[Table]:
     """Yield the runs in order of `score`, then the baselines, then published scores in the column of their metric."""
     for board in section.boards:
-        runs = [run for run in section.runs if Entry.alone(run).scale == board.task]
+        runs = [run for run in section.runs if Entry.alone(run).column == board.task]
         runs.sort(key=lambda run: (-run.source.n, -run.summary.score.mean))
         has = dict.fromkeys(name for run in runs for name in run.summary.scores)
         metrics = [name for name in dict.fromkeys(["score", "official_score", board.their_metric]) if name in has]
@@ -41,15 +42,16 @@ def leaderboard(section: Section) -> Iterator[Table]:
             row = {"Model": name.replace("_", " ").capitalize(), "Kind": "baseline"}
             rows.append(row | {metric: percent(found) for metric, found in values.items()})
         theirs = [(entry, "") for entry in board.published]
-        for task, condition in {run.source.task: run.source.first.condition for run in runs}.items():
+        for task, condition in {r.source.titled(r.source.task): r.source.first.condition for r in runs}.items():
             theirs += [(e, f" ({condition})") for e in published(task) if task != board.task and e.role != "chance"]
         for entry, ending in theirs:
             row = {"Model": entry.model + ending, "Kind": entry.role.replace("model", "published"), "Note": entry.note}
             rows.append(row | {board.their_metric: percent(entry.score)})
         columns = ["Model", "Kind", "n", *(name for pair in limits.items() for name in pair), *_SHARES, "Note"]
         sources = [f"Published scores are from {'; '.join(dict.fromkeys(e.source for e, _ in theirs))}."] * bool(theirs)
+        notes = about_subsets([board.column]) + sources
         cells = [[row.get(column, "") for column in columns] for row in rows]
-        yield Table(f"{board.task}: leaderboard, in percent", columns, cells, sources, rule_at=len(runs))
+        yield Table(f"{board.task}: leaderboard, in percent", columns, cells, notes, rule_at=len(runs))
 
 
 def categories(section: Section) -> Iterator[Table]:

@@ -1,0 +1,177 @@
+"""Keep only some of a run's questions: those that --only, --without and --clean choose."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.specs import get_spec, task_names
+from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.item import Item
+from spatial_tasks.logs.runs import Run, Subset
+from spatial_tasks.record import Record
+from spatial_tasks.shortcuts.defects import clean_ids
+from spatial_tasks.tabular.text import clean_id, read_ids
+from spatial_tasks.tasks import Task, load_task
+
+Ids = str | os.PathLike[str] | Iterable[str | int]
+"""A file with one id a line, or the ids themselves."""
+IdsByTask = Ids | Mapping[str, Ids] | None
+
+
+@dataclass(eq=False)
+class IdList:
+    """Ids that a user gave. Benchmarks number their questions alike, so a list holds for one of them only."""
+
+    ids: frozenset[str]
+    file: Path | None
+    task: str = ""
+    _first_used_on: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.file.name if self.file else "the given list"
+
+    def holds_for(self, record: Record) -> bool:
+        numbering = _numbering(record.plain_task)
+        if self.task and numbering != _numbering(self.task):
+            return False
+        self._first_used_on = self._first_used_on or record.plain_task
+        if numbering != _numbering(self._first_used_on):
+            raise SpatialTasksError(
+                f"The ids in {self.name} could be those of {self._first_used_on} or of {record.plain_task}. Give "
+                f"--task, or name the ids' task, as in {record.plain_task}={self.file or 'FILE'}."
+            )
+        return True
+
+    def require_used(self) -> None:
+        if not self._first_used_on:
+            raise SpatialTasksError(f"The ids in {self.name} are for {self.task}, which no run here answers.")
+
+
+def id_lists(given: IdsByTask) -> list[IdList]:
+    """Read ids as the Python API takes them."""
+    by_task: Mapping[str, Any] = {} if given is None else given if isinstance(given, Mapping) else {"": given}
+    return [_id_list(ids, task) for task, ids in by_task.items()]
+
+
+def parsed_id_lists(words: Iterable[str] | None) -> list[IdList]:
+    """Read ids from words that are FILE or TASK=FILE."""
+    pairs = (word.split("=", 1) if "=" in word and not Path(word).exists() else ("", word) for word in words or ())
+    return [_id_list(file, task) for task, file in pairs]
+
+
+@dataclass(frozen=True)
+class Selection:
+    only: Sequence[IdList] = ()
+    without: Sequence[IdList] = ()
+    clean: bool = False
+    _tasks: dict[str, Task | None] = field(default_factory=dict, repr=False)
+
+    @property
+    def files(self) -> list[Path]:
+        return [listed.file for listed in (*self.only, *self.without) if listed.file]
+
+    def pairs(self, runs: Iterable[Run]) -> Iterator[tuple[Run, Run]]:
+        """Yield each run whole and with only the chosen questions. Where nothing applies, the two are the same."""
+        emptied, has_any = [], False
+        for run in runs:
+            if not (subset := self.subset_of(run.first, first_asked(run.records))):
+                has_any = True
+                yield run, run
+            elif records := tuple(record for record in run.records if record.id in subset.ids):
+                has_any, n = True, len({record.id for record in records})
+                yield run, Run(replace(run.source, n=n, subset=subset), records)
+            else:
+                emptied.append(f"{run.source.files[0].name} ({subset.rule})")
+        for listed in (*self.only, *self.without):
+            listed.require_used()
+        if emptied and not has_any:
+            raise SpatialTasksError(f"No question is left of {some(emptied, 3)}. Check the ids.")
+        if emptied:
+            warn(f"no question is left of {some(emptied, 3)}, so it is left out.")
+
+    def subset_of(self, first: Record, answered: Mapping[str, Record]) -> Subset | None:
+        """Choose among all of the task's questions, so that a shard or a trial keeps what the whole run would."""
+        only, without = ([one for one in lists if one.holds_for(first)] for lists in (self.only, self.without))
+        if self.clean and not (is_ours := get_benchmark(first.benchmark).is_defined_here):
+            warn(f"{first.task} is not cleaned, since its logs do not show which questions have the same pictures.")
+        if not ((clean := self.clean and is_ours) or only or without):
+            return None
+        questions = self._questions(first, answered)
+        for listed in (*only, *without):
+            self._check_ids(listed, first, questions.keys())
+        kept = clean_ids(questions.values()) if clean else set(questions)
+        if only:
+            kept &= set().union(*(one.ids for one in only))
+        dropped = frozenset().union(*(one.ids for one in without))
+        rules = ["clean"] * clean + [f"only the ids in {' or '.join(one.name for one in only)}"] * bool(only)
+        rules += [f"without the ids in {' or '.join(one.name for one in without)}"] * bool(without)
+        unseen = first.task_size - len(questions)
+        if only:
+            unseen = min(unseen, len(set().union(*(one.ids for one in only)) - questions.keys() - dropped))
+        return Subset(", ".join(rules), frozenset(kept - dropped), len(kept - dropped) + unseen)
+
+    def _questions(self, first: Record, answered: Mapping[str, Record]) -> Mapping[str, Item]:
+        if len(answered) == first.task_size and not any(record.rotation for record in answered.values()):
+            return answered
+        if task := self._task(first.task, first.data_revision):
+            return task.items
+        if self.clean:
+            warn(
+                f"this run of {first.task} is partial, and the data that it used is not at hand, so duplicates are "
+                "sought only among the questions that it answers."
+            )
+        return answered
+
+    def _check_ids(self, listed: IdList, first: Record, known: Collection[str]) -> None:
+        if not (unknown := listed.ids.difference(known)):
+            return
+        whole = _whole_task(first.plain_task)
+        if whole != first.task or len(known) < first.task_size:
+            if not (task := self._task(whole, None)):
+                if len(unknown) == len(listed.ids):
+                    warn(f"the run of {first.task} has none of the ids in {listed.name}.")
+                return
+            unknown = unknown.difference(task.items)
+        if unknown:
+            raise SpatialTasksError(
+                f"{listed.file or 'The list'} has ids that {whole} does not: {some(map(repr, sorted(unknown)))}. Give "
+                f"one id a line, such as {next(iter(known))}. If they are another task's, give them as TASK=FILE."
+            )
+
+    def _task(self, name: str, revision: str | None) -> Task | None:
+        """Return a task if its questions can be had, in this revision if one is given."""
+        if name not in self._tasks:
+            self._tasks[name] = None
+            with suppress(SpatialTasksError):
+                self._tasks[name] = load_task(name)
+        task = self._tasks[name]
+        return task if task and revision in (None, task.origin.data_revision) else None
+
+
+def first_asked(records: Sequence[Record]) -> dict[str, Record]:
+    """Return a Record of each question, by id: that of its lowest rotation."""
+    rotated = sorted((record for record in records if record.rotations > 1), key=lambda record: -record.rotation)
+    return {record.id: record for record in (*records, *rotated)}
+
+
+def _id_list(given: Ids, task: str) -> IdList:
+    if isinstance(given, str | os.PathLike):
+        return IdList(frozenset(read_ids(file := Path(given).expanduser())), file, task)
+    return IdList(frozenset(map(clean_id, given)), None, task)
+
+
+def _numbering(task: str) -> tuple[str, str]:
+    """Return what a task shares with its parts and conditions, which have the same ids."""
+    return ((spec := get_spec(task)).benchmark, spec.subset) if task in task_names() else (task, "")
+
+
+def _whole_task(task: str) -> str:
+    if task not in task_names() or not get_spec(task).part:
+        return task
+    specs = (get_spec(name) for name in task_names() if task.startswith(name))
+    return next(s.name for s in specs if not (s.part or s.condition) and _numbering(s.name) == _numbering(task))
