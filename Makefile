@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUNS ?= runs/demo
-TEST_TOOLS := cachetools hypothesis markdown-it-py openpyxl playwright "pytest>=9" pytest-xdist scikit-learn statsmodels trustme
+TEST_TOOLS := cachetools hypothesis markdown-it-py openpyxl playwright "pytest>=9" pytest-xdist statsmodels trustme
 PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
 .PHONY: install demo test test-lowest lint

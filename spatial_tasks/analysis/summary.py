@@ -22,6 +22,7 @@ from spatial_tasks.logs.runs import Subset
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
+from spatial_tasks.shortcuts.text_only import text_only_baseline
 from spatial_tasks.tasks import ADDED_TEXTS
 
 _LARGE_GAP = 0.03
@@ -93,6 +94,9 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = (), subset: Subs
     constant, answers = best_constant(winnable) if winnable else (0.0, {})
     if benchmark.labels and not condition.has_rotations:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)._asdict()
+    baselines = condition.chance_levels(questions) | {"best_constant": constant * (len(winnable) / len(questions))}
+    if benchmark.is_defined_here and not (condition.has_rotations or benchmark.tests_the_wrapper):
+        baselines |= {} if (text_only := text_only_baseline(questions)) is None else {"text_only": text_only}
     size = subset.size if subset else first.task_size
     missing, failed = size - overall.n, sum(record.failed for record in records)
     expected = size + _expected_size(first) - first.task_size
@@ -115,7 +119,7 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = (), subset: Subs
         unread=sum(record.unread for record in records) / len(records),
         failed=failed / len(records),
         truncated=truncated_share(records),
-        baselines=condition.chance_levels(questions) | {"best_constant": constant * (len(winnable) / len(questions))},
+        baselines=baselines,
         best_constant_answers=answers,
         breakdowns={name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()},
         verdict=benchmark.verdict(records),
@@ -194,7 +198,8 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
     if summary.data_revision.startswith("unverified"):
         notes.append("The questions come from a file that differs from the pinned one.")
     lowest = summary.score.ci95[0] if summary.score.ci95 else 0
-    if unbeaten := [words for name, words in condition.baselines_to_beat.items() if lowest <= summary.baselines[name]]:
+    to_beat = condition.baselines_to_beat.items()
+    if unbeaten := [words for name, words in to_beat if lowest <= summary.baselines.get(name, -1)]:
         notes.append(f"The score is not clearly above that of {unbeaten[0]}.")
     return notes
 

@@ -59,6 +59,8 @@ class Benchmark(ABC):
     """The authors' data set on the Hub."""
     citation: ClassVar[str] = ""
     """The key of its paper in `analysis/publishing/citations.bib`."""
+    training_split: ClassVar[str] = ""
+    """The subset that its authors give for training, if there is one."""
     tests_the_wrapper: ClassVar[bool] = False
     """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
     is_defined_here: ClassVar[bool] = True

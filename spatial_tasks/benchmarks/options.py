@@ -35,6 +35,14 @@ def replace_options(question: str, texts: Iterable[str]) -> str:
     return question
 
 
+def without_options(question: str) -> str:
+    """Return the question with neither the options that it lists nor their labels."""
+    if not (spans := _spans(question)):
+        return question
+    before = re.sub(r"(?:Options:\s*)?\(?[Aa][.:)]\s*$", "", question[: spans[0][0]])
+    return f"{before.rstrip()}\n{question[spans[-1][1] :].lstrip()}".strip()
+
+
 def _spans(question: str) -> list[Span]:
     labels = max((_run_of(style, question) for style in _STYLES if style[0].search(question)), key=len, default=[])
     if len(labels) < 2:

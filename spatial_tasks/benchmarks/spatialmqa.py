@@ -78,6 +78,7 @@ class SpatialMQA(Benchmark):
     labels = tuple(_AXES)
     other_scores = ("one_way_score",)
     hub_dataset = HUB_REPO
+    training_split = "train"
     citation = "liu2025spatialmqa"
     note = (
         "Perspectives are derived from the questions' wording. On the test split that gives 451, 591 and 34 "

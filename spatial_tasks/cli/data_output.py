@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from spatial_tasks.analysis.tables import Figure, Table, count
+from spatial_tasks.analysis.tables import Figure, Table, count, interval, percent
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.terminal import print_table, say
@@ -21,6 +21,7 @@ _DEFECTS = {
     "gold_not_offered": "questions whose gold is not an option",
     "options_not_found": "questions whose options we cannot find (only a letter is read)",
 }
+_FITTED = {"text_only": "cross-validated", "text_only_from_training": "fitted on the training split"}
 
 
 def describe(spec: TaskSpec) -> dict[str, Any]:
@@ -85,7 +86,26 @@ def print_check(report: dict[str, Any]) -> None:
         f"(chance is {bias['chance']:.1%})"
         for kind, bias in report["answer_bias"].items()
     ]
+    for key, how in _FITTED.items():
+        if found := report[key]:
+            outcome = "clearly" if found["is_clear"] else "not clearly"
+            lines.append(
+                f"a text-only classifier, {how}, gets {found['score']:.1%} ({interval(found['ci95'])}) of "
+                f"{found['n']:,} closed questions, {outcome} above chance ({found['chance']:.1%})"
+            )
+    if found := report["text_only"]:
+        lines.append(f"the commonest gold for each set of labels gets {found['commonest']:.1%} of them")
+    else:
+        lines.append("there are too few closed questions to fit a text-only classifier")
     say(*(f"  {line}" for line in lines))
+    for breakdown, categories in (report["text_only"] or {}).get("breakdowns", {}).items():
+        rows = [[name, *_text_only_cells(row)] for name, row in categories.items()]
+        print_table(Table("", [breakdown, "n", "text only", "95% interval", "chance", "above"], rows))
+
+
+def _text_only_cells(row: dict[str, Any]) -> list[str]:
+    score, level, above = percent(row["score"], 1), percent(row["chance"], 1), percent(row["above_chance"], 1, "+")
+    return [count(row["n"]), score, interval(row["ci95"]), level, above]
 
 
 def _size(spec: TaskSpec) -> Figure:

@@ -36,7 +36,10 @@ class Condition:
     table_title: ClassVar[str] = ""
     table_columns: ClassVar[Mapping[str, str]] = {}
     """Its own table in a report, if it has one: each metric's heading."""
-    baselines_to_beat: ClassVar[Mapping[str, str]] = {"best_constant": "the best constant answer"}
+    baselines_to_beat: ClassVar[Mapping[str, str]] = {
+        "best_constant": "the best constant answer",
+        "text_only": "a classifier that sees only the words",
+    }
     """A summary says so if the score is not clearly above one of these, in these words."""
 
     def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:

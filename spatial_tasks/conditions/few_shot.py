@@ -27,7 +27,7 @@ class FewShot(Condition):
         super().__init__(benchmark, items)
         used = {path for item in items for path in item.media}
         by_answer: dict[str | float, list[Item]] = defaultdict(list)
-        for example in _shuffled(benchmark.load("train").items, "pool"):
+        for example in _shuffled(benchmark.load(benchmark.training_split).items, "pool"):
             if used.isdisjoint(example.media) and len(by_answer[example.gold]) < _POOL_PER_ANSWER:
                 by_answer[example.gold].append(example)
         self._pool = [example for examples in by_answer.values() for example in examples]

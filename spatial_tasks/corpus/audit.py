@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from spatial_metrics.baselines import chance
@@ -10,7 +11,8 @@ from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
 from spatial_tasks.shortcuts.defects import clean_ids, defects
-from spatial_tasks.tasks import load_task
+from spatial_tasks.shortcuts.text_only import give_away
+from spatial_tasks.tasks import Task, load_task
 
 
 def check_task(name: str) -> dict[str, Any]:
@@ -40,7 +42,17 @@ def check_task(name: str) -> dict[str, Any]:
         "answer_bias": {
             kind: _bias(group) for kind in ("choice", "yesno") if (group := [i for i in items if i.kind == kind])
         },
+        "text_only": give_away(items),
+        "text_only_from_training": give_away(items, _training_items(task)),
     }
+
+
+def _training_items(task: Task) -> list[Item]:
+    """Return the authors' training questions, if there are any and they are at hand."""
+    if (split := task.benchmark.training_split) not in ("", task.spec.subset):
+        with offline(), suppress(SpatialTasksError):
+            return task.benchmark.load(split).items
+    return []
 
 
 def _bias(items: Sequence[Item]) -> dict[str, Any]:
