@@ -9,7 +9,7 @@ from spatial_tasks.item import Item
 
 def defects(items: Iterable[Item]) -> dict[str, list[str] | list[list[str]]]:
     """Return the ids, or the pairs of ids, that have each defect."""
-    items = _by_id(items)
+    items = by_id(items)
     pairs = [pair for group in _alike(items) for pair in combinations(group, 2)]
     choices = [item for item in items if item.options]
     return {
@@ -24,11 +24,11 @@ def defects(items: Iterable[Item]) -> dict[str, list[str] | list[list[str]]]:
 
 def clean_ids(items: Collection[Item]) -> set[str]:
     """Keep the first of each set of duplicates, unless their golds differ or the gold is offered twice."""
-    groups = (group for group in _alike(_by_id(items)) if len({item.gold for item in group}) == 1)
+    groups = (group for group in _alike(by_id(items)) if len({item.gold for item in group}) == 1)
     return {first.id for first, *_ in groups if not _repeats_its_gold(first)}
 
 
-def _by_id(items: Iterable[Item]) -> list[Item]:
+def by_id(items: Iterable[Item]) -> list[Item]:
     return sorted(items, key=lambda item: (len(item.id), item.id))
 
 

@@ -20,7 +20,7 @@ _MOST_FOR_A_BASELINE = 2000
 """So many closed questions take about half a second."""
 
 
-class _Question(NamedTuple):
+class _Told(NamedTuple):
     """All that the classifier is told. A category is not, since some are derived from the gold."""
 
     words: str
@@ -29,7 +29,7 @@ class _Question(NamedTuple):
     cluster: str
 
 
-_baselines: dict[tuple[_Question, ...], int] = {}
+_baselines: dict[tuple[_Told, ...], int] = {}
 
 
 def closed(items: Iterable[Item]) -> list[Item]:
@@ -78,13 +78,13 @@ def _are_enough(items: Sequence[Item]) -> bool:
     return len({item.cluster for item in items}) >= FEWEST_CLUSTERS
 
 
-def _question(item: Item) -> _Question:
+def _question(item: Item) -> _Told:
     options = item.options or {"yes": "yes", "no": "no"}
     texts = tuple((label, text.lower().strip(" .;")) for label, text in options.items())
-    return _Question(item.question, texts, str(item.gold), item.cluster)
+    return _Told(item.question, texts, str(item.gold), item.cluster)
 
 
-def _commonest(questions: Sequence[_Question]) -> float:
+def _commonest(questions: Sequence[_Told]) -> float:
     """Return what the commonest gold among questions with the same labels gets. That much needs no words at all."""
     golds: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for one in questions:
@@ -92,7 +92,7 @@ def _commonest(questions: Sequence[_Question]) -> float:
     return sum(max(counts.values()) for counts in golds.values()) / len(questions)
 
 
-def _folds(questions: Sequence[_Question]) -> list[int]:
+def _folds(questions: Sequence[_Told]) -> list[int]:
     """Deal out whole clusters in the order of their hashes, so that there is no randomness to seed."""
     clusters = sorted(
         {one.cluster for one in questions}, key=lambda name: hashlib.sha256(ascii(name).encode()).digest()
@@ -101,7 +101,7 @@ def _folds(questions: Sequence[_Question]) -> list[int]:
     return [fold_of[one.cluster] for one in questions]
 
 
-def _hits(questions: Sequence[_Question], folds: Sequence[int]) -> list[bool]:
+def _hits(questions: Sequence[_Told], folds: Sequence[int]) -> list[bool]:
     """Tell whether each question gets its gold from a classifier fitted on the other folds. Fold -1 is only learnt.
 
     Options differ between questions, so a logistic regression scores each option, and the highest is the answer.
@@ -119,7 +119,7 @@ def _hits(questions: Sequence[_Question], folds: Sequence[int]) -> list[bool]:
     return [bool(is_gold[starts[n] + scores[starts[n] : starts[n + 1]].argmax()]) for n in range(len(questions))]
 
 
-def _features(questions: Sequence[_Question], owner: NDArray[np.intp]) -> Any:
+def _features(questions: Sequence[_Told], owner: NDArray[np.intp]) -> Any:
     """Describe each option: its words, its place, its company, and the question's words with its label and its text."""
     from scipy import sparse
     from sklearn.feature_extraction import DictVectorizer
