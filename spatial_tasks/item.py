@@ -29,7 +29,7 @@ class Item(BaseModel, frozen=True):
     raw: dict[str, str] = {}
     """Fields of the authors' row that their prompt or their scorer needs, unchanged."""
     rotation: int = 0
-    """In a circular task, how many places the options have been rotated, out of `rotations`."""
+    """Which of `rotations` forms it is: how many places its options are rotated, or 1 if its pictures are flipped."""
     rotations: int = 1
 
     @property

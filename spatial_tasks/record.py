@@ -1,10 +1,11 @@
 """The Record: what is stored for each answered question, and what every later step reads."""
 
 import zlib
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_serializer
 
 from spatial_metrics import Reading
 from spatial_tasks.errors import SpatialTasksError, first_problem
@@ -25,6 +26,16 @@ class Origin(BaseModel, frozen=True):
     settings: dict[str, int | bool | str] = {}
     """Whatever else the user may set that changes what the model sees: the number of frames, a system prompt."""
     data_revision: str
+    left_out: dict[str, int] = {}
+    """How many more questions the condition cannot ask, by what stands in the way. Stored only if there are any."""
+
+    @model_serializer(mode="wrap")
+    def _without_an_empty_count(self, fields: Callable[["Origin"], dict[str, Any]]) -> dict[str, Any]:
+        # Saved replies are found by a hash of this, so it must stay as it was for the tasks that leave out nothing.
+        found = fields(self)
+        if not self.left_out:
+            found.pop("left_out", None)
+        return found
 
 
 Setting = bool | int | float | str

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,6 +36,8 @@ class Task:
     """By id, in the order in which they are asked."""
     matches_pin: bool | None
     """Whether the annotations are a file that the authors released. None if no checksum is known."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The ids of the questions that the condition cannot ask, each with what stands in the way."""
     _prepared: set[str] = field(default_factory=set, compare=False)
 
     @cached_property
@@ -90,14 +92,19 @@ class Task:
         if not file:
             return list(self.items.values())
         ids = dict.fromkeys(read_ids(Path(file).expanduser()))
-        if unknown := [id_ for id_ in ids if id_ not in self.items]:
+        if unknown := [id_ for id_ in ids if id_ not in self.items and id_ not in self.left_out]:
             raise SpatialTasksError(
                 f"SPATIAL_TASKS_ITEMS ({file}) lists ids that {self.spec.name} does not have: "
                 f"{some(map(repr, unknown))}. Give one id a line, such as {next(iter(self.items))}."
             )
         if not ids:
             raise SpatialTasksError(f"SPATIAL_TASKS_ITEMS ({file}) is empty. Give one id a line, or unset it.")
-        return [item for id_, item in self.items.items() if id_ in ids]
+        if not (chosen := [item for id_, item in self.items.items() if id_ in ids]):
+            raise SpatialTasksError(
+                f"{self.spec.name} leaves out every question that SPATIAL_TASKS_ITEMS ({file}) lists. "
+                f"`spatial-tasks ids {self.spec.name}` prints those that it asks."
+            )
+        return chosen
 
 
 def texts_from_environment() -> dict[str, str]:
@@ -119,6 +126,11 @@ def load_task(name: str) -> Task:
             f"{name} should have {spec.rows:,} questions, and this copy of the data has {len(items):,}. "
             "Its scores may not be comparable with published ones."
         )
+    condition = get_condition(spec.condition)
+    left_out = condition.left_out(benchmark, items)
+    reasons = dict(sorted(Counter(left_out.values()).items(), key=lambda reason: (-reason[1], reason[0])))
+    if not (items := [item for item in items if item.id not in left_out]):
+        raise SpatialTasksError(f"{name} has no question to ask: {left_out_in_words(reasons, 0)} Use the plain task.")
     origin = Origin(
         task=name,
         task_version=spec.version,
@@ -127,11 +139,17 @@ def load_task(name: str) -> Task:
         condition=spec.condition,
         settings={**benchmark.settings()},
         data_revision=revision,
+        left_out=reasons,
     )
     if not benchmark.tests_the_wrapper:
         items = interleave(items, list(benchmark.breakdowns_of(items)))
     ordered = {item.id: item for item in items}
-    return Task(spec, benchmark, get_condition(spec.condition)(benchmark, items), origin, ordered, matches_pin)
+    return Task(spec, benchmark, condition(benchmark, items), origin, ordered, matches_pin, left_out)
+
+
+def left_out_in_words(reasons: Mapping[str, int], asked: int) -> str:
+    listed, count = ", ".join(f"{reason} ({count:,})" for reason, count in reasons.items()), sum(reasons.values())
+    return f"{count:,} of {count + asked:,} questions are left out, since they have {listed}."
 
 
 def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:

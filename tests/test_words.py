@@ -32,5 +32,5 @@ def test_a_word_is_defined_once(definitions, word):
 
 def test_no_code_outside_a_condition_has_its_name():
     names = re.compile("|".join(f'"{name}"' for name in all_conditions() if name))
-    outside = (path for path in ROOT.glob("spatial_tasks/**/*") if path.parent.name != "conditions")
+    outside = (path for path in ROOT.glob("spatial_tasks/**/*") if "conditions" not in path.relative_to(ROOT).parts)
     assert [path for path in outside if path.suffix in (".py", ".html") and names.search(path.read_text())] == []

@@ -182,7 +182,13 @@ def _shared(baseline: Entry, other: Entry, intersect: bool) -> list[str]:
         shared = [id_ for id_ in shared if id_ not in baseline.failed and id_ not in other.failed]
     if not shared:
         raise SpatialTasksError(f"{baseline.name} and {other.name} have no question in common. Check the files.")
-    if not intersect and not len(first) == len(second) == len(shared):
+    sides = ((baseline, other), (other, baseline))
+    # What a condition does not ask is not lacking.
+    if not intersect and any(
+        len(one.questions) - len(shared)
+        > sum(two.source.first.left_out.values()) * (one.source.task != two.source.task)
+        for one, two in sides
+    ):
         kept = set(shared)
         lacks = [
             f"{len(ids):,} of the {len(has):,} questions of {one.name} are not in {two.name} (first: {some(ids, 3)})"
@@ -231,7 +237,9 @@ def _notes(baseline: Entry, other: Entry, n: int, intersect: bool) -> list[str]:
             effect = "score 0, which counts against it. `compare --intersect` leaves them out"
             notes.append(f"{failed:,} requests of {entry.name} failed, and {'are left out' if intersect else effect}.")
     if baseline.source.condition.has_rotations != other.source.condition.has_rotations:
-        notes.append("Only one of the two must be right in every rotation, so their scores are on different scales.")
+        notes.append(
+            "Only one of the two must be right in every form of a question, so their scores are on different scales."
+        )
     if not get_benchmark(firsts[0].benchmark).is_defined_here:
         notes.append(f"{firsts[0].task} is not one of our tasks, so neither score is its official one.")
         if len({question.cluster for question in other.questions.values()}) == len(other.questions):

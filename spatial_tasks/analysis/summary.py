@@ -23,7 +23,7 @@ from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
 from spatial_tasks.shortcuts.text_only import text_only_baseline
-from spatial_tasks.tasks import ADDED_TEXTS
+from spatial_tasks.tasks import ADDED_TEXTS, left_out_in_words
 
 _LARGE_GAP = 0.03
 
@@ -66,6 +66,8 @@ class Summary(Scores, frozen=True):
     task_version: int
     reader_version: int | None
     data_revision: str
+    left_out_by_reason: dict[str, int] = {}
+    """How many questions the condition cannot ask. They count in none of the numbers below."""
     settings: dict[str, int | bool | str]
     missing: int
     """How many questions of the run's copy of the data have no reply."""
@@ -108,6 +110,7 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = (), subset: Subs
             include={"task", "condition", "task_version", "reader_version", "data_revision", "settings"}
         ),
         model=first.run.model if first.run else None,
+        left_out_by_reason=first.left_out,
         subset=subset.rule if subset else None,
         n=overall.n,
         scores=overall.scores,
@@ -141,7 +144,8 @@ def _expected_size(first: Record) -> int:
     spec = get_spec(first.task)
     if spec.benchmark == "items" and spec.version != first.task_version:  # Its owner may have added questions since.
         return first.task_size
-    return spec.rows if first.task_size < spec.rows * (0.99 if spec.rows_inferred else 1) else first.task_size
+    rows = spec.rows - sum(first.left_out.values())
+    return rows if rows - first.task_size > spec.rows * 0.01 * spec.rows_inferred else first.task_size
 
 
 def _scores(records: Sequence[Record]) -> Scores:
@@ -191,6 +195,8 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
         notes.append(f"Each question was asked {repeats} times, and scores the mean of its replies.")
     if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary.settings]:
         notes.append(f"The authors' prompt was sent with a {' and a '.join(added)}, so the protocol is not theirs.")
+    if records[0].left_out:
+        notes.append(left_out_in_words(records[0].left_out, size))
     notes += condition.notes(summary.shares, n)
     notes += _disagreement(summary, records)
     if credited := sum(record.unread and bool(record.official_score) for record in records):

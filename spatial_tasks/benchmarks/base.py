@@ -61,6 +61,10 @@ class Benchmark(ABC):
     """The key of its paper in `analysis/publishing/citations.bib`."""
     training_split: ClassVar[str] = ""
     """The subset that its authors give for training, if there is one."""
+    flips_every_question: ClassVar[bool] = False
+    """Whether a question that names neither left nor right is known to keep its answer for flipped pictures."""
+    has_only_two_sides: ClassVar[bool] = False
+    """Whether a yes/no question that names a side asks about just that, of things that are on one side or the other."""
     tests_the_wrapper: ClassVar[bool] = False
     """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
     is_defined_here: ClassVar[bool] = True
@@ -116,6 +120,10 @@ class Benchmark(ABC):
         texts = [text.strip() for text in (item.options or {}).values()]
         distinct = len({text.lower().rstrip(".") for text in texts}) == len(texts) > 1 and all(texts)
         return distinct and not any(map(_DEPENDS_ON_ORDER.search, texts))
+
+    def can_flip(self, item: Item) -> bool:
+        """Tell whether a question's pictures are known to hold no marks that its words fail to mention."""
+        return True
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         """Return the question's text once its options are these."""

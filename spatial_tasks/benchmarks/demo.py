@@ -19,6 +19,8 @@ def _drawings() -> Drawings:
 
 class Demo(Benchmark):
     breakdowns: ClassVar = {"category": tuple(CATEGORIES)}
+    flips_every_question = True
+    has_only_two_sides = True
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return Questions([item for item, _ in generate()], "generated:1")

@@ -24,6 +24,7 @@ from spatial_tasks.tabular.text import Rows
 
 class OwnBenchmark(Benchmark):
     breakdowns: ClassVar = {}
+    flips_every_question = True
 
     def __init__(self, source: str = "") -> None:
         self._source = source

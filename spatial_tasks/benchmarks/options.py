@@ -43,6 +43,11 @@ def without_options(question: str) -> str:
     return f"{before.rstrip()}\n{question[spans[-1][1] :].lstrip()}".strip()
 
 
+def written_like(answer: str, label: str) -> str:
+    """Return another option's label in the form of the authors' answer, for their scorer."""
+    return f"({label})" if answer.lstrip().startswith("(") else label
+
+
 def _spans(question: str) -> list[Span]:
     labels = max((_run_of(style, question) for style in _STYLES if style[0].search(question)), key=len, default=[])
     if len(labels) < 2:

@@ -50,6 +50,8 @@ _INSTRUCTED_SOURCES = (
     *("vstibench", "MMSI-Bench", "3DSRBench", "OmniSpatial", "Spatial-MM", "SpatialMQA", "VSI-Bench", "STI-Bench"),
     *("SpatialEval", "SITE-Bench", "SPHERE-VLM", "SRBench", "BLINK"),
 )
+# The sources whose questions we have read, and whose pictures are plain photos and videos.
+_PLAIN_SOURCES = ("BLINK", "MMSI-Bench", "SpatialMQA", "VSI-Bench")
 
 # The stems of the tables' files, by level.
 _TABLES = {
@@ -110,6 +112,9 @@ class SIBench(Benchmark):
             return pictures_then_text(item, text)
         text = VIDEO_PREAMBLE.format(Sampling.from_environment().frames) + text
         return Prompt((text, Picture(item.media[0])))
+
+    def can_flip(self, item: Item) -> bool:
+        return item.raw["data_source"] in _PLAIN_SOURCES
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         # The authors evaluate a numeric gold, so it may be a fraction.

@@ -79,6 +79,7 @@ class SpatialMQA(Benchmark):
     other_scores = ("one_way_score",)
     hub_dataset = HUB_REPO
     training_split = "train"
+    flips_every_question = True
     citation = "liu2025spatialmqa"
     note = (
         "Perspectives are derived from the questions' wording. On the test split that gives 451, 591 and 34 "

@@ -79,6 +79,11 @@ _INSTRUCTIONS = {
     ),
     **dict.fromkeys(("QSpatialBench-Plus", "QSpatialBench-ScanNet"), DISTANCE_INSTRUCTION),
 }
+# The sources of plain photos and videos. VGBench and MMIU draw on theirs, and RealWorldQA asks about traffic rules.
+_PLAIN_SOURCES = (
+    *("3DSRBench", "BLINK", "cvbench", "MMVP", "QSpatialBench-Plus", "QSpatialBench-ScanNet", "spatialbench"),
+    *("SpatialSense", "VSI-Bench_8", "VSR-ZeroShot"),
+)
 
 
 class _Row(BaseModel, coerce_numbers_to_str=True):
@@ -89,6 +94,7 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
     answer: str
     img_paths: list[str] = Field(min_length=1)
     source: str
+    index_origin: Any = None
 
 
 class SpatialScore2025(Benchmark):
@@ -118,6 +124,10 @@ class SpatialScore2025(Benchmark):
         measured = (item.raw["source"], item.raw["question_type"]) == ("VGBench", "open-ended")
         instruction = DISTANCE_INSTRUCTION if measured else _INSTRUCTIONS[item.raw["source"]]
         return pictures_then_text(item, instruction + item.question)
+
+    def can_flip(self, item: Item) -> bool:
+        """Rule out 3DSRBench's flipped rows too. Their golds are for a flipped picture, and their paths are not."""
+        return item.raw["source"] in _PLAIN_SOURCES and "index_origin" not in item.raw
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         row = {
@@ -150,7 +160,8 @@ def to_item(_: int, fields: dict[str, Any]) -> Item:
         media=media,
         cluster=media[0],
         categories={"category": row.category},
-        raw={"answer": row.answer, "question_type": row.question_type, "source": row.source},
+        raw={"answer": row.answer, "question_type": row.question_type, "source": row.source}
+        | ({"index_origin": row.index_origin} if row.source == "3DSRBench" and "flip" in str(row.index_origin) else {}),
         **_answer_fields(row),
     )
 

@@ -63,6 +63,8 @@ _SUB_TASKS = {
     "Camera": ("Camera Extrinsics", "Homography Matrix", "Camera Motion", "Camera Intrinsics"),
     "Temporal Reasoning": ("Appearance Order", "Navigation Route"),
 }
+# The folders of the sources with plain photos and videos. Some of 3DSRBench's golds may be for a flipped picture.
+_PLAIN_FOLDERS = ("BLINK", "CV-Bench", "MMSI-Bench", "MMVP", "SpatialSense", "VSI-Bench", "vsr_zeroshot")
 
 
 class _Row(BaseModel, coerce_numbers_to_str=True):
@@ -108,6 +110,9 @@ class SpatialScore2026(Benchmark):
             sub_task=item.categories["sub_task"],
         )
         return {"official_score": score}
+
+    def can_flip(self, item: Item) -> bool:
+        return item.media[0].partition("/")[0] in _PLAIN_FOLDERS
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         return item.question if _listed(item) else super().reworded(item, options)

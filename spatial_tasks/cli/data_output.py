@@ -1,5 +1,6 @@
 """What `list`, `fetch` and `check` print."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.terminal import print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import some
+from spatial_tasks.tasks import left_out_in_words
 
 _PIN = {True: "a file that the authors released", False: "DIFFERS from the pinned file", None: "no checksum is known"}
 _DEFECTS = {
@@ -71,6 +73,8 @@ def print_check(report: dict[str, Any]) -> None:
         f"annotations {report['data_revision']}: {_PIN[report['matches_pin']]}",
         f"{report['media'] - len(missing) - len(unreadable):,} of {report['media']:,} media files are readable",
     ]
+    if left_out := Counter(report["left_out"].values()):
+        lines.append(left_out_in_words(dict(left_out.most_common()), report["rows"]))
     if missing:
         lines.append(f"{len(missing):,} missing: {some(missing, 3)}. Run: spatial-tasks fetch {report['task']}")
     if unreadable:
@@ -109,4 +113,5 @@ def _text_only_cells(row: dict[str, Any]) -> list[str]:
 
 
 def _size(spec: TaskSpec) -> Figure:
-    return Figure(f"{'~' * spec.rows_inferred}{spec.rows:,}" if spec.rows else "?")
+    limit = "some of " * get_condition(spec.condition).leaves_out
+    return Figure(f"{limit}{'~' * spec.rows_inferred}{spec.rows:,}" if spec.rows else "?")

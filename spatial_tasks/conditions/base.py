@@ -31,6 +31,10 @@ class Condition:
     shows_pictures: ClassVar[bool] = True
     has_rotations: ClassVar[bool] = False
     """Whether a question may be several requests, numbered by `rotation`. Its scores are then on another scale."""
+    leaves_out: ClassVar[bool] = False
+    """Whether it asks only those questions that are not `left_out`."""
+    check_title: ClassVar[str] = ""
+    """Its row in a report's table of checks for shortcuts, if it is such a check."""
     metrics: ClassVar[Mapping[str, Metric]] = {}
     """What it reports besides the scores. They need `has_rotations`."""
     table_title: ClassVar[str] = ""
@@ -45,6 +49,16 @@ class Condition:
     def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:
         """`items` are the questions that will be asked."""
         self.benchmark = benchmark
+
+    @staticmethod
+    def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:
+        """Return the ids of the questions that it cannot ask, each with what stands in the way."""
+        return {}
+
+    @staticmethod
+    def request_name(rotation: int) -> str:
+        """Name one of a question's several requests."""
+        return f"rotation {rotation}"
 
     def requests(self, item: Item) -> list[Item]:
         """Return the forms in which a question is asked."""
@@ -68,12 +82,12 @@ class Condition:
         return float(min(scores.values())) if len(scores) == rotations else 0.0
 
     @staticmethod
-    def chance_levels(questions: Sequence[Item]) -> dict[str, float]:
+    def chance_levels(questions: Sequence[Record]) -> dict[str, float]:
         """Return what guessing scores, as `chance` and under any other names."""
         return {"chance": chance(questions)}
 
     @staticmethod
-    def a_constant_can_win(question: Item) -> bool:
+    def a_constant_can_win(question: Record) -> bool:
         """Tell whether always giving one answer could score on the question, for the baseline `best_constant`."""
         return True
 

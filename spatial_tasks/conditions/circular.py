@@ -1,11 +1,11 @@
 """Ask a question once for each place that its options can be rotated to."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from spatial_metrics.baselines import chance
+from spatial_tasks.benchmarks.options import written_like
 from spatial_tasks.conditions.base import Condition, Metric
 from spatial_tasks.item import Item
 
@@ -17,6 +17,7 @@ def _is_consistent(texts: Mapping[int, str | None], rotations: int) -> float:
 class Circular(Condition):
     name = "circular"
     has_rotations = True
+    check_title = "Circular"
     metrics: ClassVar = {
         "first_rotation_score": Metric(lambda scores, _: float(scores.get(0, 0))),
         "consistency": Metric(
@@ -56,7 +57,7 @@ class Circular(Condition):
         gold = shown[order.index(str(item.gold))]
         raw = dict(item.raw)
         if "answer" in raw and item.is_lettered:
-            raw["answer"] = f"({gold})" if re.match(r"\s*\(", raw["answer"]) else gold
+            raw["answer"] = written_like(raw["answer"], gold)
         changes = {"question": self.benchmark.reworded(item, options), "options": options, "gold": gold, "raw": raw}
         return item.model_copy(update=changes | {"rotation": steps, "rotations": len(labels)})
 

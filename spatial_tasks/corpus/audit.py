@@ -10,7 +10,7 @@ from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
-from spatial_tasks.shortcuts.defects import clean_ids, defects
+from spatial_tasks.shortcuts.defects import by_id, clean_ids, defects
 from spatial_tasks.shortcuts.text_only import give_away
 from spatial_tasks.tasks import Task, load_task
 
@@ -26,12 +26,14 @@ def check_task(name: str) -> dict[str, Any]:
             media = task.media.inspect(paths)
         except SpatialTasksError as error:
             return {"task": name, "ok": False, "error": str(error)}
-    count_is_right = len(items) == spec.rows or spec.rows_inferred or not spec.rows
+    expected = spec.rows and spec.rows - len(task.left_out)
+    count_is_right = len(items) == expected or spec.rows_inferred or not spec.rows
     return {
         "task": name,
         "ok": count_is_right and task.matches_pin is not False and not media.missing and not media.unreadable,
         "rows": len(items),
-        "expected_rows": spec.rows or len(items),
+        "expected_rows": expected or len(items),
+        "left_out": task.left_out,
         "data_revision": task.origin.data_revision,
         "matches_pin": task.matches_pin,
         "media": len(paths),
@@ -56,5 +58,5 @@ def _training_items(task: Task) -> list[Item]:
 
 
 def _bias(items: Sequence[Item]) -> dict[str, Any]:
-    [(answer, count)] = Counter(sorted(str(item.gold) for item in items)).most_common(1)
+    [(answer, count)] = Counter(item.gold for item in by_id(items)).most_common(1)
     return {"n": len(items), "commonest": answer, "share": count / len(items), "chance": chance(items)}

@@ -79,7 +79,7 @@ def _row(index, category, source, question_type, question, answer, pictures):
         "answer": answer,
         "img_paths": [f"./dataset/{source}/./{index}/view_{9 - view}.png" for view in range(pictures)],
         "source": source,
-        "index_origin": index if index % 2 else f"{index}-flip",
+        "index_origin": index if index % 3 != 1 else f"{index}-flip",
         "category_origin": "unknown",
     }
 

@@ -56,7 +56,9 @@ def _2026(id_, category, sub_task):
         {"question_type": "open-ended", "options": [], "answer": "2.2 m"},
         {"question_type": "multi-choice", "options": [], "answer": "(A)", "question": "Open?\n(a) Yes (b) No"},
     ]
-    paths = [f"./Made/{id_}/frame_{frame}" for frame in range(32 if id_ == 0 else 1 + id_ % 2)]
+    paths = [
+        f"./{'BLINK' if id_ == 25 else 'Made'}/{id_}/frame_{frame}" for frame in range(32 if id_ == 0 else 1 + id_ % 2)
+    ]
     row = {"id": id_, "question": f"What of thing {id_}?", "extra_info": {}, "image_paths": paths, "task": "Made up"}
     return row | {"category": category, "sub_task": sub_task, "original_id": id_ if id_ % 2 else "x"} | forms[id_ % 5]
 
@@ -126,6 +128,7 @@ def sibench_files():
     files["data_sampled_video/VSI/v.mp4"] = video(range(0, 240, 8))
     for number, stem in enumerate(sibench.CATEGORIES):
         row = sibench_row(**forms[number % 4 if number < 8 else 0])
+        row["question"] = row["question"].replace("taller", "on the left") if number == 20 else row["question"]
         row["question"] = f"{number}: {row['question']}"
         files[f"data/{stem}.tsv"] = table([row])
         files[f"SIBench-mini/{'S' * (stem == 'Camera_Pose')}{stem}.tsv"] = table([row])

@@ -33,7 +33,7 @@ def test_every_task_loads_in_the_host_under_its_own_name(everything, spec):
     assert task.config.generation_kwargs == generation_settings(spec.name)
     assert (task.config.generation_kwargs["max_new_tokens"] == 4096) == (spec.condition == "cot")
     assert task.VERSION == spec.version >= whole.version
-    assert ("consistency" in task.aggregation()) == (spec.condition == "circular")
+    assert ("consistency" in task.aggregation()) == (spec.condition in ("circular", "mirror"))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,8 @@ def test_every_category_is_a_part_and_the_parts_add_up(name, breakdowns):
 def test_every_whole_task_has_its_conditions():
     for whole in (whole for whole in WHOLE.values() if whole.name not in ("spatial_probe", "spatialmqa_train")):
         circular = whole.name.startswith("spatialscore") or whole.name in ("mmsi", "spatialmqa")
-        assert {spec.condition for spec in family(whole)} >= {"blind", "cot", *["circular"] * circular}
+        wanted = {"blind", "cot", *["circular"] * circular, *["mirror"] * (whole.name != "spatialscore_vgbench")}
+        assert {spec.condition for spec in family(whole)} >= wanted
     assert expand_suites(["spatial_suite"]) == ["spatialscore", "mmsi", "spatialmqa", "sibench"]
 
 

@@ -24,9 +24,9 @@ function address(fields) {
 function readTask(view) {
   const data = JSON.parse(view.querySelector("script").textContent);
   const { texts } = data;
-  const answer = ([rotation, prompt, gold, reply, start, end, facts, outcome, error, trace]) => ({
-    rotation, start, end,
-    prompt: texts[prompt], gold: texts[gold], reply: texts[reply],
+  const answer = ([form, prompt, gold, reply, start, end, facts, outcome, error, trace]) => ({
+    start, end,
+    form: texts[form], prompt: texts[prompt], gold: texts[gold], reply: texts[reply],
     facts: texts[facts], outcome: texts[outcome], error: texts[error],
     fallback: trace?.[0],
     steps: trace?.[1].map(([kind, text, result, failed, cached, seconds]) =>
@@ -108,7 +108,7 @@ function traceBlock({ steps, fallback }) {
 }
 
 function answerBlock(answer, run, prompt) {
-  const facts = [answer.rotation >= 0 && `rotation ${answer.rotation}, gold ${answer.gold}`, answer.facts, answer.error && `${answer.error} (model-labelled)`];
+  const facts = [answer.form && `${answer.form}, gold ${answer.gold}`, answer.facts, answer.error && `${answer.error} (model-labelled)`];
   const block = element(
     "div", "answer",
     element("span", `model c${run.colour} ${run.sees ? "" : "hollow"}`, run.name),

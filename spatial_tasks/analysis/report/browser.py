@@ -10,6 +10,7 @@ from spatial_tasks.analysis.report.sections import Section
 from spatial_tasks.analysis.report.thumbnails import thumbnails
 from spatial_tasks.analysis.scored_run import ScoredRun
 from spatial_tasks.analysis.tables import printable
+from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.judged import judgement_of
 from spatial_tasks.tasks import interleave
@@ -126,7 +127,7 @@ def _answer(record: Record, text: Text, longest: int | None) -> list[Any]:
     scores = " · ".join(f"{name} {value:g}" for name, value in record.scores.items())
     error = judgement_of(record, error_types.USE)
     return [
-        record.rotation if record.rotations > 1 else -1,
+        text(get_condition(record.condition).request_name(record.rotation) * (record.rotations > 1)),
         *(text(record.prompt or _as_asked(record)), text(record.target), text(reply), *span),
         *(text(f"{_reading(record)} · {scores}{' · cut off' * bool(record.truncated)}"), text(outcome(record))),
         text(str(error.value) if error else ""),

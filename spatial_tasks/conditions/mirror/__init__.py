@@ -1,0 +1,128 @@
+"""Ask each question as it is, and again with its pictures flipped and left and right exchanged."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from spatial_metrics.baselines import chance
+from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.conditions.base import Condition, Metric
+from spatial_tasks.conditions.mirror.flipping import OPPOSITE, PREFIX, Flipped, flipped, is_negated, must_change
+from spatial_tasks.conditions.mirror.obstacles import LETTERING, WORDING, obstacle_in
+from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
+from spatial_tasks.data.media import Combined, Media
+from spatial_tasks.data.own_files import is_video
+from spatial_tasks.item import Item, Picture, Prompt
+from spatial_tasks.record import Record
+
+
+def _must_change(record: Record) -> bool:
+    return must_change(record, get_benchmark(record.benchmark))
+
+
+def _answer(record: Record) -> str | None:
+    """Return the answer that was read, as an option's text and not its letter."""
+    value = record.reading.value
+    return None if value is None else meaning((record.options or {}).get(str(value), str(value)))
+
+
+def _as_unflipped(record: Record) -> str | None:
+    """Return what an answer says of the picture as it is."""
+    if not ((answer := _answer(record)) and record.rotation):
+        return answer
+    return OPPOSITE[answer] if is_negated(record, get_benchmark(record.benchmark)) else exchanged(answer)
+
+
+def _agree(answers: Mapping[int, str | None], _: int) -> float:
+    return float(len(answers) == 2 and answers[0] == answers[1] is not None)
+
+
+def _is_kept(answers: Mapping[int, Sequence[Any]], _: int) -> float:
+    """Tell whether both replies have the same label, or the same text."""
+    return float(len(answers) == 2 and any(a == b is not None for a, b in zip(*answers.values(), strict=True)))
+
+
+def _left_out_share(record: Record) -> float:
+    return (count := sum(record.left_out.values())) / (count + record.task_size)
+
+
+class Mirror(Condition):
+    name = "mirror"
+    has_rotations = True
+    leaves_out = True
+    check_title = "Mirrored"
+    metrics: ClassVar = {
+        "unflipped_score": Metric(lambda scores, _: float(scores.get(0, 0))),
+        "must_change_score": Metric(Condition.fold, applies=_must_change),
+        "consistency": Metric(
+            _agree,
+            value=_as_unflipped,
+            applies=lambda record: record.kind not in ("length", "number"),
+            is_shown_by_category=True,
+        ),
+        "kept_answer": Metric(
+            _is_kept,
+            value=lambda record: [record.reading.value, _answer(record)],
+            applies=_must_change,
+            higher_is_better=False,
+            is_shown_by_category=True,
+        ),
+        "left_out": Metric(lambda shares, _: max(shares.values()), value=_left_out_share, higher_is_better=False),
+        "missing_rotations": Metric(lambda scores, _: float(len(scores) < 2), higher_is_better=False),
+    }
+    table_title = "mirror consistency"
+    table_columns: ClassVar = {
+        "unflipped_score": "Right as it is",
+        "score": "Right both ways",
+        "must_change_score": "Right both ways, where the answer must change",
+        "consistency": "Answers agree",
+        "kept_answer": "Kept an answer that had to change",
+        "left_out": "Left out",
+    }
+    baselines_to_beat: ClassVar = {**Condition.baselines_to_beat, "consistent_guess": "guessing once and keeping to it"}
+
+    @staticmethod
+    def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:
+        has_timestamps = bool(benchmark.settings().get("timestamps"))
+
+        def why(item: Item) -> str | None:
+            if not (item.media and benchmark.can_flip(item)):
+                return "pictures that may not be flipped"
+            if found := obstacle_in(item) or LETTERING * (has_timestamps and any(map(is_video, item.media))):
+                return found
+            if "prompt" in item.raw and flipped(item, benchmark).options != item.options:
+                return WORDING  # We cannot tell where a user's own prompt has its options.
+            texts = (item.question, str(item.gold), *(item.options or {}).values())
+            return None if benchmark.flips_every_question or any(map(names_a_side, texts)) else "no left or right"
+
+        return {item.id: reason for item in items if (reason := why(item))}
+
+    def requests(self, item: Item) -> list[Item]:
+        forms = (item, flipped(item, self.benchmark))
+        return [form.model_copy(update={"rotation": number, "rotations": 2}) for number, form in enumerate(forms)]
+
+    def prompt(self, item: Item) -> Prompt:
+        prefix, parts = PREFIX * item.rotation, super().prompt(item).parts
+        return Prompt(tuple(Picture(prefix + part.path) if isinstance(part, Picture) else part for part in parts))
+
+    def media(self) -> Media:
+        pictures = super().media()
+        return Combined(PREFIX, Flipped(pictures), pictures)
+
+    @staticmethod
+    def request_name(rotation: int) -> str:
+        return "flipped" if rotation else "as it is"
+
+    @staticmethod
+    def chance_levels(questions: Sequence[Record]) -> dict[str, float]:
+        """Return the chance of guessing right twice, and that of guessing once and giving that answer again."""
+        twice = math.fsum(chance([one]) ** 2 for one in questions) / len(questions)
+        kept = math.fsum(chance([one]) for one in questions if not _must_change(one)) / len(questions)
+        return {"chance": twice, "consistent_guess": kept}
+
+    @staticmethod
+    def a_constant_can_win(question: Record) -> bool:
+        return not _must_change(question)
+
+
+CONDITIONS = (Mirror,)
