@@ -1,7 +1,8 @@
-"""The commands that deal with the benchmarks' data: `list`, `fetch`, `check` and `ids`."""
+"""The commands that deal with the benchmarks' data: `list`, `fetch`, `check`, `leaks` and `ids`."""
 
 import json
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -55,6 +56,44 @@ def check(tasks: TaskNames, as_json: AsJson = False) -> None:
     from spatial_tasks.corpus.audit import check_task
 
     _print_each(map(check_task, checked_names(tasks)), print_check, as_json)
+
+
+def leaks(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TRAINING_DATA...",
+            help="Conversations or questions in JSON, JSONL or Parquet, a folder or zip of images, or a task's name.",
+        ),
+    ],
+    task: Annotated[str, typer.Option(metavar="NAME", help="The task whose questions are looked for.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="IDS", help="Write their ids, for --without.")
+    ] = None,
+    images: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="The folder or zip that the rows' image paths start from. Repeatable."),
+    ] = None,
+    same_words: Annotated[
+        bool, typer.Option("--same-words", help="List only the questions that the training data asks too.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the test questions whose pictures are in a training set, even resized, recompressed or flipped."""
+    from spatial_tasks.cli.data_output import print_leaks, warn_of_unreadable
+    from spatial_tasks.corpus.leaks.search import find_leaks
+    from spatial_tasks.logs.saving import write_text
+
+    roots = [root.expanduser() for root in images or ()]
+    found = find_leaks(sources, task, image_roots=roots, same_words=same_words).model_dump()
+    if output:
+        inputs = [*(Path(source).expanduser() for source in sources), *roots]
+        write_text([f"{id_}\n" for id_ in found["ids"]], output, inputs=inputs)
+    if as_json:
+        print_json(found)
+    else:
+        print_leaks(found, output)
+    warn_of_unreadable(found)
 
 
 def ids(

@@ -1,17 +1,18 @@
-"""What `list`, `fetch` and `check` print."""
+"""What `list`, `fetch`, `check` and `leaks` print."""
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.filesize import decimal
 
-from spatial_tasks.analysis.tables import Figure, Table, count, interval, percent
+from spatial_tasks.analysis.tables import Figure, Table, count, counted, interval, percent, printable
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.terminal import print_table, say
 from spatial_tasks.conditions import get_condition
-from spatial_tasks.errors import some
+from spatial_tasks.errors import some, warn
 from spatial_tasks.tasks import left_out_in_words
 
 _PIN = {True: "a file that the authors released", False: "DIFFERS from the pinned file", None: "no checksum is known"}
@@ -23,6 +24,7 @@ _DEFECTS = {
     "gold_not_offered": "questions whose gold is not an option",
     "options_not_found": "questions whose options we cannot find (only a letter is read)",
 }
+_MOST_SHOWN = 10
 _FITTED = {"text_only": "cross-validated", "text_only_from_training": "fitted on the training split"}
 
 
@@ -105,6 +107,29 @@ def print_check(report: dict[str, Any]) -> None:
     for breakdown, categories in (report["text_only"] or {}).get("breakdowns", {}).items():
         rows = [[name, *_text_only_cells(row)] for name, row in categories.items()]
         print_table(Table("", [breakdown, "n", "text only", "95% interval", "chance", "above"], rows))
+
+
+def print_leaks(report: dict[str, Any], output: Path | None) -> None:
+    leaks = sorted(report["leaks"], key=lambda leak: not leak["same_words"])
+    say(
+        f"{report['task']}: {len(leaks):,} of {report['n']:,} questions have a picture in the training data, "
+        f"{sum(leak['same_words'] for leak in leaks):,} of them with the same words.",
+        style="bold",
+    )
+    say(f"Searched {counted(report['pictures'], 'picture')} in {counted(report['samples'], 'sample')}.")
+    if leaks:
+        rows = [[one["id"], "picture" + " and words" * one["same_words"], one["sample"]] for one in leaks[:_MOST_SHOWN]]
+        more = [f"And {len(leaks) - len(rows):,} more. --json lists them all."] * (len(leaks) > len(rows))
+        print_table(Table("", ["id", "leaked", "found in"], rows, more))
+    if output:
+        say(f"Wrote {counted(len(leaks), 'id')} to {output}, for --without.")
+
+
+def warn_of_unreadable(report: dict[str, Any]) -> None:
+    if total := report["unreadable_count"]:
+        named = [f"\n  {where}: {why}" for where, why in report["unreadable"].items()][:_MOST_SHOWN]
+        more = "\n  --json names the first 1,000." * (total > len(named))
+        warn(printable(f"{counted(total, 'file')} could not be read, and may hide more leaks:{''.join(named)}{more}"))
 
 
 def _text_only_cells(row: dict[str, Any]) -> list[str]:

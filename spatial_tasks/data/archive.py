@@ -37,6 +37,11 @@ class Archive:
                 path = "/" + relative_path(_name(member))
                 self._by_file_name[path.rpartition("/")[2]].append((path, member))
 
+    def members(self) -> list[zipfile.ZipInfo]:
+        """Return the files, in the order in which they are stored."""
+        members = (member for same_name in self._by_file_name.values() for _, member in same_name)
+        return sorted(members, key=lambda member: member.header_offset)
+
     def find(self, path: str) -> zipfile.ZipInfo | None:
         """Return the shallowest member whose path ends in `path`, since archives differ in their top folders."""
         same_name = self._by_file_name.get(path.rpartition("/")[2], [])

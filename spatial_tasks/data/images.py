@@ -13,9 +13,12 @@ class ImageError(Exception):
     """Why the bytes are not a whole image."""
 
 
-def decode_image(data: bytes, *, follows_exif: bool = False) -> Image.Image:
-    """Return a plain `Image.Image`, since some wrappers take a subclass of it for no image at all."""
-    image = _load(data, quick=False)
+def decode_image(data: bytes, *, follows_exif: bool = False, at_least_px: int | None = None) -> Image.Image:
+    """Return a plain `Image.Image`, since some wrappers take a subclass of it for no image at all.
+
+    With `at_least_px`, a JPEG may be decoded smaller, down to sides of that length, which takes less time.
+    """
+    image = _load(data, at_least_px)
     if follows_exif:
         ImageOps.exif_transpose(image, in_place=True)
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
@@ -43,17 +46,17 @@ def encode_png(image: Image.Image) -> bytes:
 
 def check_image(data: bytes) -> None:
     """Raise where `decode_image` would, in less time."""
-    _load(data, quick=True)
+    _load(data, 1)
 
 
-def _load(data: bytes, *, quick: bool) -> Image.Image:
+def _load(data: bytes, at_least_px: int | None) -> Image.Image:
     # lmms-eval tells Pillow, for the whole process, to fill the rest of a cut-off image with grey.
     with _STRICT:
         lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
         try:
             image = Image.open(io.BytesIO(data))
-            if quick:
-                image.draft(None, (1, 1))
+            if at_least_px:
+                image.draft(None, (at_least_px, at_least_px))
             image.load()
         except UnidentifiedImageError as error:
             pointer = data.startswith(b"version https://git-lfs")

@@ -25,6 +25,10 @@ class Found:
     def where(self) -> str:
         return f"{self.member[1].filename} in {self.path}" if self.member else str(self.path)
 
+    @property
+    def name(self) -> str:
+        return self.member[1].filename.rpartition("/")[2] if self.member else self.path.name
+
     def identity(self) -> str:
         """Return a text that changes when the content does, and is quick to work out."""
         if self.member:

@@ -69,12 +69,13 @@ def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[bytes]
     path = storage.writable(path.parent) / path.name
     with storage.writing_to(path.parent):
         if not (frames := read_bundle(path)):
-            frames = _decode(video, sampling)
+            frames = decoded_frames(video, sampling)
             write_bundle(path, frames)
     return frames
 
 
-def _decode(video: Found, sampling: Sampling) -> list[bytes]:
+def decoded_frames(video: Found, sampling: Sampling) -> list[bytes]:
+    """Return the `sampled_frames` without keeping them."""
     import av
 
     try:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from types import SimpleNamespace
 from typing import IO
 
 from spatial_tasks.errors import SpatialTasksError, warn
@@ -39,6 +40,28 @@ def json_rows(file: IO[bytes], name: str, *, allow_cut_end: bool = False) -> Row
                     ) from error
                 has_rows = True
                 yield from _objects(value, name, line)
+
+
+def streamed_json_rows(file: IO[bytes], name: str) -> Rows:
+    """Yield each object of a file that may be too large for memory, even as one array. The file must be seekable."""
+    import ijson
+
+    start = file.read(4096)
+    file.seek(0)
+    if not start.decode(json.detect_encoding(start), errors="ignore").lstrip().startswith("["):
+        yield from json_rows(file, name)
+        return
+    number = 0
+    with decoding(file, name) as stream:
+        as_utf8 = SimpleNamespace(read=lambda size: stream.read(size).encode())
+        try:
+            for number, row in enumerate(ijson.items(as_utf8, "item", multiple_values=True), start=1):
+                yield f"{name}, row {number}", row if isinstance(row, dict) else {"value": row}
+        except ijson.JSONError as error:
+            raise SpatialTasksError(
+                f"{name} is not valid JSON after row {number:,} ({' '.join(str(error).split()):.150}). Mend the file "
+                "or copy it again. An array cannot hold NaN, and a file with one object a line can."
+            ) from error
 
 
 def _objects(value: object, name: str, line: int) -> Rows:

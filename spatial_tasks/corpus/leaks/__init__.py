@@ -1,0 +1,1 @@
+"""Find the test questions whose pictures are in a training set."""

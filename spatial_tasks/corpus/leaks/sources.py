@@ -1,0 +1,139 @@
+"""Stream the samples of what a user names as training data: a file of rows, a folder, a zip, or a task."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from spatial_tasks.catalog.specs import task_names
+from spatial_tasks.corpus.leaks.samples import Sample, Shown, sample_in
+from spatial_tasks.data.archive import Archive, ArchiveError
+from spatial_tasks.data.local import Found
+from spatial_tasks.data.media import Media
+from spatial_tasks.data.own_files import is_video
+from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.tabular.json_lines import streamed_json_rows
+from spatial_tasks.tabular.parquet import parquet_rows
+from spatial_tasks.tasks import load_task
+
+_IMAGES = ("", ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".jp2")
+_ROWS = (".json", ".jsonl", ".ndjson", ".parquet")
+_WITHOUT_PICTURES = (".txt", ".md", ".yaml", ".yml", ".xml", ".py", ".sh", ".log", ".ini", ".db", ".lock")
+_KINDS = "Give JSON, JSONL or Parquet, a folder or a zip of images, or a task's name"
+
+Place = Path | tuple[Path, Archive]
+"""A folder or a zip that a row's paths may start from."""
+
+
+def training_samples(sources: Sequence[str], image_roots: Sequence[Path]) -> Iterator[Sample]:
+    """Refuse what does not exist at once, and read the rest as it is asked for."""
+    paths = {source: Path(source).expanduser() for source in sources}
+    given = [path for source, path in paths.items() if source not in task_names()]
+    if absent := [path for path in (*given, *image_roots) if not os.path.exists(path)]:  # noqa: PTH110
+        raise SpatialTasksError(f"There is no file, folder or task {absent[0]}. {_KINDS}.")
+    roots: list[Place] = [root if root.is_dir() else (root, _opened(root)) for root in image_roots]
+
+    def samples(source: str, path: Path) -> Iterator[Sample]:
+        if source in task_names():
+            return _of_task(source)
+        return _in_folder(path, roots) if path.is_dir() else _in_file(Found(path), [*roots, *_beside(path)])
+
+    return (sample for source, path in paths.items() for sample in samples(source, path))
+
+
+def pictures_at(media: Media, path: str) -> list[Shown]:
+    return [Shown(image.where, image.data) for image in media.stored(path)]
+
+
+def _of_task(name: str) -> Iterator[Sample]:
+    task = load_task(name)
+    media, paths, lacking = task.benchmark.media(), {p for item in task.items.values() for p in item.media}, set[str]()
+    try:
+        media.prepare(paths)
+    except SpatialTasksError as error:
+        warn(str(error))
+        lacking = set(media.inspect(paths).missing)
+    for item in task.items.values():
+        pictures = []
+        for path in item.media:
+            try:
+                pictures += (
+                    [Shown(f"{path} of {name}", "it is missing")] if path in lacking else pictures_at(media, path)
+                )
+            except SpatialTasksError as error:
+                pictures.append(Shown(f"{path} of {name}", str(error)))
+        yield Sample(f"{name}, id {item.id}", pictures, item.question)
+
+
+def _in_folder(top: Path, roots: Sequence[Place]) -> Iterator[Sample]:
+    seen, failures = set[str](), list[OSError]()
+    for folder, folders, names in os.walk(top, onerror=failures.append, followlinks=True):
+        is_new = (real := os.path.realpath(folder)) not in seen  # A link may lead back up.
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and not _is_hidden(name))
+        places = [*roots, *_beside(Path(folder, "file")), top]
+        files = (Found(Path(folder, name)) for name in sorted(names) if is_new and not _is_hidden(name))
+        yield from _in_each(files, places)
+    for error in failures:
+        yield _unreadable(str(error.filename), str(error.strerror))
+
+
+def _in_each(files: Iterable[Found], places: Sequence[Place]) -> Iterator[Sample]:
+    """Read the files of a folder or a zip. One that cannot be read does not stop the rest."""
+    for file in files:
+        if _suffix(file) not in _WITHOUT_PICTURES and not file.name.startswith(("LICEN", "README")):
+            try:
+                yield from _in_file(file, places)
+            except SpatialTasksError as error:
+                yield _unreadable(file.where, str(error))
+
+
+def _in_file(file: Found, places: Sequence[Place]) -> Iterator[Sample]:
+    if (suffix := _suffix(file)) in _IMAGES or is_video(suffix):
+        yield Sample(file.where, [Shown(file.where, file)])
+    elif suffix in _ROWS:
+        with file.open() as opened:
+            read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else streamed_json_rows
+            yield from (sample_in(where, row, partial(_find, places)) for where, row in read(opened, file.where))
+    elif suffix == ".zip" and not file.member:
+        archive = _opened(file.path)
+        members = (one for one in archive.members() if not any(map(_is_hidden, PurePosixPath(one.filename).parts)))
+        yield from _in_each((Found(file.path, (archive, one)) for one in members), [(file.path, archive), *places])
+    else:
+        raise SpatialTasksError(f"{file.where} is of a kind that is not read. Unpack or convert it. {_KINDS}.")
+
+
+def _find(places: Sequence[Place], path: str) -> Found | str:
+    path = path.replace("\\", "/")
+    for place in places:
+        with suppress(ArchiveError, OSError, ValueError):
+            if isinstance(place, Path):
+                if (place / path).is_file():
+                    return Found(place / path)
+            elif member := place[1].find(PurePosixPath(path).as_posix().lstrip("/")):
+                return Found(place[0], (place[1], member))
+    return "there is no such file. Give --images the folder or zip that its path starts from"
+
+
+def _beside(file: Path) -> list[Place]:
+    return [file.parent, file.parent / "images", Path()]
+
+
+def _opened(path: Path) -> Archive:
+    try:
+        return Archive(path)
+    except (ArchiveError, OSError) as error:
+        raise SpatialTasksError(f"Cannot read {path}: {error}. Give a folder, or a whole zip.") from error
+
+
+def _suffix(file: Found) -> str:
+    return PurePosixPath(file.name).suffix.lower()
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))
+
+
+def _unreadable(where: str, why: str) -> Sample:
+    return Sample(where, [Shown(where, why)])
