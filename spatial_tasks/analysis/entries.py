@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
-from spatial_tasks.analysis.constants import constant_score
+from spatial_tasks.analysis.baselines import constant_score
 from spatial_tasks.analysis.scored_run import ScoredRun
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, some, warn

@@ -67,7 +67,12 @@ def scored_runs(runs: Iterable[Run], *, replies: bool, selection: Selection | No
         return replace(run, whole=_scored(shared, None, whole)) if replies and chosen is not whole else run
 
     found = sorted(map(scored, (selection or Selection()).pairs(runs)), key=lambda run: run.source.argument)
-    return [replace(run, source=new) for run, new in zip(found, named([run.source for run in found]), strict=True)]
+    return list(map(_with_name, found, named([run.source for run in found])))
+
+
+def _with_name(run: ScoredRun, source: Source) -> ScoredRun:
+    whole = run.whole and replace(run.whole, source=replace(run.whole.source, name=source.name, label=source.label))
+    return replace(run, source=source, whole=whole)
 
 
 class _Shared(dict[Hashable, Any]):

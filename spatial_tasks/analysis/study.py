@@ -183,11 +183,31 @@ class Study:
             canvas.save(drawn, Path(output))
         return drawn
 
-    def report(self, path: PathLike, *, tables: Sequence[str] = (), image_mb: float = 30, text_mb: float = 40) -> None:
-        """Write one self-contained web page, or its tables as Markdown, LaTeX or CSV."""
+    def report(
+        self,
+        path: PathLike,
+        *,
+        tables: Sequence[str] = (),
+        image_mb: float = 30,
+        text_mb: float = 40,
+        leaks: IdsByTask = None,
+        baseline: str | None = None,
+    ) -> None:
+        """Write one self-contained web page, or its tables as Markdown, LaTeX or CSV.
+
+        Its checks for shortcuts leave out the ids in `leaks`, and give gains over `baseline`, or else the first model.
+        """
+        from spatial_tasks.analysis.report.sections import sections
         from spatial_tasks.analysis.report.writing import write_report
 
-        write_report(self.runs, Path(path), tables, image_mb=image_mb, text_mb=text_mb)
+        first = (self._named(baseline) if baseline else self.runs)[0]
+        write_report(
+            sections(self.runs, first.source.label, id_lists(leaks)),
+            Path(path),
+            tables,
+            image_mb=image_mb,
+            text_mb=text_mb,
+        )
 
     @property
     def files(self) -> list[Path]:

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field, model_serializer
 
-from spatial_metrics.baselines import best_constant
 from spatial_metrics.classification import macro_scores
 from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
+from spatial_tasks.analysis.baselines import baselines_of
 from spatial_tasks.analysis.published import Neighbours, comparable_metric, neighbours
 from spatial_tasks.analysis.shortfalls import truncation_in_words
 from spatial_tasks.analysis.tables import counted
@@ -22,7 +22,6 @@ from spatial_tasks.logs.runs import Subset
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates, truncated_share
 from spatial_tasks.scoring.judged import judge_notes
-from spatial_tasks.shortcuts.text_only import text_only_baseline
 from spatial_tasks.tasks import ADDED_TEXTS, left_out_in_words
 
 _LARGE_GAP = 0.03
@@ -91,14 +90,10 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = (), subset: Subs
     """Summarise a run, or its Records in a `subset`. `notes` are what is known of it from outside its Records."""
     first, overall = records[0], _scores(records)
     benchmark, condition = get_benchmark(first.benchmark), get_condition(first.condition)
-    questions = list({record.id: record for record in records}.values())
-    winnable, macro = list(filter(condition.a_constant_can_win, questions)), {}
-    constant, answers = best_constant(winnable) if winnable else (0.0, {})
+    baselines, answers = baselines_of(list({record.id: record for record in records}.values()))
+    macro = {}
     if benchmark.labels and not condition.has_rotations:
         macro = macro_scores(((record.gold, record.reading.value) for record in records), benchmark.labels)._asdict()
-    baselines = condition.chance_levels(questions) | {"best_constant": constant * (len(winnable) / len(questions))}
-    if benchmark.is_defined_here and not (condition.has_rotations or benchmark.tests_the_wrapper):
-        baselines |= {} if (text_only := text_only_baseline(questions)) is None else {"text_only": text_only}
     size = subset.size if subset else first.task_size
     missing, failed = size - overall.n, sum(record.failed for record in records)
     expected = size + _expected_size(first) - first.task_size

@@ -137,6 +137,13 @@ def report(
     text_mb: Annotated[
         float, typer.Option(min=0, metavar="MB", help="The page's budget for questions and replies.")
     ] = 40,
+    leaks: Annotated[
+        list[str] | None,
+        typer.Option(metavar="IDS", help="Ids for the row without leaks, as FILE or TASK=FILE. Repeatable."),
+    ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The model that gains are over, if not the first.")
+    ] = None,
     only: Only = None,
     without: Without = None,
     clean: Clean = False,
@@ -144,10 +151,12 @@ def report(
 ) -> None:
     """Write one self-contained page about a whole study, or its tables."""
     from spatial_tasks.analysis.report.writing import check_request
+    from spatial_tasks.logs.subsets import parsed_id_lists
 
     check_request(output, table or ())
+    leaked = parsed_id_lists(leaks)
     study = _study(runs, task, selection_of(only, without, clean), models, replies=True)
-    study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb)
+    study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb, leaks=leaked, baseline=baseline)
     _finish(output, study, as_json)
 
 

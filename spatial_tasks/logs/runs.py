@@ -18,6 +18,8 @@ class Subset:
     ids: frozenset[str]
     size: int
     """How many there are. That is more than `ids` for a partial run whose data is not at hand."""
+    without: frozenset[str] | None = None
+    """The ids that were listed to be left out, if any were."""
 
     @property
     def name(self) -> str:

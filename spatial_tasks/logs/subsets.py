@@ -19,7 +19,6 @@ from spatial_tasks.tasks import Task, load_task
 
 Ids = str | os.PathLike[str] | Iterable[str | int]
 """A file with one id a line, or the ids themselves."""
-IdsByTask = Ids | Mapping[str, Ids] | None
 
 
 @dataclass(eq=False)
@@ -52,16 +51,25 @@ class IdList:
             raise SpatialTasksError(f"The ids in {self.name} are for {self.task}, which no run here answers.")
 
 
+class IdLists(list[IdList]):
+    """Lists that have been read."""
+
+
+IdsByTask = Ids | Mapping[str, Ids] | IdLists | None
+
+
 def id_lists(given: IdsByTask) -> list[IdList]:
     """Read ids as the Python API takes them."""
-    by_task: Mapping[str, Any] = {} if given is None else given if isinstance(given, Mapping) else {"": given}
+    if given is None or isinstance(given, IdLists):
+        return given or []
+    by_task: Mapping[str, Any] = given if isinstance(given, Mapping) else {"": given}
     return [_id_list(ids, task) for task, ids in by_task.items()]
 
 
-def parsed_id_lists(words: Iterable[str] | None) -> list[IdList]:
+def parsed_id_lists(words: Iterable[str] | None) -> IdLists:
     """Read ids from words that are FILE or TASK=FILE."""
     pairs = (word.split("=", 1) if "=" in word and not Path(word).exists() else ("", word) for word in words or ())
-    return [_id_list(file, task) for task, file in pairs]
+    return IdLists(_id_list(file, task) for task, file in pairs)
 
 
 @dataclass(frozen=True)
@@ -113,7 +121,9 @@ class Selection:
         unseen = first.task_size - len(questions)
         if only:
             unseen = min(unseen, len(set().union(*(one.ids for one in only)) - questions.keys() - dropped))
-        return Subset(", ".join(rules), frozenset(kept - dropped), len(kept - dropped) + unseen)
+        return Subset(
+            ", ".join(rules), frozenset(kept - dropped), len(kept - dropped) + unseen, dropped if without else None
+        )
 
     def _questions(self, first: Record, answered: Mapping[str, Record]) -> Mapping[str, Item]:
         if len(answered) == first.task_size and not any(record.rotation for record in answered.values()):

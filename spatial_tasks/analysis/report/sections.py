@@ -13,6 +13,7 @@ from spatial_tasks.analysis.published import Published, comparable_metric, publi
 from spatial_tasks.analysis.scored_run import ScoredRun
 from spatial_tasks.analysis.standings import Column, Standings, by_category, column_of, grouped_by_scale, leader
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.subsets import IdList, Selection
 
 _MOST_OPTIONS = 12
 
@@ -89,6 +90,10 @@ class Board:
 class Section:
     task: str
     runs: list[ScoredRun]
+    baseline: str = ""
+    """The model whose scores the others' gains are over, in the checks for shortcuts."""
+    leaked: frozenset[str] | None = None
+    """The ids of the questions that leaked into training, if the user gave them."""
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -124,11 +129,19 @@ class Section:
         }
 
 
-def sections(runs: Sequence[ScoredRun]) -> list[Section]:
+def sections(runs: Sequence[ScoredRun], baseline: str = "", leaks: Sequence[IdList] = ()) -> list[Section]:
+    """Group runs by task. With no `leaks`, any ids that the runs are scored without are taken for those."""
     grouped: dict[str, list[ScoredRun]] = defaultdict(list)
     for run in runs:
         grouped[run.source.titled(run.source.first.plain_task)].append(run)
-    return [Section(task, group) for task, group in grouped.items()]
+    found, selection = [], Selection(without=leaks)
+    for task, group in grouped.items():
+        widest = max((run.whole or run for run in group), key=lambda run: run.source.n)
+        subset = selection.subset_of(widest.source.first, widest.questions) or group[0].source.subset
+        found.append(Section(task, group, baseline, subset.without if subset else None))
+    for listed in leaks:
+        listed.require_used()
+    return found
 
 
 def _compared(pairs: Sequence[tuple[Entry, Entry]]) -> list[Paired]:

@@ -11,6 +11,7 @@ from spatial_tasks.analysis.paper_tables import about_subsets
 from spatial_tasks.analysis.published import published
 from spatial_tasks.analysis.report.browser import outcome
 from spatial_tasks.analysis.report.sections import Paired, Section
+from spatial_tasks.analysis.report.shortcuts import shortcut_tables
 from spatial_tasks.analysis.tables import Figure, Table, count, interval, p_value, percent
 from spatial_tasks.conditions import Condition, all_conditions
 
@@ -148,6 +149,7 @@ TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     "categories": categories,
     "comparison": comparisons,
     "vision": lambda section: differences(f"{section.task}: gain from vision", section.vision),
+    "shortcuts": shortcut_tables,
     "options": options,
     **{name: partial(of_condition, condition) for name, condition in WITH_TABLES.items()},
     "errors": lambda section: (errors(run.name, run.errors) for run in section.runs if run.errors.n),

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spatial_tasks.analysis.report.page import page
-from spatial_tasks.analysis.report.sections import sections
+from spatial_tasks.analysis.report.sections import Section
 from spatial_tasks.analysis.report.tables import TABLES
-from spatial_tasks.analysis.scored_run import ScoredRun
 from spatial_tasks.analysis.table_files import FORMATS, write_tables
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.saving import write_text
@@ -21,11 +20,11 @@ def check_request(output: Path, tables: Sequence[str]) -> None:
 
 
 def write_report(
-    runs: Sequence[ScoredRun], output: Path, tables: Sequence[str], *, image_mb: float, text_mb: float
+    parts: Sequence[Section], output: Path, tables: Sequence[str], *, image_mb: float, text_mb: float
 ) -> None:
     """Write the page, or the named `tables`. With none named, the format's usual ones are written."""
     check_request(output, tables)
-    parts, inputs = sections(runs), [file for run in runs for file in run.source.files]
+    inputs = [file for section in parts for run in section.runs for file in run.source.files]
     if (suffix := output.suffix.lower()) not in FORMATS:
         write_text([page(parts, image_mb=image_mb, text_mb=text_mb)], output, inputs=inputs)
         return

@@ -1,4 +1,4 @@
-"""What always giving the same answers scores, in any metric that we can compute for a reply that nobody gave."""
+"""What is scored without a model: by guessing, by always giving the same answers, and from the words alone."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,19 @@ from spatial_metrics.baselines import best_constant, kind_name
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
+from spatial_tasks.shortcuts.text_only import text_only_baseline
+
+
+def baselines_of(questions: Sequence[Record]) -> tuple[dict[str, float], dict[str, str | float]]:
+    """Return each baseline's `score`, and the best constant answers."""
+    benchmark, condition = get_benchmark(questions[0].benchmark), get_condition(questions[0].condition)
+    winnable = list(filter(condition.a_constant_can_win, questions))
+    constant, answers = best_constant(winnable) if winnable else (0.0, {})
+    baselines = condition.chance_levels(questions) | {"best_constant": constant * (len(winnable) / len(questions))}
+    is_plain = benchmark.is_defined_here and not (condition.has_rotations or benchmark.tests_the_wrapper)
+    if is_plain and (text_only := text_only_baseline(questions)) is not None:
+        baselines["text_only"] = text_only
+    return baselines, answers
 
 
 def constant_score(questions: Sequence[Record], metric: str) -> float | None:

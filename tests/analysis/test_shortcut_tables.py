@@ -1,0 +1,78 @@
+"""The report's table of each model under the checks for shortcuts."""
+
+import json
+
+import pytest
+
+from spatial_tasks import load_runs
+from support.command import refusal
+from support.files import HARD_ROWS, write
+from support.runs import write_run
+
+HARD = "spatialscore_hard"
+
+
+@pytest.fixture
+def runs(annotations, tmp_path):
+    """Of 11 questions, two are duplicates. `tuned` knows those and one that leaked, and `base` knows one other."""
+    twin = HARD_ROWS[1] | {"index": 100}
+    write(annotations / "spatialscore/SpatialScore-Hard.json", json.dumps([*HARD_ROWS, twin]).encode())
+    write(tmp_path / "leaks.txt", b"11\n")
+    for model, known in {"base": {"24"}, "tuned": {"10", "100", "11", "24"}}.items():
+        for ending in ("", "_blind", "_circular", "_mirror")[: 4 if model == "tuned" else 2]:
+            write_run(
+                tmp_path / f"{model}/{ending or 'plain'}.jsonl",
+                HARD + ending,
+                lambda item, known=known: item.target if item.id in known else "No idea.",
+                model=model,
+            )
+    return [tmp_path / "base", tmp_path / "tuned"]
+
+
+def rows_of(path, model):
+    text = path.read_text().partition(f"{model} under each check\n\n")[2].partition("\n\n")[0]
+    header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in text.splitlines())
+    return {row[0].rstrip("†"): dict(zip(header, row, strict=True)) for row in rows}
+
+
+@pytest.mark.parametrize("flag", ["--leaks", "--without"])
+def test_each_check_has_its_score_and_its_gains(runs, tmp_path, spatial_tasks, flag):
+    spatial_tasks("report", *runs, flag, tmp_path / "leaks.txt", "--table", "shortcuts", "-o", tmp_path / "r.md")
+    rows = rows_of(tmp_path / "r.md", "tuned")
+    assert {name: (row["n"], row["Score"], row["Gain over base"]) for name, row in rows.items()} == {
+        "Plain": ("11", "36.4", "+27.3"),
+        "Clean": ("10", "30.0", "+20.0"),
+        "Without leaks": ("10", "30.0", "+20.0"),
+        "Blind": ("11", "36.4", "+27.3"),
+        "Circular": ("11", "36.4", ""),
+        "Mirrored": ("1", "100.0", ""),
+    }
+    constant = spatial_tasks("score", runs[1] / "plain.jsonl", "--clean", "--json")["baselines"]["best_constant"]
+    assert (rows["Clean"]["Best baseline"], rows["Clean"]["Its score"]) == ("best constant", f"{100 * constant:.1f}")
+    assert rows["Clean"]["Gain over it"] == f"{30 - 100 * constant:+.1f}"
+    assert (rows["Mirrored"]["Best baseline"], rows["Mirrored"]["Gain over it"]) == ("chance", "+75.0")
+
+
+def test_it_says_how_to_fill_its_empty_rows_and_takes_another_baseline(runs, tmp_path, spatial_tasks):
+    load_runs(runs).report(tmp_path / "r.md", tables=["shortcuts"], baseline="tuned")
+    rows = rows_of(tmp_path / "r.md", "base")
+    assert (rows["Plain"]["Gain over tuned"], rows["Without leaks"]["n"], rows["Circular"]["n"]) == ("-27.3", "", "")
+    assert f"run {HARD}_circular, {HARD}_mirror and give --leaks" in (tmp_path / "r.md").read_text()
+    assert "no model or run named" in refusal(
+        spatial_tasks, "report", *runs, "--baseline", "x", "-o", tmp_path / "r.md"
+    )
+    unknown = write(tmp_path / "other.txt", b"999")
+    assert "'999'" in refusal(spatial_tasks, "report", *runs, "--leaks", unknown, "-o", tmp_path / "r.md")
+
+
+def test_the_page_shows_it_and_names_the_flipped_reply(runs, tmp_path, spatial_tasks, browse):
+    spatial_tasks("report", *runs, "--clean", "--image-mb", "0", "-o", tmp_path / "r.html")
+    page = browse(tmp_path / "r.html")
+    page.locator("#menu a").last.click()
+    assert page.locator(".shortcuts details").last.locator("tbody tr").first.inner_text().split()[:3] == [
+        "Plain†",
+        "11",
+        "36.4",
+    ]
+    page.locator("#tabs a").last.click()
+    page.get_by_text("flipped, gold B").wait_for(state="attached")
