@@ -14,8 +14,8 @@ from spatial_metrics.uncertainty import estimate_mean
 from spatial_tasks.benchmarks.options import without_options
 from spatial_tasks.item import Item
 
-FOLDS = 5
-FEWEST_CLUSTERS = 30
+_FOLDS = 5
+_FEWEST_CLUSTERS = 30
 _MOST_FOR_A_BASELINE = 2000
 """So many closed questions take about half a second."""
 
@@ -75,7 +75,7 @@ def text_only_baseline(items: Sequence[Item]) -> float | None:
 
 
 def _are_enough(items: Sequence[Item]) -> bool:
-    return len({item.cluster for item in items}) >= FEWEST_CLUSTERS
+    return len({item.cluster for item in items}) >= _FEWEST_CLUSTERS
 
 
 def _question(item: Item) -> _Told:
@@ -93,12 +93,9 @@ def _commonest(questions: Sequence[_Told]) -> float:
 
 
 def _folds(questions: Sequence[_Told]) -> list[int]:
-    """Deal out whole clusters in the order of their hashes, so that there is no randomness to seed."""
-    clusters = sorted(
-        {one.cluster for one in questions}, key=lambda name: hashlib.sha256(ascii(name).encode()).digest()
-    )
-    fold_of = {cluster: place % FOLDS for place, cluster in enumerate(clusters)}
-    return [fold_of[one.cluster] for one in questions]
+    """Assign whole clusters by a hash of their names, so that each has the same fold in any subset."""
+    digests = (hashlib.sha256(ascii(one.cluster).encode()).digest() for one in questions)
+    return [int.from_bytes(digest, "big") % _FOLDS for digest in digests]
 
 
 def _hits(questions: Sequence[_Told], folds: Sequence[int]) -> list[bool]:
