@@ -137,7 +137,7 @@ def test_other_benchmarks_need_a_side_and_a_plain_unflipped_source(annotations):
     write(annotations / "spatialscore/SpatialScore-Hard.json", json.dumps([*HARD_ROWS, twin]).encode())
     task = load_task("spatialscore_hard_mirror")
     assert [request.raw["answer"] for request in task.requests(task.items.values())] == ["A", "B"]
-    assert (task.left_out["70"], task.left_out["10"]) == ("pictures that may not be flipped", "no left or right")
+    assert (task.left_out["70"], task.left_out["10"]) == ("pictures that we cannot vouch for", "no left or right")
 
 
 def test_every_real_question_keeps_its_meaning(real_data):

@@ -1,6 +1,7 @@
 """A table for each model: its score under each check for shortcuts, and what is left of its gain."""
 
 from collections.abc import Collection, Iterator, Sequence
+from statistics import fmean
 
 from spatial_metrics.uncertainty import estimate_mean
 from spatial_tasks.analysis.baselines import baselines_of
@@ -8,7 +9,7 @@ from spatial_tasks.analysis.comparison import Difference, adjusted, difference
 from spatial_tasks.analysis.entries import Entry, are_alike, entries_of
 from spatial_tasks.analysis.paper_tables import FAILED, PARTIAL
 from spatial_tasks.analysis.report.sections import Section
-from spatial_tasks.analysis.tables import Table, count, interval, p_value, percent
+from spatial_tasks.analysis.tables import Table, count, counted, interval, p_value, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.conditions import all_conditions
@@ -91,7 +92,7 @@ def _marks(entry: Entry, ids: Sequence[str]) -> str:
 
 def _notes(checks: dict[str, Check], gains: dict[str, Difference], section: Section) -> list[str]:
     notes = [
-        "Scores are in percent. The best baseline is the highest score that needs no model, on the same questions."
+        "Scores are in percent. The best baseline is the highest of those that `score` prints, on the same questions."
     ]
     if gains:
         notes.append(f"Gains over {section.baseline} are paired by question, with Holm's correction within this table.")
@@ -100,7 +101,9 @@ def _notes(checks: dict[str, Check], gains: dict[str, Difference], section: Sect
         if name in gains and gains[name].n < len(ids):
             notes.append(f"{name}: the gain is on the {gains[name].n:,} questions that both models answered.")
         if left_out := sum(entry.source.first.left_out.values()):
-            notes.append(f"{name} leaves out {left_out:,} questions, so its score is not on the same ones as Plain.")
+            notes.append(f"{name} leaves out {counted(left_out, 'question')}.")
+            if "Plain" in had and (plain := had["Plain"][0].values("score")).keys() >= set(ids):
+                notes[-1] += f" On the others, Plain is {percent(fmean(plain[id_] for id_ in ids), 1)}."
     marks = "".join(_marks(*own) for own in had.values())
     notes += [f"{PARTIAL} A partial run."] * (PARTIAL in marks)
     notes += [f"{FAILED} Some requests failed, and score 0."] * (FAILED in marks)

@@ -58,7 +58,6 @@ class Mirror(Condition):
             _agree,
             value=_as_unflipped,
             applies=lambda record: record.kind not in ("length", "number"),
-            is_shown_by_category=True,
         ),
         "kept_answer": Metric(
             _is_kept,
@@ -87,7 +86,7 @@ class Mirror(Condition):
 
         def why(item: Item) -> str | None:
             if not (item.media and benchmark.can_flip(item)):
-                return "pictures that may not be flipped"
+                return "pictures that we cannot vouch for" if item.media else "no picture"
             if found := obstacle_in(item) or LETTERING * (has_timestamps and any(map(is_video, item.media))):
                 return found
             if "prompt" in item.raw and flipped(item, benchmark).options != item.options:
