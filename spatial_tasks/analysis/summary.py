@@ -165,7 +165,7 @@ def _lacking_a_rotation(records: Sequence[Record]) -> int:
 
 def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
     n, missing, requests, condition = summary.n, summary.missing, len(records), get_condition(summary.condition)
-    notes, size = [], records[0].task_size
+    notes, size, unasked = [], records[0].task_size, sum(records[0].left_out.values())
     if summary.subset:
         notes.append(
             f"Subset ({summary.subset}): these scores are of {n + missing:,} of the task's {size:,} questions, so they "
@@ -175,8 +175,8 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
         notes.append(f"Partial run: {missing:,} of {n + missing:,} questions have no reply and are left out.")
     if summary.expected > n + missing:
         notes.append(
-            f"Partial run: its copy of the data has only {size:,} of the benchmark's {_expected_size(records[0]):,} "
-            "questions, so it is not ranked among published scores."
+            f"Partial run: its copy of the data has only {size + unasked:,} of the benchmark's "
+            f"{_expected_size(records[0]) + unasked:,} questions, so it is not ranked among published scores."
         )
     if summary.is_partial and n == summary.expected and not _lacking_a_rotation(records):
         notes.append(f"Partial run: --limit cut it to {size:,} questions.")
@@ -190,7 +190,7 @@ def _notes(summary: Summary, records: Sequence[Record]) -> list[str]:
         notes.append(f"Each question was asked {repeats} times, and scores the mean of its replies.")
     if added := [name.replace("_", " ") for name in ADDED_TEXTS if name in summary.settings]:
         notes.append(f"The authors' prompt was sent with a {' and a '.join(added)}, so the protocol is not theirs.")
-    if records[0].left_out:
+    if unasked:
         notes.append(left_out_in_words(records[0].left_out, size))
     notes += condition.notes(summary.shares, n)
     notes += _disagreement(summary, records)
