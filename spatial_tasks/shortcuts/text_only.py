@@ -1,6 +1,7 @@
 """A classifier that answers closed questions from their words alone. What it gets right, a model need not see."""
 
 import hashlib
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -50,6 +51,8 @@ def give_away(items: Iterable[Item], training: Iterable[Item] | None = None) -> 
         hits = _hits(questions, _folds(questions))
     else:
         hits = _hits([*questions, *map(_question, examples)], [0] * len(items) + [-1] * len(examples))
+    # In cross-validation two questions each teach the other, so luck counts twice and may double the variance.
+    widening = math.sqrt(2) if training is None else 1
     groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, item in enumerate(items):
         for breakdown, category in item.categories.items():
@@ -58,8 +61,9 @@ def give_away(items: Iterable[Item], training: Iterable[Item] | None = None) -> 
     def result(numbers: Sequence[int]) -> dict[str, Any]:
         own = [items[number] for number in numbers]
         found, level = estimate_mean([float(hits[number]) for number in numbers], [i.cluster for i in own]), chance(own)
-        scores = {"n": found.n, "score": found.mean, "ci95": found.ci95, "chance": level}
-        return scores | {"above_chance": found.mean - level, "is_clear": bool(found.ci95 and found.ci95[0] > level)}
+        limits = found.ci95 and [min(1, max(0, found.mean + widening * (limit - found.mean))) for limit in found.ci95]
+        scores = {"n": found.n, "score": found.mean, "ci95": limits, "chance": level}
+        return scores | {"above_chance": found.mean - level, "is_clear": bool(limits and limits[0] > level)}
 
     breakdowns = {name: {one: result(own[one]) for one in sorted(own)} for name, own in groups.items()}
     return result(range(len(items))) | {"commonest": _commonest(questions), "breakdowns": breakdowns}
