@@ -137,7 +137,8 @@ def _expected_size(first: Record) -> int:
     if first.task not in task_names():
         return first.task_size
     spec = get_spec(first.task)
-    if spec.benchmark == "items" and spec.version != first.task_version:  # Its owner may have added questions since.
+    # The owner of a task may have added questions since, and a user's task may have had a name that is now ours.
+    if first.benchmark == "items" and (spec.benchmark, spec.version) != ("items", first.task_version):
         return first.task_size
     rows = spec.rows - sum(first.left_out.values())
     return rows if rows - first.task_size > spec.rows * 0.01 * spec.rows_inferred else first.task_size

@@ -18,6 +18,8 @@ from spatial_tasks.tabular.text import read_text
 
 VARIABLE = "SPATIAL_TASKS_PATH"
 _GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
+TAKEN_LATER = re.compile(r"spatialmqa_train|.+_mirror")
+"""Names that an earlier release let users give to their tasks. A user's task of such a name hides ours."""
 
 
 class _File(BaseModel, extra="forbid"):
@@ -72,13 +74,16 @@ def _tasks(places: str) -> dict[str, OwnTask]:
             raise SpatialTasksError(f"{VARIABLE} names {place}, which has no YAML file with `task` and `items`.")
         files |= dict.fromkeys(file.resolve() for file in found)
     tasks: dict[str, OwnTask] = {}
-    for path in files:
-        file = _read(path)
+    read = {path: _read(path) for path in files}
+    given = {file.task for file in read.values()}
+    for path, file in read.items():
         items = file.items if file.items.startswith("hf://") else str(path.parent / Path(file.items).expanduser())
         common = {"version": file.version, "benchmark": "items", "subset": items, "rows": file.rows}
         for condition in (condition for condition in all_conditions().values() if condition.for_own_tasks):
             name = f"{file.task}_{condition.name}" if condition.name else file.task
-            if name in tasks or name in task_files() or name in suite_files():
+            if (is_free := bool(TAKEN_LATER.fullmatch(name))) and condition.name and name in given:
+                continue
+            if name in tasks or (name in task_files() and not is_free) or name in suite_files():
                 raise SpatialTasksError(f"{path} defines the task {name}, which exists already. Give it another name.")
             generation = condition.generation(_GREEDY | file.generation_kwargs)
             tasks[name] = OwnTask(common | {"condition": condition.name, "download": "your own data"}, generation)

@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel
 
 from spatial_tasks.catalog.folder import suite_files, task_files
-from spatial_tasks.catalog.own_tasks import own_tasks
+from spatial_tasks.catalog.own_tasks import TAKEN_LATER, OwnTask, own_tasks
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
 
@@ -46,7 +46,7 @@ _suite_files = cache(suite_files)
 
 
 def task_names() -> list[str]:
-    return [*_task_files(), *own_tasks()]
+    return list({**_task_files(), **own_tasks()})
 
 
 def known_names() -> list[str]:
@@ -74,9 +74,14 @@ def specs_like(pattern: str) -> list[TaskSpec]:
 
 
 def get_spec(name: str) -> TaskSpec:
-    if name not in _task_files() and (own := own_tasks().get(name)):
+    if own := _own(name):
         return TaskSpec(name=name, **own.metadata)
     return _our_spec(name)
+
+
+def _own(name: str) -> OwnTask | None:
+    """Return a user's task. Their files are not read for a name that can only be ours."""
+    return own_tasks().get(name) if name not in _task_files() or TAKEN_LATER.fullmatch(name) else None
 
 
 @cache
@@ -97,8 +102,8 @@ def _read(path: Path) -> dict[str, Any]:
 
 def generation_settings(name: str) -> dict[str, Any]:
     """Return what the task's file gives, as its condition changes it."""
-    if name not in _task_files():
-        return own_tasks()[name].generation
+    if own := _own(name):
+        return own.generation
     written = [value for value in _values(_task_files()[name], "generation_kwargs") if isinstance(value, dict)]
     return get_condition(get_spec(name).condition).generation(dict(written[-1]))
 
