@@ -92,7 +92,7 @@ def _marks(entry: Entry, ids: Sequence[str]) -> str:
 
 def _notes(checks: dict[str, Check], gains: dict[str, Difference], section: Section) -> list[str]:
     notes = [
-        "Scores are in percent. The best baseline is the highest of those that `score` prints, on the same questions."
+        "Scores are in percent. The best baseline is the strongest of those that need no model, on these questions."
     ]
     if gains:
         notes.append(f"Gains over {section.baseline} are paired by question, with Holm's correction within this table.")
@@ -112,5 +112,5 @@ def _notes(checks: dict[str, Check], gains: dict[str, Difference], section: Sect
         f"{task}_{name}" for title, name in _CONDITIONS.items() if title not in had
     ]
     remedies = [f"run {', '.join(to_run)}"] if (to_run := [name for name in wanted if name in task_names()]) else []
-    remedies += ["give --leaks the ids that `spatial-tasks leaks` writes"] * (section.leaked is None)
+    remedies += ["give --leaks the ids that the command leaks writes"] * (section.leaked is None)
     return notes + [f"To fill empty rows, {' and '.join(remedies)}."] * bool(remedies)
