@@ -80,7 +80,7 @@ def leaks(
     as_json: AsJson = False,
 ) -> None:
     """List the test questions whose pictures are in a training set, even resized, recompressed or flipped."""
-    from spatial_tasks.cli.data_output import print_leaks, warn_of_unreadable
+    from spatial_tasks.cli.data_output import print_leaks, warn_of_doubts
     from spatial_tasks.corpus.leaks.search import find_leaks
     from spatial_tasks.logs.saving import write_text
 
@@ -93,7 +93,7 @@ def leaks(
         print_json(found)
     else:
         print_leaks(found, output)
-    warn_of_unreadable(found)
+    warn_of_doubts(found)
 
 
 def ids(

@@ -111,12 +111,12 @@ def print_check(report: dict[str, Any]) -> None:
 
 def print_leaks(report: dict[str, Any], output: Path | None) -> None:
     leaks = sorted(report["leaks"], key=lambda leak: not leak["same_words"])
-    say(
-        f"{report['task']}: {len(leaks):,} of {report['n']:,} questions have a picture in the training data, "
-        f"{sum(leak['same_words'] for leak in leaks):,} of them with the same words.",
-        style="bold",
-    )
+    found = f"have a picture in the training data, {sum(leak['same_words'] for leak in leaks):,} of them with the same words"
+    found = "are in the training data with a picture and the same words" if report["same_words_only"] else found
+    say(f"{report['task']}: {len(leaks):,} of {report['n']:,} questions {found}.", style="bold")
     say(f"Searched {counted(report['pictures'], 'picture')} in {counted(report['samples'], 'sample')}.")
+    if without := report["samples_without_pictures"]:
+        say(f"{without:,} of the samples name no picture. If they should, call the field `image` or `images`.")
     if leaks:
         rows = [[one["id"], "picture" + " and words" * one["same_words"], one["sample"]] for one in leaks[:_MOST_SHOWN]]
         more = [f"And {len(leaks) - len(rows):,} more. --json lists them all."] * (len(leaks) > len(rows))
@@ -125,7 +125,12 @@ def print_leaks(report: dict[str, Any], output: Path | None) -> None:
         say(f"Wrote {counted(len(leaks), 'id')} to {output}, for --without.")
 
 
-def warn_of_unreadable(report: dict[str, Any]) -> None:
+def warn_of_doubts(report: dict[str, Any]) -> None:
+    if ids := report["doubtful_ids"]:
+        warn(
+            f"{len(ids):,} of these may be no leaks, since their pictures look like several others of the task "
+            f"(ids {printable(some(ids))}). Look at the copies that --json names."
+        )
     if total := report["unreadable_count"]:
         named = [f"\n  {where}: {why}" for where, why in report["unreadable"].items()][:_MOST_SHOWN]
         more = "\n  --json names the first 1,000." * (total > len(named))

@@ -187,3 +187,43 @@ def test_it_finds_spatialmqas_81_photos_among_stand_ins_with_their_names(leaks, 
     found = leaks("spatialmqa_train")
     assert found["ids"] == [str(row) for row, name in enumerate(names["test"]) if name in set(names["train"])]
     assert len({leak["picture"] for leak in found["leaks"]}) == 81
+
+
+def test_fields_of_any_name_wrapped_rows_and_folders_of_frames(train, leaks):
+    rows = [
+        {"filename": "coco/a b.jpg", "text": "What is this?"},
+        {"filename": "coco/1.jpg", "text": JUG},
+        {"text": "Hi"},
+    ]
+    for content in ({"version": 1, "data": rows}, dict(enumerate(rows))):
+        found = leaks(write(train / "rows.json", json.dumps(content).encode()))
+        assert (found["ids"], found["samples"], found["samples_without_pictures"]) == (["0", "1"], 3, 1)
+        assert not found["leaks"][0]["same_words"]
+    write(train / "dataset_info.json", json.dumps({"mine": {"file_name": "rows.json"}}).encode())
+    assert leaks(train)["unreadable"] == {}
+    assert leaks(write(train / "frames.jsonl", jsonl([{"video": "coco"}])))["ids"] == ["0", "1"]
+
+
+def test_small_objects_on_one_background_are_told_apart():
+    def scene(seed):
+        random, image = Random(seed), Image.linear_gradient("L").resize((480, 320)).convert("RGB")
+        for _ in range(3):
+            x, y = random.randrange(450), random.randrange(290)
+            image.paste(random.choice(["red", "blue", "green", "yellow"]), (x, y, x + 24, y + 24))
+        return encoded(image, "JPEG")
+
+    index = Index([fingerprints_of_copies(scene(seed)) for seed in range(40)])
+    assert [seed for seed in range(200) if list(index.close_to(fingerprint(scene(seed))))] == list(range(40))
+
+
+def test_matches_among_pictures_that_all_look_alike_are_called_doubtful(annotations, leaks, tmp_path, caplog):
+    def page(number):
+        image = photo("page", (640, 480))
+        image.paste("black", (50 * number, 0, 50 * number + 6, 6))
+        return encoded(image)
+
+    write(annotations / "spatialmqa/test.jsonl", jsonl(MQA_ROWS[0] | {"image": f"{n}.png"} for n in range(4)))
+    for number in range(4):
+        write(annotations / f"spatialmqa/images/{number}.png", page(number))
+    assert leaks(write(tmp_path / "other.png", page(9)))["doubtful_ids"] == ["0", "1", "2", "3"]
+    assert "may be no leaks" in caplog.text

@@ -10,18 +10,21 @@ import numpy as np
 from imagehash import phash
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
+from scipy.ndimage import morphological_gradient
 
 from spatial_tasks.data.images import decode_image
 
 FORMAT = 1
 """Raise it when a picture would get another fingerprint."""
-_BITS, _GRID = 64, 12
+_BITS, _GRID = 64, 24
 SIZE = _BITS // 8 + _GRID * _GRID * 3
 _DECODED_PX, _SMALL_PX = 128, 48
 _MOST_BITS_APART = 18
-# Limits on the difference between two grids, in levels of 255. In one cell, so that one changed object tells two
-# scenes apart. Over all cells, as a root mean square, and less where the picture itself hardly varies.
-_MOST_IN_A_CELL, _MOST_OVERALL, _MOST_OF_THE_CONTRAST = 40, 6, 0.25
+# Limits on the difference between two grids, in levels of 255. Over all cells it is a root mean square, and must be
+# less where the picture itself hardly varies.
+_MOST_OVERALL, _MOST_OF_THE_CONTRAST = 9, 0.3
+# The limit in each cell lets one changed object tell two scenes apart. It is higher at an edge, which resizing moves.
+_MOST_IN_A_CELL, _MOST_OF_AN_EDGE = 24, 0.4
 
 
 def fingerprint(data: bytes) -> bytes:
@@ -48,6 +51,7 @@ class Index:
     """Fingerprints to search among. Each of `entries` may be several, joined."""
 
     def __init__(self, entries: Sequence[bytes]) -> None:
+        self._entries = entries
         self._entry = np.repeat(np.arange(len(entries)), [len(entry) // SIZE for entry in entries])
         self._signs, self._grids = _parts(b"".join(entries))
         contrast = np.array([np.sqrt(grid.reshape(-1, 3).var(axis=0).mean()) for grid in self._grids])
@@ -60,9 +64,19 @@ class Index:
             near = np.flatnonzero(np.einsum("ij,j", self._signs, signs) >= _BITS - 2 * _MOST_BITS_APART)
             if len(near):
                 gaps = self._grids[near].astype(np.float32) - grid
-                overall = np.sqrt(np.square(gaps).mean(axis=1))
-                is_close = (np.abs(gaps).max(axis=1) <= _MOST_IN_A_CELL) & (overall <= self._limits[near])
-                yield from self._entry[near[is_close]].tolist()
+                near = near[np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / grid.size) <= self._limits[near]]
+                yield from (int(self._entry[row]) for row in near if _agree_in_each_cell(self._grids[row], grid))
+
+    def look_alikes(self, number: int) -> set[int]:
+        """Return the other entries that are close to one without being the same."""
+        own = self._entries[number]
+        return {other for other in self.close_to(own) if self._entries[other] != own}
+
+
+def _agree_in_each_cell(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> bool:
+    grids = np.stack([first, second]).reshape(2, _GRID, _GRID, 3).astype(np.int16)
+    edges = morphological_gradient(grids, size=(1, 3, 3, 1)).min(axis=0)
+    return bool((np.abs(grids[0] - grids[1]) <= _MOST_IN_A_CELL + _MOST_OF_AN_EDGE * edges).all())
 
 
 def _parts(joined: bytes) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:

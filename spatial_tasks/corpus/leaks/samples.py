@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from spatial_tasks.data.local import Found
+from spatial_tasks.data.own_files import is_video
 from spatial_tasks.tabular.text import Row
 
 
@@ -26,17 +27,34 @@ class Sample(NamedTuple):
     text: str = ""
 
 
-_PICTURE_KEY = re.compile(
-    r"(?:input_)?(?:image|img|picture|video|frame)s?(?:_?(?:url|path|file)s?|_?\d+)?|media|file_name"
-)
+IMAGE_ENDINGS = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".jp2")
+_PICTURE_KEY = re.compile(r"(?:input_)?(?:image|img|picture|video|frame)s?(?:_?(?:url|path|file)s?|_?\d+)?|media")
 _INSIDE_A_PICTURE = ("url", "path", "source", "data", "base64", "value")
 _TURNS = ("messages", "conversations", "conversation", "prompt", "content")
 _TAGGED = re.compile(r"<img>(.*?)</img>")  # As Qwen-VL's first format has them.
 _ENCODED = re.compile(r"data:[^,]*;base64,(.*)|([A-Za-z0-9+/\s]{90,}={0,2}\s*)", re.DOTALL)
 
 
-def sample_in(where: str, row: Row, find: Callable[[str], Found | str]) -> Sample:
-    """Gather a row's pictures and texts, wherever it nests them. `find` gives a path's file, or why there is none."""
+Find = Callable[[str], list[Found] | str]
+"""Gives a path's file, or the files of its folder of frames, or why there are none."""
+
+
+def samples_in(where: str, row: Row, find: Find) -> Iterator[Sample]:
+    """Yield a row's sample. An object that only wraps rows, such as {"data": [...]}, gives one for each."""
+    lists = ([value] if isinstance(value, dict) else value for value in row.values() if isinstance(value, dict | list))
+    inner = [one for values in lists for one in values if isinstance(one, dict)]
+    has_its_own = any(
+        _PICTURE_KEY.fullmatch(key.lower()) or key in _TURNS or isinstance(value, bytes) or _names_a_picture(value)
+        for key, value in row.items()
+    )
+    if has_its_own or len(inner) < 2:
+        yield _sample(where, row, find)
+    else:
+        yield from (_sample(f"{where}, entry {number}", one, find) for number, one in enumerate(inner, start=1))
+
+
+def _sample(where: str, row: Row, find: Find) -> Sample:
+    """Gather a row's pictures and texts, wherever it nests them."""
     texts, pictures = list[str](), dict[str | bytes, None]()
     for value, is_picture in _leaves(row, "", is_picture=False):
         if is_picture or isinstance(value, bytes):
@@ -44,13 +62,18 @@ def sample_in(where: str, row: Row, find: Callable[[str], Found | str]) -> Sampl
         else:
             pictures |= dict.fromkeys(_TAGGED.findall(value))
             texts.append(_TAGGED.sub(" ", value))
+    named = pictures or dict.fromkeys(filter(_names_a_picture, texts))  # In a field of any other name.
     shown = [
-        _shown(value, f"picture {number} of {where}", where, find) for number, value in enumerate(pictures, start=1)
+        one for n, value in enumerate(named, start=1) for one in _shown(value, f"picture {n} of {where}", where, find)
     ]
     held = [one for one in shown if isinstance(one.content, bytes)]
     # With one path or address for each picture that a row holds, those only say where the pictures came from.
     is_echo = len(held) == sum(isinstance(one.content, str) for one in shown) == len(shown) / 2
     return Sample(where, held if is_echo else shown, "\n".join(texts))
+
+
+def _names_a_picture(value: object) -> bool:
+    return isinstance(value, str) and (value.lower().endswith(IMAGE_ENDINGS) or is_video(value))
 
 
 def _leaves(value: Any, key: str, *, is_picture: bool) -> Iterator[tuple[str | bytes, bool]]:
@@ -69,15 +92,17 @@ def _leaves(value: Any, key: str, *, is_picture: bool) -> Iterator[tuple[str | b
             yield from _leaves(inner, name, is_picture=holds_one)
 
 
-def _shown(value: str | bytes, name: str, row: str, find: Callable[[str], Found | str]) -> Shown:
+def _shown(value: str | bytes, name: str, row: str, find: Find) -> list[Shown]:
     if isinstance(value, bytes):
-        return Shown(name, value)
+        return [Shown(name, value)]
     if value.startswith(("http://", "https://", "s3://", "gs://")):
-        return Shown(f"{value:.200} in {row}", "it is an address, and nothing is downloaded")
+        return [Shown(f"{value:.200} in {row}", "it is an address, and nothing is downloaded")]
     encoded = _ENCODED.fullmatch(value)
     path = unquote(value.removeprefix("file://")) if value.startswith("file://") else value
     found = "it is not valid base64" if encoded and len(value) > 255 else find(path)
-    if encoded and isinstance(found, str):
-        with suppress(ValueError):
-            return Shown(name, base64.b64decode(encoded[1] or encoded[2] or ""))
-    return Shown(found.where if isinstance(found, Found) else f"{value:.200} in {row}", found)
+    if not isinstance(found, str):
+        return [Shown(file.where, file) for file in found]
+    with suppress(ValueError):
+        if encoded:
+            return [Shown(name, base64.b64decode(encoded[1] or encoded[2] or ""))]
+    return [Shown(f"{value:.200} in {row}", found)]

@@ -21,6 +21,7 @@ from spatial_tasks.shortcuts.defects import by_id
 from spatial_tasks.tasks import load_task
 
 _MOST_NAMED = 1000
+_MOST_LOOK_ALIKES = 2
 
 
 class Leak(BaseModel, frozen=True):
@@ -40,7 +41,11 @@ class Leaks(BaseModel):
     n: int
     ids: list[str] = []
     leaks: list[Leak] = []
+    doubtful_ids: list[str] = []
+    """Those of the `ids` whose picture cannot be told from several others of the task."""
+    same_words_only: bool
     samples: int = 0
+    samples_without_pictures: int = 0
     pictures: int = 0
     """How many of the samples' pictures and videos were read."""
     unreadable_count: int = 0
@@ -55,12 +60,14 @@ def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[
     for item in (items := by_id(task.asked_items())):
         for path in item.media:
             asked_about[path].append((item, _question_of(item)))
-    result, found, paths = Leaks(task=task_name, n=len(items)), dict[str, Leak](), list(asked_about)
+    result = Leaks(task=task_name, n=len(items), same_words_only=same_words)
+    found, paths = dict[str, Leak](), list(asked_about)
     with hasher() as hashing:
         index = _index(hashing, task.benchmark.media(), paths)
         outcomes = hashing.outcomes(samples, fingerprint)
         for sample, own in tqdm(outcomes, "Searching the training data", unit=" samples", delay=1):
             result.samples += 1
+            result.samples_without_pictures += not own
             for picture, outcome in zip(sample.pictures, own, strict=True):
                 if isinstance(outcome, str):
                     result.unreadable_count += picture.where not in result.unreadable
@@ -78,6 +85,11 @@ def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[
         )
     result.leaks = [leak for item in items if (leak := found.get(item.id)) and leak.same_words >= same_words]
     result.ids = [leak.id for leak in result.leaks]
+    numbers, clusters = {path: n for n, path in enumerate(paths)}, [asked_about[path][0][0].cluster for path in paths]
+    for leak in result.leaks:  # The frames of one scene may well look alike.
+        number = numbers[leak.picture]
+        if len({clusters[other] for other in index.look_alikes(number)} - {clusters[number]}) > _MOST_LOOK_ALIKES:
+            result.doubtful_ids.append(leak.id)
     return result
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.corpus.leaks.samples import Sample, Shown, sample_in
+from spatial_tasks.corpus.leaks.samples import IMAGE_ENDINGS, Sample, Shown, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.media import Media
@@ -17,7 +17,7 @@ from spatial_tasks.tabular.json_lines import streamed_json_rows
 from spatial_tasks.tabular.parquet import parquet_rows
 from spatial_tasks.tasks import load_task
 
-_IMAGES = ("", ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".jp2")
+_IMAGES = ("", *IMAGE_ENDINGS)
 _ROWS = (".json", ".jsonl", ".ndjson", ".parquet")
 _WITHOUT_PICTURES = (".txt", ".md", ".yaml", ".yml", ".xml", ".py", ".sh", ".log", ".ini", ".db", ".lock")
 _KINDS = "Give JSON, JSONL or Parquet, a folder or a zip of images, or a task's name"
@@ -95,7 +95,8 @@ def _in_file(file: Found, places: Sequence[Place]) -> Iterator[Sample]:
     elif suffix in _ROWS:
         with file.open() as opened:
             read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else streamed_json_rows
-            yield from (sample_in(where, row, partial(_find, places)) for where, row in read(opened, file.where))
+            for where, row in read(opened, file.where):
+                yield from samples_in(where, row, partial(_find, places))
     elif suffix == ".zip" and not file.member:
         archive = _opened(file.path)
         members = (one for one in archive.members() if not any(map(_is_hidden, PurePosixPath(one.filename).parts)))
@@ -104,16 +105,24 @@ def _in_file(file: Found, places: Sequence[Place]) -> Iterator[Sample]:
         raise SpatialTasksError(f"{file.where} is of a kind that is not read. Unpack or convert it. {_KINDS}.")
 
 
-def _find(places: Sequence[Place], path: str) -> Found | str:
+def _find(places: Sequence[Place], path: str) -> list[Found] | str:
     path = path.replace("\\", "/")
     for place in places:
         with suppress(ArchiveError, OSError, ValueError):
             if isinstance(place, Path):
                 if (place / path).is_file():
-                    return Found(place / path)
+                    return [Found(place / path)]
+                if (place / path).is_dir() and (frames := _frames_in(place / path)):
+                    return frames
             elif member := place[1].find(PurePosixPath(path).as_posix().lstrip("/")):
-                return Found(place[0], (place[1], member))
-    return "there is no such file. Give --images the folder or zip that its path starts from"
+                return [Found(place[0], (place[1], member))]
+    first = places[0] if isinstance(places[0], Path) else places[0][0]
+    return f"it is not in {first}. Give --images the folder or zip that holds the whole of this path"
+
+
+def _frames_in(folder: Path) -> list[Found]:
+    files = (Found(file) for file in sorted(folder.iterdir()) if not _is_hidden(file.name))
+    return [file for file in files if _suffix(file) in _IMAGES and file.path.is_file()]
 
 
 def _beside(file: Path) -> list[Place]:
