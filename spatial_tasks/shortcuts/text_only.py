@@ -16,6 +16,7 @@ from spatial_tasks.benchmarks.options import without_options
 from spatial_tasks.item import Item
 
 _FOLDS = 5
+_WORD = r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+"  # Chinese has no spaces, so each character counts as one.
 _FEWEST_CLUSTERS = 30
 _MOST_FOR_A_BASELINE = 2000
 """So many closed questions take about half a second."""
@@ -121,13 +122,13 @@ def _hits(questions: Sequence[_Told], folds: Sequence[int]) -> list[bool]:
 
 
 def _features(questions: Sequence[_Told], owner: NDArray[np.intp]) -> Any:
-    """Describe each option: its words, its place, its company, and the question's words with its label and its text."""
+    """Describe each option: its words, place, company and length, and the question's words with its label and text."""
     from scipy import sparse
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     def words_of(texts: Iterable[str]) -> Any:
-        vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+", sublinear_tf=True, min_df=2)
+        vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=_WORD, sublinear_tf=True, min_df=2)
         return vectorizer.fit_transform(
             f"{text} _" for text in texts
         )  # The ending keeps any vocabulary from being empty.
@@ -143,6 +144,8 @@ def _features(questions: Sequence[_Told], owner: NDArray[np.intp]) -> Any:
 
     settings = DictVectorizer().fit_transform(
         {"place": f"{label} of {len(one.options)}", "size": str(len(one.options)), "among": f"{text} in {company}"}
+        | {"longer": str(sum(len(other) > len(text) for other in company))}
+        | {"shorter": str(sum(len(other) < len(text) for other in company))}
         for one in questions
         for company in [sorted(text for _, text in one.options)]
         for label, text in one.options

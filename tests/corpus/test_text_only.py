@@ -46,6 +46,15 @@ def test_it_learns_an_options_text_wherever_that_stands():
     assert give_away(items)["score"] == 1
 
 
+def test_it_learns_that_the_longest_option_is_right_and_reads_chinese():
+    longest, chinese = [], []
+    for n in range(100):
+        options = {label: f"x{n}{label}" * (3 if label == "ABCD"[n % 4] else 1) for label in "ABCD"}
+        longest.append(question(n, "rug", "ABCD"[n % 4]).model_copy(update={"options": options}))
+        chinese.append(question(n, f"{chr(0x5000 + n)}{'东南西北'[n % 4]}", "ABCD"[n % 4]))
+    assert give_away(longest)["score"] == give_away(chinese)["score"] == 1
+
+
 def test_questions_about_one_picture_do_not_teach_each_other():
     golds = "ABCD" * 25
     items = [question(n, f"thing{n // 4}", golds[n // 4], cluster=n // 4) for n in range(400)]
