@@ -51,10 +51,10 @@ def item(question, options=None, gold="A", **fields):
                 "C",
             ),
         ),
-        (item("Which way?", ["up", "turn left", "down"], "B"), item("Which way?", ["turn right", "up", "down"], "A")),
+        (item("Which way?", ["up", "turn left", "down"]), item("Which way?", ["up", "turn right", "down"])),
         (
-            item("Where?", {"left_of": "left_of", "below": "below"}, "left_of"),
-            item("Where?", {"right_of": "right_of", "below": "below"}, "right_of"),
+            item("Where?", {"left_of": "left_of", "below": "below"}, "below"),
+            item("Where?", {"right_of": "right_of", "below": "below"}, "below"),
         ),
         (
             item("Which is nearer, the cup on the left or the right plate?", ["cup", "plate"]),
@@ -108,6 +108,10 @@ def test_left_and_right_are_exchanged(asked, again):
         ("Where are the two cakes that are left?", "wording"),
         ("Where is the cat right behind the sofa?", "wording"),
         ("Where is the right angle?", "wording"),
+        ("Where is the right tool?", "wording"),
+        ("Where is the car with the right of way?", "wording"),
+        ("What time is it?", "lettering"),
+        ("Which cup is third in the row?", "a fixed side or order"),
         ("Where is the topleft cup?", "wording"),
         ("Wo steht die Tasse, die links ist?", "wording"),
         ("Where is 左边的杯子?", "wording"),
@@ -123,8 +127,13 @@ def test_what_the_rule_cannot_exchange_is_left_out(question, reason):
         item("How far did the camera turn?", ["30 degrees", "-30 degrees"]),
         item("What is the camera's yaw?", kind="number", unit="deg", gold=30),
         item("Where is it?", ["left", "Left", "right"]),
+        item("Where is it?", ["left", "above", "below"]),
+        item("What is the corner like?", ["acute", "right", "obtuse"]),
+        item("Where is it?", ["LHS", "RHS"]),
+        item("Which image has the nearer cup?", ["left", "right"]),
+        item("Is it left or right? Answer L or R.", kind="phrase", gold="l"),
         item("Where is it?", ["left", "right"], media=()),
-        item("Where is it?", ["left", "up"], raw={"prompt": "Where is it? A. left B. up"}),
+        item("Where is it?", ["left", "up"], "B", raw={"prompt": "Where is it? A. left B. up"}),
         item("Where is it?", ["near", "far"], raw={"prompt": "Look at the left one. Where is it? near, far"}),
     ],
 )
@@ -146,7 +155,7 @@ def test_every_real_question_keeps_its_meaning(real_data):
     real += [
         (task.benchmark, list(task.items.values())) for task in map(load_task, ["spatialmqa", "spatialscore_hard"])
     ]
-    for (benchmark, items), size in zip(real, (527, 843, 94), strict=True):
+    for (benchmark, items), size in zip(real, (490, 841, 78), strict=True):
         left_out = Mirror.left_out(benchmark, items)
         assert len(items) - len(left_out) == size
         for one in (one for one in items if one.options and one.id not in left_out):
@@ -187,8 +196,8 @@ def test_metrics(with_lettering, tmp_path, spatial_tasks, reply, expected):
 def test_a_whole_real_run_is_complete_and_is_compared_with_the_plain_one(real_data, tmp_path, spatial_tasks):
     runs = [write_run(tmp_path / f"{task}.jsonl", task, model="m") for task in ("spatialmqa", MQA)]
     summary = spatial_tasks("score", runs[1], "--json")
-    assert (summary["n"], summary["expected"], summary["complete"], summary["published"]) == (843, 843, True, None)
-    assert spatial_tasks("compare", *runs, "--json")["comparisons"][0]["n"] == 843
+    assert (summary["n"], summary["expected"], summary["complete"], summary["published"]) == (841, 841, True, None)
+    assert spatial_tasks("compare", *runs, "--json")["comparisons"][0]["n"] == 841
 
 
 def test_a_constant_scores_nothing_on_the_demos_left_and_right(tmp_path, spatial_tasks):

@@ -2,12 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from spatial_metrics.baselines import chance
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.conditions.base import Condition, Metric
-from spatial_tasks.conditions.mirror.flipping import OPPOSITE, PREFIX, Flipped, flipped, is_negated, must_change
+from spatial_tasks.conditions.mirror.flipping import (
+    OPPOSITE,
+    PREFIX,
+    Flipped,
+    flipped,
+    is_negated,
+    must_change,
+    twin_of,
+)
 from spatial_tasks.conditions.mirror.obstacles import LETTERING, WORDING, obstacle_in
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.media import Combined, Media
@@ -37,11 +45,6 @@ def _agree(answers: Mapping[int, str | None], _: int) -> float:
     return float(len(answers) == 2 and answers[0] == answers[1] is not None)
 
 
-def _is_kept(answers: Mapping[int, Sequence[Any]], _: int) -> float:
-    """Tell whether both replies have the same label, or the same text."""
-    return float(len(answers) == 2 and any(a == b is not None for a, b in zip(*answers.values(), strict=True)))
-
-
 def _left_out_share(record: Record) -> float:
     return (count := sum(record.left_out.values())) / (count + record.task_size)
 
@@ -60,8 +63,8 @@ class Mirror(Condition):
             applies=lambda record: record.kind not in ("length", "number"),
         ),
         "kept_answer": Metric(
-            _is_kept,
-            value=lambda record: [record.reading.value, _answer(record)],
+            _agree,
+            value=lambda record: record.reading.value,
             applies=_must_change,
             higher_is_better=False,
             is_shown_by_category=True,
@@ -89,6 +92,8 @@ class Mirror(Condition):
                 return "pictures that we cannot vouch for" if item.media else "no picture"
             if found := obstacle_in(item) or LETTERING * (has_timestamps and any(map(is_video, item.media))):
                 return found
+            if item.options and not twin_of(str(item.gold), item.options):
+                return "a gold whose other side is not offered"  # The options alone would show which side it is.
             if "prompt" in item.raw and flipped(item, benchmark).options != item.options:
                 return WORDING  # We cannot tell where a user's own prompt has its options.
             texts = (item.question, str(item.gold), *(item.options or {}).values())

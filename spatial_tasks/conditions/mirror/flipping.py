@@ -1,6 +1,6 @@
 """A question as it is asked of the flipped picture, and that picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from PIL import ImageOps
 
@@ -27,11 +27,13 @@ def must_change(item: Item, benchmark: Benchmark) -> bool:
 
 
 def flipped(item: Item, benchmark: Benchmark) -> Item:
+    """Return a question that the mirror does not leave out, as it is asked of the flipped picture."""
     if is_negated(item, benchmark):
         return item.model_copy(update={"gold": OPPOSITE[str(item.gold)]})
     raw = dict(item.raw)
     if item.options:
-        question, options, gold = _with_options(item, item.options)
+        question, options = _with_options(item, item.options)
+        gold = str(twin_of(str(item.gold), item.options))
         raw |= {"answer": written_like(raw["answer"], gold)} if "answer" in raw and item.is_lettered else {}
         changes: dict[str, object] = {"options": options, "gold": gold}
     else:
@@ -43,25 +45,24 @@ def flipped(item: Item, benchmark: Benchmark) -> Item:
     return item.model_copy(update=changes | {"question": question, "raw": raw})
 
 
-def _with_options(item: Item, options: dict[str, str]) -> tuple[str, dict[str, str], str]:
-    """Return the flipped question, its options and its gold. A gold that names a side always gets another label."""
-    labels, texts = list(options), list(options.values())
-    place_of = {meaning(text): place for place, text in enumerate(texts)}
-    # An option stays as it is if its mirror image is offered too, or if it is its own.
-    twins = [place_of.get(meaning(exchanged(text))) for text in texts]
-    order, gold = list(range(len(texts))), labels.index(str(item.gold))
-    if (new_gold := twins[gold]) is None:
-        new_gold = (gold - 1 if gold else 1) if item.is_lettered else gold
-        order[gold], order[new_gold] = new_gold, gold
+def twin_of(label: str, options: Mapping[str, str]) -> str | None:
+    """Return the label of the option that is another's mirror image. One that names no side is its own."""
+    wanted = meaning(exchanged(options[label]))
+    return next((other for other, text in options.items() if meaning(text) == wanted), None)
 
-    def rewritten(own: list[str]) -> list[str]:
-        return [exchanged(own[place]) if twins[place] is None else own[place] for place in order]
 
-    question = exchanged(item.question, keep_lists=any(twin not in (None, own) for own, twin in enumerate(twins)))
-    if list(listed := parse_options(item.question)) == labels:
-        question = replace_options(question, rewritten(list(listed.values())))
-    labels = labels if item.is_lettered else rewritten(labels)
-    return question, dict(zip(labels, rewritten(texts), strict=True)), labels[new_gold]
+def _with_options(item: Item, options: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """Return the flipped question and its options. Only those whose mirror image is not offered are rewritten."""
+    twins = {label: twin_of(label, options) for label in options}
+
+    def rewritten(texts: Iterable[str]) -> list[str]:
+        return [text if twin else exchanged(text) for text, twin in zip(texts, twins.values(), strict=True)]
+
+    question = exchanged(item.question, keep_lists=any(twin not in (None, label) for label, twin in twins.items()))
+    if list(listed := parse_options(item.question)) == list(options):
+        question = replace_options(question, rewritten(listed.values()))
+    labels = list(options) if item.is_lettered else rewritten(options)
+    return question, dict(zip(labels, rewritten(options.values()), strict=True))
 
 
 class Flipped(Media):

@@ -16,7 +16,8 @@ _NUMBERED = (
 _PICTURE = "(?:image|picture|photo|photograph|frame|view|figure|panel|shot)s?"
 _PATTERNS = {
     "coordinates": (
-        r"\b(?:coordinates?|ax[ie]s|pixels?|cartesian|quadrants?|matrix|matrices|homography|(?:in|ex)trinsics?|vectors?"
+        r"\b(?:(?:horizontal|lateral) (?:position|location)|slopes?|graph|chart|bars"
+        r"|coordinates?|ax[ie]s|pixels?|cartesian|quadrants?|matrix|matrices|homography|(?:in|ex)trinsics?|vectors?"
         r"|[xyz][12]|[xyz][ -](?:direction|value|position|offset))\b"
         r"|\b[xyz] ?=|[\[(] *-?[\d.]+ *,? +-?[\d.]|\(\d+,\d+\)"
     ),
@@ -37,12 +38,15 @@ _PATTERNS = {
     LETTERING: (
         r"\b(?:letter(?:s|ing)?|words?|texts?|captions?|subtitles?|digits?|numerals?|numbers?(?! of)|characters?"
         r"|written|writing|printed|spel+\w*|says?|reads?|logos?|brand|trademark|title|symbols?|licen[cs]e plate|dial"
+        r"|what time|price|speed limit|name of|according to the sign"
         rf"|(?:hour|minute|second) hand|no\. ?\d+|{_NUMBERED} \d+(?!\. )|the \d+ {_NUMBERED})\b"
-        r"""|(?-i:(?<!\w)['"‘“][A-Z\d]\w*['"’”]|(?<![\w'’])[B-HJ-Z](?!\w|-shirt))"""
+        r"""|(?-i:(?<!\w)['"‘“][A-Z\d]\w*['"’”]|(?<![\w'’])[B-HJ-Z](?!\w|-shirt|:))"""
     ),
     "a fixed side or order": (
         r"\b(?:lanes?|oncoming|(?:driver|passenger)(?:['’]s)?[ -](?:side|seat|door)|port side|starboard|handed|columns?"
         rf"|(?:left|right)(?:most|-hand)? {_PICTURE}|{_PICTURE} (?:on|to|at) the (?:left|right))\b"
+        r"|\b(?:(?:correct|wrong) side|(?:what|which) order|(?:comes|is) (?:first|second|third|last) in)\b"
+        rf"|\bwhich {_PICTURE}\b(?s:.*)\n(?:the )?(?:left|right)\b"
         # Things are counted from the left, unless the question says otherwise.
         r"|\bthe (?:first|second|third|fourth|fifth|last|\d+(?:st|nd|rd|th))"
         rf" (?!(?:\w+ )?(?:{_PICTURE}|floor|person perspective|moment|time|one|to|and|or|is|was)\b|[^.?\n]* from the)"
@@ -67,13 +71,15 @@ def obstacle_in(item: Item) -> str | None:
         around = "".join(around.rsplit(text, 1)) if text else around
     around = re.sub(r"(?m)^\(?[A-Z][.:)] *$", "", around)
     words = _SENTENCE.sub(lambda found: _without_the_form_of_a_reply(found[0]), f"{stem}\n{around}")
-    words = "\n".join([words, *options, item.gold if item.kind == "phrase" and isinstance(item.gold, str) else ""])
+    words = "\n".join([words, *options, item.target.capitalize() if item.kind == "phrase" else ""])
     if found := next((name for name, pattern in _OBSTACLES.items() if pattern.search(words)), None):
         return found
+    if len(item.media) > 1 and re.search(r"(?i)\b(?:left|right) one\b", words):  # It may be one of the pictures.
+        return WORDING
     if _may_be_signed(item, options):
         return TURNING
     is_english = (_ENGLISH.search(stem) or any(map(names_a_side, options))) and not re.search(
-        r"[^\x00-\x7f°²³×–—‘’“”…\xa0]", words
+        r"[^\x00-\x7féè°²³×–—‘’“”…\xa0]", words
     )
     has_clear_options = all(options) and len(set(map(meaning, options))) == len(options) and not parse_options(stem)
     is_clear = has_clear_options and (not options or item.gold in (item.options or ())) and not names_a_side(around)
@@ -90,6 +96,8 @@ def _may_be_signed(item: Item, options: list[str]) -> bool:
     """Tell whether the answer is an angle or another number whose sign may be its side."""
     if not isinstance(item.gold, str):
         return (
-            item.gold < 0 or item.unit in ("deg", "rad") or bool(re.search(r"(?i)angle|degree|offset", item.question))
+            item.gold < 0
+            or item.unit in ("deg", "rad")
+            or bool(re.search(r"(?i)angle|degree|offset|yaw|roll|heading", item.question))
         )
     return any(re.search(r"°|(?i:deg)|(?<![\w.])[-+−]\d", text) and not names_a_side(text) for text in options)

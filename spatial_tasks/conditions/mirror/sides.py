@@ -12,7 +12,7 @@ _BOTH_OR_ONE = re.compile(rf"{_BEFORE}(left{_BOTH}right|right{_BOTH}left){_AFTER
 
 # "Left" is also a verb, and "right" also means correct or exactly. A word is taken for a side only in such company.
 _LEADS_TO_A_SIDE = re.compile(
-    rf"(?:^|[^\w\s]|_|\n|\b(?:{_OWNER}|a|to|from|or|and|then|first|upper|lower|top|bottom|up|down|front|back|rear|far"
+    rf"(?:^|[^\w\s]|_|\n|\b(?:{_OWNER}|a|to|from|or|and|then|first|n?either|nor|only|upper|lower|top|bottom|up|down|front|back|rear|far"
     r"|middle|cent(?:er|re)|(?:for|back|up|down|to)wards?|directly|immediate|straight|slightly|f[au]rther|degrees"
     r"|(?:turn|mov|fac|point|look|go|walk|rotat|pan|yaw|roll|tilt|shift|head|lean|translat|driv)(?:e?[sd]?|n?ing|ned)"
     r"))\s*$",
@@ -23,15 +23,26 @@ _FOLLOWS_A_SIDE = re.compile(
 )
 _HAS_AN_OWNER = re.compile(rf"\b{_OWNER} (?:(?:far|upper|lower|top|bottom|front|back|rear) )?$", re.I)
 _NO_SIDE_WITHOUT_AN_OWNER = re.compile(
-    r"right (?:next|behind|above|below|beside|under|over|on|in|at|by|after|before|there|here|up|down|away)\w*"
+    r"right (?!in the (?:image|picture|photo))(?:next|behind|above|below|beside|between|under|over|on|in|out|at|by"
+    r"|after|before|there|here|up|down|away|against|across|around|near|opposite|past|through|where)"
     r"|left (?:the|an?|his|her|their|it|them|over|behind|open)\b",
+    re.I,
+)
+# "The right tool" may be the suitable one, which "the right wall" is not.
+_THE_RIGHT_THING = re.compile(
+    r"\b(?:the|a) right (?!(?:of|or|and|to|in|on|at|by|from|with|near|next|behind|above|below|under|as|when|while|that"
+    r"|is|are|was|were|has|have|relative|directly|closer|farther|further|larger|smaller|taller|sides?|half|edge"
+    r"|facing|standing|sitting|holding|wearing|about|answers?|options?|choices?|response"
+    r"|end|part|corner|front|rear|back|wall|hand|arm|leg|foot|knee|elbow|shoulder|ear|eye|paw|wing|gripper|turn)\b)\w",
     re.I,
 )
 _MAY_BE_NO_SIDE = re.compile(
     r"\bright[ -](?:angle|triangle|order|sequence|way|place|position|direction|route|path|size|amount|number|time"
-    r"|or wrong)|, right\?|\bhow much\b[^.?]*\bleft\b|\bwrong or right\b"
+    r"|or wrong|of way|side up)|\b(?:acute|obtuse)\b|, right\?|\b(?:and|then) left[.?]|\b[lr]hs\b"
+    r"|\b(?:links|rechts|gauche|droite|izquierd[ao]|derech[ao]|sinistra|destra|esquerd[ao]|direit[ao])\b"
+    r"|\bhow much\b[^.?]*\bleft\b|\bwrong or right\b"
     # Run together with another word, as in "topleft".
-    r"|(?<=[a-z])(?<!c)left|(?<=[a-z])(?<![bfwp])(?<!copy)(?<!out)right|(?:top)right"
+    r"|(?<=[a-z])(?<!c)left|(?<=[a-z])(?<![bfwp])(?<!copy)(?<!out)right|topright"
     r"|\b(?:left|right)(?!most|ward|hand\b|over)[a-z]",
     re.I,
 )
@@ -65,7 +76,8 @@ def can_exchange(text: str) -> bool:
             return False
         if _NO_SIDE_WITHOUT_AN_OWNER.match(text, match.start()) and not _HAS_AN_OWNER.search(before):
             return False
-    return not _MAY_BE_NO_SIDE.search(text)
+    is_contrasted = re.search(r"(?i)\bthe left\b", text)
+    return not (_MAY_BE_NO_SIDE.search(text) or (_THE_RIGHT_THING.search(text) and not is_contrasted))
 
 
 def meaning(text: str) -> str:
