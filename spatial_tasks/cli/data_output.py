@@ -111,7 +111,8 @@ def print_check(report: dict[str, Any]) -> None:
 
 def print_leaks(report: dict[str, Any], output: Path | None) -> None:
     leaks = sorted(report["leaks"], key=lambda leak: not leak["same_words"])
-    found = f"have a picture in the training data, {sum(leak['same_words'] for leak in leaks):,} of them with the same words"
+    worded = sum(leak["same_words"] for leak in leaks)
+    found = f"have a picture in the training data, {worded:,} of them with the same words"
     found = "are in the training data with a picture and the same words" if report["same_words_only"] else found
     say(f"{report['task']}: {len(leaks):,} of {report['n']:,} questions {found}.", style="bold")
     say(f"Searched {counted(report['pictures'], 'picture')} in {counted(report['samples'], 'sample')}.")

@@ -47,6 +47,7 @@ def test_each_check_has_its_score_and_its_gains(runs, tmp_path, spatial_tasks, f
         "Circular": ("11", "36.4", ""),
         "Mirrored": ("1", "100.0", ""),
     }
+    assert ("starts from the whole task" in (tmp_path / "r.md").read_text()) == (flag == "--without")
     constant = spatial_tasks("score", runs[1] / "plain.jsonl", "--clean", "--json")["baselines"]["best_constant"]
     assert (rows["Clean"]["Best baseline"], rows["Clean"]["Its score"]) == ("best constant", f"{100 * constant:.1f}")
     assert rows["Clean"]["Gain over it"] == f"{30 - 100 * constant:+.1f}"

@@ -94,9 +94,13 @@ def _notes(checks: dict[str, Check], gains: dict[str, Difference], section: Sect
     notes = [
         "Scores are in percent. The best baseline is the strongest of those that need no model, on these questions."
     ]
+    if any(run.whole for run in section.runs):
+        notes.append("Unlike the rest of this report, this table starts from the whole task and not from the subset.")
+    if "Plain" in (had := {name: own for name, own in checks.items() if own}):
+        is_asked = {"Clean": True, _WITHOUT_LEAKS: section.leaked is not None}
+        notes += [f"{name}: no question is left." for name, asked in is_asked.items() if asked and name not in had]
     if gains:
         notes.append(f"Gains over {section.baseline} are paired by question, with Holm's correction within this table.")
-    had = {name: own for name, own in checks.items() if own}
     for name, (entry, ids) in had.items():
         if name in gains and gains[name].n < len(ids):
             notes.append(f"{name}: the gain is on the {gains[name].n:,} questions that both models answered.")
