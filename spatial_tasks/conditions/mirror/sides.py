@@ -12,7 +12,8 @@ _BOTH_OR_ONE = re.compile(rf"{_BEFORE}(left{_BOTH}right|right{_BOTH}left){_AFTER
 
 # "Left" is also a verb, and "right" also means correct or exactly. A word is taken for a side only in such company.
 _LEADS_TO_A_SIDE = re.compile(
-    rf"(?:^|[^\w\s]|_|\n|\b(?:{_OWNER}|a|to|from|or|and|then|first|n?either|nor|only|upper|lower|top|bottom|up|down|front|back|rear|far"
+    rf"(?:^|[^\w\s]|_|\n|\b(?:{_OWNER}|a|to|from|or|and|then|first|n?either|nor|only"
+    r"|upper|lower|top|bottom|up|down|front|back|rear|far"
     r"|middle|cent(?:er|re)|(?:for|back|up|down|to)wards?|directly|immediate|straight|slightly|f[au]rther|degrees"
     r"|(?:turn|mov|fac|point|look|go|walk|rotat|pan|yaw|roll|tilt|shift|head|lean|translat|driv)(?:e?[sd]?|n?ing|ned)"
     r"))\s*$",
