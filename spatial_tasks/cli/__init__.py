@@ -18,17 +18,8 @@ app = typer.Typer(
 )
 app.command("list")(data.list_tasks)
 for command in (
-    *(
-        data.fetch,
-        data.check,
-        data.leaks,
-        data.ids,
-        scoring.score,
-        conclusions.table,
-        conclusions.plot,
-        conclusions.compare,
-    ),
-    *(conclusions.report, scoring.diagnose, sharing.publish, sharing.export),
+    *(data.fetch, data.check, data.leaks, data.ids, scoring.score, conclusions.table, conclusions.plot),
+    *(conclusions.compare, conclusions.report, scoring.diagnose, sharing.publish, sharing.export),
 ):
     app.command()(command)
 

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, Without, print_json, selection_of
+from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, Without, print_json
 
 if TYPE_CHECKING:
     from spatial_tasks.analysis.study import Study
-    from spatial_tasks.logs.subsets import Selection
 
 Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
 Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
@@ -46,7 +45,7 @@ def table(
 
     if output:
         check_table_file(output, label)
-    study = _study(runs, task, selection_of(only, without, clean), models)
+    study = _study(runs, task, only, without, clean, models)
     tables = study.tables(
         metric,
         by_category=by_category,
@@ -90,7 +89,7 @@ def plot(
     from spatial_tasks.analysis.canvas import check_output
 
     check_output(output)
-    study = _study(runs, task, selection_of(only, without, clean), models)
+    study = _study(runs, task, only, without, clean, models)
     study.plot(kind, metric=metric, breakdown=breakdown, output=output)
     _finish(output, study, as_json)
 
@@ -111,7 +110,7 @@ def compare(
     """Say on each task whether each later model really differs from the first, and what differs in their protocols."""
     from spatial_tasks.cli.comparison_output import print_comparisons
 
-    results = _study(runs, task, selection_of(only, without, clean)).comparisons(
+    results = _study(runs, task, only, without, clean).comparisons(
         metric=metric, intersect=intersect, all_pairs=all_pairs
     )
     if as_json:
@@ -155,20 +154,28 @@ def report(
 
     check_request(output, table or ())
     leaked = parsed_id_lists(leaks)
-    study = _study(runs, task, selection_of(only, without, clean), models, replies=True)
+    study = _study(runs, task, only, without, clean, models, replies=True)
     study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb, leaks=leaked, baseline=baseline)
     _finish(output, study, as_json)
 
 
 def _study(
-    runs: list[str], task: str | None, selection: "Selection", models: list[str] | None = None, *, replies: bool = False
+    runs: list[str],
+    task: str | None,
+    only: list[str] | None,
+    without: list[str] | None,
+    clean: bool,
+    models: list[str] | None = None,
+    *,
+    replies: bool = False,
 ) -> "Study":
-    from spatial_tasks.analysis.scored_run import scored_runs
-    from spatial_tasks.analysis.study import Study
-    from spatial_tasks.logs.finding import find_runs, parsed
+    from spatial_tasks.analysis.study import load_runs
+    from spatial_tasks.logs.subsets import parsed_id_lists
 
-    found = scored_runs(find_runs(parsed(runs), task), replies=replies, selection=selection)
-    return Study(found).select(models=models or ())
+    kept, dropped = parsed_id_lists(only), parsed_id_lists(without)
+    return load_runs(runs, task=task, replies=replies, only=kept, without=dropped, clean=clean).select(
+        models=models or ()
+    )
 
 
 def _finish(output: Path, study: "Study", as_json: bool) -> None:

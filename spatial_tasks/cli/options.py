@@ -2,12 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from spatial_tasks.logs.subsets import Selection
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON. Scores are fractions there.")]
 LogPaths = Annotated[
@@ -40,12 +37,6 @@ Clean = Annotated[
 RecordsFile = Annotated[Path | None, typer.Option("--items", metavar="OUT.jsonl", help="Write one Record a line.")]
 JudgeUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's endpoint, if not OPENAI_BASE_URL.")]
 JudgeConcurrency = Annotated[int, typer.Option(min=1, metavar="N", help="Requests to the judge at a time.")]
-
-
-def selection_of(only: list[str] | None, without: list[str] | None, clean: bool) -> "Selection":
-    from spatial_tasks.logs.subsets import Selection, parsed_id_lists
-
-    return Selection(parsed_id_lists(only), parsed_id_lists(without), clean)
 
 
 def print_json(value: object) -> None:

@@ -16,7 +16,6 @@ from spatial_tasks.cli.options import (
     TaskName,
     Without,
     print_json,
-    selection_of,
 )
 from spatial_tasks.errors import SpatialTasksError
 
@@ -49,10 +48,11 @@ def score(
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.saving import write_records, write_text
+    from spatial_tasks.logs.subsets import Selection, parsed_id_lists
 
     if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
-    selection = selection_of(only, without, clean)
+    selection = Selection(parsed_id_lists(only), parsed_id_lists(without), clean)
     flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
     if not (flag := next((flag for flag, value in flags.items() if value), None)):
         runs = find_runs(parsed(files, together=True), task, together=True)

@@ -32,11 +32,17 @@ class Argument(NamedTuple):
     name: str = ""
 
 
+def name_and_path(word: str) -> tuple[str, str]:
+    """Split NAME=PATH. A plain path has no name, even with "=" in it if it exists."""
+    name, _, path = word.partition("=") if "=" in word and not Path(word).exists() else ("", "", word)
+    return name, path
+
+
 def parsed(words: Iterable[str], *, together: bool = False) -> list[Argument]:
     """Parse words that are PATH or NAME=PATH. Paths of one name are one argument, and `together` so are the others."""
     found: dict[object, list[Path]] = defaultdict(list)
     for number, word in enumerate(words):
-        name, _, path = word.partition("=") if "=" in word and not Path(word).exists() else ("", "", word)
+        name, path = name_and_path(word)
         found[name or ("" if together else number)].append(Path(path).expanduser())
     return [Argument(paths, key if isinstance(key, str) else "") for key, paths in found.items()]
 

@@ -11,6 +11,7 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
+from spatial_tasks.logs.finding import name_and_path
 from spatial_tasks.logs.runs import Run, Subset
 from spatial_tasks.record import Record
 from spatial_tasks.shortcuts.defects import clean_ids
@@ -68,8 +69,7 @@ def id_lists(given: IdsByTask) -> list[IdList]:
 
 def parsed_id_lists(words: Iterable[str] | None) -> IdLists:
     """Read ids from words that are FILE or TASK=FILE."""
-    pairs = (word.split("=", 1) if "=" in word and not Path(word).exists() else ("", word) for word in words or ())
-    return IdLists(_id_list(file, task) for task, file in pairs)
+    return IdLists(_id_list(file, task) for task, file in map(name_and_path, words or ()))
 
 
 @dataclass(frozen=True)
