@@ -85,16 +85,20 @@ class Selection:
 
     def pairs(self, runs: Iterable[Run]) -> Iterator[tuple[Run, Run]]:
         """Yield each run whole and with only the chosen questions. Where nothing applies, the two are the same."""
-        emptied, has_any = [], False
-        for run in runs:
-            if not (subset := self.subset_of(run.first, first_asked(run.records))):
-                has_any = True
-                yield run, run
-            elif records := tuple(record for record in run.records if record.id in subset.ids):
-                has_any, n = True, len({record.id for record in records})
-                yield run, Run(replace(run.source, n=n, subset=subset), records)
-            else:
-                emptied.append(f"{run.source.files[0].name} ({subset.rule})")
+        emptied, has_any = list[str](), False
+
+        def pair(run: Run) -> tuple[Run, Run] | None:
+            nonlocal has_any
+            chosen = run
+            if subset := self.subset_of(run.first, run.records):
+                if not (records := tuple(record for record in run.records if record.id in subset.ids)):
+                    emptied.append(f"{run.source.files[0].name} ({subset.rule})")
+                    return None
+                chosen = Run(replace(run.source, n=len({record.id for record in records}), subset=subset), records)
+            has_any = True
+            return run, chosen
+
+        yield from filter(None, map(pair, runs))  # A loop's variable would hold one run while the next is read.
         for listed in (*self.only, *self.without):
             listed.require_used()
         if emptied and not has_any:
@@ -102,28 +106,25 @@ class Selection:
         if emptied:
             warn(f"no question is left of {some(emptied, 3)}, so it is left out.")
 
-    def subset_of(self, first: Record, answered: Mapping[str, Record]) -> Subset | None:
+    def subset_of(self, first: Record, records: Sequence[Record]) -> Subset | None:
         """Choose among all of the task's questions, so that a shard or a trial keeps what the whole run would."""
         only, without = ([one for one in lists if one.holds_for(first)] for lists in (self.only, self.without))
-        if self.clean and not (is_ours := get_benchmark(first.benchmark).is_defined_here):
+        clean = self.clean and get_benchmark(first.benchmark).is_defined_here
+        if self.clean and not clean:
             warn(f"{first.task} is not cleaned, since its logs do not show which questions have the same pictures.")
-        if not ((clean := self.clean and is_ours) or only or without):
+        if not (clean or only or without):
             return None
-        questions = self._questions(first, answered)
+        questions = self._questions(first, first_asked(records))
         for listed in (*only, *without):
             self._check_ids(listed, first, questions.keys())
-        kept = clean_ids(questions.values()) if clean else set(questions)
-        if only:
-            kept &= set().union(*(one.ids for one in only))
-        dropped = frozenset().union(*(one.ids for one in without))
-        rules = ["clean"] * clean + [f"only the ids in {' or '.join(one.name for one in only)}"] * bool(only)
-        rules += [f"without the ids in {' or '.join(one.name for one in without)}"] * bool(without)
+        wanted, dropped = (frozenset().union(*(one.ids for one in lists)) for lists in (only, without))
+        kept = frozenset(clean_ids(questions.values()) if clean else questions) - dropped
         unseen = first.task_size - len(questions)
         if only:
-            unseen = min(unseen, len(set().union(*(one.ids for one in only)) - questions.keys() - dropped))
-        return Subset(
-            ", ".join(rules), frozenset(kept - dropped), len(kept - dropped) + unseen, dropped if without else None
-        )
+            kept, unseen = kept & wanted, min(unseen, len(wanted.difference(questions, dropped)))
+        rules = ["clean"] * clean + [f"only the ids in {' or '.join(one.name for one in only)}"] * bool(only)
+        rules += [f"without the ids in {' or '.join(one.name for one in without)}"] * bool(without)
+        return Subset(", ".join(rules), kept, len(kept) + unseen, dropped if without else None)
 
     def _questions(self, first: Record, answered: Mapping[str, Record]) -> Mapping[str, Item]:
         if len(answered) == first.task_size and not any(record.rotation for record in answered.values()):

@@ -137,7 +137,7 @@ def sections(runs: Sequence[ScoredRun], baseline: str = "", leaks: Sequence[IdLi
     found, selection = [], Selection(without=leaks)
     for task, group in grouped.items():
         widest = max((run.whole or run for run in group), key=lambda run: run.source.n)
-        subset = selection.subset_of(widest.source.first, widest.questions) or group[0].source.subset
+        subset = selection.subset_of(widest.source.first, list(widest.questions.values())) or group[0].source.subset
         found.append(Section(task, group, baseline, subset.without if subset else None))
     for listed in leaks:
         listed.require_used()
