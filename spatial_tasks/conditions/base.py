@@ -1,5 +1,6 @@
 """What a condition may declare. The defaults ask a benchmark as its authors do."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -21,6 +22,19 @@ class Metric(NamedTuple):
     applies: Callable[[Record], bool] = lambda record: True
     higher_is_better: bool = True
     is_shown_by_category: bool = False
+
+
+FIRST_ROTATION_SCORE = Metric(lambda scores, _: float(scores.get(0, 0)))
+MISSING_ROTATIONS = Metric(lambda scores, rotations: float(len(scores) < rotations), higher_is_better=False)
+
+
+def all_agree(answers: Mapping[int, object], rotations: int) -> float:
+    """A Fold that gives 1 if every request of a question has an answer, and it is the same one."""
+    return float(len(answers) == rotations and len(chosen := set(answers.values())) == 1 and None not in chosen)
+
+
+def chance_in_every_rotation(questions: Sequence[Item]) -> float:
+    return math.fsum(chance([one]) ** one.rotations for one in questions) / len(questions)
 
 
 class Condition:

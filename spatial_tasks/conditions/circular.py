@@ -1,17 +1,19 @@
 """Ask a question once for each place that its options can be rotated to."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from spatial_metrics.baselines import chance
 from spatial_tasks.benchmarks.options import written_like
-from spatial_tasks.conditions.base import Condition, Metric
+from spatial_tasks.conditions.base import (
+    FIRST_ROTATION_SCORE,
+    MISSING_ROTATIONS,
+    Condition,
+    Metric,
+    all_agree,
+    chance_in_every_rotation,
+)
 from spatial_tasks.item import Item
-
-
-def _is_consistent(texts: Mapping[int, str | None], rotations: int) -> float:
-    return float(len(texts) == rotations and len(chosen := set(texts.values())) == 1 and None not in chosen)
 
 
 class Circular(Condition):
@@ -19,16 +21,16 @@ class Circular(Condition):
     has_rotations = True
     check_title = "Circular"
     metrics: ClassVar = {
-        "first_rotation_score": Metric(lambda scores, _: float(scores.get(0, 0))),
+        "first_rotation_score": FIRST_ROTATION_SCORE,
         "consistency": Metric(
-            _is_consistent,
+            all_agree,
             value=lambda record: (record.options or {}).get(str(record.reading.value)),
             applies=lambda record: record.rotations > 1,
         ),
         "asked_once": Metric(
             lambda _, rotations: float(rotations == 1), higher_is_better=False, is_shown_by_category=True
         ),
-        "missing_rotations": Metric(lambda scores, rotations: float(len(scores) < rotations), higher_is_better=False),
+        "missing_rotations": MISSING_ROTATIONS,
     }
     table_title = "circular consistency"
     table_columns: ClassVar = {
@@ -64,8 +66,7 @@ class Circular(Condition):
     @staticmethod
     def chance_levels(questions: Sequence[Item]) -> dict[str, float]:
         """Return the chance of guessing right in every rotation, and that of keeping to one option's text."""
-        in_every_rotation = math.fsum(chance([one]) ** one.rotations for one in questions) / len(questions)
-        return {"chance": in_every_rotation, "consistent_guess": chance(questions)}
+        return {"chance": chance_in_every_rotation(questions), "consistent_guess": chance(questions)}
 
     @staticmethod
     def a_constant_can_win(question: Item) -> bool:

@@ -6,7 +6,14 @@ from typing import ClassVar
 
 from spatial_metrics.baselines import chance
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
-from spatial_tasks.conditions.base import Condition, Metric
+from spatial_tasks.conditions.base import (
+    FIRST_ROTATION_SCORE,
+    MISSING_ROTATIONS,
+    Condition,
+    Metric,
+    all_agree,
+    chance_in_every_rotation,
+)
 from spatial_tasks.conditions.mirror.flipping import (
     OPPOSITE,
     PREFIX,
@@ -41,10 +48,6 @@ def _as_unflipped(record: Record) -> str | None:
     return OPPOSITE[answer] if is_negated(record, get_benchmark(record.benchmark)) else exchanged(answer)
 
 
-def _agree(answers: Mapping[int, str | None], _: int) -> float:
-    return float(len(answers) == 2 and answers[0] == answers[1] is not None)
-
-
 def _left_out_share(record: Record) -> float:
     return (count := sum(record.left_out.values())) / (count + record.task_size)
 
@@ -55,22 +58,22 @@ class Mirror(Condition):
     leaves_out = True
     check_title = "Mirrored"
     metrics: ClassVar = {
-        "unflipped_score": Metric(lambda scores, _: float(scores.get(0, 0))),
+        "unflipped_score": FIRST_ROTATION_SCORE,
         "must_change_score": Metric(Condition.fold, applies=_must_change),
         "consistency": Metric(
-            _agree,
+            all_agree,
             value=_as_unflipped,
             applies=lambda record: record.kind not in ("length", "number"),
         ),
         "kept_answer": Metric(
-            _agree,
+            all_agree,
             value=lambda record: record.reading.value,
             applies=_must_change,
             higher_is_better=False,
             is_shown_by_category=True,
         ),
         "left_out": Metric(lambda shares, _: max(shares.values()), value=_left_out_share, higher_is_better=False),
-        "missing_rotations": Metric(lambda scores, _: float(len(scores) < 2), higher_is_better=False),
+        "missing_rotations": MISSING_ROTATIONS,
     }
     table_title = "mirror consistency"
     table_columns: ClassVar = {
@@ -120,9 +123,8 @@ class Mirror(Condition):
     @staticmethod
     def chance_levels(questions: Sequence[Record]) -> dict[str, float]:
         """Return the chance of guessing right twice, and that of guessing once and giving that answer again."""
-        twice = math.fsum(chance([one]) ** 2 for one in questions) / len(questions)
         kept = math.fsum(chance([one]) for one in questions if not _must_change(one)) / len(questions)
-        return {"chance": twice, "consistent_guess": kept}
+        return {"chance": chance_in_every_rotation(questions), "consistent_guess": kept}
 
     @staticmethod
     def a_constant_can_win(question: Record) -> bool:
