@@ -17,7 +17,7 @@ from spatial_tasks.conditions.base import (
 from spatial_tasks.conditions.mirror.flipping import (
     OPPOSITE,
     PREFIX,
-    Flipped,
+    WithFlips,
     flipped,
     is_negated,
     must_change,
@@ -113,8 +113,7 @@ class Mirror(Condition):
         return Prompt(tuple(Picture(prefix + part.path) if isinstance(part, Picture) else part for part in parts))
 
     def media(self) -> Media:
-        pictures = super().media()
-        return Combined(PREFIX, Flipped(pictures), pictures)
+        return WithFlips(super().media())
 
     @staticmethod
     def request_name(rotation: int) -> str:
