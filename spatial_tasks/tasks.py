@@ -22,7 +22,7 @@ from spatial_tasks.tabular.text import read_ids
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 
-_PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
+PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
 _PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(?:(?<=\n)|(?=[A-Z])|\Z)", re.MULTILINE)
 
 
@@ -179,5 +179,5 @@ def _without_placeholders(prompt: Prompt) -> Prompt:
 
     parts = prompt.parts
     return Prompt(
-        tuple(p if isinstance(p, Picture) else _PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", p)) for p in parts)
+        tuple(p if isinstance(p, Picture) else PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", p)) for p in parts)
     )

@@ -18,7 +18,7 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
 from spatial_tasks.shortcuts.defects import by_id
-from spatial_tasks.tasks import load_task
+from spatial_tasks.tasks import PLACEHOLDER, load_task
 
 _MOST_NAMED = 1000
 _MOST_LOOK_ALIKES = 2
@@ -58,8 +58,9 @@ def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[
     samples, task = training_samples(sources, image_roots), load_task(task_name)
     asked_about: dict[str, list[tuple[Item, str]]] = defaultdict(list)
     for item in (items := by_id(task.asked_items())):
+        question = _question_of(item)
         for path in item.media:
-            asked_about[path].append((item, _question_of(item)))
+            asked_about[path].append((item, question))
     result = Leaks(task=task_name, n=len(items), same_words_only=same_words)
     found, paths = dict[str, Leak](), list(asked_about)
     with hasher() as hashing:
@@ -121,5 +122,5 @@ def _question_of(item: Item) -> str:
 
 
 def _words(text: str) -> str:
-    words = re.findall(r"[^\W_]+", re.sub(r"<(?:image|video)[ _]?\d*>", " ", text.casefold()))
+    words = re.findall(r"[^\W_]+", PLACEHOLDER.sub(" ", text.casefold()))
     return f" {' '.join(words)} "
