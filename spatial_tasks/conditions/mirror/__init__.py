@@ -1,7 +1,7 @@
 """Ask each question as it is, and again with its pictures flipped and left and right exchanged."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from spatial_metrics.baselines import chance
@@ -25,7 +25,7 @@ from spatial_tasks.conditions.mirror.flipping import (
 )
 from spatial_tasks.conditions.mirror.obstacles import LETTERING, WORDING, obstacle_in
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
-from spatial_tasks.data.media import Combined, Media
+from spatial_tasks.data.media import Media
 from spatial_tasks.data.own_files import is_video
 from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Record
