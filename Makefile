@@ -10,7 +10,7 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[agent,dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[agent,dev,generate,train]"
 	touch $@
 
 # VLMEvalKit's pins break some of lmms-eval's own tasks. This environment lies over .venv, and holds only what differs.
