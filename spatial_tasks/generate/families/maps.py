@@ -1,0 +1,119 @@
+"""Questions about a scene's plan, as seen from above."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import combinations, permutations
+from random import Random
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from spatial_tasks.generate.drafts import Draft, closed, sentences, shuffled, spread
+from spatial_tasks.generate.drawing import Drawing, font, sheet
+from spatial_tasks.generate.naming import numbered
+from spatial_tasks.generate.world import Array, Scene
+
+_MAP_PX, _PLAN_PX = 560, 300
+_QUARTERS = ("northeast", "northwest", "southwest", "southeast")
+_HEADINGS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
+
+
+def spatial_map(scene: Scene, random: Random) -> Draft | None:
+    """Compass directions on a map of the scene, which is turned at random."""
+    labels = {thing: (thing.name or thing.kind).removeprefix("the ") for thing in scene.things}
+    times = Counter(labels.values())
+    if len(things := [thing for thing, label in labels.items() if times[label] == 1 and len(label) < 22]) < 4:
+        return None
+    turn = random.uniform(0, math.tau)
+    axes = np.array([[math.cos(turn), math.sin(turn)], [math.sin(turn), -math.cos(turn)]])  # A picture's y is down.
+    fitted = _fitted(np.array([thing.centre[:2] for thing in things]) @ axes, _MAP_PX, border=100)
+    every = {labels[thing]: pixel for thing, pixel in zip(things, fitted, strict=True)}
+    kept = spread(random, every, lambda one, other: bool((np.abs(every[one] - every[other]) > (170, 48)).any()), 7)
+    places, opening = {label: every[label] for label in kept}, "On this map, each dot is an object, and north is up."
+    if len(places) < 4:
+        return None
+    picture = [Drawing(lambda: _map(places))]
+    if random.random() < 0.25:
+        name, heading = random.choice(list(_HEADINGS.items()))
+        for start, place in places.items():
+            offsets = [(other - place) @ heading for label, other in places.items() if label != start]
+            if min(map(abs, offsets)) > 20:
+                text = sentences(opening, f"How many objects are farther {name} than the {start}?")
+                return Draft(text, picture, "count", sum(int(offset > 0) for offset in offsets))
+    asks = (
+        "In which direction is the {1} from the {0}?",
+        "From the {0}, which way is the {1}?",
+        "Where is the {1} relative to the {0}?",
+    )
+    for start, end in shuffled(random, permutations(places, 2)):
+        x, y = places[end] - places[start]
+        quarter, rest = divmod(math.degrees(math.atan2(-y, x)) % 360, 90)
+        if 20 < rest < 70:
+            right = _QUARTERS[int(quarter)]
+            text, claim = (
+                sentences(opening, one.format(start, end))
+                for one in (random.choice(asks), "Is the {1} ___ of the {0}?")
+            )
+            return closed(random, text, claim, picture, right=right, wrong=[one for one in _QUARTERS if one != right])
+    return None
+
+
+def view_matching(scene: Scene, random: Random) -> Draft | None:
+    """Which plan belongs to a view. The plans have the same places, and differ in which thing is at each."""
+    opening = (
+        "The first picture has numbered outlines around objects. The second has four plans from above, in which the "
+        "triangle is the camera, looking up the page."
+    )
+    asks = (
+        "Which plan shows where the objects are?",
+        "Which plan matches the first picture?",
+        "Pick the correct plan.",
+    )
+    for view in shuffled(random, scene.posed):
+        cast, camera = numbered(scene, view), view.lens
+        ahead = camera.rotation[2, :2] / np.linalg.norm(camera.rotation[2, :2])
+        points = np.array([camera.position, *(thing.centre for thing in cast.names)])[:, :2]
+        if len(cast.names) < 3:
+            continue
+        eye, *places = _fitted(points @ np.array([[ahead[1], -ahead[0]], [-ahead[0], -ahead[1]]]), _PLAN_PX, border=25)
+        if min(math.dist(*pair) for pair in combinations([eye, *places], 2)) < 32:
+            continue
+        true, *others = permutations(range(len(places)))
+        titles = shuffled(random, (f"plan {letter}" for letter in "PQRS"))
+        orders = dict(zip(titles, [true, *random.sample(others, 3)], strict=True))
+        pictures = [cast.picture, Drawing(partial(_plans, eye, places, orders))]
+        text, claim = (
+            sentences(opening, random.choice(asks)),
+            sentences(opening, "Does ___ show where the objects are?"),
+        )
+        return closed(random, text, claim, pictures, right=titles[0], wrong=titles[1:])
+    return None
+
+
+def _fitted(points: Array, side: int, *, border: int) -> Array:
+    """Scale and shift points to fill a square picture."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    return np.asarray((points - (low + high) / 2) * (side - 2 * border) / max(*(high - low), 1e-6) + side / 2)
+
+
+def _map(places: Mapping[str, Array]) -> Image.Image:
+    draw = ImageDraw.Draw(image := Image.new("RGB", (_MAP_PX, _MAP_PX), "white"))
+    draw.polygon([(30, 38), (20, 70), (40, 70)], "black")
+    draw.text((30, 22), "N", "black", font(22), anchor="mm")
+    for label, (x, y) in places.items():
+        draw.ellipse((x - 7, y - 7, x + 7, y + 7), "black")
+        draw.text((x, y + 19), label, "black", font(17), anchor="mm")
+    return image
+
+
+def _plans(eye: Array, places: Sequence[Array], orders: Mapping[str, Sequence[int]]) -> Image.Image:
+    panels: dict[str, Image.Image] = {}
+    for title in sorted(orders):
+        draw = ImageDraw.Draw(panels.setdefault(title, Image.new("RGB", (_PLAN_PX, _PLAN_PX), "white")))
+        draw.polygon([tuple(eye + corner) for corner in ((0, -12), (-10, 10), (10, 10))], "black")
+        for (x, y), number in zip(places, orders[title], strict=True):
+            draw.ellipse((x - 14, y - 14, x + 14, y + 14), "cyan", "black")
+            draw.text((x, y), str(number + 1), "black", font(20), anchor="mm")
+    return sheet(panels, columns=2)

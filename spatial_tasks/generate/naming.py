@@ -1,0 +1,81 @@
+"""Refer to things so that only one can be meant: by name, or by a numbered outline in the picture."""
+
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+from spatial_tasks.generate.drafts import shuffled, spread
+from spatial_tasks.generate.drawing import Drawing, as_it_is, tag_for, with_outlines
+from spatial_tasks.generate.world import Rectangle, Scene, Thing, View
+
+# Kinds that a data set tells apart, and that a person who is asked for one of them might not.
+_LOOKALIKES = (
+    {"car", "van", "truck", "bus", "trailer", "construction vehicle", "tram"},
+    {"person", "pedestrian", "person sitting", "cyclist", "bicycle", "motorcycle"},
+    {"chair", "stool", "armchair", "bench"},
+    {"table", "desk", "counter", "night stand"},
+    {"cabinet", "closet", "dresser", "drawers", "shelves", "bookcase", "night stand"},
+    {"television", "monitor", "computer", "laptop"},
+)
+_MOST_OUTLINES = 5
+
+
+class Cast(NamedTuple):
+    """A picture of a view, and the words for the things in it that may be asked about."""
+
+    view: View
+    picture: Drawing
+    names: dict[Thing, str]
+    opening: str = ""
+    """What a question must say first, for the names to make sense."""
+
+
+def like(view: View, kind: str) -> list[Thing]:
+    """Return the things in a view that are of a kind, or could be taken for it."""
+    kinds = {kind}.union(*(group for group in _LOOKALIKES if kind in group))
+    return [thing for thing in view.seen if thing.kind in kinds]
+
+
+def named(view: View) -> Cast:
+    """Name the clear things that have a name of their own, or that are alone of their kind."""
+    nameable = (thing for thing in view.clear if thing.name or (view.is_complete and like(view, thing.kind) == [thing]))
+    return Cast(view, as_it_is(view), {thing: thing.name or f"the {thing.kind}" for thing in nameable})
+
+
+def numbered(scene: Scene, view: View) -> Cast:
+    """Outline some clear things, always the same for a view. The numbers say nothing of what or where they are."""
+
+    def are_apart(first: Thing, second: Thing) -> bool:
+        boxes = view.seen[first].box, view.seen[second].box
+        tags = [tag_for(box, view.lens.width) for box in boxes]
+        is_misplaced = overlap(*tags) or overlap(tags[0], boxes[1]) or overlap(tags[1], boxes[0])
+        return overlap(*boxes) < 0.3 * min(map(area, boxes)) and not is_misplaced
+
+    def holds_no_rival(thing: Thing) -> bool:
+        box, rivals = view.seen[thing].box, (view.seen[one].box for one in like(view, thing.kind) if one is not thing)
+        return all(overlap(box, rival) <= 0.5 * min(area(box), area(rival)) for rival in rivals)
+
+    things = spread(
+        Random(f"outlines {scene.id} {view.name}"), filter(holds_no_rival, view.clear), are_apart, _MOST_OUTLINES
+    )
+    picture = Drawing(lambda: with_outlines(view.image, (view.seen[thing].box for thing in things)), view, "-outlined")
+    names = {thing: f"object {number}" for number, thing in enumerate(things, start=1)}
+    return Cast(view, picture, names, "The picture has numbered outlines around objects.")
+
+
+def casts(scene: Scene, random: Random) -> Iterator[Cast]:
+    """Yield each view with names, and then with numbers if some of its clear things have no name."""
+    for view in shuffled(random, scene.posed):
+        yield (cast := named(view))
+        if len(cast.names) < len(view.clear):
+            yield numbered(scene, view)
+
+
+def area(box: Rectangle) -> float:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+
+
+def overlap(first: Rectangle, second: Rectangle) -> float:
+    return area(
+        (max(first[0], second[0]), max(first[1], second[1]), min(first[2], second[2]), min(first[3], second[3]))
+    )

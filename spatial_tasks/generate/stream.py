@@ -1,0 +1,116 @@
+"""Put families' questions to scenes, and make Items of them. What comes out depends on the arguments alone."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.generate.drafts import Draft
+from spatial_tasks.generate.drawing import Drawing
+from spatial_tasks.generate.families import CATEGORIES, Family
+from spatial_tasks.generate.world import Scene, Thing
+from spatial_tasks.item import Item
+
+FORMS = {"choice": "Multiple choice", "yesno": "Yes or no", "number": "Open"}
+_CATEGORY_OF = {family: category for category, families in CATEGORIES.items() for family in families}
+_PATIENCE = 100
+
+
+class Made(NamedTuple):
+    item: Item
+    drawings: dict[str, Drawing]
+    """By their paths in the item's `media`."""
+    subject: Hashable
+    """Any repeat of it has the same."""
+
+
+def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
+    """Return a family's question about a scene, if it has one. Each `turn` draws anew."""
+    if not (draft := family(scene, Random(f"{scene.id} {name} {turn}"))):
+        return None
+    if not isinstance(draft, Draft):
+        raise SpatialTasksError(f"The family {name} returned {draft!r:.60}. Make it return a Draft, or None.")
+    id_ = f"{scene.id}/{name}" + f"-{turn}" * bool(turn)
+    places = [
+        next((place.id for place in scene.elsewhere if picture.view in place.views), scene.id)
+        for picture in draft.pictures
+    ]
+    paths = [
+        f"{place}/{picture.view.name}{picture.ending}.jpg" if picture.view else f"{id_}.{number}.jpg"
+        for number, (place, picture) in enumerate(zip(places, draft.pictures, strict=True))
+    ]
+    form = FORMS.get(draft.kind, FORMS["number"])
+    item = Item(
+        id=id_,
+        question=draft.text,
+        kind=draft.kind,
+        options=draft.options,
+        unit=draft.unit,
+        gold=draft.gold,
+        grading="mra" if draft.kind in ("length", "number") else "exact",
+        media=tuple(paths),
+        cluster=next(iter(places), scene.id),
+        categories={"category": _CATEGORY_OF.get(family, "Other"), "family": name, "form": form},
+    )
+    about = frozenset(paths) if draft.about is None else _by_value(draft.about)
+    return Made(item, dict(zip(paths, draft.pictures, strict=True)), (scene.id, name, about))
+
+
+def in_equal_shares(
+    scenes: Iterable[Scene], families: Mapping[str, Family], numbers: range, *, per_scene: int, turns: int
+) -> Iterator[Made]:
+    """Yield questions from endless scenes, as many of each family as it has of `numbers`, which go to each in turn."""
+    names = list(families)
+    wanted, fruitless = Counter(names[number % len(names)] for number in numbers), 0
+    for scene in scenes:
+        asked, left = set[Hashable](), per_scene
+        for turn in range(turns):
+            for name in sorted(+wanted, key=lambda name: -wanted[name]):
+                if left and (made := _if_new(ask(scene, name, families[name], turn), asked)):
+                    wanted[name], left = wanted[name] - 1, left - 1
+                    yield made
+        if not +wanted:
+            return
+        if (fruitless := 0 if asked else fruitless + 1) == _PATIENCE:
+            raise SpatialTasksError(
+                f"{some(+wanted)} found no question in {_PATIENCE} scenes in a row. Leave it out, or loosen it."
+            )
+
+
+def until_spent(
+    scenes: Iterable[Scene], families: Mapping[str, Family], most: int, *, per_scene: int
+) -> Iterator[Made]:
+    """Go through a few scenes again and again, with the rarest families first, until they give nothing new.
+
+    `scenes` must start afresh each time that it is iterated over.
+    """
+    counts, asked, fruitless = Counter[str](), set[Hashable](), 0
+    for turn in count():
+        before = counts.total()
+        for scene in scenes:
+            limit = min(most, counts.total() + per_scene)
+            for name in sorted(families, key=counts.__getitem__):
+                if counts.total() < limit and (made := _if_new(ask(scene, name, families[name], turn), asked)):
+                    counts[name] += 1
+                    yield made
+            if counts.total() == most:
+                return
+        if (fruitless := 0 if counts.total() > before else fruitless + 1) == 5:
+            return
+
+
+def _if_new(made: Made | None, asked: set[Hashable]) -> Made | None:
+    """Return a question and note it, unless its subject has been asked about, or its very words of its pictures."""
+    if not made or not asked.isdisjoint(keys := {made.subject, (made.item.question, made.item.media)}):
+        return None
+    asked |= keys
+    return made
+
+
+def _by_value(about: Hashable) -> Hashable:
+    """Put a thing's place for the thing, which is another object each time that its scene is read."""
+    if isinstance(about, tuple | frozenset):
+        return type(about)(map(_by_value, about))
+    return about.centre.tobytes() if isinstance(about, Thing) else about
