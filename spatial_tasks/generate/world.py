@@ -81,6 +81,8 @@ class Thing:
     """Words that tell it from the others of its kind, such as "the red chair"."""
     has_front: bool = False
     """Whether anyone would agree on which way it faces."""
+    fills_its_height: bool = True
+    """False where the box may be taller than the thing, whose height is then neither asked nor told."""
 
     @property
     def height(self) -> float:

@@ -43,6 +43,8 @@ def relative_size(scene: Scene, random: Random) -> Draft | None:
     """Which of two things is taller."""
     words = (("less tall in reality", "taller in reality"), ("smaller in true height", "greater in true height"))
     for cast, pair in _pairs(scene, random):
+        if not all(one.fills_its_height for one in pair):
+            continue
         if draft := _compared(random, cast, pair, [(one.height,) for one in pair], 1.25, random.choice(words)):
             return draft
     return None

@@ -50,7 +50,7 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
     for start, end in shuffled(random, permutations(places, 2)):
         x, y = places[end] - places[start]
         quarter, rest = divmod(math.degrees(math.atan2(-y, x)) % 360, 90)
-        if 20 < rest < 70:
+        if 28 < rest < 62:  # It has the same name on a compass of four points and on one of eight.
             right = _QUARTERS[int(quarter)]
             text, claim = (
                 sentences(opening, one.format(start, end))

@@ -52,7 +52,7 @@ def absolute_size(scene: Scene, random: Random) -> Draft | None:
     asks = ("How tall is {}?", "What is the height of {}?", "Estimate how tall {} is, from its base to its top.")
     claims = ("is {} ___ tall?", "is the height of {} ___?")
     for cast, cue in _with_cues(scene, random, _its_range):
-        values: Values = {(thing,): thing.height for thing in cast.names if thing.height > 0.1}
+        values: Values = {(one,): one.height for one in cast.names if one.fills_its_height and one.height > 0.1}
         if draft := _measured(random, cast, values, cue, asks, claims):
             return draft
     return None
@@ -69,7 +69,8 @@ def box_3d(scene: Scene, random: Random) -> Draft | None:
         def are_apart(first: Thing, second: Thing, view: View = cast.view) -> bool:
             return math.dist(first.centre, second.centre) > 0.25 * max(_range(view, first), _range(view, second))
 
-        if isinstance(cue, str) and len(things := spread(random, cast.names, are_apart)) > 1:
+        things = spread(random, (thing for thing in cast.names if thing.fills_its_height), are_apart)
+        if isinstance(cue, str) and len(things) > 1:
             right, *wrong = (
                 "centre ({:.2f}, {:.2f}, {:.2f}), length {:.2f}, width {:.2f} and height {:.2f}".format(
                     *camera.own(thing.centre), *sorted(thing.size[:2], reverse=True), thing.height
@@ -96,13 +97,14 @@ def _with_cues(
     """
     for view in shuffled(random, scene.posed):
         cast = numbered(scene, view)
+        measurable = [thing for thing in cast.names if thing.fills_its_height]
         if view.scale_cue:
             yield cast, view.scale_cue
-        elif len(cast.names) > 2:
-            known = random.choice(list(cast.names))
+        elif len(cast.names) > 2 and measurable:
+            known = random.choice(measurable)
             rest = {thing: name for thing, name in cast.names.items() if thing is not known}
             yield cast._replace(names=rest), _its_height(cast, known)
-        else:
+        elif len(measurable) == len(cast.names):
             yield cast, partial(describe, cast)
 
 

@@ -41,8 +41,9 @@ def rotation_3d(scene: Scene, random: Random) -> Draft | None:
         chain = np.cumsum([(0, 0, 0), *np.repeat(np.eye(3), arms, axis=0)], axis=0)
         figures += [chain, chain * (1, 1, -1)]
     random.shuffle(figures)
-    reference, *turned = (partial(_cubes, one, _clear_turn(one, random)) for one in (figures[0], *figures))
-    return _asked(random, "turned in space", reference, turned)
+    first = _clear_turn(figures[0], random)
+    turned = [partial(_cubes, figure, _clear_turn(figure, random, unlike=first)) for figure in figures]
+    return _asked(random, "turned in space", partial(_cubes, figures[0], first), turned)
 
 
 def _asked(random: Random, how: str, reference: Panel, candidates: Sequence[Panel]) -> Draft:
@@ -71,11 +72,15 @@ def _grid(cells: Array) -> Image.Image:
     return image
 
 
-def _clear_turn(chain: Array, random: Random) -> Array:
-    """Return a rotation after which no arm points at the viewer, and no cube hides another."""
+def _clear_turn(chain: Array, random: Random, unlike: Array | None = None) -> Array:
+    """Return a rotation after which no arm points at the viewer, and no cube hides another.
+
+    It is at least 60° from the rotation that it is to be `unlike`.
+    """
     while True:
         turn = Rotation.from_quat([random.gauss(0, 1) for _ in range(4)]).as_matrix()
-        if np.abs(turn[2]).min() > 0.3 and np.abs(turn[2]).max() < 0.75:
+        is_new = unlike is None or np.trace(turn @ unlike.T) < 2
+        if is_new and np.abs(turn[2]).min() > 0.3 and np.abs(turn[2]).max() < 0.75:
             flat, numbers = chain @ turn[:2].T, np.arange(len(chain))
             apart = np.linalg.norm(flat[:, None] - flat, axis=-1)
             if apart[np.abs(numbers[:, None] - numbers) > 1].min() > 1.1:

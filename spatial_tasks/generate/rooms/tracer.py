@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
+from embreex.rtcore import EmbreeDevice
 from embreex.rtcore_scene import EmbreeScene
 from PIL import Image
 
@@ -16,6 +17,7 @@ from spatial_tasks.generate.world import Array, Camera, Sighting
 
 _PROBES = np.stack(np.meshgrid(*[(np.arange(32) + 0.5) / 32] * 2), axis=-1).reshape(-1, 2)
 _SUBPIXELS = np.array([(-0.125, -0.375), (0.375, -0.125), (0.125, 0.375), (-0.375, 0.125)], np.float32)
+_DEVICE = EmbreeDevice()  # A scene would make its own, and with about a thousand of them Embree crashes.
 _EDGE_CONTRAST = 12
 _SHADOW_STEP_M = 0.04
 _SHELL_FACES = 12
@@ -30,7 +32,7 @@ class Mesh(NamedTuple):
 
 class _Solid:
     def __init__(self, triangles: Array) -> None:
-        self._scene = EmbreeScene(robust=True)  # Or a ray may slip through the seam between two triangles.
+        self._scene = EmbreeScene(_DEVICE, robust=True)  # Or a ray may slip through the seam between two triangles.
         TriangleMesh(self._scene, triangles.astype(np.float32))
 
     def cast(self, origins: Array, directions: Array, query: str = "INTERSECT") -> Array:
