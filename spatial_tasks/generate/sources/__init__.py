@@ -1,0 +1,1 @@
+"""Scenes from a user's files. Each module reads one layout."""

@@ -1,0 +1,134 @@
+"""Make a Scene of one photo and its annotations, whichever format they came in."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.generate.naming import area, overlap
+from spatial_tasks.generate.world import Array, Camera, Rectangle, Scene, Sighting, Thing, View
+
+_LARGEST_PX = 1024
+_LEVEL = np.cos(np.radians(15))
+
+
+class Label(NamedTuple):
+    """An annotation. Its thing is in the camera's axes, and is None where there is no 3D box to trust."""
+
+    kind: str
+    box: Rectangle
+    thing: Thing | None = None
+    share: float = 1
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str
+    """Tells it from the source's other frames."""
+    file: Path
+    intrinsics: Array | None = None
+    size: tuple[int, int] | None = None
+    """The size that its annotations are for, if they say."""
+    labels: Sequence[Label] = ()
+    is_complete: bool = False
+
+    def scene(self, prefix: str) -> Scene:
+        id_, image = f"{prefix}-{_plain(self.name)}", self._image()
+        if self.intrinsics is None:
+            return Scene(id_, [View("photo", lambda: image)])
+        world = _world_axes([label.thing for label in self.labels if label.thing])
+        camera = Camera(self.intrinsics, world.T, np.zeros(3), *image.size)
+        sightings = {
+            _in_world(label, world): Sighting(label.box, self._share(label, world[2], camera)) for label in self.labels
+        }
+        view = View("photo", lambda: image, camera, lambda: sightings, is_complete=self.is_complete)
+        return Scene(id_, [view], [thing for thing, label in zip(sightings, self.labels, strict=True) if label.thing])
+
+    def _image(self) -> Image.Image:
+        try:
+            with Image.open(self.file) as stored:
+                # Annotations give places in the stored pixels. A photo that has none is shown as its owner sees it.
+                image = (stored if self.intrinsics is not None else ImageOps.exif_transpose(stored) or stored).convert(
+                    "RGB"
+                )
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            raise SpatialTasksError(f"{self.file} cannot be read as an image ({error})") from error
+        if self.size not in (None, image.size):
+            raise SpatialTasksError(f"{self.file} has the size {image.size}, and its annotations are for {self.size}")
+        if self.intrinsics is None:
+            image.thumbnail((_LARGEST_PX, _LARGEST_PX))
+        image.info = {}
+        return image
+
+    def _share(self, label: Label, up: Array, camera: Camera) -> float:
+        """Lower the annotated share by what the picture's edges cut off, and by what nearer things' boxes cover."""
+        left, top, right, bottom = label.box
+        shorter, longer = sorted((right - left, bottom - top))
+        thing = label.thing
+        if not thing or shorter < 12 or longer < max(25, camera.width / 40) or thing.axes[2] @ up < _LEVEL:
+            return 0
+        if thing.corners[:, 2].min() < 0.05:
+            return 0
+        whole = projected(thing, camera.intrinsics)
+        nearer = (
+            one for one in self.labels if one is not label and (not one.thing or one.thing.centre[2] < thing.centre[2])
+        )
+        covered = sum(overlap(label.box, one.box) for one in nearer) / area(label.box)
+        return max(0, min(label.share, overlap(whole, (0, 0, camera.width, camera.height)) / area(whole), 1 - covered))
+
+
+@dataclass
+class Album:
+    """The frames that a source's files give."""
+
+    terms: str
+    frames: list[Frame] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Each names a file and a row. Their frames are not among `frames`."""
+
+
+def projected(thing: Thing, intrinsics: Array) -> Rectangle:
+    """Return the rectangle around a box that is in the camera's axes, and ahead of it."""
+    scaled = thing.corners @ intrinsics.T
+    pixels = scaled[:, :2] / scaled[:, 2:]
+    return (*pixels.min(axis=0), *pixels.max(axis=0))
+
+
+def check_intrinsics(matrix: Array) -> None:
+    if not (matrix[0, 0] > 0 and matrix[1, 1] > 0 and np.allclose([matrix[1, 0], *matrix[2]], (0, 0, 0, 1))):
+        raise ValueError("its camera matrix is not of the form [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
+
+
+def check_agreement(thing: Thing, box: Rectangle, intrinsics: Array) -> None:
+    """Refuse a 3D box that falls elsewhere than its 2D box, as one does that has another unit or another camera."""
+    if thing.corners[:, 2].min() > 0.05 and area(box) and not overlap(projected(thing, intrinsics), box):
+        raise ValueError("its 3D box does not project onto its 2D box")
+
+
+def _world_axes(things: Sequence[Thing]) -> Array:
+    """Return the world's axes in the camera's. Up is where most things' tops point."""
+    up = np.median([thing.axes[2] for thing in things], axis=0) if things else np.zeros(3)
+    if np.hypot(up[0], up[1]) < 0.3:  # There are no things, or they do not agree, or the camera looks straight down.
+        up = np.array([0.0, -1, 0])
+    up /= np.linalg.norm(up)
+    right = np.cross((0, 0, 1), up) / np.hypot(up[0], up[1])
+    return np.array([right, np.cross(up, right), up])
+
+
+def _in_world(label: Label, world: Array) -> Thing:
+    if not (thing := label.thing):
+        return Thing(label.kind, np.zeros(3), np.zeros(3), np.eye(3))
+    return replace(thing, centre=world @ thing.centre, axes=thing.axes @ world.T)
+
+
+def _plain(name: str) -> str:
+    """Return a name that is safe in a path, and is still its own."""
+    if re.fullmatch(r"[A-Za-z0-9_]{1,40}", name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[-40:]}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
