@@ -6,7 +6,7 @@ import sys
 import typer
 
 from spatial_tasks.catalog.folder import yaml_folder
-from spatial_tasks.cli import conclusions, data, scoring, sharing
+from spatial_tasks.cli import conclusions, data, scoring, sharing, training
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.secrets import redacted_output
 
@@ -20,6 +20,7 @@ app.command("list")(data.list_tasks)
 for command in (
     *(data.fetch, data.check, data.leaks, data.ids, scoring.score, conclusions.table, conclusions.plot),
     *(conclusions.compare, conclusions.report, scoring.diagnose, sharing.publish, sharing.export),
+    *(training.generate, training.spatialcorpus),
 ):
     app.command()(command)
 

@@ -27,7 +27,7 @@ _GROUP_BYTES, _FILE_BYTES = 32 << 20, 500 << 20
 
 _TEXT = Value("string")
 # `datasets` and the Hub's viewer learn from this schema that the bytes are images.
-_SCHEMA = Features(
+SCHEMA = Features(
     **dict.fromkeys(("id", "question", "kind", "unit", "gold", "grading", "cluster", "prompt"), _TEXT),
     options=[{"label": _TEXT, "text": _TEXT}],
     categories=[{"breakdown": _TEXT, "category": _TEXT}],
@@ -49,9 +49,9 @@ def export(task: Task, folder: Path) -> dict[str, Any]:
             partial = Path(scratch, "export")
             (partial / "data").mkdir(parents=True)
             for number, groups in groupby(_row_groups(task, requests), key=lambda group: group[0]):
-                with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", _SCHEMA) as writer:
+                with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", SCHEMA) as writer:
                     for _, rows in groups:
-                        writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
+                        writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
             short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": settings}
             (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
             (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
@@ -83,6 +83,11 @@ def _row(task: Task, item: Item) -> dict[str, Any]:
         opened = task.media.stored(part.path) if isinstance(part, Picture) else []
         prompt += MARKER * len(opened) if isinstance(part, Picture) else part
         images += [{"bytes": image.plain_bytes(), "path": None} for image in opened]
+    return item_row(item, images, prompt)
+
+
+def item_row(item: Item, images: list[Any], prompt: str | None = None) -> dict[str, Any]:
+    """Return a question as a row of `SCHEMA`. With no `prompt`, it is asked in our own wording."""
     # A few of the authors' rows have a gold that is none of their options.
     options = item.options and item.options | {str(item.gold): item.options.get(str(item.gold), "")}
     return {

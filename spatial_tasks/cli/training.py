@@ -1,0 +1,81 @@
+"""The commands that give data to train on: `generate` and `spatialcorpus`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spatial_tasks.cli.options import AsJson, print_json
+
+
+def generate(
+    n: Annotated[int, typer.Option("--n", min=1, metavar="N", help="How many questions the whole corpus has.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder, or one to go on with.")],
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="No seed gives the scenes of spatial_fresh.")] = 0,
+    source: Annotated[
+        str, typer.Option(metavar="KIND[:PATH]", help="rendered, kitti:DIR, omni3d:FILE or photos:DIR.")
+    ] = "rendered",
+    format_name: Annotated[str, typer.Option("--format", metavar="F", help="items, trl, qwen or verl.")] = "items",
+    family: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only these, with commas between. Also FILE.py:FUNCTION, and all."),
+    ] = None,
+    images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the annotated photos are.")] = None,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Leave out photos that are damaged or have a bad annotation.")
+    ] = False,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Write only shard I of N, counting from 0.")] = "0/1",
+    processes: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Generate spatial questions to train on, from rendered rooms or from your own photos."""
+    from spatial_tasks.analysis.tables import Table, count
+    from spatial_tasks.cli.terminal import print_table, say
+    from spatial_tasks.corpus.generation import writing
+    from spatial_tasks.corpus.generation.plan import Plan
+
+    names = tuple(name.strip() for given in family or () for name in given.split(",") if name.strip())
+    plan = Plan(n, seed, source, names, images and images.expanduser(), skip_bad)
+    result = writing.generate(plan, output.expanduser(), format_name, shard=shard, processes=processes)
+    if as_json:
+        print_json(result)
+        return
+    print_table(Table("", ["family", "questions"], [[name, count(rows)] for name, rows in result["families"].items()]))
+    say(f"{output} holds {result['rows']:,} questions. Its README.md says how to use them, and on what terms.")
+    if result["parts_done"] < result["parts"]:
+        say(f"{result['parts_done']:,} of its {result['parts']:,} parts are written. The other shards write the rest.")
+
+
+def spatialcorpus(
+    parts: Annotated[
+        list[str] | None, typer.Argument(metavar="[PART]...", help="The parts to fetch. With none, they are listed.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where they go.")] = Path(
+        "SpatialCorpus"
+    ),
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N rows of each.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the parts of SpatialScore's training set, or fetch some without the rest of its 74 GB."""
+    from rich.filesize import decimal
+
+    from spatial_tasks.analysis.tables import Table
+    from spatial_tasks.cli.terminal import print_table, say
+    from spatial_tasks.corpus.spatialcorpus import CAVEAT, fetch_parts, list_parts
+    from spatial_tasks.errors import warn
+
+    found = fetch_parts(parts, output.expanduser(), limit) if parts else list_parts()
+    if as_json:
+        print_json(found)
+    elif parts:
+        say(
+            *(
+                f"{one['file']}: {one['rows']:,} rows, with {one['pictures']:,} pictures ({decimal(one['bytes'])})."
+                for one in found
+            )
+        )
+    else:
+        print_table(
+            Table("", ["part", "annotations"], [[one["part"], decimal(one["annotation_bytes"])] for one in found])
+        )
+    warn(CAVEAT)

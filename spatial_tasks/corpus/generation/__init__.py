@@ -1,0 +1,1 @@
+"""Write generated questions as a corpus to train on."""

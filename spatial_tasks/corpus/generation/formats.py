@@ -1,0 +1,135 @@
+"""The forms in which a corpus is written: our Item format, and those that three trainers read."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from datasets import Features, Image, Value
+
+from spatial_tasks.benchmarks.own_rows import MARKER
+from spatial_tasks.benchmarks.wording import plain_text
+from spatial_tasks.corpus import export
+from spatial_tasks.data.storage import replacing, write_whole
+from spatial_tasks.generate.stream import Made
+from spatial_tasks.item import Item
+from spatial_tasks.tabular.text import Row
+
+CONVERSATIONS = "conversations.jsonl"
+_ROWS_AT_A_TIME = 46
+_TEXT = Value("string")
+_TURNS = [{"role": _TEXT, "content": _TEXT}]
+_FOR_REWARDS = {"question": _TEXT, "options": [_TEXT], "unit": _TEXT, "grading": _TEXT}
+
+
+@dataclass(frozen=True)
+class Format:
+    row: Callable[[Item, list[Any]], Row]
+    """Takes a question and its pictures, which are in the form of `datasets` for Parquet and are paths for JSON."""
+    schema: pa.Schema | None
+    """None for JSON Lines."""
+    usage: str
+
+    def file(self, folder: Path, part: int) -> Path:
+        return folder / "data" / f"train-{part:05}.{'parquet' if self.schema else 'jsonl'}"
+
+    def write(self, folder: Path, part: int, questions: Iterable[Made]) -> None:
+        """Write a part's file, which appears whole or not at all."""
+        with replacing(self.file(folder, part)) as file:
+            if not self.schema:
+                lines = (json.dumps(self.row(made.item, _saved(made, folder))) for made in questions)
+                file.writelines(f"{line}\n".encode() for line in lines)
+                return
+            rows = self._with_pictures(questions)
+            # A dictionary that holds a whole group stores each picture once, however many of its rows show it.
+            with pq.ParquetWriter(file, self.schema, dictionary_pagesize_limit=64 << 20) as writer:
+                while group := list(islice(rows, _ROWS_AT_A_TIME)):
+                    writer.write_table(pa.Table.from_pylist(group, self.schema))
+
+    def _with_pictures(self, questions: Iterable[Made]) -> Iterator[Row]:
+        encoded = lru_cache(maxsize=32)(lambda path: made.drawings[path].jpeg())
+        for made in questions:
+            yield self.row(made.item, [{"bytes": encoded(path), "path": None} for path in made.item.media])
+
+
+def _saved(made: Made, folder: Path) -> list[str]:
+    paths = [f"images/{path}" for path in made.item.media]
+    for path, drawing in zip(paths, made.drawings.values(), strict=True):
+        if not (folder / path).is_file():
+            write_whole(folder / path, drawing.jpeg())
+    return paths
+
+
+def _for_rewards(item: Item) -> Row:
+    options = item.options and list(item.options.values())
+    return {"question": item.question, "options": options, "unit": item.unit, "grading": item.grading}
+
+
+def _trl(item: Item, images: list[Any]) -> Row:
+    """TRL itself puts the images before a prompt that is plain text."""
+    return {
+        "id": item.id,
+        "family": item.categories["family"],
+        "prompt": [{"role": "user", "content": plain_text(item)}],
+        "completion": [{"role": "assistant", "content": item.target}],
+        "images": images,
+        "answer": item.target,
+        **_for_rewards(item),
+    }
+
+
+def _qwen(item: Item, paths: list[Any]) -> Row:
+    turns = {"human": f"{MARKER}\n" * len(paths) + plain_text(item), "gpt": item.target}
+    conversations = [{"from": speaker, "value": text} for speaker, text in turns.items()]
+    return {"id": item.id, "family": item.categories["family"], "image": paths, "conversations": conversations}
+
+
+def _verl(item: Item, images: list[Any]) -> Row:
+    return {
+        "data_source": "spatial-tasks",
+        "prompt": [{"role": "user", "content": MARKER * len(images) + plain_text(item)}],
+        "images": images,
+        "ability": item.categories["family"],
+        "reward_model": {"style": "rule", "ground_truth": item.target},
+        "extra_info": {"split": "train", "index": item.id, **_for_rewards(item)},
+    }
+
+
+FORMATS = {
+    "items": Format(
+        export.item_row,
+        export.SCHEMA,
+        "They are in the Item format. With `SPATIAL_TASKS_PATH` set to this folder, they are the task `generated`.",
+    ),
+    "trl": Format(
+        _trl,
+        Features(
+            id=_TEXT, family=_TEXT, prompt=_TURNS, completion=_TURNS, images=[Image()], answer=_TEXT, **_FOR_REWARDS
+        ).arrow_schema,
+        "They are chat messages for TRL's `SFTTrainer` and `GRPOTrainer`, with the columns that `trl_reward` reads. "
+        "Give this folder to `datasets.load_dataset`.",
+    ),
+    "qwen": Format(
+        _qwen,
+        None,
+        f"They are conversations for Qwen-VL's trainer. Its `annotation_path` is `{CONVERSATIONS}`, which is written "
+        "last, and its `data_path` is this folder.",
+    ),
+    "verl": Format(
+        _verl,
+        Features(
+            data_source=_TEXT,
+            prompt=_TURNS,
+            images=[Image()],
+            ability=_TEXT,
+            reward_model={"style": _TEXT, "ground_truth": _TEXT},
+            extra_info={"split": _TEXT, "index": _TEXT, **_FOR_REWARDS},
+        ).arrow_schema,
+        "They are Parquet for verl, with what `verl_reward` reads. List the files in `data` as `data.train_files`.",
+    ),
+}

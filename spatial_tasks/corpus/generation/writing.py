@@ -1,0 +1,175 @@
+"""Write a corpus part by part, on all cores. Several jobs may share its folder, and any of them may be run again."""
+
+import hashlib
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import cv2
+import joblib
+import yaml
+from datasets import Dataset
+from filelock import FileLock
+from threadpoolctl import threadpool_limits
+
+from spatial_tasks.corpus.generation.formats import CONVERSATIONS, FORMATS, Format
+from spatial_tasks.corpus.generation.plan import Plan
+from spatial_tasks.corpus.shards import parse_shard
+from spatial_tasks.data.storage import replacing, write_whole
+from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.generate.stream import Made
+
+_NOTES = ".generation"
+
+# A plan reads its source once. A forked worker finds that done, and any other does it again.
+_plan = lru_cache(maxsize=1)(Plan)
+
+
+def generate(
+    plan: Plan, folder: Path, format_name: str = "items", *, shard: str = "0/1", processes: int | None = None
+) -> dict[str, Any]:
+    """Write those of a shard's parts that the folder lacks, and return what the folder then holds."""
+    if not (form := FORMATS.get(format_name)):
+        raise SpatialTasksError(f"--format is {format_name!r}. Give one of: {', '.join(FORMATS)}.")
+    _plan.cache_clear()
+    fields = asdict(plan)
+    plan, (number, count) = _plan(**fields), parse_shard(shard)
+    identity = plan.identity() | {"format": format_name}
+    plan.questions(0)  # This fails now, and not in each worker, if the renderer is not installed.
+    if number >= plan.parts:
+        warn(f"this corpus has only {plan.parts:,} parts, so shard {shard} has nothing to do.")
+    try:
+        _claim(folder, identity)
+        wanted = [part for part in range(number, plan.parts, count) if _counts(folder, form, part) is None]
+        if wanted:
+            # There is a row for each question, so that the progress bar counts those. The first stands for its part.
+            starts = [-1 if place else part for part in wanted for place, _ in enumerate(plan.numbers(part))]
+            workers = min(len(wanted), processes or joblib.cpu_count())
+            Dataset.from_dict({"part": starts}).map(
+                _write_part,
+                input_columns="part",
+                fn_kwargs={"fields": fields, "folder": folder, "format_name": format_name},
+                num_proc=workers if workers > 1 else None,
+                desc="Generating questions",
+            )
+        with FileLock(folder / _NOTES / "lock"):
+            return _describe(plan, folder, identity) | {"parts_written": len(wanted)}
+    except OSError as error:
+        raise SpatialTasksError(
+            f"Cannot write {error.filename or folder}: {error.strerror or error}. Mend that and run the command again, "
+            "which keeps the finished parts, or give --output another folder."
+        ) from error
+
+
+def _claim(folder: Path, identity: dict[str, Any]) -> None:
+    """Note what a new folder is for, or check that an old one is for the same."""
+    note = folder / _NOTES / "plan.json"
+    if folder.is_dir() and any(folder.iterdir()) and not note.parent.is_dir():
+        raise SpatialTasksError(f"{folder} holds other files. Give --output a new or empty folder.")
+    note.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / _NOTES / "lock"):
+        if not note.is_file():
+            write_whole(note, json.dumps(identity).encode())
+        before = json.loads(note.read_bytes())
+    changed = [
+        "other photos, annotations or code" if key == "inputs" else f"{key} {before.get(key)}, not {value}"
+        for key, value in identity.items()
+        if before.get(key) != value
+    ]
+    if changed:
+        raise SpatialTasksError(
+            f"{folder} was begun with {'; '.join(changed)}. Give the same arguments and files to go on with it, or "
+            "give --output a new folder."
+        )
+
+
+def _write_part(part: int, fields: dict[str, Any], folder: Path, format_name: str) -> None:
+    if part < 0:
+        return
+    counts = Counter[str]()
+
+    def counted(questions: Iterator[Made]) -> Iterator[Made]:
+        for made in questions:
+            counts[made.item.categories["family"]] += 1
+            yield made
+
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(0)  # There is a process for each core already.
+    try:
+        with threadpool_limits(1):
+            questions = counted(_plan(**fields).questions(part))
+            if first := next(questions, None):
+                FORMATS[format_name].write(folder, part, chain([first], questions))
+    finally:
+        cv2.setNumThreads(threads)
+    write_whole(_note(folder, part), json.dumps(counts).encode())
+
+
+def _note(folder: Path, part: int) -> Path:
+    return folder / _NOTES / f"part-{part:05}.json"
+
+
+def _counts(folder: Path, form: Format, part: int) -> dict[str, int] | None:
+    """Return how many questions of each family a part has, or None if it is not finished."""
+    if not _note(folder, part).is_file():
+        return None
+    counts: dict[str, int] = json.loads(_note(folder, part).read_bytes())
+    return counts if not counts or form.file(folder, part).is_file() else None
+
+
+def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, Any]:
+    """Write the files that speak of the corpus as a whole."""
+    form = FORMATS[identity["format"]]
+    done = {part: counts for part in range(plan.parts) if (counts := _counts(folder, form, part)) is not None}
+    families = dict(sorted(sum(map(Counter, done.values()), Counter[str]()).items()))
+    rows, is_whole = sum(families.values()), len(done) == plan.parts
+    if is_whole and not rows:
+        shutil.rmtree(folder / _NOTES)
+        raise SpatialTasksError(
+            f"{plan.source} gives no question of these families. Things must be large and whole in their photos, and "
+            "a photo without annotations needs some detail. Try other photos, or leave out --family."
+        )
+    if is_whole and rows < plan.n:
+        warn(f"{plan.source} ran out of different questions at {rows:,} of {plan.n:,}. Give it more photos for more.")
+    if identity["format"] == "items":
+        task = {"task": "generated", "items": ".", "rows": rows if is_whole else plan.n}
+        write_whole(folder / "generated.yaml", yaml.safe_dump(task, sort_keys=False).encode())
+    if is_whole and not form.schema:
+        _join([form.file(folder, part) for part, counts in done.items() if counts], folder / CONVERSATIONS)
+    result = identity | {"rows": rows, "families": families, "parts": plan.parts, "parts_done": len(done)}
+    write_whole(folder / "README.md", _card(result, form, plan.terms).encode())
+    return result | {"folder": str(folder), "terms": plan.terms}
+
+
+def _join(files: Sequence[Path], target: Path) -> None:
+    with replacing(target) as joined:
+        for file in files:
+            joined.write(file.read_bytes())
+
+
+def _card(result: dict[str, Any], form: Format, terms: str) -> str:
+    files = [{"split": "train", "path": f"data/train-*{form.file(Path(), 0).suffix}"}]
+    # `datasets` caches a folder by its name and this header, so without the hash it would load an earlier corpus.
+    digest = hashlib.sha256(json.dumps(result).encode()).hexdigest()[:16]
+    header = {
+        "pretty_name": "Generated spatial questions",
+        "task_categories": ["visual-question-answering"],
+        "tags": ["spatial-tasks", "synthetic"],
+        "configs": [{"config_name": "default", "description": digest, "data_files": files}],
+    }
+    unfinished = f"**It is not finished: {result['parts_done']:,} of {result['parts']:,} parts are written.**\n\n"
+    table = "".join(f"| `{family}` | {count:,} |\n" for family, count in result["families"].items())
+    return (
+        f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n# Generated spatial questions\n\n"
+        f"{unfinished * (result['parts_done'] < result['parts'])}"
+        f"{result['rows']:,} questions from version {result['generator']} of the generator in spatial-tasks, with the "
+        f"seed {result['seed']} and the source `{result['source']}`. Their answers are computed from the scenes' "
+        f"geometry, and no person has checked them. {form.usage}\n\n## Terms\n\n{terms}\n\n"
+        f"## Families\n\n| Family | Questions |\n|---|---|\n{table}"
+    )
