@@ -137,7 +137,11 @@ class HubArchive:
                 return Download(str(file), sum(end - start for start, end in spans))
         return Download(str(file), (info or file.info()).size, is_exact=False)
 
-    def _open(self, file: HubFile, info: FileInfo | None, cache: Path) -> Archive:
+    def in_ranges(self, cache: Path) -> Archive:
+        """Open an archive that is too large to be downloaded without being asked for."""
+        return self._open(*self._locate(cache), cache, may_download=False)
+
+    def _open(self, file: HubFile, info: FileInfo | None, cache: Path, *, may_download: bool = True) -> Archive:
         """Use a whole copy that is at hand, or else the Hub's byte ranges, or else download it."""
         whole = cache / "archives" / file.revision / file.path
         for copy in filter(Path.is_file, (whole, *file.copies())):
@@ -159,6 +163,8 @@ class HubArchive:
         try:
             return RemoteArchive(file, info)
         except RangesUnsupportedError as error:
+            if not may_download:
+                raise FetchError(f"{error}, and the whole of it has {info.size / 1e6:,.0f} MB") from error
             http.spend(file, lambda: info.size)
             warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {file.path} are downloaded, once.")
         file.download(whole)
