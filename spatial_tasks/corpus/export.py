@@ -104,12 +104,15 @@ def item_row(item: Item, images: list[Any], prompt: str | None = None) -> dict[s
 
 def _card(task: Task, rows: int, name: str) -> str:
     source = task.benchmark.hub_dataset
+    files = [{"split": "test", "path": "data/test-*.parquet"}]
+    # `datasets` caches a folder by its name and its `configs`, and without this would load an earlier export.
+    description = f"{rows} rows of {task.spec.name} {task.spec.version}, {task.origin.data_revision}"
     header = {
         "pretty_name": task.spec.name,
         "task_categories": ["visual-question-answering"],
         "tags": ["spatial-tasks"],
         **({"source_datasets": [source]} if source else {}),
-        "configs": [{"config_name": "default", "data_files": [{"split": "test", "path": "data/test-*.parquet"}]}],
+        "configs": [{"config_name": "default", "description": description, "data_files": files}],
     }
     credit = f" They are the work of the authors of `{source}`." if source else ""
     return (
