@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUNS ?= runs/demo
 TEST_TOOLS := cachetools hypothesis markdown-it-py openpyxl playwright "pytest>=9" pytest-xdist statsmodels trustme
+LOWEST_RENDERER := embreex==4.4.0 trimesh==4.4.0
 PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
 .PHONY: install demo test test-lowest lint
@@ -24,7 +25,7 @@ install: .venv/.installed
 .venv-lowest/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv --clear .venv-lowest
 	sed "s/>=/==/" requirements.txt > .venv-lowest/requirements.txt
-	.venv-lowest/bin/python -m pip install --requirement .venv-lowest/requirements.txt $(TEST_TOOLS)
+	.venv-lowest/bin/python -m pip install --requirement .venv-lowest/requirements.txt $(LOWEST_RENDERER) $(TEST_TOOLS)
 	.venv-lowest/bin/python -m pip install --no-deps --editable .
 	touch $@
 

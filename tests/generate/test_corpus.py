@@ -53,7 +53,6 @@ def files_in(folder):
 
 
 def test_one_seed_gives_the_same_files_with_any_number_of_processes(tmp_path, monkeypatch):
-    pytest.importorskip("embreex")
     command = [sys.executable, "-m", "spatial_tasks", "generate", "--n", 48, "--seed", 5]
     done = run(*command, "-o", "two", "--processes", 2, cwd=tmp_path)
     assert done.returncode == 0 and "48/48" in done.stderr and "holds 48 questions" in done.stdout, done.output
@@ -73,7 +72,7 @@ def test_shards_and_a_resumed_run_give_the_files_of_one_run(street, tmp_path):
     assert [street("--shard", "1/2")[key] for key in ("rows", "parts_done")] == [30, 1]
     assert "not finished" in (tmp_path / "out/README.md").read_text()
     assert street("--shard", "0/2")["parts_written"] == 1
-    (tmp_path / "out/data/train-00001.parquet").unlink()
+    (tmp_path / "out/data/train-00001.parquet").rename(tmp_path / "out/data/.train-00001.parquet.77.part")
     assert [street()["parts_written"], street()["parts_written"]] == [1, 0]
     assert files_in(tmp_path / "out") == files_in(tmp_path / "whole")
     assert "CC BY-NC-SA 3.0" in (card := (tmp_path / "out/README.md").read_text()) and str(tmp_path) not in card
@@ -146,7 +145,6 @@ def test_a_user_can_add_a_family(street, tmp_path):
 
 
 def test_a_family_that_never_asks_does_not_run_for_ever(spatial_tasks, tmp_path, monkeypatch):
-    pytest.importorskip("embreex")
     monkeypatch.setattr("spatial_tasks.generate.stream._PATIENCE", 3)
     family = f"{write(tmp_path / 'mine.py', FAMILY)}:never"
     assert "never found no question" in refusal(

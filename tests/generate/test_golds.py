@@ -9,8 +9,6 @@ import cv2
 import numpy as np
 import pytest
 
-pytest.importorskip("embreex")
-
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS
 from spatial_tasks.generate.stream import ask

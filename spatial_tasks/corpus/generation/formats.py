@@ -58,11 +58,10 @@ class Format:
 
 
 def _saved(made: Made, folder: Path) -> list[str]:
-    paths = [f"images/{path}" for path in made.item.media]
-    for path, drawing in zip(paths, made.drawings.values(), strict=True):
-        if not (folder / path).is_file():
-            write_whole(folder / path, drawing.jpeg())
-    return paths
+    for path, drawing in made.drawings.items():
+        if not (file := folder / "images" / path).is_file():
+            write_whole(file, drawing.jpeg())
+    return [f"images/{path}" for path in made.item.media]
 
 
 def _for_rewards(item: Item) -> Row:

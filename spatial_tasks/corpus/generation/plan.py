@@ -98,8 +98,11 @@ class Plan:
     def questions(self, part: int) -> Iterator[Made]:
         """Yield a part's questions. No other part has its scenes."""
         if self.album:
-            scenes = _Photos(self.album.frames[part :: self.parts], f"{self.kind}-{self.seed}", self.skip_bad)
-            return until_spent(scenes, self.families, len(self.numbers(part)), per_scene=_PER_PHOTO)
+            frames, wanted = self.album.frames[part :: self.parts], len(self.numbers(part))
+            scenes = _Photos(frames, f"{self.kind}-{self.seed}", self.skip_bad)
+            return until_spent(
+                scenes, self.families, wanted, per_scene=min(_PER_PHOTO, math.ceil(wanted / len(frames)))
+            )
         from spatial_tasks.generate.rooms import Room
 
         # The names of spatial_fresh's rooms start with "test", so no seed leads to one of them here.

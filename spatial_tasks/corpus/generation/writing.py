@@ -140,6 +140,8 @@ def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, A
     if identity["format"] == "items":
         task = {"task": "generated", "items": ".", "rows": rows if is_whole else plan.n}
         write_whole(folder / "generated.yaml", yaml.safe_dump(task, sort_keys=False).encode())
+    for left_by_a_killed_job in folder.glob("data/.*.part") if is_whole else ():
+        left_by_a_killed_job.unlink(missing_ok=True)
     if is_whole and not form.schema:
         _join([form.file(folder, part) for part, counts in done.items() if counts], folder / CONVERSATIONS)
     result = identity | {"rows": rows, "families": families, "parts": plan.parts, "parts_done": len(done)}

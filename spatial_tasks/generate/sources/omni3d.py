@@ -43,8 +43,8 @@ class _Mention(BaseModel):
     behind_camera: bool | int = False
     bbox2D_tight: list[float] | float = -1
     bbox2D_trunc: list[float] | float = -1
-    visibility: FiniteFloat = -1
-    truncation: FiniteFloat = -1
+    visibility: float = -1
+    truncation: float = -1
 
     @property
     def box(self) -> Rectangle | None:
