@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
+from spatial_tasks.benchmarks import fresh
 from support import command, files, layouts, tiny_qwen
 from support.host import BIN, Warm
 from support.hub import Hub
@@ -113,8 +114,20 @@ def _all_benchmarks(tmp_path_factory):
     return layouts.write_everything(tmp_path_factory.mktemp("benchmarks"))
 
 
+@pytest.fixture(scope="session")
+def _fresh_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("fresh")
+
+
 @pytest.fixture
-def everything(_all_benchmarks, monkeypatch):
+def small_fresh(_fresh_cache, monkeypatch):
+    """In this process, spatial_fresh has one question of each family, and tests share its cache."""
+    monkeypatch.setattr(fresh, "PER_FAMILY", 1)
+    monkeypatch.setattr(fresh, "cache_folder", lambda name: _fresh_cache)
+
+
+@pytest.fixture
+def everything(_all_benchmarks, small_fresh, monkeypatch):
     """A data root with a made-up question in every category of every benchmark. Tests must not change it."""
     monkeypatch.setenv("SPATIAL_TASKS_DATA", str(_all_benchmarks))
     return _all_benchmarks

@@ -18,7 +18,7 @@ from spatial_tasks.tabular.text import read_text
 
 VARIABLE = "SPATIAL_TASKS_PATH"
 _GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
-TAKEN_LATER = re.compile(r"spatialmqa_train|.+_mirror")
+TAKEN_LATER = re.compile(r"spatialmqa_train|spatial_fresh.*|.+_mirror")
 """Names that an earlier release let users give to their tasks. A user's task of such a name hides ours."""
 
 

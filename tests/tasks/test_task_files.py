@@ -43,6 +43,7 @@ def test_every_task_loads_in_the_host_under_its_own_name(everything, spec):
         *((name, ["category"]) for name in ("spatialscore_2025", "spatialscore_hard", "spatialscore_vgbench", "mmsi")),
         ("spatialmqa", ["perspective", "axis"]),
         ("sibench", ["setting", "level"]),
+        ("spatial_fresh", ["category", "family"]),
     ],
 )
 def test_every_category_is_a_part_and_the_parts_add_up(name, breakdowns):

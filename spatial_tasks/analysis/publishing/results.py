@@ -128,11 +128,13 @@ def published_name(run: Run, summary: Summary) -> str:
     frames = first.settings.get("frames", Sampling.frames)
     arguments = first.run.generation if first.run else {}
     added = {*first.settings, *(_ADDS_TEXT[name] for name in arguments if name in _ADDS_TEXT)}
+    seed = re.match(r"seed-([1-9]\d*):", first.data_revision)  # Generated questions, other than the usual ones.
     endings = {
         "_agent": any(r.trace or (r.run and r.run.generation.get("wrapper") == _AGENT) for r in run.records),
         f"_{frames}frames": frames != Sampling.frames,
         "_timestamps": first.settings.get("timestamps"),
         **{f"_{name}": name in added for name in ADDED_TEXTS},
+        f"_seed{seed and seed[1]}": seed,
         "_unverified": first.data_revision.startswith("unverified"),
         "_partial": not summary.complete,
     }
