@@ -1,0 +1,41 @@
+"""How far above chance the text-only classifier and the best constant answer get on generated questions.
+
+    python perf/generator_balance.py [--n 10000] [--seed 0]
+
+The questions are those that `generate` writes for the same arguments. No picture is drawn.
+"""
+
+import argparse
+from collections import Counter, defaultdict
+
+from spatial_metrics.baselines import chance
+from spatial_tasks.corpus.generation.plan import Plan
+from spatial_tasks.item import Item
+from spatial_tasks.shortcuts.text_only import closed, give_away
+
+
+def best_constant(items: list[Item]) -> float:
+    """Return how far above chance one letter for the choices and one word for the rest get, picked with hindsight."""
+    golds = defaultdict(Counter)
+    for item in items:
+        golds[item.kind][item.gold] += 1
+    return sum(max(counts.values()) for counts in golds.values()) / len(items) - chance(items)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--n", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=0)
+    plan = Plan(**vars(parser.parse_args()))
+    items = closed(made.item for part in range(plan.parts) for made in plan.questions(part))
+    found = give_away(items)
+    print(f"{'':20} closed  chance  classifier, over chance  constant, over chance")
+    for name, row in {**found["breakdowns"]["family"], "all": found}.items():
+        own = [item for item in items if name in ("all", item.categories["family"])]
+        low, high = (100 * (limit - row["chance"]) for limit in row["ci95"])
+        classifier = f"{100 * row['above_chance']:+.1f} [{low:+.1f}, {high:+.1f}]"
+        print(f"{name:20} {row['n']:6,} {row['chance']:7.1%} {classifier:>24} {100 * best_constant(own):+22.1f}")
+
+
+if __name__ == "__main__":
+    main()
