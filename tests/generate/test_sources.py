@@ -163,6 +163,7 @@ def test_nothing_is_counted_beside_a_region_that_is_not_labelled(tmp_path):
         (" 3.20 ", " 3,20 ", "row 3: could not convert"),
         (" 3.20 ", " nan ", "row 3: it has a number that is not finite"),
         (" 3.20 ", " -3.20 ", "row 3: one of its boxes has no positive size"),
+        (" 3.20 ", " 320 ", "row 3: its 3D box is 320 long, and lengths must be in metres"),
         (" -5.00 ", " 5.00 ", "row 1: its 3D box does not project onto its 2D box"),
     ],
 )
@@ -198,11 +199,26 @@ def test_a_bad_omni3d_annotation_is_named_by_file_and_row(tmp_path, key, value, 
     assert f"{file}, annotations, row 3" in (message := problem_with(f"omni3d:{file}")) and expected in message
 
 
-def test_an_omni3d_box_that_is_marked_invalid_is_no_error_and_is_not_asked_about(tmp_path):
-    unknown = {"valid3D": False, "center_cam": -1, "dimensions": [-1] * 3, "R_cam": -1}
+@pytest.mark.parametrize(
+    "unknown",
+    [
+        {"valid3D": False, "center_cam": -1, "dimensions": [-1] * 3, "R_cam": -1},
+        *({name: 0} for name in ("lidar_pts", "segmentation_pts", "visibility")),
+        {"depth_error": 0.7},
+        {"category_name": "dontcare"},
+        {"bbox2D_tight": [385, 120, 430, 150]},  # Half of the 3D box's height.
+    ],
+)
+def test_a_doubtful_omni3d_box_is_no_error_and_is_not_asked_about(tmp_path, unknown):
     [frame] = omni3d.read(write_omni3d(tmp_path, lambda content: content["annotations"][2].update(unknown))).frames
     [view] = frame.scene("o").views
     assert len(view.seen) == 4 and sorted(thing.kind for thing in view.clear) == ["car", "pedestrian", "pedestrian"]
+    assert view.is_complete == ("category_name" not in unknown)
+
+
+def test_a_resized_kitti_photo_is_refused(tmp_path):
+    write(write_kitti(tmp_path) / "image_2/000000.png", encoded(texture(size=(1280, 480))))
+    assert "its calibration is for another" in problem_with(f"kitti:{tmp_path}")
 
 
 def test_a_photo_of_another_size_than_its_annotations_is_refused(tmp_path):
@@ -215,7 +231,8 @@ def test_plain_photos_give_homographies_that_matched_points_confirm(tmp_path):
     turned[274] = 6
     write(tmp_path / "trip/één (1).JPG", encoded(image, "JPEG", exif=turned))
     write(tmp_path / "blank.png", encoded(Image.new("RGB", (300, 300))))
-    write(tmp_path / "._hidden.jpg", b"no image")
+    for name in ("._hidden.jpg", "corpus/images/a.jpg", "corpus/.generation/plan.json"):
+        write(tmp_path / name, b"no image")
     asked = questions(f"photos:{tmp_path}", n=12)
     assert {made.item.categories["family"] for made in asked} == {"homography", "point_tracking"}
     assert len({made.item.cluster for made in asked}) == 1

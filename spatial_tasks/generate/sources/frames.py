@@ -14,7 +14,9 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.generate.naming import area, overlap
 from spatial_tasks.generate.world import Array, Camera, Rectangle, Scene, Sighting, Thing, View
 
-_LARGEST_PX = 1024
+UNCLASSED = ("dontcare", "ignore", "void", "misc")
+"""Labels for things that have no class. Beside one, nothing can be counted or called absent."""
+_LARGEST_PX, _LONGEST_M = 1024, 60
 _LEVEL = np.cos(np.radians(15))
 
 
@@ -50,6 +52,14 @@ class Frame:
         view = View("photo", lambda: image, camera, lambda: sightings, is_complete=self.is_complete)
         return Scene(id_, [view], [thing for thing, label in zip(sightings, self.labels, strict=True) if label.thing])
 
+    def fingerprint(self) -> bytes:
+        """Return what changes if its photo or its annotations do."""
+        numbers = [[*one.box, one.share, *(one.thing.corners.flat if one.thing else ())] for one in self.labels]
+        numbers += [] if self.intrinsics is None else [list(self.intrinsics.flat)]
+        rounded = [np.round(row, 3).tolist() for row in numbers]
+        kinds = [label.kind for label in self.labels]
+        return ascii((self.name, self.file.stat().st_size, self.is_complete, kinds, rounded)).encode()
+
     def _image(self) -> Image.Image:
         try:
             with Image.open(self.file) as stored:
@@ -63,6 +73,8 @@ class Frame:
             raise SpatialTasksError(f"{self.file} has the size {image.size}, and its annotations are for {self.size}")
         if self.intrinsics is None:
             image.thumbnail((_LARGEST_PX, _LARGEST_PX))
+        elif not self.size and np.abs(self.intrinsics[:2, 2] / image.size - 0.5).max() > 0.15:
+            raise SpatialTasksError(f"{self.file} has the size {image.size}, and its calibration is for another")
         image.info = {}
         return image
 
@@ -76,6 +88,8 @@ class Frame:
         if thing.corners[:, 2].min() < 0.05:
             return 0
         whole = projected(thing, camera.intrinsics)
+        if not _fits(np.clip(whole, 0, (camera.width, camera.height) * 2), label.box):
+            return 0
         nearer = (
             one for one in self.labels if one is not label and (not one.thing or one.thing.centre[2] < thing.centre[2])
         )
@@ -106,9 +120,17 @@ def check_intrinsics(matrix: Array) -> None:
 
 
 def check_agreement(thing: Thing, box: Rectangle, intrinsics: Array) -> None:
-    """Refuse a 3D box that falls elsewhere than its 2D box, as one does that has another unit or another camera."""
+    """Refuse a 3D box that falls elsewhere than its 2D box, or that cannot be in metres."""
+    if thing.size.max() > _LONGEST_M:
+        raise ValueError(f"its 3D box is {thing.size.max():g} long, and lengths must be in metres")
     if thing.corners[:, 2].min() > 0.05 and area(box) and not overlap(projected(thing, intrinsics), box):
         raise ValueError("its 3D box does not project onto its 2D box")
+
+
+def _fits(projection: Array, box: Rectangle) -> bool:
+    """Tell whether a 3D box is about where its 2D box is. A walker's is often much wider, and is seldom taller."""
+    low, high = np.sort([projection[:2], box[:2]], axis=0), np.sort([projection[2:], box[2:]], axis=0)
+    return bool((high[0] - low[1] > (high[1] - low[0]) * (0.4, 0.7)).all())
 
 
 def _world_axes(things: Sequence[Thing]) -> Array:

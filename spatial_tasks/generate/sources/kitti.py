@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.generate.sources.frames import Album, Frame, Label, check_agreement, check_intrinsics
+from spatial_tasks.generate.sources.frames import UNCLASSED, Album, Frame, Label, check_agreement, check_intrinsics
 from spatial_tasks.generate.sources.photos import ENDINGS
 from spatial_tasks.generate.world import Array, Thing
 from spatial_tasks.tabular.text import read_text
@@ -62,8 +62,7 @@ def _frame(file: Path, photo: Path, intrinsics: Array, shift: Array) -> Frame:
             labels.append(_label(words, intrinsics, shift))
         except ValueError as error:
             raise SpatialTasksError(f"{where}: {error}") from error
-    # These two stand for things that have no class, so nothing can be counted or called absent beside them.
-    is_complete = not any(label.kind in ("dontcare", "misc") for label in labels)
+    is_complete = not any(label.kind in UNCLASSED for label in labels)
     return Frame(file.stem, photo, intrinsics, None, [one for one in labels if one.thing], is_complete)
 
 

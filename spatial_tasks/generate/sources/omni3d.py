@@ -10,7 +10,15 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
 
 from spatial_tasks.errors import SpatialTasksError, first_problem, warn
-from spatial_tasks.generate.sources.frames import Album, Frame, Label, check_agreement, check_intrinsics, projected
+from spatial_tasks.generate.sources.frames import (
+    UNCLASSED,
+    Album,
+    Frame,
+    Label,
+    check_agreement,
+    check_intrinsics,
+    projected,
+)
 from spatial_tasks.generate.world import Array, Rectangle, Thing
 from spatial_tasks.tabular.json_lines import json_rows
 from spatial_tasks.tabular.text import reading
@@ -45,6 +53,15 @@ class _Mention(BaseModel):
     bbox2D_trunc: list[float] | float = -1
     visibility: float = -1
     truncation: float = -1
+    lidar_pts: float = -1
+    segmentation_pts: float = -1
+    depth_error: float = -1
+
+    @property
+    def is_usable(self) -> bool:
+        """Omni3D's authors ignore the others too."""
+        is_unseen = 0 in (self.lidar_pts, self.segmentation_pts) or self.depth_error > 0.5
+        return self.valid3D and self.behind_camera != 1 and not is_unseen
 
     @property
     def box(self) -> Rectangle | None:
@@ -85,7 +102,8 @@ def read(file: Path, images: Path | None = None) -> Album:
     for photo in (photo for photo in photos.values() if repr(photo.id) not in spoilt):
         path = photo.file_path.replace("\\", "/")
         if found := next(filter(Path.is_file, (root / path for root in roots)), None):
-            size, is_complete = (photo.width, photo.height), not path.lower().startswith(_PARTLY_LABELLED)
+            size, kinds = (photo.width, photo.height), {label.kind for label in labels[photo.id]}
+            is_complete = kinds.isdisjoint(UNCLASSED) and set(path.lower().split("/")).isdisjoint(_PARTLY_LABELLED)
             album.frames.append(Frame(str(photo.id), found, np.array(photo.K), size, labels[photo.id], is_complete))
         else:
             absent.append(path)
@@ -116,7 +134,7 @@ def _id(row: Any, key: str) -> str:
 
 def _label(mention: _Mention, row: Any, intrinsics: Array) -> Label:
     kind = " ".join(mention.category_name.lower().replace("_", " ").split())
-    if not mention.valid3D or mention.behind_camera == 1:
+    if kind in UNCLASSED or not mention.is_usable:
         return Label(kind, mention.box or (0, 0, 0, 0))
     cuboid = _Cuboid.model_validate(row)
     width, height, length = cuboid.dimensions
