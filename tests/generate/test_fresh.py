@@ -51,6 +51,10 @@ def test_the_mirror_asks_only_of_pictures_without_marks(made):
     asked = [one for one in made if one.item.id not in left_out]
     assert all(drawing.view and not drawing.ending for one in asked for drawing in one.drawings.values())
     assert len(asked) > len(made) / 3
+    # The opposite of a false pose is not a true one, and a side whose opposite is not offered would never be right.
+    assert not any(one.item.kind == "yesno" and "extrinsics" in one.item.id for one in asked)
+    offered = (" ".join(one.item.options.values()) for one in asked if one.item.options)
+    assert all(text.count("left") == text.count("right") for text in offered)
 
 
 def test_the_mirror_has_the_golds_of_the_mirrored_room():

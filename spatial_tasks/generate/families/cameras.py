@@ -37,7 +37,7 @@ _MOTIONS = {
 
 def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
     """The field of view, or the focal length. It is asked only where pictures differ in it."""
-    views = spread(random, scene.posed_anywhere, lambda one, other: differ(_zoom(one), _zoom(other), 1.45))
+    views = spread(random, scene.posed_anywhere, _lenses_differ)
     if len(views) < 2:
         return None
     if (form := random.random()) < 0.3:
@@ -122,6 +122,12 @@ def overlapping(scene: Scene) -> list[tuple[View, View]]:
         for first, second in combinations(scene.posed, 2)
         if sum(thing in second.clear for thing in first.clear) >= _LANDMARKS
     ]
+
+
+def _lenses_differ(first: View, second: View) -> bool:
+    """One lens has another horizontal field when it is held upright, so such pictures are not compared."""
+    is_upright = [view.lens.height > view.lens.width for view in (first, second)]
+    return is_upright[0] == is_upright[1] and differ(_zoom(first), _zoom(second), 1.45)
 
 
 def _zoom(view: View) -> float:

@@ -41,7 +41,7 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
             offsets = [(other - place) @ heading for label, other in places.items() if label != start]
             if min(map(abs, offsets)) > 20:
                 text = sentences(opening, f"How many objects are farther {name} than the {start}?")
-                return Draft(text, picture, "count", sum(int(offset > 0) for offset in offsets))
+                return Draft(text, picture, "count", sum(int(offset > 0) for offset in offsets), about=start)
     asks = (
         "In which direction is the {1} from the {0}?",
         "From the {0}, which way is the {1}?",
@@ -56,7 +56,15 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
                 sentences(opening, one.format(start, end))
                 for one in (random.choice(asks), "Is the {1} ___ of the {0}?")
             )
-            return closed(random, text, claim, picture, right=right, wrong=[one for one in _QUARTERS if one != right])
+            return closed(
+                random,
+                text,
+                claim,
+                picture,
+                right=right,
+                wrong=[one for one in _QUARTERS if one != right],
+                about=frozenset((start, end)),
+            )
     return None
 
 
@@ -88,7 +96,7 @@ def view_matching(scene: Scene, random: Random) -> Draft | None:
             sentences(opening, random.choice(asks)),
             sentences(opening, "Does ___ show where the objects are?"),
         )
-        return closed(random, text, claim, pictures, right=titles[0], wrong=titles[1:])
+        return closed(random, text, claim, pictures, right=titles[0], wrong=titles[1:], about=view.name)
     return None
 
 

@@ -36,7 +36,10 @@ def rotation_2d(scene: Scene, random: Random) -> Draft | None:
 def rotation_3d(scene: Scene, random: Random) -> Draft | None:
     """Which chain of cubes is the reference, turned in space."""
     figures = []
-    for arms in random.sample(list(product((2, 3), repeat=3)), 2):
+    lengths = random.sample(list(product((2, 3), repeat=3)), 2)
+    if lengths[0] == lengths[1][::-1]:  # Only their colours would differ.
+        return None
+    for arms in lengths:
         # Three arms at right angles make a screw, which no rotation turns into its mirror image.
         chain = np.cumsum([(0, 0, 0), *np.repeat(np.eye(3), arms, axis=0)], axis=0)
         figures += [chain, chain * (1, 1, -1)]

@@ -119,8 +119,10 @@ def view_identification(scene: Scene, random: Random) -> Draft | None:
                     if thing.has_front and (way := _facing(cast, thing)) and bool(cast.opening) != bool(thing.name):
                         found.setdefault((thing.kind, cast.opening), {}).setdefault(way, (cast, thing))
     for about, ways in shuffled(random, found.items()):
-        if len(ways) > 1:
-            right, *wrong = shuffled(random, ways)
+        # The mirror leaves out a lone side that is the gold, so one that it kept would always be wrong.
+        offered = [way for way in ways if way not in _FACING[1::2] or ways.keys() >= set(_FACING[1::2])]
+        if len(offered) > 1:
+            right, *wrong = shuffled(random, offered)
             cast, thing = ways[right]
             text = sentences(cast.opening, random.choice(asks).format(cast.names[thing]))
             return choice(random, text, [cast.picture], right=right, wrong=wrong, about=about)
