@@ -20,7 +20,7 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 from spatial_metrics.rewards import trl_reward
 
 
-def remember_pictures(tower: torch.nn.Module, most: int = 4000) -> None:
+def remember_pictures(tower: torch.nn.Module, most: int = 2500) -> None:
     """Make a frozen vision tower compute each picture once, as most have several questions. One takes about 2 MB."""
     forward, known = tower.forward, {}
 

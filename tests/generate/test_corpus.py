@@ -147,9 +147,9 @@ def test_a_user_can_add_a_family(street, tmp_path):
 def test_a_family_that_never_asks_does_not_run_for_ever(spatial_tasks, tmp_path, monkeypatch):
     monkeypatch.setattr("spatial_tasks.generate.stream._PATIENCE", 3)
     family = f"{write(tmp_path / 'mine.py', FAMILY)}:never"
-    assert "never found no question" in refusal(
-        spatial_tasks, "generate", "--n", 1, "-o", tmp_path / "out", "--family", family
-    )
+    command = ("generate", "--n", 1, "-o", tmp_path / "out", "--family")
+    assert "never found no question" in refusal(spatial_tasks, *command, family)
+    assert spatial_tasks(*command, "counting", "--json")["rows"] == 1  # The folder is still free.
 
 
 @pytest.mark.parametrize(
@@ -162,6 +162,7 @@ def test_a_family_that_never_asks_does_not_run_for_ever(spatial_tasks, tmp_path,
         (["--source", "kitti:absent"], "has no label_2"),
         (["--source", "omni3d:absent.json"], "Cannot read absent.json"),
         (["--source", "photos:absent"], "no folder with photos"),
+        (["--source", "rendered", "--images", "."], "--images is only for"),
         (["--shard", "2/2"], "Give I/N"),
     ],
 )

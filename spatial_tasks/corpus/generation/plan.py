@@ -6,7 +6,6 @@ import inspect
 import math
 import pkgutil
 import sys
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -57,6 +56,8 @@ class Plan:
     def album(self) -> Album | None:
         """The user's frames, in an order that the seed decides. None for rendered scenes, which have no end."""
         kind, _, path = self.source.partition(":")
+        if self.images and kind not in ("kitti", "omni3d"):
+            raise SpatialTasksError("--images is only for kitti and omni3d. Give a folder of photos as photos:DIR.")
         if self.source == RENDERED:
             return None
         if kind not in _READERS or not path:
@@ -113,12 +114,10 @@ class Plan:
         """Return all that the questions depend on, with no path in it."""
         digest = hashlib.sha256()
         for frame in self.album.frames if self.album else ():
-            boxes = [one.thing.corners.round(3).tolist() for one in frame.labels if one.thing]
-            camera = None if frame.intrinsics is None else frame.intrinsics.tolist()
-            digest.update(ascii((frame.name, camera, [one.kind for one in frame.labels], boxes)).encode())
+            digest.update(frame.fingerprint())
         for family in (family for name, family in self.families.items() if name not in FAMILIES):
             with suppress(OSError, TypeError):  # Not every function has its source at hand.
-                digest.update(inspect.getsource(family).encode())
+                digest.update(Path(inspect.getfile(family)).read_bytes())
         fields = {"generator": VERSION, "n": self.n, "seed": self.seed, "source": self.kind}
         return fields | {"families": list(self.families), "inputs": digest.hexdigest()[:16]}
 
@@ -152,21 +151,25 @@ def _module(file: Path) -> Any:
 
 
 class _Photos:
-    """The scenes of some frames, each with those before it as `elsewhere`. Only a few are held at a time."""
+    """The scenes of some frames, a few at a time. Each fourth has the three before it as `elsewhere`.
+
+    No photo is elsewhere to two scenes, or a rare one would be asked the same thing again and again.
+    """
 
     def __init__(self, frames: Sequence[Frame], prefix: str, skip_bad: bool) -> None:
         self._frames, self._prefix, self._skip_bad = list(frames), prefix, skip_bad
 
     def __iter__(self) -> Iterator[Scene]:
-        before = deque[Scene](maxlen=3)
+        before: list[Scene] = []
         for frame in list(self._frames):
             try:
                 scene = frame.scene(self._prefix)
             except SpatialTasksError as error:
                 if not self._skip_bad:
-                    raise SpatialTasksError(f"{error}. {_BAD} Finished parts are kept.") from error
+                    raise SpatialTasksError(f"{error}. Add --skip-bad to go on without it.") from error
                 warn(f"{error}, so it is left out.")
                 self._frames = [other for other in self._frames if other is not frame]
                 continue
-            yield replace(scene, elsewhere=tuple(before))
-            before.append(scene)
+            is_last = len(before) == 3 or frame is self._frames[-1]
+            yield replace(scene, elsewhere=before) if is_last else scene
+            before = [] if is_last else [*before, scene]

@@ -5,6 +5,7 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import chain
@@ -23,9 +24,8 @@ from spatial_tasks.corpus.generation.plan import Plan
 from spatial_tasks.corpus.shards import parse_shard
 from spatial_tasks.data.storage import replacing, write_whole
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.generate.sources.photos import NOTES
 from spatial_tasks.generate.stream import Made
-
-_NOTES = ".generation"
 
 # A plan reads its source once. A forked worker finds that done, and any other does it again.
 _plan = lru_cache(maxsize=1)(Plan)
@@ -38,27 +38,16 @@ def generate(
     if not (form := FORMATS.get(format_name)):
         raise SpatialTasksError(f"--format is {format_name!r}. Give one of: {', '.join(FORMATS)}.")
     _plan.cache_clear()
-    fields = asdict(plan)
-    plan, (number, count) = _plan(**fields), parse_shard(shard)
+    plan, (number, count) = _plan(**asdict(plan)), parse_shard(shard)
     identity = plan.identity() | {"format": format_name}
     plan.questions(0)  # This fails now, and not in each worker, if the renderer is not installed.
     if number >= plan.parts:
         warn(f"this corpus has only {plan.parts:,} parts, so shard {shard} has nothing to do.")
     try:
-        _claim(folder, identity)
-        wanted = [part for part in range(number, plan.parts, count) if _counts(folder, form, part) is None]
-        if wanted:
-            # There is a row for each question, so that the progress bar counts those. The first stands for its part.
-            starts = [-1 if place else part for part in wanted for place, _ in enumerate(plan.numbers(part))]
-            workers = min(len(wanted), processes or joblib.cpu_count())
-            Dataset.from_dict({"part": starts}).map(
-                _write_part,
-                input_columns="part",
-                fn_kwargs={"fields": fields, "folder": folder, "format_name": format_name},
-                num_proc=workers if workers > 1 else None,
-                desc="Generating questions",
-            )
-        with FileLock(folder / _NOTES / "lock"):
+        with _claimed(folder, identity):
+            if wanted := [part for part in range(number, plan.parts, count) if _counts(folder, form, part) is None]:
+                _write_parts(plan, wanted, folder, format_name, processes or joblib.cpu_count())
+        with FileLock(folder / NOTES / "lock"):
             return _describe(plan, folder, identity) | {"parts_written": len(wanted)}
     except OSError as error:
         raise SpatialTasksError(
@@ -67,13 +56,14 @@ def generate(
         ) from error
 
 
-def _claim(folder: Path, identity: dict[str, Any]) -> None:
-    """Note what a new folder is for, or check that an old one is for the same."""
-    note = folder / _NOTES / "plan.json"
+@contextmanager
+def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
+    """Note what a new folder is for, or check that an old one is for the same. A false start leaves it free."""
+    note = folder / NOTES / "plan.json"
     if folder.is_dir() and any(folder.iterdir()) and not note.parent.is_dir():
         raise SpatialTasksError(f"{folder} holds other files. Give --output a new or empty folder.")
     note.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _NOTES / "lock"):
+    with FileLock(folder / NOTES / "lock"):
         if not note.is_file():
             write_whole(note, json.dumps(identity).encode())
         before = json.loads(note.read_bytes())
@@ -87,6 +77,25 @@ def _claim(folder: Path, identity: dict[str, Any]) -> None:
             f"{folder} was begun with {'; '.join(changed)}. Give the same arguments and files to go on with it, or "
             "give --output a new folder."
         )
+    try:
+        yield
+    except BaseException:
+        if not any(chain(folder.glob("data/*"), note.parent.glob("part-*"))):
+            note.unlink(missing_ok=True)
+            shutil.rmtree(folder / "images", ignore_errors=True)
+        raise
+
+
+def _write_parts(plan: Plan, parts: Sequence[int], folder: Path, format_name: str, processes: int) -> None:
+    # There is a row for each question, so that the progress bar counts those. The first stands for its part.
+    starts = [-1 if place else part for part in parts for place, _ in enumerate(plan.numbers(part))]
+    Dataset.from_dict({"part": starts}).map(
+        _write_part,
+        input_columns="part",
+        fn_kwargs={"fields": asdict(plan), "folder": folder, "format_name": format_name},
+        num_proc=workers if (workers := min(len(parts), processes)) > 1 else None,
+        desc="Generating questions",
+    )
 
 
 def _write_part(part: int, fields: dict[str, Any], folder: Path, format_name: str) -> None:
@@ -112,7 +121,7 @@ def _write_part(part: int, fields: dict[str, Any], folder: Path, format_name: st
 
 
 def _note(folder: Path, part: int) -> Path:
-    return folder / _NOTES / f"part-{part:05}.json"
+    return folder / NOTES / f"part-{part:05}.json"
 
 
 def _counts(folder: Path, form: Format, part: int) -> dict[str, int] | None:
@@ -130,7 +139,7 @@ def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, A
     families = dict(sorted(sum(map(Counter, done.values()), Counter[str]()).items()))
     rows, is_whole = sum(families.values()), len(done) == plan.parts
     if is_whole and not rows:
-        shutil.rmtree(folder / _NOTES)
+        shutil.rmtree(folder / NOTES)
         raise SpatialTasksError(
             f"{plan.source} gives no question of these families. Things must be large and whole in their photos, and "
             "a photo without annotations needs some detail. Try other photos, or leave out --family."
