@@ -109,7 +109,7 @@ def multi_step(scene: Scene, random: Random) -> Draft | None:
 
 
 def view_identification(scene: Scene, random: Random) -> Draft | None:
-    """Which way a thing faces. The options are ways in which things of its kind do face, in this view or another."""
+    """Which way a thing faces. It is asked only where things of its kind face several ways, in this view or others."""
     asks = ("Which way is {} facing?", "In which direction does the front of {} point?", "Which way does {} face?")
     found: dict[tuple[str, str], dict[str, tuple[Cast, Thing]]] = {}
     for place in shuffled(random, (scene, *scene.elsewhere)):
@@ -119,10 +119,12 @@ def view_identification(scene: Scene, random: Random) -> Draft | None:
                     if thing.has_front and (way := _facing(cast, thing)) and bool(cast.opening) != bool(thing.name):
                         found.setdefault((thing.kind, cast.opening), {}).setdefault(way, (cast, thing))
     for about, ways in shuffled(random, found.items()):
-        # The mirror leaves out a lone side that is the gold, so one that it kept would always be wrong.
-        offered = [way for way in ways if way not in _FACING[1::2] or ways.keys() >= set(_FACING[1::2])]
-        if len(offered) > 1:
-            right, *wrong = shuffled(random, offered)
+        if len(ways) > 1:
+            # The mirror needs left and right together. Both are as common, so a lone one takes the other's turn too.
+            sides = [way for way in ways if way in _FACING[1::2]]
+            offered = [*ways, *(side for side in _FACING[1::2] if sides and side not in sides)]
+            right = drawn if (drawn := random.choice(offered)) in ways else sides[0]
+            wrong = [way for way in offered if way != right]
             cast, thing = ways[right]
             text = sentences(cast.opening, random.choice(asks).format(cast.names[thing]))
             return choice(random, text, [cast.picture], right=right, wrong=wrong, about=about)
