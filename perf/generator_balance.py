@@ -1,6 +1,6 @@
 """How far above chance the text-only classifier and the best constant answer get on generated questions.
 
-    python perf/generator_balance.py [--n 10000] [--seed 0]
+    python perf/generator_balance.py [--n 10000] [--seed 0] [--family NAME ...]
 
 The questions are those that `generate` writes for the same arguments. No picture is drawn.
 """
@@ -26,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--n", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--family", dest="family_names", nargs="+", default=())
     plan = Plan(**vars(parser.parse_args()))
     items = closed(made.item for part in range(plan.parts) for made in plan.questions(part))
     found = give_away(items)
