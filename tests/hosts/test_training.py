@@ -26,16 +26,16 @@ def test_training_changes_the_language_model_and_not_the_vision_tower(
 ):
     corpus, model = inputs
     # The first step only warms up, at a learning rate of 0.
-    arguments = [corpus, tmp_path, "--model", model, "--method", method, "--steps", 2, "--side", 64]
+    arguments = [corpus, tmp_path, "--model", model, "--method", method, "--steps", 2]
     monkeypatch.setattr(sys, "argv", ["finetune.py", *map(str, arguments)])
     runpy.run_path(str(ROOT / "examples/finetune.py"), run_name="__main__")
-    before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("before", "after"))
+    before, after = (load_file(folder / "model.safetensors") for folder in (model, tmp_path))
     changed = [name for name in before if not before[name].equal(after[name])]
     assert any("text_model" in name for name in changed) and not any("vision_model" in name for name in changed)
     output = evaluate(
         ["spatial_fresh_perspective"],
         "spatial_hf",
-        f"pretrained={tmp_path / 'after'}",
+        f"pretrained={tmp_path}",
         device="cpu",
         gen_kwargs="max_new_tokens=2",
     )

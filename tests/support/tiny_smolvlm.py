@@ -14,7 +14,8 @@ def build(folder):
 
     vocab = {token: id_ for id_, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>", *_SPECIAL])}
     tokenizer = tf.Qwen2Tokenizer(vocab=vocab, merges=[], eos_token=_SPECIAL[2], extra_special_tokens=_SPECIAL)
-    tf.Idefics3Processor(tf.Idefics3ImageProcessor(), tokenizer, chat_template=_TEMPLATE).save_pretrained(folder)
+    images = tf.Idefics3ImageProcessor(size={"longest_edge": 128}, max_image_size={"longest_edge": 64})
+    tf.Idefics3Processor(images, tokenizer, image_seq_len=1, chat_template=_TEMPLATE).save_pretrained(folder)
     small = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     config = tf.Idefics3Config(
         text_config={"model_type": "llama", "vocab_size": len(vocab), "eos_token_id": vocab[_SPECIAL[2]], **small},
