@@ -12,19 +12,20 @@ import pytest
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.tasks import load_task
 from support.files import ROOT, jsonl, read_jsonl, write
-from support.host import BIN, evaluate, run, two_processes
+from support.host import BIN, evaluate, oracle, run, two_processes
 from support.layouts import mmsi_parquet
 from support.servers import completion
 
 FARM = ROOT / "tests/support/vlmeval_farm.py"
 KEY = "a-key-of-the-farm-0123"
+SMALL_FRESH = "from spatial_tasks.benchmarks import fresh; fresh.PER_FAMILY = 1\n"
 
 
 @pytest.fixture
 def vlmeval(in_vlmeval, endpoint):
-    def call(*arguments):
+    def call(*arguments, **options):
         model = ["--model", "m", "--base-url", f"{endpoint.url}/v1", "--key", KEY, "--retry", "1", "--api-nproc", "32"]
-        return in_vlmeval(*model, "--work-dir", "out", *arguments)
+        return in_vlmeval(*model, "--work-dir", "out", *arguments, **options)
 
     return call
 
@@ -69,6 +70,16 @@ def test_both_hosts_send_the_same_text_and_pixels_and_report_equal_scores(everyt
     assert 0 < reported["spatialscore"]["score"] < 1
 
 
+def test_it_makes_the_same_fresh_questions_and_pictures_in_its_own_environment(
+    small_fresh, vlmeval, endpoint, tmp_path
+):
+    endpoint.reply = oracle("spatial_fresh")
+    code = f"{SMALL_FRESH}import sys; from spatial_tasks.cli import main; sys.argv.insert(1, 'vlmeval'); main()"
+    done = vlmeval("--data", "spatial_fresh", "--local-media", script=write(tmp_path / "script.py", code.encode()))
+    assert done.returncode == 0, done.output
+    assert metrics_in(tmp_path / "out")["spatial_fresh"]["score"] == 1 and len(endpoint.asked) == 23
+
+
 def test_every_task_name_builds_and_asks_for_no_judge(everything, in_vlmeval, tmp_path):
     code = """
 import json, sys, vlmeval.dataset as host, spatial_tasks
@@ -78,7 +89,7 @@ built = [host.build_dataset(name) for name in host.SpatialTask.supported_dataset
 assert host.DATASET_CLASSES.count(host.SpatialTask) == 1 and "lmms_eval" not in sys.modules
 print(json.dumps({d.dataset_name: [host.DATASET_TYPE(d.dataset_name), len(d.build_prompt(0))] for d in built}))
 """
-    done = in_vlmeval(script=write(tmp_path / "script.py", code.encode()))
+    done = in_vlmeval(script=write(tmp_path / "script.py", (SMALL_FRESH + code).encode()))
     assert done.returncode == 0, done.output
     built = json.loads(done.stdout.splitlines()[-1])
     assert list(built) == task_names()
