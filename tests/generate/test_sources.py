@@ -111,6 +111,15 @@ def test_the_real_nuscenes_frame_gives_right_questions(tmp_path):
     assert {(made.item.gold, "pedestrians" in made.item.question) for made in counts if made} == {(2, True)}
 
 
+def test_two_spellings_of_a_class_are_one_kind(tmp_path):
+    def rename(content):
+        content["annotations"][1]["category_name"] = "Caf\u00e9_table"
+        content["annotations"][3]["category_name"] = "cafe\u0301  table"
+
+    [frame] = omni3d.read(write_omni3d(tmp_path, rename)).frames
+    assert [label.kind for label in frame.labels] == ["car", "café table", "truck", "café table"]
+
+
 @pytest.mark.parametrize("kind", ["kitti", "omni3d"])
 def test_both_formats_give_right_questions(tmp_path, kind):
     path = write_kitti(tmp_path) if kind == "kitti" else write_omni3d(tmp_path)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -105,6 +106,11 @@ class Album:
     frames: list[Frame] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Each names a file and a row. Their frames are not among `frames`."""
+
+
+def kind_named(label: str) -> str:
+    """Return a class's name in one spelling, since two would be counted apart."""
+    return " ".join(unicodedata.normalize("NFKC", label).lower().replace("_", " ").split())
 
 
 def projected(thing: Thing, intrinsics: Array) -> Rectangle:

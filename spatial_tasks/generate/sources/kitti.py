@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.generate.sources.frames import UNCLASSED, Album, Frame, Label, check_agreement, check_intrinsics
+from spatial_tasks.generate.sources.frames import (
+    UNCLASSED,
+    Album,
+    Frame,
+    Label,
+    check_agreement,
+    check_intrinsics,
+    kind_named,
+)
 from spatial_tasks.generate.sources.photos import ENDINGS
 from spatial_tasks.generate.world import Array, Thing
 from spatial_tasks.tabular.text import read_text
@@ -67,7 +75,7 @@ def _frame(file: Path, photo: Path, intrinsics: Array, shift: Array) -> Frame:
 
 
 def _label(words: Sequence[str], intrinsics: Array, shift: Array) -> Label:
-    kind = words[0].lower().replace("_", " ")
+    kind = kind_named(words[0])
     values = _numbers(words[1:15] if len(words) == 16 else words[1:], 14)  # A detector adds its score.
     truncated, occluded, _, left, top, right, bottom, height, width, length, x, y, z, turn = values
     box = (left, top, right, bottom)

@@ -17,6 +17,7 @@ from spatial_tasks.generate.sources.frames import (
     Label,
     check_agreement,
     check_intrinsics,
+    kind_named,
     projected,
 )
 from spatial_tasks.generate.world import Array, Rectangle, Thing
@@ -133,7 +134,7 @@ def _id(row: Any, key: str) -> str:
 
 
 def _label(mention: _Mention, row: Any, intrinsics: Array) -> Label:
-    kind = " ".join(mention.category_name.lower().replace("_", " ").split())
+    kind = kind_named(mention.category_name)
     if kind in UNCLASSED or not mention.is_usable:
         return Label(kind, mention.box or (0, 0, 0, 0))
     cuboid = _Cuboid.model_validate(row)
