@@ -255,6 +255,7 @@ def test_plain_photos_give_homographies_that_matched_points_confirm(tmp_path):
         assert [label for label, miss in misses.items() if miss < 5] == [made.item.gold]
 
 
-def test_a_damaged_photo_is_named(tmp_path):
+def test_a_damaged_photo_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # As after lmms-eval is imported.
     write(tmp_path / "cut.png", encoded(texture())[:200])
     assert f"{tmp_path / 'cut.png'} cannot be read as an image" in problem_with(f"photos:{tmp_path}")

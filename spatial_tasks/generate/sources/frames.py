@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
+from spatial_tasks.data.images import ImageError, decode_image
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.generate.naming import area, overlap
 from spatial_tasks.generate.world import Array, Camera, Rectangle, Scene, Sighting, Thing, View
@@ -63,12 +64,9 @@ class Frame:
 
     def _image(self) -> Image.Image:
         try:
-            with Image.open(self.file) as stored:
-                # Annotations give places in the stored pixels. A photo that has none is shown as its owner sees it.
-                image = (stored if self.intrinsics is not None else ImageOps.exif_transpose(stored) or stored).convert(
-                    "RGB"
-                )
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            # Annotations give places in the stored pixels. A photo that has none is shown as its owner sees it.
+            image = decode_image(self.file.read_bytes(), follows_exif=self.intrinsics is None)
+        except (OSError, ImageError) as error:
             raise SpatialTasksError(f"{self.file} cannot be read as an image ({error})") from error
         if self.size not in (None, image.size):
             raise SpatialTasksError(f"{self.file} has the size {image.size}, and its annotations are for {self.size}")
@@ -76,7 +74,6 @@ class Frame:
             image.thumbnail((_LARGEST_PX, _LARGEST_PX))
         elif not self.size and np.abs(self.intrinsics[:2, 2] / image.size - 0.5).max() > 0.15:
             raise SpatialTasksError(f"{self.file} has the size {image.size}, and its calibration is for another")
-        image.info = {}
         return image
 
     def _share(self, label: Label, up: Array, camera: Camera) -> float:
