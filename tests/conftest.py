@@ -22,6 +22,7 @@ _LMMS_MODULES = (
 _DRAW_THE_DEMO = (
     "t = spatial_tasks.tasks.load_task('spatial_demo'); list(map(t.media.stored, t.media_paths(t.items.values())))"
 )
+_NO_RANDOM_PAUSES = "import types, vlmeval.api.base as base; base.rd = types.SimpleNamespace(random=lambda: 0)"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -58,6 +59,11 @@ def pauses(monkeypatch):
 def writable_hub(hub, monkeypatch):
     with WritableHub() as server:
         monkeypatch.setenv("HF_ENDPOINT", server.url)
+        # The client reads it on import, which for a user is after it was set.
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.url)
+        for module in ("constants", "file_download"):
+            files = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+            monkeypatch.setattr(f"huggingface_hub.{module}.HUGGINGFACE_CO_URL_TEMPLATE", files, raising=False)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
         yield server
 
@@ -180,9 +186,9 @@ def lmms_eval(_warm_hosts, endpoint, tmp_path):
     if "lmms" not in _warm_hosts:
         _warm_hosts["lmms"] = Warm(sys.executable, f"import {', '.join(_LMMS_MODULES)}; {_DRAW_THE_DEMO}")
 
-    def call(*arguments, **options):
+    def call(*arguments, script=BIN / "lmms_eval", **options):
         model = ["--model", "openai", "--model_args", endpoint.model_args]
-        return _warm_hosts["lmms"].run(BIN / "lmms_eval", *model, *arguments, cwd=tmp_path, **options)
+        return _warm_hosts["lmms"].run(script, *model, *arguments, cwd=tmp_path, **options)
 
     return call
 
@@ -191,7 +197,8 @@ def lmms_eval(_warm_hosts, endpoint, tmp_path):
 def in_vlmeval(_warm_hosts, vlmeval_bin, tmp_path):
     """Runs a script, or else `spatial-tasks vlmeval`, in VLMEvalKit's environment and a process of its own."""
     if "vlmeval" not in _warm_hosts:
-        _warm_hosts["vlmeval"] = Warm(vlmeval_bin / "python", "import vlmeval.config, spatial_tasks.logs.finding")
+        start = f"import vlmeval.config, openai.resources, spatial_tasks.logs.finding; {_NO_RANDOM_PAUSES}"
+        _warm_hosts["vlmeval"] = Warm(vlmeval_bin / "python", start)
 
     def call(*arguments, script=None, **options):
         start = [script] if script else [vlmeval_bin / "spatial-tasks", "vlmeval"]

@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,22 +17,34 @@ import huggingface_hub
 from huggingface_hub import constants, utils
 
 from spatial_tasks.data import http
-from spatial_tasks.data.http import FetchError, Span
+from spatial_tasks.data.http import FetchError, RangesUnsupportedError, Span
+from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.storage import checksum
 
 _AT_ONCE = 5
-_PIECE = 32 << 20
+_EXPIRED = (400, 401, 403, 410)
 _WEB_PAGE = re.compile(rb"(?i)\W*<(?:!doctype|html|head|body|script|meta)\b")
+_with_other_etags: set[tuple[str, str]] = set()
+"""The repositories whose ETags proved to be no SHA-256. Looking up each of their files would use up the API's quota."""
 
 
 class FileInfo(NamedTuple):
     commit: str
     size: int
     etag: str
-    """A SHA-256, or for a small file a Git blob id."""
+    """From the Hub a SHA-256, or for a small file a Git blob id. A mirror may give another hash of either length."""
     url: str
     """Where its bytes are. For a large file that is a signed address, which expires."""
+
+    @property
+    def is_in_storage(self) -> bool:
+        return not self.url.startswith(f"{endpoint()}/")
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """The headers for a request of `url`. Storage must not see the token."""
+        return {} if self.is_in_storage else utils.build_hf_headers()
 
 
 @dataclass(frozen=True)
@@ -48,16 +61,33 @@ class HubFile:
         url = huggingface_hub.hf_hub_url(
             self.repo, self.path, repo_type="dataset", revision=self.revision, endpoint=endpoint()
         )
-        with http.requesting():
-            # Told that we accept anything, the Hub gives an address for plain HTTP, and not for its Xet protocol.
-            found = huggingface_hub.get_hf_file_metadata(url, headers={"Accept": "*/*"}, retry_on_errors=True)
+        # Told that we accept anything, the Hub gives an address for plain HTTP, and not for its Xet protocol.
+        found = http.retrying(partial(huggingface_hub.get_hf_file_metadata, url, headers={"Accept": "*/*"}))
         if not found.commit_hash or found.size is None:
             raise FetchError("the answer is not the Hub's, and may be a proxy's or a login page")
         return FileInfo(found.commit_hash, found.size, found.etag or "", found.location)
 
-    def read_span(self, info: FileInfo, span: Span) -> bytes:
-        is_on_hub = info.url.startswith(f"{endpoint()}/")  # Storage must not see the token.
-        return http.read(info.url, utils.build_hf_headers() if is_on_hub else {}, span)
+    def read_span(self, info: FileInfo, span: Span) -> tuple[bytes, FileInfo]:
+        """Return the bytes, and `info` with a new address if its own had expired."""
+        try:
+            return http.read(info.url, info.headers, span), info
+        except FetchError as error:
+            if error.status not in _EXPIRED:
+                raise
+        info = self.info()
+        return http.read(info.url, info.headers, span), info
+
+    def listed_sha256(self) -> str | None:
+        """Return the SHA-256 in the repository's listing, or None if the API has none or refuses to say."""
+        try:
+            with http.requesting():
+                entries = api().get_paths_info(self.repo, [self.path], revision=self.revision, repo_type="dataset")
+        except FetchError as error:
+            if error.status:
+                return None
+            raise FetchError(f"its checksum could not be looked up ({error})") from error
+        lfs = getattr(entries[0], "lfs", None) if entries else None
+        return str(lfs.sha256) if lfs else None
 
     def copies(self) -> list[Path]:
         """Return its copies in the client's caches, the newest first. The revision may be "*"."""
@@ -70,47 +100,92 @@ class HubFile:
             self.download(target := Path(folder, "file"))
             return target.read_bytes()
 
-    def download(self, target: Path) -> None:
-        """Put the file at `target`, checked against the Hub's SHA-256, as a link to the client's copy if possible."""
+    def download(self, target: Path, sha256: str | None = None) -> None:
+        """Put the file at `target`, checked against `sha256` or the Hub's. A good copy in the client's cache is used.
+
+        The client does not download it, since some of its versions spend a call of the Hub's API on each file.
+        """
         target.parent.mkdir(parents=True, exist_ok=True)
         unchecked = target.with_name(f"{target.name}.part")
-        if copy := next(iter(self.copies()), None) or self._through_client():
-            etag = etag_of(copy)
+        if copy := next((copy for copy in self.copies() if _is_good_copy(copy, sha256)), None):
             unchecked.unlink(missing_ok=True)
             try:
                 unchecked.hardlink_to(copy.resolve())
             except OSError:
                 shutil.copyfile(copy, unchecked)
         else:
-            etag = self._in_pieces(unchecked)
-        with unchecked.open("rb") as file:
-            is_page = is_web_page(file.peek(100))
-            is_good = not is_page and (len(etag) != 64 or checksum(file, "sha256") == etag)
-        if not is_good:
-            for path in (unchecked, *((copy.resolve(), copy) if copy else ())):
-                path.unlink(missing_ok=True)
-            raise FetchError("the server sent a web page" if is_page else "it did not match the Hub's checksum")
+            info = self.info()
+            http.check_allowance(self, info.size)
+            self._transfer(info, unchecked)
+            if problem := self._problem(unchecked, info, sha256):
+                unchecked.unlink()
+                raise FetchError(problem)
         unchecked.replace(target)
 
-    def _through_client(self) -> Path | None:
-        """Return None where the client gives up and we need not: on a broken link, a 5xx or a read-only cache."""
-        http.spend(self, lambda: self.info().size)
-        download = partial(api().hf_hub_download, repo_type="dataset", revision=self.revision, cache_dir=_caches()[0])
-        try:
-            with suppress(PermissionError), http.requesting():
-                return Path(download(self.repo, self.path))
-        except FetchError as error:
-            # With no cause no request was made, and with this one the Hub itself did not answer.
-            if (error.status or 500) < 500 or isinstance(error.__cause__, FileNotFoundError | None):
-                raise
-        return None
-
-    def _in_pieces(self, unchecked: Path) -> str:
-        info = self.info()
+    def _transfer(self, info: FileInfo, unchecked: Path) -> None:
+        """Write the file, going on from what an earlier attempt left if the server allows."""
         with unchecked.open("ab") as file:
-            for start in range(file.tell(), info.size, _PIECE):
-                file.write(self.read_span(info, Span(start, min(start + _PIECE, info.size))))
-        return info.etag
+            while (start := file.tell()) < info.size:
+                try:
+                    file.writelines(http.chunks(info.url, info.headers, start))
+                    return
+                except RangesUnsupportedError:
+                    file.seek(file.truncate(0))
+                    if not start:
+                        raise FetchError("the connection broke, and the server cannot go on from there") from None
+                except FetchError as error:
+                    if error.status not in _EXPIRED or file.tell() == start:
+                        raise
+                    info = self.info()
+
+    def _problem(self, downloaded: Path, info: FileInfo, sha256: str | None) -> str | None:
+        is_page, found = _looked_at(downloaded)
+        if is_page:
+            return "the server sent a web page"
+        if sha256:
+            return None if found == sha256 else f"its SHA-256 is {found:.12}, not {sha256:.12}"
+        if (size := downloaded.stat().st_size) != info.size:
+            return f"it has {size:,} bytes, where the Hub gives {info.size:,}"
+        if len(info.etag) != len(found) or info.etag == found:
+            return None
+        return None if self._is_good_despite_etag(downloaded, info, found) else "it did not match the Hub's checksum"
+
+    def _is_good_despite_etag(self, downloaded: Path, info: FileInfo, found: str) -> bool:
+        """A mirror may pass on the storage's own ETag, which is as long as a SHA-256 and is none."""
+        source = (endpoint(), self.repo)
+        if source not in _with_other_etags and (listed := self.listed_sha256()):
+            is_good = listed == found
+        else:
+            is_good = _passes_its_own_checks(downloaded, Path(self.path).suffix)
+            is_good &= source in _with_other_etags or not info.is_in_storage
+        if is_good:
+            _with_other_etags.add(source)
+        return is_good
+
+
+def _looked_at(path: Path) -> tuple[bool, str]:
+    """Return whether a file is a web page, and its SHA-256."""
+    with path.open("rb") as file:
+        return is_web_page(file.peek(100)), checksum(file, "sha256")
+
+
+def _is_good_copy(copy: Path, sha256: str | None) -> bool:
+    is_page, found = _looked_at(copy)
+    expected = sha256 or etag_of(copy)
+    return not is_page and (len(expected) != len(found) or expected == found)
+
+
+def _passes_its_own_checks(path: Path, suffix: str) -> bool:
+    """Test an archive's CRCs, or decode an image. Other files are checked by what reads them."""
+    try:
+        if suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                return archive.testzip() is None
+        if suffix.lower() in (".jpg", ".jpeg", ".png"):
+            check_image(path.read_bytes())
+    except (zipfile.BadZipFile, zlib.error, ImageError):
+        return False
+    return True
 
 
 def endpoint() -> str:
@@ -163,15 +238,11 @@ def _revisions(repo: str) -> Iterator[list[str]]:
     yield ["main"]
     query: str | None = ""
     while query is not None:
-        with http.requesting():
-            url = f"{endpoint()}/api/datasets/{repo}/commits/main?{query}"
-            page = utils.http_backoff(
-                "GET", url, headers=utils.build_hf_headers(), timeout=constants.HF_HUB_ETAG_TIMEOUT
-            )
-            utils.hf_raise_for_status(page)
-            commits = [commit["id"] for commit in page.json()]
+        url = f"{endpoint()}/api/datasets/{repo}/commits/main?{query}"
+        page, following = http.json_page(url, utils.build_hf_headers())
+        commits = [commit["id"] for commit in page]
         yield from (commits[start : start + _AT_ONCE] for start in range(0 if query else 1, len(commits), _AT_ONCE))
-        query = page.links["next"]["url"].partition("?")[2] or None if "next" in page.links else None
+        query = (following or "").partition("?")[2] or None
 
 
 def _snapshots(repo: str) -> str:
@@ -179,5 +250,5 @@ def _snapshots(repo: str) -> str:
 
 
 def _caches() -> list[Path]:
-    """Return the client's caches. It downloads to the first, which is within ours if the user has named that."""
-    return [cache_folder("hub")] * bool(os.environ.get("SPATIAL_TASKS_CACHE")) + [Path(constants.HF_HUB_CACHE)]
+    """Return the client's caches: the one that releases up to 0.4 kept within ours, and the user's."""
+    return [cache_folder("hub"), Path(constants.HF_HUB_CACHE)]

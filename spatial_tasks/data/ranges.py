@@ -10,14 +10,13 @@ from tqdm import tqdm
 
 from spatial_tasks.data import http
 from spatial_tasks.data.archive import Archive
-from spatial_tasks.data.http import FetchError, Span
+from spatial_tasks.data.http import Span
 from spatial_tasks.data.hub import FileInfo, HubFile
 
 _FEW_REQUESTS = 100
 _LARGEST_SPAN = 32 << 20
 _CHEAP_GAP = 256 << 10  # Takes about as long to download as a request takes to start.
 _THREADS = 6
-_EXPIRED = (400, 401, 403, 410)
 
 
 def plan(extents: Sequence[Span]) -> list[Span]:
@@ -60,13 +59,8 @@ class RemoteFile(AbstractBufferedFile):  # type: ignore[misc]
         return data[start - offset : end - offset] if is_in_window else self.fetch(Span(start, end))
 
     def fetch(self, span: Span) -> bytes:
-        try:
-            return self.file.read_span(self._info, span)
-        except FetchError as error:
-            if error.status not in _EXPIRED:
-                raise
-        self._info = self.file.info()
-        return self.file.read_span(self._info, span)
+        data, self._info = self.file.read_span(self._info, span)
+        return data
 
 
 class RemoteArchive(Archive):

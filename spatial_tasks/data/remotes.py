@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipInfo
 
-from huggingface_hub import utils
 from tqdm import tqdm
 
 from spatial_tasks.data import http, hub, storage
@@ -60,9 +59,8 @@ class HubFiles:
                         raise
             return path
 
-        with utils.disable_progress_bars("huggingface_hub"):
-            done = http.in_threads(fetch_one, list(wanted), _THREADS)
-            absent = sorted(filter(None, tqdm(done, f"Fetching from {self.repo}", len(wanted), unit="file", delay=1)))
+        done = http.in_threads(fetch_one, list(wanted), _THREADS)
+        absent = sorted(filter(None, tqdm(done, f"Fetching from {self.repo}", len(wanted), unit="file", delay=1)))
         if absent:
             raise AbsentError(*absent)
 
@@ -72,7 +70,9 @@ class HubFiles:
         places = [place for places in (wanted or {}).values() for place in places]
         with http.requesting():
             if wanted is None:
-                size = hub.api().dataset_info(self.repo, revision=commit, expand=["usedStorage"]).used_storage
+                info = hub.api().dataset_info(self.repo, revision=commit, expand=["usedStorage"])
+                # The client's generations spell it differently.
+                size = vars(info).get("used_storage") or vars(info).get("usedStorage")
                 return Download(str(self), size or 0, is_exact=False)
             for start in range(0, len(places), _PATHS_A_REQUEST):
                 some = places[start : start + _PATHS_A_REQUEST]
@@ -165,7 +165,7 @@ class HubArchive:
         except RangesUnsupportedError as error:
             if not may_download:
                 raise FetchError(f"{error}, and the whole of it has {info.size / 1e6:,.0f} MB") from error
-            http.spend(file, lambda: info.size)
+            http.check_allowance(file, info.size)
             warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {file.path} are downloaded, once.")
         file.download(whole)
         return Archive(whole)

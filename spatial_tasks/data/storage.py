@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from spatial_tasks.errors import SpatialTasksError, warn
 
 _PATIENCE_S = 30
+_SAMPLE_BYTES = 4096
 
 
 class CacheError(SpatialTasksError):
@@ -86,3 +87,18 @@ def checksum(file: IO[bytes], algorithm: Literal["sha256", "md5"]) -> str:
     while chunk := file.read(1 << 20):
         digest.update(chunk)
     return digest.hexdigest()
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return checksum(file, "sha256")
+
+
+def samples_of(path: Path, count: int) -> bytes:
+    """Read about `count` evenly spaced blocks of a file that takes too long to hash whole."""
+    size, blocks = path.stat().st_size, []
+    with path.open("rb") as file:
+        for start in range(0, size, max(_SAMPLE_BYTES, size // count)):
+            file.seek(start)
+            blocks.append(file.read(_SAMPLE_BYTES))
+    return b"".join(blocks)

@@ -4,10 +4,11 @@ import io
 import json
 import re
 
+import huggingface_hub
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
+from huggingface_hub import DatasetCard, ModelCard
 from markdown_it import MarkdownIt
 
 from spatial_tasks.logs.traces import with_trace
@@ -129,8 +130,10 @@ def test_a_pull_request_keeps_the_rest_of_the_card_and_is_not_repeated(publish, 
         ("spatial_demo", "score", 100),
         ("spatial_demo", "official_score", 100),
     ]
-    [entry] = parse_eval_result_entries(yaml.safe_load(files[".eval_results/spatial_demo.spatial-tasks.yaml"]))
-    assert (entry.task_id, entry.value) == ("spatial_demo", 100)
+    [entry] = yaml.safe_load(files[".eval_results/spatial_demo.spatial-tasks.yaml"])
+    assert (entry["dataset"]["task_id"], entry["value"]) == ("spatial_demo", 100)
+    if parse := getattr(huggingface_hub, "parse_eval_result_entries", None):  # The older client has none.
+        assert [(one.task_id, one.value) for one in parse([entry])] == [("spatial_demo", 100)]
     assert (len(model.titles), list(model.files())) == (1, ["README.md"])
 
     model.add(files)  # It is merged.

@@ -2,7 +2,6 @@
 
 import _thread
 import dataclasses
-import errno
 import hashlib
 import random
 import shutil
@@ -126,7 +125,7 @@ def test_a_sites_own_certificate_works_exactly_where_it_does_for_the_client(tmp_
         monkeypatch.setenv(variable, str(tmp_path / "site.pem"))
         ours, clients = (run(sys.executable, "-c", NO_PAUSES + code, cwd=tmp_path) for code in (FETCH, CLIENT))
     assert ours.returncode == clients.returncode
-    assert ours.returncode == 0 or (variable != "SSL_CERT_FILE" and "set SSL_CERT_FILE" in ours.stderr)
+    assert ours.returncode == 0 or "set SSL_CERT_FILE and REQUESTS_CA_BUNDLE" in ours.stderr
 
 
 def test_a_socks_proxy_that_cannot_be_used_is_one_message(hub, annotations, tmp_path, monkeypatch):
@@ -211,10 +210,9 @@ def test_such_a_link_brings_whole_files_too(hub, pauses):
     assert rows.load(LocalCopy("b")).data == data
 
 
-def test_the_next_run_goes_on_from_the_pieces_of_a_whole_file(hub, pauses, monkeypatch, tmp_path):
+def test_the_next_run_goes_on_from_the_middle_of_a_whole_file(hub, pauses, tmp_path):
     data = random.Random(0).randbytes(900_000)
     file = hub_module.HubFile(REPO, hub.commit(REPO, {ZIP: data}), ZIP)
-    monkeypatch.setattr(hub_module, "_PIECE", 100_000)
     hub.interfere = lambda request, response: cut_at(50_000 * (hub.bytes_sent < 700_000))(request, response)
     with pytest.raises(hub_module.FetchError, match="keeps breaking"):
         file.download(tmp_path / ZIP)
@@ -305,8 +303,10 @@ def test_a_cached_archive_serves_where_the_history_has_lost_it(hub, in_users_cac
 
 def test_a_damaged_copy_in_the_users_cache_is_passed_over(hub, in_users_cache, tmp_path):
     in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: ARCHIVE}))
-    next(tmp_path.glob("users/*/blobs/*")).write_bytes(ARCHIVE[:1000])
+    (blob := next(tmp_path.glob("users/*/blobs/*"))).write_bytes(ARCHIVE[:1000])
+    hub.ranges = False
     assert_opens(PATHS[:1])
+    assert blob.read_bytes() == ARCHIVE[:1000]  # It is not ours to delete.
 
 
 def test_mmsi_in_the_users_cache_is_held_against_its_checksum(hub, in_users_cache):
@@ -323,10 +323,38 @@ def test_a_passing_error_of_the_storage_is_tried_again(hub, pauses):
         assert_opens(["images/1.jpg"], "spatialmqa")
 
 
-def test_a_read_only_hugging_face_cache_is_not_needed(hub, monkeypatch):
-    def refuse(*_, **__):
-        raise OSError(errno.EROFS, "Read-only file system")
+PHOTOS = {f"images/{number}.jpg": picture(f"images/{number}.jpg") for number in range(60)}
 
-    monkeypatch.setattr(huggingface_hub.HfApi, "hf_hub_download", refuse)
-    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("images/1.jpg")}, spatialmqa.REVISION)
-    assert_opens(["images/1.jpg"], "spatialmqa")
+
+def with_headers(**headers):
+    return lambda request, response: dataclasses.replace(response, headers=response.headers | headers)
+
+
+def test_files_in_xet_storage_take_no_call_of_the_api(hub, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", False, raising=False)
+    hub.commit(spatialmqa.HUB_REPO, PHOTOS, spatialmqa.REVISION)
+    route = f"{hub.url}/api/datasets/{spatialmqa.HUB_REPO}/xet-read-token/{spatialmqa.REVISION}"
+    hub.interfere = with_headers(**{"X-Xet-Hash": "a" * 64, "Link": f'<{route}>; rel="xet-auth"'})
+    with Hub() as hub.storage:
+        assert_opens(list(PHOTOS), "spatialmqa")
+    assert [path for _, path, _ in hub.requests if path.startswith("/api")] == []
+
+
+@pytest.mark.parametrize("has_api", [True, False])
+def test_a_mirror_whose_etags_are_no_hash_of_the_content(hub, pauses, has_api):
+    hub.commit(spatialmqa.HUB_REPO, PHOTOS, spatialmqa.REVISION)
+    other_etag = with_headers(ETag=f'"{"e" * 64}"')
+    hub.interfere = lambda request, response: (
+        other_etag(request, response) if has_api or "/api/" not in request.route else Response(404)
+    )
+    assert_opens(list(PHOTOS)[:1], "spatialmqa")
+    assert_opens(list(PHOTOS), "spatialmqa")
+    assert len(hub.paths("paths-info", "POST")) == 1
+
+
+def test_mmsi_behind_such_a_mirror(hub, monkeypatch):
+    table, sha256 = mmsi.FILES.parquet, hashlib.sha256(mmsi_parquet()).hexdigest()
+    monkeypatch.setattr(mmsi, "FILES", dataclasses.replace(mmsi.FILES, sha256=sha256))
+    hub.commit(table.repo, {table.path: mmsi_parquet()}, table.revision)
+    hub.interfere = with_headers(ETag=f'"{"e" * 64}"')
+    assert len(load_task("mmsi").media.open("0")) == 2

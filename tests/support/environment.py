@@ -1,4 +1,4 @@
-"""A pytest plugin that runs before any test imports Hugging Face's libraries, which read these variables once."""
+"""A pytest plugin that runs before tests import PyTorch or Hugging Face libraries, which read these variables once."""
 
 import os
 import tempfile
@@ -12,4 +12,5 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_XET="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
+    OMP_NUM_THREADS="1",  # Each core already has a process of pytest.
 )

@@ -17,6 +17,12 @@ def blob_id(data):
     return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
 
 
+def _listed(path, data):
+    entry = {"type": "file", "path": path, "size": len(data), "oid": blob_id(data)}
+    lfs = {"oid": hashlib.sha256(data).hexdigest(), "size": len(data), "pointerSize": 131}
+    return entry | {"lfs": lfs} if path.endswith(_LARGE) else entry
+
+
 class Hub(Server):
     def __init__(self):
         super().__init__()
@@ -54,10 +60,12 @@ class Hub(Server):
         if action == "commits":
             return self._commits(request, repo)
         if action == "revision":
-            return as_json({"id": repo, "sha": sha, "usedStorage": sum(map(len, files.values()))})
+            siblings = [{"rfilename": name, "size": len(data)} for name, data in files.items()]
+            size = sum(map(len, files.values()))
+            return as_json({"id": repo, "sha": sha, "usedStorage": size, "siblings": siblings})
         if action == "paths-info":
             found = [path for path in parse_qs(request.body.decode())["paths"] if path in files]
-            return as_json([{"type": "file", "path": p, "size": len(files[p]), "oid": "0" * 40} for p in found])
+            return as_json([_listed(path, files[path]) for path in found])
         return self._resolve(request, repo, sha, path, files.get(path), is_redirected=not action)
 
     def _commits(self, request, repo):

@@ -59,7 +59,7 @@ class WritableHub(Hub):
         return action(request, repo, match[2], match[4] or "main", match[5])
 
     def _revision(self, request, repo, name, revision, _):
-        siblings = [{"rfilename": path} for path in repo.files(revision)]
+        siblings = [{"rfilename": path, "size": len(data)} for path, data in repo.files(revision).items()]
         return as_json(
             {"id": name, "sha": repo.refs.get(revision, revision), "private": repo.private, "siblings": siblings}
         )

@@ -144,12 +144,11 @@ class EmbeddedTable(RowImages):
     def _remote(self, whole: bool) -> Any:
         file = self._files.parquet
         info = file.info()
-        if len(info.etag) == len(self._files.sha256) and info.etag != self._files.sha256:
-            raise FetchError(f"its SHA-256 is {info.etag:.12}, not {self._files.sha256:.12}")
-        if not whole:
+        # Where neither the ETag nor the listing vouches for it, only the whole file can show what it is.
+        if not whole and (info.etag == self._files.sha256 or file.listed_sha256() == self._files.sha256):
             with suppress(RangesUnsupportedError):
                 return RemoteFile(file, info, tail=64 << 10)
-        file.download(self._downloaded)
+        file.download(self._downloaded, self._files.sha256)
         return self._downloaded.open("rb")
 
     @contextmanager
