@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from PIL import ExifTags, Image
 from spatial_tasks.data import storage
 from spatial_tasks.data.images import ImageError, decode_image, encode_png
 from spatial_tasks.data.locations import cache_folder
+from spatial_tasks.data.metadata import without_metadata
 from spatial_tasks.errors import SpatialTasksError, some
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
@@ -25,10 +27,13 @@ class StoredImage:
     """The file that holds these bytes and nothing else, if there is one."""
     follows_exif: bool = False
     """Whether it is turned as its EXIF orientation says. The benchmarks give coordinates in the stored pixels."""
+    pixels_hash: str | None = None
+    """For an image that we drew, whose bytes depend on the encoder's version."""
 
     @classmethod
     def drawn(cls, image: Image.Image) -> "StoredImage":
-        return cls(encode_png(image), "a generated image")
+        pixels_hash = hashlib.sha256(f"{image.size}".encode() + image.tobytes()).hexdigest()
+        return cls(encode_png(image), "a generated image", pixels_hash=pixels_hash)
 
     def decoded(self) -> Image.Image:
         try:
@@ -50,18 +55,17 @@ class StoredImage:
     def plain_bytes(self) -> bytes:
         """Return a JPEG or PNG with exactly the `decoded` pixels.
 
-        Where the stored bytes are one, nothing is encoded.
+        It has no metadata, such as a GPS position. Where the stored bytes are such an image, nothing is encoded.
         """
-        return self.data if self.plain_suffixes else encode_png(self.decoded())
+        return without_metadata(self.data) if self.plain_suffixes else encode_png(self.decoded())
 
     def plain_file(self, benchmark: str) -> Path:
         """Return a file with the `plain_bytes`, for a host that takes only paths."""
-        if self.path and self.path.suffix.lower() in self.plain_suffixes:
+        data = self.plain_bytes() if self.plain_suffixes else self.data
+        if self.path and self.path.suffix.lower() in self.plain_suffixes and data == self.data:
             return self.path.absolute()
-        digest, suffix = (
-            hashlib.sha256(self.data + b"exif" * self.follows_exif).hexdigest(),
-            next(iter(self.plain_suffixes), ".png"),
-        )
+        digest = hashlib.sha256(data + b"exif" if self.follows_exif else data).hexdigest()
+        suffix = next(iter(self.plain_suffixes), ".png")
         file = cache_folder(benchmark).absolute() / "files" / digest[:2] / (digest + suffix)
         if not file.is_file():
             file = storage.writable(file.parent) / file.name
@@ -69,6 +73,12 @@ class StoredImage:
                 if not file.is_file():
                     storage.write_whole(file, self.plain_bytes())
         return file
+
+
+def pictures_checksum(images: Iterable[StoredImage]) -> str:
+    """Hash a question's images in their order. With none, it is empty."""
+    hashes = "".join(image.pixels_hash or hashlib.sha256(image.data).hexdigest() for image in images)
+    return hashlib.sha256(bytes.fromhex(hashes)).hexdigest()[:16] if hashes else ""
 
 
 def corrupt(problems: list[str]) -> SpatialTasksError:

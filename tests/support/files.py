@@ -47,6 +47,16 @@ def encoded(image, format="PNG", **options):
     return buffer.getvalue()
 
 
+PLACE = b"Harbour Street 12"
+
+
+def with_position(image, format="JPEG", **options):
+    """A photo that says where it was taken."""
+    exif = Image.Exif()
+    exif[0x8825] = {1: "N", 2: (59.0, 54.0, 30.0), 0x1C: PLACE}
+    return encoded(image, format, exif=exif, **options)
+
+
 def picture(path):
     return encoded(Image.new("RGB", (56, 56), colour_of(path)))
 
