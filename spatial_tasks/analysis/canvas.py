@@ -56,7 +56,7 @@ def save(drawn: Figure, path: Path) -> None:
         drawn.savefig(
             data := io.BytesIO(), format=path.suffix[1:].lower(), dpi=300, metadata=_UNDATED[path.suffix.lower()]
         )
-    write_bytes([data.getvalue()], path)
+    write_bytes([data.getvalue()], path, "figure")
 
 
 @contextmanager

@@ -173,4 +173,4 @@ def check_table_file(path: Path, label: str | None = None) -> None:
 
 
 def write_tables(tables: Sequence[Table], path: Path, *, inputs: Sequence[Path]) -> None:
-    write_text([FORMATS[path.suffix.lower()](tables)], path, inputs=inputs)
+    write_text([FORMATS[path.suffix.lower()](tables)], path, "table", inputs=inputs)

@@ -88,7 +88,7 @@ def leaks(
     found = find_leaks(sources, task, image_roots=roots, same_words=same_words).model_dump()
     if output:
         inputs = [*(Path(source).expanduser() for source in sources), *roots]
-        write_text([f"{id_}\n" for id_ in found["ids"]], output, inputs=inputs)
+        write_text([f"{id_}\n" for id_ in found["ids"]], output, "list of ids", inputs=inputs)
     if as_json:
         print_json(found)
     else:

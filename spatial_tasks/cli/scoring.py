@@ -68,7 +68,7 @@ def score(
         write_records(run.records, records_file, inputs=[*logs_of(run, files), *selection.files])
     if retry:
         lines = [f"{id_}\n" for id_ in ids_to_retry(whole.records) if not subset or id_ in subset.ids]
-        write_text(lines, retry, inputs=[*run.source.files, *selection.files])
+        write_text(lines, retry, "list of ids", inputs=[*run.source.files, *selection.files])
     summary = summarise(run.records, run.notes, subset)
     if as_json:
         print_json(summary.model_dump())

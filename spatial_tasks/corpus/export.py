@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
-from datasets import Features, Image, Value
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.catalog.specs import generation_settings
+from spatial_tasks.corpus.schemas import IMAGES, TEXT, schema_with_images
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.item import Item, Picture
 from spatial_tasks.tasks import Task
@@ -25,41 +26,46 @@ TERMS = (
 )
 _GROUP_BYTES, _FILE_BYTES = 32 << 20, 500 << 20
 
-_TEXT = Value("string")
-# `datasets` and the Hub's viewer learn from this schema that the bytes are images.
-SCHEMA = Features(
-    **dict.fromkeys(("id", "question", "kind", "unit", "gold", "grading", "cluster", "prompt"), _TEXT),
-    options=[{"label": _TEXT, "text": _TEXT}],
-    categories=[{"breakdown": _TEXT, "category": _TEXT}],
-    n_images=Value("int32"),
-    images=[Image()],
-).arrow_schema
+SCHEMA = schema_with_images(
+    **dict.fromkeys(("id", "question", "kind", "unit", "gold", "grading", "cluster", "prompt"), TEXT),
+    options=pa.list_(pa.struct({"label": TEXT, "text": TEXT})),
+    categories=pa.list_(pa.struct({"breakdown": TEXT, "category": TEXT})),
+    n_images=pa.int32(),
+    images=IMAGES,
+)
 
 
-def export(task: Task, folder: Path) -> dict[str, Any]:
-    """Write the task to a new folder, which appears whole or not at all."""
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Give a folder to write in, which becomes `folder` once it is whole."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SpatialTasksError(f"{folder} is not an empty folder. Give --output a new one.")
-    requests = task.requests(task.asked_items())
-    task.prepare_media(task.media_paths(requests))
-    name, settings = f"{task.spec.name}_export", generation_settings(task.spec.name)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
-            partial = Path(scratch, "export")
-            (partial / "data").mkdir(parents=True)
-            for number, groups in groupby(_row_groups(task, requests), key=lambda group: group[0]):
-                with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", SCHEMA) as writer:
-                    for _, rows in groups:
-                        writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
-            short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": settings}
-            (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
-            (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
+            (partial := Path(scratch, "export")).mkdir()
+            yield partial
             if folder.exists():
                 folder.rmdir()
             shutil.move(partial, folder)
     except OSError as error:
         raise SpatialTasksError(f"Cannot write {folder}: {error.strerror}. Give --output another folder.") from error
+
+
+def export(task: Task, folder: Path) -> dict[str, Any]:
+    """Write the task to a new folder, which appears whole or not at all."""
+    requests = task.requests(task.asked_items())
+    name, settings = f"{task.spec.name}_export", generation_settings(task.spec.name)
+    with new_folder(folder) as partial:
+        task.prepare_media(task.media_paths(requests))
+        (partial / "data").mkdir()
+        for number, groups in groupby(_row_groups(task, requests), key=lambda group: group[0]):
+            with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", SCHEMA) as writer:
+                for _, rows in groups:
+                    writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
+        short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": settings}
+        (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
+        (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
     warn(TERMS)
     size = sum(file.stat().st_size for file in folder.rglob("*.parquet"))
     return {"task": task.spec.name, "rows": len(requests), "bytes": size, "folder": str(folder), "new_task": name}

@@ -20,6 +20,7 @@ from spatial_tasks.data.locations import cache_folder, relative_path
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.errors import SpatialTasksError, did_you_mean, some
+from spatial_tasks.logs.saving import write_text
 from spatial_tasks.tabular.json_lines import streamed_json_rows
 from spatial_tasks.tabular.text import Row, reading
 
@@ -72,16 +73,22 @@ def _fetch(archive: Archive, name: str, member: ZipInfo, folder: Path, limit: in
     original = folder / ".annotations" / f"{name}.{member.CRC:08x}.json"
     if not original.is_file():
         archive.extract([member], lambda _, data: storage.write_whole(original, data))
-    pictures, count = dict[ZipInfo, Path](), 0
-    with reading(original) as given, storage.replacing(file := folder / f"{name}.jsonl") as written:
-        for where, row in islice(streamed_json_rows(given, member.filename), limit):
-            members = [_member(archive, path, where) for path in _paths(row, where)]
-            paths = [relative_path(one.filename) for one in members]
-            pictures |= {one: folder / path for one, path in zip(members, paths, strict=True)}
-            written.write(f"{json.dumps(row | {'image': paths}, default=float)}\n".encode())
-            count += 1
+    pictures, file, count = dict[ZipInfo, Path](), folder / f"{name}.jsonl", 0
+
+    def lines() -> Iterator[str]:
+        """Yield the rows, and then fetch their pictures, so that the file appears only once those are there."""
+        nonlocal count
+        with reading(original) as given:
+            for where, row in islice(streamed_json_rows(given, member.filename), limit):
+                members = [_member(archive, path, where) for path in _paths(row, where)]
+                paths = [relative_path(one.filename) for one in members]
+                pictures.update({one: folder / path for one, path in zip(members, paths, strict=True)})
+                yield f"{json.dumps(row | {'image': paths}, default=float)}\n"
+                count += 1
         if absent := [one for one, path in pictures.items() if not path.is_file()]:
             archive.extract(absent, lambda one, data: storage.write_whole(pictures[one], data))
+
+    write_text(lines(), file, "part of SpatialCorpus")
     size = sum(one.file_size for one in pictures)
     return {"part": name, "rows": count, "pictures": len(pictures), "bytes": size, "file": str(file)}
 

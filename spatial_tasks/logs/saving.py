@@ -1,28 +1,57 @@
-"""Write a command's output files, whole or not at all."""
+"""Write a command's output files: whole or not at all, and never over a file that it did not write."""
 
+import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
-from spatial_tasks.data.storage import replacing
+from spatial_tasks.data.locations import state_folder
+from spatial_tasks.data.storage import replacing, sha256_of
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import Record
 
+Output = Literal["figure", "list of ids", "part of SpatialCorpus", "report", "file of Records", "table"]
+
+
+def record_lines(records: Iterable[Record]) -> Iterator[str]:
+    return (json.dumps(record.stored()) + "\n" for record in records)
+
 
 def write_records(records: Iterable[Record], path: Path, *, inputs: Sequence[Path] = ()) -> None:
-    write_text((json.dumps(record.stored()) + "\n" for record in records), path, inputs=inputs)
+    write_text(record_lines(records), path, "file of Records", inputs=inputs)
 
 
-def write_text(pieces: Iterable[str], path: Path, *, inputs: Sequence[Path] = ()) -> None:
-    write_bytes((piece.encode(errors="replace") for piece in pieces), path, inputs=inputs)
+def write_text(pieces: Iterable[str], path: Path, kind: Output, *, inputs: Sequence[Path] = ()) -> None:
+    write_bytes((piece.encode(errors="replace") for piece in pieces), path, kind, inputs=inputs)
 
 
-def write_bytes(pieces: Iterable[bytes], path: Path, *, inputs: Sequence[Path] = ()) -> None:
+def write_bytes(pieces: Iterable[bytes], path: Path, kind: Output, *, inputs: Sequence[Path] = ()) -> None:
+    """Write a file. One that is there already must be an output of this kind, as we left it, or have these bytes."""
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
         raise SpatialTasksError(f"Writing {path} would overwrite a file that is being read. Give another name.")
-    is_device = path.exists() and not path.is_file()  # Such as /dev/stdout.
+    is_device, digest = path.exists() and not path.is_file(), hashlib.sha256()  # Such as /dev/stdout.
     try:
         with path.open("wb") if is_device else replacing(path.resolve()) as file:
-            file.writelines(pieces)
+            for piece in pieces:
+                digest.update(piece)
+                file.write(piece)
+            if is_device:
+                return
+            earlier = sha256_of(path) if path.is_file() and path.stat().st_size else None
+            if earlier not in (None, digest.hexdigest()) and not _note(kind, earlier).exists():
+                raise SpatialTasksError(
+                    f"{path} exists, and is not known to be a {kind} that spatial-tasks wrote and nobody has "
+                    "changed. Give another name, or delete it."
+                )
     except OSError as error:
         raise SpatialTasksError(f"Cannot write {path}: {error.strerror}. Give another path.") from error
+    with suppress(OSError):
+        (note := _note(kind, digest.hexdigest())).parent.mkdir(parents=True, exist_ok=True)
+        note.touch()
+
+
+def _note(kind: Output, sha256: str | None) -> Path:
+    """Return the empty file by which we remember an output."""
+    return state_folder("outputs") / f"{kind.replace(' ', '-')}-{sha256}"

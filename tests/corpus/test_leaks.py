@@ -132,6 +132,14 @@ def test_bad_sources_are_refused(train, leaks, tmp_path):
     assert "Delete it" in refusal(leaks, rows)
 
 
+def test_the_ids_replace_only_ids_that_we_wrote(train, leaks):
+    rows = write(train / "ref.jsonl", before := jsonl([llava("coco/1.jpg")]))
+    assert ("or delete it" in refusal(leaks, train, "--output", rows), rows.read_bytes()) == (True, before)
+    leaks(train, "--output", train / "ids.txt")
+    leaks(rows, "--output", train / "ids.txt")
+    assert (train / "ids.txt").read_text() == ""
+
+
 def test_pictures_are_decoded_once_unless_they_change(train, leaks, monkeypatch):
     decoded, decode = [], fingerprints.decode_image
     leaks(train)

@@ -14,7 +14,7 @@ from spatial_tasks.corpus.generation import plan
 from spatial_tasks.tasks import load_task
 from support.annotated import STREET, write_kitti
 from support.command import refusal
-from support.files import read_jsonl, write
+from support.files import picture, read_jsonl, write
 from support.host import run
 
 FAMILY = b"""
@@ -86,6 +86,31 @@ def test_a_folder_is_not_mixed_with_another_corpus_or_other_files(street, tmp_pa
     assert "was begun with other photos" in refusal(street)
     assert files_in(tmp_path / "out") == before
     assert "holds other files" in refusal(street, folder="kitti")
+
+
+def test_a_false_start_gives_no_claim_on_what_is_put_in_the_folder_later(street, spatial_tasks, tmp_path):
+    for photo in sorted((tmp_path / "kitti/image_2").iterdir())[1:]:
+        photo.write_bytes(b"")
+    assert "cannot be read as an image" in refusal(street, "--format", "qwen", "--processes", 1)
+    for name, data in {"images/mine.jpg": picture("mine"), "images/damaged.jpg": b"", "README.md": b"Mine"}.items():
+        write(tmp_path / "out" / name, data)
+    before, source = files_in(tmp_path / "out"), f"photos:{tmp_path}/out/images"
+    said = refusal(spatial_tasks, "generate", "--n", 4, "--source", source, "--output", tmp_path / "out")
+    assert ("holds other files" in said, files_in(tmp_path / "out")) == (True, before)
+
+
+def test_a_card_that_someone_has_edited_is_kept(street, tmp_path, caplog):
+    street("--shard", "0/2")
+    write(card := tmp_path / "out/README.md", edited := card.read_bytes() + b"My own notes.")
+    assert (street()["rows"], card.read_bytes(), "so it is kept" in caplog.text) == (60, edited, True)
+
+
+@pytest.mark.parametrize("form", ["items", "trl", "verl"])
+def test_parquet_loads_with_its_images_and_names_no_type_that_datasets_3_lacks(street, tmp_path, form):
+    street("--format", form, n=4)
+    [row, *_] = datasets.load_dataset(str(tmp_path / "out"), split="train")
+    assert isinstance(row["images"][0], Image.Image)
+    assert b"List" not in pq.read_schema(next((tmp_path / "out/data").iterdir())).metadata[b"huggingface"]
 
 
 def test_a_run_that_met_a_damaged_photo_goes_on_without_it(street, tmp_path):

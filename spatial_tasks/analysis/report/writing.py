@@ -26,7 +26,7 @@ def write_report(
     check_request(output, tables)
     inputs = [file for section in parts for run in section.runs for file in run.source.files]
     if (suffix := output.suffix.lower()) not in FORMATS:
-        write_text([page(parts, image_mb=image_mb, text_mb=text_mb)], output, inputs=inputs)
+        write_text([page(parts, image_mb=image_mb, text_mb=text_mb)], output, "report", inputs=inputs)
         return
     names = tables or (["leaderboard"] if suffix == ".csv" else [name for name in TABLES if name != "items"])
     if not (found := [table for section in parts for name in names for table in TABLES[name](section)]):

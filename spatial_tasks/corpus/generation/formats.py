@@ -1,6 +1,7 @@
 """The forms in which a corpus is written: our Item format, and those that three trainers read."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,21 +11,21 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Features, Image, Value
 
 from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.corpus import export
+from spatial_tasks.corpus.schemas import IMAGES, TEXT, schema_with_images
 from spatial_tasks.data.storage import replacing, write_whole
+from spatial_tasks.generate.sources.photos import NOTES
 from spatial_tasks.generate.stream import Made
 from spatial_tasks.item import Item
 from spatial_tasks.tabular.text import Row
 
 CONVERSATIONS = "conversations.jsonl"
 _ROWS_AT_A_TIME = 46
-_TEXT = Value("string")
-_TURNS = [{"role": _TEXT, "content": _TEXT}]
-_FOR_REWARDS = {"question": _TEXT, "options": [_TEXT], "unit": _TEXT, "grading": _TEXT}
+_TURNS = pa.list_(pa.struct({"role": TEXT, "content": TEXT}))
+_FOR_REWARDS = {"question": TEXT, "options": pa.list_(TEXT), "unit": TEXT, "grading": TEXT}
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,11 @@ class Format:
         """Write a part's file, which appears whole or not at all."""
         with replacing(self.file(folder, part)) as file:
             if not self.schema:
-                lines = (json.dumps(self.row(made.item, _saved(made, folder))) for made in questions)
+                # The pictures wait among our own notes, so that a false start leaves none in the folder.
+                waiting = folder / NOTES / f"pictures-{part:05}"
+                lines = (json.dumps(self.row(made.item, _saved(made, waiting))) for made in questions)
                 file.writelines(f"{line}\n".encode() for line in lines)
+                _move_into(folder / "images", waiting)
                 return
             rows = self._with_pictures(questions)
             # A dictionary that holds a whole group stores each picture once, however many of its rows show it.
@@ -59,9 +63,17 @@ class Format:
 
 def _saved(made: Made, folder: Path) -> list[str]:
     for path, drawing in made.drawings.items():
-        if not (file := folder / "images" / path).is_file():
+        if not (file := folder / path).is_file():
             write_whole(file, drawing.jpeg())
     return [f"images/{path}" for path in made.item.media]
+
+
+def _move_into(images: Path, waiting: Path) -> None:
+    for file in list(waiting.rglob("[!.]*")):
+        if file.is_file() and not (target := images / file.relative_to(waiting)).exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(target)
+    shutil.rmtree(waiting, ignore_errors=True)
 
 
 def _for_rewards(item: Item) -> Row:
@@ -107,9 +119,9 @@ FORMATS = {
     ),
     "trl": Format(
         _trl,
-        Features(
-            id=_TEXT, family=_TEXT, prompt=_TURNS, completion=_TURNS, images=[Image()], answer=_TEXT, **_FOR_REWARDS
-        ).arrow_schema,
+        schema_with_images(
+            id=TEXT, family=TEXT, prompt=_TURNS, completion=_TURNS, images=IMAGES, answer=TEXT, **_FOR_REWARDS
+        ),
         "They are chat messages for TRL's `SFTTrainer` and `GRPOTrainer`, with the columns that `trl_reward` reads. "
         "Give this folder to `datasets.load_dataset`.",
     ),
@@ -121,14 +133,14 @@ FORMATS = {
     ),
     "verl": Format(
         _verl,
-        Features(
-            data_source=_TEXT,
+        schema_with_images(
+            data_source=TEXT,
             prompt=_TURNS,
-            images=[Image()],
-            ability=_TEXT,
-            reward_model={"style": _TEXT, "ground_truth": _TEXT},
-            extra_info={"split": _TEXT, "index": _TEXT, **_FOR_REWARDS},
-        ).arrow_schema,
+            images=IMAGES,
+            ability=TEXT,
+            reward_model=pa.struct({"style": TEXT, "ground_truth": TEXT}),
+            extra_info=pa.struct({"split": TEXT, "index": TEXT, **_FOR_REWARDS}),
+        ),
         "They are Parquet for verl, with what `verl_reward` reads. List the files in `data` as `data.train_files`.",
     ),
 }

@@ -4,8 +4,8 @@ import hashlib
 import json
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import chain
@@ -22,11 +22,12 @@ from threadpoolctl import threadpool_limits
 from spatial_tasks.corpus.generation.formats import CONVERSATIONS, FORMATS, Format
 from spatial_tasks.corpus.generation.plan import Plan
 from spatial_tasks.corpus.shards import parse_shard
-from spatial_tasks.data.storage import replacing, write_whole
-from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.generate.sources.photos import NOTES
+from spatial_tasks.data.storage import replacing, sha256_of, write_whole
+from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.generate.sources.photos import NOTES, PLAN
 from spatial_tasks.generate.stream import Made
 
+_CARD_START = b"---\npretty_name: Generated spatial questions\n"
 # A plan reads its source once. A forked worker finds that done, and any other does it again.
 _plan = lru_cache(maxsize=1)(Plan)
 
@@ -59,9 +60,10 @@ def generate(
 @contextmanager
 def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     """Note what a new folder is for, or check that an old one is for the same. A false start leaves it free."""
-    note = folder / NOTES / "plan.json"
-    if folder.is_dir() and any(folder.iterdir()) and not note.parent.is_dir():
-        raise SpatialTasksError(f"{folder} holds other files. Give --output a new or empty folder.")
+    note = folder / PLAN
+    others = [path.name for path in folder.iterdir() if path.name != NOTES] if folder.is_dir() else []
+    if others and not note.is_file():
+        raise SpatialTasksError(f"{folder} holds other files ({some(others, 3)}). Give --output a new or empty folder.")
     note.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / NOTES / "lock"):
         if not note.is_file():
@@ -82,7 +84,10 @@ def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     except BaseException:
         if not any(chain(folder.glob("data/*"), note.parent.glob("part-*"))):
             note.unlink(missing_ok=True)
-            shutil.rmtree(folder / "images", ignore_errors=True)
+            for waiting in note.parent.glob("pictures-*"):
+                shutil.rmtree(waiting, ignore_errors=True)
+            with suppress(OSError):
+                (folder / "data").rmdir()
         raise
 
 
@@ -148,20 +153,36 @@ def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, A
         warn(f"{plan.source} ran out of different questions at {rows:,} of {plan.n:,}. Give it more photos for more.")
     if identity["format"] == "items":
         task = {"task": "generated", "items": ".", "rows": rows if is_whole else plan.n}
-        write_whole(folder / "generated.yaml", yaml.safe_dump(task, sort_keys=False).encode())
+        _write_unless_edited(folder / "generated.yaml", [yaml.safe_dump(task, sort_keys=False).encode()])
     for left_by_a_killed_job in folder.glob("data/.*.part") if is_whole else ():
         left_by_a_killed_job.unlink(missing_ok=True)
     if is_whole and not form.schema:
-        _join([form.file(folder, part) for part, counts in done.items() if counts], folder / CONVERSATIONS)
+        parts = (form.file(folder, part).read_bytes() for part, counts in done.items() if counts)
+        _write_unless_edited(folder / CONVERSATIONS, parts)
     result = identity | {"rows": rows, "families": families, "parts": plan.parts, "parts_done": len(done)}
-    write_whole(folder / "README.md", _card(result, form, plan.terms).encode())
+    _write_unless_edited(folder / "README.md", [_card(result, form, plan.terms).encode()])
     return result | {"folder": str(folder), "terms": plan.terms}
 
 
-def _join(files: Sequence[Path], target: Path) -> None:
-    with replacing(target) as joined:
-        for file in files:
-            joined.write(file.read_bytes())
+def _write_unless_edited(path: Path, pieces: Iterable[bytes]) -> None:
+    """Write one of the files about the whole corpus, unless someone else has written or changed it."""
+    note, new = path.parent / NOTES / f"{path.name}.sha256", path.parent / NOTES / f"{path.name}.new"
+    with replacing(new) as file:
+        file.writelines(pieces)
+    sha256 = sha256_of(new)
+    if path.exists() and sha256_of(path) != sha256 and not _is_ours(path, note):
+        warn(f"{path} is not as `generate` left it, so it is kept. Delete it to have it written again.")
+        new.unlink()
+        return
+    new.replace(path)
+    write_whole(note, sha256.encode())
+
+
+def _is_ours(path: Path, note: Path) -> bool:
+    if note.is_file():
+        return note.read_text() == sha256_of(path)
+    with path.open("rb") as file:  # Release 0.4 kept no such note. Of its files, only an unfinished card must change.
+        return file.read(len(_CARD_START)) == _CARD_START and b"It is not finished" in file.read()
 
 
 def _card(result: dict[str, Any], form: Format, terms: str) -> str:

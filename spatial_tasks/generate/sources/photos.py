@@ -7,14 +7,15 @@ from spatial_tasks.generate.sources.frames import Album, Frame
 
 TERMS = "The pictures are copies of your own photos, and keep their terms. Check those before you share the corpus."
 NOTES = ".generation"
-"""A folder of this name marks a generated corpus, whose pictures are no photos."""
+PLAN = f"{NOTES}/plan.json"
+"""This file marks a generated corpus, whose pictures are no photos."""
 ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
 def read(folder: Path, images: Path | None = None) -> Album:
     paths = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.suffix.lower() in ENDINGS)
     shown = (path for path in paths if not any(part.startswith((".", "__MACOSX")) for part in path.parts))
-    corpora = {notes.parent.relative_to(folder) for notes in folder.rglob(NOTES)}
+    corpora = {plan.parents[1].relative_to(folder) for plan in folder.rglob(PLAN)}
     shown = (path for path in shown if corpora.isdisjoint(path.parents))
     if not (frames := [Frame(path.as_posix(), folder / path) for path in shown if (folder / path).is_file()]):
         raise SpatialTasksError(f"{folder} is no folder with photos in it. They may end in {', '.join(ENDINGS)}.")
