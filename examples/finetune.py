@@ -10,10 +10,9 @@ import hashlib
 
 import torch
 from datasets import load_dataset
-from peft import LoraConfig
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.modeling_outputs import BaseModelOutputWithPooling
-from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
+from transformers.utils.versions import require_version
 
 from spatial_metrics.rewards import trl_reward
 
@@ -49,6 +48,10 @@ def main() -> None:
     parser.add_argument("--method", choices=("sft", "grpo"), default="sft")
     parser.add_argument("--steps", type=int, default=-1, help="by default, one pass through the corpus")
     arguments = parser.parse_args()
+    for requirement in ("transformers>=5", "trl>=1.20", "peft>=0.17"):
+        require_version(requirement, 'Train in an environment of its own, made with: pip install ".[train]"')
+    from peft import LoraConfig
+    from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
     processor = AutoProcessor.from_pretrained(arguments.model, do_image_splitting=False)
     model = AutoModelForImageTextToText.from_pretrained(arguments.model, dtype=torch.float32)

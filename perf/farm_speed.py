@@ -1,6 +1,6 @@
 """What the plugin costs on a farm, each figure beside its baseline from the same run.
 
-    python perf/farm_speed.py [requests] [resume] [video] [startup] [one_question] [memory]
+    python perf/farm_speed.py [requests] [change] [resume] [video] [startup] [one_question] [memory]
 
 The photos are noise with a photo's spectrum, unless --photos names a folder of real ones. Only `resume` needs the
 network, to download its small model.
@@ -67,6 +67,7 @@ peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.s
 print(json.dumps(spent | {"all": time.perf_counter() - started, "peak_mb": peak / 1024}))
 """
 OURS = "from spatial_tasks.hosts.lmms.command import main; main()"
+HERE = Path(__file__).resolve().parents[1]
 THEIRS, SMALL = "mmsi_bench_here", "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
@@ -118,6 +119,9 @@ def endpoint(delay_s: float) -> Iterator[tuple[str, list[int]]]:
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+        def do_GET(self) -> None:
+            self.send_error(404)
 
         def do_POST(self) -> None:
             sizes.append(len(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -176,6 +180,22 @@ def requests(folder: Path, options: argparse.Namespace) -> None:
     print(f"bytes: {small / large:.3f} times as many (target: 0.25 or less)")
 
 
+def change(folder: Path, options: argparse.Namespace) -> None:
+    """Our questions a second, against those of another checkout."""
+    if not options.against:
+        print("change: skipped, since it needs --against")
+        return
+    write_mmsi(folder, rows := options.rows, options.photos)
+    checkouts = [str(options.against.resolve()), str(HERE)]
+    pairs = [[run_host(folder, "mmsi", PYTHONPATH=checkout) for checkout in checkouts] for _ in range(7)]
+    assert medians(pairs, "questions") == (rows, rows)
+    for name, runs in zip(("the other checkout", "this one"), zip(*pairs, strict=True), strict=True):
+        rates = [rows / run["asking"] for run in runs]
+        print(f"{name}: {statistics.median(rates):.1f} questions a second, from {min(rates):.1f} to {max(rates):.1f}")
+    other, this = medians(pairs, "asking")
+    print(f"change: {other / this:.2f} times as fast (target: no loss beyond noise)")
+
+
 def resume(folder: Path, options: argparse.Namespace) -> None:
     """What saving each reply costs."""
     from huggingface_hub import snapshot_download
@@ -199,7 +219,7 @@ def one_question(folder: Path, options: argparse.Namespace) -> None:
         print("one_question: skipped, since it needs --against")
         return
     write_mmsi(folder, 1, options.photos)
-    checkouts = [str(options.against.resolve()), str(Path(__file__).resolve().parents[1])]
+    checkouts = [str(options.against.resolve()), str(HERE)]
     rounds = []
     for _ in range(8):
         runs = [run_host(folder, "mmsi", program=OURS, PYTHONPATH=checkout) for checkout in checkouts]
@@ -270,12 +290,12 @@ def memory(folder: Path, options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (requests, resume, video, startup, one_question, memory)}
+    parts = {part.__name__: part for part in (requests, change, resume, video, startup, one_question, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--photos", type=lambda folder: sorted(Path(folder).glob("*.[jp][pn]g")), default=[])
-    parser.add_argument("--rows", type=int, default=60, help="How many questions, for requests.")
-    parser.add_argument("--against", type=Path, help="Another checkout of this project, for one_question.")
+    parser.add_argument("--rows", type=int, default=60, help="How many questions, for requests and change.")
+    parser.add_argument("--against", type=Path, help="Another checkout of this project, for change and one_question.")
     parser.add_argument("--local", nargs=2, metavar=("MODEL", "MODEL_ARGS"), help="Another local model, for resume.")
     given = parser.parse_args()
     for name in given.parts:

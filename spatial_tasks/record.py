@@ -31,7 +31,7 @@ class Origin(BaseModel, frozen=True):
 
     @model_serializer(mode="wrap")
     def _without_an_empty_count(self, fields: Callable[["Origin"], dict[str, Any]]) -> dict[str, Any]:
-        # Saved replies are found by a hash of this, so it must stay as it was for the tasks that leave out nothing.
+        # Saved replies of format 1 are found by a hash of this, so it must stay as it was.
         found = fields(self)
         if not self.left_out:
             found.pop("left_out", None)
@@ -56,10 +56,23 @@ class RunInfo(BaseModel, frozen=True):
     arguments: dict[str, str] = {}
     """A hash of each of the model's other arguments that might change a reply, such as an adapter's path."""
     weights: str | None = None
-    """A hash of samples of the weights, where their files were at hand."""
+    """A hash of samples of the weights where their files were at hand, or of the checkpoint that a server lists."""
     limit: int | float | None = None
     """The host's --limit. With `offset`, it tells a trial from a shard."""
     offset: int = 0
+    served: str | None = None
+    """The model that the endpoint said it used. This and the fields below are stored only where they are set."""
+    fingerprints: tuple[str, ...] = ()
+    """Each `system_fingerprint` that the endpoint gave."""
+    media: str | None = None
+    """For a user's own task, a hash of samples of all its pictures and videos."""
+    portable: bool = False
+    """Whether the host ran an exported task, where our checks of the delivery cannot be made."""
+
+    @model_serializer(mode="wrap")
+    def _without_what_is_unset(self, fields: Callable[["RunInfo"], dict[str, Any]]) -> dict[str, Any]:
+        optional = ("served", "fingerprints", "media", "portable")
+        return {name: value for name, value in fields(self).items() if value or name not in optional}
 
 
 class Judgement(BaseModel, frozen=True):
@@ -102,6 +115,10 @@ class Details(BaseModel, frozen=True):
     """Whether the reply reached the token limit."""
     input_tokens: int | None = None
     prompt: str | None = None
+    pictures: str | None = None
+    """A checksum of the pictures that were shown."""
+    resumed: bool | None = None
+    """True if an earlier command got this reply, and this run reused it."""
     run: RunInfo | None = None
     judgements: dict[str, Judgement] | None = None
     """By the judge's use: "reading", "grade" or "error_type"."""

@@ -86,6 +86,12 @@ def redacted_output() -> Iterator[None]:
             raise SystemExit(1) from None
 
 
+def redact_output_from_now_on() -> None:
+    """Mask keys in all that this process prints, for a command that is not ours."""
+    if not isinstance(sys.stdout, _Redacting):
+        sys.stdout, sys.stderr = cast(TextIO, _Redacting(sys.stdout)), cast(TextIO, _Redacting(sys.stderr))
+
+
 class _Redacting:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

@@ -13,6 +13,7 @@ from pathlib import Path
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import Condition, get_condition
+from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item, Picture, Prompt
@@ -43,6 +44,20 @@ class Task:
     @cached_property
     def media(self) -> Media:
         return self.condition.media()
+
+    @cached_property
+    def media_digest(self) -> str | None:
+        """Tell runs on one set of a user's own pictures from runs on another, whichever questions each has asked."""
+        if not self.condition.shows_pictures:
+            return None
+        return self.benchmark.media().digest(path for item in self.items.values() for path in item.media)
+
+    def stored_parts(self, item: Item) -> list[str | StoredImage]:
+        """Return a prompt's texts and images in their order. A video gives its frames."""
+        parts: list[str | StoredImage] = []
+        for part in self.prompt(item).parts:
+            parts += self.media.stored(part.path) if isinstance(part, Picture) else [part]
+        return parts
 
     def prepare_media(self, paths: Iterable[str]) -> None:
         """Fetch and check those of the paths that have not been yet."""

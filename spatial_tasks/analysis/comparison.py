@@ -9,11 +9,17 @@ from pydantic import BaseModel
 from spatial_metrics.uncertainty import holm, paired_difference
 from spatial_tasks.analysis.agent_cost import AgentCost
 from spatial_tasks.analysis.entries import Entry, are_alike
-from spatial_tasks.analysis.protocol import ProtocolDifference, differences, pooled, prompt_differences
+from spatial_tasks.analysis.protocol import (
+    ProtocolDifference,
+    differences,
+    picture_differences,
+    pooled,
+    prompt_differences,
+)
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.logs.facets import differing
+from spatial_tasks.logs.facets import OF_THE_MODEL, differing
 from spatial_tasks.logs.runs import Source
 
 LEVEL = 0.05
@@ -80,6 +86,7 @@ def compare_pair(baseline: Entry, other: Entry, *, metric: str = "score", inters
     sides, ids = {"baseline": baseline, "run": other}, _shared(baseline, other, intersect)
     before, after = baseline.values(metric), other.values(metric)
     protocols = (pooled([run.protocol for run in entry.runs]) for entry in sides.values())
+    wordings = baseline.runs[0].wordings, other.runs[0].wordings
     result = Comparison(
         **dict(difference(baseline, other, metric, ids)),
         baseline=baseline.name,
@@ -91,7 +98,7 @@ def compare_pair(baseline: Entry, other: Entry, *, metric: str = "score", inters
         is_gain_from_agent=is_backbone(baseline, other),
         best_constant=other.best_constant(metric, ids) if baseline.scale == other.scale else None,
         agent={side: entry.runs[0].summary.agent for side, entry in sides.items()},
-        protocol=differences(*protocols) + prompt_differences(baseline.runs[0].wordings, other.runs[0].wordings),
+        protocol=differences(*protocols) + prompt_differences(*wordings) + picture_differences(*wordings),
         breakdowns=_breakdowns(baseline, other, metric, set(ids)),
         gained=[id_ for id_ in ids if after[id_] > before[id_] + _TIE],
         lost=[id_ for id_ in ids if after[id_] < before[id_] - _TIE],
@@ -125,7 +132,7 @@ def is_one_model(one: Source, two: Source) -> bool:
     """Tell whether two runs are known to have the same weights, from what they recorded or else by their names."""
     if not (one.model and two.model and one.first.run and two.first.run):
         return one.label == two.label
-    of_weights = {"model", "path", "weights", "revision", *one.first.run.arguments, *two.first.run.arguments}
+    of_weights = {"model", *OF_THE_MODEL, "revision", *one.first.run.arguments, *two.first.run.arguments}
     return of_weights.isdisjoint(differing([one.facets, two.facets]))
 
 

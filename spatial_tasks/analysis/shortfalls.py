@@ -35,13 +35,31 @@ def truncation_in_words(records: Sequence[Record]) -> str:
     )
 
 
+def unchecked_in_words(records: Sequence[Record]) -> list[str]:
+    """Say which of our checks of the delivery could not be made, for a run of an exported task."""
+    unchecked = [
+        "which replies reached the token limit",
+        "which generation settings reached the model",
+        "which weights answered",
+    ]
+    if (records[0].run or RunInfo()).host == "VLMEvalKit":
+        unchecked += ["whether the wrapper wrote a prompt of its own", "whether it opened the pictures"]
+    else:
+        unchecked.append("whether the wrapper passed on each picture that it opened")
+    note = f"Portable run: the host ran an export, so these could not be checked: {'; '.join(unchecked)}."
+    if not get_benchmark(records[0].benchmark).tests_the_wrapper:
+        note += " An export of spatial_probe shows whether the pictures arrive."
+    if empty := sum(not record.response for record in records):
+        return [note, f"{empty:,} replies are empty and score 0. They may be failed requests, and --retry lists them."]
+    return [note]
+
+
 def why_void(records: Sequence[Record]) -> str | None:
     """Say why a run counts as failed as a whole, if it does."""
     task = records[0].task
     if all(record.failed for record in records):
         error = " ".join(records[0].response.split())
-        advice = "Raise --max_tokens" if "BUDGET_EXCEEDED" in error else "Check the model's address, name and key"
-        return f"every request of {task} failed. {advice}. The first error: {error:.300}"
+        return f"every request of {task} failed. Check the model's address, name and key. The first error: {error:.300}"
     if not any(record.response.strip() and not record.failed for record in records):
         is_cut = any(record.truncated for record in records)
         advice = truncation_in_words(records) if is_cut else "Check the model with --tasks spatial_probe."

@@ -11,7 +11,7 @@ from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.analysis.agent_cost import AgentCost, agent_cost
 from spatial_tasks.analysis.baselines import baselines_of
 from spatial_tasks.analysis.published import Neighbours, comparable_metric, neighbours
-from spatial_tasks.analysis.shortfalls import truncation_in_words
+from spatial_tasks.analysis.shortfalls import truncation_in_words, unchecked_in_words
 from spatial_tasks.analysis.tables import counted
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.benchmarks.base import Verdict
@@ -129,6 +129,8 @@ def summarise(records: Sequence[Record], notes: Sequence[str] = (), subset: Subs
         notes.append(f"Verdict: {verdict.status}. {verdict.reason}")
     else:
         notes = [*_notes(summary, records), *benchmark.notes(records), *notes, *judge_notes(records)]
+    if first.run and first.run.portable:
+        notes += unchecked_in_words(records)
     return summary.model_copy(update={"notes": [*notes, summary.agent.in_words()] if summary.agent else notes})
 
 

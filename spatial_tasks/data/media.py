@@ -42,6 +42,10 @@ class Media(ABC):
         """Say what `prepare` would download. With no `paths`, say the most that it could."""
         return []
 
+    def digest(self, paths: Iterable[str]) -> str | None:
+        """Hash samples of these files, if their owner can change them and no revision of the data would show it."""
+        return None
+
     def open(self, path: str) -> list[Image.Image]:
         """Return the `stored` images, decoded."""
         return [image.decoded() for image in self.stored(path)]

@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from spatial_tasks.data import http, hub
 from spatial_tasks.data.files import Files
@@ -15,6 +14,7 @@ from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Combined, MediaFiles
 from spatial_tasks.data.row_images import RowImages, images_in
+from spatial_tasks.data.storage import samples_of
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.tabular.files import file_rows
 from spatial_tasks.tabular.parquet import parquet_rows
@@ -22,6 +22,7 @@ from spatial_tasks.tabular.text import clean_id
 
 _EMBEDDED = "row:"  # No file's path has a colon in its first part.
 _ON_HUB = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@([^/]+))?/?")
+_SAMPLES = 4
 _VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".mpg", ".mpeg")
 
 
@@ -50,11 +51,17 @@ def locate(source: str) -> tuple[Path, list[Path]]:
 def _download(source: str) -> Path:
     if not (match := _ON_HUB.fullmatch(source)):
         raise SpatialTasksError(f"`items` is {source}. Write a Hub data set as hf://datasets/OWNER/NAME@REVISION.")
-    download: Any = partial(hub.api().snapshot_download, match[1], repo_type="dataset", revision=match[2])
+    repo, revision, offline = match[1], match[2], bool(http.why_offline())
+
+    def size() -> int:
+        info = hub.api().dataset_info(repo, revision=revision, files_metadata=True)
+        files = info.siblings or ()
+        return sum(file.size or 0 for file in files if not hub.HubFile(repo, str(info.sha), file.rfilename).copies())
+
     try:
-        if not (offline := bool(http.why_offline())):
-            http.spend(source, lambda: sum(file.file_size for file in download(dry_run=True) if file.will_download))
-        return Path(download(local_files_only=offline))
+        if not offline:
+            http.spend(source, size)
+        return Path(hub.api().snapshot_download(repo, repo_type="dataset", revision=revision, local_files_only=offline))
     except http.OverAllowanceError:
         raise
     except Exception as error:  # The types depend on which HTTP library this version of the client uses.
@@ -95,9 +102,20 @@ class OwnMedia(Combined):
     """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
     def __init__(self, folder: Path, files: list[Path]) -> None:
-        super().__init__(
-            _EMBEDDED, _OwnRows(files), MediaFiles(Files(LocalCopy("items", folder, other_zips=["*"]), None), is_video)
-        )
+        self._tables = [file for file in files if file.suffix != ".jsonl"]
+        self._files = Files(LocalCopy("items", folder, other_zips=["*"]), None)
+        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(self._files, is_video))
+
+    def digest(self, paths: Iterable[str]) -> str | None:
+        paths = sorted(set(paths))
+        found = self._files.at_hand(path for path in paths if not path.startswith(_EMBEDDED))
+        files = list(dict.fromkeys(one.path for one in found.values()))
+        if any(path.startswith(_EMBEDDED) for path in paths):
+            files += self._tables
+        digest = hashlib.sha256()
+        for file in files:
+            digest.update(b"%d" % file.stat().st_size + samples_of(file, _SAMPLES))
+        return digest.hexdigest()[:8] if files else None
 
     def stored(self, path: str) -> list[StoredImage]:
         return [replace(image, follows_exif=True) for image in super().stored(path)]

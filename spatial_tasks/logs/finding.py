@@ -13,7 +13,7 @@ from tqdm import tqdm
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.logs import other_benchmarks
+from spatial_tasks.logs import other_benchmarks, unfinished
 from spatial_tasks.logs.folders import Log, has_records, log_of, logs_in
 from spatial_tasks.logs.host_figures import command_of, host_notes
 from spatial_tasks.logs.jobs import Job, one_run, runs_among
@@ -21,8 +21,12 @@ from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, merge
 from spatial_tasks.logs.naming import named
 from spatial_tasks.logs.reading import read_replies, task_in_name
-from spatial_tasks.logs.rescoring import matched, scored
+from spatial_tasks.logs.rescoring import check_pictures_were_opened, matched, scored, whole_and_asked
 from spatial_tasks.logs.runs import Run, Source
+
+_UNFINISHED = (
+    "Unfinished run: these are the replies that it has saved so far. If it has stopped, the same command goes on."
+)
 
 
 class Argument(NamedTuple):
@@ -77,8 +81,9 @@ def find_runs(arguments: Sequence[Argument], task: str | None, *, together: bool
             continue
         jobs = [one_run(jobs)] if isinstance(key, int) else runs_among(jobs)
         while jobs:
-            seen = True
-            yield _run(jobs.pop(0), arguments)
+            if run := _run(jobs.pop(0), arguments):
+                seen = True
+                yield run
     if not seen:
         raise SpatialTasksError("None of these logs can be scored. The warnings above say why.")
 
@@ -86,15 +91,21 @@ def find_runs(arguments: Sequence[Argument], task: str | None, *, together: bool
 def all_runs(words: Sequence[str], task: str | None) -> list[Run]:
     """Return the named runs of a command that takes whole runs, without what would only stand in their way.
 
-    That is a trial of a model that also has a longer run, and other benchmarks where there are runs of ours.
+    That is a trial or an unfinished run of a model that also has a longer run, and other benchmarks where there
+    are runs of ours.
     """
     found = list(find_runs(parsed(words, together=True), task, together=True))
     runs = [replace(run, source=new) for run, new in zip(found, named([run.source for run in found]), strict=True)]
     ours = [run for run in runs if get_benchmark(run.first.benchmark).is_defined_here] or runs
-    longer = {(run.source.model, run.source.given, run.first.task) for run in ours if not run.source.is_trial}
-    kept = [r for r in ours if not (r.source.is_trial and (r.source.model, r.source.given, r.first.task) in longer)]
+
+    def is_in_the_way(run: Source, other: Source) -> bool:
+        if (run.model, run.given, run.task) != (other.model, other.given, other.task) or other.is_trial:
+            return False
+        return run.is_trial or (run.is_unfinished and not other.is_unfinished and other.n >= run.n)
+
+    kept = [run for run in ours if not any(is_in_the_way(run.source, other.source) for other in ours)]
     if others := [f"{run.source.name} on {run.first.task}" for run in runs if run not in kept]:
-        warn(f"left out {some(others, 3)}, as a trial or as not one of our tasks.")
+        warn(f"left out {some(others, 3)}, as a trial, as unfinished or as not one of our tasks.")
     return kept
 
 
@@ -166,12 +177,21 @@ def _jobs(group: Sequence[tuple[int, Log]], matcher: Matcher, *, may_skip: bool)
     return [Job.of_file(own, number) for (number, _), own in commands.items()]
 
 
-def _run(job: Job, arguments: Sequence[Argument]) -> Run:
+def _run(job: Job, arguments: Sequence[Argument]) -> Run | None:
     files, is_trial, argument, merged = job.files, job.is_trial, job.argument, merge(job.answers)
+    is_unfinished, was_cut = any(file.suffix in unfinished.SUFFIXES for file in files), job.was_cut
     job.answers.clear()  # So that each reply is let go as soon as it is scored.
+    if not merged.conflict:
+        check_pictures_were_opened(merged.answers)
+        merged = merged._replace(answers=whole_and_asked(merged.answers, was_cut=was_cut or is_unfinished))
+        if not merged.answers:
+            warn(f"{files[0]} has no question that was asked whole, and is left out.")
+            return None
     records = tuple(scored(merged))
     n = len({record.id for record in records})
     first = next((record for record in records if not record.failed), records[0])
     source = Source(first, files, n, is_trial and n < first.task_size, argument, arguments[argument].name)
-    is_ours = get_benchmark(first.benchmark).is_defined_here
-    return Run(source, records, () if is_ours else tuple(host_notes(records, files)))
+    notes = [] if get_benchmark(first.benchmark).is_defined_here else host_notes(records, files)
+    if is_unfinished:
+        source, notes = replace(source, is_unfinished=True), [*notes, _UNFINISHED]
+    return Run(source, records, tuple(notes))

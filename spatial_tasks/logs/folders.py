@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from spatial_tasks.errors import SpatialTasksError, did_you_mean, some, warn
 from spatial_tasks.logs.host_figures import group_of
 from spatial_tasks.logs.reading import NoRepliesError, read_replies, task_in_name
 from spatial_tasks.logs.replies import Reply
+from spatial_tasks.running.journal import UNFINISHED, files_of_attempt, task_of
 from spatial_tasks.tabular.text import reading
 
 _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
@@ -41,6 +43,9 @@ def logs_in(folder: Path, tasks: Sequence[str]) -> Iterator[Log]:
     """Yield each log in a folder or below it. `tasks` are those that the user asks for, if any."""
     left_out = []
     for file in sorted(folder.rglob("*")):
+        if file.suffix == UNFINISHED and task_of(file) and file == files_of_attempt(file)[0]:
+            with suppress(NoRepliesError):
+                yield log_of(file.resolve(), None, in_folder=True)
         if file.suffix not in _SUFFIXES or file.name.startswith((".", "~$")) or not file.is_file():
             continue
         named = task_in_name(file) or _named_task(file)

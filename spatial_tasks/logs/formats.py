@@ -9,10 +9,12 @@ from typing import Any
 from pydantic import BaseModel, Field, Json, ValidationError
 
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.logs.predictions import flagged
-from spatial_tasks.logs.provenance import from_lmms, up_to_date
+from spatial_tasks.logs.portable import Exported, index_of, not_as_exported
+from spatial_tasks.logs.predictions import flagged, restored
+from spatial_tasks.logs.provenance import completed, from_lmms, up_to_date
 from spatial_tasks.logs.replies import Clues, Reply
 from spatial_tasks.record import Details, Judgement, Origin, RunInfo, load_record
+from spatial_tasks.scoring import UNOPENED, is_failure, score_reply
 from spatial_tasks.tabular.text import Row, clean_id
 
 # The first of these that a row has is used. The later ones are VLMEvalKit's and the SpatialScore authors'.
@@ -56,12 +58,46 @@ def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:
     yield Reply(where, text, None if id_ is None else clean_id(id_), details=Details(prompt=clues.words), clues=clues)
 
 
+def _portable_sample(row: Row, where: str) -> Iterator[Reply]:
+    """Read lmms-eval's line for an exported task. It has a reply for each repeat."""
+    exported, prompt = Exported.unsealed(row["pictures_opened"].get("portable"), where), _input(row)
+    # The host puts --system_instruction before the prompt.
+    if prompt is None or not prompt.endswith(exported.prompt):
+        raise not_as_exported(where, "it was asked in other words")
+    if str(row.get("target")) != exported.item.target:
+        raise not_as_exported(where, "it has other ground truth")
+    stored = _unwrapped(row.get("resps", row["filtered_resps"]))
+    texts = [_text(one, where) for one in (stored if isinstance(stored, list) else [stored])]
+    for repeat, text in enumerate(texts):
+        if not (row["pictures_opened"].get("opened") or is_failure(text)):
+            text = f"{UNOPENED}] {text}"
+        yield _exported_reply(exported, text, where, "lmms-eval", prompt=prompt, repeat=repeat, repeats=len(texts))
+
+
+def _portable_prediction(row: Row, where: str) -> Iterator[Reply]:
+    """Read VLMEvalKit's row for an exported task."""
+    exported = Exported.unsealed(row["portable"], where)
+    if restored(_text(row.get("question"), where), exported.prompt) != exported.prompt:
+        raise not_as_exported(where, "it was asked in other words")
+    if row.get("index") != index_of(str(row["portable"])):
+        raise not_as_exported(where, "it has another index")
+    text = flagged(_text(row["prediction"], where))
+    yield _exported_reply(exported, text, where, "VLMEvalKit", prompt=exported.prompt)
+
+
+def _exported_reply(exported: Exported, text: str, where: str, host: str, **details: Any) -> Reply:
+    run = RunInfo(host=host, media=exported.media, portable=True)
+    record = score_reply(exported.item, text.strip(), exported.origin, run=run, pictures=exported.pictures, **details)
+    return Reply(where, record.response, record.id, record.rotation, record.task, record, record)
+
+
 def _lmms_whole_task(row: Row, where: str) -> Iterator[Reply]:
     """Read lmms-eval's first layout, which is one object for a whole task."""
     task, run = (row.get("model_configs") or {}).get("task"), from_lmms(row.get("args"), row.get("model_configs"))
     for number, log in enumerate(row["logs"], start=1):
         for reply in replies_in(log, f"{where}, log {number}"):
-            yield reply._replace(task=reply.task or task).with_details(run=reply.details.run or run)
+            known = completed(stored, run) if (stored := reply.details.run) else run
+            yield reply._replace(task=reply.task or task).with_details(run=known)
 
 
 class _Published(BaseModel):
@@ -115,6 +151,8 @@ def _spatialmqa_results(row: Row, where: str) -> Iterator[Reply]:
 FORMATS: tuple[tuple[Callable[[Row], bool], Callable[[Row, str], Iterator[Reply]]], ...] = (
     (_has_record, _records),
     (lambda row: isinstance(row.get("logs"), list), _lmms_whole_task),
+    (lambda row: isinstance(row.get("pictures_opened"), dict) and "filtered_resps" in row, _portable_sample),
+    (lambda row: "portable" in row and "prediction" in row, _portable_prediction),
     (lambda row: "doc_id" in row and "filtered_resps" in row, _lmms_sample),
     (lambda row: "response" in row and "data_revision" in str(row.get("origin")), _published),
     (lambda row: "response" in row, _plain),

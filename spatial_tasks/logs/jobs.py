@@ -12,10 +12,13 @@ from itertools import chain
 from pathlib import Path
 
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.logs import unfinished
 from spatial_tasks.logs.facets import differing, facets_of
 from spatial_tasks.logs.merging import NAME_THE_RUNS, Answer
 from spatial_tasks.record import RunInfo
-from spatial_tasks.scoring import is_failure
+from spatial_tasks.scoring import is_failure, needs_asking_again
+
+_RECORDED_LATER = ("weights", "served", "pictures")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +36,21 @@ class Job:
         if not run.limit or run.offset:
             return cls(answers, argument)
         requests = {(item.id, item.rotation) for item, _, _ in answers}
-        was_cut = (run.limit < 1 or run.limit == len(requests)) and len({id_ for id_, _ in requests}) < size
+        was_cut = (run.limit < 1 or run.limit <= len(requests)) and len({id_ for id_, _ in requests}) < size
         return cls(answers, argument, is_trial=was_cut)
 
     @cached_property
     def files(self) -> tuple[Path, ...]:
         return tuple(dict.fromkeys(answer.reply.file for answer in self.answers))
+
+    @cached_property
+    def is_unfinished(self) -> bool:
+        return all(file.suffix in unfinished.SUFFIXES for file in self.files)
+
+    @cached_property
+    def was_cut(self) -> bool:
+        """Whether its last or first question may lack a rotation only since the run ended or began there."""
+        return self.is_unfinished or bool(self.run and (self.run.limit or self.run.offset))
 
     @cached_property
     def run(self) -> RunInfo | None:
@@ -51,8 +63,8 @@ class Job:
 
     @cached_property
     def replies(self) -> set[tuple[str, int, int, str]]:
-        """Those that did not fail."""
-        real = (answer for answer in self.answers if not is_failure(answer.reply.text))
+        """Those that need not be asked again."""
+        real = (one for one in self.answers if not needs_asking_again(one.reply.text, one.reply.details.truncated))
         return {(item.id, item.rotation, reply.details.repeat, reply.text.strip()) for item, reply, _ in real}
 
     @cached_property
@@ -75,9 +87,9 @@ def runs_among(jobs: Sequence[Job]) -> list[Job]:
     if len(jobs) == 1:
         return list(jobs)
     runs = []
-    for alike in _by_facets(jobs):
+    for alike in (group for by_facets in _by_facets(jobs) for group in _by_fingerprints(by_facets)):
         by_argument: dict[int, list[Job]] = defaultdict(list)
-        for job in alike:
+        for job in _without_outdated(alike):
             by_argument[job.argument].append(job)
         found = [run for own in by_argument.values() for run in _within_one_argument(own)]
         runs += _across_arguments(found) if len(by_argument) > 1 else found
@@ -101,6 +113,12 @@ def one_run(jobs: Sequence[Job]) -> Job:
             f"{first.files[0]} and {other.files[0]} are not one run: they differ in {some(values, 3)}. Score each by "
             "itself, or give their folder. If that cannot change a reply, join the files into one with `cat`."
         )
+    if len(groups := _by_fingerprints(recorded)) > 1:
+        raise SpatialTasksError(
+            f"{groups[0][0].files[0]} and {groups[1][0].files[0]} are not one run: the endpoint gave them different "
+            "fingerprints, so its model may have changed. Score each by itself. If you know that it has not, join the "
+            "files into one with `cat`."
+        )
     return _joined(jobs, is_trial=all(job.is_trial for job in jobs))
 
 
@@ -116,21 +134,54 @@ def _joined(jobs: Sequence[Job], *, is_trial: bool) -> Job:
 
 
 def _by_facets(jobs: Sequence[Job]) -> list[list[Job]]:
-    """Group the jobs that record the same. Earlier releases recorded no weights, so that alone sets nothing apart."""
+    """Group the jobs that record the same. Earlier releases recorded less, so that alone sets nothing apart."""
     groups: dict[object, list[Job]] = defaultdict(list)
     for job in jobs:
-        groups[frozenset(facet for facet in job.facets.items() if facet[0] != "weights")].append(job)
+        groups[frozenset(facet for facet in job.facets.items() if facet[0] not in _RECORDED_LATER)].append(job)
     found: dict[object, list[Job]] = defaultdict(list)
     for key, group in groups.items():
-        has_several = bool(differing(job.facets for job in group))
+        names = differing(job.facets for job in group)
         for job in group:
-            found[key, has_several and job.facets.get("weights")].append(job)
+            found[key, tuple(map(job.facets.get, names))].append(job)
     return list(found.values())
 
 
+def _by_fingerprints(jobs: Sequence[Job]) -> list[list[Job]]:
+    """Group the jobs whose endpoints' fingerprints overlap. A hosted model has several at a time."""
+    groups: list[tuple[set[str], list[Job]]] = []
+    for job in jobs:
+        if fingerprints := set(job.run.fingerprints if job.run else ()):
+            joined = [group for group in groups if group[0] & fingerprints]
+            groups = [group for group in groups if group not in joined]
+            members = [other for _, own in joined for other in own]
+            groups.append((fingerprints.union(*(known for known, _ in joined)), [*members, job]))
+    if len(groups) < 2:
+        return [list(jobs)]
+    silent = [job for job in jobs if not (job.run and job.run.fingerprints)]
+    return [own for _, own in groups] + ([silent] if silent else [])
+
+
+def _without_outdated(jobs: Sequence[Job]) -> list[Job]:
+    """Leave out an unfinished job whose replies a log or a later attempt has too."""
+    kept = [job for job in jobs if not job.is_unfinished]
+    for job in sorted((job for job in jobs if job.is_unfinished), key=lambda job: -len(job.replies)):
+        if not any(job.replies <= other.replies for other in kept):
+            kept.append(job)
+    return [job for job in jobs if job in kept]
+
+
 def _within_one_argument(jobs: Sequence[Job]) -> list[Job]:
+    """An unfinished job stands alone, unless it shares no question with the others, as a shard does."""
+    alone = [
+        job
+        for job in jobs
+        if job.is_unfinished and any(job is not other and not job.asked.isdisjoint(other.asked) for other in jobs)
+    ]
+    if not (jobs := [job for job in jobs if job not in alone]):
+        return alone
     groups = _assembled(_without_copies(jobs, same_questions=True))
-    return _without_copies([_joined(group, is_trial=is_trial) for group, is_trial in groups], same_questions=False)
+    runs = [_joined(group, is_trial=is_trial) for group, is_trial in groups]
+    return _without_copies(runs, same_questions=False) + alone
 
 
 def _across_arguments(runs: list[Job]) -> list[Job]:

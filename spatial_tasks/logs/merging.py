@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spatial_tasks.item import Item
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin
-from spatial_tasks.scoring import is_failure
+from spatial_tasks.scoring import is_failure, needs_asking_again
 
 NAME_THE_RUNS = "Move each run's files to a folder of its own, or name them: first=PATH first=ANOTHER_PATH second=PATH."
 
@@ -29,19 +29,19 @@ class Merged(NamedTuple):
 
 
 def merge(answers: Sequence[Answer]) -> Merged:
-    """Let a real reply replace a failed request.
+    """Let a real reply replace a failed request or an empty reply.
 
     A question is asked again whole, so the rotations and repeats that a file has of an unfinished one give way too.
     """
     whole = Counter(
         (reply.file, item.id)
         for item, reply, _ in answers
-        if item.rotations * reply.details.repeats > 1 and not is_failure(reply.text)
+        if item.rotations * reply.details.repeats > 1 and not needs_asking_again(reply.text, reply.details.truncated)
     )
 
     def rank(item: Item, reply: Reply) -> int:
-        if is_failure(reply.text):
-            return 0
+        if needs_asking_again(reply.text, reply.details.truncated):
+            return -1 if is_failure(reply.text) else 0
         size = item.rotations * reply.details.repeats
         return 1 if size > 1 and whole[reply.file, item.id] < size else 2
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from spatial_tasks.catalog.specs import generation_settings, task_names
-from spatial_tasks.logs.facets import LOCATED, SEEDS, differing
+from spatial_tasks.logs.facets import OF_THE_MODEL, SEEDS, differing
 from spatial_tasks.logs.runs import Source
 
-_OF_THE_WEIGHTS = ("model", *LOCATED, "revision", "quantization", "load_in_4bit", "load_in_8bit")
+_OF_THE_WEIGHTS = ("model", *OF_THE_MODEL, "revision", "quantization", "load_in_4bit", "load_in_8bit")
 _LONGEST_VALUE = 24
 # One digit with nothing before it is part of a model's name, as in Step3-VL.
 _STEP = re.compile(
@@ -67,6 +67,8 @@ def _name_words(group: Sequence[Source]) -> Words:
     keys = _differing_in_a_task(group)
     is_alone = len(group) == 1 and group[0].given
     words = {s: [*filter(None, [None if is_alone else s.first.condition]), *_described(s, keys)] for s in group}
+    for source in (source for source in group if source.is_unfinished):
+        words[source].append("unfinished")
     for alike in _grouped(group, lambda source: tuple(words[source])):
         most = max((source.n, not source.is_trial) for source in alike)
         for source in (source for source in alike if (source.n, not source.is_trial) < most):
@@ -107,7 +109,7 @@ def _described(source: Source, keys: Sequence[str]) -> list[str]:
     """Describe these facets of a run, but for those that are the task's own settings or follow from another."""
     defaults = generation_settings(source.task) if source.task in task_names() else {}
     follows = {"do_sample": "temperature", "path": "model", "weights": "model" if "model" in keys else "path"}
-    follows |= {"wrapper": "host"}
+    follows |= {"wrapper": "host", "served": "model" if "model" in keys else "weights"}
     words = []
     for key in sorted(keys, key=lambda key: (key != "model", key in SEEDS, key)):
         value, default = source.facets.get(key), defaults.get(key)

@@ -51,6 +51,7 @@ def _could_become(original: str, stored: str) -> bool:
         or (stored in ("", "nan") and (_READ_AS_MISSING.fullmatch(original) or _URL.match(original)))
         or (stored in ("0", "0.0") and original.startswith("="))
         or _visible(original) == _visible(stored)
+        or ("</think>" in original and _visible(original.rpartition("</think>")[2]) == _visible(stored))  # SPLIT_THINK
     )
 
 

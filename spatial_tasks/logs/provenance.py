@@ -3,14 +3,17 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.portable import with_hosts_account
 from spatial_tasks.record import RunInfo, Setting
+from spatial_tasks.running.identity import part_of
+from spatial_tasks.running.received import Received
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
 from spatial_tasks.tabular.text import read_text
 
@@ -27,14 +30,7 @@ _HARMLESS = re.compile(
     r"|(?:max_)?(?:nframes|frames?(?:_num)?|num_frames?)"
     r"|backbone|paradigm|max_(?:steps|seconds)|step_tokens|tools|extra_tools|detector|segmenter|depth"
 )
-# Those that say where or how fast a model runs, and so may differ between the shards of one run.
-_OPERATIONAL = re.compile(
-    r"(?:\w+_)?(?:url|endpoint|host|port|timeout|retries|workers|threads|concurrency|proxy)|api_(?:base|type|version)"
-    r"|num_(?:concurrent|cpus|processes|gpus)|nproc|adaptive_\w+|retry_\w+|prefix_\w+|httpx_\w+|azure_openai|batch_size"
-    r"|device(?:_map)?|gpu\w*|\w+_parallel(?:_size)?|tp|max_num_(?:seqs|batched_tokens)|swap_space|enforce_eager"
-    r"|\w*(?:cache|tmp|temp|work|log|output|download|offload|persistent)_(?:dir|folder|path)|use_cache|continual_mode"
-    r"|trust_remote_code|local_files_only|low_cpu_mem_usage|disable_log_\w+|verbose"
-)
+_SENT_TO_ENDPOINTS = ("max_new_tokens", "temperature", "top_p", "top_k", "repetition_penalty")
 _TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
 _AGENT_NAME = re.compile(r"(.+)(?: \+ SpatialAgent \(|-spatial_agent-)")
@@ -68,12 +64,10 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
         return from_lmms(arguments, configs.get(name) or configs.get(task or ""))
     status = _json(replies.with_name("status.json"))
     if (model := status.get("model_name")) and replies.name.startswith(f"{model}_"):
-        words = [word for argument in status.get("argv") or () for word in str(argument).split("=", 1)]
+        words = _words(status.get("argv") or ())
         # The file has the command of the folder's latest run only.
         words = words if (task or replies.stem.removeprefix(f"{model}_")) in expand_suites(words) else []
-        limit = _limit(_value(dict(pairwise(words)).get("--limit", "")))
-        generation = _settings(vlmeval_flags(words))
-        return up_to_date(RunInfo(model=str(model), host="VLMEvalKit", generation=generation, limit=limit))
+        return from_vlmeval(str(model), words, {})
     return None
 
 
@@ -85,6 +79,43 @@ def vlmeval_flags(command: Sequence[str]) -> dict[str, str]:
         limit = flags.pop("max_new_tokens", "")
         flags |= {"max_new_tokens": str(2 * int(limit))} if limit.isdecimal() else {"thinker": "on"}
     return flags if "--base-url" in words else {}
+
+
+def flag_value(command: Sequence[str], flag: str) -> str:
+    """Return what a command line gives for a flag, after a space or an equals sign. It is empty without the flag."""
+    return dict(pairwise(_words(command))).get(flag, "")
+
+
+def _words(command: Iterable[object]) -> list[str]:
+    return [word for argument in command for word in str(argument).split("=", 1)]
+
+
+def from_vlmeval(model: str, command: Sequence[str], config: Mapping[str, Any]) -> RunInfo:
+    """Describe a run from VLMEvalKit's command line, and from the model's entry in its --config file."""
+    limit = _limit(_value(flag_value(command, "--limit")))
+    config = {"max_new_tokens" if name == "max_tokens" else name: value for name, value in config.items()}
+    generation = _settings(config | vlmeval_flags(_words(command)))
+    others = {name: value for name, value in sorted(config.items()) if name not in generation}
+    arguments = {name: _digest(_value(value)) for name, value in others.items() if _may_matter(name, value)}
+    backbone = agent[1] if (agent := _AGENT_NAME.match(model)) else None
+    return RunInfo(
+        model=model, backbone=backbone, host="VLMEvalKit", generation=generation, arguments=arguments, limit=limit
+    )
+
+
+def as_sent(run: RunInfo, sent: Mapping[str, Any]) -> RunInfo:
+    """Put the settings that reached an endpoint in place of those that the command asked for."""
+    kept = {name: value for name, value in run.generation.items() if name not in _SENT_TO_ENDPOINTS}
+    found = _settings({name: value for name, value in sent.items() if name != "n"})
+    return run.model_copy(update={"generation": dict(sorted((kept | found).items()))})
+
+
+def with_reports(run: RunInfo, replies: Iterable[Received]) -> RunInfo:
+    """Add what an endpoint said of its model in these replies."""
+    replies = [received for received in replies if not received.failed]
+    served = next((redact(model_name(one.served)) for one in replies if one.served), None)
+    fingerprints = sorted({redact(text) for text in {one.fingerprint for one in replies} if text})
+    return run.model_copy(update={"served": served, "fingerprints": tuple(fingerprints)})
 
 
 def from_lmms(arguments: object, task_config: object) -> RunInfo:
@@ -121,7 +152,9 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
 
 
 def completed(stored: RunInfo, beside: RunInfo | None) -> RunInfo:
-    """Add to a Record's account of its run what earlier releases left to the host's own files."""
+    """Add to a Record's account of its run what an export, or an earlier release, left to the host's own files."""
+    if beside and stored.portable and not stored.model:
+        return with_hosts_account(stored, beside)
     if not beside or "limit" in stored.model_fields_set or stored.model != beside.model:
         return stored
     added = {name: value for name in ("arguments", "limit", "offset") if (value := getattr(beside, name))}
@@ -163,7 +196,7 @@ def _settings(found: dict[str, Any]) -> dict[str, Setting]:
 
 def _may_matter(name: str, value: object) -> bool:
     is_address = isinstance(value, str) and re.match(r"https?://", value)
-    return value not in (None, "", [], {}) and not (is_address or is_secret_name(name) or _OPERATIONAL.fullmatch(name))
+    return value not in (None, "", [], {}) and not is_address and part_of(name) == "protocol"
 
 
 def _digest(value: object) -> str:

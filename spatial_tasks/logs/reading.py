@@ -1,21 +1,20 @@
 """Read the replies in one file, with what its name and the files beside it add."""
 
 import re
-from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs import unfinished
 from spatial_tasks.logs.formats import ID_FIELDS, REPLY_FIELDS, replies_in
+from spatial_tasks.logs.portable import ENDING
 from spatial_tasks.logs.predictions import restored, split_truncation
 from spatial_tasks.logs.provenance import completed, run_info
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.traces import split_trace
-from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.record import Details, Record, RunInfo, fields_of
+from spatial_tasks.scoring import is_failure
 from spatial_tasks.tabular.files import file_rows
-
-Originals = Mapping[tuple[str | None, int | None], str]
-"""Replies by id and rotation."""
 
 LARGEST_FILE = 2 << 30
 _SAMPLES_NAME = re.compile(r"(?:^|_)samples_(.+)\.jsonl$")
@@ -32,11 +31,12 @@ class NoRepliesError(SpatialTasksError):
     """A file is empty, as that of a job which was killed at its start may be."""
 
 
-def read_replies(path: Path, originals: Originals | None = None, *, most: int | None = None) -> list[Reply]:
-    """Read a file of any format, or only its first `most` replies.
-
-    `originals` are VLMEvalKit's replies as they were before it wrote this file.
-    """
+def read_replies(path: Path, *, most: int | None = None) -> list[Reply]:
+    """Read a file of any format, or only its first `most` replies."""
+    if path.suffix in unfinished.SUFFIXES and path.is_file():
+        if not (saved := unfinished.saved_replies(path, most)):
+            raise NoRepliesError(f"{path} holds no replies.")
+        return [reply._replace(file=path) for reply in saved]
     if path.is_file() and (size := path.stat().st_size) > LARGEST_FILE:
         raise SpatialTasksError(
             f"{path} has {size / 2**30:.1f} GB, and the limit is {LARGEST_FILE >> 30} GB. Check that it is a file "
@@ -48,14 +48,35 @@ def read_replies(path: Path, originals: Originals | None = None, *, most: int | 
     if is_empty or not (replies := list(islice(found, most))):
         raise NoRepliesError(f"{path} holds no replies. Check that the run finished and wrote this file.")
     task = task_in_name(path)
-    run = run_info(path, replies[0].task or task)
-    replies = [_completed(reply, path, task, run, originals or {}) for reply in replies]
-    # Our VLMEvalKit adapter keeps Records beside the predictions, with the replies and settings as they first were.
-    for file in sorted(path.parent.iterdir()) if replies[0].origin and not replies[0].record else ():
-        if file.name.startswith(f"{path.stem}_records"):
-            kept = {(other.id, other.rotation): other.record for other in read_replies(file)}
-            replies = [_as_first_stored(reply, kept.get((reply.id, reply.rotation))) for reply in replies]
-    return replies
+    run = _run_beside(path, replies[0], task)
+    replies = [_completed(reply, path, task, run) for reply in replies]
+    return _with_records_beside(replies, path) if replies[0].origin and not replies[0].record else replies
+
+
+def _run_beside(path: Path, first: Reply, task: str | None) -> RunInfo | None:
+    if not (first.details.run and first.details.run.portable):
+        return run_info(path, first.task or task)
+    name = f"{first.task}{ENDING}"
+    if (run := run_info(path, name)) or task or not path.stem.endswith(f"_{name}"):
+        return run
+    return RunInfo(model=path.stem.removesuffix(f"_{name}"), host="VLMEvalKit")  # An older one writes no status.json.
+
+
+def _with_records_beside(replies: list[Reply], path: Path) -> list[Reply]:
+    """Take replies and settings as they first were from the Records that we keep beside VLMEvalKit's predictions.
+
+    The Records of other runs may be there too, so those that agree best are used.
+    """
+    best, agreement = replies, (0, 0)
+    for file in sorted(path.parent.iterdir()):
+        if not file.name.startswith(f"{path.stem}_records"):
+            continue
+        kept = {(other.id, other.rotation): other.record for other in read_replies(file)}
+        found = [_as_first_stored(reply, kept.get((reply.id, reply.rotation))) for reply in replies]
+        agreeing = sum(new is not old for new, old in zip(found, replies, strict=True))
+        if (agreeing, -len(kept)) > agreement:
+            best, agreement = found, (agreeing, -len(kept))
+    return best
 
 
 def task_in_name(path: Path) -> str | None:
@@ -64,7 +85,7 @@ def task_in_name(path: Path) -> str | None:
     return next((ours for theirs, ours in _OUR_NAMES.items() if f"_{path.stem}".endswith(f"_{theirs}")), None)
 
 
-def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None, originals: Originals) -> Reply:
+def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None) -> Reply:
     reply = reply._replace(
         file=path, task=reply.task if reply.origin else _OUR_NAMES.get(reply.task or "", reply.task or task)
     )
@@ -73,7 +94,7 @@ def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None, 
     if reply.record:
         return reply
     # VLMEvalKit stores only a text, so what else we know of a reply stands at its end.
-    text, trace = split_trace(restored(reply.text, originals.get((reply.id, reply.rotation))))
+    text, trace = split_trace(reply.text)
     text, is_marked = split_truncation(text)
     if text == reply.text:
         return reply
@@ -81,11 +102,10 @@ def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None, 
 
 
 def _as_first_stored(reply: Reply, record: Record | None) -> Reply:
+    """Return the same reply if the Record is not of it."""
     if not record:
         return reply
-    reply, known = reply._replace(text=restored(reply.text, record.response)), reply.details
-    if reply.text != record.response or record.failed:
+    if restored(reply.text, record.response) != record.response and not (record.failed and is_failure(reply.text)):
         return reply
-    return reply.with_details(
-        run=record.run or known.run, trace=known.trace or record.trace, truncated=known.truncated or record.truncated
-    )
+    known = {name: value for name, value in fields_of(record, Details).items() if value is not None}
+    return reply._replace(text=record.response).with_details(**known)

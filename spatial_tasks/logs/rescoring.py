@@ -14,7 +14,8 @@ from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import NAME_THE_RUNS, Answer, Merged
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin, Record
-from spatial_tasks.scoring import DAMAGED, rescored, score_reply
+from spatial_tasks.running.requests import Request, whole_questions
+from spatial_tasks.scoring import DAMAGED, UNOPENED, is_unasked, needs_asking_again, rescored, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
 from spatial_tasks.tasks import load_task
 
@@ -26,6 +27,28 @@ def matched(replies: Sequence[Reply], matcher: Matcher) -> list[Answer]:
     if named and named[0] != matcher.name and replies[0].origin:
         raise SpatialTasksError(f"The replies in {replies[0].file} are from {named[0]}, not {matcher.name}.")
     return list(map(Answer, matcher.asked_in(replies), replies, map(matcher.origin_of, replies)))
+
+
+def check_pictures_were_opened(answers: Sequence[Answer]) -> None:
+    """Warn of an exported task's replies that were given without their pictures, and raise if all were."""
+    if not (unopened := [answer for answer in answers if answer.reply.text.startswith(UNOPENED)]):
+        return
+    problem = (
+        f"wrapper replied to {len(unopened):,} of {len(answers):,} requests without opening their pictures (first "
+        f"in {unopened[0].reply.where}), so those are not scored. Use a wrapper that shows them, and no cache."
+    )
+    if len(unopened) == len(answers):
+        raise SpatialTasksError(f"The {problem}")
+    warn(f"the {problem}")
+
+
+def whole_and_asked(answers: Sequence[Answer], *, was_cut: bool) -> list[Answer]:
+    """Leave out what was never asked. If a limit, a budget or a kill cut the run, so is a question asked in part."""
+    asked = [answer for answer in answers if not is_unasked(answer.reply.text)]
+    if not was_cut and len(asked) == len(answers):
+        return asked
+    whole = whole_questions(Request(item, reply.details.repeat, reply.details.repeats) for item, reply, _ in asked)
+    return [answer for answer in asked if answer.item.id in whole]
 
 
 def scored(merged: Merged) -> list[Record]:
@@ -57,9 +80,9 @@ def _scored(item: Item, reply: Reply, origin: Origin) -> Record:
 
 
 def ids_to_retry(records: Sequence[Record]) -> list[str]:
-    """Return the questions that have a failed request, lack a rotation or have no reply at all."""
+    """Return the questions that have a failed request or an empty reply, lack a rotation or have no reply at all."""
     first = records[0]
-    answered = Counter(record.id for record in records if not record.failed)
+    answered = Counter(record.id for record in records if not needs_asking_again(record.response, record.truncated))
     done = {record.id: answered[record.id] >= record.rotations * record.repeats for record in records}
     if len(done) == first.task_size:
         return [id_ for id_, is_done in done.items() if not is_done]

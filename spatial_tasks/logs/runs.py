@@ -45,6 +45,8 @@ class Source:
     label: str = ""
     """Names its model and settings across all tasks. Runs that differ only in seed or condition share one."""
     subset: Subset | None = None
+    is_unfinished: bool = False
+    """Whether its command is still running or was stopped, so that these are only the replies saved so far."""
 
     def titled(self, task: str) -> str:
         """Return a task's name as a heading over this run's scores, which says so if they are of a subset."""

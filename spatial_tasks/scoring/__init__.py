@@ -11,6 +11,7 @@ from spatial_tasks.secrets import redact
 AGENT_FAILED = "[SPATIAL_AGENT_REQUEST_FAILED"
 FAILED = "[SPATIAL_TASKS_REQUEST_FAILED"
 DAMAGED = "[SPATIAL_TASKS_REPLY_DAMAGED"
+UNOPENED = "[SPATIAL_TASKS_PICTURES_UNOPENED"
 # What stands in place of a reply that a host could not get, or did not store whole.
 _FAILURE_MARKS = (
     "[LMMS_EVAL_REQUEST_FAILED",
@@ -24,6 +25,7 @@ _FAILURE_MARKS = (
     FAILED,
     AGENT_FAILED,
     DAMAGED,
+    UNOPENED,
 )
 
 
@@ -37,6 +39,16 @@ def as_text(content: object) -> str:
 
 def is_failure(reply: str) -> bool:
     return reply.lstrip().startswith(_FAILURE_MARKS)
+
+
+def is_unasked(reply: str) -> bool:
+    """Tell whether this stands for a request that was never made, or was made without its pictures."""
+    return is_failure(reply) and ("[LMMS_EVAL_BUDGET_EXCEEDED" in reply or reply.startswith(UNOPENED))
+
+
+def needs_asking_again(reply: str, truncated: bool | None) -> bool:
+    """Tell whether a request failed, or got an empty reply that the token limit does not explain."""
+    return is_failure(reply) or not (reply.strip() or truncated)
 
 
 def score_reply(item: Item, reply: str, origin: Origin, **details: Any) -> Record:

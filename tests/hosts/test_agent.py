@@ -148,10 +148,11 @@ def test_the_response_cache_keeps_traces(motions, endpoint, tmp_path):
         agent_run("motions", f"backbone=openai,{endpoint.model_args}", use_cache=str(tmp_path / "c"))[1]
         for _ in range(2)
     )
-    assert (first, len(endpoint.asked)) == (again, 14)
+    assert [record.model_copy(update={"resumed": True}) for record in first] == again
     assert all(record.trace for record in again)
 
 
+@pytest.mark.slow
 def test_two_processes_then_compare_and_report(motions, lmms_eval, endpoint, spatial_tasks, browse, tmp_path):
     endpoint.reply = only_from_tools
     common = ["--tasks", "motions", "--log_samples", "--output_path", "out"]

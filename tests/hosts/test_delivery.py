@@ -14,7 +14,7 @@ import support.host
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.data.images import decode_image
 from spatial_tasks.hosts.lmms import patches
-from spatial_tasks.hosts.lmms.identity import weights_digest
+from spatial_tasks.running.weights import weights_digest
 from spatial_tasks.tasks import load_task
 from support.files import encoded, jsonl, picture, write
 from support.host import ask, evaluate, simple_wrapper, varied
@@ -242,8 +242,8 @@ def test_records_tell_weights_at_one_path_apart_and_copies_alike(annotations, qw
 
     first, copy = recorded(qwen), shutil.copytree(qwen, tmp_path / "copy")
     assert (first["limit"], len(first["weights"])) == (1, 8)
-    assert weights_digest({"pretrained": str(copy)}) == first["weights"]
+    assert weights_digest([str(copy)]) == first["weights"]
     [file] = copy.glob("*.safetensors")
     data = file.read_bytes()
     file.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
-    assert weights_digest({"pretrained": str(copy)}) not in (None, first["weights"])
+    assert weights_digest([str(copy)]) not in (None, first["weights"])

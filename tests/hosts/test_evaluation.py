@@ -65,11 +65,10 @@ def test_failed_requests_are_counted_apart_and_score_nothing(data, endpoint, cap
 
 def test_the_response_cache_never_serves_another_items_reply(data, endpoint, choose_items, tmp_path):
     endpoint.reply = oracle("spatialscore_hard")
-    for item in ("57", "58", "58"):  # The same words, and each time the first row.
+    for item, resumed in (("57", None), ("58", None), ("58", True)):  # The same words, and each time the first row.
         choose_items(item)
-        metrics, _ = ask(endpoint, "spatialscore_hard", use_cache=str(tmp_path / "responses"))
-        assert metrics["score"] == 1
-    assert len(endpoint.asked) == 2
+        metrics, [record] = ask(endpoint, "spatialscore_hard", use_cache=str(tmp_path / "responses"))
+        assert (metrics["score"], record.get("resumed")) == (1, resumed)
 
 
 def test_limit_and_offset_fetch_only_their_rows(annotations, endpoint, hub, tmp_path):
@@ -108,6 +107,7 @@ def test_a_loading_error_reaches_the_caller_as_itself(endpoint):
         ask(endpoint, "spatialmqa")
 
 
+@pytest.mark.slow
 def test_all_of_hard_against_known_figures(real_data, endpoint, hub):
     rows = json.loads((real_data / "spatialscore/SpatialScore-Hard.json").read_text())
     publish_hard(hub, media_zip(rows))

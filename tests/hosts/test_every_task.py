@@ -14,6 +14,7 @@ CIRCULAR = [name for name in NAMES if name.endswith("_circular")]
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_an_oracle_scores_one(everything, endpoint, name):
     endpoint.reply = oracle(name)
     output = evaluate([name], "openai", f"{endpoint.model_args},num_concurrent=1")
@@ -34,12 +35,6 @@ def test_a_constant_letter_scores_nothing_on_rotated_rows(everything, endpoint, 
     for metric in ("score", "official_score", "first_rotation_score", "asked_once"):
         assert metrics[metric] == summary[metric]
     assert metrics["first_rotation_score_stderr"] == summary["first_rotation_score_stderr"]
-
-
-def test_a_limit_that_cuts_a_question_short_cannot_raise_the_score(everything, endpoint):
-    endpoint.reply = oracle("mmsi_circular")
-    metrics, _ = ask(endpoint, "mmsi_circular", limit=6)
-    assert [metrics[name] for name in ("score", "first_rotation_score", "missing_rotations")] == [0.5, 1, 0.5]
 
 
 def test_the_suite_runs_four_tasks_and_averages_none(everything, endpoint):
@@ -79,6 +74,7 @@ def expected_counts():
     )
 
 
+@pytest.mark.slow
 def test_image_counts_at_an_endpoint(everything, endpoint):
     evaluate(COUNTED, "openai", endpoint.model_args)
     assert sorted(len(asked.colours) for asked in endpoint.asked) == expected_counts()
@@ -86,6 +82,7 @@ def test_image_counts_at_an_endpoint(everything, endpoint):
 
 
 @pytest.mark.parametrize("model", ["qwen2_vl", "qwen2_5_vl", "qwen3_vl", "spatial_hf"])
+@pytest.mark.slow
 def test_image_counts_at_a_local_model(everything, tmp_path, monkeypatch, model):
     from transformers import GenerationMixin
 

@@ -48,6 +48,7 @@ runpy.run_module("lmms_eval", run_name="__main__", alter_sys=True)
 """
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_records_and_scores_of_one(everything, endpoint, tmp_path):
     # 11 questions split unevenly, a circular question's rotations part ways, and one process gets no SIBench row.
     tasks = ["mmsi", "mmsi_circular", "spatialscore_hard_circular", "spatialmqa", "sibench_occlusion"]
@@ -94,6 +95,7 @@ distributed.destroy_process_group()
 """
 
 
+@pytest.mark.slow
 def test_processes_that_share_a_model_run_equally_many_batches(everything, tmp_path):
     done = run(*two_processes(sys.executable), write(tmp_path / "script.py", SHARED_MODEL.encode()), cwd=tmp_path)
     assert (done.returncode, "ANSWERED [(5, 0.0), (5, 0.0)]" in done.stdout) == (0, True), done.output
@@ -125,6 +127,7 @@ def finished(processes):
     return Counter(line.partition("WROTE ")[2] for out in outputs for line in out.splitlines() if "WROTE " in line)
 
 
+@pytest.mark.slow
 def test_eight_processes_on_a_cold_cache_fetch_and_extract_each_file_once(on_the_hub, hub, tmp_path):
     def requests():
         return Counter((verb, path, headers.get("Range")) for verb, path, headers in hub.requests)
@@ -213,6 +216,7 @@ def read_only_and_offline(on_the_hub, hub, spatial_tasks, tmp_path, monkeypatch)
         path.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_after_fetch_a_run_needs_no_network_and_no_writable_data(read_only_and_offline, hub, endpoint, tmp_path):
     arguments = host_arguments(endpoint, TASKS, "out")
     done = run(BIN / "lmms_eval", *arguments, cwd=tmp_path, preexec_fn=as_an_ordinary_user)
@@ -233,6 +237,7 @@ def test_frames_and_images_that_a_read_only_cache_lacks_are_made_for_the_run(
     assert done.stderr.count("the cache is read-only") == 1
 
 
+@pytest.mark.slow
 def test_after_fetch_vlmevalkit_needs_neither(read_only_and_offline, vlmeval_bin, hub, endpoint, tmp_path):
     arguments = ["vlmeval", "--data", *TASKS, "--model", "m", "--base-url", endpoint.url, "--api-nproc", "32"]
     done = run(vlmeval_bin / "spatial-tasks", *arguments, cwd=tmp_path, preexec_fn=as_an_ordinary_user)
@@ -263,7 +268,7 @@ def test_failed_and_missing_questions_are_asked_again(
     assert f"{task} is incomplete: some requests failed" in caplog.text
     retry = first.with_name("retry.txt")
     assert spatial_tasks("score", first, "--retry", retry, "--json")["failed"]
-    assert retry.read_text().split() == [order[2], *order[9 if rotations == 1 else 8 :]]
+    assert retry.read_text().split() == [order[2], *order[9:]]
 
     monkeypatch.setenv("SPATIAL_TASKS_ITEMS", str(retry))
     endpoint.reply, endpoint.asked = lambda asked: f"Other words this time: {right(asked)}", []
@@ -295,14 +300,14 @@ def test_the_response_cache_keeps_blind_sighted_and_frame_counts_apart(everythin
         replies.append({record["id"]: record["response"] for record in records})
     assert [found["Occlusion/0"] for found in replies] == ["2", "0", "3", "2"]
     assert set(replies[1].values()) == {"0"}
-    assert len(endpoint.asked) == 3 * 23
+    assert [record.get("resumed") for record in records] == [True] * 23
 
 
 def test_the_response_cache_does_not_repeat_a_failure(endpoint, tmp_path):
-    for reply, failed, asked in [(None, 1, 2), ("A", 0, 4), ("A", 0, 4)]:
+    for reply, failed, resumed in [(None, 1, None), ("A", 0, None), ("A", 0, True)]:
         endpoint.reply = lambda _, reply=reply: reply
-        metrics, _ = ask(endpoint, "spatial_demo_blind", limit=2, use_cache=str(tmp_path / "responses"))
-        assert (metrics["failed"], len(endpoint.asked)) == (failed, asked)
+        metrics, records = ask(endpoint, "spatial_demo_blind", limit=2, use_cache=str(tmp_path / "responses"))
+        assert (metrics["failed"], records[0].get("resumed")) == (failed, resumed)
 
 
 def test_cached_requests_never_bring_another_questions_words(everything, endpoint, choose_items, tmp_path, monkeypatch):

@@ -132,7 +132,8 @@ def test_a_token_budget_that_runs_out_is_no_complete_run(lmms_eval, endpoint, sp
     done = lmms_eval(*TASKS, "--max_tokens", "100", "--model_args", f"{endpoint.model_args},num_concurrent=1", *SAVING)
     assert (done.returncode, len(endpoint.asked)) == (1, 10), done.output
     assert "Raise --max_tokens" in done.stderr.splitlines()[-1]
-    assert not spatial_tasks("score", tmp_path / "out", "--task", "spatial_demo", "--json")["complete"]
+    summary = spatial_tasks("score", tmp_path / "out", "--json")
+    assert (summary["n"], summary["failed"], summary["complete"]) == (10, 0, False)
 
 
 def test_predictions_alone_can_be_scored_later(lmms_eval, data, spatial_tasks, tmp_path):
@@ -152,6 +153,7 @@ def test_help_needs_no_task(lmms_eval):
 
 
 @pytest.mark.parametrize("flags", [[], ["--wandb_log_samples"]])
+@pytest.mark.slow
 def test_weights_and_biases_gets_the_metrics_and_the_samples(endpoint, tmp_path, monkeypatch, flags):
     for folder in ("CACHE", "CONFIG", "DATA"):
         monkeypatch.setenv(f"WANDB_{folder}_DIR", str(tmp_path / "home"))
@@ -168,6 +170,7 @@ def test_weights_and_biases_gets_the_metrics_and_the_samples(endpoint, tmp_path,
     assert [(len(table["data"]), "reading" in table["columns"]) for table in tables] == [(32, True)] * 2 * len(flags)
 
 
+@pytest.mark.slow
 def test_the_hosts_own_upload_works(endpoint, writable_hub, tmp_path):
     model = ("--model", "openai", "--model_args", endpoint.model_args, "--limit", "2")
     upload = ("--hf_hub_log_args", "hub_results_org=me,hub_repo_name=logs,push_results_to_hub=True,public_repo=True")

@@ -200,8 +200,13 @@ def test_arguments_that_an_api_wrapper_swallows_are_not_recorded(endpoint, model
     arguments = f"{endpoint.model_args.replace('scripted', 'gpt-5')},reasoning_effort=high,top_p=0.5{agent}"
     output = evaluate(["spatial_demo_blind"], model, arguments, limit=1, gen_kwargs="top_k=20")
     recorded = output["samples"]["spatial_demo_blind"][0]["record"]["run"]["generation"]
-    assert not {"reasoning_effort", "top_p", "top_k", "temperature"} & endpoint.asked[-1].settings.keys()
-    assert recorded.keys() - {"backbone", "tools", "num_beams"} == {"max_new_tokens", "wrapper"}
+    assert not {"reasoning_effort", "top_p", "top_k"} & endpoint.asked[-1].settings.keys()
+    assert recorded.keys() - {"backbone", "tools", "num_beams"} == {
+        "do_sample",
+        "max_new_tokens",
+        "temperature",
+        "wrapper",
+    }
     assert recorded["max_new_tokens"] == 32
 
 

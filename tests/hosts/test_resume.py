@@ -11,14 +11,14 @@ import pytest
 
 from support import tiny_qwen
 from support.files import jsonl, picture, write
-from support.host import BIN, evaluate, records_in, run, two_processes, varied
+from support.host import ASKED_AGAIN, BIN, as_if_fresh, evaluate, records_in, run, two_processes, varied
 
 TASKS = ["spatial_demo", "spatial_demo_blind"]
 SAVING = ["--tasks", ",".join(TASKS), "--log_samples", "--output_path"]
 
 
 def all_records(folder):
-    return [records_in(folder, task) for task in TASKS]
+    return [as_if_fresh(records_in(folder, task)) for task in TASKS]
 
 
 def killing_at(endpoint, number, kill):
@@ -53,15 +53,16 @@ def test_the_same_command_asks_only_the_rest(lmms_eval, endpoint, tmp_path, sign
 
     endpoint.reply, endpoint.asked = varied, []
     done = lmms_eval(*command, "out")
-    assert (done.returncode, len(endpoint.asked)) == (0, 20), done.output
+    assert (done.returncode, len(endpoint.asked)) == (0, 20 + 2 * ASKED_AGAIN), done.output
     assert "resuming spatial_demo" in done.stderr
     assert all_records(tmp_path / "out") == all_records(tmp_path / "whole")
     assert list((tmp_path / "out").glob(".*")) == []
 
     again = lmms_eval(*command, "out")  # A finished run's replies are never reused.
-    assert (len(endpoint.asked), "resuming" in again.output) == (20 + total, False)
+    assert (len(endpoint.asked), "resuming" in again.output) == (20 + 2 * ASKED_AGAIN + total, False)
 
 
+@pytest.mark.slow
 def test_two_processes_resume(lmms_eval, endpoint, tmp_path):
     model = ["--model", "openai", "--model_args", f"{endpoint.model_args},num_concurrent=1"]
     command = [*model, "--gen_kwargs", "temperature=0.7", *SAVING]
@@ -76,7 +77,8 @@ def test_two_processes_resume(lmms_eval, endpoint, tmp_path):
     endpoint.reply, endpoint.asked = varied, []
     done = run(*two_processes(sys.executable), *two, cwd=tmp_path)
     assert done.returncode == 0, done.output
-    assert 20 <= len(endpoint.asked) <= 21  # The other process may have had a request under way.
+    assert len(endpoint.asked) <= 21 + 4 * ASKED_AGAIN  # The other process may have had a request under way.
+    assert sum(one.get("resumed", 0) for task in TASKS for one in records_in(tmp_path / "out", task)) in (43, 44)
     assert all_records(tmp_path / "out") == all_records(tmp_path / "whole")
     assert list((tmp_path / "out").glob(".*")) == []
 
@@ -89,7 +91,7 @@ def test_replies_outlive_a_failure_to_save_the_results(lmms_eval, endpoint, tmp_
     assert done.returncode == 1
     assert "could not be saved" in done.stderr.splitlines()[-1]
     in_the_way.unlink()
-    assert (lmms_eval(*SAVING, "out").returncode, len(endpoint.asked)) == (0, 2 * 64)
+    assert (lmms_eval(*SAVING, "out").returncode, len(endpoint.asked)) == (0, 2 * 64 + 2 * ASKED_AGAIN)
 
 
 @pytest.fixture
@@ -117,7 +119,7 @@ def local_run(qwen, tmp_path, monkeypatch):
         monkeypatch.setattr(GenerationMixin, "generate", counting)
         options = {"device": "cpu", "batch_size": 2, "gen_kwargs": "temperature=999.5,max_new_tokens=6"} | options
         output = evaluate(["own"], "qwen2_vl", f"pretrained={tmp_path}/model,device_map=cpu{arguments}", **options)
-        return len(asked), [sample["record"] for sample in output["samples"]["own"]]
+        return len(asked), as_if_fresh(sample["record"] for sample in output["samples"]["own"])
 
     return call
 
@@ -176,4 +178,4 @@ def test_a_failed_request_is_asked_again_on_resuming(lmms_eval, endpoint):
     endpoint.reply = reply
     lmms_eval(*command, started=process.append)
     assert ": 9 of 32 replies were saved" in lmms_eval(*command).stderr
-    assert len(endpoint.asked) == 11 + 64 - 9
+    assert len(endpoint.asked) == 11 + 64 - 9 + ASKED_AGAIN

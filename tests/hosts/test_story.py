@@ -18,6 +18,7 @@ NO_HOST = (
 )
 
 
+@pytest.mark.slow
 def test_two_models_and_a_blind_run(endpoint, lmms_eval, in_vlmeval, writable_hub, browse, tmp_path):
     right = oracle("spatial_demo")
     endpoint.reply = lambda a: f"The answer is {right(a)}" if a.settings["model"] == "org/keen" and a.images else "A"

@@ -12,7 +12,7 @@ import pytest
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.tasks import load_task
 from support.files import ROOT, jsonl, read_jsonl, write
-from support.host import BIN, evaluate, oracle, run, two_processes
+from support.host import ASKED_AGAIN, BIN, evaluate, oracle, run, two_processes
 from support.layouts import mmsi_parquet
 from support.servers import completion
 
@@ -44,6 +44,7 @@ def varied(asked):
     return replies[hashlib.sha256(asked.text.encode()).digest()[0] % len(replies)]
 
 
+@pytest.mark.slow
 def test_both_hosts_send_the_same_text_and_pixels_and_report_equal_scores(everything, vlmeval, endpoint, tmp_path):
     more = ["spatialscore_hard", "mmsi_circular", "mmsi_blind", "mmsi_overlap", "spatialmqa_2shot", "spatial_demo"]
     endpoint.reply = varied
@@ -70,6 +71,7 @@ def test_both_hosts_send_the_same_text_and_pixels_and_report_equal_scores(everyt
     assert 0 < reported["spatialscore"]["score"] < 1
 
 
+@pytest.mark.slow
 def test_it_makes_the_same_fresh_questions_and_pictures_in_its_own_environment(
     small_fresh, vlmeval, endpoint, tmp_path
 ):
@@ -80,6 +82,7 @@ def test_it_makes_the_same_fresh_questions_and_pictures_in_its_own_environment(
     assert metrics_in(tmp_path / "out")["spatial_fresh"]["score"] == 1 and len(endpoint.asked) == 23
 
 
+@pytest.mark.slow
 def test_every_task_name_builds_and_asks_for_no_judge(everything, in_vlmeval, tmp_path):
     code = """
 import json, sys, vlmeval.dataset as host, spatial_tasks
@@ -113,7 +116,7 @@ def test_failures_are_counted_named_and_asked_again_and_no_key_is_kept(
 
     endpoint.reply, endpoint.asked = lambda asked: "B", []
     assert vlmeval("--data", "spatialscore_hard").returncode == 0
-    assert [len(asked.images) for asked in endpoint.asked] == [2, 2]
+    assert [len(asked.images) for asked in endpoint.asked[ASKED_AGAIN:]] == [2, 2]
     summary = spatial_tasks("score", tmp_path / "out/m/m_spatialscore_hard.xlsx", "--json")
     assert (summary["missing"], summary["failed"], summary["score"]) == (0, 0, 0.3)
 
@@ -165,17 +168,18 @@ def test_replies_that_a_workbook_damages_are_recovered_or_flagged(
         spatial_tasks("score", workbook, "--items", tmp_path / "items.jsonl")
         return read_jsonl(tmp_path / "items.jsonl")
 
-    for attempt in range(2):  # The second run resumes, and so takes the replies through pandas.
+    for _ in range(2):  # The second run reuses the replies.
         done = in_vlmeval("--data", "spatialscore_hard", "--model", "replaying", script=FARM)
         assert [record["response"] for record in read_jsonl(records)] == replies, done.output
         assert [record["response"] for record in read_back()] == replies
         records.rename(tmp_path / "aside")
         alone = read_back()
         (tmp_path / "aside").rename(records)
-        assert [number for number, record in enumerate(alone) if record["failed"]] == [[5], [0, 1, 4, 5, 6, 8]][attempt]
-        assert attempt or [record["response"] for record in alone[:4]] == replies[:4]
+        assert [number for number, record in enumerate(alone) if record["failed"]] == [5]
+        assert [record["response"] for record in alone[:4]] == replies[:4]
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_records_of_one(everything, in_vlmeval, vlmeval_bin, tmp_path):
     tasks = ["mmsi", "spatialscore_hard_circular"]
     arguments = ["--data", *tasks, "--model", "scripted", "--work-dir"]
@@ -269,7 +273,7 @@ def test_a_killed_run_asks_only_the_rest(in_vlmeval, endpoint):
     endpoint.reply = lambda _: os.kill(process.pop(), signal.SIGKILL) if len(endpoint.asked) == 21 else "A"
     assert in_vlmeval(*command, "--api-nproc", "1", started=process.append).returncode == -signal.SIGKILL
     assert in_vlmeval(*command).returncode == 0
-    assert 33 <= len(endpoint.asked) <= 34  # The host may not have saved the last reply.
+    assert len(endpoint.asked) == 33 + ASKED_AGAIN
 
 
 def test_a_host_that_lacks_a_patchs_target_stops_our_tasks_by_name(in_vlmeval, tmp_path):

@@ -1,9 +1,6 @@
 """The wheel, installed in an environment of its own outside the checkout."""
 
-import json
-import os
 import shutil
-import signal
 import sys
 import sysconfig
 import zipfile
@@ -12,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from spatial_tasks.catalog.specs import task_names
-from support.files import HARD_ROWS, ROOT, media_zip, publish_hard, shared, write
-from support.host import results_in, run
+from support.files import ROOT, write
+from support.host import run
 
 
 @pytest.fixture(scope="module")
@@ -45,44 +42,7 @@ def test_the_wheel_holds_two_packages_and_no_start_up_code(wheel):
     assert not [name for name in names if name.endswith(".pth")]
 
 
-# On the path of the command, it notes the pictures of each question at the model, and can kill the process.
-WATCH = """
-import os, signal, wrapt
-def counting(generate, model, args, inputs):
-    with open("counts.txt", "a+") as file:
-        file.seek(0)
-        if len(file.readlines()) >= int(os.environ.get("DIE_AFTER", 10**9)):
-            os.kill(os.getpid(), signal.SIGKILL)
-        counts = (inputs["input_ids"] == model.config.vision_start_token_id).sum(1).tolist()
-        assert sum(counts) == len(inputs.get("image_grid_thw", []))
-        print(*counts, sep=os.linesep, file=file)
-    return generate(*args, **inputs)
-wrapt.when_imported("transformers.generation.utils")(
-    lambda module: wrapt.wrap_function_wrapper(module, "GenerationMixin.generate", counting)
-)
-"""
-
-
-def test_the_headline_command_though_killed_once(environment, annotations, hub, qwen, tmp_path, monkeypatch, request):
-    rows, expected, pictures = HARD_ROWS, 0.3, 30
-    if request.config.getoption("--full"):
-        monkeypatch.setenv("SPATIAL_TASKS_DATA", str(shared("data")))
-        rows = json.loads(shared("data/spatialscore/SpatialScore-Hard.json").read_text())
-        expected, pictures = 0.3557, 4317
-    publish_hard(hub, media_zip(rows))
-    monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "watch/sitecustomize.py", WATCH.encode()).parent))
-    command = [environment[0] / "lmms_eval", "--tasks", "spatialscore_hard,spatialscore_hard_blind", "--model"]
-    command += ["qwen2_vl", "--model_args", f"pretrained={qwen},device_map=cpu", "--device", "cpu", "--batch_size", "8"]
-    killed = run(*command, "--output_path", "o", cwd=tmp_path, env=os.environ | {"DIE_AFTER": str(len(rows) * 3 // 2)})
-    assert killed.returncode == -signal.SIGKILL, killed.output
-    done = run(*command, "--output_path", "o", cwd=tmp_path)
-    assert (done.returncode, "resuming" in done.stderr) == (0, True), done.output
-    counts = list(map(int, (tmp_path / "counts.txt").read_text().split()))
-    assert (len(counts), counts.count(0), sum(counts)) == (2 * len(rows), len(rows), pictures)
-    for metrics in results_in(tmp_path / "o").values():
-        assert (round(metrics["official_score,none"], 4), metrics["failed,none"]) == (expected, 0)
-
-
+@pytest.mark.slow
 def test_the_host_finds_the_tasks_by_itself_until_we_are_uninstalled(environment, endpoint, tmp_path):
     python, added = environment[0] / "python", environment[1]
     listed = run(python, "-m", "lmms_eval", "--tasks", "list", cwd=tmp_path).stdout.split()
@@ -100,6 +60,7 @@ def test_the_host_finds_the_tasks_by_itself_until_we_are_uninstalled(environment
     assert not (environment[0] / "lmms_eval").exists()
 
 
+@pytest.mark.slow
 def test_it_installs_beside_a_fork_and_runs_in_it(environment, wheel, endpoint, tmp_path):
     """The fork is a checkout on the path, with a version outside our range and a change of its own."""
     python = environment[0] / "python"

@@ -18,6 +18,8 @@ from support.files import read_jsonl
 from support.servers import fingerprint
 
 BIN = Path(sys.executable).parent
+ASKED_AGAIN = 8
+"""How many saved replies of an endpoint each process checks, for each task."""
 
 
 def run(*command, cwd, **options):
@@ -70,6 +72,10 @@ def records_in(folder, task):
     [path] = folder.rglob(f"*_samples_{task}.jsonl")
     rows = sorted(read_jsonl(path), key=lambda row: row["doc_id"])
     return [record for row in rows for record in (row["record"], *row.get("further_records", ()))]
+
+
+def as_if_fresh(records):
+    return [{name: value for name, value in record.items() if name != "resumed"} for record in records]
 
 
 @cache

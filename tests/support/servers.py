@@ -116,12 +116,17 @@ class Endpoint(Server):
     def __init__(self, reply=lambda asked: "B"):
         super().__init__()
         self.reply, self.asked = reply, []
+        self.reports = {}  # What each completion says of the model, such as its system_fingerprint.
+        self.checkpoint = None  # The `root` that vLLM lists for the model.
 
     @property
     def model_args(self):
         return f"model=scripted,base_url={self.url}/v1,api_key=none,max_retries=1"
 
     def respond(self, request):
+        if request.command == "GET":
+            listed = [{"id": name, "object": "model", "root": self.checkpoint} for name in ("scripted", "m")]
+            return as_json({"object": "list", "data": listed}) if self.checkpoint else Response(404)
         settings = json.loads(request.body)
         turns = {"system": [], "others": []}
         for message in settings.pop("messages"):
@@ -138,7 +143,10 @@ class Endpoint(Server):
         self.asked.append(asked)
         if (reply := self.reply(asked)) is None:
             return as_json({"error": {"message": f"refused for {request.headers['Authorization'][7:]}"}}, 400)
-        return reply if isinstance(reply, Response) else completion(reply)
+        response = reply if isinstance(reply, Response) else completion(reply)
+        if self.reports and response.status == 200:
+            return as_json(json.loads(response.body) | self.reports)
+        return response
 
 
 def fingerprint(image):

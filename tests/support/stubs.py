@@ -219,6 +219,8 @@ class Providers(Server):
         self._prompts = prompts
 
     def respond(self, request):
+        if request.command == "GET":
+            return as_json({"error": "not found"}, 404)
         body = json.loads(request.body)
         self._prompts.append(str(body))
         turns = body.get("messages") or body["contents"]

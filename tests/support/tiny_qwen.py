@@ -24,13 +24,23 @@ _FAMILIES = {
 }
 
 
-def build(folder, family="qwen2_vl"):
-    import torch
-    import transformers as tf
+def token_of(text):
+    return _vocabulary()[text]
+
+
+def _vocabulary():
     from tokenizers.pre_tokenizers import ByteLevel
 
-    name, video, vision = _FAMILIES[family]
-    vocab = {token: id_ for id_, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>", *_SPECIAL])}
+    return {token: id_ for id_, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>", *_SPECIAL])}
+
+
+def build(folder, family="qwen2_vl"):
+    import transformers as tf
+
+    (name, video, vision), vocab = _FAMILIES[family], _vocabulary()
+    if tf.__version__.startswith("4."):
+        config = _in_transformers_4(folder, vocab)
+        return _with_weights(folder, config, vocab)
     tokenizer = tf.Qwen2Tokenizer(vocab=vocab, merges=[], eos_token="<|im_end|>", extra_special_tokens=_SPECIAL)
     getattr(tf, f"{name}Processor")(
         image_processor=tf.Qwen2VLImageProcessor(patch_size=16 if family == "qwen3_vl" else 14),
@@ -39,25 +49,48 @@ def build(folder, family="qwen2_vl"):
         chat_template=_TEMPLATE,
     ).save_pretrained(folder)
     config = getattr(tf, f"{name}Config")(
-        text_config={
-            "vocab_size": len(vocab),
-            "hidden_size": 32,
-            "head_dim": 16,
-            "intermediate_size": 32,
-            "num_hidden_layers": 1,
-            "num_attention_heads": 2,
-            "num_key_value_heads": 2,
-            "rope_parameters": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]},
-            "bos_token_id": None,
-            "eos_token_id": vocab["<|im_end|>"],
-        },
+        text_config=_text_model(vocab)
+        | {"rope_parameters": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]}},
         vision_config={"depth": 1, "hidden_size": 32, "num_heads": 2, **vision},
-        image_token_id=vocab["<|image_pad|>"],
-        video_token_id=vocab["<|video_pad|>"],
-        vision_start_token_id=vocab["<|vision_start|>"],
-        vision_end_token_id=vocab["<|vision_end|>"],
-        tie_word_embeddings=False,
+        **_tokens(vocab),
     )
+    return _with_weights(folder, config, vocab)
+
+
+def _in_transformers_4(folder, vocab):
+    """Save Qwen2-VL's processor, and return its configuration."""
+    import transformers as tf
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+    inner = Tokenizer(models.BPE(vocab, []))
+    inner.pre_tokenizer, inner.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    tokenizer = tf.Qwen2TokenizerFast(
+        tokenizer_object=inner, eos_token="<|im_end|>", additional_special_tokens=_SPECIAL
+    )
+    tf.Qwen2VLProcessor(tf.Qwen2VLImageProcessor(), tokenizer, chat_template=_TEMPLATE).save_pretrained(folder)
+    return tf.Qwen2VLConfig(
+        **_text_model(vocab),
+        **_tokens(vocab),
+        rope_scaling={"type": "mrope", "mrope_section": [2, 3, 3]},
+        vision_config={"depth": 1, "hidden_size": 32, "num_heads": 2, "embed_dim": 32},
+    )
+
+
+def _text_model(vocab):
+    sizes = {"vocab_size": len(vocab), "hidden_size": 32, "head_dim": 16, "intermediate_size": 32}
+    layers = {"num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2}
+    return sizes | layers | {"bos_token_id": None, "eos_token_id": vocab["<|im_end|>"]}
+
+
+def _tokens(vocab):
+    names = {"image": "image_pad", "video": "video_pad", "vision_start": "vision_start", "vision_end": "vision_end"}
+    return {f"{name}_token_id": vocab[f"<|{token}|>"] for name, token in names.items()} | {"tie_word_embeddings": False}
+
+
+def _with_weights(folder, config, vocab):
+    import torch
+    import transformers as tf
+
     torch.manual_seed(0)
     model = tf.AutoModelForImageTextToText.from_config(config)
     # Random weights would ramble on to the token limit. Make ":" lead to "B", and "B" to the end.

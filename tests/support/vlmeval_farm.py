@@ -47,7 +47,17 @@ class Replaying(BaseModel):
         return self.replies.pop(0)
 
 
-supported_VLM.update(scripted=Scripted, first_image_only=FirstImageOnly, replaying=Replaying)
+class FromAFile(BaseModel):
+    """Its weights are the letter that it replies."""
+
+    def __init__(self):
+        self.model_path = os.environ["CHECKPOINT"]
+
+    def generate_inner(self, message, dataset=None):
+        return Path(self.model_path, "model.safetensors").read_text()
+
+
+supported_VLM.update(from_a_file=FromAFile, scripted=Scripted, first_image_only=FirstImageOnly, replaying=Replaying)
 
 # The host asks for NCCL, which needs GPUs. It uses the group only to wait.
 start_group = torch.distributed.init_process_group

@@ -18,9 +18,9 @@ from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.preflight import world_size
-from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Trace
+from spatial_tasks.running.received import TERMS, Received, Terms
 from spatial_tasks.scoring import as_text
 
 _SPLIT, _CONTENT = "test", "spatial_agent_content"
@@ -57,7 +57,8 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 "Under spatial_agent, processes make different numbers of calls, so a backbone that is split over "
                 "them would hang. Serve it, and use backbone=openai."
             )
-        self.backbone, self.backbone_arguments = wrapper(**others), others
+        self.backbone = wrapper(**others)
+        self.backbone_wrapper = Wrapper(self.backbone, others)
         self.is_simple = self.backbone.is_simple
         self._rank, self._world_size = self.backbone.rank, self.backbone.world_size
         self.device = getattr(self.backbone, "device", None) or torch.device("cpu")
@@ -81,9 +82,11 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             # An answer that the loop has read out of a reply is whole, however that reply ended.
             truncated = last.truncated if trace.fallback or last.truncated is None else False
             trace = Trace.model_validate_json(as_text(json.dumps(trace.model_dump(), ensure_ascii=False)))
-            sent = last.sent and last.sent | {"max_new_tokens": None}  # A step has a limit of its own.
-            received = Received(text=as_text(answer), truncated=truncated, sent=sent, trace=trace)
-            yield question.request.number, received.model_copy(update={"pictures": last.pictures})
+            # A step has a limit of its own.
+            sent = last.sent and last.sent | dict.fromkeys(("max_new_tokens", "max_completion_tokens"))
+            changes = {"text": as_text(answer), "truncated": truncated, "sent": sent, "trace": trace}
+            counts = dict.fromkeys(("input_tokens", "output_tokens", "reasoning_tokens"))  # Those of one step alone.
+            yield question.request.number, last.model_copy(update=changes | counts)
         if reasons := ", ".join(f"{reason}: {count:,}" for reason, count in fallbacks.items() if reason):
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
@@ -115,7 +118,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             rows, requests = zip(*(self._request(*batch[n], row) for row, n in enumerate(numbers)), strict=True)
             self.backbone.task_dict = {task: {_SPLIT: list(rows)}}
             replies: dict[int, Received] = {}
-            Wrapper(self.backbone).ask(requests, replies.__setitem__)
+            self.backbone_wrapper.ask(requests, replies.__setitem__)
             latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
         return [latest[question.request.number].text for question, _ in batch]
 

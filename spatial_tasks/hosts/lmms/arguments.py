@@ -1,17 +1,21 @@
 """What the user asked the host for, and which of it our tasks cannot honour."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from lmms_eval.evaluator_utils import get_sample_size
 from lmms_eval.utils import simple_parse_args_string
 
 from spatial_metrics import read_answer
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.quirks import Quirks
+from spatial_tasks.item import Item
+from spatial_tasks.running.requests import limited_rows
 from spatial_tasks.tasks import Task, texts_from_environment
 
 _IGNORED = {
@@ -55,12 +59,25 @@ class Arguments:
         path = getattr(self.given.get("evaluation_tracker"), "output_path", None)
         return str(path) if path else None
 
-    @cached_property
-    def resumes(self) -> bool:
-        value = os.environ.get("SPATIAL_TASKS_RESUME", "").strip().lower() or "1"
-        if value not in ("0", "1", "false", "true"):
-            raise SpatialTasksError(f"SPATIAL_TASKS_RESUME is {value!r}. Set it to 1 or 0.")
-        return value in ("1", "true")
+    @property
+    def cache_folder(self) -> Path | None:
+        """Return our place in --use_cache, which may name a folder or a database in one."""
+        if not (given := self.given.get("use_cache")):
+            return None
+        path = Path(given)
+        return (path.parent if path.suffix == ".db" else path) / "spatial-tasks"
+
+    @property
+    def offset(self) -> int:
+        return int(self.given.get("offset") or 0)
+
+    def limit(self, rows: int) -> int | None:
+        """Return --limit as the host counts it for a task with so many rows."""
+        limit: int | None = get_sample_size(SimpleNamespace(eval_docs=range(rows)), self.given.get("limit"))
+        return limit
+
+    def rows_to_ask(self, rows: Sequence[Item]) -> range:
+        return limited_rows(rows, self.limit(len(rows)), self.offset)
 
     def check(self) -> None:
         """Refuse what our tasks cannot do. A flag that they only ignore may be meant for the other tasks."""
@@ -79,16 +96,23 @@ class Arguments:
         if not isinstance(limit := self.gen_kwargs.get("max_new_tokens", 1), int) or limit < 1:
             raise SpatialTasksError(f"--gen_kwargs has max_new_tokens={limit}. Give a whole number from 1.")
 
-    def check_rows(self, sizes: Mapping[str, int]) -> None:
-        """Refuse a --limit or --offset that does not fit `sizes`, the number of requests in each of our tasks."""
-        limit, offset = self.given.get("limit") or 1, self.given.get("offset") or 0
-        if 0 < limit < 1 and (self.has_other_tasks or len(set(sizes.values())) > 1):
+    def check_rows(self, rows: Mapping[str, Sequence[Item]]) -> None:
+        """Refuse a --limit or --offset that does not fit the `rows` of our tasks."""
+        limit = self.given.get("limit") or 1
+        if 0 < limit < 1 and (self.has_other_tasks or len(set(map(len, rows.values()))) > 1):
             raise SpatialTasksError(
                 f"The host would take --limit {limit} of one task, and ask that many of each. Give a whole number."
             )
-        for name, size in sizes.items():
-            if offset >= size:
-                raise SpatialTasksError(f"--offset {offset} leaves nothing of {name}, which has {size:,} rows.")
+        for name, own in rows.items():
+            if self.offset >= len(own):
+                raise SpatialTasksError(
+                    f"--offset {self.offset} leaves nothing of {name}, which has {len(own):,} rows."
+                )
+            if not self.rows_to_ask(own):
+                raise SpatialTasksError(
+                    f"--offset {self.offset} leaves nothing of {name} within --limit, since those rows belong to a "
+                    "question that begins earlier, and is asked whole there."
+                )
 
     def with_texts(self, tasks: Sequence[Task], quirks: Quirks, wrapper_name: str) -> list[Task]:
         """Return the tasks with the system prompt and the text after the prompt, or refuse what cannot be sent."""

@@ -2,22 +2,29 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from spatial_tasks.analysis.published import comparable_metric
 from spatial_tasks.analysis.shortfalls import warn_of_shortfalls, why_void
-from spatial_tasks.analysis.summary import summarise
+from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.analysis.tables import interval, percent, printable
-from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.hosts.lmms.registration import SUMMARIES
+from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.hosts.lmms.registration import SUMMARIES, UNASKED
 from spatial_tasks.record import Record
+
+_DATE = "%Y%m%d_%H%M%S"
 
 
 def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record]]) -> None:
     """Add what `spatial-tasks score --json` prints for each task, with `void` if it failed as a whole."""
     results[SUMMARIES] = {}
     for name, found in records.items():
+        results["n-samples"][name]["effective"] = len({(record.id, record.rotation) for record in found})
+        if not found:
+            results.setdefault(UNASKED, []).append(name)
+            continue
         summary = summarise(found)
         caveat = get_benchmark(found[0].benchmark).note  # It is about breakdowns, which are not shown here.
         notes = [note for note in summary.notes if note != caveat]
@@ -27,6 +34,18 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
         metrics = results["results"][name]
         for key in [key for key, value in metrics.items() if isinstance(value, list)]:
             del metrics[key]
+        _with_our_errors(metrics, summary, get_benchmark(found[0].benchmark))
+
+
+def _with_our_errors(metrics: dict[str, Any], summary: Summary, benchmark: Benchmark) -> None:
+    """Replace the host's standard errors, which take questions about one image for independent."""
+    estimates = dict(summary.scores)
+    for breakdown, categories in summary.breakdowns.items():
+        estimates |= {f"score_{benchmark.part_name(breakdown, name)}": row.score for name, row in categories.items()}
+    for name, estimate in estimates.items():
+        for key in (f"{name}_stderr,none", f"{name}_stderr_clt,none"):
+            if key in metrics:
+                metrics[key] = "N/A" if estimate.stderr is None else estimate.stderr
 
 
 def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
@@ -43,6 +62,24 @@ def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
     return "\n".join(map(printable, ["spatial-tasks: scores in percent", *lines, *[""] * bool(notes), *notes]))
+
+
+def free_date(folder: Path, date: str) -> str:
+    """Claim the first second from `date` on that no other run in the folder has. The host names its files by it."""
+    while True:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            time = datetime.strptime(date, _DATE)
+        except (OSError, ValueError):
+            return date
+        try:
+            (folder / f"{date}_results.json").touch(exist_ok=False)
+        except FileExistsError:
+            date = (time + timedelta(seconds=1)).strftime(_DATE)
+        except OSError:  # Saving fails too, which `is_saved` tells.
+            return date
+        else:
+            return date
 
 
 def is_saved(results: Mapping[str, Any], output_path: str, rows: Mapping[str, int]) -> bool:

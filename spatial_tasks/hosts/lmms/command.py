@@ -1,6 +1,5 @@
 """The `lmms_eval` command: the host's own, with our tasks and an exit status that tells the truth."""
 
-import importlib
 import sys
 import traceback
 from argparse import Namespace
@@ -17,9 +16,7 @@ _INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
 
 def main() -> None:
-    if any(argument.startswith("--wandb_args") for argument in sys.argv):
-        # It keeps what is written to the streams that it finds on import, and should get only the masked text.
-        importlib.import_module("wandb")
+    registration.import_loggers_first()
     with redacted_output():
         try:
             _run()
@@ -62,6 +59,8 @@ def _watched(failures: list[str], evaluate: Callable[[Namespace], Any], args: Na
         from spatial_tasks.hosts.lmms.closing import is_saved
 
         failures += filter(None, (summary["void"] for summary in results.get(registration.SUMMARIES, {}).values()))
+        if unasked := results.get(registration.UNASKED):
+            failures.append(f"no question of {', '.join(unasked)} was asked. Raise --max_tokens, and run it again.")
         rows = {name: len(found) for name, found in (samples or {}).items() if found}
         if args.output_path and not is_saved(results, args.output_path, rows):
             failures.append(

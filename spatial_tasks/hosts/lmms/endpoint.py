@@ -1,19 +1,21 @@
-"""Stand between a wrapper and its OpenAI client, to see each request as it leaves and each reply as it arrives."""
+"""Stand between a wrapper and its API client, to see each request as it leaves and each reply as it arrives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from openai import AsyncOpenAI, DefaultAsyncHttpxClient
+from openai import AsyncOpenAI, DefaultAsyncHttpxClient, OpenAI
 
-from spatial_tasks.errors import warn
-from spatial_tasks.hosts.completions import read_completion
 from spatial_tasks.hosts.lmms.quirks import Quirks
-from spatial_tasks.hosts.lmms.received import Received, Terms, plain_settings
+from spatial_tasks.hosts.patching import Function
+from spatial_tasks.running.completions import read_completion, reported, settings_in
+from spatial_tasks.running.received import Received, Terms
+from spatial_tasks.running.refusals import LIMITS, Changes, Refusals, after_refusal, changed, without_guesses
+from spatial_tasks.running.weights import served_checkpoint
 from spatial_tasks.scoring import as_text
+from spatial_tasks.secrets import redact
 
-_LIMITS = ("max_tokens", "max_completion_tokens")
 # The host calls whatever its encoder gives it a PNG. In base64, every JPEG starts with /9j/.
 _MISLABELLED, _JPEG = "data:image/png;base64,/9j/", "data:image/jpeg;base64,/9j/"
 
@@ -28,14 +30,32 @@ def has_client(wrapper: object) -> bool:
     return hasattr(getattr(getattr(getattr(wrapper, "client", None), "chat", None), "completions", None), "create")
 
 
+def listed_checkpoint(wrapper: Any) -> str | None:
+    """Ask a wrapper's server which checkpoint it serves under the model's name."""
+    client = getattr(wrapper, "client", None)
+    if isinstance(client, AsyncOpenAI):
+        client = OpenAI(base_url=client.base_url, api_key=client.api_key)
+    return served_checkpoint(client, getattr(wrapper, "model_version", "")) if isinstance(client, OpenAI) else None
+
+
 class EndpointWatch:
-    def __init__(self, terms: Sequence[Terms], quirks: Quirks, on_reply: Callable[[int, Received], None]) -> None:
-        """Prepare for one call, with the `terms` of each request. `on_reply` is called from the wrapper's threads."""
-        self._terms, self._adds_system_turn, self._on_reply = terms, quirks.system == "request", on_reply
+    def __init__(
+        self,
+        terms: Sequence[Terms],
+        quirks: Quirks,
+        refusals: Refusals,
+        settings: Mapping[str, Any],
+        on_reply: Callable[[int, Received], None],
+    ) -> None:
+        """Prepare for one call, with the `terms` of each request. `on_reply` is called from the wrapper's threads.
+
+        `settings` are the generation settings, with the `timeout` if the user gave one.
+        """
+        self._terms, self._quirks, self._on_reply = terms, quirks, on_reply
+        self._refusals, self._settings = refusals, settings
         self.seen: dict[int, Received] = {}
         """By the request's number. One that brought no response has a failure."""
         self.lacked_system_prompt = False
-        self._takes_seed = True
 
     def with_ticket(self, number: int, settings: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(limit := settings.get("max_new_tokens"), int):
@@ -54,41 +74,82 @@ class EndpointWatch:
             create = wrapper.client.chat.completions.create
 
             def watched(**given: Any) -> Any:
-                ticket = self._leaving(payload := dict(given))
-                try:
-                    return self._arriving(ticket, create(**payload))
-                except Exception as error:
-                    self._raise_unless_about_our_seed(error, given, payload)
-                return watched(**given)
+                number, payload = self._leaving(given)
+                return self._arriving(number, *self._sent(create, number, payload))
 
             async def awaited(**given: Any) -> Any:
-                ticket = self._leaving(payload := dict(given))
-                try:
-                    return self._arriving(ticket, await create(**payload))
-                except Exception as error:
-                    self._raise_unless_about_our_seed(error, given, payload)
-                return await awaited(**given)
+                number, payload = self._leaving(given)
+                changes = self._refusals.changes
+                while True:
+                    sent = self._adapted(number, payload, changes)
+                    try:
+                        response = await create(**sent)
+                    except Exception as error:
+                        changes = _after(error, changes, sent)
+                    else:
+                        self._refusals.accept(changes)
+                        return self._arriving(number, sent, response)
 
-            stack.enter_context(patch.object(wrapper.client.chat.completions, "create", (watched, awaited)[is_async]))
+            stack.enter_context(
+                patch.object(wrapper.client.chat.completions, "create", awaited if is_async else watched)
+            )
             yield
 
-    def _raise_unless_about_our_seed(self, error: Exception, given: dict[str, Any], sent: dict[str, Any]) -> None:
-        """Raise the error, unless the endpoint refused a seed that the user did not ask for: then stop sending one."""
-        if "seed" in given or "seed" not in sent or "seed" not in str(error).lower():
-            raise error
-        took_seed, self._takes_seed = self._takes_seed, False
-        if took_seed:
-            warn("the endpoint takes no seed, so its sampled replies cannot be reproduced.")
+    @contextmanager
+    def on_anthropic(self) -> Iterator[None]:
+        """Watch Anthropic's client, of which the wrapper makes a new one in each call."""
+        from anthropic.resources import Messages
 
-    def _leaving(self, payload: dict[str, Any]) -> Ticket | None:
-        """Complete the request in place. Without a ticket, its reply is known only if the call has one request."""
-        name = next((name for name in _LIMITS if isinstance(payload.get(name), int)), None)
-        ticket: Ticket | None = payload[name] if name and isinstance(payload[name], Ticket) else None
-        if name and ticket is None and len(self._terms) == 1:
-            ticket = self.with_ticket(0, {"max_new_tokens": payload[name]})["max_new_tokens"]
-        terms = self._terms[ticket.number if ticket is not None else 0]
-        messages = payload["messages"]
-        if terms.system_prompt and self._adds_system_turn:
+        create = Messages.create
+
+        def watched(client: Messages, /, **given: Any) -> Any:
+            number, payload = self._numbered(given)
+            sent, response = self._sent(lambda **request: create(client, **request), number, payload)
+            if number is not None:
+                fields = response.model_dump(warnings=False)
+                tokens = (fields.get("usage") or {}).get("output_tokens") or 0
+                truncated = fields.get("stop_reason") == "max_tokens" or tokens >= sent["max_tokens"]
+                self.seen[number] = Received(
+                    text="", truncated=truncated, sent=settings_in(sent), **reported(fields, sent)
+                )
+            return response
+
+        with patch.object(Messages, "create", watched):
+            yield
+
+    def _sent(self, create: Function, number: int | None, payload: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+        """Send a request, adapted to what the endpoint refuses. Return it as it was sent, and the response."""
+        changes = self._refusals.changes
+        while True:
+            sent = self._adapted(number, payload, changes)
+            try:
+                response = create(**sent)
+            except Exception as error:
+                changes = _after(error, changes, sent)
+            else:
+                self._refusals.accept(changes)
+                return sent, response
+
+    def _adapted(self, number: int | None, payload: dict[str, Any], changes: Changes) -> dict[str, Any]:
+        sent = changed(payload, changes)
+        if number is not None:
+            self.seen[number] = Received.failure("No response came.", sent=settings_in(sent))
+        return sent
+
+    def _numbered(self, given: dict[str, Any]) -> tuple[int | None, dict[str, Any]]:
+        """Return the request's number, which without a ticket is known only if the call has one request."""
+        if not (name := next((name for name in LIMITS if isinstance(given.get(name), int)), None)):
+            return None, dict(given)
+        number = given[name].number if isinstance(given[name], Ticket) else 0 if len(self._terms) == 1 else None
+        return number, given | {name: int(given[name])}
+
+    def _leaving(self, given: dict[str, Any]) -> tuple[int | None, dict[str, Any]]:
+        """Return the request's number, and the request as it should be."""
+        if self._quirks.guesses_from_name:
+            given = without_guesses(given, self._settings.get("temperature", 0))
+        number, payload = self._numbered(given)
+        terms, messages = self._terms[number or 0], payload["messages"]
+        if terms.system_prompt and self._quirks.system == "request":
             others = (message for message in messages if message["role"] != "system")
             messages = payload["messages"] = [{"role": "system", "content": terms.system_prompt}, *others]
         if terms.system_prompt and not any(terms.system_prompt in as_text(one.get("content")) for one in messages):
@@ -96,33 +157,28 @@ class EndpointWatch:
         for part in (part for one in messages if isinstance(one.get("content"), list) for part in one["content"]):
             if isinstance(image := part.get("image_url"), dict) and image["url"].startswith(_MISLABELLED):
                 image["url"] = _JPEG + image["url"].removeprefix(_MISLABELLED)
-        if name is None or ticket is None:
-            return None
-        payload[name] = int(ticket)
-        if terms.seed is not None and self._takes_seed:
+        if number is not None and terms.seed is not None:
             payload["seed"] = terms.seed
-        settings = {key: value for key, value in payload.items() if key not in ("messages", "model", name)}
-        sent = plain_settings(settings | (payload.get("extra_body") or {})) | {"max_new_tokens": int(ticket)}
-        self.seen[ticket.number] = Received.failure("No response came.", sent=sent)
-        return ticket
+        if "timeout" in self._settings:
+            payload.setdefault("timeout", self._settings["timeout"])
+        return number, payload
 
-    def _arriving(self, ticket: Ticket | None, response: Any) -> Any:
+    def _arriving(self, number: int | None, sent: dict[str, Any], response: Any) -> Any:
         """Hand the wrapper one text, whatever the content was, so that it neither fails on it nor asks again."""
-        if ticket is None or not getattr(response, "choices", None) or not hasattr(response, "model_dump"):
+        if number is None or not getattr(response, "choices", None) or not hasattr(response, "model_dump"):
             return response
         fields = response.model_dump(warnings=False)
         if not fields["choices"][0].get("message") or fields["choices"][0].get("finish_reason") == "tool_calls":
             return response
-        text, truncated = read_completion(fields, int(ticket))
-        response.choices[0].message.content = text
-        usage = fields.get("usage") or {}
-        received = self.seen[ticket.number] = Received(
-            text=text,
-            truncated=truncated,
-            input_tokens=usage.get("prompt_tokens"),
-            output_tokens=usage.get("completion_tokens"),
-            reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
-            sent=self.seen[ticket.number].sent,
-        )
-        self._on_reply(ticket.number, received)
+        received = self.seen[number] = read_completion(fields, sent)
+        response.choices[0].message.content = received.text
+        self._on_reply(number, received)
         return response
+
+
+def _after(error: Exception, changes: Changes, sent: dict[str, Any]) -> Changes:
+    """Return the changes to try after a refused setting. Raise any other error, with no key for the wrapper to log."""
+    if more := after_refusal(changes, getattr(error, "status_code", None), str(error), sent):
+        return more
+    error.args = tuple(redact(part) if isinstance(part, str) else part for part in error.args)
+    raise error

@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 from spatial_tasks.hosts.generation import Generated, Output
 from spatial_tasks.hosts.lmms.opening import Key
-from spatial_tasks.hosts.lmms.received import Received, in_one_line, plain_settings
 from spatial_tasks.hosts.patching import Function, replaced
+from spatial_tasks.running.received import Received, in_one_line, plain_settings
 
 _VLLM_SETTINGS = (
     *("temperature", "top_p", "top_k", "min_p", "seed", "n"),

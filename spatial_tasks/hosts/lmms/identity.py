@@ -1,89 +1,92 @@
-"""What tells one model from another, so that a run resumes only with the weights and settings that it had."""
+"""What tells one of lmms-eval's models from another."""
 
-import hashlib
-import inspect
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from importlib.metadata import distributions
-from pathlib import Path
+from importlib.metadata import distributions, version
 from typing import Any
 
-from huggingface_hub import try_to_load_from_cache
-
-from spatial_tasks.hosts.lmms.quirks import backbone_of
+from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.endpoint import listed_checkpoint
+from spatial_tasks.hosts.lmms.preflight import world_size
+from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.logs.provenance import MODEL_ARGUMENTS
+from spatial_tasks.running.identity import RunKey, arguments_in, digest, source_digest
+from spatial_tasks.running.weights import file_stamps, weights_digest
 from spatial_tasks.secrets import is_secret_name
+from spatial_tasks.tasks import Task
 
-# These can be changed between attempts, as one would after running out of memory or into a rate limit.
-_INERT = re.compile(r"num_concurrent|num_cpus|adaptive_\w+|max_retries|retry_backoff_s|timeout|gpu_memory_utilization")
-_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".gguf", ".ckpt")
-_TRAINING_STATE = re.compile(r"optimizer|scheduler|scaler|rng_state|training_args")  # Often deleted later.
-_SAMPLES, _SAMPLE_BYTES = 256, 4096
-_CONFIGS = (".json", ".jinja", ".model", ".py")  # And not the logs that people keep beside a checkpoint.
-_VARIABLES = ("OPENAI_API_BASE", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL")
-_HOST_VARIABLES = ("AZURE_OPENAI_API_BASE", "MODEL_VERSION", "LMMS_IMAGE_ENCODE_FORMAT", "LMMS_IMAGE_JPEG_QUALITY")
-
-
-def model_identity(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Collect everything that is known to bear on a wrapper's replies, other than the requests."""
-    bearing = {
-        name: value
-        for name, value in arguments.items()
-        if not _INERT.fullmatch(name) and (not is_secret_name(name) or name.endswith("headers"))
-    }
-    backbone = backbone_of(model)
-    default = getattr(getattr(backbone, "config", None), "name_or_path", None)  # For a wrapper given no `pretrained`.
-    names = sorted({value for value in (*bearing.values(), default) if value and isinstance(value, str)})
-    return {
-        "wrapper": [type(model).__qualname__, model.is_simple, _source_digest(type(backbone))],
-        "arguments": bearing,
-        "weights": [_weights(name, arguments.get("revision")) for name in names],
-        "variables": [os.environ.get(name) for name in (*_VARIABLES, *_HOST_VARIABLES)],
-        "versions": [found.version for name in ("spatial-tasks", "lmms-eval") for found in distributions(name=name)],
-    }
+_VARIABLES = (
+    *("OPENAI_API_BASE", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"),
+    *("AZURE_OPENAI_API_BASE", "MODEL_VERSION", "LMMS_IMAGE_ENCODE_FORMAT", "LMMS_IMAGE_JPEG_QUALITY"),
+)
+_LEFT_OUT_IN_FORMAT_1 = re.compile(
+    r"num_concurrent|num_cpus|adaptive_\w+|max_retries|retry_backoff_s|timeout|gpu_memory_utilization"
+)
+_SOURCES_IN_FORMAT_1 = {"SpatialHF": "92421cd46575a4bdf4ecdc9f05414d169035c37077172f39dbd09c2c0c36737d"}
 
 
-def _source_digest(wrapper: type) -> str:
-    with suppress(OSError, TypeError):
-        return hashlib.sha256(Path(inspect.getfile(wrapper)).read_bytes()).hexdigest()
-    return wrapper.__module__
+class Identity:
+    """It is taken as soon as the model is loaded, since a checkpoint may be overwritten during a run."""
 
+    def __init__(self, wrapper: Wrapper, arguments: Arguments) -> None:
+        self._wrapper, self._arguments = wrapper, arguments
+        backbone, given = wrapper.backbone, arguments.model_args
+        self._stamps = self._stamps_of(arguments_in("protocol", given))
+        if backbone.is_endpoint:  # Its model is only named, and a folder of that name here need not be the same.
+            self.weights, self.sees_weights = listed_checkpoint(backbone.model), False
+        else:
+            named = [str(given[name]) for name in MODEL_ARGUMENTS if given.get(name)]
+            self.weights = weights_digest(named, given.get("revision"))
+            self.sees_weights = bool(self.weights or weights_digest(self._default(), given.get("revision")))
 
-def _weights(name: str, revision: object) -> list[Any]:
-    """Return the size and time of a local model's files, or the commit of a Hub model. Any other text has none."""
-    with suppress(OSError, ValueError):
-        if (path := Path(name).expanduser()).exists():
-            deeper = (file for file in path.glob("*/*") if file.suffix in _WEIGHTS)
-            beside = (file for file in path.glob("*") if file.suffix in _WEIGHTS + _CONFIGS)
-            files = [file for file in (path, *beside, *deeper) if file.is_file()]
-            return sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
-        return [folder.name for folder in _snapshots(name, revision)]
-    return []
+    def key(self, settings: Mapping[str, Any], *, is_sampled: bool) -> RunKey:
+        model, given = self._wrapper.model, self._arguments.model_args
+        is_agent = self._wrapper.backbone.model is not model  # Its prompts and tools are part of this package.
+        return RunKey(
+            weights=[self.weights, self._stamps, arguments_in("address", given), list(map(os.getenv, _VARIABLES))],
+            protocol=[
+                [type(model).__qualname__, model.is_simple, source_digest(type(self._wrapper.backbone.model))],
+                [version("lmms-eval"), version("spatial-tasks") if is_agent else None],
+                arguments_in("protocol", given),
+            ],
+            sampling=[settings, self._arguments.seed if is_sampled else None],
+        )
 
+    def format_1_stem(self, task: Task, settings: Mapping[str, Any]) -> str:
+        """Return the name under which release 0.4.0 saved this command's replies."""
+        model, backbone, flags = self._wrapper.model, self._wrapper.backbone, self._arguments.given
+        bearing = {
+            name: value
+            for name, value in self._arguments.model_args.items()
+            if not _LEFT_OUT_IN_FORMAT_1.fullmatch(name) and (not is_secret_name(name) or name.endswith("headers"))
+        }
+        source = _SOURCES_IN_FORMAT_1.get(backbone.name) or source_digest(type(backbone.model))
+        ours = ["0.4.0" for _ in distributions(name="spatial-tasks")]
+        of_the_model = {
+            "wrapper": [type(model).__qualname__, model.is_simple, source],
+            "arguments": bearing,
+            "weights": self._stamps_of(bearing),
+            "variables": list(map(os.getenv, _VARIABLES)),
+            "versions": ours + [found.version for found in distributions(name="lmms-eval")],
+        }
+        identity = [
+            of_the_model,
+            task.origin.model_dump(),
+            [[item.id, task.prompt(item).text] for item in task.selected_items()],
+            settings,
+            [flags.get(flag) for flag in ("limit", "offset", "repeats")],
+            [flags.get(f"{kind}random_seed") for kind in ("", "numpy_", "torch_")],
+            world_size(),
+        ]
+        return f"{task.spec.name}-{digest(identity)}"
 
-def weights_digest(arguments: Mapping[str, Any]) -> str | None:
-    """Hash evenly spaced samples of the weights that a wrapper's arguments name. Copies of them get the same hash."""
-    digest, files = hashlib.sha256(), list[Path]()
-    for name in (str(arguments[key]) for key in MODEL_ARGUMENTS if arguments.get(key)):
-        with suppress(OSError, ValueError):
-            path = Path(name).expanduser()
-            for folder in [path] if path.exists() else _snapshots(name, arguments.get("revision"))[:1]:
-                found = [file for file in (folder, *sorted(folder.glob("*"))) if file.suffix in _WEIGHTS]
-                files += [file for file in found if file.is_file() and not _TRAINING_STATE.match(file.name)]
-    with suppress(OSError):
-        for file in files:
-            with file.open("rb") as opened:
-                for start in range(0, size := file.stat().st_size, max(_SAMPLE_BYTES, size // _SAMPLES)):
-                    opened.seek(start)
-                    digest.update(opened.read(_SAMPLE_BYTES))
-        return digest.hexdigest()[:8] if files else None
-    return None
+    def _stamps_of(self, arguments: Mapping[str, Any]) -> list[Any]:
+        """Look at the files of every argument that names some, such as an adapter's."""
+        names = {value for value in (*arguments.values(), *self._default()) if value and isinstance(value, str)}
+        return [file_stamps(name, arguments.get("revision")) for name in sorted(names)]
 
-
-def _snapshots(name: str, revision: object) -> list[Path]:
-    """Return the folders of a Hub model in the Hugging Face cache."""
-    configs = ("config.json", "adapter_config.json")
-    found = (try_to_load_from_cache(name, file, revision=str(revision) if revision else None) for file in configs)
-    return [Path(file).parent for file in found if isinstance(file, str)]
+    def _default(self) -> list[str]:
+        """Return the checkpoint that a wrapper has loaded, which it may have chosen itself."""
+        name = getattr(getattr(self._wrapper.backbone.model, "config", None), "name_or_path", None)
+        return [name] if name and isinstance(name, str) else []

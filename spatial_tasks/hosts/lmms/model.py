@@ -41,7 +41,10 @@ class SpatialHF(lmms):  # type: ignore[misc]
         dtype = dtype or ("float32" if self.device.type == "cpu" else "auto")
         self.processor = AutoProcessor.from_pretrained(pretrained, **processor_options)
         self.processor.tokenizer.padding_side = "left"
-        self.model = AutoModelForImageTextToText.from_pretrained(pretrained, dtype=dtype).to(self.device).eval()
+        # Only this older name of `dtype` is known to both transformers 4 and 5.
+        precision = dtype if dtype == "auto" else getattr(torch, dtype)
+        model = AutoModelForImageTextToText.from_pretrained(pretrained, torch_dtype=precision)
+        self.model = model.to(self.device).eval()
         self.config = self.model.config
 
     def generate_until(self, requests: list[Any]) -> list[str]:
@@ -55,14 +58,7 @@ class SpatialHF(lmms):  # type: ignore[misc]
         return replies
 
     def _replies(self, conversations: list[Any], settings: dict[str, Any]) -> list[str]:
-        inputs = self.processor.apply_chat_template(
-            conversations,
-            add_generation_prompt=True,
-            tokenize=True,
-            return_dict=True,
-            return_tensors="pt",
-            processor_kwargs={"padding": True},
-        ).to(self.device, self.model.dtype)
+        inputs = self._inputs(conversations).to(self.device).to(self.model.dtype)
         tokens = self.model.generate(**inputs, **_for_generate(settings))
         replies = self.processor.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         stops = settings.get("until") or []
@@ -70,11 +66,26 @@ class SpatialHF(lmms):  # type: ignore[misc]
             replies = [reply.partition(stop)[0] for reply in replies]
         return [reply.strip() for reply in replies]
 
+    def _inputs(self, conversations: list[Any]) -> Any:
+        """Tokenize in a call of its own, since transformers 4 and 5 want a chat template's padding in other places."""
+        texts = [self.processor.apply_chat_template(turns, add_generation_prompt=True) for turns in conversations]
+        options: dict[str, Any] = {"padding": True, "return_tensors": "pt"}
+        if (start := self.processor.tokenizer.bos_token) and texts[0].startswith(start):
+            options["add_special_tokens"] = False
+        for kind in ("image", "video"):
+            if any(media := [_media(turns, kind) for turns in conversations]):
+                options[f"{kind}s"] = media
+        return self.processor(text=texts, **options)
+
     def loglikelihood(self, requests: list[Any]) -> list[tuple[float, bool]]:
         raise NotImplementedError("spatial_hf only generates. Use another --model for log-likelihood tasks.")
 
     def generate_until_multi_round(self, requests: list[Any]) -> list[str]:
         raise NotImplementedError("spatial_hf answers one turn. Use another --model for multi-round tasks.")
+
+
+def _media(turns: list[Any], kind: str) -> list[Any]:
+    return [part[kind] for turn in turns for part in turn["content"] if part["type"] == kind]
 
 
 def _for_generate(settings: dict[str, Any]) -> dict[str, Any]:

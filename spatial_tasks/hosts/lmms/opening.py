@@ -1,18 +1,17 @@
 """Open a question's pictures for a wrapper, and know afterwards which questions it opened."""
 
-import hashlib
 import io
 import json
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PIL import Image
 
-from spatial_tasks.data.image_files import StoredImage
+from spatial_tasks.data.image_files import StoredImage, pictures_checksum
 from spatial_tasks.data.images import encode_png
 
 Doc = dict[str, Any]
@@ -26,14 +25,16 @@ _HOST_LIMIT = 20 << 20  # Above this some wrappers shrink an image, so the small
 
 class _Source(NamedTuple):
     stored: StoredImage
-    is_sent_as_stored: bool
+    plain: bytes | None
+    """The file to send, if the stored one has the right pixels."""
 
 
 def opened(stored: StoredImage, doc: Doc) -> Image.Image:
     """Open a Pillow image that knows where it came from. A copy of it, or a resized one, does not."""
     as_stored = bool(doc.get(FOR_ENDPOINT) and stored.plain_suffixes) and len(stored.data) <= _HOST_LIMIT
-    image = Image.open(io.BytesIO(stored.data)) if as_stored else stored.decoded()
-    setattr(image, _SOURCE, _Source(stored, as_stored))
+    plain = stored.plain_bytes() if as_stored else None
+    image = Image.open(io.BytesIO(plain)) if plain else stored.decoded()
+    setattr(image, _SOURCE, _Source(stored, plain))
     return image
 
 
@@ -42,13 +43,8 @@ def quick_bytes(image: Image.Image) -> bytes | None:
     source: _Source | None = getattr(image, _SOURCE, None)
     if not source or image.mode != "RGB":
         return None
-    data = source.stored.data if source.is_sent_as_stored else encode_png(image)
+    data = source.plain or encode_png(image)
     return data if len(data) <= _HOST_LIMIT else None
-
-
-def checksum(images: Iterable[StoredImage]) -> str:
-    digests = b"".join(hashlib.sha256(image.data).digest() for image in images)
-    return hashlib.sha256(digests).hexdigest()[:16] if digests else ""
 
 
 def key_of(doc: Doc) -> Key:
@@ -70,7 +66,7 @@ class Opener:
         content = self._function({**doc, FOR_ENDPOINT: self._for_endpoint}, *args, **kwargs)
         in_messages = (part.get("url") for one in content if isinstance(one, dict) for part in one.get("content", ()))
         sources = (getattr(image, _SOURCE, None) for image in (*content, *in_messages))
-        key, pictures = key_of(doc), checksum(source.stored for source in sources if source)
+        key, pictures = key_of(doc), pictures_checksum(source.stored for source in sources if source)
         if os.getpid() == self._process:
             self.order.append(key)
             self.checksums[key] = pictures

@@ -6,21 +6,27 @@ This module loads with every run of the host, so it imports the rest only once o
 
 import functools
 import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms import registration
 from spatial_tasks.hosts.lmms.registration import SUMMARIES
 from spatial_tasks.hosts.patching import Function, Target, replaced
+from spatial_tasks.secrets import redact, redacted, remember_secrets
 
 if TYPE_CHECKING:
     from spatial_tasks.hosts.lmms.arguments import Arguments
     from spatial_tasks.hosts.lmms.evaluation import Evaluation
+
+PADDING = "__padding_only__"
+"""A key in the metadata of a request whose reply is not wanted."""
 
 _EVALUATOR = "lmms_eval.evaluator"
 
@@ -73,8 +79,6 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
         stack.callback(_invocation.reset, _invocation.set(invocation))
         results = original(**given)
     if invocation.evaluation and results:
-        from spatial_tasks.secrets import redacted
-
         results["config"] = redacted(results["config"])  # The host knows a key by fewer names.
         _finish_when_saved(invocation.evaluation, results, given)
     return results
@@ -96,19 +100,25 @@ def _with_own_tasks_named(tasks: Any, flag: object) -> Any:
 @contextmanager
 def _checked(invocation: _Invocation, names: list[str], *, has_other_tasks: bool) -> Iterator[None]:
     require(names[0])
+    from lmms_eval.caching.response_cache import ResponseCache
+
     from spatial_tasks.catalog.specs import expand_suites
     from spatial_tasks.hosts.lmms import documents
     from spatial_tasks.hosts.lmms.preflight import preflight
 
     arguments = _check_arguments(invocation, has_other_tasks=has_other_tasks)
-    with documents.loaded(expand_suites(names)) as tasks:
+    with documents.loaded(expand_suites(names)) as tasks, replaced(ResponseCache, "create", _create_cache):
         preflight(arguments, tasks)
         yield
 
 
+def _create_cache(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """Keep keys out of the host's response cache, which stores the model's arguments."""
+    return original(*args, **kwargs | {"model_args": redacted(kwargs.get("model_args", ""))})
+
+
 def _check_arguments(invocation: _Invocation, *, has_other_tasks: bool) -> "Arguments":
     from spatial_tasks.hosts.lmms.arguments import Arguments
-    from spatial_tasks.secrets import remember_secrets
 
     if not invocation.arguments:
         invocation.arguments = Arguments(invocation.given, has_other_tasks)
@@ -133,22 +143,42 @@ def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     invocation = _invocation.get() or _Invocation(given)
     arguments = _check_arguments(invocation, has_other_tasks=len(ours) < len(tasks))
     invocation.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"])
+    # A question is asked in all its rotations, so the host may have to go through a few more rows than the limit.
+    rows = {name: arguments.rows_to_ask(one.requests(one.selected_items())) for name, one in evaluation.tasks.items()}
+    limit = arguments.limit(len(next(iter(tasks.values())).eval_docs))
+    longer = limit and max(limit, *(own.stop - arguments.offset for own in rows.values()))
     with ExitStack() as stack:
-        for name, task in ours.items():
+        for name, task in tasks.items():
+            if name not in ours:
+                stack.enter_context(replaced(task, "build_all_requests", functools.partial(_with_limit, limit)))
+                continue
             task.set_config(key="generation_kwargs", value=evaluation.settings[name])
-            stack.enter_context(replaced(task, "build_all_requests", _build_all_requests))
-            stack.enter_context(
-                replaced(task, "process_results", functools.partial(_process_results, evaluation, name))
+            build, process = (
+                functools.partial(_build, task, rows[name]),
+                functools.partial(_process_results, evaluation, name),
             )
-        results = original(**given | {"response_cache": evaluation})
+            stack.enter_context(replaced(task, "build_all_requests", build))
+            stack.enter_context(replaced(task, "process_results", process))
+        results = original(**given | {"response_cache": evaluation, "limit": longer})
     if results:
+        for counts in results["n-samples"].values():
+            counts["effective"] = min(limit or counts["effective"], counts["effective"])
         add_summaries(results, evaluation.all_records)
     return results
 
 
-def _build_all_requests(original: Function, **options: Any) -> Any:
+def _with_limit(limit: int | None, original: Function, /, **options: Any) -> Any:
+    return original(**options | {"limit": limit})
+
+
+def _build(task: Any, rows: range, original: Function, **options: Any) -> None:
+    """Build the requests for these rows of one of our tasks."""
+    limit = rows.stop - (options.get("offset") or 0)
     # The host would glue the instruction to the prompt. Its request cache knows a task by its name alone.
-    return original(**options | {"system_instruction": None, "cache_requests": False})
+    original(**options | {"limit": limit, "system_instruction": None, "cache_requests": False})
+    for instance in task.instances:
+        if instance.doc_id not in rows:
+            instance.metadata = instance.metadata | {PADDING: True}
 
 
 def _process_results(evaluation: "Evaluation", name: str, original: Function, doc: Any, results: Any) -> Any:
@@ -166,7 +196,7 @@ def _finish_when_saved(evaluation: "Evaluation", results: dict[str, Any], given:
 
     The host's commands save after `simple_evaluate` has returned. Until then, the journal has the only copy.
     """
-    from spatial_tasks.hosts.lmms.closing import is_saved
+    from spatial_tasks.hosts.lmms.closing import free_date, is_saved
 
     tracker = given["evaluation_tracker"]
     if not (given["cli_args"] and getattr(tracker, "output_path", None)):
@@ -179,6 +209,12 @@ def _finish_when_saved(evaluation: "Evaluation", results: dict[str, Any], given:
         if is_saved(results, tracker.output_path, rows):
             evaluation.finish()
 
+    def save_apart(original: Function, **kwargs: Any) -> None:
+        folder = Path(tracker.output_path, tracker.general_config_tracker.model_name_sanitized)
+        results["date"] = free_date(folder, kwargs["datetime_str"])
+        original(**kwargs | {"datetime_str": results["date"]})
+
+    tracker.save_results_aggregated = functools.partial(save_apart, tracker.save_results_aggregated)
     for name in ("save_results_aggregated", "save_results_samples"):
         setattr(tracker, name, functools.partial(save, getattr(tracker, name)))
     tracker.recreate_metadata_card = functools.partial(_recreate_metadata_card, tracker.recreate_metadata_card)
@@ -243,6 +279,20 @@ def _encode(original: Function, image: Any, *, image_format: str, quality: int |
     return (image_format == "PNG" and quick_bytes(image)) or original(image, image_format=image_format, quality=quality)
 
 
+def _name_of_a_run(original: Function, text: str, *args: Any, **kwargs: Any) -> Any:
+    """Mend the name that the host makes of --model_args for a logger. It would hold a key, and crash the parser."""
+    return original(re.sub(r"[,=]", "_", redact(text)), *args, **kwargs)
+
+
+def _start_logger(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """Hide the keys on the command line from a logger, which records it."""
+    from unittest import mock
+
+    remember_secrets()
+    with mock.patch.object(sys, "argv", list(map(redact, sys.argv))):
+        return original(*args, **kwargs)
+
+
 def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) -> None:
     """Log our tasks' samples to Weights & Biases in tables of our own.
 
@@ -268,6 +318,7 @@ _EVALUATION = ("task_manager", "cli_args", "evaluation_tracker", "system_instruc
 _AT_START = (
     Target("lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), _initialize_tasks),
     Target("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
+    Target("lmms_eval.utils", "sanitize_long_string", patch=_name_of_a_run),
 )
 _IN_EVALUATOR = (
     Target(_EVALUATOR, "simple_evaluate", ("model", "tasks", *_EVALUATION), _simple_evaluate),
@@ -279,12 +330,14 @@ _TARGETS = (
     Target("lmms_eval.models.model_utils.media_encoder", "_encode_pil_image_to_bytes", ("image_format",), _encode),
     Target("lmms_eval.loggers", "WandbLogger.log_eval_samples", ("samples",), _log_eval_samples),
     Target("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
-    Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated"),
+    Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated", ("datetime_str",)),
     Target("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
     Target("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
     Target("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
     Target("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
     Target("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
+    Target("lmms_eval.caching.response_cache", "ResponseCache.create"),
+    Target("lmms_eval.models.model_utils.usage_metrics", "is_budget_exceeded"),
 )
 
 
@@ -292,6 +345,9 @@ def at_start() -> None:
     """Apply the patches that must be there before any task is named. Calling it again does nothing."""
     if problem := _apply_all(_AT_START):
         warn(f"our tasks cannot run, since {problem}")
+    if any(argument.startswith(("--wandb_args", "--swanlab_args")) for argument in sys.argv):
+        for logger in ("WandbLogger", "SwanLabLogger"):
+            Target("lmms_eval.loggers", f"{logger}.__init__", patch=_start_logger).apply()
     # The evaluator loads our entry point while it is being imported, before it has defined the functions that we
     # patch. It then decorates both, with a decorator that it has yet to import.
     Target("lmms_eval.utils", "positional_deprecated", patch=_decorate).apply()

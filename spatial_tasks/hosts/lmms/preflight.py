@@ -4,11 +4,8 @@ import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from types import SimpleNamespace
 
-from lmms_eval.evaluator_utils import get_sample_size
 from lmms_eval.models import get_model, list_available_models
-from lmms_eval.utils import create_iterator
 
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
 from spatial_tasks.hosts.lmms.arguments import Arguments
@@ -23,7 +20,7 @@ def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
     """Check the run, and fetch the media that this process will need. The quickest checks come first."""
     _check_output(arguments.output_path)
     requests = {task.spec.name: task.requests(task.asked_items()) for task in tasks}
-    arguments.check_rows({name: len(rows) for name, rows in requests.items()})
+    arguments.check_rows(requests)
     name, wrapper = _wrapper(arguments)
     quirks = quirks_of(wrapper)
     arguments.with_texts(tasks, quirks, name)
@@ -31,8 +28,7 @@ def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
         _check_batch_size(arguments, wrapper, name)
     for task in tasks:
         rows = requests[task.spec.name]
-        limit = get_sample_size(SimpleNamespace(eval_docs=rows), arguments.given.get("limit"))
-        mine = list(create_iterator(rows, rank(), world_size(), limit, arguments.given.get("offset")))
+        mine = [rows[row] for row in arguments.rows_to_ask(rows) if (row - arguments.offset) % world_size() == rank()]
         task.prepare_media(task.media_paths(mine))
         check_wrapper(task, mine, arguments, quirks, name)
 
@@ -58,9 +54,19 @@ def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirk
             problem = f"drops every picture of {task.spec.name} when it has {switch}. Leave that out of --model_args"
         elif not quirks.several_pictures and (count := sum(len(task.media.stored(path)) for path in pictures)) > 1:
             problem = f"shows only one picture, and question {item.id} of {task.spec.name} has {count}. Use {_OTHERS}"
+        elif quirks.most_mb and (size := _request_mb(task, pictures)) > quirks.most_mb:
+            problem = (
+                f"takes requests of up to {quirks.most_mb} MB, and question {item.id} of {task.spec.name} needs "
+                f"{size:.1f}. Lower SPATIAL_TASKS_FRAMES for a video, or leave the question out of SPATIAL_TASKS_ITEMS"
+            )
         else:
             continue
         raise SpatialTasksError(f"{name} {problem}.")
+
+
+def _request_mb(task: Task, pictures: Sequence[str]) -> float:
+    size = sum(len(image.plain_bytes()) for path in pictures for image in task.media.stored(path))
+    return size * 4 / 3 / 1e6  # They are sent in base64.
 
 
 def _wrapper(arguments: Arguments) -> tuple[str, type]:

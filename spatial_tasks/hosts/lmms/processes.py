@@ -1,23 +1,11 @@
-"""The processes of a run under torchrun or accelerate."""
+"""End the processes of a run under torchrun or accelerate cleanly."""
 
 import atexit
 from functools import cache
-from typing import TypeVar
 
 import torch.distributed as distributed
 
 from spatial_tasks.hosts.lmms.preflight import world_size
-
-T = TypeVar("T")
-
-
-def gathered(value: T) -> list[T]:
-    """Gather the value of each process."""
-    if world_size() == 1 or not distributed.is_initialized():
-        return [value]
-    values = [value] * world_size()
-    distributed.all_gather_object(values, value)
-    return values
 
 
 @cache

@@ -28,6 +28,14 @@ class Quirks:
     """Arguments that it accepts and does not apply to our questions."""
     sends: tuple[str, ...] = ()
     """The generation settings that it sends, if it calls an API whose client we do not watch."""
+    guesses_from_name: bool = False
+    """It changes the settings for a model whose name looks like that of one of OpenAI's reasoning models."""
+    raises_limit: bool = False
+    """It raises any lower token limit to its own `max_new_tokens`."""
+    client: Literal["anthropic", "gemini"] | None = None
+    """Whose API it calls, if that is not OpenAI's."""
+    most_mb: int | None = None
+    """The largest request that its API takes."""
     drops_pictures_with: str | None = None
     """An argument under which it shows only the pictures that the text has a placeholder for."""
 
@@ -39,7 +47,16 @@ _QWEN = Quirks("attribute", drops_pictures_with="interleave_visuals")
 _ONE_PICTURE = Quirks(several_pictures=False, blind=False, batches=False)
 _SERVER = Quirks(call_size=256)
 _BASIC = ("max_new_tokens", "temperature")
-_GEMINI = Quirks(thread_safe=True, counts_reasoning_apart=True, ignores=_PROMPTS, sends=_BASIC)
+_GEMINI = Quirks(
+    thread_safe=True,
+    counts_reasoning_apart=True,
+    ignores=(*_PROMPTS, "timeout"),
+    sends=_BASIC,
+    client="gemini",
+    most_mb=20,
+)
+_OPENAI = Quirks("request", streams=True, ignores=_PROMPTS + _PIXELS, guesses_from_name=True)
+_VLLM = Quirks("message", takes_seed=True, ignores=("max_pixels",), raises_limit=True)
 
 # By the module that defines `generate_until`, so that qwen3_5 has those of qwen3_vl, and litellm those of openai.
 _KNOWN = {
@@ -55,15 +72,15 @@ _KNOWN = {
     "chat.llava_onevision2": _ATTRIBUTE,
     "chat.nanovlm": _MESSAGE,
     "chat.neo_ov": _MESSAGE,
-    "chat.openai": Quirks("request", streams=True, ignores=_PROMPTS + _PIXELS),
+    "chat.openai": _OPENAI,
     "chat.phi4_multimodal": _MESSAGE,
     "chat.qwen2_5_vl": Quirks("message", ignores=_PROMPTS),
     "chat.qwen3_vl": Quirks("attribute", ignores=("reasoning_prompt", *_PIXELS)),
     "chat.sglang": _MESSAGE,
-    "chat.vllm": Quirks("message", takes_seed=True, ignores=("max_pixels",)),
-    "chat.vllm_generate": Quirks("message", takes_seed=True, ignores=("max_pixels",)),
+    "chat.vllm": _VLLM,
+    "chat.vllm_generate": _VLLM,
     "simple.batch_gpt4": Quirks(call_size=1_000_000),  # Each call is one job of OpenAI's batch service.
-    "simple.claude": Quirks("attribute", most_tokens=4096, sends=(*_BASIC, "top_p")),
+    "simple.claude": Quirks("attribute", most_tokens=4096, client="anthropic"),
     "simple.cogvlm2": _ONE_PICTURE,
     "simple.fuyu": _ONE_PICTURE,
     "simple.gemini": _GEMINI,
@@ -84,12 +101,13 @@ _KNOWN = {
     "simple.minicpm_v": _ONE_PICTURE,
     "simple.minimonkey": _ONE_PICTURE,
     "simple.mmada": Quirks(several_pictures=False, blind=False),
-    "simple.openai": Quirks("request", streams=True, ignores=_PROMPTS + _PIXELS),
+    "simple.openai": _OPENAI,
     "simple.phi3v": Quirks(batches=False),
     "simple.qwen2_5_vl": _QWEN,
     "simple.qwen2_vl": _QWEN,
     "simple.qwen3_vl": _QWEN,
     "simple.srt_api": _SERVER,
+    "simple.vllm": Quirks(raises_limit=True),
 }
 
 

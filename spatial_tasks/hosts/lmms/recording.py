@@ -1,61 +1,66 @@
 """Turn a task's replies into Records that say what was really sent."""
 
 import inspect
+from collections.abc import Sequence
 
 from spatial_tasks.errors import warn
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.delivery import Delivery
-from spatial_tasks.hosts.lmms.endpoint import has_client
-from spatial_tasks.hosts.lmms.identity import weights_digest
-from spatial_tasks.hosts.lmms.opening import key_of
 from spatial_tasks.hosts.lmms.preflight import rank
 from spatial_tasks.hosts.lmms.quirks import is_the_hosts
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
-from spatial_tasks.logs.provenance import from_lmms
+from spatial_tasks.logs.provenance import from_lmms, with_reports
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.running.received import Received
 from spatial_tasks.scoring import score_reply
 
 
-def recorded(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> list[Record]:
-    """Make a Record for each of the delivery's requests."""
-    task, run = delivery.task, _run_info(delivery, arguments, wrapper)
-    records = []
-    for request in delivery.requests:
-        item, received = task.request(*key_of(request.doc)), delivery.replies[request.name]
-        details = {name: getattr(received, name) for name in ("truncated", "input_tokens", "trace")}
-        details |= {"prompt": request.instance.args[0], "repeat": request.repeat, "repeats": request.instance.repeats}
-        records.append(score_reply(item, received.text.strip(), task.origin, run=run, **details))
-    return records
+class Recorder:
+    def __init__(self, arguments: Arguments, wrapper: Wrapper, weights: str | None) -> None:
+        self._arguments, self._wrapper, self._weights = arguments, wrapper, weights
+        self._model = arguments.model_name or wrapper.name
 
+    def records(self, delivery: Delivery) -> dict[str, Record]:
+        """Make a Record for each request that was asked, by its name."""
+        task, replies = delivery.task, list(delivery.replies.values())
+        run, unused = self._described(delivery, replies)
+        if unused and replies and rank() == 0:
+            warn(
+                f"{self._model} did not apply {', '.join(unused)} to {task.spec.name}. "
+                "The Records say only what was applied."
+            )
+        records = {}
+        for name, request in delivery.requests.items():
+            if received := delivery.replies.get(name):
+                details = received.details() | {"run": run, "repeat": request.repeat, "repeats": request.repeats}
+                details["prompt"] = delivery.instances[name].args[0]
+                records[name] = score_reply(request.item, received.text.strip(), task.origin, **details)
+        return records
 
-def _run_info(delivery: Delivery, arguments: Arguments, wrapper: Wrapper) -> RunInfo:
-    backbone, settings = wrapper.backbone, delivery.settings
-    is_api = has_client(backbone.model) or bool(backbone.quirks.sends)
-    given = getattr(wrapper.model, "backbone_arguments", arguments.model_args)
-    unknown = given.keys() - _parameters(type(backbone.model)) if is_api and is_the_hosts(type(backbone.model)) else ()
-    unused = [name for name in arguments.model_args if name in backbone.quirks.ignores or name in unknown]
-    model_args = {name: value for name, value in arguments.model_args.items() if name not in unused}
-    seen = (received.sent for received in delivery.replies.values() if received.sent)
-    if sent := next(seen, dict.fromkeys(backbone.quirks.sends)):
-        # A wrapper applies these by other means than passing them on.
-        implied = {"seed", *["num_beams"] * (settings.get("num_beams") == 1)}
-        implied |= {"do_sample"} if "temperature" in sent or not is_api else set()
-        implied |= set() if is_api else {"until"}
-        unused += [name for name in arguments.gen_kwargs if name not in sent and name not in implied]
-        settings = {name: value for name, value in settings.items() if name in sent or name in implied}
-        settings |= {"max_new_tokens": sent["max_new_tokens"]} if sent.get("max_new_tokens") else {}
-    model = arguments.model_name or wrapper.name
-    if unused and rank() == 0:
-        warn(
-            f"{model} did not apply {', '.join(unused)} to {delivery.task.spec.name}. "
-            "The Records say only what was applied."
-        )
-    seed = settings.get("seed", arguments.seed)
-    flags = {"model": model, "model_args": model_args, "torch_seed": seed}
-    flags |= {name: arguments.given.get(name) for name in ("limit", "offset")}
-    run = from_lmms(flags, {"generation_kwargs": settings})
-    # A server's model is only named, and a folder of that name here need not be the same.
-    return run.model_copy(update={"weights": None if has_client(backbone.model) else weights_digest(model_args)})
+    def run_info(self, delivery: Delivery, received: Received) -> RunInfo:
+        return self._described(delivery, [received])[0]
+
+    def _described(self, delivery: Delivery, replies: Sequence[Received]) -> tuple[RunInfo, list[str]]:
+        """Return what the Records say of the run, and the user's arguments that the wrapper did not apply."""
+        arguments, backbone, settings = self._arguments, self._wrapper.backbone, delivery.settings
+        is_api, kind = backbone.is_endpoint, type(backbone.model)
+        unknown = backbone.arguments.keys() - _parameters(kind) if is_api and is_the_hosts(kind) else ()
+        unused = [name for name in arguments.model_args if name in backbone.quirks.ignores or name in unknown]
+        model_args = {name: value for name, value in arguments.model_args.items() if name not in unused}
+        seen = (received.sent for received in sorted(replies, key=lambda one: one.failed) if received.sent)
+        if sent := next(seen, dict.fromkeys(backbone.quirks.sends)):
+            implied = set() if is_api else {"seed", "do_sample", "until"}  # A wrapper applies these by other means.
+            if "temperature" in sent:
+                implied.add("do_sample")
+            if settings.get("num_beams") == 1:
+                implied.add("num_beams")
+            unused += [name for name in arguments.gen_kwargs if name not in sent and name not in implied]
+            settings = {name: value for name, value in settings.items() if name in sent or name in implied}
+            settings |= {name: sent[name] for name in ("max_new_tokens", "max_completion_tokens") if sent.get(name)}
+        flags = {"model": self._model, "model_args": model_args, "torch_seed": settings.get("seed", arguments.seed)}
+        flags |= {name: arguments.given.get(name) for name in ("limit", "offset")}
+        run = with_reports(from_lmms(flags, {"generation_kwargs": settings}), replies)
+        return run.model_copy(update={"weights": self._weights, "media": delivery.task.media_digest}), unused
 
 
 def _parameters(wrapper: type) -> set[str]:

@@ -1,6 +1,7 @@
 """Make lmms-eval find our tasks. It runs in every evaluation, so it imports little and never raises there."""
 
 import argparse
+import importlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,13 @@ from typing import Any
 
 from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.secrets import redact_output_from_now_on
 
 SUMMARIES = "spatial_tasks"
 """The key of our tasks' summaries in the host's results."""
+
+UNASKED = "spatial_tasks_unasked"
+"""The key of the tasks that --max_tokens did not reach, if there are any."""
 
 Index = dict[str, dict[str, Any]]
 
@@ -39,6 +44,15 @@ def register() -> None:
     from spatial_tasks.hosts.lmms import patches
 
     patches.at_start()
+    if is_the_hosts_command():
+        import_loggers_first()
+        redact_output_from_now_on()
+
+
+def import_loggers_first() -> None:
+    """Import Weights & Biases if it is used. It keeps what is written to the streams that it finds on import."""
+    if any(argument.startswith("--wandb_args") for argument in sys.argv):
+        importlib.import_module("wandb")
 
 
 def our_index() -> Index:
@@ -80,12 +94,16 @@ def names_asked_for() -> Sequence[str]:
     """Return the tasks of the coming evaluation, as far as they are known. The host's own commands do not tell us."""
     if (names := _named.get()) is not None:
         return names
-    program = Path(sys.argv[0] if sys.argv else "")
-    if program.name != "lmms-eval" and program.parts[-2:] != ("lmms_eval", "__main__.py"):
+    if not is_the_hosts_command():
         return ()
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("--tasks", default="")
     return list(filter(None, parser.parse_known_args()[0].tasks.split(",")))
+
+
+def is_the_hosts_command() -> bool:
+    program = Path(sys.argv[0] if sys.argv else "")
+    return program.name == "lmms-eval" or program.parts[-2:] == ("lmms_eval", "__main__.py")
 
 
 def ours_among(tasks: Sequence[Any], index: Index) -> list[str]:

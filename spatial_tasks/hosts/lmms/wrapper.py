@@ -1,8 +1,8 @@
 """One call of a model's wrapper, with checks on what it took and what it gave back."""
 
 import copy
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.generation import watching_generate
-from spatial_tasks.hosts.lmms import engines
+from spatial_tasks.hosts.lmms import engines, gemini
 from spatial_tasks.hosts.lmms.documents import task_of
 from spatial_tasks.hosts.lmms.endpoint import EndpointWatch, has_client
 from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of
-from spatial_tasks.hosts.lmms.received import TERMS, Received, Terms
+from spatial_tasks.running.received import TERMS, Received, Terms
+from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.scoring import as_text
 
 Keep = Callable[[int, Received], None]
@@ -27,14 +28,20 @@ _CALLS_A_WORKER = 16  # So that a wrapper with workers of its own spends little 
 
 
 class Wrapper:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, arguments: Mapping[str, Any]) -> None:
+        """Take one of the host's models, and the arguments that the user gave it."""
         self.model, self.name, self.quirks = model, type(model).__name__, quirks_of(type(model))
+        self.arguments, self.refusals = arguments, Refusals()
         self._has_tools = getattr(model, "mcp_client", None) is not None
 
     @cached_property
     def backbone(self) -> "Wrapper":
         """Return the wrapper that holds the model: this one, unless it is the agent."""
-        return Wrapper(backbone_of(self.model))
+        return self if backbone_of(self.model) is self.model else self.model.backbone_wrapper
+
+    @property
+    def is_endpoint(self) -> bool:
+        return has_client(self.model) or bool(self.quirks.client)
 
     @property
     def streams(self) -> bool:
@@ -62,6 +69,19 @@ class Wrapper:
         sizes = (*(getattr(self.model, name, None) for name in ("batch_size", "batch_size_per_gpu")), asked_batch_size)
         return next((int(str(size)) for size in sizes if str(size).isdecimal()), 1) or 1
 
+    @contextmanager
+    def prepared(self) -> Iterator[None]:
+        """Keep the wrapper from changing the order of our requests, their token limit or their pictures' format."""
+        model, quirks = self.backbone.model, self.backbone.quirks
+        with ExitStack() as stack:
+            if getattr(model, "prefix_aware_queue", False):
+                stack.enter_context(patch.object(model, "prefix_aware_queue", False))
+            if quirks.raises_limit and "max_new_tokens" not in self.backbone.arguments:
+                stack.enter_context(patch.object(model, "max_new_tokens", 1))
+            if quirks.client == "gemini":
+                stack.enter_context(gemini.sending_stored_images())
+            yield
+
     def ask(self, requests: Sequence[Any], keep: Keep) -> None:
         """Ask requests of one task, and hand each reply to `keep` once."""
         if hasattr(self.model, "answer_each"):  # The agent, which asks its backbone through this class in turn.
@@ -84,9 +104,12 @@ class _Call:
         self._opener = Opener(
             requests[0].args[self._opener_at],
             system_turn=self._system_prompt if self._quirks.system == "message" else "",
-            for_endpoint=wrapper.streams,
+            for_endpoint=wrapper.streams or self._quirks.client == "gemini",
         )
-        self._endpoint = EndpointWatch(self._terms, self._quirks, on_reply=self._arrived)
+        settings = dict(requests[0].args[self._settings_at])
+        if "timeout" in wrapper.arguments:  # `openai` takes it and does nothing with it.
+            settings["timeout"] = wrapper.arguments["timeout"]
+        self._endpoint = EndpointWatch(self._terms, self._quirks, wrapper.refusals, settings, on_reply=self._arrived)
         self._kept: set[int] = set()
 
     def run(self) -> None:
@@ -94,6 +117,8 @@ class _Call:
             stack.callback(self._opener.close)
             if has_client(self._model):
                 stack.enter_context(self._endpoint.on(self._model))
+            elif self._quirks.client == "anthropic":
+                stack.enter_context(self._endpoint.on_anthropic())
             if self._system_prompt and self._quirks.system == "attribute":
                 stack.enter_context(patch.object(self._model, "system_prompt", self._system_prompt))
             stack.enter_context(engines.padding_left(self._model))
@@ -126,7 +151,7 @@ class _Call:
         request = copy.copy(self._requests[number])
         arguments = list(request.args)
         settings = copy.deepcopy(arguments[self._settings_at])  # Wrappers take things out of it.
-        if has_client(self._model):
+        if has_client(self._model) or self._quirks.client == "anthropic":
             settings = self._endpoint.with_ticket(number, settings)
         elif self._quirks.takes_seed and self._terms[number].seed is not None:
             settings["seed"] = self._terms[number].seed

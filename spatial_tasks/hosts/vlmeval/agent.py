@@ -14,7 +14,7 @@ from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.data.images import decode_image
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.vlmeval.asking import HOST_FAILURE
+from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
 from spatial_tasks.hosts.vlmeval.messages import Message, Text, is_system, our_text
 from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.traces import with_trace
@@ -35,20 +35,18 @@ class SpatialAgent:
             raise SpatialTasksError(
                 f"The backbone {name!r} is neither a --model of VLMEvalKit nor a class such as LMDeployAPI."
             )
-        self._backbone, self._backbone_name = build(**others), model_name(str(others.get("model", name)))
-        self.is_api = getattr(self._backbone, "is_api", False)
+        self.spatial_backbone, self.backbone_name = build(**others), model_name(str(others.get("model", name)))
+        self.is_api = getattr(self.spatial_backbone, "is_api", False)
         self._agent = Agent(settings)
 
     def use_custom_prompt(self, dataset: str) -> bool:
         return False
 
     def set_dump_image(self, dump_image: Any) -> None:
-        self._backbone.set_dump_image(dump_image)
+        self.spatial_backbone.set_dump_image(dump_image)
 
     def generate(self, message: Message, dataset: str | None = None) -> str:
         ours, system = our_text(message), list(filter(is_system, message))
-        if ours:
-            ours.asking.backbone = self._backbone_name
         question = [part for part in message if not is_system(part)]
         media = [part for part in question if part["type"] != "text"]
         is_usable = all(part["type"] == "image" for part in media)
@@ -56,9 +54,9 @@ class SpatialAgent:
 
         def ask(batch: Sequence[tuple[Job[None], StepText]]) -> list[str]:
             [(_, prompt)] = batch
-            step = Text.of(prompt or "", ours.asking) if ours else prompt
+            step = Text.of(prompt or "", ours.exchange) if ours else prompt
             asked = message if prompt is None else [*system, *media, {"type": "text", "value": step}]
-            reply = self._backbone.generate(message=list(map(copy.copy, asked)), dataset=dataset)
+            reply = self.spatial_backbone.generate(message=list(map(copy.copy, asked)), dataset=dataset)
             return [str(reply["prediction"] if isinstance(reply, dict) else reply or "")]
 
         text = question_text([part["value"] if part["type"] == "text" else None for part in question])

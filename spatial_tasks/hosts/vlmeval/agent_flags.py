@@ -28,7 +28,7 @@ def with_agent(arguments: list[str]) -> list[str]:
     pairs = (pair.partition("=") for pair in "".join(words[at + 1 : at + 2]).split(",") if pair)
     given = {name.strip(): _typed(value) for name, _, value in pairs}
     settings, others = split_arguments(given)
-    # The host reuses the replies that it finds under a model's name, so other settings must give another name.
+    # The host keeps one folder for each name, so other settings get another name.
     lasting = {name: value for name, value in given.items() if name not in ("key", "api_base", "retry", "timeout")}
     digest = hashlib.sha256(json.dumps(lasting, sort_keys=True).encode()).hexdigest()[:6]
     model = re.sub(r"[^\w.-]+", "-", str(others.get("model", settings.backbone)).rpartition("/")[2])

@@ -1,6 +1,5 @@
 """Any of our tasks as a VLMEvalKit data set."""
 
-import sys
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
@@ -10,12 +9,15 @@ from vlmeval.dataset.image_base import ImageBaseDataset
 from vlmeval.smp import get_rank_and_world_size
 
 from spatial_tasks.catalog.specs import task_names
+from spatial_tasks.data.image_files import StoredImage, pictures_checksum
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval import patches
-from spatial_tasks.hosts.vlmeval.evaluation import evaluate_predictions
-from spatial_tasks.hosts.vlmeval.messages import Asking, Text, index_of
-from spatial_tasks.item import Picture
-from spatial_tasks.logs.provenance import vlmeval_flags
+from spatial_tasks.hosts.vlmeval.evaluation import evaluate_records, records_of_predictions
+from spatial_tasks.hosts.vlmeval.inference import Inference
+from spatial_tasks.hosts.vlmeval.messages import Exchange, Message, Text, index_of
+from spatial_tasks.item import Item
+from spatial_tasks.record import Record
+from spatial_tasks.running.requests import Request, limited_rows
 from spatial_tasks.tasks import Task, load_task, texts_from_environment
 
 
@@ -26,7 +28,10 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
 
     def __init__(self, dataset: str) -> None:
         patches.require(dataset)
-        self._prepared, self._asking, self._texts = False, Asking(dataset), texts_from_environment()
+        self._prepared, self._texts = False, texts_from_environment()
+        self.records: list[Record] = []
+        """Those of this command's inference, if it made one."""
+        self.inference: Inference | None = None
         super().__init__(dataset, skip_noimg=False)
 
     @classmethod
@@ -38,8 +43,8 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         return load_task(self.dataset_name).with_added_texts(self._texts)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the task. --api-mode scores in another process, which loads it for itself."""
-        return {name: value for name, value in vars(self).items() if name != "_task"}
+        """Leave out the task and the model. --api-mode scores in another process, which needs only the Records."""
+        return {name: value for name, value in vars(self).items() if name not in ("_task", "inference")}
 
     def load_data(self, dataset: str) -> pd.DataFrame:
         """Return a row for each request.
@@ -48,10 +53,9 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         """
         task = self._task
         origin = task.origin.model_dump_json()
-        flags = vlmeval_flags(sys.argv)
         return pd.DataFrame(
             {
-                "index": index_of(item.id, item.rotation, origin, flags),
+                "index": index_of(item.id, item.rotation, origin),
                 "id": item.id,
                 "rotation": item.rotation,
                 "question": task.prompt(item).text,
@@ -61,18 +65,30 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
             for item in task.requests(task.asked_items())
         )
 
-    def build_prompt(self, line: Any) -> list[dict[str, str]]:
-        self._prepare_media()
+    def start_inference(self, model_name: str, work_dir: Path, limit: int | None = None) -> Inference:
+        """Keep the rows within `limit`, which never splits a question, and prepare to ask them."""
+        rows = list(map(self._task.request, self.data["id"], self.data["rotation"]))
+        rows = rows[: limited_rows(rows, limit).stop]
+        self.data: pd.DataFrame = self.data.iloc[: len(rows)]
+        self.inference = Inference(self._task, rows, self._message, model_name, work_dir)
+        return self.inference
+
+    def build_prompt(self, line: Any) -> Message:
         row = self.data.iloc[line] if isinstance(line, int) else line
-        message: list[dict[str, str]] = []
-        if system_prompt := self._task.added_text("system_prompt"):
+        return self._message(self._task.request(row["id"], row["rotation"]))
+
+    def _message(self, item: Item) -> Message:
+        self._prepare_media()
+        task, parts = self._task, self._task.stored_parts(item)
+        pictures = pictures_checksum(part for part in parts if isinstance(part, StoredImage))
+        exchange, message = Exchange(task.spec.name, Request(item).name, pictures), list[dict[str, Any]]()
+        if system_prompt := task.added_text("system_prompt"):
             message.append({"type": "text", "role": "system", "value": system_prompt})
-        for part in self._task.prompt(self._task.request(row["id"], row["rotation"])).parts:
-            if isinstance(part, Picture):
-                files = (image.plain_file(self._task.spec.benchmark) for image in self._task.media.stored(part.path))
-                message += ({"type": "image", "value": str(file)} for file in files)
+        for one in parts:
+            if isinstance(one, StoredImage):
+                message.append({"type": "image", "value": str(one.plain_file(task.spec.benchmark))})
             else:
-                message.append({"type": "text", "value": Text.of(part, self._asking)})
+                message.append({"type": "text", "value": Text.of(one, exchange)})
         return message
 
     def dump_image(self, line: Any) -> NoReturn:
@@ -83,9 +99,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         )
 
     def evaluate(self, eval_file: str, **_judge: Any) -> dict[str, float]:
-        in_memory = self.data if self.data is not None and "prediction" in self.data else pd.DataFrame()
-        replies = {(row.id, row.rotation): row.prediction for row in in_memory.itertuples()}
-        return evaluate_predictions(Path(eval_file), self._task, replies, self._asking)
+        return evaluate_records(self.records or records_of_predictions(Path(eval_file), self._task))
 
     @classmethod
     def report_primary_metric(cls, metrics: dict[str, Any] | None) -> dict[str, float]:

@@ -2,8 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # This module loads with every run of the host.
+    from spatial_tasks.running.received import Received
+    from spatial_tasks.running.refusals import Refusals
 
 Message = list[dict[str, Any]]
 
@@ -11,25 +15,26 @@ _INDEX = re.compile(r"(.+:\d+):[0-9a-f]{8}(?:\+[0-9a-f]{8})?", re.DOTALL)
 
 
 @dataclass
-class Asking:
-    """What one task's questions have shown of the wrapper, in this process."""
+class Exchange:
+    """One request on its way through the host's wrapper, and what was seen of it at the model's end."""
 
     task: str
-    has_asked: bool = False
-    tells_truncation: bool = False
-    backbone: str | None = None
-    """The model inside the agent, if that is what was asked."""
+    request: str
+    pictures: str
+    """The checksum of its pictures."""
+    refusals: "Refusals | None" = field(default=None, repr=False)
+    seen: "Received | None" = None
 
 
 class Text(str):
     """Marks a message as ours, for a wrapper that does not pass on the data set's name."""
 
-    asking: Asking
+    exchange: Exchange
 
     @classmethod
-    def of(cls, text: str, asking: Asking) -> "Text":
+    def of(cls, text: str, exchange: Exchange) -> "Text":
         marked = cls(text)
-        marked.asking = asking
+        marked.exchange = exchange
         return marked
 
 
@@ -43,13 +48,8 @@ def is_system(part: dict[str, Any]) -> bool:
     return part.get("role") == "system"
 
 
-def index_of(id_: str, rotation: int, origin: str, flags: dict[str, str]) -> str:
-    """Build an index that differs for other data, frames, prompts and model flags.
-
-    The host reuses earlier replies by index.
-    """
-    digests = [hashlib.sha256(text.encode()).hexdigest()[:8] for text in (origin, str(sorted(flags.items())))]
-    return f"{id_}:{rotation}:{'+'.join(digests if flags else digests[:1])}"
+def index_of(id_: str, rotation: int, origin: str) -> str:
+    return f"{id_}:{rotation}:{hashlib.sha256(origin.encode()).hexdigest()[:8]}"
 
 
 def request_of(index: object) -> str | None:

@@ -5,8 +5,11 @@ stop. A patch is applied when its module is imported, so this module imports no 
 """
 
 import functools
+import inspect
 import logging
 import re
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,16 +36,21 @@ def on_import() -> None:
     for module, base in (("vlmeval.vlm.base", "BaseModel"), ("vlmeval.api.base", "BaseAPI")):
         _patch(module, f"{base}.generate", _generate)
         _patch(module, f"{base}.message_to_promptimg", _message_to_promptimg)
+    register_post_import_hook(lambda _: _patch("requests", "post", _post), "vlmeval.api.base")
+    _patch("vlmeval.inference", "infer_data_job", _infer_data_job)
+    register_post_import_hook(lambda module: _rebind(module, "infer_data_job"), "vlmeval.inference")
+    _patch("vlmeval.inference_api", "APIEvalPipeline._load_checkpoint", _load_checkpoint)
+    _patch("vlmeval.inference_api", "APIEvalPipeline._save_final_result", _save_final_result)
+    register_post_import_hook(_mask_keys, "vlmeval.smp")
 
 
 def for_command(runner: Path, failures: list[str]) -> None:
-    """Keep keys out of the files that the host's runner writes, and note in `failures` what it only logs."""
+    """Note in `failures` what the host's runner only logs."""
     source = runner.read_text(encoding="utf-8")
     if _ANY_ERROR not in source:
         _gone.append(f"the words in which {runner.name} logs a failure")
-    for name, patch in (("upsert_run_status", _upsert_run_status), ("is_prediction_complete", _is_complete)):
-        if name in source:
-            _patch("vlmeval.smp", name, patch)
+    if "is_prediction_complete" in source:
+        _patch("vlmeval.smp", "is_prediction_complete", _is_complete)
     if "argv=sys.argv" in source and "upsert_run_status" not in source:
         _gone.append("vlmeval.smp.upsert_run_status")
     logging.setLogRecordFactory(functools.partial(_log_record, logging.getLogRecordFactory(), failures))
@@ -77,6 +85,21 @@ def _patch(module: str, name: str, patch: Function) -> None:
     register_post_import_hook(apply, module)
 
 
+def _rebind(module: Any, name: str) -> None:
+    """Give a patched function to a runner that imported it before it called `register()`."""
+    patched = getattr(module, name, None)
+    for runner in filter(None, map(sys.modules.get, ("__main__", "run", "vlmeval.run"))):
+        if vars(runner).get(name) is getattr(patched, "__wrapped__", False):
+            setattr(runner, name, patched)
+
+
+def _mask_keys(smp: Any) -> None:
+    """Keep keys out of the host's logs, and out of its status.json where it writes one."""
+    Target(smp.__name__, "upsert_run_status", patch=_upsert_run_status).apply()
+    _rebind(smp, "upsert_run_status")
+    logging.setLogRecordFactory(functools.partial(_masked_record, logging.getLogRecordFactory()))
+
+
 def _add_tasks(datasets: Any) -> None:
     from spatial_tasks.hosts.vlmeval.dataset import SpatialTask
 
@@ -95,6 +118,42 @@ def _generate(original: Function, self: Any, message: Any, *args: Any, **kwargs:
     from spatial_tasks.hosts.vlmeval.asking import ask
 
     return ask(self, message, lambda wrapper, parts: original(wrapper, parts, *args, **kwargs))
+
+
+def _post(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """Pass a wrapper's request through our `Endpoint`, if it is for one of our questions."""
+    module = sys.modules.get("spatial_tasks.hosts.vlmeval.endpoint")
+    if module and (endpoint := module.current.get()) and isinstance(kwargs.get("data"), str):
+        return endpoint.post(original, *args, **kwargs)
+    return original(*args, **kwargs)
+
+
+def _infer_data_job(original: Function, *args: Any, **kwargs: Any) -> Any:
+    """Ask one of our tasks in a folder of its own, where the host finds nothing to reuse and meets no other job."""
+    bound = inspect.signature(original).bind(*args, **kwargs)
+    if not hasattr(bound.arguments["dataset"], "start_inference"):
+        return original(*args, **kwargs)
+    from spatial_tasks.hosts.vlmeval.jobs import infer_apart
+
+    return infer_apart(original, dict(bound.arguments))
+
+
+def _load_checkpoint(original: Function, pipeline: Any, dataset_name: str) -> Any:
+    """Under --api-mode too, have the host ask each question of our `Inference`, and reuse nothing by itself."""
+    job = pipeline.states[dataset_name]
+    if not (pipeline.run_infer and hasattr(job.dataset_obj, "start_inference")):
+        return original(pipeline, dataset_name)
+    job.model_obj = job.dataset_obj.start_inference(job.model_name, Path(job.work_dir)).standing_for(job.model_obj)
+    return {}
+
+
+def _save_final_result(original: Function, pipeline: Any, dataset_name: str) -> Any:
+    job = pipeline.states[dataset_name]
+    if (is_saved := original(pipeline, dataset_name)) and getattr(job.dataset_obj, "inference", None):
+        from spatial_tasks.hosts.vlmeval.jobs import conclude
+
+        conclude(job.dataset_obj, Path(job.result_file))
+    return is_saved
 
 
 def _message_to_promptimg(original: Function, self: Any, message: Any, dataset: Any = None, **options: Any) -> Any:
@@ -133,14 +192,17 @@ def _is_complete(original: Function, pred_file: str, dataset_indices: list[Any],
     return original(pred_file, dataset_indices, **options)
 
 
-def _log_record(original: Function, failures: list[str], *args: Any, **kwargs: Any) -> logging.LogRecord:
+def _masked_record(original: Function, *args: Any, **kwargs: Any) -> logging.LogRecord:
     record: logging.LogRecord = original(*args, **kwargs)
-    try:
+    with suppress(TypeError, ValueError):  # A faulty logging call, which its handler reports.
         record.msg, record.args = redact(record.getMessage()), None
-    except (TypeError, ValueError):  # A faulty logging call, which its handler reports.
-        return record
-    if record.levelno >= logging.ERROR and _FAILURE.search(record.msg):
-        failures.append(record.msg.partition("\n")[0].strip().removesuffix(", skipping this combination."))
+    return record
+
+
+def _log_record(original: Function, failures: list[str], *args: Any, **kwargs: Any) -> logging.LogRecord:
+    record = _masked_record(original, *args, **kwargs)
+    if record.levelno >= logging.ERROR and _FAILURE.search(message := str(record.msg)):
+        failures.append(message.partition("\n")[0].strip().removesuffix(", skipping this combination."))
         if record.exc_info and isinstance(record.exc_info[1], SpatialTasksError):
             record.exc_info = None  # Its message says all.
     return record

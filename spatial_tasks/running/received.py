@@ -30,6 +30,14 @@ class Received(BaseModel, frozen=True):
     pictures: str = ""
     """A checksum of the pictures that the wrapper opened."""
     trace: Trace | None = None
+    served: str | None = None
+    """The model that an endpoint says it has used, and with `fingerprint` the state that it says it was in."""
+    fingerprint: str | None = None
+    is_served_as_asked: bool = False
+    """Whether that name is only the one in the request."""
+    was_sampled: bool = False
+    """Whether the endpoint got a temperature above 0, or none."""
+    resumed: bool = False
 
     @classmethod
     def failure(cls, reason: str, **fields: Any) -> "Received":
@@ -38,6 +46,15 @@ class Received(BaseModel, frozen=True):
     @property
     def failed(self) -> bool:
         return is_failure(self.text)
+
+    @property
+    def is_reusable(self) -> bool:
+        return bool(self.text.strip()) and not self.failed
+
+    def details(self) -> dict[str, Any]:
+        """Return the fields of a Record's `Details` that are known from this."""
+        known = {"truncated": self.truncated, "input_tokens": self.input_tokens, "trace": self.trace}
+        return known | {"pictures": self.pictures or None, "resumed": self.resumed or None}
 
 
 def in_one_line(error: BaseException) -> str:

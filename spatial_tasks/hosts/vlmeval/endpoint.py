@@ -1,0 +1,91 @@
+"""Stand between an OpenAI-compatible wrapper and its endpoint, to see each request and each response."""
+
+import base64
+import json
+import os
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.patching import Function
+from spatial_tasks.hosts.vlmeval.messages import Message
+from spatial_tasks.logs.predictions import TRUNCATED
+from spatial_tasks.running.completions import joined_stream, read_completion
+from spatial_tasks.running.received import Received
+from spatial_tasks.running.refusals import Refusals, after_refusal, changed, without_guesses
+from spatial_tasks.scoring import as_text, is_failure
+
+HOST_FAILURE = "Failed to obtain answer via API."
+"""The words by which the host knows to ask again."""
+
+current: ContextVar["Endpoint | None"] = ContextVar("endpoint", default=None)
+"""Set while a wrapper sends one of our requests."""
+
+
+class Endpoint:
+    """Stands for a wrapper's `generate_inner`, which returns a status, a reply and the HTTP response."""
+
+    def __init__(self, wrapper: Any, system_prompt: str, refusals: Refusals, *, sends_files: bool) -> None:
+        """With `sends_files`, the pictures are sent as they are, and not as the JPEG that the wrapper makes of them."""
+        self._wrapper, self._original, self._refusals = wrapper, wrapper.generate_inner, refusals
+        self._system_prompt, self._has_adapter = system_prompt, bool(getattr(wrapper, "adapter", None))
+        is_resized = any(name in os.environ for name in ("VLMEVAL_MAX_IMAGE_SIZE", "VLMEVAL_MIN_IMAGE_EDGE"))
+        self._sends_files = sends_files and not (self._has_adapter or is_resized)
+        self._files: list[Path] = []
+        self.seen: Received | None = None
+        self.error: SpatialTasksError | None = None
+        """The host would catch it, and only try again."""
+
+    def __call__(self, message: Message, **settings: Any) -> tuple[int, str, Any]:
+        self._files, self.seen = [Path(part["value"]) for part in message if part["type"] == "image"], None
+        token = current.set(self)
+        try:
+            status, reply, response = self._original(message, **settings)
+        except SpatialTasksError as error:
+            self.error = error
+            return 0, "refused", None  # Anything that ends the host's attempts.
+        finally:
+            current.reset(token)
+        if not (seen := self.seen):
+            return status, reply, response
+        if seen.failed:
+            return status, f"{HOST_FAILURE} {seen.text}", response
+        if is_failure(reply) or not self._has_adapter:  # The wrapper takes only a string for content.
+            reply = seen.text.strip()
+        # With no text, the host would pay for the same cut-off reasoning at each of its attempts.
+        return status, TRUNCATED if seen.truncated and not reply.strip() else reply, response
+
+    def post(self, post: Function, url: str, data: str, **options: Any) -> Any:
+        """Send the wrapper's request, adapted to what the endpoint refuses."""
+        payload = without_guesses(json.loads(data), getattr(self._wrapper, "temperature", None))
+        contents = [turn["content"] for turn in payload["messages"]]
+        if self._system_prompt and not any(self._system_prompt in as_text(content) for content in contents):
+            raise SpatialTasksError("--custom-prompt has replaced the system prompt. Leave out one of the two.")
+        if self._sends_files:
+            self._put_files_in(contents)
+        changes = self._refusals.changes
+        while True:
+            sent = changed(payload, changes)
+            response = post(url, data=json.dumps(sent), **options)
+            if response.ok:
+                break
+            if not (more := after_refusal(changes, response.status_code, response.text, sent)):
+                return response
+            changes = more
+        self._refusals.accept(changes)
+        # Once a stream has been read whole, the wrapper can read it too.
+        fields = joined_stream(response.content) if sent.get("stream") else response.json()
+        if fields.get("choices"):
+            self.seen = read_completion(fields, sent)
+        return response
+
+    def _put_files_in(self, contents: list[Any]) -> None:
+        parts = (part for content in contents if isinstance(content, list) for part in content)
+        images = [part["image_url"] for part in parts if part["type"] == "image_url"]
+        if len(images) != len(self._files):
+            return
+        for image, file in zip(images, self._files, strict=True):
+            if image["url"].startswith("data:"):
+                kind = "png" if file.suffix.lower() == ".png" else "jpeg"
+                image["url"] = f"data:image/{kind};base64,{base64.b64encode(file.read_bytes()).decode()}"

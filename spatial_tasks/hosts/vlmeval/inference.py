@@ -1,0 +1,151 @@
+"""Ask one of our tasks in the host's own loop, with our rule for reusing replies in place of its own."""
+
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from vlmeval.smp import get_rank_and_world_size
+
+from spatial_tasks.hosts.processes import gathered
+from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
+from spatial_tasks.hosts.vlmeval.identity import Identity, identity_of
+from spatial_tasks.hosts.vlmeval.messages import Message, our_text
+from spatial_tasks.item import Item
+from spatial_tasks.logs.predictions import TRUNCATED, split_truncation
+from spatial_tasks.logs.provenance import as_sent, with_reports
+from spatial_tasks.logs.traces import split_trace, with_trace
+from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.running.received import Received
+from spatial_tasks.running.refusals import Refusals
+from spatial_tasks.running.requests import Request
+from spatial_tasks.running.reuse import Attempt, SavedReplies, check_one_model, resumes
+from spatial_tasks.scoring import as_text, score_reply
+from spatial_tasks.tasks import Task
+
+_THREADS = 8
+
+
+class Inference:
+    """Stands for the model while the host asks one task. Every process of a run makes one."""
+
+    def __init__(
+        self, task: Task, rows: Sequence[Item], message_of: Callable[[Item], Message], model_name: str, work_dir: Path
+    ) -> None:
+        self._task, self._rows, self._message_of, self._model_name = task, rows, message_of, model_name
+        self._rank, processes = get_rank_and_world_size()
+        self._requests = {Request(item).name: Request(item) for item in rows[self._rank :: processes]}
+        # Upstream has a new folder for each command within the model's, and reuses replies only with --reuse.
+        is_the_models = work_dir.match(model_name) or work_dir.name == model_name.replace("/", "--")
+        self._folder = work_dir if is_the_models else work_dir.parent
+        self._reads_cache = is_the_models or "--reuse" in sys.argv
+        self.name = gathered(uuid.uuid4().hex[:8])[0]
+        self.model: Any = None
+        self._replies: dict[str, Received] = {}
+        self._refusals, self._starting, self._has_started = Refusals(), threading.Lock(), False
+        self._failure: Exception | None = None
+
+    def standing_for(self, model: Any) -> "Inference":
+        self.model = model
+        self._identity: Identity = identity_of(model, self._model_name)
+        attempt = Attempt(
+            name=self.name,
+            rank=self._rank,
+            key=self._identity.key,
+            selection=[Request(item).name for item in self._rows],
+            sees_weights=self._identity.sees_weights,
+            is_sampled=self._identity.is_sampled,
+            folder=self._folder,
+            resumes=resumes(),
+            cache=self._folder if resumes() else None,
+            reads_cache=self._reads_cache,
+        )
+        self._saved = SavedReplies(self._task, self._requests.values(), attempt, lambda one: self._run_info([one]))
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.model, name)
+
+    def generate(self, message: Message, dataset: str | None = None) -> str:
+        self._start()
+        text = our_text(message)
+        assert text is not None
+        if (name := text.exchange.request) not in self._replies:
+            self._replies[name] = self._ask(message)
+            self._saved.save({name: self._replies[name]})
+        return _for_host(self._replies[name])
+
+    def close(self) -> None:
+        if self.model is not None:
+            self._saved.close()
+
+    def records(self) -> list[Record]:
+        """Return the Records of every process, in the task's order."""
+        answered = [(self._requests[name], received) for name, received in self._replies.items()]
+        if answered:
+            check_one_model(self._task, answered, self._ask_again, is_sampled=self._identity.is_sampled)
+        replies = {name: received for part in gathered(self._replies) for name, received in part.items()}
+        if self._rank:
+            return []
+        run, records = self._run_info(list(replies.values())), []
+        for item in self._rows:
+            received = replies.get(Request(item).name) or Received.failure("The host skipped it after an error.")
+            details = received.details() | {"prompt": self._task.prompt(item).text, "run": run}
+            records.append(score_reply(item, received.text, self._task.origin, **details))
+        return records
+
+    def finish(self, records: Sequence[Record]) -> None:
+        """Call it once the Records are safe."""
+        self._saved.finish(records)
+
+    def _start(self) -> None:
+        """Take the saved replies at the first request, since only then has the host finished setting up the model."""
+        with self._starting:
+            if not self._has_started:
+                self._has_started = True
+                try:
+                    self._replies |= self._saved.take(self._saved.reusable(self._ask_again))
+                except Exception as error:
+                    self._failure = error
+        if self._failure:  # For each of the requests that the host has waiting.
+            raise self._failure
+
+    def _ask(self, message: Message) -> Received:
+        text = our_text(message)
+        assert text is not None
+        exchange = text.exchange
+        exchange.refusals = self._refusals
+        output = self.model.generate(message=message, dataset=self._task.spec.name)
+        if output is None:
+            output = f"{HOST_FAILURE} The wrapper gave no reply."
+        reply, trace = split_trace(as_text(output["prediction"] if isinstance(output, dict) else output))
+        reply, is_marked = split_truncation(reply)
+        seen = exchange.seen or Received(text="")
+        known = {"text": reply, "trace": trace, "pictures": exchange.pictures}
+        if trace:  # What was seen is of the agent's last step alone.
+            known |= {"input_tokens": None, "sent": None}
+        return seen.model_copy(update=known | {"truncated": None if seen.truncated is None else is_marked})
+
+    def _ask_again(self, requests: Sequence[Request]) -> dict[str, Received]:
+        messages = [self._message_of(request.item) for request in requests]
+        if getattr(self.model, "is_api", False):
+            with ThreadPoolExecutor(_THREADS) as pool:
+                replies = list(pool.map(self._ask, messages))
+        else:
+            replies = list(map(self._ask, messages))
+        return {request.name: received for request, received in zip(requests, replies, strict=True)}
+
+    def _run_info(self, replies: Sequence[Received]) -> RunInfo:
+        run = with_reports(self._identity.run, replies)
+        if sent := next((received.sent for received in replies if received.sent and not received.failed), None):
+            run = as_sent(run, sent)
+        return run.model_copy(update={"media": self._task.media_digest})
+
+
+def _for_host(received: Received) -> str:
+    """Return a reply as the predictions file holds it, which has room only for a text."""
+    text = f"{received.text}\n\n{TRUNCATED}".lstrip() if received.truncated else received.text
+    return with_trace(text, received.trace) if received.trace else text
