@@ -1,7 +1,7 @@
 """The commands that prepare things for the Hub: `publish` and `export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -51,15 +51,24 @@ def publish(
 def export(
     task: Annotated[str, typer.Argument(metavar="TASK")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")],
+    host: Annotated[
+        Literal["lmms-eval", "vlmevalkit"] | None,
+        typer.Option("--for", help="Write a task that any release or fork of this host runs with nothing installed."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a task, with its images, as a Parquet data set in our Item format."""
+    """Write a task with its images: as a Parquet data set in our Item format, or for another host."""
     from spatial_tasks.corpus import export as exporting
+    from spatial_tasks.hosts import portable
     from spatial_tasks.tasks import load_task
 
-    result = exporting.export(load_task(task), output)
+    loaded, output = load_task(task), output.expanduser()
+    result = portable.export(loaded, host, output) if host else exporting.export(loaded, output)
     if as_json:
         print_json(result)
+        return
+    print(f"Wrote {result['rows']:,} questions ({result['bytes'] / 1e6:,.1f} MB) to {output}.")
+    if host:
+        print(f"In the host's own environment, run:\n  {result['command']}\nThen, anywhere: spatial-tasks score runs")
     else:
-        print(f"Wrote {result['rows']:,} questions ({result['bytes'] / 1e6:,.1f} MB) to {output}.")
         print(f"With SPATIAL_TASKS_PATH={output}, they are the task {result['new_task']}.")
