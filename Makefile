@@ -5,7 +5,11 @@ TEST_TOOLS := cachetools hypothesis markdown-it-py openpyxl playwright "pytest>=
 LOWEST_RENDERER := embreex==4.4.0 trimesh==4.4.0
 PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
-.PHONY: install demo test test-lowest lint
+ON_OLD_LIBRARIES := tests/data tests/corpus tests/analysis/test_publish.py tests/generate/test_corpus.py \
+	tests/tasks/test_mmsi.py tests/tasks/test_own_tasks.py tests/hosts/test_headline.py
+FORK := lmms-eval==0.2.4
+
+.PHONY: install demo test test-slow test-lowest test-old lint
 
 install: .venv/.installed
 
@@ -19,6 +23,24 @@ install: .venv/.installed
 	$(PYTHON) -m venv --clear .venv-vlmeval
 	$(BIN)/python -c "$(PACKAGES)" > "$$(.venv-vlmeval/bin/python -c "$(PACKAGES)")/base.pth"
 	.venv-vlmeval/bin/python -m pip install --constraint constraints.txt --editable ".[vlmeval]"
+	touch $@
+
+# A farm's old libraries, laid over .venv. Installing our package there must leave every one of them as it is.
+.venv-old/.installed: .venv/.installed constraints-old.txt
+	$(PYTHON) -m venv --clear .venv-old
+	$(BIN)/python -c "$(PACKAGES)" > "$$(.venv-old/bin/python -c "$(PACKAGES)")/base.pth"
+	.venv-old/bin/python -m pip install --requirement constraints-old.txt
+	.venv-old/bin/python -m pip freeze --exclude spatial-tasks > .venv-old/before.txt
+	.venv-old/bin/python -m pip install --editable ".[agent,generate]"
+	.venv-old/bin/python -m pip freeze --exclude spatial-tasks | diff .venv-old/before.txt -
+	touch $@
+
+# An old lmms-eval over those old libraries. Our package cannot be imported there.
+.venv-fork/.installed: .venv-old/.installed
+	$(PYTHON) -m venv --clear .venv-fork
+	{ .venv-old/bin/python -c "$(PACKAGES)"; $(BIN)/python -c "$(PACKAGES)"; } \
+		> "$$(.venv-fork/bin/python -c "$(PACKAGES)")/base.pth"
+	.venv-fork/bin/python -m pip install --no-deps $(FORK) sqlitedict
 	touch $@
 
 # The install for analysis alone, with no host and no PyTorch, and with each dependency at its lowest version.
@@ -38,12 +60,19 @@ demo: install
 	$(BIN)/spatial-tasks compare "$$out" && \
 	$(BIN)/spatial-tasks report "$$out" --output "$$out/report.html"
 
-test: install .venv-vlmeval/.installed
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+test: install .venv-vlmeval/.installed .venv-fork/.installed
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: install .venv-vlmeval/.installed
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow
 
 test-lowest: .venv-lowest/.installed
 	.venv-lowest/bin/python -m pytest -n 2 --dist loadfile --ignore tests/hosts --ignore tests/agent/test_perception.py \
 		-m "not needs_host"
+
+# The Hub's newer client, which lies below, has a plugin for pytest that the older one lacks.
+test-old: .venv-old/.installed
+	.venv-old/bin/python -m pytest -n 2 --dist loadfile -p no:huggingface_hub $(ON_OLD_LIBRARIES)
 
 lint: install
 	$(BIN)/ruff check .
