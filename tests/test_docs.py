@@ -30,7 +30,7 @@ def test_links_and_task_names_lead_somewhere(page):
             "`", ""
         )
     for names in re.findall(r"--tasks (?!list)([a-z_,]+)", text):
-        assert all(get_spec(name) for name in expand_suites(names.split(",")))
+        assert all(get_spec(name.removesuffix("_portable")) for name in expand_suites(names.split(",")))
 
 
 def test_requirements_are_the_packages_dependencies_without_the_host():
