@@ -16,9 +16,9 @@ from spatial_tasks.conditions import Condition, get_condition
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.files.text import read_ids
 from spatial_tasks.item import Item, Picture, Prompt
 from spatial_tasks.record import Origin
-from spatial_tasks.tabular.text import read_ids
 
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""

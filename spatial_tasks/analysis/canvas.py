@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 from spatial_tasks.analysis.tables import printable
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.logs.saving import write_bytes
+from spatial_tasks.files.outputs import write_bytes
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6bb1", "#999933")

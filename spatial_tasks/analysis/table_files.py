@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spatial_tasks.analysis.tables import Figure, Score, Table, percent, printable
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.logs.saving import write_text
+from spatial_tasks.files.outputs import write_text
 
 _LATEX = str.maketrans(
     {

@@ -15,11 +15,11 @@ from spatial_tasks.benchmarks.options import replace_options
 from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, first_problem, some
+from spatial_tasks.files.json_lines import json_rows
+from spatial_tasks.files.parquet import parquet_rows
+from spatial_tasks.files.text import Row
 from spatial_tasks.item import Item, Prompt
 from spatial_tasks.record import Record
-from spatial_tasks.tabular.json_lines import json_rows
-from spatial_tasks.tabular.parquet import parquet_rows
-from spatial_tasks.tabular.text import Row
 
 ToItem = Callable[[int, Row], Item]
 """Takes a row's number, from 0, and the row. It raises ValueError for a row that is no question."""

@@ -16,11 +16,11 @@ from tqdm import tqdm
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions
 from spatial_tasks.benchmarks.wording import plain_text
-from spatial_tasks.data import storage
 from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import cache_folder
 from spatial_tasks.generate import VERSION
 from spatial_tasks.generate.families import CATEGORIES, FAMILIES
 from spatial_tasks.generate.stream import FORMS, ask, in_equal_shares

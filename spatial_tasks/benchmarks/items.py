@@ -16,10 +16,10 @@ from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.own_files import OwnMedia, is_video, locate
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.parquet import opened_parquet, parquet_rows
+from spatial_tasks.files.rows import file_rows
+from spatial_tasks.files.text import Rows
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
-from spatial_tasks.tabular.files import file_rows
-from spatial_tasks.tabular.parquet import opened_parquet, parquet_rows
-from spatial_tasks.tabular.text import Rows
 
 
 class OwnBenchmark(Benchmark):

@@ -14,10 +14,10 @@ from spatial_metrics import Grading, Kind, read_answer
 from spatial_metrics.golds import letter_of, quantity_of
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.own_files import embedded
+from spatial_tasks.files.locations import relative_path
+from spatial_tasks.files.text import Row, clean_id
 from spatial_tasks.item import Item
-from spatial_tasks.tabular.text import Row, clean_id
 
 MARKER = "<image>"
 _LONGEST_REFERENCE = 64  # In VLMEvalKit's files, a shorter `image` is the index of the row that has it.

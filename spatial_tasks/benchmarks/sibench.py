@@ -17,15 +17,15 @@ from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import Found, LocalCopy
-from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubFiles
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.files.delimited import table_rows
+from spatial_tasks.files.locations import relative_path
+from spatial_tasks.files.text import Row, clean_id
 from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
-from spatial_tasks.tabular.delimited import table_rows
-from spatial_tasks.tabular.text import Row, clean_id
 
 HUB = HubFiles(
     "Two-hot/SIBench",

@@ -10,9 +10,9 @@ from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotation
 from spatial_tasks.data.annotations import AnnotationFile, OnHub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
-from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.remotes import HubFiles
+from spatial_tasks.files.locations import relative_path
 from spatial_tasks.item import Item, Picture, Prompt
 
 HUB_REPO = "liuziyan/SpatialMQA"

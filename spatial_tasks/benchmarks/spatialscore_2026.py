@@ -14,10 +14,10 @@ from spatial_tasks.benchmarks.spatialscore_2025 import GITHUB_REPO, HUB_REPO
 from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
-from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
+from spatial_tasks.files.locations import relative_path
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
 _FOLDER = "SpatialScore_benchmark"

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from spatial_tasks.catalog.folder import suite_files, task_files
 from spatial_tasks.conditions import all_conditions
 from spatial_tasks.errors import SpatialTasksError, first_problem
-from spatial_tasks.tabular.text import read_text
+from spatial_tasks.files.text import read_text
 
 VARIABLE = "SPATIAL_TASKS_PATH"
 _GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}

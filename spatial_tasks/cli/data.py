@@ -82,7 +82,7 @@ def leaks(
     """List the test questions whose pictures are in a training set, even resized, recompressed or flipped."""
     from spatial_tasks.cli.data_output import print_leaks, warn_of_doubts
     from spatial_tasks.corpus.leaks.search import find_leaks
-    from spatial_tasks.logs.saving import write_text
+    from spatial_tasks.files.outputs import write_text
 
     roots = [root.expanduser() for root in images or ()]
     found = find_leaks(sources, task, image_roots=roots, same_words=same_words).model_dump()

@@ -45,9 +45,9 @@ def score(
     from spatial_tasks.analysis.study import Study
     from spatial_tasks.analysis.summary import summarise
     from spatial_tasks.cli.output import print_study, print_summary
+    from spatial_tasks.files.outputs import write_records, write_text
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
-    from spatial_tasks.logs.saving import write_records, write_text
     from spatial_tasks.logs.subsets import Selection, parsed_id_lists
 
     if not judge and (judge_url or judge_use != "all"):
@@ -95,8 +95,8 @@ def diagnose(
     from spatial_tasks.analysis.judge.error_types import error_types
     from spatial_tasks.analysis.report.tables import errors
     from spatial_tasks.cli.terminal import print_table
+    from spatial_tasks.files.outputs import write_records
     from spatial_tasks.logs.finding import all_runs, logs_of, the_one
-    from spatial_tasks.logs.saving import write_records
 
     run = the_one(all_runs(files, task), "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)

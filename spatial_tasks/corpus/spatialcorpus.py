@@ -13,16 +13,17 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipInfo
 
-from spatial_tasks.data import hub, storage
+from spatial_tasks.data import hub
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.http import FetchError
-from spatial_tasks.data.locations import cache_folder, relative_path
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.errors import SpatialTasksError, did_you_mean, some
-from spatial_tasks.logs.saving import write_text
-from spatial_tasks.tabular.json_lines import streamed_json_rows
-from spatial_tasks.tabular.text import Row, reading
+from spatial_tasks.files import storage
+from spatial_tasks.files.json_lines import streamed_json_rows
+from spatial_tasks.files.locations import cache_folder, relative_path
+from spatial_tasks.files.outputs import write_text
+from spatial_tasks.files.text import Row, reading
 
 ARCHIVE = HubArchive("haoningwu/SpatialCorpus", Pin("SpatialCorpus.zip", "SPATIAL_TASKS_SPATIALCORPUS_REVISION"))
 CAVEAT = (

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spatial_tasks.data import http, hub, storage
+from spatial_tasks.data import http, hub
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.local import LocalCopy
-from spatial_tasks.data.locations import cache_folder, own_copy_advice
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import cache_folder, own_copy_advice
 
 
 @dataclass(frozen=True)

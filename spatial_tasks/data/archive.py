@@ -12,7 +12,7 @@ from typing import IO
 
 from tqdm import tqdm
 
-from spatial_tasks.data.locations import relative_path
+from spatial_tasks.files.locations import relative_path
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from spatial_tasks.data import storage
+from spatial_tasks.files import storage
 
 
 def write_bundle(path: Path, images: Sequence[bytes]) -> None:

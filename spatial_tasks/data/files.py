@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from spatial_tasks.data import hub, storage
+from spatial_tasks.data import hub
 from spatial_tasks.data.archive import ArchiveError
 from spatial_tasks.data.http import Download, FetchError
 from spatial_tasks.data.local import Found, LocalCopy
-from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
 from spatial_tasks.data.remotes import AbsentError, HubArchive, HubFiles, Wanted
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import cache_folder, own_copy_advice, relative_path
 
 
 class Files:

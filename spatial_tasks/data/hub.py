@@ -19,8 +19,8 @@ from huggingface_hub import constants, utils
 from spatial_tasks.data import http
 from spatial_tasks.data.http import FetchError, RangesUnsupportedError, Span
 from spatial_tasks.data.images import ImageError, check_image
-from spatial_tasks.data.locations import cache_folder
-from spatial_tasks.data.storage import checksum
+from spatial_tasks.files.locations import cache_folder
+from spatial_tasks.files.storage import checksum
 
 _AT_ONCE = 5
 _EXPIRED = (400, 401, 403, 410)

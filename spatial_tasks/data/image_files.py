@@ -9,11 +9,11 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from spatial_tasks.data import storage
 from spatial_tasks.data.images import ImageError, decode_image, encode_png
-from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.metadata import without_metadata
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import cache_folder
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
 

@@ -10,8 +10,8 @@ from typing import IO
 from zipfile import BadZipFile, ZipInfo
 
 from spatial_tasks.data.archive import Archive, ArchiveError
-from spatial_tasks.data.locations import data_folder
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.locations import data_folder
 
 
 @dataclass(frozen=True)

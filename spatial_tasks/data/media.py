@@ -13,9 +13,9 @@ from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
-from spatial_tasks.data.storage import CacheError
 from spatial_tasks.data.video import Sampling, sampled_frames
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.storage import CacheError
 
 
 @dataclass

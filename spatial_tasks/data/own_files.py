@@ -11,14 +11,14 @@ from spatial_tasks.data import http, hub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.local import Found, LocalCopy
-from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.media import Combined, MediaFiles
 from spatial_tasks.data.row_images import RowImages, images_in
-from spatial_tasks.data.storage import samples_of
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.tabular.files import file_rows
-from spatial_tasks.tabular.parquet import parquet_rows
-from spatial_tasks.tabular.text import clean_id
+from spatial_tasks.files.locations import cache_folder
+from spatial_tasks.files.parquet import parquet_rows
+from spatial_tasks.files.rows import file_rows
+from spatial_tasks.files.storage import samples_of
+from spatial_tasks.files.text import clean_id
 
 _EMBEDDED = "row:"  # No file's path has a colon in its first part.
 _ON_HUB = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@([^/]+))?/?")

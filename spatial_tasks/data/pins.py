@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from spatial_tasks.data import http, hub, storage
+from spatial_tasks.data import http, hub
 from spatial_tasks.data.http import FetchError
-from spatial_tasks.data.locations import state_folder
 from spatial_tasks.errors import warn
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import state_folder
 
 
 @dataclass(frozen=True)

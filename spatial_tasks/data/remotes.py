@@ -8,14 +8,15 @@ from zipfile import ZipInfo
 
 from tqdm import tqdm
 
-from spatial_tasks.data import http, hub, storage
+from spatial_tasks.data import http, hub
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.http import Download, FetchError, OverAllowanceError, RangesUnsupportedError
 from spatial_tasks.data.hub import FileInfo, HubFile
-from spatial_tasks.data.locations import relative_path
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.ranges import RemoteArchive
 from spatial_tasks.errors import warn
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import relative_path
 
 Wanted = Mapping[str, Sequence[str]]
 """For each path in the cache, the places in the repository or archive where it may be, the best first."""

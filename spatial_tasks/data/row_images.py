@@ -10,12 +10,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from spatial_tasks.data import storage
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.media import Inspection, Media
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.files import storage
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}={0,2}")
 

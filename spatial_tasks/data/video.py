@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from spatial_tasks.data import storage
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files import storage
 
 if TYPE_CHECKING:
     from av import VideoFrame

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec, known_names, task_names
 from spatial_tasks.errors import SpatialTasksError, did_you_mean, some, warn
+from spatial_tasks.files.text import reading
 from spatial_tasks.logs.host_figures import group_of
 from spatial_tasks.logs.reading import NoRepliesError, read_replies, task_in_name
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.running.journal import UNFINISHED, files_of_attempt, task_of
-from spatial_tasks.tabular.text import reading
 
 _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
 _AUTHORS_RESULTS = "all_results.json"  # SpatialScore's.

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import BaseModel, Field, Json, ValidationError
 
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.files.text import Row, clean_id
 from spatial_tasks.logs.portable import Exported, index_of, not_as_exported
 from spatial_tasks.logs.predictions import flagged, restored
 from spatial_tasks.logs.provenance import completed, from_lmms, up_to_date
 from spatial_tasks.logs.replies import Clues, Reply
 from spatial_tasks.record import Details, Judgement, Origin, RunInfo, load_record
 from spatial_tasks.scoring import UNOPENED, is_failure, score_reply
-from spatial_tasks.tabular.text import Row, clean_id
 
 # The first of these that a row has is used. The later ones are VLMEvalKit's and the SpatialScore authors'.
 ID_FIELDS = ("id", "index")

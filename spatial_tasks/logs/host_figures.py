@@ -11,11 +11,11 @@ from typing import Any
 
 from spatial_tasks.benchmarks.other import HOST_METRIC, HOST_SCORE
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.files.rows import file_rows
 from spatial_tasks.logs.provenance import lmms_results
 from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Record
-from spatial_tasks.tabular.files import file_rows
 
 _MARK = re.compile(r"(?i)(?:is_)?correct|score|acc(?:uracy)?|hit|exact_match|mra(?:\W.*)?")
 _METRIC = re.compile(r"(?:^|[\W_])(?:acc|accuracy|score|match|correct|mra|f1|em|anls|iou|overall)(?:$|[\W_])")

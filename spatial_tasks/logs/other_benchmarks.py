@@ -12,6 +12,7 @@ from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.benchmarks.other import HOST_METRIC, HOST_SCORE, UNKNOWN_KIND
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.files.text import Row
 from spatial_tasks.item import Item
 from spatial_tasks.logs.folders import Log
 from spatial_tasks.logs.host_figures import marks_of, reported_size
@@ -19,7 +20,6 @@ from spatial_tasks.logs.merging import Answer
 from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin, RunInfo
-from spatial_tasks.tabular.text import Row
 
 # The usual names of fields in both hosts' data sets.
 _GOLDS = ("gt_content", "ground_truth", "gt_answer", "gt", "gold", "answer")

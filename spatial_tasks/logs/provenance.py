@@ -10,12 +10,12 @@ from typing import Any
 
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.text import read_text
 from spatial_tasks.logs.portable import with_hosts_account
 from spatial_tasks.record import RunInfo, Setting
 from spatial_tasks.running.identity import part_of
 from spatial_tasks.running.received import Received
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
-from spatial_tasks.tabular.text import read_text
 
 MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "model_name", "model_id", "path", "engine")
 # The arguments that are recorded: those that can change a reply, and are known to hold no address, path or key.

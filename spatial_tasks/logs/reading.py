@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.rows import file_rows
 from spatial_tasks.logs import unfinished
 from spatial_tasks.logs.formats import ID_FIELDS, REPLY_FIELDS, replies_in
 from spatial_tasks.logs.portable import ENDING
@@ -14,7 +15,6 @@ from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.traces import split_trace
 from spatial_tasks.record import Details, Record, RunInfo, fields_of
 from spatial_tasks.scoring import is_failure
-from spatial_tasks.tabular.files import file_rows
 
 LARGEST_FILE = 2 << 30
 _SAMPLES_NAME = re.compile(r"(?:^|_)samples_(.+)\.jsonl$")

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spatial_tasks.files.text import Row
 from spatial_tasks.record import Details, Origin, Record
-from spatial_tasks.tabular.text import Row
 
 
 class Clues(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 
-from spatial_tasks.data.storage import samples_of
+from spatial_tasks.files.storage import samples_of
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".gguf", ".ckpt")
 _TRAINING_STATE = re.compile(r"optimizer|scheduler|scaler|rng_state|training_args")  # Often deleted later.

@@ -10,7 +10,7 @@ from PIL import Image, ImageFile
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark, spatialmqa
 from spatial_tasks.data.images import ImageError, check_image, decode_image
-from spatial_tasks.data.locations import relative_path
+from spatial_tasks.files.locations import relative_path
 from support.files import colour_of, encoded, picture, publish_hard, write, zipped
 from support.servers import Response
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from spatial_tasks.data import storage
 from spatial_tasks.data.pins import Pin
+from spatial_tasks.files import storage
 
 PIN = Pin("media.zip", "MEDIA_REVISION")
 

@@ -12,7 +12,7 @@ from collections import Counter
 import pytest
 
 from spatial_tasks.benchmarks import mmsi, spatialmqa
-from spatial_tasks.data import storage
+from spatial_tasks.files import storage
 from spatial_tasks.tasks import load_task
 from support import layouts
 from support.command import refusal

@@ -3,7 +3,7 @@
 import hashlib
 from itertools import cycle
 
-from spatial_tasks.logs.saving import write_records
+from spatial_tasks.files.outputs import write_records
 from spatial_tasks.record import RunInfo
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task

@@ -15,9 +15,9 @@ from urllib.parse import parse_qsl
 import openai
 from tqdm import tqdm
 
-from spatial_tasks.data import storage
-from spatial_tasks.data.locations import cache_folder, state_folder
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import cache_folder, state_folder
 from spatial_tasks.record import Judgement
 from spatial_tasks.scoring import as_text
 from spatial_tasks.secrets import redact

@@ -12,8 +12,9 @@ from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntr
 
 from spatial_tasks.analysis.publishing import cards
 from spatial_tasks.analysis.publishing.results import Publication
-from spatial_tasks.data import http, hub, storage
+from spatial_tasks.data import http, hub
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.files import storage
 
 _CARD = "README.md"
 _ATTEMPTS = 5

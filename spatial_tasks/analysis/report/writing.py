@@ -8,7 +8,7 @@ from spatial_tasks.analysis.report.sections import Section
 from spatial_tasks.analysis.report.tables import TABLES
 from spatial_tasks.analysis.table_files import FORMATS, write_tables
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.logs.saving import write_text
+from spatial_tasks.files.outputs import write_text
 
 
 def check_request(output: Path, tables: Sequence[str]) -> None:

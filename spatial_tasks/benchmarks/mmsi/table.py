@@ -11,18 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.data import hub, storage
+from spatial_tasks.data import hub
 from spatial_tasks.data.http import Download, FetchError, RangesUnsupportedError
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.local import Found, LocalCopy
-from spatial_tasks.data.locations import cache_folder, own_copy_advice, relative_path
 from spatial_tasks.data.ranges import RemoteFile
 from spatial_tasks.data.row_images import RowImages, images_in
-from spatial_tasks.data.storage import checksum
 from spatial_tasks.errors import SpatialTasksError, some
-from spatial_tasks.tabular.delimited import table_rows
-from spatial_tasks.tabular.parquet import opened_parquet
-from spatial_tasks.tabular.text import Row, clean_id
+from spatial_tasks.files import storage
+from spatial_tasks.files.delimited import table_rows
+from spatial_tasks.files.locations import cache_folder, own_copy_advice, relative_path
+from spatial_tasks.files.parquet import opened_parquet
+from spatial_tasks.files.storage import checksum
+from spatial_tasks.files.text import Row, clean_id
 
 _NOT_TEXT = ("images", "image", "thought")
 

@@ -22,8 +22,8 @@ from threadpoolctl import threadpool_limits
 from spatial_tasks.corpus.generation.formats import CONVERSATIONS, FORMATS, Format
 from spatial_tasks.corpus.generation.plan import Plan
 from spatial_tasks.corpus.shards import parse_shard
-from spatial_tasks.data.storage import replacing, sha256_of, write_whole
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.files.storage import replacing, sha256_of, write_whole
 from spatial_tasks.generate.sources.photos import NOTES, PLAN
 from spatial_tasks.generate.stream import Made
 

@@ -14,13 +14,13 @@ from joblib import cpu_count
 
 from spatial_tasks.corpus.leaks.fingerprints import FORMAT
 from spatial_tasks.corpus.leaks.samples import Sample, Shown
-from spatial_tasks.data import storage
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
-from spatial_tasks.data.locations import cache_folder
 from spatial_tasks.data.own_files import is_video
 from spatial_tasks.data.video import Sampling, decoded_frames
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files import storage
+from spatial_tasks.files.locations import cache_folder
 
 _SAMPLES_AT_A_TIME = 32
 _PICTURES_BEFORE_WORKERS = 128

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.own_files import is_video
-from spatial_tasks.tabular.text import Row
+from spatial_tasks.files.text import Row
 
 
 class Shown(NamedTuple):

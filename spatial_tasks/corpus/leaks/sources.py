@@ -13,8 +13,8 @@ from spatial_tasks.data.local import Found
 from spatial_tasks.data.media import Media
 from spatial_tasks.data.own_files import is_video
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.tabular.json_lines import streamed_json_rows
-from spatial_tasks.tabular.parquet import parquet_rows
+from spatial_tasks.files.json_lines import streamed_json_rows
+from spatial_tasks.files.parquet import parquet_rows
 from spatial_tasks.tasks import load_task
 
 _IMAGES = ("", *IMAGE_ENDINGS)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.text import read_text
 from spatial_tasks.generate.sources.frames import (
     UNCLASSED,
     Album,
@@ -18,7 +19,6 @@ from spatial_tasks.generate.sources.frames import (
 )
 from spatial_tasks.generate.sources.photos import ENDINGS
 from spatial_tasks.generate.world import Array, Thing
-from spatial_tasks.tabular.text import read_text
 
 TERMS = (
     "The photos and annotations were in KITTI's format. KITTI itself (Geiger, Lenz and Urtasun, 2012) is under "

@@ -10,6 +10,8 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
 
 from spatial_tasks.errors import SpatialTasksError, first_problem, warn
+from spatial_tasks.files.json_lines import json_rows
+from spatial_tasks.files.text import reading
 from spatial_tasks.generate.sources.frames import (
     UNCLASSED,
     Album,
@@ -21,8 +23,6 @@ from spatial_tasks.generate.sources.frames import (
     projected,
 )
 from spatial_tasks.generate.world import Array, Rectangle, Thing
-from spatial_tasks.tabular.json_lines import json_rows
-from spatial_tasks.tabular.text import reading
 
 TERMS = (
     "The photos and annotations were in Omni3D's format (Brazil and others, 2023), whose repository is under CC BY-NC "

@@ -11,8 +11,8 @@ from typing import Any
 
 from lmms_eval.api.instance import GenerationResult, TokenCounts, unwrap_generation_output
 
-from spatial_tasks.data.locations import state_folder
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.files.locations import state_folder
 from spatial_tasks.hosts.lmms import documents, patches
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.delivery import Delivery

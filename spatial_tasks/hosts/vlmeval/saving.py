@@ -6,11 +6,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from spatial_tasks.data.storage import sha256_of, write_whole
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.outputs import record_lines
+from spatial_tasks.files.storage import sha256_of, write_whole
 from spatial_tasks.logs.facets import facets_of
 from spatial_tasks.logs.reading import read_replies
-from spatial_tasks.logs.saving import record_lines
 from spatial_tasks.record import Record
 from spatial_tasks.scoring import needs_asking_again
 

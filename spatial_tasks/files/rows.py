@@ -4,11 +4,11 @@ import json
 import re
 from pathlib import Path
 
-from spatial_tasks.tabular.delimited import Required, table_rows
-from spatial_tasks.tabular.json_lines import json_rows
-from spatial_tasks.tabular.parquet import parquet_rows
-from spatial_tasks.tabular.text import Rows, reading
-from spatial_tasks.tabular.workbooks import WORKBOOK_STARTS, workbook_rows
+from spatial_tasks.files.delimited import Required, table_rows
+from spatial_tasks.files.json_lines import json_rows
+from spatial_tasks.files.parquet import parquet_rows
+from spatial_tasks.files.text import Rows, reading
+from spatial_tasks.files.workbooks import WORKBOOK_STARTS, workbook_rows
 
 _JSON_START = re.compile(r"[\s\ufeff]*(?:\{|\[\s*(?:[{\]]|$)|$)")
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.tabular.delimited import Required, grid_rows
-from spatial_tasks.tabular.text import Rows
+from spatial_tasks.files.delimited import Required, grid_rows
+from spatial_tasks.files.text import Rows
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 """The first bytes of xlsx and ods, which are zip archives, and of xls."""

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import IO
 
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.tabular.text import Rows, decoding
+from spatial_tasks.files.text import Rows, decoding
 
 # Files joined with `cat` carry their byte order marks along, and old Windows tools end a file with Ctrl-Z.
 _VALUE_START = re.compile(r"[^\s,\ufeff\x1a]")

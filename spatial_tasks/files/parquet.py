@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.tabular.text import Rows
+from spatial_tasks.files.text import Rows
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import IO
 
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.tabular.text import Rows, decoding
+from spatial_tasks.files.text import Rows, decoding
 
 Required = Sequence[str | tuple[str, ...]]
 """Columns' names. Of those in a tuple, any one will do."""

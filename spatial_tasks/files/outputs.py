@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from spatial_tasks.data.locations import state_folder
-from spatial_tasks.data.storage import replacing, sha256_of
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.locations import state_folder
+from spatial_tasks.files.storage import replacing, sha256_of
 from spatial_tasks.record import Record
 
 Output = Literal["figure", "list of ids", "part of SpatialCorpus", "report", "file of Records", "table"]

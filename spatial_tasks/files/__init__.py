@@ -1,0 +1,1 @@
+"""Files of any kind: reading their rows, writing them whole, and where we keep ours."""

@@ -1,1 +1,0 @@
-"""Read a file of rows, whether it is JSON, a delimited table, a workbook or Parquet."""
