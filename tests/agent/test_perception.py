@@ -11,7 +11,7 @@ from PIL import Image
 
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import toolbox_for
-from spatial_tasks.generate.scene import Scene, Solid, render
+from spatial_tasks.benchmarks.demo.scene import Scene, Solid, render
 from support.files import ROOT, shared
 from support.host import run
 from support.scenes import shoot

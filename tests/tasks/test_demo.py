@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from spatial_tasks.generate.scene import COLOURS
+from spatial_tasks.benchmarks.demo.scene import COLOURS
 from spatial_tasks.tasks import load_task
 
 TASK = load_task("spatial_demo")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any, Literal
 
-from spatial_tasks.generate.scene import COLOURS, Rug, Scene, Solid
+from spatial_tasks.benchmarks.demo.scene import COLOURS, Rug, Scene, Solid
 from spatial_tasks.item import Item
 
 # A maker gets a seeded generator and a number from 0 to 3. The number picks the answer, so that no letter

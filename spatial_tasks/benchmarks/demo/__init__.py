@@ -4,10 +4,10 @@ from functools import cache
 from typing import ClassVar
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions
+from spatial_tasks.benchmarks.demo.questions import CATEGORIES, generate
+from spatial_tasks.benchmarks.demo.scene import render
 from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.media import Drawings
-from spatial_tasks.generate.questions import CATEGORIES, generate
-from spatial_tasks.generate.scene import render
 from spatial_tasks.item import Item, Prompt, pictures_then_text
 
 
