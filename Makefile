@@ -5,7 +5,7 @@ TEST_TOOLS := cachetools hypothesis markdown-it-py openpyxl playwright "pytest>=
 LOWEST_RENDERER := embreex==4.4.0 trimesh==4.4.0
 PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
-ON_OLD_LIBRARIES := tests/data tests/corpus tests/analysis/test_publish.py tests/generate/test_corpus.py \
+ON_OLD_LIBRARIES := tests/data tests/checks tests/training tests/publish tests/running/test_dry_run.py \
 	tests/tasks/test_mmsi.py tests/tasks/test_own_tasks.py tests/hosts/test_headline.py
 FORK := lmms-eval==0.2.4
 

@@ -9,9 +9,9 @@ import argparse
 from collections import Counter, defaultdict
 
 from spatial_metrics.baselines import chance
-from spatial_tasks.corpus.generation.plan import Plan
+from spatial_tasks.checks.text_only import closed, give_away
 from spatial_tasks.item import Item
-from spatial_tasks.shortcuts.text_only import closed, give_away
+from spatial_tasks.training.corpus.plan import Plan
 
 
 def best_constant(items: list[Item]) -> float:

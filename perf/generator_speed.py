@@ -20,8 +20,8 @@ import psutil
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from spatial_tasks.corpus.generation.plan import Plan
 from spatial_tasks.generate.rooms import Room
+from spatial_tasks.training.corpus.plan import Plan
 
 
 def generate(n: int, folder: Path) -> tuple[float, int]:

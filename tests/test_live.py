@@ -13,7 +13,7 @@ import pytest
 def test_every_source_is_there(request, monkeypatch, task):
     if not request.config.getoption("--live"):
         pytest.skip("needs --live, and a connection")
-    from spatial_tasks.corpus.fetching import survey_task
+    from spatial_tasks.running.fetching import survey_task
 
     for stand_in in ("HF_ENDPOINT", "SPATIAL_TASKS_GITHUB"):
         monkeypatch.delenv(stand_in)

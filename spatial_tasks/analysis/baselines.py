@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from spatial_metrics import grade
 from spatial_metrics.baselines import best_constant, kind_name
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.checks.text_only import text_only_baseline
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
-from spatial_tasks.shortcuts.text_only import text_only_baseline
 
 
 def baselines_of(questions: Sequence[Record]) -> tuple[dict[str, float], dict[str, str | float]]:

@@ -43,7 +43,7 @@ def fetch(
     """Fetch and check all that the tasks need, so that they can run offline."""
     from spatial_tasks.catalog.specs import checked_names
     from spatial_tasks.cli.data_output import print_fetched, print_survey
-    from spatial_tasks.corpus.fetching import fetch_task, survey_task
+    from spatial_tasks.running.fetching import fetch_task, survey_task
 
     action, in_words = (survey_task, print_survey) if dry_run else (fetch_task, print_fetched)
     _print_each(map(action, checked_names(tasks)), in_words, as_json)
@@ -52,8 +52,8 @@ def fetch(
 def check(tasks: TaskNames, as_json: AsJson = False) -> None:
     """Check the local copy, with no download: counts, hashes, media, and defects in the data itself."""
     from spatial_tasks.catalog.specs import checked_names
+    from spatial_tasks.checks.audit import check_task
     from spatial_tasks.cli.data_output import print_check
-    from spatial_tasks.corpus.audit import check_task
 
     _print_each(map(check_task, checked_names(tasks)), print_check, as_json)
 
@@ -80,8 +80,8 @@ def leaks(
     as_json: AsJson = False,
 ) -> None:
     """List the test questions whose pictures are in a training set, even resized, recompressed or flipped."""
+    from spatial_tasks.checks.leaks.search import find_leaks
     from spatial_tasks.cli.data_output import print_leaks, warn_of_doubts
-    from spatial_tasks.corpus.leaks.search import find_leaks
     from spatial_tasks.files.outputs import write_text
 
     roots = [root.expanduser() for root in images or ()]
@@ -102,7 +102,7 @@ def ids(
     as_json: AsJson = False,
 ) -> None:
     """Print a task's ids, one a line, for SPATIAL_TASKS_ITEMS."""
-    from spatial_tasks.corpus.shards import shard_ids
+    from spatial_tasks.running.shards import shard_ids
 
     chosen = shard_ids(task, shard)
     print(json.dumps(chosen) if as_json else "\n".join(chosen))

@@ -58,9 +58,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a task with its images: as a Parquet data set in our Item format, or for another host."""
-    from spatial_tasks.corpus import export as exporting
     from spatial_tasks.hosts import portable
     from spatial_tasks.tasks import load_task
+    from spatial_tasks.training import export as exporting
 
     loaded, output = load_task(task), output.expanduser()
     result = portable.export(loaded, host, output) if host else exporting.export(loaded, output)

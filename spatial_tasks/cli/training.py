@@ -31,8 +31,8 @@ def generate(
     """Generate spatial questions to train on, from rendered rooms or from your own photos."""
     from spatial_tasks.analysis.tables import Table, count
     from spatial_tasks.cli.terminal import print_table, say
-    from spatial_tasks.corpus.generation import writing
-    from spatial_tasks.corpus.generation.plan import Plan
+    from spatial_tasks.training.corpus import writing
+    from spatial_tasks.training.corpus.plan import Plan
 
     names = tuple(name.strip() for given in family or () for name in given.split(",") if name.strip())
     plan = Plan(n, seed, source, names, images and images.expanduser(), skip_bad)
@@ -61,8 +61,8 @@ def spatialcorpus(
 
     from spatial_tasks.analysis.tables import Table
     from spatial_tasks.cli.terminal import print_table, say
-    from spatial_tasks.corpus.spatialcorpus import CAVEAT, fetch_parts, list_parts
     from spatial_tasks.errors import warn
+    from spatial_tasks.training.spatialcorpus import CAVEAT, fetch_parts, list_parts
 
     found = fetch_parts(parts, output.expanduser(), limit) if parts else list_parts()
     if as_json:

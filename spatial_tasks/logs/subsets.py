@@ -9,13 +9,13 @@ from typing import Any
 
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec, task_names
+from spatial_tasks.checks.defects import clean_ids
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import clean_id, read_ids
 from spatial_tasks.item import Item
 from spatial_tasks.logs.finding import name_and_path
 from spatial_tasks.logs.runs import Run, Subset
 from spatial_tasks.record import Record
-from spatial_tasks.shortcuts.defects import clean_ids
 from spatial_tasks.tasks import Task, load_task
 
 Ids = str | os.PathLike[str] | Iterable[str | int]

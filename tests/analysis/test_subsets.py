@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spatial_tasks import SpatialTasksError, load_runs
-from spatial_tasks.shortcuts.defects import clean_ids, defects
+from spatial_tasks.checks.defects import clean_ids, defects
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import HARD_ROWS, jsonl, read_jsonl, write

@@ -9,12 +9,12 @@ import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import fresh
+from spatial_tasks.checks.text_only import give_away
 from spatial_tasks.conditions.mirror import Mirror
 from spatial_tasks.conditions.mirror.flipping import flipped
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.rooms import Room
 from spatial_tasks.generate.stream import ask, in_equal_shares
-from spatial_tasks.shortcuts.text_only import give_away
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.runs import right_at, write_run

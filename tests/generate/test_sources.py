@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 from spatial_tasks import SpatialTasksError
-from spatial_tasks.corpus.generation.plan import Plan
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.naming import numbered
 from spatial_tasks.generate.sources import kitti, omni3d
 from spatial_tasks.generate.stream import ask
+from spatial_tasks.training.corpus.plan import Plan
 from support.annotated import STREET, about_y, omni3d_row, outline, texture, write_kitti, write_omni3d
 from support.files import encoded, shared, write
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 from safetensors.torch import load_file
 
-from spatial_tasks.corpus.generation.plan import Plan
-from spatial_tasks.corpus.generation.writing import generate
+from spatial_tasks.training.corpus.plan import Plan
+from spatial_tasks.training.corpus.writing import generate
 from support import tiny_smolvlm
 from support.files import ROOT
 from support.host import evaluate

@@ -12,8 +12,8 @@ from spatial_tasks.analysis.report.sections import Section
 from spatial_tasks.analysis.tables import Table, count, counted, interval, p_value, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import task_names
+from spatial_tasks.checks.defects import clean_ids
 from spatial_tasks.conditions import all_conditions
-from spatial_tasks.shortcuts.defects import clean_ids
 
 _COLUMNS = ("Check", "n", "Score", "95% interval", "Best baseline", "Its score", "Gain over it")
 _WITHOUT_LEAKS = "Without leaks"

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.corpus.leaks.samples import IMAGE_ENDINGS, Sample, Shown, samples_in
+from spatial_tasks.checks.leaks.samples import IMAGE_ENDINGS, Sample, Shown, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.media import Media

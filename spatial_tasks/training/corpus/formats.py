@@ -14,13 +14,13 @@ import pyarrow.parquet as pq
 
 from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.benchmarks.wording import plain_text
-from spatial_tasks.corpus import export
-from spatial_tasks.corpus.schemas import IMAGES, TEXT, schema_with_images
 from spatial_tasks.files.storage import replacing, write_whole
 from spatial_tasks.files.text import Row
 from spatial_tasks.generate.sources.photos import NOTES
 from spatial_tasks.generate.stream import Made
 from spatial_tasks.item import Item
+from spatial_tasks.training import export
+from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
 CONVERSATIONS = "conversations.jsonl"
 _ROWS_AT_A_TIME = 46

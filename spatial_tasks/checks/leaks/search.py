@@ -9,15 +9,15 @@ from pydantic import BaseModel
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.options import without_options
-from spatial_tasks.corpus.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
-from spatial_tasks.corpus.leaks.hashing import Hasher, hasher
-from spatial_tasks.corpus.leaks.samples import Sample
-from spatial_tasks.corpus.leaks.sources import pictures_at, training_samples
+from spatial_tasks.checks.defects import by_id
+from spatial_tasks.checks.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
+from spatial_tasks.checks.leaks.hashing import Hasher, hasher
+from spatial_tasks.checks.leaks.samples import Sample
+from spatial_tasks.checks.leaks.sources import pictures_at, training_samples
 from spatial_tasks.data.image_files import corrupt
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
-from spatial_tasks.shortcuts.defects import by_id
 from spatial_tasks.tasks import PLACEHOLDER, load_task
 
 _MOST_NAMED = 1000

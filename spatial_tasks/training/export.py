@@ -15,10 +15,10 @@ from tqdm import tqdm
 
 from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.catalog.specs import generation_settings
-from spatial_tasks.corpus.schemas import IMAGES, TEXT, schema_with_images
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.item import Item, Picture
 from spatial_tasks.tasks import Task
+from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
 TERMS = (
     "The questions and images keep the terms of the benchmark and of the data sets that it draws on, some of which "

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image, ImageOps
 
-from spatial_tasks.corpus.leaks import fingerprints
-from spatial_tasks.corpus.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
+from spatial_tasks.checks.leaks import fingerprints
+from spatial_tasks.checks.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import MQA_ROWS, encoded, jsonl, read_jsonl, shared, write, zipped

@@ -12,8 +12,8 @@ from itertools import islice
 
 from joblib import cpu_count
 
-from spatial_tasks.corpus.leaks.fingerprints import FORMAT
-from spatial_tasks.corpus.leaks.samples import Sample, Shown
+from spatial_tasks.checks.leaks.fingerprints import FORMAT
+from spatial_tasks.checks.leaks.samples import Sample, Shown
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.own_files import is_video

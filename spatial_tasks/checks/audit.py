@@ -7,11 +7,11 @@ from typing import Any
 
 from spatial_metrics.baselines import chance
 from spatial_tasks.catalog.specs import get_spec
+from spatial_tasks.checks.defects import by_id, clean_ids, defects
+from spatial_tasks.checks.text_only import give_away
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
-from spatial_tasks.shortcuts.defects import by_id, clean_ids, defects
-from spatial_tasks.shortcuts.text_only import give_away
 from spatial_tasks.tasks import Task, load_task
 
 

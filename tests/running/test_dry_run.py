@@ -7,7 +7,7 @@ import json
 import pytest
 
 from spatial_tasks.benchmarks import mmsi, spatialmqa
-from spatial_tasks.corpus import fetching
+from spatial_tasks.running import fetching
 from support.command import CommandError
 from support.files import HARD_ROWS, MQA_ROWS, media_zip, picture, publish_hard, write
 from support.layouts import mmsi_parquet, sibench_files

@@ -19,13 +19,13 @@ from datasets import Dataset
 from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
-from spatial_tasks.corpus.generation.formats import CONVERSATIONS, FORMATS, Format
-from spatial_tasks.corpus.generation.plan import Plan
-from spatial_tasks.corpus.shards import parse_shard
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.storage import replacing, sha256_of, write_whole
 from spatial_tasks.generate.sources.photos import NOTES, PLAN
 from spatial_tasks.generate.stream import Made
+from spatial_tasks.running.shards import parse_shard
+from spatial_tasks.training.corpus.formats import CONVERSATIONS, FORMATS, Format
+from spatial_tasks.training.corpus.plan import Plan
 
 _CARD_START = b"---\npretty_name: Generated spatial questions\n"
 # A plan reads its source once. A forked worker finds that done, and any other does it again.

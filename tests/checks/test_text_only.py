@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
+from spatial_tasks.checks.text_only import closed, give_away, text_only_baseline
 from spatial_tasks.item import Item
-from spatial_tasks.shortcuts.text_only import closed, give_away, text_only_baseline
 from spatial_tasks.tasks import load_task
 from support.files import jsonl, write
 from support.runs import right_at, write_run

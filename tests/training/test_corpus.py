@@ -10,8 +10,8 @@ import yaml
 from PIL import Image
 
 from spatial_metrics.rewards import trl_reward, verl_reward
-from spatial_tasks.corpus.generation import plan
 from spatial_tasks.tasks import load_task
+from spatial_tasks.training.corpus import plan
 from support.annotated import STREET, write_kitti
 from support.command import refusal
 from support.files import picture, read_jsonl, write

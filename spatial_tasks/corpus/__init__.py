@@ -1,1 +1,0 @@
-"""Treat a task's questions as data: fetch, audit and export them."""
