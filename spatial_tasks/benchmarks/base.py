@@ -58,7 +58,7 @@ class Benchmark(ABC):
     hub_dataset: ClassVar[str] = ""
     """The authors' data set on the Hub."""
     citation: ClassVar[str] = ""
-    """The key of its paper in `analysis/publishing/citations.bib`."""
+    """The key of its paper in `publish/citations.bib`."""
     training_split: ClassVar[str] = ""
     """The subset that its authors give for training, if there is one."""
     flips_every_question: ClassVar[bool] = False

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from spatial_tasks.analysis.comparison import Comparison, verdict
-from spatial_tasks.analysis.report.tables import difference_cells
-from spatial_tasks.analysis.tables import Table, counted
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.errors import some
+from spatial_tasks.present.report.tables import difference_cells
+from spatial_tasks.present.tables import Table, counted
+from spatial_tasks.study.comparison import Comparison, verdict
 
 _COLUMNS = ("n", "A", "B", "B - A", "95% interval", "p")
 _MOST_IN_FULL = 4

@@ -8,7 +8,7 @@ import typer
 from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, Without, print_json
 
 if TYPE_CHECKING:
-    from spatial_tasks.analysis.study import Study
+    from spatial_tasks.study.study import Study
 
 Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
 Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
@@ -40,8 +40,8 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """Set models against benchmarks, with intervals, means over seeds, an average, and the best in bold."""
-    from spatial_tasks.analysis.table_files import check_table_file, write_tables
     from spatial_tasks.cli.terminal import print_table, say
+    from spatial_tasks.present.table_files import check_table_file, write_tables
 
     if output:
         check_table_file(output, label)
@@ -86,7 +86,7 @@ def plot(
     as_json: AsJson = False,
 ) -> None:
     """Draw a figure for a paper, with a panel for each task."""
-    from spatial_tasks.analysis.canvas import check_output
+    from spatial_tasks.present.canvas import check_output
 
     check_output(output)
     study = _study(runs, task, only, without, clean, models)
@@ -149,8 +149,8 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained page about a whole study, or its tables."""
-    from spatial_tasks.analysis.report.writing import check_request
     from spatial_tasks.logs.subsets import parsed_id_lists
+    from spatial_tasks.present.report.writing import check_request
 
     check_request(output, table or ())
     leaked = parsed_id_lists(leaks)
@@ -169,8 +169,8 @@ def _study(
     *,
     replies: bool = False,
 ) -> "Study":
-    from spatial_tasks.analysis.study import load_runs
     from spatial_tasks.logs.subsets import parsed_id_lists
+    from spatial_tasks.study.study import load_runs
 
     kept, dropped = parsed_id_lists(only), parsed_id_lists(without)
     return load_runs(runs, task=task, replies=replies, only=kept, without=dropped, clean=clean).select(
@@ -186,7 +186,7 @@ def _finish(output: Path, study: "Study", as_json: bool) -> None:
 
 
 def _say_written(output: Path, study: "Study") -> None:
-    from spatial_tasks.analysis.tables import counted
     from spatial_tasks.cli.terminal import say
+    from spatial_tasks.present.tables import counted
 
     say(f"Wrote {output}, on {counted(len(study.runs), 'run')}.")

@@ -7,12 +7,12 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from spatial_tasks.analysis.tables import Figure, Table, count, counted, interval, percent, printable
 from spatial_tasks.catalog.folder import suite_files
 from spatial_tasks.catalog.specs import TaskSpec, expand_suites
 from spatial_tasks.cli.terminal import print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import some, warn
+from spatial_tasks.present.tables import Figure, Table, count, counted, interval, percent, printable
 from spatial_tasks.tasks import left_out_in_words
 
 _PIN = {True: "a file that the authors released", False: "DIFFERS from the pinned file", None: "no checksum is known"}

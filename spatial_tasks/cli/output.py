@@ -1,13 +1,13 @@
 """What `score` prints."""
 
-from spatial_tasks.analysis.published import Neighbours
-from spatial_tasks.analysis.study import Study
-from spatial_tasks.analysis.summary import Scores, Summary
-from spatial_tasks.analysis.tables import Table, count, interval, percent
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import Source
+from spatial_tasks.present.tables import Table, count, interval, percent
+from spatial_tasks.study.published import Neighbours
+from spatial_tasks.study.study import Study
+from spatial_tasks.study.summary import Scores, Summary
 
 
 def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:

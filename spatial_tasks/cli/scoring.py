@@ -41,14 +41,14 @@ def score(
     clean: Clean = False,
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
-    from spatial_tasks.analysis.scored_run import scored_runs
-    from spatial_tasks.analysis.study import Study
-    from spatial_tasks.analysis.summary import summarise
     from spatial_tasks.cli.output import print_study, print_summary
     from spatial_tasks.files.outputs import write_records, write_text
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.subsets import Selection, parsed_id_lists
+    from spatial_tasks.study.scored_run import scored_runs
+    from spatial_tasks.study.study import Study
+    from spatial_tasks.study.summary import summarise
 
     if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
@@ -61,7 +61,7 @@ def score(
     [(whole, run)] = selection.pairs([the_one(all_runs(files, task), flag)])
     subset = run.source.subset
     if judge:
-        from spatial_tasks.analysis.judge import answers, client
+        from spatial_tasks.judge import answers, client
 
         run = answers.judged(run, client.Judge(judge, url=judge_url, concurrency=judge_concurrency), judge_use)
     if records_file:
@@ -89,14 +89,14 @@ def diagnose(
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
     """Have a judge sort MMSI-Bench replies into the paper's error types. Give --items to use them in a report."""
-    from spatial_tasks.analysis.judge.answers import require_no_failures
-    from spatial_tasks.analysis.judge.client import Judge
-    from spatial_tasks.analysis.judge.diagnosis import diagnosed
-    from spatial_tasks.analysis.judge.error_types import error_types
-    from spatial_tasks.analysis.report.tables import errors
     from spatial_tasks.cli.terminal import print_table
     from spatial_tasks.files.outputs import write_records
+    from spatial_tasks.judge.answers import require_no_failures
+    from spatial_tasks.judge.client import Judge
+    from spatial_tasks.judge.diagnosis import diagnosed
     from spatial_tasks.logs.finding import all_runs, logs_of, the_one
+    from spatial_tasks.present.report.tables import errors
+    from spatial_tasks.study.error_types import error_types
 
     run = the_one(all_runs(files, task), "diagnose")
     records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)

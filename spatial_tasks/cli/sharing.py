@@ -26,10 +26,10 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Send runs' summaries and replies to a data set of yours on the Hugging Face Hub, private by default."""
-    from spatial_tasks.analysis.publishing.results import publications
-    from spatial_tasks.analysis.publishing.upload import Publisher
     from spatial_tasks.cli.terminal import say
     from spatial_tasks.logs.finding import all_runs
+    from spatial_tasks.publish.results import publications
+    from spatial_tasks.publish.upload import Publisher
 
     results = []
     for prepared in publications(all_runs(files, task), model, pull_request):

@@ -9,8 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from spatial_tasks.analysis.tables import Score, Table, printable
 from spatial_tasks.errors import some
+from spatial_tasks.present.tables import Score, Table, printable
 
 
 def say(*lines: str, style: str | None = None) -> None:

@@ -29,8 +29,8 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Generate spatial questions to train on, from rendered rooms or from your own photos."""
-    from spatial_tasks.analysis.tables import Table, count
     from spatial_tasks.cli.terminal import print_table, say
+    from spatial_tasks.present.tables import Table, count
     from spatial_tasks.training.corpus import writing
     from spatial_tasks.training.corpus.plan import Plan
 
@@ -59,9 +59,9 @@ def spatialcorpus(
     """List the parts of SpatialScore's training set, or fetch some without the rest of its 74 GB."""
     from rich.filesize import decimal
 
-    from spatial_tasks.analysis.tables import Table
     from spatial_tasks.cli.terminal import print_table, say
     from spatial_tasks.errors import warn
+    from spatial_tasks.present.tables import Table
     from spatial_tasks.training.spatialcorpus import CAVEAT, fetch_parts, list_parts
 
     found = fetch_parts(parts, output.expanduser(), limit) if parts else list_parts()

@@ -8,8 +8,8 @@ import sys
 import pytest
 from PIL import Image
 
-from spatial_tasks.analysis.agent_cost import agent_cost
 from spatial_tasks.record import Record
+from spatial_tasks.study.agent_cost import agent_cost
 from support import scenes
 from support.files import colour_of, encoded, jsonl, read_jsonl, write
 from support.host import evaluate, run, two_processes
@@ -198,7 +198,7 @@ def test_in_vlmevalkit(motions, endpoint, in_vlmeval, spatial_tasks, tmp_path, p
 
 def test_nothing_of_the_agent_is_imported_unless_it_is_used(endpoint, tmp_path):
     code = (
-        "import sys, spatial_tasks.cli, spatial_tasks.analysis.report.page\n"
+        "import sys, spatial_tasks.cli, spatial_tasks.present.report.page\n"
         "from lmms_eval.evaluator import simple_evaluate\n"
         f"simple_evaluate('openai', {endpoint.model_args!r}, tasks=['spatial_demo'], limit=1)\n"
         "print([name for name in sys.modules if name.startswith('spatial_tasks') and 'agent' in name.split('.')])"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.record import Record
+from spatial_tasks.study.summary import summarise
 from spatial_tasks.tasks import load_task
 from support import tiny_qwen
 from support.host import ask, evaluate, oracle

@@ -227,7 +227,7 @@ def test_a_part_of_a_benchmark_is_partial_and_not_ranked(everything, spatial_tas
 def test_shipped_scores_are_the_verified_ones():
     import csv
 
-    from spatial_tasks.analysis.published import published
+    from spatial_tasks.study.published import published
 
     with shared("published/spatialscore.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if (row["edition"], row["category"]) == ("2025-hard", "Overall")]

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from spatial_metrics import grade, read_answer
 from spatial_metrics.official import mmsi, sibench, spatialmqa, spatialscore_2025, spatialscore_2026
-from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.scoring import score_reply
+from spatial_tasks.study.summary import summarise
 from spatial_tasks.tasks import load_task
 from support.host import run
 

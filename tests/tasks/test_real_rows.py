@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from spatial_tasks.analysis.summary import summarise
 from spatial_tasks.benchmarks import get_benchmark, sibench, spatialscore_2026
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.checks.audit import check_task
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.scoring.aggregation import Contribution, aggregate
+from spatial_tasks.study.summary import summarise
 from spatial_tasks.tasks import load_task
 from support.files import read_jsonl, shared, write
 from support.layouts import MMSI_ROWS, mmsi_parquet

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.analysis.published import comparable_metric
-from spatial_tasks.analysis.shortfalls import warn_of_shortfalls, why_void
-from spatial_tasks.analysis.summary import Summary, summarise
-from spatial_tasks.analysis.tables import interval, percent, printable
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.hosts.lmms.registration import SUMMARIES, UNASKED
+from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
+from spatial_tasks.present.tables import interval, percent, printable
 from spatial_tasks.record import Record
+from spatial_tasks.study.published import comparable_metric
+from spatial_tasks.study.summary import Summary, summarise
 
 _DATE = "%Y%m%d_%H%M%S"
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from spatial_tasks.analysis.shortfalls import warn_of_shortfalls, why_void
-from spatial_tasks.analysis.summary import Summary, summarise
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.vlmeval.saving import save_run
@@ -12,7 +10,9 @@ from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import merge
 from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.rescoring import matched, scored
+from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
 from spatial_tasks.record import Record
+from spatial_tasks.study.summary import Summary, summarise
 from spatial_tasks.tasks import Task
 
 

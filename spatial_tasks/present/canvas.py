@@ -1,0 +1,89 @@
+"""How figures look and are saved: their style, panels and legend. No pyplot is used, so no display is needed."""
+
+import io
+import math
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.files.outputs import write_bytes
+from spatial_tasks.present.tables import printable
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6bb1", "#999933")
+MARKERS = "osD^vPX*"
+GREY = "#444444"
+_WIDTH_IN = 6.75  # The text width of a two-column paper.
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#dddddd",
+    "grid.linewidth": 0.5,
+    "text.parse_math": False,  # A "$" in a name is a "$".
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "spatial-tasks",
+}
+_UNDATED: dict[str, dict[str, None]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
+Legend = dict[str, Artist]
+
+
+def check_output(path: Path) -> None:
+    if path.suffix.lower() not in _UNDATED:
+        raise SpatialTasksError(f"--output is {path}. Give a name that ends in {', '.join(_UNDATED)}.")
+
+
+def save(drawn: Figure, path: Path) -> None:
+    """Write a figure with its fonts embedded and no date, so that the same runs give the same file."""
+    check_output(path)
+    with matplotlib.rc_context(STYLE):
+        drawn.savefig(
+            data := io.BytesIO(), format=path.suffix[1:].lower(), dpi=300, metadata=_UNDATED[path.suffix.lower()]
+        )
+    write_bytes([data.getvalue()], path, "figure")
+
+
+@contextmanager
+def panels_of(
+    count: int, *, across: int, height_in: float, **options: Any
+) -> Iterator[tuple[Figure, list[Axes], Legend]]:
+    """Give a figure, its panels, and a legend to fill, which is then set below them."""
+    columns, legend = min(across, count), Legend()
+    rows, width = math.ceil(count / columns), _WIDTH_IN if columns > 1 or across == 1 else _WIDTH_IN / 2
+    drawn = Figure(figsize=(width, rows * height_in), layout="constrained")
+    yield drawn, [drawn.add_subplot(rows, columns, number + 1, **options) for number in range(count)], legend
+    labels = [textwrap.fill(printable(name), 44, max_lines=3, placeholder="...") for name in legend]
+    longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
+    in_a_row = max(1, min(len(labels), int(width / (0.45 + 0.055 * longest))))
+    drawn.legend(
+        list(legend.values()),
+        [f" {label}" for label in labels],
+        loc="outside lower center",
+        ncols=in_a_row,
+        frameon=False,
+    )
+    lines = math.ceil(len(labels) / in_a_row) * max((label.count("\n") + 1 for label in labels), default=1)
+    drawn.set_figheight(rows * height_in + 0.1 + 0.15 * lines)
+
+
+def wrapped(text: str, width: int) -> str:
+    words = " ".join(
+        word if len(word) <= 40 else f"{word[:37]}..." for word in re.sub("_", " ", printable(text)).split()
+    )
+    return textwrap.fill(textwrap.shorten(words, 80, placeholder="..."), width, break_long_words=False) or " "

@@ -1,0 +1,177 @@
+"""A run as files of a results data set: no questions, media, local paths or keys."""
+
+import hashlib
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.data.video import Sampling
+from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.logs.provenance import model_name
+from spatial_tasks.logs.runs import Run
+from spatial_tasks.present.shortfalls import why_void
+from spatial_tasks.record import Origin, Record, RunInfo
+from spatial_tasks.secrets import known_secrets, looks_like_key, redact
+from spatial_tasks.study.protocol import protocol
+from spatial_tasks.study.summary import Summary, summarise
+from spatial_tasks.tasks import ADDED_TEXTS
+
+_TEXT, _NUMBER, _COUNT = pa.string(), pa.float64(), pa.int64()
+# Every run's files have these columns and types, so that they load as one table. What varies by task is JSON text.
+_RUN = {"run": _TEXT, "model": _TEXT, "task": _TEXT}
+_SUMMARY = pa.schema(
+    _RUN
+    | {"task_version": _COUNT, "data_revision": _TEXT, "n": _COUNT, "missing": _COUNT, "complete": pa.bool_()}
+    | dict.fromkeys(
+        ("score", "ci95_low", "ci95_high", "official_score", "unread", "failed", "chance", "best_constant"), _NUMBER
+    )
+    | dict.fromkeys(("other_scores", "breakdowns", "protocol"), _TEXT)
+)
+_REPLIES = pa.schema(
+    _RUN
+    | {"id": _TEXT, "rotation": _COUNT}
+    | dict.fromkeys(("categories", "gold", "response", "reading", "rule"), _TEXT)
+    | {"failed": pa.bool_(), "score": _NUMBER, "official_score": _NUMBER, "other_scores": _TEXT, "judgements": _TEXT}
+    # With these, the rows say what they answer and can be scored again.
+    | {"origin": _TEXT, "run_info": _TEXT}
+)
+_FAILED = "[LMMS_EVAL_REQUEST_FAILED]"  # In place of the error's text, which may name hosts and files.
+_AGENT = "spatial_agent"
+# Wrappers' own arguments, and the host's flag as earlier releases let it act.
+_ADDS_TEXT = {"system_prompt": "system_prompt", "reasoning_prompt": "post_prompt", "system_instruction": "pre_prompt"}
+
+
+@dataclass(frozen=True)
+class Publication:
+    run: Run
+    summary: Summary
+    model: str
+    task: str
+    """The name that it is published under."""
+    folder: str
+
+    def files(self) -> dict[str, bytes]:
+        common = {"run": self.folder.removeprefix("runs/"), "model": self.model, "task": self.task}
+        secrets = list(filter(looks_like_key, known_secrets()))  # A placeholder may be a word that replies use.
+        records = sorted(self.run.records, key=lambda r: (len(r.id), r.id, r.rotation, r.repeat))
+        replies = [common | _reply_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
+        return {
+            f"{self.folder}/summary.parquet": _parquet(
+                [common | _summary_row(self.run, self.summary.model_dump())], _SUMMARY
+            ),
+            f"{self.folder}/items.parquet": _parquet(replies, _REPLIES),
+        }
+
+    def _run_info(self, record: Record, secrets: list[str]) -> str:
+        """Describe the run and the reply as JSON.
+
+        Traces are not sent, so the wrapper's name marks an agent's replies.
+        """
+        known = record.run or RunInfo()
+        generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
+        generation |= {"wrapper": _AGENT} if record.trace else {}
+        run = RunInfo(
+            model=self.model, backbone=known.backbone, host=known.host, seed=known.seed, generation=generation
+        )
+        # A column of their own would keep the files of earlier releases from loading as one table with these.
+        details = record.model_dump(include={"truncated", "input_tokens", "repeat", "repeats"}, exclude_defaults=True)
+        return json.dumps(run.model_dump() | details)
+
+
+def publications(runs: Sequence[Run], model: str | None, model_repo: str | None) -> list[Publication]:
+    """Prepare every run, so that nothing is sent unless all can be. `model_repo` is that of a pull request."""
+    if not get_benchmark(runs[0].first.benchmark).is_defined_here:
+        raise SpatialTasksError(f"{runs[0].first.task} is not one of our tasks, so we have no score of it to publish.")
+    if (model or model_repo) and len(labels := dict.fromkeys(run.source.label for run in runs)) > 1:
+        raise SpatialTasksError(
+            f"{'--model' if model else '--pull-request'} is for one model, and there are {len(labels)}: "
+            f"{some(labels)}. Give one model's folder."
+        )
+    tasks = Counter(run.first.task for run in runs)
+    if model_repo and (repeated := [task for task, count in tasks.items() if count > 1]):
+        raise SpatialTasksError(
+            f"A model's card holds one score for each task, and there are several runs of {some(repeated)}. Publish "
+            "them without --pull-request, and then give it with one run's folder."
+        )
+    return [_publication(run, model or run.source.given or run.source.model or model_repo) for run in runs]
+
+
+def _publication(run: Run, model: str | None) -> Publication:
+    if not (model := model_name(model or "")):
+        raise SpatialTasksError(
+            f"{run.source.files[0]} does not say which model gave its replies. Name it with --model NAME."
+        )
+    if reason := why_void(run.records):
+        raise SpatialTasksError(f"There is no result to publish: {reason}")
+    summary = summarise(run.records)
+    if (task := published_name(run, summary)) != run.first.task:
+        warn(f"this is not a whole, standard run of {run.first.task}, so it goes under the name {task}.")
+    replies = sorted((record.id, record.rotation, "" if record.failed else record.response) for record in run.records)
+    # A judged run has a folder of its own, so that publishing the plain one later takes nothing away.
+    judges = sorted({(use, j.judge) for record in run.records for use, j in (record.judgements or {}).items()})
+    digest = hashlib.sha256(json.dumps([model, run.first.data_revision, replies, judges]).encode()).hexdigest()[:10]
+    slug = re.sub(r"[^A-Za-z0-9_.-]+", "--", model).strip(".-") or "model"
+    return Publication(run, summary, model, task, f"runs/{slug}/{task}-{digest}")
+
+
+def published_name(run: Run, summary: Summary) -> str:
+    """Return the task's name, with an ending for each way in which the run is partial or not the authors'."""
+    first = run.first
+    frames = first.settings.get("frames", Sampling.frames)
+    arguments = first.run.generation if first.run else {}
+    added = {*first.settings, *(_ADDS_TEXT[name] for name in arguments if name in _ADDS_TEXT)}
+    seed = re.match(r"seed-([1-9]\d*):", first.data_revision)  # Generated questions, other than the usual ones.
+    endings = {
+        "_agent": any(r.trace or (r.run and r.run.generation.get("wrapper") == _AGENT) for r in run.records),
+        f"_{frames}frames": frames != Sampling.frames,
+        "_timestamps": first.settings.get("timestamps"),
+        **{f"_{name}": name in added for name in ADDED_TEXTS},
+        f"_seed{seed and seed[1]}": seed,
+        "_unverified": first.data_revision.startswith("unverified"),
+        "_partial": not summary.complete,
+    }
+    return first.task + "".join(ending for ending, applies in endings.items() if applies)
+
+
+def _summary_row(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
+    others = (*run.first.other_scores, "truncated")
+    low, high = summary["ci95"] or (None, None)
+    return {
+        **{name: summary[name] for name in _SUMMARY.names if name in summary and name not in _RUN},
+        **summary["baselines"],
+        "ci95_low": low,
+        "ci95_high": high,
+        "other_scores": json.dumps({name: summary[name] for name in others if summary[name] is not None}),
+        "breakdowns": json.dumps(summary["breakdowns"]),
+        "protocol": redact(json.dumps(protocol(run.records))),
+    }
+
+
+def _reply_row(record: Record, secrets: list[str]) -> dict[str, Any]:
+    judgements = {
+        use: {"judge": j.judge, "value": j.value} for use, j in (record.judgements or {}).items() if not j.error
+    }
+    return {
+        **{name: getattr(record, name) for name in ("id", "rotation", "failed", "score", "official_score")},
+        "categories": json.dumps(record.categories),
+        "gold": record.target,
+        "response": _FAILED if record.failed else redact(record.response, secrets).encode(errors="replace").decode(),
+        "reading": None if record.reading.value is None else str(record.reading.value),
+        "rule": record.reading.rule,
+        "other_scores": json.dumps(record.other_scores),
+        "judgements": json.dumps(judgements),
+        "origin": redact(record.model_dump_json(include=set(Origin.model_fields)), secrets),
+    }
+
+
+def _parquet(rows: list[dict[str, Any]], schema: Any) -> bytes:
+    pq.write_table(pa.Table.from_pylist(rows, schema), buffer := io.BytesIO())
+    return buffer.getvalue()

@@ -1,0 +1,138 @@
+"""What a study keeps of each run: its summary and each question's scores. The replies wait in a temporary file."""
+
+import pickle
+import tempfile
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NoReturn, TypeVar
+
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.naming import named
+from spatial_tasks.logs.runs import Run, Source
+from spatial_tasks.logs.subsets import Selection, first_asked
+from spatial_tasks.record import Record
+from spatial_tasks.scoring.aggregation import question_scores
+from spatial_tasks.scoring.judged import USES, unjudged
+from spatial_tasks.study.error_types import ErrorTypes, error_types
+from spatial_tasks.study.protocol import Wording, protocol
+from spatial_tasks.study.summary import Summary, summarise
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRun:
+    source: Source
+    summary: Summary
+    questions: dict[str, Record]
+    """By id. Runs share these, so only the fields of the Item and of the task are this run's."""
+    values: dict[str, dict[str, float]]
+    """Each question's score, by metric and id."""
+    failures: Counter[str]
+    """How many requests failed, by question."""
+    protocol: dict[str, str]
+    wordings: list[Wording]
+    errors: ErrorTypes
+    picks: Counter[str]
+    """How often each option was chosen."""
+    reply_bytes: int
+    """The size of the replies and of any traces."""
+    records: Callable[[], Sequence[Record]]
+    """Reads the Records back."""
+    whole: "ScoredRun | None" = None
+    """For a subset whose replies are kept, the run with all of its questions."""
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def described(self) -> dict[str, Any]:
+        """Return the summary as --json prints it, with what names and traces the run."""
+        source = self.source
+        known = {"name": source.name, "label": source.label, "seed": source.seed, "trial": source.is_trial}
+        return known | self.summary.model_dump() | {"files": list(map(str, source.files))}
+
+
+def scored_runs(runs: Iterable[Run], *, replies: bool, selection: Selection | None = None) -> list[ScoredRun]:
+    """Summarise and name runs, in the order of the user's paths. Each run's Records are let go before the next."""
+    shared, shelf = _Shared(), _Shelf() if replies else None
+
+    def scored(pair: tuple[Run, Run]) -> ScoredRun:
+        whole, chosen = pair
+        run = _scored(shared, shelf, chosen)
+        return replace(run, whole=_scored(shared, None, whole)) if replies and chosen is not whole else run
+
+    found = sorted(map(scored, (selection or Selection()).pairs(runs)), key=lambda run: run.source.argument)
+    return list(map(_with_name, found, named([run.source for run in found])))
+
+
+def _with_name(run: ScoredRun, source: Source) -> ScoredRun:
+    whole = run.whole and replace(run.whole, source=replace(run.whole.source, name=source.name, label=source.label))
+    return replace(run, source=source, whole=whole)
+
+
+class _Shared(dict[Hashable, Any]):
+    """Holds one copy of what many runs have alike."""
+
+    def one(self, key: Hashable, value: T) -> T:
+        kept: T = self.setdefault(key, value)
+        return kept
+
+
+class _Shelf:
+    """A temporary file with no name, which goes when the last run that uses it does."""
+
+    def __init__(self) -> None:
+        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def put(self, records: Sequence[Record]) -> Callable[[], Sequence[Record]]:
+        start = self._file.tell()
+        try:
+            pickle.dump(records, self._file)
+            self._file.flush()
+        except OSError as error:
+            raise SpatialTasksError(
+                f"Cannot keep the replies in {tempfile.gettempdir()}: {error.strerror}. Set TMPDIR to another folder."
+            ) from error
+        return partial(self._get, start)
+
+    def _get(self, start: int) -> Sequence[Record]:
+        with self._lock:
+            self._file.seek(start)
+            records: Sequence[Record] = pickle.load(self._file)
+        return records
+
+
+def _not_kept() -> NoReturn:
+    raise SpatialTasksError("This study was loaded without its replies. Load it again without replies=False.")
+
+
+def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
+    records, task = run.records, (run.first.task, run.first.data_revision)
+    questions = (
+        shared.one((task, r.id, r.rotation, r.question, r.gold, r.media, r.cluster, *r.categories.values()), r)
+        for r in first_asked(records).values()
+    )
+    values = question_scores(records)
+    if not unjudged(records, "reading"):  # With no unread reply, the judged score needs no judge.
+        values.setdefault(USES["reading"].metric, values["score"])
+    steps = [step for record in records if record.trace for step in record.trace.steps]
+    texts = [record.response for record in records] + [step.text + step.result for step in steps]
+    return ScoredRun(
+        source=run.source,
+        summary=summarise(records, run.notes, run.source.subset),
+        questions={question.id: question for question in questions},
+        values=values,
+        failures=Counter(record.id for record in records if record.failed),
+        protocol=protocol(records),
+        wordings=[shared.one(w := Wording(r.id, r.rotation, r.prompt, r.question, r.pictures), w) for r in records],
+        errors=error_types(records),
+        picks=Counter(str(record.reading.value) for record in records if record.options and record.reading.value),
+        reply_bytes=sum(len(text.encode(errors="replace")) for text in texts),
+        records=shelf.put(records) if shelf else _not_kept,
+    )

@@ -1,0 +1,239 @@
+"""The Study: runs of any models on any tasks, as data frames, tables, figures and a report."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.specs import expand_suites
+from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.logs.finding import Argument, find_runs, parsed
+from spatial_tasks.logs.subsets import IdsByTask, Selection, id_lists
+from spatial_tasks.present import frames, paper_tables
+from spatial_tasks.present.ahead import who_is_ahead
+from spatial_tasks.present.table_files import check_table_file, write_tables
+from spatial_tasks.present.tables import Table, without_intervals
+from spatial_tasks.study import pairing
+from spatial_tasks.study.comparison import Comparison
+from spatial_tasks.study.entries import Entry, entries_of, warn_of_gaps, warn_of_left_out
+from spatial_tasks.study.scored_run import ScoredRun, scored_runs
+from spatial_tasks.study.standings import Standings, by_task
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+FigureKind = Literal["categories", "radar", "steps", "vision"]
+
+
+def load_runs(
+    paths: Paths | Mapping[str, Paths],
+    *,
+    task: str | None = None,
+    replies: bool = True,
+    only: IdsByTask = None,
+    without: IdsByTask = None,
+    clean: bool = False,
+) -> "Study":
+    """Read the runs in some files or folders, or in a mapping from a name to them.
+
+    `task` keeps only some tasks, with their conditions, and names the task of a file that does not say. The replies are
+    kept in a temporary file. Only `replies()` and `report()` need them, and loading is faster without.
+
+    `only`, `without` and `clean` score a subset of the questions. The first two take a file of ids, the ids themselves,
+    or a mapping from a task to either.
+    """
+    if isinstance(paths, Mapping):
+        arguments = [
+            Argument([Path(path).expanduser() for path in _listed(own)], str(name)) for name, own in paths.items()
+        ]
+    else:
+        arguments = parsed(map(os.fspath, _listed(paths)))
+    if not arguments or not all(argument.paths for argument in arguments):
+        raise SpatialTasksError("No path was given. Name a log, or a folder of them.")
+    selection = Selection(id_lists(only), id_lists(without), clean)
+    return Study(scored_runs(find_runs(arguments, task), replies=replies, selection=selection))
+
+
+class Study:
+    """Runs to be set side by side. Scores are fractions from 0 to 1, except in what is written for people."""
+
+    def __init__(self, runs: Iterable[ScoredRun]) -> None:
+        self.runs: tuple[ScoredRun, ...] = tuple(runs)
+        self._by_metric: dict[str, Standings] = {}
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.runs):,} runs: {some(self.models)} on {some(self.tasks)}>"
+
+    @property
+    def models(self) -> list[str]:
+        return sorted({run.source.label for run in self.runs})
+
+    @property
+    def tasks(self) -> list[str]:
+        return sorted({run.source.task for run in self.runs})
+
+    def select(self, *, models: str | Iterable[str] = (), tasks: str | Iterable[str] = ()) -> "Study":
+        """Return a study of only some models or tasks. A task stands for its conditions too."""
+        runs: Sequence[ScoredRun] = self.runs
+        if names := _listed(models):
+            chosen = {run for name in names for run in self._named(name)}
+            runs = [run for run in runs if run in chosen]
+        if wanted := expand_suites(_listed(tasks)):
+            runs = [run for run in runs if run.source.task in wanted or run.source.first.plain_task in wanted]
+        if not runs:
+            raise SpatialTasksError(f"No such run answers {some(wanted)}. The tasks here are {some(self.tasks, 12)}.")
+        return Study(runs)
+
+    def scores(self) -> "DataFrame":
+        """Return a row for each run: its model, task, seed, n, every metric, baselines and files."""
+        return frames.scores(self.runs)
+
+    def categories(self) -> "DataFrame":
+        """Return a row for each run and category."""
+        return frames.categories(self.runs)
+
+    def replies(self) -> "DataFrame":
+        """Return a row for each reply, with its question, its reading and its scores."""
+        return frames.replies(self.runs)
+
+    def table(self, metric: str = "score", *, details: bool = False) -> "DataFrame":
+        """Return models by tasks, with an average, as means over seeds.
+
+        With `details`, there is a row for each cell, with its interval, its spread and whether it is among the best.
+        """
+        warn_of_gaps(self.entries)
+        return (frames.cells if details else frames.grid)(self._standings(metric))
+
+    def tables(
+        self,
+        metric: str = "score",
+        *,
+        by_category: bool = False,
+        breakdown: str | None = None,
+        published: str | Iterable[str] = (),
+        intervals: bool = True,
+        caption: str | None = None,
+        label: str | None = None,
+    ) -> list[Table]:
+        """Return the main table, with one of any `published` models and hosts' marks, or else a table for each task.
+
+        `caption` is the title, and `label` is LaTeX's. Several tables get endings to them.
+        """
+        if by_category or breakdown:
+            if published:
+                raise SpatialTasksError("We have published scores only for whole tasks. Leave out --published.")
+            found = paper_tables.category_tables(self.entries, metric, breakdown)
+        else:
+            found = [paper_tables.main_table(self._standings(metric), metric)]
+            if published or metric == "score":
+                found += paper_tables.published_tables(self.entries, _listed(published))
+        return paper_tables.titled(found if intervals else list(map(without_intervals, found)), caption, label)
+
+    def write_table(self, path: PathLike, metric: str = "score", **options: Any) -> None:
+        """Write `tables(metric, **options)` as LaTeX, Markdown or CSV, by the file's ending."""
+        check_table_file(Path(path), options.get("label"))
+        write_tables(self.tables(metric, **options), Path(path), inputs=self.files)
+
+    def cells(self, metric: str = "score") -> list[dict[str, Any]]:
+        """Return the rows of `table(metric, details=True)` as plain values."""
+        return frames.cell_rows(self._standings(metric))
+
+    def verdict(self) -> str:
+        """Say in a sentence or two who is ahead by `score`, and whether that is clear."""
+        return who_is_ahead(self._standings("score"))
+
+    def comparisons(
+        self, *models: str, metric: str = "score", intersect: bool = False, all_pairs: bool = False
+    ) -> list[Comparison]:
+        """Compare models, or runs, with the first on each task. With none named, all are compared."""
+        runs = self.runs
+        if models:
+            runs = tuple(
+                replace(run, source=replace(run.source, argument=number))
+                for number, name in enumerate(models)
+                for run in self._named(name)
+            )
+        return pairing.compare(runs, metric=metric, intersect=intersect, all_pairs=all_pairs)
+
+    def compare(
+        self, *models: str, metric: str = "score", intersect: bool = False, all_pairs: bool = False
+    ) -> "DataFrame":
+        """Return a row for each of the `comparisons`, with its difference, interval, p-value and verdict."""
+        return frames.comparisons(self.comparisons(*models, metric=metric, intersect=intersect, all_pairs=all_pairs))
+
+    def plot(
+        self,
+        kind: FigureKind = "categories",
+        *,
+        metric: str = "score",
+        breakdown: str | None = None,
+        output: PathLike | None = None,
+    ) -> "Figure":
+        """Draw a figure with a panel for each task, and write it to any `output` as PDF, SVG or PNG."""
+        from spatial_tasks.present import canvas, figures
+
+        drawn = figures.figure(kind, self.entries, metric, breakdown)
+        warn_of_gaps(self.entries)
+        if output:
+            canvas.save(drawn, Path(output))
+        return drawn
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        tables: Sequence[str] = (),
+        image_mb: float = 30,
+        text_mb: float = 40,
+        leaks: IdsByTask = None,
+        baseline: str | None = None,
+    ) -> None:
+        """Write one self-contained web page, or its tables as Markdown, LaTeX or CSV.
+
+        Its checks for shortcuts leave out the ids in `leaks`, and give gains over `baseline`, or else the first model.
+        """
+        from spatial_tasks.present.report.sections import sections
+        from spatial_tasks.present.report.writing import write_report
+
+        first = (self._named(baseline) if baseline else self.runs)[0]
+        write_report(
+            sections(self.runs, first.source.label, id_lists(leaks)),
+            Path(path),
+            tables,
+            image_mb=image_mb,
+            text_mb=text_mb,
+        )
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for run in self.runs for file in run.source.files]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Each model on each task, with its seeds pooled. A check of the wrapper is no result, and is left out."""
+        runs = [run for run in self.runs if not get_benchmark(run.source.first.benchmark).tests_the_wrapper]
+        entries, left_out = entries_of(runs or self.runs)
+        warn_of_left_out(left_out)
+        return entries
+
+    def _standings(self, metric: str) -> Standings:
+        if metric not in self._by_metric:
+            self._by_metric[metric] = by_task(self.entries, metric)
+        return self._by_metric[metric]
+
+    def _named(self, name: str) -> list[ScoredRun]:
+        """Return the runs of a model, or else those of one name."""
+        for field in ("label", "name", "given", "model"):
+            if runs := [run for run in self.runs if getattr(run.source, field) == name]:
+                return runs
+        raise SpatialTasksError(f"There is no model or run named {name!r}. The models are: {some(self.models, 20)}.")
+
+
+def _listed(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | os.PathLike) else list(value)
