@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Evaluates a study into one folder: two baselines, and a tuned model at three checkpoints. The last checkpoint is
-# sampled with three seeds, and is also asked without the pictures.
+# sampled with three seeds, and is also asked without the images.
 #
 #     examples/evaluate.sh http://localhost:8000/v1 runs
 #

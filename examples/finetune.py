@@ -17,8 +17,8 @@ from transformers.utils.versions import require_version
 from spatial_metrics.rewards import trl_reward
 
 
-def remember_pictures(tower: torch.nn.Module, most: int = 2500) -> None:
-    """Make a frozen vision tower compute each picture once, as many have several questions. One takes 3 MB."""
+def remember_images(tower: torch.nn.Module, most: int = 2500) -> None:
+    """Make a frozen vision tower compute each image once, as many have several questions. One takes 3 MB."""
     forward, known = tower.forward, {}
 
     @torch.no_grad()
@@ -30,7 +30,7 @@ def remember_pictures(tower: torch.nn.Module, most: int = 2500) -> None:
             known[key] = forward(pixels[None]).last_hidden_state.cpu()
         return known[key].to(pixels.device)
 
-    # Every picture is resized to one square, so there is no padding to mask.
+    # Every image is resized to one square, so there is no padding to mask.
     tower.forward = lambda pixel_values, **_: BaseModelOutputWithPooling(torch.cat([*map(features, pixel_values)]))
 
 
@@ -55,7 +55,7 @@ def main() -> None:
 
     processor = AutoProcessor.from_pretrained(arguments.model, do_image_splitting=False)
     model = AutoModelForImageTextToText.from_pretrained(arguments.model, dtype=torch.float32)
-    remember_pictures(model.model.vision_model)
+    remember_images(model.model.vision_model)
     corpus = load_dataset(arguments.corpus, split="train").map(in_words, input_columns=["answer", "options"])
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=r".*text_model.*proj")
     common = {"model": model, "processing_class": processor, "train_dataset": corpus, "peft_config": lora}

@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from spatial_tasks.benchmarks import spatialmqa  # noqa: E402
-from support.files import media_zip, picture  # noqa: E402
+from support.files import image, media_zip  # noqa: E402
 from support.hub import Hub  # noqa: E402
 
 LATENCY_S = 0.1
@@ -47,7 +47,7 @@ def publish(hub: Hub, data: Path) -> int:
     for _ in range(10):
         hub.commit("haoningwu/SpatialScore", {})
     images = {f"images/{json.loads(line)['image']}" for line in (data / QUESTIONS[1]).read_text().splitlines()}
-    hub.commit(spatialmqa.HUB_REPO, {path: picture(path) + bytes(150_000) for path in images}, spatialmqa.REVISION)
+    hub.commit(spatialmqa.HUB_REPO, {path: image(path) + bytes(150_000) for path in images}, spatialmqa.REVISION)
     return len(archive)
 
 

@@ -2,7 +2,7 @@
 
     python perf/generator_balance.py [--n 10000] [--seed 0] [--family NAME ...]
 
-The questions are those that `generate` writes for the same arguments. No picture is drawn.
+The questions are those that `generate` writes for the same arguments. No image is drawn.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python perf/leak_search.py PHOTOS [--size 10000]
 
-PHOTOS is a folder of real photos, which become a task's pictures. Each is copied in every combination of the sizes,
+PHOTOS is a folder of real photos, which become a task's images. Each is copied in every combination of the sizes,
 formats and flips below. The unrelated training images are JPEG files of 640 by 480 pixels: half are random textures,
 and half are small pieces of the same photos, which look far more like them than unrelated photos would.
 """
@@ -78,9 +78,9 @@ def search(training: Path, task: str, root: Path, cache_name: str) -> tuple[dict
         return json.load(output), seconds, peak / 1e6
 
 
-def write_task(root: Path, name: str, pictures: list[Path]) -> None:
+def write_task(root: Path, name: str, images: list[Path]) -> None:
     question = {"question": "Is it near?", "kind": "yesno", "gold": "no"}
-    rows = (question | {"id": file.name, "media": [file.relative_to(root / "tasks").as_posix()]} for file in pictures)
+    rows = (question | {"id": file.name, "media": [file.relative_to(root / "tasks").as_posix()]} for file in images)
     (root / f"tasks/{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     (root / f"tasks/{name}.yaml").write_text(f"task: {name}\nitems: {name}.jsonl\n")
 

@@ -29,7 +29,7 @@ class Item(BaseModel, frozen=True):
     raw: dict[str, str] = {}
     """Fields of the authors' row that their prompt or their scorer needs, unchanged."""
     rotation: int = 0
-    """Which of `rotations` forms it is: how many places its options are rotated, or 1 if its pictures are flipped."""
+    """Which of `rotations` forms it is: how many places its options are rotated, or 1 if its images are flipped."""
     rotations: int = 1
 
     @property
@@ -45,20 +45,22 @@ class Item(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Picture:
+class MediaPath:
+    """Stands in a prompt for an image, or for the frames of a video."""
+
     path: str
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """Text and pictures in the order of one user turn."""
+    """Text and images in the order of one user turn."""
 
-    parts: tuple[str | Picture, ...]
+    parts: tuple[str | MediaPath, ...]
 
     @classmethod
-    def joined(cls, parts: Iterable[str | Picture]) -> "Prompt":
+    def joined(cls, parts: Iterable[str | MediaPath]) -> "Prompt":
         """Make a prompt of the parts, with neighbouring texts made one."""
-        merged: list[str | Picture] = []
+        merged: list[str | MediaPath] = []
         for part in parts:
             if merged and isinstance(part, str) and isinstance(merged[-1], str):
                 merged[-1] += part
@@ -76,9 +78,9 @@ class Prompt:
         return "".join(part for part in self.parts if isinstance(part, str))
 
     @property
-    def pictures(self) -> list[str]:
-        return [part.path for part in self.parts if isinstance(part, Picture)]
+    def images(self) -> list[str]:
+        return [part.path for part in self.parts if isinstance(part, MediaPath)]
 
 
-def pictures_then_text(item: Item, text: str) -> Prompt:
-    return Prompt((*map(Picture, item.media), text))
+def images_then_text(item: Item, text: str) -> Prompt:
+    return Prompt((*map(MediaPath, item.media), text))

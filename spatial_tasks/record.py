@@ -65,7 +65,7 @@ class RunInfo(BaseModel, frozen=True):
     fingerprints: tuple[str, ...] = ()
     """Each `system_fingerprint` that the endpoint gave."""
     media: str | None = None
-    """For a user's own task, a hash of samples of all its pictures and videos."""
+    """For a user's own task, a hash of samples of all its images and videos."""
     portable: bool = False
     """Whether the host ran an exported task, where our checks of the delivery cannot be made."""
 
@@ -115,8 +115,8 @@ class Details(BaseModel, frozen=True):
     """Whether the reply reached the token limit."""
     input_tokens: int | None = None
     prompt: str | None = None
-    pictures: str | None = None
-    """A checksum of the pictures that were shown."""
+    images: str | None = None
+    """A checksum of the images that were shown."""
     resumed: bool | None = None
     """True if an earlier command got this reply, and this run reused it."""
     run: RunInfo | None = None

@@ -17,7 +17,7 @@ from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import read_ids
-from spatial_tasks.item import Item, Picture, Prompt
+from spatial_tasks.item import Item, MediaPath, Prompt
 from spatial_tasks.record import Origin
 
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
@@ -47,8 +47,8 @@ class Task:
 
     @cached_property
     def media_digest(self) -> str | None:
-        """Tell runs on one set of a user's own pictures from runs on another, whichever questions each has asked."""
-        if not self.condition.shows_pictures:
+        """Tell runs on one set of a user's own images from runs on another, whichever questions each has asked."""
+        if not self.condition.shows_images:
             return None
         return self.benchmark.media().digest(path for item in self.items.values() for path in item.media)
 
@@ -56,7 +56,7 @@ class Task:
         """Return a prompt's texts and images in their order. A video gives its frames."""
         parts: list[str | StoredImage] = []
         for part in self.prompt(item).parts:
-            parts += self.media.stored(part.path) if isinstance(part, Picture) else [part]
+            parts += self.media.stored(part.path) if isinstance(part, MediaPath) else [part]
         return parts
 
     def prepare_media(self, paths: Iterable[str]) -> None:
@@ -92,7 +92,7 @@ class Task:
         return str(self.origin.settings.get(name, ""))
 
     def media_paths(self, items: Iterable[Item]) -> list[str]:
-        return sorted({path for item in items for path in self.prompt(item).pictures})
+        return sorted({path for item in items for path in self.prompt(item).images})
 
     def asked_items(self) -> list[Item]:
         """Return the `selected_items`, with a warning if they are not all."""
@@ -186,7 +186,7 @@ def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
 
 
 def _without_placeholders(prompt: Prompt) -> Prompt:
-    """Drop a literal `<image>` before a question, and name one inside it. Wrappers would take it for a picture."""
+    """Drop a literal `<image>` before a question, and name one inside it. Wrappers would take it for an image."""
     numbers = count(1)
 
     def named(match: re.Match[str]) -> str:
@@ -194,5 +194,5 @@ def _without_placeholders(prompt: Prompt) -> Prompt:
 
     parts = prompt.parts
     return Prompt(
-        tuple(p if isinstance(p, Picture) else PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", p)) for p in parts)
+        tuple(p if isinstance(p, MediaPath) else PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", p)) for p in parts)
     )

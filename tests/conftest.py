@@ -110,7 +110,7 @@ def annotations(monkeypatch, tmp_path):
 
 @pytest.fixture
 def data(annotations):
-    """A data root with made-up questions and their pictures."""
+    """A data root with made-up questions and their images."""
     files.write_media(annotations)
     return annotations
 

@@ -62,7 +62,7 @@ class Benchmark(ABC):
     training_split: ClassVar[str] = ""
     """The subset that its authors give for training, if there is one."""
     flips_every_question: ClassVar[bool] = False
-    """Whether a question that names neither left nor right is known to keep its answer for flipped pictures."""
+    """Whether a question that names neither left nor right is known to keep its answer for flipped images."""
     has_only_two_sides: ClassVar[bool] = False
     """Whether a yes/no question that names a side asks about just that, of things that are on one side or the other."""
     tests_the_wrapper: ClassVar[bool] = False
@@ -92,7 +92,7 @@ class Benchmark(ABC):
     def prompt(self, item: Item) -> Prompt: ...
 
     def blind_prompt(self, item: Item) -> Prompt:
-        """Return the prompt without its pictures, or the authors' own words for that."""
+        """Return the prompt without its images, or the authors' own words for that."""
         return Prompt((self.prompt(item).text,))
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
@@ -122,7 +122,7 @@ class Benchmark(ABC):
         return distinct and not any(map(_DEPENDS_ON_ORDER.search, texts))
 
     def can_flip(self, item: Item) -> bool:
-        """Tell whether a question's pictures are known to hold no marks that its words fail to mention."""
+        """Tell whether a question's images are known to hold no marks that its words fail to mention."""
         return True
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:

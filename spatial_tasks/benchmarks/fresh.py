@@ -24,7 +24,7 @@ from spatial_tasks.files.locations import cache_folder
 from spatial_tasks.generate import VERSION
 from spatial_tasks.generate.families import CATEGORIES, FAMILIES
 from spatial_tasks.generate.stream import FORMS, ask, in_equal_shares
-from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.item import Item, Prompt, images_then_text
 
 VARIABLE = "SPATIAL_TASKS_SEED"
 PER_FAMILY = 44
@@ -68,7 +68,7 @@ class Fresh(Benchmark):
     def load(self, subset: str, part: str | None = None) -> Questions:
         name, size = f"{subset}-v{VERSION}-{seed()}", len(FAMILIES) * (2 if subset == "example" else PER_FAMILY)
         items = _questions(name, size)
-        if subset == "example":  # "The first picture" would be unclear after an example with two.
+        if subset == "example":  # "The first image" would be unclear after an example with two.
             items = [item for item in items if len(item.media) == 1]
         # With the hash, two machines that disagree on any question are not taken to have run the same test.
         digest = hashlib.sha256(_ITEMS.dump_json(items)).hexdigest()[:8]
@@ -78,7 +78,7 @@ class Fresh(Benchmark):
         return _Rendered()
 
     def prompt(self, item: Item) -> Prompt:
-        return pictures_then_text(item, plain_text(item))
+        return images_then_text(item, plain_text(item))
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         return item.question
@@ -120,7 +120,7 @@ def _draw(room: str, files: dict[str, Path]) -> None:
     for path, file in files.items():
         if path not in drawings:
             raise SpatialTasksError(
-                f"The room {room} has no picture {path} here. Delete {file.parents[1]}, and run again."
+                f"The room {room} has no image {path} here. Delete {file.parents[1]}, and run again."
             )
         with storage.writing_to(file.parent):
             if not file.is_file():  # Another process may have held the lock to draw it.

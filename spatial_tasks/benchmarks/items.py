@@ -19,7 +19,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.parquet import opened_parquet, parquet_rows
 from spatial_tasks.files.rows import file_rows
 from spatial_tasks.files.text import Rows
-from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
+from spatial_tasks.item import Item, MediaPath, Prompt, images_then_text
 
 
 class OwnBenchmark(Benchmark):
@@ -51,13 +51,13 @@ class OwnBenchmark(Benchmark):
     def prompt(self, item: Item) -> Prompt:
         text = item.raw.get("prompt") or plain_text(item, list_options=not _lists_options(item))
         if MARKER not in item.raw.get("prompt", ""):
-            return pictures_then_text(item, text)
+            return images_then_text(item, text)
         first, *others = text.split(MARKER)
         # One marker stands for all of the media. Several stand for one path each.
         groups = [item.media] if len(others) == 1 else [(path,) for path in item.media]
-        parts: list[str | Picture] = [first]
+        parts: list[str | MediaPath] = [first]
         for group, after in zip(groups, others, strict=True):
-            parts += [*map(Picture, group), after]
+            parts += [*map(MediaPath, group), after]
         return Prompt(tuple(part for part in parts if part))
 
     def can_rotate(self, item: Item) -> bool:

@@ -25,7 +25,7 @@ from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.files.delimited import table_rows
 from spatial_tasks.files.locations import relative_path
 from spatial_tasks.files.text import Row, clean_id
-from spatial_tasks.item import Item, Picture, Prompt, pictures_then_text
+from spatial_tasks.item import Item, MediaPath, Prompt, images_then_text
 
 HUB = HubFiles(
     "Two-hot/SIBench",
@@ -50,7 +50,7 @@ _INSTRUCTED_SOURCES = (
     *("vstibench", "MMSI-Bench", "3DSRBench", "OmniSpatial", "Spatial-MM", "SpatialMQA", "VSI-Bench", "STI-Bench"),
     *("SpatialEval", "SITE-Bench", "SPHERE-VLM", "SRBench", "BLINK"),
 )
-# The sources whose questions we have read, and whose pictures are plain photos and videos.
+# The sources whose questions we have read, and whose images are plain photos and videos.
 _PLAIN_SOURCES = ("BLINK", "MMSI-Bench", "SpatialMQA", "VSI-Bench")
 
 # The stems of the tables' files, by level.
@@ -109,9 +109,9 @@ class SIBench(Benchmark):
     def prompt(self, item: Item) -> Prompt:
         text = item.question + INSTRUCTIONS[item.raw["type"]] * (item.raw["data_source"] in _INSTRUCTED_SOURCES)
         if not item.media[0].startswith(_VIDEOS):
-            return pictures_then_text(item, text)
+            return images_then_text(item, text)
         text = VIDEO_PREAMBLE.format(Sampling.from_environment().frames) + text
-        return Prompt((text, Picture(item.media[0])))
+        return Prompt((text, MediaPath(item.media[0])))
 
     def can_flip(self, item: Item) -> bool:
         return item.raw["data_source"] in _PLAIN_SOURCES

@@ -13,7 +13,7 @@ from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.remotes import HubFiles
 from spatial_tasks.files.locations import relative_path
-from spatial_tasks.item import Item, Picture, Prompt
+from spatial_tasks.item import Item, MediaPath, Prompt
 
 HUB_REPO = "liuziyan/SpatialMQA"
 REVISION = "2c297135743209b91fe0729c033b49bb1d72f788"
@@ -93,9 +93,9 @@ class SpatialMQA(Benchmark):
         return MediaFiles(Files(_local_copy(), IMAGES))
 
     def prompt(self, item: Item) -> Prompt:
-        # The picture takes the marker's place. Left in, many wrappers would take it for a second picture.
+        # The image takes the marker's place. Left in, many wrappers would take it for a second image.
         before, after = SIGHTED_TEMPLATE.split("<image>")
-        return Prompt((before, Picture(item.media[0]), _filled(after, item)))
+        return Prompt((before, MediaPath(item.media[0]), _filled(after, item)))
 
     def blind_prompt(self, item: Item) -> Prompt:
         return Prompt((_filled(BLIND_TEMPLATE, item),))

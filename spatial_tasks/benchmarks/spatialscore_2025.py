@@ -17,7 +17,7 @@ from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.files.locations import relative_path
-from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.item import Item, Prompt, images_then_text
 
 HUB_REPO = "haoningwu/SpatialScore"
 GITHUB_REPO = "haoningwu3639/SpatialScore"
@@ -123,10 +123,10 @@ class SpatialScore2025(Benchmark):
     def prompt(self, item: Item) -> Prompt:
         measured = (item.raw["source"], item.raw["question_type"]) == ("VGBench", "open-ended")
         instruction = DISTANCE_INSTRUCTION if measured else _INSTRUCTIONS[item.raw["source"]]
-        return pictures_then_text(item, instruction + item.question)
+        return images_then_text(item, instruction + item.question)
 
     def can_flip(self, item: Item) -> bool:
-        """Rule out 3DSRBench's flipped rows too. Their golds are for a flipped picture, and their paths are not."""
+        """Rule out 3DSRBench's flipped rows too. Their golds are for a flipped image, and their paths are not."""
         return item.raw["source"] in _PLAIN_SOURCES and "index_origin" not in item.raw
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:

@@ -18,7 +18,7 @@ from spatial_tasks.data.media import MediaFiles
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.files.locations import relative_path
-from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.item import Item, Prompt, images_then_text
 
 _FOLDER = "SpatialScore_benchmark"
 ARCHIVE = HubArchive(HUB_REPO, Pin(f"{_FOLDER}.zip", "SPATIAL_TASKS_SPATIALSCORE_REVISION"))
@@ -63,7 +63,7 @@ _SUB_TASKS = {
     "Camera": ("Camera Extrinsics", "Homography Matrix", "Camera Motion", "Camera Intrinsics"),
     "Temporal Reasoning": ("Appearance Order", "Navigation Route"),
 }
-# The folders of the sources with plain photos and videos. Some of 3DSRBench's golds may be for a flipped picture.
+# The folders of the sources with plain photos and videos. Some of 3DSRBench's golds may be for a flipped image.
 _PLAIN_FOLDERS = ("BLINK", "CV-Bench", "MMSI-Bench", "MMVP", "SpatialSense", "VSI-Bench", "vsr_zeroshot")
 
 
@@ -97,7 +97,7 @@ class SpatialScore2026(Benchmark):
 
     def prompt(self, item: Item) -> Prompt:
         listed = "".join(f"\n({letter}) {text}" for letter, text in _listed(item).items())
-        return pictures_then_text(item, INSTRUCTIONS[item.raw["instruction"]] + item.question + listed)
+        return images_then_text(item, INSTRUCTIONS[item.raw["instruction"]] + item.question + listed)
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         score = released.score(

@@ -79,7 +79,7 @@ def leaks(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the test questions whose pictures are in a training set, even resized, recompressed or flipped."""
+    """List the test questions whose images are in a training set, even resized, recompressed or flipped."""
     from spatial_tasks.checks.leaks.search import find_leaks
     from spatial_tasks.cli.data_output import print_leaks, warn_of_doubts
     from spatial_tasks.files.outputs import write_text

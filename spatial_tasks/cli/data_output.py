@@ -30,7 +30,7 @@ _FITTED = {"text_only": "cross-validated", "text_only_from_training": "fitted on
 
 def describe(spec: TaskSpec) -> dict[str, Any]:
     download = f"part of {spec.download}" if spec.part else spec.download
-    needs_media = get_condition(spec.condition).shows_pictures
+    needs_media = get_condition(spec.condition).shows_images
     return spec.model_dump() | {"download": download if needs_media else "questions only"}
 
 
@@ -112,14 +112,14 @@ def print_check(report: dict[str, Any]) -> None:
 def print_leaks(report: dict[str, Any], output: Path | None) -> None:
     leaks = sorted(report["leaks"], key=lambda leak: not leak["same_words"])
     worded = sum(leak["same_words"] for leak in leaks)
-    found = f"have a picture in the training data, {worded:,} of them with the same words"
-    found = "are in the training data with a picture and the same words" if report["same_words_only"] else found
+    found = f"have an image in the training data, {worded:,} of them with the same words"
+    found = "are in the training data with an image and the same words" if report["same_words_only"] else found
     say(f"{report['task']}: {len(leaks):,} of {report['n']:,} questions {found}.", style="bold")
-    say(f"Searched {counted(report['pictures'], 'picture')} in {counted(report['samples'], 'sample')}.")
+    say(f"Searched {counted(report['pictures'], 'image')} in {counted(report['samples'], 'sample')}.")
     if without := report["samples_without_pictures"]:
-        say(f"{without:,} of the samples name no picture. If they should, call the field `image` or `images`.")
+        say(f"{without:,} of the samples name no image. If they should, call the field `image` or `images`.")
     if leaks:
-        rows = [[one["id"], "picture" + " and words" * one["same_words"], one["sample"]] for one in leaks[:_MOST_SHOWN]]
+        rows = [[one["id"], "image" + " and words" * one["same_words"], one["sample"]] for one in leaks[:_MOST_SHOWN]]
         more = [f"And {len(leaks) - len(rows):,} more. --json lists them all."] * (len(leaks) > len(rows))
         print_table(Table("", ["id", "leaked", "found in"], rows, more))
     if output:
@@ -129,7 +129,7 @@ def print_leaks(report: dict[str, Any], output: Path | None) -> None:
 def warn_of_doubts(report: dict[str, Any]) -> None:
     if ids := report["doubtful_ids"]:
         warn(
-            f"{len(ids):,} of these may be no leaks, since their pictures look like several others of the task "
+            f"{len(ids):,} of these may be no leaks, since their images look like several others of the task "
             f"(ids {printable(some(ids))}). Look at the copies that --json names."
         )
     if total := report["unreadable_count"]:

@@ -70,7 +70,7 @@ def spatialcorpus(
     elif parts:
         say(
             *(
-                f"{one['file']}: {one['rows']:,} rows, with {one['pictures']:,} pictures ({decimal(one['bytes'])})."
+                f"{one['file']}: {one['rows']:,} rows, with {one['pictures']:,} images ({decimal(one['bytes'])})."
                 for one in found
             )
         )

@@ -42,7 +42,7 @@ class Condition:
     """The ending of its tasks' names."""
     for_own_tasks: ClassVar[bool] = True
     """Whether every task of a user's own gets it."""
-    shows_pictures: ClassVar[bool] = True
+    shows_images: ClassVar[bool] = True
     has_rotations: ClassVar[bool] = False
     """Whether a question may be several requests, numbered by `rotation`. Its scores are then on another scale."""
     leaves_out: ClassVar[bool] = False
@@ -82,7 +82,7 @@ class Condition:
         return self.benchmark.prompt(item)
 
     def media(self) -> Media:
-        """Return what turns the prompt's picture paths into pixels."""
+        """Return what turns the prompt's image paths into pixels."""
         return self.benchmark.media()
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""Ask each question without its pictures."""
+"""Ask each question without its images."""
 
 from spatial_tasks.conditions.base import Condition
 from spatial_tasks.item import Item, Prompt
@@ -6,7 +6,7 @@ from spatial_tasks.item import Item, Prompt
 
 class Blind(Condition):
     name = "blind"
-    shows_pictures = False
+    shows_images = False
     check_title = "Blind"
 
     def prompt(self, item: Item) -> Prompt:

@@ -1,4 +1,4 @@
-"""Put solved examples from the training split, with their pictures, before the question."""
+"""Put solved examples from the training split, with their images, before the question."""
 
 import hashlib
 from collections import defaultdict
@@ -9,7 +9,7 @@ from typing import ClassVar
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.conditions.base import Condition
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.item import Item, Picture, Prompt
+from spatial_tasks.item import Item, MediaPath, Prompt
 
 _POOL_PER_ANSWER = 5
 
@@ -17,7 +17,7 @@ _POOL_PER_ANSWER = 5
 class FewShot(Condition):
     """The examples come from a small pool in which each answer is as common as any other.
 
-    No example shows a picture that is asked about. More shots add to the examples that fewer give.
+    No example shows an image that is asked about. More shots add to the examples that fewer give.
     """
 
     for_own_tasks = False
@@ -33,7 +33,7 @@ class FewShot(Condition):
         self._pool = [example for examples in by_answer.values() for example in examples]
         if len(self._pool) < self.shots:
             raise SpatialTasksError(
-                f"The training split has {len(self._pool)} examples whose pictures are not asked about, and "
+                f"The training split has {len(self._pool)} examples whose images are not asked about, and "
                 f"{self.shots} are needed. Use the authors' whole file, or fewer shots."
             )
 
@@ -41,7 +41,7 @@ class FewShot(Condition):
         examples = _shuffled(self._pool, item.id)[: self.shots]
         solved = [super(FewShot, self).prompt(example).with_text(f"{example.target}\n") for example in examples]
         first, *others = [*solved, super().prompt(item)]
-        parts: list[str | Picture] = list(first.parts)
+        parts: list[str | MediaPath] = list(first.parts)
         for prompt in others:
             parts += _without_instruction(prompt, first).parts
         return Prompt.joined(parts)

@@ -7,7 +7,7 @@ from PIL import Image, ImageColor, ImageDraw
 from spatial_tasks.conditions.base import Condition
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Combined, Media
-from spatial_tasks.item import Item, Picture, Prompt
+from spatial_tasks.item import Item, MediaPath, Prompt
 
 Point = tuple[float, float]
 
@@ -27,8 +27,8 @@ class Overlap(Condition):
 
     def prompt(self, item: Item) -> Prompt:
         prompt = super().prompt(item)
-        views = prompt.pictures
-        return Prompt((*map(Picture, views), Picture(_PREFIX + _SEPARATOR.join(views)), EXPLANATION + prompt.text))
+        views = prompt.images
+        return Prompt((*map(MediaPath, views), MediaPath(_PREFIX + _SEPARATOR.join(views)), EXPLANATION + prompt.text))
 
     def media(self) -> Media:
         views = super().media()

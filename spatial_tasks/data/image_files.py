@@ -75,7 +75,7 @@ class StoredImage:
         return file
 
 
-def pictures_checksum(images: Iterable[StoredImage]) -> str:
+def images_checksum(images: Iterable[StoredImage]) -> str:
     """Hash a question's images in their order. With none, it is empty."""
     hashes = "".join(image.pixels_hash or hashlib.sha256(image.data).hexdigest() for image in images)
     return hashlib.sha256(bytes.fromhex(hashes)).hexdigest()[:16] if hashes else ""

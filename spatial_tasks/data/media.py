@@ -1,4 +1,4 @@
-"""The pictures behind an item's media paths."""
+"""The images behind an item's media paths."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ class Inspection:
 
 
 class Media(ABC):
-    """The defaults suit pictures that are made when they are opened, and so need no fetching and no check."""
+    """The defaults suit images that are made when they are opened, and so need no fetching and no check."""
 
     def prepare(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Make sure that every one of these can be opened, or raise."""
@@ -52,7 +52,7 @@ class Media(ABC):
 
 
 class Drawings(Media):
-    """Pictures that are drawn when they are first opened, and are few enough to keep."""
+    """Images that are drawn when they are first opened, and are few enough to keep."""
 
     def __init__(self, draw: Callable[[str], Image.Image]) -> None:
         self._drawn = cache(lambda path: StoredImage.drawn(draw(path)))

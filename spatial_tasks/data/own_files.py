@@ -1,4 +1,4 @@
-"""Where a user's own questions are, and the pictures that go with them."""
+"""Where a user's own questions are, and the images that go with them."""
 
 import hashlib
 import re

@@ -21,10 +21,10 @@ _POINTER = re.compile(r"(?:figure|plan|point|object) \w|the (?:first|second) pic
 
 @dataclass(frozen=True)
 class Draft:
-    """A question that has yet to get its id, and files for its pictures."""
+    """A question that has yet to get its id, and files for its images."""
 
     text: str
-    pictures: Sequence[Drawing]
+    images: Sequence[Drawing]
     kind: Kind
     gold: str | float
     options: dict[str, str] | None = None
@@ -37,29 +37,29 @@ class Draft:
 
 
 def choice(
-    random: Random, text: str, pictures: Sequence[Drawing], *, right: str, wrong: Iterable[str], about: Hashable = None
+    random: Random, text: str, images: Sequence[Drawing], *, right: str, wrong: Iterable[str], about: Hashable = None
 ) -> Draft:
     """Make a multiple-choice question, with its options in random order.
 
-    Options such as "figure 2" keep their natural order, since what they point to in the picture is random.
+    Options such as "figure 2" keep their natural order, since what they point to in the image is random.
     """
     texts = shuffled(random, [right, *wrong])
     texts = sorted(texts) if all(map(_POINTER.fullmatch, texts)) else texts
     if len(texts) < 2 or len(set(texts)) < len(texts):
         raise ValueError(f"A choice needs two or more options that differ, and has {texts}.")
     options = dict(zip(ascii_uppercase, texts, strict=False))
-    return Draft(text, pictures, "choice", ascii_uppercase[texts.index(right)], options, about=about)
+    return Draft(text, images, "choice", ascii_uppercase[texts.index(right)], options, about=about)
 
 
-def yes_no(text: str, pictures: Sequence[Drawing], *, is_true: bool, about: Hashable = None) -> Draft:
-    return Draft(text, pictures, "yesno", "yes" if is_true else "no", about=about)
+def yes_no(text: str, images: Sequence[Drawing], *, is_true: bool, about: Hashable = None) -> Draft:
+    return Draft(text, images, "yesno", "yes" if is_true else "no", about=about)
 
 
 def closed(
     random: Random,
     text: str,
     claim: str,
-    pictures: Sequence[Drawing],
+    images: Sequence[Drawing],
     *,
     right: str,
     wrong: Sequence[str],
@@ -67,9 +67,9 @@ def closed(
 ) -> Draft:
     """Make a `choice`, or else ask whether `claim` holds with one of the options in place of its ___."""
     if random.random() > _YES_NO_SHARE:
-        return choice(random, text, pictures, right=right, wrong=wrong, about=about)
+        return choice(random, text, images, right=right, wrong=wrong, about=about)
     claimed = random.choice((right, random.choice(wrong)))
-    return yes_no(claim.replace("___", claimed), pictures, is_true=claimed == right, about=about)
+    return yes_no(claim.replace("___", claimed), images, is_true=claimed == right, about=about)
 
 
 def shuffled(random: Random, things: Iterable[T]) -> list[T]:

@@ -1,4 +1,4 @@
-"""The pictures that go with questions: views as they are, views with marks, and sheets of labelled panels."""
+"""The images that go with questions: views as they are, views with marks, and sheets of labelled panels."""
 
 import io
 from collections.abc import Callable, Iterable, Mapping
@@ -14,7 +14,7 @@ _INK, _MARK = "black", (0, 255, 255)  # Nothing in a rendered room is cyan.
 
 @dataclass(frozen=True)
 class Drawing:
-    """A picture that is not drawn until it is needed."""
+    """An image that is not drawn until it is needed."""
 
     draw: Callable[[], Image.Image]
     view: View | None = None
@@ -37,7 +37,7 @@ def font(size: float) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 def tag_for(box: Rectangle, width: int) -> Rectangle:
-    """Return where an outline's number goes, in a picture of this width: above its left corner, if there is room."""
+    """Return where an outline's number goes, in an image of this width: above its left corner, if there is room."""
     side = max(22, width // 50)
     left, top = min(box[0], width - side), max(0, box[1] - side)
     return left, top, left + side, top + side

@@ -1,4 +1,4 @@
-"""Refer to things so that only one can be meant: by name, or by a numbered outline in the picture."""
+"""Refer to things so that only one can be meant: by name, or by a numbered outline in the image."""
 
 from collections.abc import Iterator
 from random import Random
@@ -21,7 +21,7 @@ _MOST_OUTLINES = 5
 
 
 class Cast(NamedTuple):
-    """A picture of a view, and the words for the things in it that may be asked about."""
+    """An image of a view, and the words for the things in it that may be asked about."""
 
     view: View
     picture: Drawing
@@ -58,9 +58,9 @@ def numbered(scene: Scene, view: View) -> Cast:
     things = spread(
         Random(f"outlines {scene.id} {view.name}"), filter(holds_no_rival, view.clear), are_apart, _MOST_OUTLINES
     )
-    picture = Drawing(lambda: with_outlines(view.image, (view.seen[thing].box for thing in things)), view, "-outlined")
+    image = Drawing(lambda: with_outlines(view.image, (view.seen[thing].box for thing in things)), view, "-outlined")
     names = {thing: f"object {number}" for number, thing in enumerate(things, start=1)}
-    return Cast(view, picture, names, "The picture has numbered outlines around objects.")
+    return Cast(view, image, names, "The picture has numbered outlines around objects.")
 
 
 def casts(scene: Scene, random: Random) -> Iterator[Cast]:

@@ -34,12 +34,11 @@ def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
         raise SpatialTasksError(f"The family {name} returned {draft!r:.60}. Make it return a Draft, or None.")
     id_ = f"{scene.id}/{name}" + f"-{turn}" * bool(turn)
     places = [
-        next((place.id for place in scene.elsewhere if picture.view in place.views), scene.id)
-        for picture in draft.pictures
+        next((place.id for place in scene.elsewhere if image.view in place.views), scene.id) for image in draft.images
     ]
     paths = [
-        f"{place}/{picture.view.name}{picture.ending}.jpg" if picture.view else f"{id_}.{number}.jpg"
-        for number, (place, picture) in enumerate(zip(places, draft.pictures, strict=True))
+        f"{place}/{image.view.name}{image.ending}.jpg" if image.view else f"{id_}.{number}.jpg"
+        for number, (place, image) in enumerate(zip(places, draft.images, strict=True))
     ]
     form = FORMS.get(draft.kind, FORMS["number"])
     item = Item(
@@ -55,7 +54,7 @@ def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
         categories={"category": _CATEGORY_OF.get(family, "Other"), "family": name, "form": form},
     )
     about = frozenset(paths) if draft.about is None else _by_value(draft.about)
-    return Made(item, dict(zip(paths, draft.pictures, strict=True)), (scene.id, name, about))
+    return Made(item, dict(zip(paths, draft.images, strict=True)), (scene.id, name, about))
 
 
 def in_equal_shares(
@@ -102,7 +101,7 @@ def until_spent(
 
 
 def _if_new(made: Made | None, asked: set[Hashable]) -> Made | None:
-    """Return a question and note it, unless its subject has been asked about, or its very words of its pictures."""
+    """Return a question and note it, unless its subject has been asked about, or its very words of its images."""
     if not made or not asked.isdisjoint(keys := {made.subject, (made.item.question, made.item.media)}):
         return None
     asked |= keys

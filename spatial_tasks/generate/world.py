@@ -1,7 +1,7 @@
 """What a question family knows: things with 3D boxes, and views of them with their cameras.
 
 Lengths are in metres, and the world's z is up. A camera's x points to the right, its y down and its z ahead.
-A pixel's coordinates start from the picture's top left corner, so the first pixel's centre is (0.5, 0.5).
+A pixel's coordinates start from the image's top left corner, so the first pixel's centre is (0.5, 0.5).
 """
 
 import math
@@ -45,7 +45,7 @@ class Camera:
 
     @property
     def field_deg(self) -> float:
-        """The angle from the picture's left edge to its right edge."""
+        """The angle from the image's left edge to its right edge."""
         focal, middle = self.intrinsics[0, 0], self.intrinsics[0, 2]
         return math.degrees(math.atan(middle / focal) + math.atan((self.width - middle) / focal))
 
@@ -64,7 +64,7 @@ class Camera:
         return np.asarray(pixels @ back[:2] + back[2])
 
     def may_see(self, points: Array) -> bool:
-        """Tell whether any of the solid that these points span may be in the picture."""
+        """Tell whether any of the solid that these points span may be in the image."""
         x, y, z = (self.own(points) @ self.intrinsics.T).T
         return not any(beyond.all() for beyond in (z < 0, x < 0, y < 0, x > self.width * z, y > self.height * z))
 
@@ -103,24 +103,24 @@ class Sighting(NamedTuple):
 
     box: Rectangle
     share: float
-    """How much of it is in the picture and not hidden. It is 0 if what shows is too little to recognise."""
+    """How much of it is in the image and not hidden. It is 0 if what shows is too little to recognise."""
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A picture. What costs time is given as a function, and is only called if a question needs it."""
+    """An image. What costs time is given as a function, and is only called if a question needs it."""
 
     name: str
     photo: Callable[[], Image.Image]
     camera: Camera | None = None
     sightings: Callable[[], Mapping[Thing, Sighting]] = dict
-    """Gives every thing of which any part may be in the picture."""
+    """Gives every thing of which any part may be in the image."""
     depth_at: Callable[[Array], Array] | None = None
     """Gives the depth at each of some pixels, along the camera's z."""
     is_complete: bool = False
     """Whether `sightings` leaves out nothing of the kinds that its source knows."""
     scale_cue: str = ""
-    """A sentence that gives the size of something in the picture."""
+    """A sentence that gives the size of something in the image."""
 
     @property
     def lens(self) -> Camera:
@@ -139,7 +139,7 @@ class View:
 
     @cached_property
     def clear(self) -> list[Thing]:
-        """The things that are large enough, and that are almost whole in the picture."""
+        """The things that are large enough, and that are almost whole in the image."""
         return [thing for thing, sighting in self.seen.items() if sighting.share >= 0.8]
 
 
@@ -149,7 +149,7 @@ class Scene:
     views: Sequence[View]
     things: Sequence[Thing] = ()
     elsewhere: Sequence["Scene"] = ()
-    """Other places. For a scene with a single view, they supply the pictures that would give other answers."""
+    """Other places. For a scene with a single view, they supply the images that would give other answers."""
 
     @property
     def posed(self) -> list[View]:

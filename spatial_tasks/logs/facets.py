@@ -6,7 +6,7 @@ from spatial_tasks.record import Details, Origin
 
 SEEDS = ("seed", "--seed")
 OF_THE_MODEL = ("path", "weights", "served")
-LOCATED = (*OF_THE_MODEL, "pictures")
+LOCATED = (*OF_THE_MODEL, "images")
 """The facets that only some hosts and releases record, so that the lack of one means nothing."""
 
 
@@ -15,7 +15,7 @@ def facets_of(origin: Origin, details: Details) -> dict[str, str]:
     if run := details.run:
         seed = run.generation.get("seed", run.seed)  # Some wrappers take a seed of their own.
         found = {"model": run.model, "path": run.checkpoint, "weights": run.weights, "host": run.host}
-        found |= {"served": run.served, "pictures": run.media}
+        found |= {"served": run.served, "images": run.media}
         found |= {**run.arguments, **run.generation, "seed": seed, "--seed": run.seed if run.seed != seed else None}
     found |= {**origin.settings, "data": origin.data_revision}
     found |= {"repeats": details.repeats} if details.repeats > 1 else {}

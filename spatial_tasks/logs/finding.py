@@ -21,7 +21,7 @@ from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, merge
 from spatial_tasks.logs.naming import named
 from spatial_tasks.logs.reading import read_replies, task_in_name
-from spatial_tasks.logs.rescoring import check_pictures_were_opened, matched, scored, whole_and_asked
+from spatial_tasks.logs.rescoring import check_images_were_opened, matched, scored, whole_and_asked
 from spatial_tasks.logs.runs import Run, Source
 
 _UNFINISHED = (
@@ -182,7 +182,7 @@ def _run(job: Job, arguments: Sequence[Argument]) -> Run | None:
     is_unfinished, was_cut = any(file.suffix in unfinished.SUFFIXES for file in files), job.was_cut
     job.answers.clear()  # So that each reply is let go as soon as it is scored.
     if not merged.conflict:
-        check_pictures_were_opened(merged.answers)
+        check_images_were_opened(merged.answers)
         merged = merged._replace(answers=whole_and_asked(merged.answers, was_cut=was_cut or is_unfinished))
         if not merged.answers:
             warn(f"{files[0]} has no question that was asked whole, and is left out.")

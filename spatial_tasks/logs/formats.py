@@ -60,7 +60,7 @@ def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:
 
 def _portable_sample(row: Row, where: str) -> Iterator[Reply]:
     """Read lmms-eval's line for an exported task. It has a reply for each repeat."""
-    exported, prompt = Exported.unsealed(row["pictures_opened"].get("portable"), where), _input(row)
+    exported, prompt = Exported.unsealed(row["images_opened"].get("portable"), where), _input(row)
     # The host puts --system_instruction before the prompt.
     if prompt is None or not prompt.endswith(exported.prompt):
         raise not_as_exported(where, "it was asked in other words")
@@ -69,7 +69,7 @@ def _portable_sample(row: Row, where: str) -> Iterator[Reply]:
     stored = _unwrapped(row.get("resps", row["filtered_resps"]))
     texts = [_text(one, where) for one in (stored if isinstance(stored, list) else [stored])]
     for repeat, text in enumerate(texts):
-        if not (row["pictures_opened"].get("opened") or is_failure(text)):
+        if not (row["images_opened"].get("opened") or is_failure(text)):
             text = f"{UNOPENED}] {text}"
         yield _exported_reply(exported, text, where, "lmms-eval", prompt=prompt, repeat=repeat, repeats=len(texts))
 
@@ -87,7 +87,7 @@ def _portable_prediction(row: Row, where: str) -> Iterator[Reply]:
 
 def _exported_reply(exported: Exported, text: str, where: str, host: str, **details: Any) -> Reply:
     run = RunInfo(host=host, media=exported.media, portable=True)
-    record = score_reply(exported.item, text.strip(), exported.origin, run=run, pictures=exported.pictures, **details)
+    record = score_reply(exported.item, text.strip(), exported.origin, run=run, images=exported.images, **details)
     return Reply(where, record.response, record.id, record.rotation, record.task, record, record)
 
 
@@ -151,7 +151,7 @@ def _spatialmqa_results(row: Row, where: str) -> Iterator[Reply]:
 FORMATS: tuple[tuple[Callable[[Row], bool], Callable[[Row, str], Iterator[Reply]]], ...] = (
     (_has_record, _records),
     (lambda row: isinstance(row.get("logs"), list), _lmms_whole_task),
-    (lambda row: isinstance(row.get("pictures_opened"), dict) and "filtered_resps" in row, _portable_sample),
+    (lambda row: isinstance(row.get("images_opened"), dict) and "filtered_resps" in row, _portable_sample),
     (lambda row: "portable" in row and "prediction" in row, _portable_prediction),
     (lambda row: "doc_id" in row and "filtered_resps" in row, _lmms_sample),
     (lambda row: "response" in row and "data_revision" in str(row.get("origin")), _published),

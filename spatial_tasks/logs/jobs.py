@@ -18,7 +18,7 @@ from spatial_tasks.logs.merging import NAME_THE_RUNS, Answer
 from spatial_tasks.record import RunInfo
 from spatial_tasks.scoring import is_failure, needs_asking_again
 
-_RECORDED_LATER = ("weights", "served", "pictures")
+_RECORDED_LATER = ("weights", "served", "images")
 
 
 @dataclass(frozen=True, eq=False)

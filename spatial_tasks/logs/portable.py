@@ -23,7 +23,7 @@ class Exported(BaseModel, frozen=True):
     origin: Origin
     item: Item
     prompt: str
-    pictures: str | None
+    images: str | None
     media: str | None
 
     def sealed(self) -> str:

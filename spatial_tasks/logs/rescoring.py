@@ -29,12 +29,12 @@ def matched(replies: Sequence[Reply], matcher: Matcher) -> list[Answer]:
     return list(map(Answer, matcher.asked_in(replies), replies, map(matcher.origin_of, replies)))
 
 
-def check_pictures_were_opened(answers: Sequence[Answer]) -> None:
-    """Warn of an exported task's replies that were given without their pictures, and raise if all were."""
+def check_images_were_opened(answers: Sequence[Answer]) -> None:
+    """Warn of an exported task's replies that were given without their images, and raise if all were."""
     if not (unopened := [answer for answer in answers if answer.reply.text.startswith(UNOPENED)]):
         return
     problem = (
-        f"wrapper replied to {len(unopened):,} of {len(answers):,} requests without opening their pictures (first "
+        f"wrapper replied to {len(unopened):,} of {len(answers):,} requests without opening their images (first "
         f"in {unopened[0].reply.where}), so those are not scored. Use a wrapper that shows them, and no cache."
     )
     if len(unopened) == len(answers):

@@ -111,7 +111,7 @@ class Selection:
         only, without = ([one for one in lists if one.holds_for(first)] for lists in (self.only, self.without))
         clean = self.clean and get_benchmark(first.benchmark).is_defined_here
         if self.clean and not clean:
-            warn(f"{first.task} is not cleaned, since its logs do not show which questions have the same pictures.")
+            warn(f"{first.task} is not cleaned, since its logs do not show which questions have the same images.")
         if not (clean or only or without):
             return None
         questions = self._questions(first, first_asked(records))

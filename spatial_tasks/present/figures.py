@@ -161,13 +161,13 @@ def _vision(entries: Sequence[Entry], metric: str, _: str | None) -> Figure:
             tasks[task] = pairs
     if not tasks:
         raise SpatialTasksError(
-            "No model has runs both with and without the pictures, on the same questions. Evaluate a task such as "
+            "No model has runs both with and without the images, on the same questions. Evaluate a task such as "
             "mmsi_blind too, under the same name."
         )
     height = 0.8 + 0.32 * max(map(len, tasks.values()))
     with panels_of(len(tasks), across=2, height_in=height) as (drawn, panels, legend):
         for axes, (task, pairs) in zip(panels, tasks.items(), strict=True):
-            sides = {"With pictures": (1, -0.18, COLOURS[0]), "Without pictures": (0, 0.18, "#aaaaaa")}
+            sides = {"With images": (1, -0.18, COLOURS[0]), "Without images": (0, 0.18, "#aaaaaa")}
             for name, (side, shift, colour) in sides.items():
                 cells, places = [pair[side] for pair in pairs], [y + shift for y in range(len(pairs))]
                 errors: dict[str, Any] = {"xerr": _errors(cells), "error_kw": {"elinewidth": 0.6, "ecolor": GREY}}

@@ -43,12 +43,12 @@ def unchecked_in_words(records: Sequence[Record]) -> list[str]:
         "which weights answered",
     ]
     if (records[0].run or RunInfo()).host == "VLMEvalKit":
-        unchecked += ["whether the wrapper wrote a prompt of its own", "whether it opened the pictures"]
+        unchecked += ["whether the wrapper wrote a prompt of its own", "whether it opened the images"]
     else:
-        unchecked.append("whether the wrapper passed on each picture that it opened")
+        unchecked.append("whether the wrapper passed on each image that it opened")
     note = f"Portable run: the host ran an export, so these could not be checked: {'; '.join(unchecked)}."
     if not get_benchmark(records[0].benchmark).tests_the_wrapper:
-        note += " An export of spatial_probe shows whether the pictures arrive."
+        note += " An export of spatial_probe shows whether the images arrive."
     if empty := sum(not record.response for record in records):
         return [note, f"{empty:,} replies are empty and score 0. They may be failed requests, and --retry lists them."]
     return [note]

@@ -39,6 +39,6 @@ def survey_task(name: str) -> dict[str, Any]:
 
 def _all_media(spec: TaskSpec) -> list[http.Download]:
     """Bound the media of a task whose questions are too large to read."""
-    if spec.benchmark == "items" or not get_condition(spec.condition).shows_pictures:
+    if spec.benchmark == "items" or not get_condition(spec.condition).shows_images:
         return []
     return get_benchmark(spec.benchmark).media().survey(None)

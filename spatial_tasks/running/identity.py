@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from spatial_tasks.item import Item, Picture
+from spatial_tasks.item import Item, MediaPath
 from spatial_tasks.secrets import is_secret_name
 from spatial_tasks.tasks import Task
 
@@ -57,8 +57,8 @@ def source_digest(wrapper: type) -> str:
 
 
 def words_digest(task: Task, item: Item) -> str:
-    """Hash a request's texts, and the places of its pictures among them."""
-    parts = [None if isinstance(part, Picture) else part for part in task.prompt(item).parts]
+    """Hash a request's texts, and the places of its images among them."""
+    parts = [None if isinstance(part, MediaPath) else part for part in task.prompt(item).parts]
     return digest([task.added_text("system_prompt"), parts])
 
 

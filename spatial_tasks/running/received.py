@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from spatial_tasks.record import Setting, Trace
 from spatial_tasks.scoring import FAILED, is_failure
@@ -27,8 +27,8 @@ class Received(BaseModel, frozen=True):
     reasoning_tokens: int | None = None
     sent: dict[str, Setting | None] | None = None
     """The generation settings as they reached the model, under the host's names. None if they could not be seen."""
-    pictures: str = ""
-    """A checksum of the pictures that the wrapper opened."""
+    images: str = Field(default="", validation_alias=AliasChoices("images", "pictures"))
+    """A checksum of the images that the wrapper opened. Format 1 of the saved replies calls it `pictures`."""
     trace: Trace | None = None
     served: str | None = None
     """The model that an endpoint says it has used, and with `fingerprint` the state that it says it was in."""
@@ -54,7 +54,7 @@ class Received(BaseModel, frozen=True):
     def details(self) -> dict[str, Any]:
         """Return the fields of a Record's `Details` that are known from this."""
         known = {"truncated": self.truncated, "input_tokens": self.input_tokens, "trace": self.trace}
-        return known | {"pictures": self.pictures or None, "resumed": self.resumed or None}
+        return known | {"images": self.images or None, "resumed": self.resumed or None}
 
 
 def in_one_line(error: BaseException) -> str:

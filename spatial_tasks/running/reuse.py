@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from spatial_tasks.data.image_files import pictures_checksum
+from spatial_tasks.data.image_files import images_checksum
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running import journal
@@ -133,7 +133,7 @@ class SavedReplies:
         If questions are left to ask, this attempt's stay, so that the same command goes on.
         """
         is_complete = not has_unasked and not any(needs_asking_again(r.response, r.truncated) for r in records)
-        final = {Request(r, r.repeat).name: (r.response.strip(), r.pictures or "") for r in records}
+        final = {Request(r, r.repeat).name: (r.response.strip(), r.images or "") for r in records}
         for files in self._unfinished():
             with ExitStack() as locks:
                 is_own = f".{self._attempt.name}-" in files[0].name
@@ -165,15 +165,15 @@ class SavedReplies:
             request = self._requests.get(saved.name)
             if not request or saved.name in known or not saved.received.is_reusable:
                 continue
-            paths = self._task.prompt(request.item).pictures
+            paths = self._task.prompt(request.item).images
             images = [image for path in paths for image in self._task.media.stored(path)]
-            pictures = pictures_checksum(images)
+            checksum = images_checksum(images)
             if saved.words is None:  # Format 1 has the words in the file's name, and hashed every image's bytes.
-                fits = saved.received.pictures == pictures_checksum(replace(i, pixels_hash=None) for i in images)
+                fits = saved.received.images == images_checksum(replace(i, pixels_hash=None) for i in images)
             else:
-                fits = (saved.words, saved.received.pictures) == (words_digest(self._task, request.item), pictures)
+                fits = (saved.words, saved.received.images) == (words_digest(self._task, request.item), checksum)
             if fits:
-                fitting.append((request, saved.received.model_copy(update={"pictures": pictures})))
+                fitting.append((request, saved.received.model_copy(update={"images": checksum})))
         return fitting
 
     def _write(self, file: Journal, replies: Mapping[str, Received]) -> None:
@@ -208,8 +208,8 @@ def _is_within(file: Path, final: Mapping[str, tuple[str, str]]) -> bool:
     """Tell whether a run's final replies include all that a file has."""
     wanted = (saved for saved in journal.read(file).replies if saved.received.is_reusable)
     for saved in wanted:
-        text, pictures = final.get(saved.name, (None, None))
-        # Format 1 has other checksums of the pictures that we draw.
-        if saved.received.text.strip() != text or (saved.words and saved.received.pictures != pictures):
+        text, images = final.get(saved.name, (None, None))
+        # Format 1 has other checksums of the images that we draw.
+        if saved.received.text.strip() != text or (saved.words and saved.received.images != images):
             return False
     return True

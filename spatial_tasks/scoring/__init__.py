@@ -11,7 +11,7 @@ from spatial_tasks.secrets import redact
 AGENT_FAILED = "[SPATIAL_AGENT_REQUEST_FAILED"
 FAILED = "[SPATIAL_TASKS_REQUEST_FAILED"
 DAMAGED = "[SPATIAL_TASKS_REPLY_DAMAGED"
-UNOPENED = "[SPATIAL_TASKS_PICTURES_UNOPENED"
+UNOPENED = "[SPATIAL_TASKS_IMAGES_UNOPENED"
 # What stands in place of a reply that a host could not get, or did not store whole.
 _FAILURE_MARKS = (
     "[LMMS_EVAL_REQUEST_FAILED",
@@ -42,7 +42,7 @@ def is_failure(reply: str) -> bool:
 
 
 def is_unasked(reply: str) -> bool:
-    """Tell whether this stands for a request that was never made, or was made without its pictures."""
+    """Tell whether this stands for a request that was never made, or was made without its images."""
     return is_failure(reply) and ("[LMMS_EVAL_BUDGET_EXCEEDED" in reply or reply.startswith(UNOPENED))
 
 

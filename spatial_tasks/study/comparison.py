@@ -16,7 +16,7 @@ from spatial_tasks.study.entries import Entry, are_alike
 from spatial_tasks.study.protocol import (
     ProtocolDifference,
     differences,
-    picture_differences,
+    image_differences,
     pooled,
     prompt_differences,
 )
@@ -80,7 +80,7 @@ D = TypeVar("D", bound=Difference)
 
 def compare_pair(baseline: Entry, other: Entry, *, metric: str = "score", intersect: bool = False) -> Comparison:
     """Take `other` less `baseline`, but always sighted less blind, and an agent less its backbone."""
-    sees = [entry.source.condition.shows_pictures for entry in (baseline, other)]
+    sees = [entry.source.condition.shows_images for entry in (baseline, other)]
     if sees[0] > sees[1] or is_backbone(other, baseline):
         baseline, other = other, baseline
     sides, ids = {"baseline": baseline, "run": other}, _shared(baseline, other, intersect)
@@ -98,7 +98,7 @@ def compare_pair(baseline: Entry, other: Entry, *, metric: str = "score", inters
         is_gain_from_agent=is_backbone(baseline, other),
         best_constant=other.best_constant(metric, ids) if baseline.scale == other.scale else None,
         agent={side: entry.runs[0].summary.agent for side, entry in sides.items()},
-        protocol=differences(*protocols) + prompt_differences(*wordings) + picture_differences(*wordings),
+        protocol=differences(*protocols) + prompt_differences(*wordings) + image_differences(*wordings),
         breakdowns=_breakdowns(baseline, other, metric, set(ids)),
         gained=[id_ for id_ in ids if after[id_] > before[id_] + _TIE],
         lost=[id_ for id_ in ids if after[id_] < before[id_] - _TIE],
@@ -137,9 +137,9 @@ def is_one_model(one: Source, two: Source) -> bool:
 
 
 def is_blind_twin(blind: Source, sighted: Source) -> bool:
-    """Tell whether the two are one model on one task, with and without the pictures."""
+    """Tell whether the two are one model on one task, with and without the images."""
     is_its_task = sighted.first.condition is None and blind.first.plain_task == sighted.task
-    return is_its_task and not blind.condition.shows_pictures and is_one_model(blind, sighted)
+    return is_its_task and not blind.condition.shows_images and is_one_model(blind, sighted)
 
 
 def is_backbone(plain: Entry, agent: Entry) -> bool:

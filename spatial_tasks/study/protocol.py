@@ -25,7 +25,7 @@ class Wording(NamedTuple):
     rotation: int
     prompt: str | None
     question: str
-    pictures: str | None
+    images: str | None
 
 
 def protocol(records: Sequence[Record]) -> dict[str, str]:
@@ -90,14 +90,14 @@ def prompt_differences(baseline: Sequence[Wording], other: Sequence[Wording]) ->
     return [ProtocolDifference(what, *shown)]
 
 
-def picture_differences(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[ProtocolDifference]:
-    """Find the questions that both runs asked with pictures, and not with the same."""
-    first = {(wording.id, wording.rotation): wording.pictures for wording in baseline if wording.pictures}
-    pairs = [(one.id, first[one.id, one.rotation], one.pictures) for one in other if (one.id, one.rotation) in first]
+def image_differences(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[ProtocolDifference]:
+    """Find the questions that both runs asked with images, and not with the same."""
+    first = {(wording.id, wording.rotation): wording.images for wording in baseline if wording.images}
+    pairs = [(one.id, first[one.id, one.rotation], one.images) for one in other if (one.id, one.rotation) in first]
     if not (differing := [(id_, one, two) for id_, one, two in pairs if two and one != two]):
         return []
     id_, one, two = differing[0]
-    return [ProtocolDifference(f"pictures, in {len(differing):,} of {len(pairs):,} (id {id_})", one, two)]
+    return [ProtocolDifference(f"images, in {len(differing):,} of {len(pairs):,} (id {id_})", one, two)]
 
 
 def _spaced(text: str | None) -> str:

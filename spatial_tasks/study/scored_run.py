@@ -130,7 +130,7 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
         values=values,
         failures=Counter(record.id for record in records if record.failed),
         protocol=protocol(records),
-        wordings=[shared.one(w := Wording(r.id, r.rotation, r.prompt, r.question, r.pictures), w) for r in records],
+        wordings=[shared.one(w := Wording(r.id, r.rotation, r.prompt, r.question, r.images), w) for r in records],
         errors=error_types(records),
         picks=Counter(str(record.reading.value) for record in records if record.options and record.reading.value),
         reply_bytes=sum(len(text.encode(errors="replace")) for text in texts),

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.item import Item, Picture
+from spatial_tasks.item import Item, MediaPath
 from spatial_tasks.tasks import Task
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
@@ -86,8 +86,8 @@ def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[di
 def _row(task: Task, item: Item) -> dict[str, Any]:
     prompt, images = "", []
     for part in task.prompt(item).parts:
-        opened = task.media.stored(part.path) if isinstance(part, Picture) else []
-        prompt += MARKER * len(opened) if isinstance(part, Picture) else part
+        opened = task.media.stored(part.path) if isinstance(part, MediaPath) else []
+        prompt += MARKER * len(opened) if isinstance(part, MediaPath) else part
         images += [{"bytes": image.plain_bytes(), "path": None} for image in opened]
     return item_row(item, images, prompt)
 

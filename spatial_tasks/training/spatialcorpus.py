@@ -1,7 +1,7 @@
 """List and fetch parts of SpatialCorpus, the training set of SpatialScore's authors, without its whole 74 GB archive.
 
 The archive's layout is known from the authors' training code. No row of it has been seen: they are taken to be
-Qwen-VL conversations, with their pictures' paths under `image`.
+Qwen-VL conversations, with their images' paths under `image`.
 """
 
 import json
@@ -39,7 +39,7 @@ def list_parts() -> list[dict[str, Any]]:
 
 
 def fetch_parts(names: Sequence[str], folder: Path, limit: int | None = None) -> list[dict[str, Any]]:
-    """Write each part's rows as NAME.jsonl, with their pictures. What the folder has is not fetched again."""
+    """Write each part's rows as NAME.jsonl, with their images. What the folder has is not fetched again."""
     with _opened() as archive:
         parts = _parts(archive)
         if unknown := [name for name in names if name not in parts]:
@@ -74,24 +74,24 @@ def _fetch(archive: Archive, name: str, member: ZipInfo, folder: Path, limit: in
     original = folder / ".annotations" / f"{name}.{member.CRC:08x}.json"
     if not original.is_file():
         archive.extract([member], lambda _, data: storage.write_whole(original, data))
-    pictures, file, count = dict[ZipInfo, Path](), folder / f"{name}.jsonl", 0
+    images, file, count = dict[ZipInfo, Path](), folder / f"{name}.jsonl", 0
 
     def lines() -> Iterator[str]:
-        """Yield the rows, and then fetch their pictures, so that the file appears only once those are there."""
+        """Yield the rows, and then fetch their images, so that the file appears only once those are there."""
         nonlocal count
         with reading(original) as given:
             for where, row in islice(streamed_json_rows(given, member.filename), limit):
                 members = [_member(archive, path, where) for path in _paths(row, where)]
                 paths = [relative_path(one.filename) for one in members]
-                pictures.update({one: folder / path for one, path in zip(members, paths, strict=True)})
+                images.update({one: folder / path for one, path in zip(members, paths, strict=True)})
                 yield f"{json.dumps(row | {'image': paths}, default=float)}\n"
                 count += 1
-        if absent := [one for one, path in pictures.items() if not path.is_file()]:
-            archive.extract(absent, lambda one, data: storage.write_whole(pictures[one], data))
+        if absent := [one for one, path in images.items() if not path.is_file()]:
+            archive.extract(absent, lambda one, data: storage.write_whole(images[one], data))
 
     write_text(lines(), file, "part of SpatialCorpus")
-    size = sum(one.file_size for one in pictures)
-    return {"part": name, "rows": count, "pictures": len(pictures), "bytes": size, "file": str(file)}
+    size = sum(one.file_size for one in images)
+    return {"part": name, "rows": count, "pictures": len(images), "bytes": size, "file": str(file)}
 
 
 def _paths(row: Row, where: str) -> list[str]:
@@ -106,7 +106,7 @@ def _paths(row: Row, where: str) -> list[str]:
 
 
 def _member(archive: Archive, path: str, where: str) -> ZipInfo:
-    """Find a picture by the longest end of its path that the archive has, since it may start on the authors' disk."""
+    """Find an image by the longest end of its path that the archive has, since it may start on the authors' disk."""
     parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
     ends = ("/".join(parts[start:]) for start in range(max(1, len(parts) - 1)))
     if not (member := next(filter(None, map(archive.find, ends)), None)):

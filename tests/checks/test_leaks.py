@@ -32,7 +32,7 @@ URL = f"data:image/jpeg;base64,{base64.b64encode(COPY).decode()}"
 
 @pytest.fixture
 def train(annotations, tmp_path):
-    """A folder with a copy of the picture of the questions 0 and 1, and an unrelated one."""
+    """A folder with a copy of the image of the questions 0 and 1, and an unrelated one."""
     for row in MQA_ROWS:
         write(annotations / "spatialmqa/images" / row["image"], encoded(photo(row["image"]), "JPEG", quality=95))
     write(tmp_path / "train/coco/a b.jpg", COPY)
@@ -106,7 +106,7 @@ def test_a_shared_template_or_file_name_is_no_leak(train, leaks, tmp_path):
 
 def test_its_ids_go_to_without(train, spatial_tasks, tmp_path):
     printed = spatial_tasks("leaks", train, "--task", "spatialmqa", "--output", tmp_path / "ids.txt")
-    assert "2 of 4 questions have a picture in the training data, 0 of them with the same words." in printed
+    assert "2 of 4 questions have an image in the training data, 0 of them with the same words." in printed
     run = write_run(tmp_path / "run.jsonl", "spatialmqa")
     assert spatial_tasks("score", run, "--without", tmp_path / "ids.txt", "--json")["n"] == 2
 
@@ -124,7 +124,7 @@ def test_it_names_what_it_cannot_read_and_goes_on(train, leaks, caplog):
 
 def test_bad_sources_are_refused(train, leaks, tmp_path):
     assert "no file, folder or task" in refusal(leaks, tmp_path / "nowhere")
-    assert "No picture could be read" in refusal(leaks, write(tmp_path / "text.jsonl", jsonl([{"text": JUG}])))
+    assert "No image could be read" in refusal(leaks, write(tmp_path / "text.jsonl", jsonl([{"text": JUG}])))
     assert "whole zip" in refusal(leaks, write(tmp_path / "a.zip", b"junk"))
     rows = write(train / "rows.jsonl", jsonl([llava("coco/1.jpg")]))
     assert "would overwrite" in refusal(leaks, rows, "--output", rows)
@@ -140,7 +140,7 @@ def test_the_ids_replace_only_ids_that_we_wrote(train, leaks):
     assert (train / "ids.txt").read_text() == ""
 
 
-def test_pictures_are_decoded_once_unless_they_change(train, leaks, monkeypatch):
+def test_images_are_decoded_once_unless_they_change(train, leaks, monkeypatch):
     decoded, decode = [], fingerprints.decode_image
     leaks(train)
     monkeypatch.setattr(fingerprints, "decode_image", lambda data, **how: decoded.append(data) or decode(data, **how))
@@ -160,9 +160,9 @@ def test_an_export_and_a_video_are_found(everything, spatial_tasks, leaks, tmp_p
 
 def test_scenes_that_differ_in_one_object_are_told_apart():
     task = load_task("spatial_demo")
-    pictures = list({task.media.stored(path)[0].data: None for path in task.media_paths(task.items.values())})
-    index = Index(list(map(fingerprints_of_copies, pictures)))
-    for number, data in enumerate(pictures):
+    images = list({task.media.stored(path)[0].data: None for path in task.media_paths(task.items.values())})
+    index = Index(list(map(fingerprints_of_copies, images)))
+    for number, data in enumerate(images):
         image = Image.open(io.BytesIO(data))
         assert set(index.close_to(fingerprint(encoded(image.reduce(2), "JPEG")))) == {number}
 
@@ -224,7 +224,7 @@ def test_small_objects_on_one_background_are_told_apart():
     assert [seed for seed in range(200) if list(index.close_to(fingerprint(scene(seed))))] == list(range(40))
 
 
-def test_matches_among_pictures_that_all_look_alike_are_called_doubtful(annotations, leaks, tmp_path, caplog):
+def test_matches_among_images_that_all_look_alike_are_called_doubtful(annotations, leaks, tmp_path, caplog):
     def page(number):
         image = photo("page", (640, 480))
         image.paste("black", (50 * number, 0, 50 * number + 6, 6))

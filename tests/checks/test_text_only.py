@@ -55,7 +55,7 @@ def test_it_learns_that_the_longest_option_is_right_and_reads_chinese():
     assert give_away(longest)["score"] == give_away(chinese)["score"] == 1
 
 
-def test_questions_about_one_picture_do_not_teach_each_other():
+def test_questions_about_one_image_do_not_teach_each_other():
     golds = "ABCD" * 25
     items = [question(n, f"thing{n // 4}", golds[n // 4], cluster=n // 4) for n in range(400)]
     assert not give_away(items)["is_clear"]

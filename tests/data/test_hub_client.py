@@ -23,7 +23,7 @@ from spatial_tasks.data import hub as hub_module
 from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.tasks import load_task
-from support.files import HARD_ROWS, MQA_ROWS, colour_of, media_zip, picture, publish_hard, zipped
+from support.files import HARD_ROWS, MQA_ROWS, colour_of, media_zip, png_of, publish_hard, zipped
 from support.host import BIN, run
 from support.hub import Hub
 from support.layouts import mmsi_parquet, sibench_files
@@ -31,7 +31,7 @@ from support.servers import Response
 
 REPO, ZIP = "haoningwu/SpatialScore", "SpatialScore.zip"
 PATHS = [f"Source/{number}.png" for number in range(200)]
-ARCHIVE = zipped({f"dataset/{path}": picture(path) + bytes(5000) for path in PATHS})
+ARCHIVE = zipped({f"dataset/{path}": png_of(path) + bytes(5000) for path in PATHS})
 PAGE = b"<!DOCTYPE html><html><body>Please log in to the guest network.</body></html>"
 
 
@@ -61,7 +61,7 @@ def test_files_in_the_users_hugging_face_cache_are_used_offline(hub, in_users_ca
         mmsi, "FILES", dataclasses.replace(mmsi.FILES, sha256=hashlib.sha256(mmsi_parquet()).hexdigest())
     )
     in_users_cache(table.repo, table.path, hub.commit(table.repo, {table.path: mmsi_parquet()}, table.revision))
-    commit = hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("images/1.jpg")}, spatialmqa.REVISION)
+    commit = hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": png_of("images/1.jpg")}, spatialmqa.REVISION)
     in_users_cache(spatialmqa.HUB_REPO, "images/1.jpg", commit)
     in_users_cache("them/data", "rows.json", hub.commit("them/data", {"rows.json": rows}))
     commit = hub.commit("Two-hot/SIBench", sibench_files())
@@ -82,7 +82,7 @@ def test_files_in_the_users_hugging_face_cache_are_used_offline(hub, in_users_ca
 
 @pytest.mark.parametrize("is_current", [True, False])
 def test_a_cached_archive_from_another_commit_is_used_only_if_it_is_the_same_file(hub, in_users_cache, is_current):
-    older = ARCHIVE if is_current else zipped({PATHS[0]: picture("outdated")})
+    older = ARCHIVE if is_current else zipped({PATHS[0]: png_of("outdated")})
     in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: older}))
     hub.commit(REPO, {ZIP: ARCHIVE, "README.md": b"New"})
     assert_opens(PATHS[:1])
@@ -147,7 +147,7 @@ def test_a_gated_repository_explains_itself(hub, benchmark):
 
 def test_the_limit_on_resolves_is_waited_out(hub, pauses):
     paths = [f"images/{number}.jpg" for number in range(6)]
-    hub.commit(spatialmqa.HUB_REPO, {path: picture(path) for path in paths}, spatialmqa.REVISION)
+    hub.commit(spatialmqa.HUB_REPO, {path: png_of(path) for path in paths}, spatialmqa.REVISION)
     hub.resolves_left = 3
 
     def reset_after_a_pause(request, response):
@@ -201,7 +201,7 @@ def test_a_link_that_cuts_every_response_moves_each_byte_of_an_archive_once(hub)
 
 
 def test_such_a_link_brings_whole_files_too(hub, pauses):
-    data = picture("images/1.jpg") + random.Random(0).randbytes(900_000)
+    data = png_of("images/1.jpg") + random.Random(0).randbytes(900_000)
     hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": data}, spatialmqa.REVISION)
     hub.github["them/code/abc/rows.json"] = data
     hub.interfere = cut_at(50_000)
@@ -270,7 +270,7 @@ def test_a_pin_outlives_either_of_its_folders(hub, tmp_path, caplog, deleted):
     first = hub.commit(REPO, {ZIP: ARCHIVE})
     assert_opens(PATHS[:1])
     assert f"is now pinned to commit {first}" in caplog.text
-    hub.commit(REPO, {ZIP: zipped({path: picture("newer") for path in PATHS[:3]})})
+    hub.commit(REPO, {ZIP: zipped({path: png_of("newer") for path in PATHS[:3]})})
     for number, folder in enumerate((deleted, *{"cache", "state"} - {deleted}), start=1):
         shutil.rmtree(tmp_path / folder)
         assert_opens(PATHS[number : number + 1])
@@ -279,7 +279,7 @@ def test_a_pin_outlives_either_of_its_folders(hub, tmp_path, caplog, deleted):
 def test_an_outdated_copy_in_the_users_cache_is_not_pinned_or_kept_by_a_failure(hub, in_users_cache, monkeypatch):
     rows = AnnotationFile("rows.json", None, (OnHub("Two-hot/SIBench", "rows.json"),))
     in_users_cache("Two-hot/SIBench", "rows.json", hub.commit("Two-hot/SIBench", {"rows.json": b"[1]"}))
-    in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: zipped({PATHS[0]: picture("outdated")})}))
+    in_users_cache(REPO, ZIP, hub.commit(REPO, {ZIP: zipped({PATHS[0]: png_of("outdated")})}))
     hub.commit("Two-hot/SIBench", sibench_files() | {"rows.json": b"[2]"})
     hub.commit(REPO, {ZIP: ARCHIVE})
     with monkeypatch.context() as offline:
@@ -317,13 +317,13 @@ def test_mmsi_in_the_users_cache_is_held_against_its_checksum(hub, in_users_cach
 
 
 def test_a_passing_error_of_the_storage_is_tried_again(hub, pauses):
-    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("images/1.jpg")}, spatialmqa.REVISION)
+    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": png_of("images/1.jpg")}, spatialmqa.REVISION)
     with Hub() as hub.storage:
         hub.storage.interfere = lambda request, response: Response(503) if len(hub.storage.requests) < 3 else response
         assert_opens(["images/1.jpg"], "spatialmqa")
 
 
-PHOTOS = {f"images/{number}.jpg": picture(f"images/{number}.jpg") for number in range(60)}
+PHOTOS = {f"images/{number}.jpg": png_of(f"images/{number}.jpg") for number in range(60)}
 
 
 def with_headers(**headers):

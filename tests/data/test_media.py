@@ -11,7 +11,7 @@ from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark, spatialmqa
 from spatial_tasks.data.images import ImageError, check_image, decode_image
 from spatial_tasks.files.locations import relative_path
-from support.files import colour_of, encoded, picture, publish_hard, write, zipped
+from support.files import colour_of, encoded, png_of, publish_hard, write, zipped
 from support.servers import Response
 
 PATH = "MMIU/a/1.png"
@@ -24,11 +24,11 @@ def pixel(path=PATH, benchmark="spatialscore_2025"):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        (f"dataset/{PATH}", picture(PATH)),
-        (PATH, picture(PATH)),
-        (f"SpatialScore/dataset/{PATH}", picture(PATH)),
-        ("SpatialScore.zip", zipped({f"dataset/{PATH}": picture(PATH), f"__MACOSX/dataset/{PATH}": b""})),
-        ("my copy.zip", zipped({"top\\dataset\\MMIU\\.\\a\\1.png": picture(PATH)})),
+        (f"dataset/{PATH}", png_of(PATH)),
+        (PATH, png_of(PATH)),
+        (f"SpatialScore/dataset/{PATH}", png_of(PATH)),
+        ("SpatialScore.zip", zipped({f"dataset/{PATH}": png_of(PATH), f"__MACOSX/dataset/{PATH}": b""})),
+        ("my copy.zip", zipped({"top\\dataset\\MMIU\\.\\a\\1.png": png_of(PATH)})),
     ],
 )
 def test_own_copies_are_read_in_place(annotations, hub, tmp_path, name, content):
@@ -39,16 +39,16 @@ def test_own_copies_are_read_in_place(annotations, hub, tmp_path, name, content)
 
 
 def test_what_the_copy_lacks_is_fetched_and_the_other_editions_archive_is_ignored(annotations, hub):
-    write(annotations / "spatialscore/SpatialScore_benchmark.zip", zipped({PATH: picture("2026")}))
-    write(annotations / "spatialscore/dataset/own.png", picture("mine"))
-    publish_hard(hub, zipped({PATH: picture(PATH), "own.png": picture("theirs")}))
+    write(annotations / "spatialscore/SpatialScore_benchmark.zip", zipped({PATH: png_of("2026")}))
+    write(annotations / "spatialscore/dataset/own.png", png_of("mine"))
+    publish_hard(hub, zipped({PATH: png_of(PATH), "own.png": png_of("theirs")}))
     assert (pixel(), pixel("own.png")) == (colour_of(PATH), colour_of("mine"))
 
 
 @pytest.mark.parametrize(
     ("archive", "message"),
     [
-        (zipped({PATH: picture(PATH)})[:-30], "is cut off"),
+        (zipped({PATH: png_of(PATH)})[:-30], "is cut off"),
         (zipped({f"x/{PATH}": b"1", f"y/{PATH}": b"2"}), "could be"),
     ],
 )
@@ -67,7 +67,7 @@ def test_paths_cannot_leave_their_folder(path):
 def test_members_that_climb_out_or_are_links_are_never_used(hub, tmp_path):
     link = zipfile.ZipInfo(f"dataset/{PATH}")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
-    publish_hard(hub, zipped({f"../../{PATH}": picture(PATH), f"/{PATH}": picture(PATH), link: b"../elsewhere"}))
+    publish_hard(hub, zipped({f"../../{PATH}": png_of(PATH), f"/{PATH}": png_of(PATH), link: b"../elsewhere"}))
     with pytest.raises(SpatialTasksError, match="Missing media"):
         pixel()
     assert list(tmp_path.rglob("*.png")) == []
@@ -75,7 +75,7 @@ def test_members_that_climb_out_or_are_links_are_never_used(hub, tmp_path):
 
 def test_loose_files_are_downloaded_once_and_absent_ones_are_all_named(hub):
     paths = [f"images/{number}.jpg" for number in range(12)]
-    hub.commit(spatialmqa.HUB_REPO, {path: picture(path) for path in paths[:10]}, spatialmqa.REVISION)
+    hub.commit(spatialmqa.HUB_REPO, {path: png_of(path) for path in paths[:10]}, spatialmqa.REVISION)
     with pytest.raises(SpatialTasksError, match=r"Missing media: images/10\.jpg, images/11\.jpg\."):
         get_benchmark("spatialmqa").media().prepare(paths)
     assert pixel(paths[3], "spatialmqa") == colour_of(paths[3])
@@ -83,8 +83,8 @@ def test_loose_files_are_downloaded_once_and_absent_ones_are_all_named(hub):
 
 
 def test_a_loose_file_with_the_wrong_hash_is_not_kept(hub, tmp_path):
-    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": picture("1")}, spatialmqa.REVISION)
-    hub.interfere = lambda request, response: Response(200, picture("2"), response.headers)
+    hub.commit(spatialmqa.HUB_REPO, {"images/1.jpg": png_of("1")}, spatialmqa.REVISION)
+    hub.interfere = lambda request, response: Response(200, png_of("2"), response.headers)
     with pytest.raises(SpatialTasksError, match="checksum"):
         pixel("images/1.jpg", "spatialmqa")
     assert list(tmp_path.rglob("*.jpg")) == []

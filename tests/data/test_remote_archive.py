@@ -14,13 +14,13 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.data.http import Span
 from spatial_tasks.data.ranges import plan
 from spatial_tasks.tasks import load_task
-from support.files import colour_of, media_zip, picture, publish_hard, zipped
+from support.files import colour_of, media_zip, png_of, publish_hard, zipped
 from support.host import run
 from support.hub import Hub
 from support.servers import Response
 
 PATHS = [f"Source/scene {number}/图.png" for number in range(40)]
-ARCHIVE = zipped({f"dataset/{path}": picture(path) + bytes(5000) for path in PATHS})
+ARCHIVE = zipped({f"dataset/{path}": png_of(path) + bytes(5000) for path in PATHS})
 
 
 def media():
@@ -68,7 +68,7 @@ def test_a_warm_cache_needs_no_request(hub, monkeypatch):
 
 
 def test_a_chosen_revision_is_kept_apart(hub, monkeypatch):
-    chosen = hub.commit("haoningwu/SpatialScore", {"SpatialScore.zip": zipped({PATHS[0]: picture("other")})})
+    chosen = hub.commit("haoningwu/SpatialScore", {"SpatialScore.zip": zipped({PATHS[0]: png_of("other")})})
     publish_hard(hub, ARCHIVE)
     assert_all_open(PATHS[:1])
     monkeypatch.setenv("SPATIAL_TASKS_SPATIALSCORE_2025_REVISION", chosen)
@@ -105,7 +105,7 @@ def test_an_absent_member_is_named_before_anything_is_fetched(hub, tmp_path):
 def test_compressed_members_and_zip64(hub, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(zipfile, "ZIP64_LIMIT", 10)
-        publish_hard(hub, zipped({f"Top/dataset/{path}": picture(path) for path in PATHS}, zipfile.ZIP_DEFLATED))
+        publish_hard(hub, zipped({f"Top/dataset/{path}": png_of(path) for path in PATHS}, zipfile.ZIP_DEFLATED))
     assert_all_open(PATHS[::7])
 
 

@@ -46,7 +46,7 @@ def test_every_family_has_several_wordings_and_forms(made):
         assert len({tuple(item.question.split(". ")[-1].split()[:3]) for item in items}) > 2, family
 
 
-def test_the_mirror_asks_only_of_pictures_without_marks(made):
+def test_the_mirror_asks_only_of_images_without_marks(made):
     left_out = Mirror.left_out(fresh.BENCHMARK, [one.item for one in made])
     asked = [one for one in made if one.item.id not in left_out]
     assert all(drawing.view and not drawing.ending for one in asked for drawing in one.drawings.values())
@@ -119,7 +119,7 @@ def test_a_new_seed_gives_a_new_test_and_is_recorded(few, monkeypatch):
     assert not first.items.keys() & second.items.keys()
     assert all(item.cluster.startswith("test-v1-7-") for item in second.items.values())
     [path] = next(item.media for item in first.items.values() if "homography" not in item.id and len(item.media) == 1)
-    assert second.media.open(path)[0].width > 500  # A report can so show the pictures of a run with any seed.
+    assert second.media.open(path)[0].width > 500  # A report can so show the images of a run with any seed.
 
 
 @pytest.mark.parametrize("seed", ["-1", "1.5", "abc", "1-2"])
@@ -139,7 +139,7 @@ def test_a_damaged_file_of_questions_is_made_again(few, tmp_path):
 def test_examples_come_from_other_rooms(small_fresh):
     task = load_task("spatial_fresh_3shot")
     for item in task.items.values():
-        examples = task.prompt(item).pictures[: -len(item.media)]
+        examples = task.prompt(item).images[: -len(item.media)]
         assert len(examples) == 3 and all(path.startswith("example-") for path in examples)
 
 

@@ -30,7 +30,7 @@ class Exam:
         self.item, self.text, self.survey = made.item, made.item.question, survey(made.item.cluster)
         self._drawings = list(made.drawings.values())
 
-    def picture(self, number=0):
+    def image(self, number=0):
         return self._drawings[number].draw()
 
     def shot(self, number=0):
@@ -41,7 +41,7 @@ class Exam:
         if not words.startswith("object"):
             [number] = (n for n, thing in enumerate(self.survey.room.things) if thing.name == words)
             return number
-        corner, shot = find_tag(self.picture(), words[-1]) + np.array([-11, 11]), self.shot()
+        corner, shot = find_tag(self.image(), words[-1]) + np.array([-11, 11]), self.shot()
         return min(shot.shown(20), key=lambda n: math.dist(np.maximum(shot.box(n)[:2], (0, 22)), corner))
 
     def things(self, text=None):
@@ -144,7 +144,7 @@ def object_perspective(exam):
 
 def across_views(exam):
     start, faced, target = exam.centres()
-    shown = [[number in exam.shot(picture).shown() for number in exam.things()] for picture in (0, 1)]
+    shown = [[number in exam.shot(image).shown() for number in exam.things()] for image in (0, 1)]
     assert sorted(shown) == [[False, True, True], [True, True, False]]
     exam.check_side(turn_deg(faced - start, target - start))
 
@@ -195,7 +195,7 @@ def camera_motion(exam):
 
 
 def homography(exam):
-    first, second = (np.asarray(exam.picture(number)) for number in (0, 1))
+    first, second = (np.asarray(exam.image(number)) for number in (0, 1))
 
     def is_right(text):
         warped = cv2.warpPerspective(first, np.array(json.loads(re.search(r"\[\[.*\]\]", text)[0])), (640, 480))
@@ -205,16 +205,16 @@ def homography(exam):
 
 
 def point_tracking(exam):
-    def in_the_room(picture):
+    def in_the_room(image):
         """Find the view under the marks, and the point that each ring shows."""
-        views, marked = scene_of(exam.item.cluster).views, np.asarray(picture)
+        views, marked = scene_of(exam.item.cluster).views, np.asarray(image)
         number = min(range(len(views)), key=lambda n: cv2.absdiff(np.asarray(views[n].image), marked).mean())
-        shot, rings = exam.survey.shots[number], find_rings(picture)
+        shot, rings = exam.survey.shots[number], find_rings(image)
         return rings, shot.points[
             tuple((rings // STEP).astype(int).T[::-1])
         ] @ shot.camera.rotation + shot.camera.position
 
-    (_, [point]), (rings, points) = in_the_room(exam.picture(0)), in_the_room(second := exam.picture(1))
+    (_, [point]), (rings, points) = in_the_room(exam.image(0)), in_the_room(second := exam.image(1))
     misses = np.linalg.norm(points - point, axis=1)
     assert len(rings) == 4 and misses.min() < 0.12
 
@@ -226,11 +226,11 @@ def point_tracking(exam):
 
 
 def spatial_map(exam):
-    picture, names = exam.picture(), [exam.survey.room.things[number].name for number in exam.things()]
-    places = [find_text(picture, name.removeprefix("the "), 17) - (0, 19) for name in names]
-    assert all(picture.getpixel(tuple(place)) == (0, 0, 0) for place in places)
+    image, names = exam.image(), [exam.survey.room.things[number].name for number in exam.things()]
+    places = [find_text(image, name.removeprefix("the "), 17) - (0, 19) for name in names]
+    assert all(image.getpixel(tuple(place)) == (0, 0, 0) for place in places)
     if exam.item.kind == "count":
-        _, _, sizes, middles = cv2.connectedComponentsWithStats(255 - np.asarray(picture)[..., 0] // 128 * 255)
+        _, _, sizes, middles = cv2.connectedComponentsWithStats(255 - np.asarray(image)[..., 0] // 128 * 255)
         dots = middles[(sizes[:, 2] == 15) & (sizes[:, 3] == 15) & (sizes[:, 4] > 150)]
         way = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}[
             re.search(r"farther (\w+)", exam.text)[1]
@@ -242,7 +242,7 @@ def spatial_map(exam):
 
 
 def view_matching(exam):
-    plans, shot = panels(exam.picture(1), [f"plan {letter}" for letter in "PQRS"], 300), exam.shot()
+    plans, shot = panels(exam.image(1), [f"plan {letter}" for letter in "PQRS"], 300), exam.shot()
     discs = (np.asarray(plans["plan P"]) == (0, 255, 255)).all(axis=-1).astype(np.uint8)
     numbers = range(1, 1 + (cv2.connectedComponentsWithStats(discs)[2][1:, 4] > 200).sum())
     seen = [(shot.points[shot.mask == exam.thing(f"object {n}")] @ shot.level.T).mean(axis=0) for n in numbers]
@@ -258,7 +258,7 @@ def view_matching(exam):
 
 
 def figures_in(exam, read):
-    found = panels(exam.picture(), ["reference", *(f"figure {number}" for number in range(1, 5))], 230)
+    found = panels(exam.image(), ["reference", *(f"figure {number}" for number in range(1, 5))], 230)
     return {title: read(panel) for title, panel in found.items()}
 
 

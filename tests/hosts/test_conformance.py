@@ -1,4 +1,4 @@
-"""The host's real wrappers on our questions, with the pictures counted at the model. The docs' table comes from here.
+"""The host's real wrappers on our questions, with the images counted at the model. The docs' table comes from here.
 
 To accept a change to that table, run with UPDATE_SNAPSHOTS=1.
 """
@@ -14,12 +14,12 @@ import torch
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.hosts.lmms import quirks
 from support import stubs
-from support.files import ROOT, jsonl, picture, write
+from support.files import ROOT, jsonl, png_of, write
 from support.host import evaluate
 
 PAGE = ROOT / "docs/wrappers.md"
 SYSTEM_PROMPT = "Count with care."
-# The numbers of pictures. Each question has words of another length, so that wrappers sort and pad them.
+# The numbers of images. Each question has words of another length, so that wrappers sort and pad them.
 TASKS = {"single": [1, 1, 1, 1, 1], "several": [2, 5, 1, 3, 2, 4], "several_blind": [0] * 6}
 PROCESSORS = {
     "spatial_hf": "qwen2",
@@ -48,7 +48,7 @@ def questions(tmp_path, monkeypatch):
         write(tmp_path / f"own/{name}.jsonl", jsonl(rows))
         short = f"task: {name}\nitems: {name}.jsonl\ngeneration_kwargs: {{max_new_tokens: 14}}"
         write(tmp_path / f"own/{name}.yaml", short.encode())
-    write(tmp_path / "own/a.png", picture("a"))
+    write(tmp_path / "own/a.png", png_of("a"))
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(tmp_path / "own"))
 
 
@@ -101,7 +101,7 @@ def records_of(name, arguments, tasks, batch_size=1):
 
 
 def counted(records):
-    """How many pictures the model had for each question, by task."""
+    """How many images the model had for each question, by task."""
     return {
         task: [None if r["failed"] else int(re.search(r"\d|$", r["response"])[0] or -1) for r in found]
         for task, found in records.items()
@@ -109,7 +109,7 @@ def counted(records):
 
 
 @pytest.mark.parametrize("name", WRAPPERS)
-def test_every_picture_reaches_the_model_or_the_run_is_refused(name, arguments, prompts, monkeypatch):
+def test_every_image_reaches_the_model_or_the_run_is_refused(name, arguments, prompts, monkeypatch):
     found = records_of(name, arguments, TASKS)
     if found is None:
         assert prompts == []
@@ -129,7 +129,7 @@ def test_every_picture_reaches_the_model_or_the_run_is_refused(name, arguments, 
 
     for task in TASKS.keys() - found.keys():  # Each refusal is needed.
         with monkeypatch.context() as patch:
-            allowed = {key: replace(one, blind=True, several_pictures=True) for key, one in quirks._KNOWN.items()}
+            allowed = {key: replace(one, blind=True, several_images=True) for key, one in quirks._KNOWN.items()}
             patch.setattr(quirks, "_KNOWN", allowed)
             assert counted(records_of(name, arguments, [task]))[task] != TASKS[task]
 
@@ -176,8 +176,8 @@ def test_every_wrapper_with_quirks_exists():
 
 
 @pytest.mark.parametrize("name", ["qwen2_vl"])
-def test_an_argument_under_which_the_wrapper_drops_every_picture_is_refused(name, arguments, monkeypatch):
-    with pytest.raises(SpatialTasksError, match="drops every picture of single when it has interleave_visuals"):
+def test_an_argument_under_which_the_wrapper_drops_every_image_is_refused(name, arguments, monkeypatch):
+    with pytest.raises(SpatialTasksError, match="drops every image of single when it has interleave_visuals"):
         evaluate(["single"], name, f"{arguments},interleave_visuals=True")
     monkeypatch.setitem(quirks._KNOWN, "simple.qwen2_vl", quirks.Quirks())
     assert counted(records_of(name, f"{arguments},interleave_visuals=True", ["single"])) == {"single": [0] * 5}

@@ -16,7 +16,7 @@ from spatial_tasks.data.images import decode_image
 from spatial_tasks.hosts.lmms import patches
 from spatial_tasks.running.weights import weights_digest
 from spatial_tasks.tasks import load_task
-from support.files import encoded, jsonl, picture, write
+from support.files import encoded, jsonl, png_of, write
 from support.host import ask, evaluate, simple_wrapper, varied
 
 
@@ -32,7 +32,7 @@ def generate_calls(monkeypatch):
     return calls
 
 
-def pictures_by_row(call, qwen):
+def images_by_row(call, qwen):
     from transformers import AutoConfig
 
     return (call["input_ids"] == AutoConfig.from_pretrained(qwen).vision_start_token_id).sum(1).tolist()
@@ -41,7 +41,7 @@ def pictures_by_row(call, qwen):
 @pytest.mark.parametrize("tasks", [["spatial_demo", "spatial_demo_blind"], ["spatial_demo_blind", "spatial_demo"]])
 def test_a_task_and_its_blind_twin_never_share_a_batch(qwen, generate_calls, tasks):
     evaluate(tasks, "qwen2_vl", f"pretrained={qwen},device_map=cpu", device="cpu", batch_size=2, limit=8)
-    batches = [pictures_by_row(call, qwen) for call in generate_calls]
+    batches = [images_by_row(call, qwen) for call in generate_calls]
     sighted = [len(item.media) for item in list(load_task("spatial_demo").items.values())[:8]]
     assert [batch for batch in batches if 0 in batch] == [[0, 0]] * 4
     assert sorted(count for batch in batches for count in batch if count) == sorted(sighted)
@@ -58,14 +58,14 @@ def test_a_wrapper_gets_plain_pillow_images(everything):
     assert seen == {(Image.Image, "RGB")}
 
 
-def test_a_reply_given_without_opening_the_pictures_is_not_scored():
+def test_a_reply_given_without_opening_the_images_is_not_scored():
     guessing = simple_wrapper(lambda openers: ["A"] * len(openers))
-    with pytest.raises(SpatialTasksError, match=r"question \S+ of spatial_demo without opening its pictures"):
+    with pytest.raises(SpatialTasksError, match=r"question \S+ of spatial_demo without opening its images"):
         evaluate(["spatial_demo"], guessing, limit=2)
     assert evaluate(["spatial_demo_blind"], guessing, limit=2)["spatial_tasks"]["spatial_demo_blind"]["n"] == 2
 
 
-def test_pictures_may_be_opened_in_the_wrappers_own_processes():
+def test_images_may_be_opened_in_the_wrappers_own_processes():
     def in_workers(openers):
         for opener in openers:
             (worker := multiprocessing.get_context("fork").Process(target=opener)).start()
@@ -117,8 +117,8 @@ def own_task(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("batch_size", [1, 4])
-def test_a_picture_that_the_model_cannot_take_fails_its_question_alone(own_task, qwen, caplog, batch_size):
-    own_task({"a.png": picture("a"), "strip.png": encoded(Image.new("RGB", (2400, 10))), "c.png": picture("c")})
+def test_an_image_that_the_model_cannot_take_fails_its_question_alone(own_task, qwen, caplog, batch_size):
+    own_task({"a.png": png_of("a"), "strip.png": encoded(Image.new("RGB", (2400, 10))), "c.png": png_of("c")})
     output = evaluate(["own"], "spatial_hf", f"pretrained={qwen}", device="cpu", batch_size=batch_size)
     replies = {sample["record"]["id"]: sample["record"] for sample in output["samples"]["own"]}
     assert [replies[name]["response"] for name in ("a.png", "c.png")] == ["B", "B"]
@@ -127,10 +127,10 @@ def test_a_picture_that_the_model_cannot_take_fails_its_question_alone(own_task,
 
 
 def test_many_requests_that_crash_in_a_row_fail_if_the_wrapper_can_answer_others():
-    def one_picture_at_most(openers):
+    def one_image_at_most(openers):
         return ["A" if len(opener()) == 1 else 1 / 0 for opener in openers]
 
-    results = evaluate(["spatial_demo"], simple_wrapper(one_picture_at_most), repeats=3)["results"]
+    results = evaluate(["spatial_demo"], simple_wrapper(one_image_at_most), repeats=3)["results"]
     assert results["spatial_demo"]["failed,none"] == 8 / 32
 
 
@@ -179,7 +179,7 @@ def test_an_endpoint_gets_the_stored_bytes_only_where_they_have_our_pixels(own_t
 
 @pytest.fixture
 def their_task(tmp_path):
-    """A task of someone else's, with a picture in each question."""
+    """A task of someone else's, with an image in each question."""
     write(tmp_path / "theirs/rows.jsonl", jsonl({"question": f"Their question {n}?", "answer": "A"} for n in range(5)))
     visual = (
         "from PIL import Image\ndef visual(doc):\n    return [Image.effect_mandelbrot((40, 40), (-2, -1, 1, 1), 9)]"

@@ -13,14 +13,14 @@ from support.host import ask, evaluate, oracle, simple_wrapper
 
 
 @pytest.mark.parametrize("force_simple", [False, True])
-def test_every_picture_arrives_in_order_with_the_authors_settings(data, endpoint, force_simple):
+def test_every_image_arrives_in_order_with_the_authors_settings(data, endpoint, force_simple):
     ask(endpoint, "spatialscore_hard", force_simple=force_simple)
     expected = [[colour_of(path) for path in row["img_paths"]] for row in HARD_ROWS]
     assert sorted(asked.colours for asked in endpoint.asked) == sorted(expected)
     assert {(a.settings["max_tokens"], a.settings["temperature"]) for a in endpoint.asked} == {(1024, 0)}
 
 
-def test_spatialmqa_puts_the_picture_where_its_marker_is(data, endpoint):
+def test_spatialmqa_puts_the_image_where_its_marker_is(data, endpoint):
     ask(endpoint, "spatialmqa", limit=1)
     [asked] = endpoint.asked
     before, _, after = asked.parts
@@ -30,7 +30,7 @@ def test_spatialmqa_puts_the_picture_where_its_marker_is(data, endpoint):
 
 
 @pytest.mark.parametrize("task", ["spatialscore_hard_blind", "spatialmqa_blind", "spatial_demo_blind"])
-def test_a_blind_run_sends_no_picture_and_fetches_none(annotations, endpoint, hub, task):
+def test_a_blind_run_sends_no_image_and_fetches_none(annotations, endpoint, hub, task):
     _, records = ask(endpoint, task)
     assert [record["id"] for record in records] == list(load_task(task.removesuffix("_blind")).items)
     assert [asked.colours for asked in endpoint.asked] == [[]] * len(records)

@@ -68,7 +68,7 @@ COUNTED = [
 def expected_counts():
     tasks = list(map(load_task, COUNTED))
     return sorted(
-        sum(len(task.media.open(path)) for path in task.prompt(item).pictures)
+        sum(len(task.media.open(path)) for path in task.prompt(item).images)
         for task in tasks
         for item in task.items.values()
     )

@@ -16,7 +16,7 @@ from spatial_tasks.files import storage
 from spatial_tasks.tasks import load_task
 from support import layouts
 from support.command import refusal
-from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, picture, publish_hard, read_jsonl, write
+from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, png_of, publish_hard, read_jsonl, write
 from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes, varied
 from support.servers import Response
 
@@ -32,7 +32,7 @@ def host_arguments(endpoint, tasks, out):
 def on_the_hub(annotations, hub):
     """The media of three benchmarks is on the Hub. MMSI's is in the data root, and must be unpacked."""
     publish_hard(hub, media_zip(HARD_ROWS, padding=3000))
-    images = {f"images/{row['image']}": picture(row["image"]) for row in MQA_ROWS}
+    images = {f"images/{row['image']}": png_of(row["image"]) for row in MQA_ROWS}
     hub.commit(spatialmqa.HUB_REPO, images, sha=spatialmqa.REVISION)
     hub.commit("Two-hot/SIBench", layouts.sibench_files())
     write(annotations / "mmsi" / mmsi.FILES.parquet.path, layouts.mmsi_parquet())
@@ -169,7 +169,7 @@ def assert_has_the_media_of_hard(tmp_path):
     task = load_task("spatialscore_hard")
     for path in task.media_paths(task.items.values()):
         [file] = (tmp_path / "cache").glob(f"spatialscore/media/*/{path}")
-        assert file.read_bytes() == picture(path) + bytes(3000)
+        assert file.read_bytes() == png_of(path) + bytes(3000)
 
 
 def test_a_process_killed_while_it_writes_a_file_leaves_no_part_of_it_in_use(on_the_hub, spatial_tasks, tmp_path):

@@ -48,7 +48,7 @@ def test_no_flag_is_left_untried(monkeypatch):
         ("--model opnai", "Did you mean openai"),
         ("--tasks spatialscore-hard", "Did you mean spatialscore_hard"),
         ("--tasks spatial_demo,spatialscore_hard --model qwen2_vl --model_args pretrained=/none", "SPATIAL_TASKS_DATA"),
-        ("--model llava_hf", "crashes on a question with no picture"),
+        ("--model llava_hf", "crashes on a question with no image"),
     ],
 )
 def test_what_cannot_work_is_refused_in_one_line_before_a_model_is_loaded(lmms_eval, endpoint, tmp_path, flags, said):

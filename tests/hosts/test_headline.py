@@ -11,7 +11,7 @@ import transformers
 from support.files import HARD_ROWS, ROOT, media_zip, publish_hard, shared, write
 from support.host import BIN, evaluate, results_in, run
 
-# On the path of the command, it notes the pictures of each question at the model, and can kill the process.
+# On the path of the command, it notes the images of each question at the model, and can kill the process.
 WATCH = """
 import os, signal, wrapt
 def counting(generate, model, args, inputs):
@@ -30,11 +30,11 @@ wrapt.when_imported("transformers.generation.utils")(
 
 
 def test_the_headline_command_though_killed_once(annotations, hub, qwen, tmp_path, monkeypatch, request):
-    rows, expected, pictures = HARD_ROWS, 0.3, 30
+    rows, expected, images = HARD_ROWS, 0.3, 30
     if request.config.getoption("--full"):
         monkeypatch.setenv("SPATIAL_TASKS_DATA", str(shared("data")))
         rows = json.loads(shared("data/spatialscore/SpatialScore-Hard.json").read_text())
-        expected, pictures = 0.3557, 4317
+        expected, images = 0.3557, 4317
     publish_hard(hub, media_zip(rows))
     monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "watch/sitecustomize.py", WATCH.encode()).parent))
     command = [BIN / "lmms_eval", "--tasks", "spatialscore_hard,spatialscore_hard_blind", "--model"]
@@ -44,12 +44,12 @@ def test_the_headline_command_though_killed_once(annotations, hub, qwen, tmp_pat
     done = run(*command, "--output_path", "o", cwd=tmp_path)
     assert (done.returncode, "resuming" in done.stderr) == (0, True), done.output
     counts = list(map(int, (tmp_path / "counts.txt").read_text().split()))
-    assert (len(counts), counts.count(0), sum(counts)) == (2 * len(rows), len(rows), pictures)
+    assert (len(counts), counts.count(0), sum(counts)) == (2 * len(rows), len(rows), images)
     for metrics in results_in(tmp_path / "o").values():
         assert (round(metrics["official_score,none"], 4), metrics["failed,none"]) == (expected, 0)
 
 
-def test_our_own_wrapper_shows_every_picture_in_a_batch(data, qwen):
+def test_our_own_wrapper_shows_every_image_in_a_batch(data, qwen):
     output = evaluate(["spatialscore_hard"], "spatial_hf", f"pretrained={qwen}", device="cpu", batch_size=4)
     summary = output["spatial_tasks"]["spatialscore_hard"]
     assert (summary["official_score"], summary["failed"]) == (0.3, 0)

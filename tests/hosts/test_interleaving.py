@@ -41,12 +41,12 @@ def test_kills_retries_caches_and_changes(request, endpoint, spatial_tasks, tmp_
     command = request.getfixturevalue("lmms_eval" if host == "lmms-eval" else "in_vlmeval")
 
     def change():
-        match chance.choice(["weights", "pictures", "settings", "nothing", "nothing"]):
+        match chance.choice(["weights", "images", "settings", "nothing", "nothing"]):
             case "weights":
                 world.weights = (world.weights + 1) % 3
             case "settings":
                 world.tokens = chance.choice([49, 50, 51])
-            case "pictures":
+            case "images":
                 for card in chance.sample(range(SIZE), 5):
                     world.shifts[card] += 1
                     colours.repaint(tmp_path / "own", [card], world.shifts[card])

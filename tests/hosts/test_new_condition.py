@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 
-from support.files import ROOT, jsonl, picture, write
+from support.files import ROOT, jsonl, png_of, write
 from support.host import BIN, results_in, run
 
 MODULE = """
@@ -50,7 +50,7 @@ def test_a_new_condition_works_from_the_host_to_the_report(endpoint, tmp_path, m
     common = {"kind": "choice", "options": ["left", "right", "up", "down"], "media": "a.png"}
     rows = [common | {"id": gold, "question": f"Where is thing {n}?", "gold": gold} for n, gold in enumerate("ABCD")]
     write(tmp_path / "mine/rows.jsonl", jsonl(rows))
-    write(tmp_path / "mine/a.png", picture("a"))
+    write(tmp_path / "mine/a.png", png_of("a"))
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(write(tmp_path / "mine/mine.yaml", b"task: mine\nitems: rows.jsonl")))
     endpoint.reply = lambda asked: "B" if "Look again." in asked.text else "A"
 

@@ -130,7 +130,7 @@ def test_vlmevalkit_sends_the_same_and_scores_the_same(
     assert_scored_alike(spatial_tasks, tmp_path / "outputs", native[1], monkeypatch)
 
 
-def test_a_chat_wrapper_gets_text_and_pictures_in_our_order(
+def test_a_chat_wrapper_gets_text_and_images_in_our_order(
     export, lmms_eval, old_host, endpoint, spatial_tasks, tmp_path
 ):
     evaluate(["spatialmqa_2shot"], "openai", endpoint.model_args)
@@ -143,23 +143,23 @@ def test_a_chat_wrapper_gets_text_and_pictures_in_our_order(
     assert [spatial_tasks("score", tmp_path / name, "--json")["n"] for name in ("new", "out")] == [4, 4]
 
 
-def test_a_question_whose_pictures_were_never_opened_is_not_scored(export, old_host, spatial_tasks, tmp_path, caplog):
+def test_a_question_whose_images_were_never_opened_is_not_scored(export, old_host, spatial_tasks, tmp_path, caplog):
     folder = export("lmms-eval", "spatialmqa")
     old_host(folder, ["spatialmqa"], more=",skips=owl")
     summary = spatial_tasks("score", tmp_path / "out", "--json")
-    assert (summary["n"], summary["missing"], "without opening their pictures" in caplog.text) == (3, 1, True)
+    assert (summary["n"], summary["missing"], "without opening their images" in caplog.text) == (3, 1, True)
     shutil.rmtree(tmp_path / "out")
     old_host(folder, ["spatialmqa"], more=",skips=e")
     assert "4 of 4 requests without opening" in refusal(spatial_tasks, "score", tmp_path / "out")
 
 
 def test_the_probe_and_a_limit(export, old_host, endpoint, spatial_tasks, tmp_path):
-    def first_picture_only(asked):
+    def first_image_only(asked):
         centre = asked.opened()[0].getpixel((112, 112))
         return ["red", "green", "blue"][centre.index(max(centre))] if min(centre) < 200 else "none"
 
     folder = export("lmms-eval", "spatial_probe", "mmsi_circular")
-    endpoint.reply = lambda asked: first_picture_only(asked) if "circle" in asked.text else varied(asked)
+    endpoint.reply = lambda asked: first_image_only(asked) if "circle" in asked.text else varied(asked)
     old_host(folder, ["spatial_probe", "mmsi_circular"], "--limit", "22")
     probe, circular = (
         spatial_tasks("score", tmp_path / "out", "--task", task, "--json")
@@ -176,11 +176,11 @@ def test_a_log_that_is_not_of_the_export_is_refused(export, old_host, endpoint, 
     [log] = (tmp_path / "out").rglob("*_samples_*")
     assert "are from spatialmqa, not mmsi" in refusal(spatial_tasks, "score", log, "--task", "mmsi")
     first, *others = read_jsonl(log)
-    notes = first["pictures_opened"]
+    notes = first["images_opened"]
     changes = [
         {"input": "Another question?"},
         {"target": "nowhere"},
-        {"pictures_opened": notes | {"portable": notes["portable"].replace('"gold": "', '"gold": "x')}},
+        {"images_opened": notes | {"portable": notes["portable"].replace('"gold": "', '"gold": "x')}},
     ]
     for change in changes:
         write(log, jsonl([*others, first | change]))
@@ -188,7 +188,7 @@ def test_a_log_that_is_not_of_the_export_is_refused(export, old_host, endpoint, 
 
     first_image, second_image, *_ = (folder / "spatialmqa/images").iterdir()
     shutil.copy(second_image, first_image)
-    assert "is not the picture that was exported" in old_host(folder, ["spatialmqa"]).output
+    assert "is not the image that was exported" in old_host(folder, ["spatialmqa"]).output
 
 
 def test_added_texts(everything, spatial_tasks, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ NAMES = {(220, 20, 20): "red", (20, 40, 220): "blue", (20, 160, 40): "green"}
 
 
 def seeing(images, question):
-    """A model that is always right about the pictures that it is given."""
+    """A model that is always right about the images that it is given."""
     colours = [NAMES.get(image.getpixel((112, 112))) for image in images]
     if "second picture" in question:
         colours = colours[1:] or colours
@@ -31,7 +31,7 @@ def verdict(model, delivered=lambda images: images, **options):
 
 
 def test_a_sound_wrapper_passes():
-    reason = "Every picture reached the model in questions with up to {} pictures. Their order is right."
+    reason = "Every image reached the model in questions with up to {} images. Their order is right."
     assert verdict(seeing) == {"status": "passed", "reason": reason.format(32)}
     assert verdict(seeing, limit=20) == {"status": "passed", "reason": reason.format(4)}
 
@@ -39,8 +39,8 @@ def test_a_sound_wrapper_passes():
 @pytest.mark.parametrize(
     ("delivered", "reason"),
     [
-        (lambda images: images[:1], "Only the first picture"),
-        (lambda images: images[-1:], "Only the last picture"),
+        (lambda images: images[:1], "Only the first image"),
+        (lambda images: images[-1:], "Only the last image"),
         (lambda images: images[::-1], "in reverse order"),
     ],
 )
@@ -50,7 +50,7 @@ def test_a_broken_wrapper_is_caught(delivered, reason):
 
 
 @pytest.mark.parametrize("delivered", [lambda _: [], lambda images: images[:8], lambda images: images[::2]])
-def test_a_wrapper_that_loses_any_picture_never_passes(delivered):
+def test_a_wrapper_that_loses_any_image_never_passes(delivered):
     assert verdict(seeing, delivered)["status"] != "passed"
 
 
@@ -67,12 +67,12 @@ def test_a_weak_model_is_not_taken_for_a_broken_wrapper(weak):
     assert verdict(weak)["status"] == "unclear"
 
 
-def test_a_model_that_cannot_name_colours_passes_if_its_replies_follow_the_pictures():
+def test_a_model_that_cannot_name_colours_passes_if_its_replies_follow_the_images():
     found = verdict(lambda images, _: f"Pattern {sum(sum(image.getpixel((112, 112))) for image in images)}")
     assert (found["status"], "too weak to show their order" in found["reason"]) == ("passed", True)
 
 
-@pytest.mark.parametrize(("most", "status", "said"), [(32, 0, "passed"), (8, 1, "broken. Beyond 8 pictures")])
+@pytest.mark.parametrize(("most", "status", "said"), [(32, 0, "passed"), (8, 1, "broken. Beyond 8 images")])
 def test_the_command_gives_a_servers_verdict(lmms_eval, endpoint, most, status, said):
     def server(asked):
         images = asked.opened()[:most]
@@ -83,7 +83,7 @@ def test_the_command_gives_a_servers_verdict(lmms_eval, endpoint, most, status, 
     assert (done.returncode, f"Verdict: {said}" in done.stdout) == (status, True), done.output
 
 
-def test_a_model_that_heeds_only_the_first_picture_is_weak_if_the_prompt_grows(endpoint):
+def test_a_model_that_heeds_only_the_first_image_is_weak_if_the_prompt_grows(endpoint):
     endpoint.reply = lambda a: completion(seeing(a.opened()[:1], a.text), prompt_tokens=20 + 64 * len(a.images))
     found = evaluate(["spatial_probe"], "openai", endpoint.model_args)["spatial_tasks"]["spatial_probe"]["verdict"]
     assert (found["status"], "a weak model is the likely cause" in found["reason"]) == ("unclear", True)

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from support import tiny_qwen
-from support.files import jsonl, picture, write
+from support.files import jsonl, png_of, write
 from support.host import ASKED_AGAIN, BIN, as_if_fresh, evaluate, records_in, run, two_processes, varied
 
 TASKS = ["spatial_demo", "spatial_demo_blind"]
@@ -101,7 +101,7 @@ def local_run(qwen, tmp_path, monkeypatch):
 
     rows = [{"id": n, "question": "Is it?", "kind": "yesno", "gold": "no", "media": [f"{n}.png"]} for n in range(8)]
     for row in rows:
-        write(tmp_path / "own" / row["media"][0], picture(row["media"][0]))
+        write(tmp_path / "own" / row["media"][0], png_of(row["media"][0]))
     write(tmp_path / "own/rows.jsonl", jsonl(rows))
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(write(tmp_path / "own/own.yaml", b"task: own\nitems: rows.jsonl")))
     shutil.copytree(qwen, tmp_path / "model")
@@ -146,7 +146,7 @@ CHANGES = {
     "questions": lambda folder, _: (
         write(rows := folder / "own/rows.jsonl", rows.read_bytes().replace(b"it?", b"so?")) and {}
     ),
-    "pictures": lambda folder, _: [write(file, picture("new")) for file in folder.glob("own/*.png")] and {},
+    "images": lambda folder, _: [write(file, png_of("new")) for file in folder.glob("own/*.png")] and {},
     "turned off": lambda _, patch: patch.setenv("SPATIAL_TASKS_RESUME", "0"),
 }
 

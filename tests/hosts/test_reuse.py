@@ -117,14 +117,14 @@ def test_empty_replies_of_a_finished_run_are_asked_again(host, endpoint, score, 
     assert (host(colours.right).returncode, len(endpoint.asked), score()["score"]) == (0, 10 + ASKED_AGAIN, 1)
 
 
-def test_new_pictures_are_asked_again_and_compare_names_them(host, own, endpoint, spatial_tasks, tmp_path):
+def test_new_images_are_asked_again_and_compare_names_them(host, own, endpoint, spatial_tasks, tmp_path):
     host(colours.right, *host.caching)
     assert (host(colours.right, *host.caching).returncode, len(endpoint.asked)) == (0, ASKED_AGAIN)
     colours.repaint(own, range(10))
     done = host(colours.right, *host.caching)
     assert (done.returncode, len(endpoint.asked)) == (0, 10 + ASKED_AGAIN), done.output
     [result] = spatial_tasks("compare", tmp_path / "out", "--json")["comparisons"]
-    assert (abs(result["difference"]), result["protocol"][-1]["what"][:21]) == (0.25, "pictures, in 10 of 40")
+    assert (abs(result["difference"]), result["protocol"][-1]["what"][:19]) == (0.25, "images, in 10 of 40")
 
 
 def test_an_unfinished_run_is_scored_as_that(host, score):

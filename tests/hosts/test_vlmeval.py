@@ -72,9 +72,7 @@ def test_both_hosts_send_the_same_text_and_pixels_and_report_equal_scores(everyt
 
 
 @pytest.mark.slow
-def test_it_makes_the_same_fresh_questions_and_pictures_in_its_own_environment(
-    small_fresh, vlmeval, endpoint, tmp_path
-):
+def test_it_makes_the_same_fresh_questions_and_images_in_its_own_environment(small_fresh, vlmeval, endpoint, tmp_path):
     endpoint.reply = oracle("spatial_fresh")
     code = f"{SMALL_FRESH}import sys; from spatial_tasks.cli import main; sys.argv.insert(1, 'vlmeval'); main()"
     done = vlmeval("--data", "spatial_fresh", "--local-media", script=write(tmp_path / "script.py", code.encode()))

@@ -64,7 +64,7 @@ def test_our_reading_stands_beside_the_hosts_marks_and_is_never_official(lmms_lo
         (sample(0, "1", "B", x_acc={"gt_content": "B", "is_correct": False}), 1, None),
         (sample(0, "yes", "Yes, it is.", "Is it lit?", acc=0), 1, None),
         (sample(0, "B", "B", "Which?", doc={"options": ["A. cup", "B. jar"]}, acc=0), 1, None),
-        # The number may be the option's place, the options may be in the picture, and a caption has no one answer.
+        # The number may be the option's place, the options may be in the image, and a caption has no one answer.
         (sample(0, "1", "A", "How many?\nA. 1\nB. 2", acc=0), 0, "marked_by_the_host"),
         (sample(0, "B", "B", "Which?", acc=0), 0, "marked_by_the_host"),
         (sample(0, "A dog runs along a beach.", "A dog.", "Describe it.", f1=0.4), 0.4, "marked_by_the_host"),

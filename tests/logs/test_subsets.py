@@ -128,7 +128,7 @@ def test_an_output_does_not_replace_the_ids(tmp_path, spatial_tasks):
     assert "would overwrite" in refusal(spatial_tasks, "score", run, "--only", ids, "--retry", ids)
 
 
-def test_another_benchmark_is_not_cleaned_since_its_pictures_are_unknown(tmp_path, caplog):
+def test_another_benchmark_is_not_cleaned_since_its_images_are_unknown(tmp_path, caplog):
     rows = [{"doc_id": n, "input": "Is it near?", "target": "yes", "filtered_resps": ["yes"]} for n in range(4)]
     log = write(tmp_path / "m/20260101_000000_samples_theirs.jsonl", jsonl(rows))
     assert load_runs(log, clean=True).scores()["n"].tolist() == [4]

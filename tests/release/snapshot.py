@@ -146,7 +146,7 @@ def write_inputs():
     files.write_annotations(Path("questions"))
     files.write(Path("mine/my_bench.yaml"), b"task: my_bench\nitems: questions.jsonl\nrows: 4\nversion: 3\n")
     files.write(Path("mine/questions.jsonl"), files.jsonl(item | {"media": ["images/1.png"]} for item in OWN_ITEMS))
-    files.write(Path("mine/images/1.png"), files.picture("mine"))
+    files.write(Path("mine/images/1.png"), files.png_of("mine"))
 
 
 def write_records(name, task, variables, forms=FORMS, ending=""):
@@ -248,7 +248,7 @@ def fill(hub):
     hub.interfere = without_checksum
     mmsi = layouts.mmsi_parquet(with_whole("mmsi_attribute_meas", layouts.MMSI_ROWS, "question_type"), 16)
     hub.commit("RunsenXu/MMSI-Bench", {"MMSI_Bench.parquet": mmsi}, "ec7c92bfaf7728fcca1d61e3e224e190af309436")
-    mqa = {f"images/{row['image']}": files.picture(f"images/{row['image']}") for row in files.MQA_ROWS}
+    mqa = {f"images/{row['image']}": files.png_of(f"images/{row['image']}") for row in files.MQA_ROWS}
     mqa["dev.jsonl"] = files.jsonl(files.MQA_ROWS[:2])
     hub.commit("liuziyan/SpatialMQA", mqa, "2c297135743209b91fe0729c033b49bb1d72f788")
     spatialscore = {

@@ -9,7 +9,7 @@ import pytest
 from spatial_tasks.benchmarks import mmsi, spatialmqa
 from spatial_tasks.running import fetching
 from support.command import CommandError
-from support.files import HARD_ROWS, MQA_ROWS, media_zip, picture, publish_hard, write
+from support.files import HARD_ROWS, MQA_ROWS, media_zip, png_of, publish_hard, write
 from support.layouts import mmsi_parquet, sibench_files
 from support.writable_hub import Repo
 
@@ -22,7 +22,7 @@ def survey(spatial_tasks):
 @pytest.mark.parametrize("task", ["spatialscore_hard", "spatialmqa", "sibench"])
 def test_it_foretells_what_fetch_moves_and_fetches_no_media(annotations, hub, survey, spatial_tasks, tmp_path, task):
     publish_hard(hub, media_zip(HARD_ROWS, others=40, padding=200_000))
-    images = {f"images/{row['image']}": picture(row["image"]) + bytes(200_000) for row in MQA_ROWS}
+    images = {f"images/{row['image']}": png_of(row["image"]) + bytes(200_000) for row in MQA_ROWS}
     hub.commit(spatialmqa.HUB_REPO, images, spatialmqa.REVISION)
     hub.commit("Two-hot/SIBench", sibench_files())
     found = survey(task)

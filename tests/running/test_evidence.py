@@ -69,6 +69,6 @@ def test_only_a_lasting_change_of_fingerprint_splits_replies(fingerprints, sizes
     assert list(map(len, stretches([(None, Received(text="A", fingerprint=one)) for one in fingerprints]))) == sizes
 
 
-def test_a_server_that_now_shrinks_the_pictures_is_found_out():
+def test_a_server_that_now_shrinks_the_images_is_found_out():
     witness = Witness(lambda asked: {one.name: Received(text="A", input_tokens=90) for one in asked}, is_sampled=False)
     assert "input tokens" in witness.doubt([(request, Received(text="A", input_tokens=900)) for request in REQUESTS])

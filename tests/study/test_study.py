@@ -228,7 +228,7 @@ def test_the_plot_command_keeps_names_as_text_and_repeats_itself(runs, spatial_t
         ("table --by-category --published GPT-4o", "only for whole tasks"),
         ("plot -o a.jpg", "ends in .pdf"),
         ("plot -o a.pdf --kind steps", "No run's name has a training step"),
-        ("plot -o a.pdf --kind vision", "with and without the pictures"),
+        ("plot -o a.pdf --kind vision", "with and without the images"),
     ],
 )
 def test_bad_requests_are_named(runs, spatial_tasks, tmp_path, monkeypatch, words, message):

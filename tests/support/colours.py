@@ -1,4 +1,4 @@
-"""A user's own task whose answers are in its pictures, and models that look at them."""
+"""A user's own task whose answers are in its images, and models that look at them."""
 
 import re
 

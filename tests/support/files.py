@@ -57,7 +57,7 @@ def with_position(image, format="JPEG", **options):
     return encoded(image, format, exif=exif, **options)
 
 
-def picture(path):
+def png_of(path):
     return encoded(Image.new("RGB", (56, 56), colour_of(path)))
 
 
@@ -70,24 +70,24 @@ def zipped(files, compression=zipfile.ZIP_STORED):
 
 
 def media_zip(rows, *, others=0, padding=0):
-    """The rows' pictures among `others` files that no row needs, each `padding` bytes longer than it need be."""
+    """The rows' images among `others` files that no row needs, each `padding` bytes longer than it need be."""
     rng = random.Random(0)
-    files = {posixpath.normpath(path): picture(path) for row in rows for path in row["img_paths"]}
+    files = {posixpath.normpath(path): png_of(path) for row in rows for path in row["img_paths"]}
     folders = sorted({posixpath.dirname(path) for path in files})
     files |= {f"{rng.choice(folders)}/{rng.randrange(10**9)}.jpg": b"" for _ in range(others)}
     return zipped({path: files[path] + bytes(padding) for path in sorted(files)})
 
 
-def _row(index, category, source, question_type, question, answer, pictures):
+def _row(index, category, source, question_type, question, answer, images):
     return {
         "index": index,
         "category": category,
         "subcategory": "Made up",
         "question_type": question_type,
-        "input_modality": "single-image" if pictures == 1 else "multi-images",
+        "input_modality": "single-image" if images == 1 else "multi-images",
         "question": question,
         "answer": answer,
-        "img_paths": [f"./dataset/{source}/./{index}/view_{9 - view}.png" for view in range(pictures)],
+        "img_paths": [f"./dataset/{source}/./{index}/view_{9 - view}.png" for view in range(images)],
         "source": source,
         "index_origin": index if index % 3 != 1 else f"{index}-flip",
         "category_origin": "unknown",
@@ -124,9 +124,9 @@ def write_annotations(root):
 
 def write_media(root):
     for path in (path for row in HARD_ROWS for path in row["img_paths"]):
-        write(root / "spatialscore" / path, picture(path))
+        write(root / "spatialscore" / path, png_of(path))
     for path in (f"images/{row['image']}" for row in MQA_ROWS):
-        write(root / "spatialmqa" / path, picture(path))
+        write(root / "spatialmqa" / path, png_of(path))
 
 
 def publish_hard(hub, archive):

@@ -101,7 +101,7 @@ def ask(endpoint, task, **options):
 
 
 def simple_wrapper(answer):
-    """Someone's own wrapper. `answer` takes a function for each request, which opens its pictures, and replies."""
+    """Someone's own wrapper. `answer` takes a function for each request, which opens its images, and replies."""
     from lmms_eval.api.model import lmms
 
     class Own(lmms):
@@ -122,11 +122,11 @@ def varied(asked):
 
 
 def oracle(name):
-    """Replies with each gold. Hard has rows with the same words and pictures, and different golds."""
+    """Replies with each gold. Hard has rows with the same words and images, and different golds."""
     task, golds = load_task(name), defaultdict(list)
     for item in task.requests(task.items.values()):
         prompt = task.prompt(item)
-        images = [image for path in prompt.pictures for image in task.media.open(path)]
+        images = [image for path in prompt.images for image in task.media.open(path)]
         golds[(prompt.text, *map(fingerprint, images))].append(item.raw.get("answer", item.target))
 
     def reply(asked):

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spatial_tasks.benchmarks import get_benchmark, sibench
-from support.files import HARD_ROWS, MQA_ROWS, jsonl, picture, write, write_annotations, write_media, zipped
+from support.files import HARD_ROWS, MQA_ROWS, jsonl, png_of, write, write_annotations, write_media, zipped
 
 
 def video(shades, *, container="mp4", codec="libx264", times_ms=None, rotation=0, size=(64, 48)):
@@ -84,7 +84,7 @@ TRAIN_ROWS[1][",answer"] = "stray"
 MMSI_ROWS = [
     {
         "id": id_,
-        "images": [picture(f"mmsi {id_} {view}") for view in range(2 + id_ % 3)],
+        "images": [png_of(f"mmsi {id_} {view}") for view in range(2 + id_ % 3)],
         "question_type": category,
         "question": f"Where is thing {id_}?  \nOptions: A: Left, then up; B: Right; C: Behind; D: None of the above.",
         "answer": "ABCD"[id_ % 4],
@@ -124,7 +124,7 @@ def sibench_files():
         {"type": "Number", "answer": "2.5", "question": "How far is it, in meters?", "data_source": "SPAR-Bench"},
         {"type": "Number_Int", "answer": "3", "input_type": "video", "image_path": "", "video_path": "VSI/v.mp4"},
     ]
-    files = {f"data/BLINK/{name}": picture(name) for name in ("a.png", "bc.png")}
+    files = {f"data/BLINK/{name}": png_of(name) for name in ("a.png", "bc.png")}
     files["data_sampled_video/VSI/v.mp4"] = video(range(0, 240, 8))
     for number, stem in enumerate(sibench.CATEGORIES):
         row = sibench_row(**forms[number % 4 if number < 8 else 0])
@@ -140,12 +140,12 @@ def write_everything(root):
     write_media(root)
     write(root / "spatialscore/SpatialScore.json", json.dumps(FULL_ROWS).encode())
     write(root / "spatialscore/SpatialScore_benchmark.ndjson", jsonl(ROWS_2026).strip())
-    frames = {f"SpatialScore_benchmark/{path[2:]}": picture(path) for row in ROWS_2026 for path in row["image_paths"]}
+    frames = {f"SpatialScore_benchmark/{path[2:]}": png_of(path) for row in ROWS_2026 for path in row["image_paths"]}
     write(root / "spatialscore/SpatialScore_benchmark.zip", zipped(frames))
     write(root / "spatialmqa/dev.jsonl", jsonl(MQA_ROWS[:2]))
     write(root / "spatialmqa/train.jsonl", jsonl(TRAIN_ROWS))
     for path in (f"images/{row['image']}" for row in TRAIN_ROWS):
-        write(root / "spatialmqa" / path, picture(path))
+        write(root / "spatialmqa" / path, png_of(path))
     write(root / "mmsi/MMSI_Bench.parquet", mmsi_parquet())
     for path, data in sibench_files().items():
         write(root / "sibench" / path, data)

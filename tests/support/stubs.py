@@ -1,4 +1,4 @@
-"""What lmms-eval's wrappers load, with no weights: each model replies with the number of pictures that it was given.
+"""What lmms-eval's wrappers load, with no weights: each model replies with the number of images that it was given.
 
 The wrappers, the processors of `transformers` and the clients of OpenAI, Anthropic and Google are the real ones.
 """
@@ -14,7 +14,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 from support.servers import Server, as_json
 
 RAMBLES_AT = 5
-"""Given this many pictures, a model goes on to its token limit."""
+"""Given this many images, a model goes on to its token limit."""
 _SPECIAL = {
     "image_token": "<image>",
     "video_token": "<video>",
@@ -45,7 +45,7 @@ def _tokenizer(special):
 
 
 def processor(family):
-    """A real processor for small pictures, with the token that stands for a part of one."""
+    """A real processor for small images, with the token that stands for a part of one."""
     square = {"height": 28, "width": 28}
     tokenizer = _tokenizer(_QWEN if family.startswith("qwen") else _SPECIAL | _LFM)
     mark = {"internvl": "<IMG_CONTEXT>", "gemma3": "<start_of_image>"}.get(family, tokenizer.image_token)
@@ -85,12 +85,12 @@ def processor(family):
     return built, tokenizer.convert_tokens_to_ids(mark if family == "internvl" else tokenizer.image_token)
 
 
-def _pictures_in(inputs):
+def _images_in(inputs):
     if (pixels := inputs.get("pixel_values", inputs.get("images"))) is None:
         return 0
     if "image_grid_thw" in inputs:
         return len(inputs["image_grid_thw"])
-    if "pixel_attention_mask" in inputs and pixels.ndim == 5:  # Idefics pads each row with empty pictures.
+    if "pixel_attention_mask" in inputs and pixels.ndim == 5:  # Idefics pads each row with empty images.
         return int(inputs["pixel_attention_mask"].flatten(2).any(2).sum())
     return len(pixels)
 
@@ -117,7 +117,7 @@ class Counter(torch.nn.Module):
     def generate(self, input_ids, max_new_tokens, **inputs):
         is_image = input_ids == self._image_token
         counts = (is_image & ~is_image.roll(1, 1)).sum(1).tolist()
-        assert sum(counts) == _pictures_in(inputs), "the pictures' tokens and their pixels disagree"
+        assert sum(counts) == _images_in(inputs), "the images' tokens and their pixels disagree"
         assert self._tokenizer.pad_token_id not in input_ids[:, -1], "a prompt is padded on the right"
         self._prompts += self._tokenizer.batch_decode(input_ids.clamp(min=0))
         rows = [self._tokenizer.encode(f"{reply_to(count)}<end>")[:max_new_tokens] for count in counts]
@@ -125,7 +125,7 @@ class Counter(torch.nn.Module):
         return torch.cat([input_ids] * self._returns_prompt + [torch.tensor(new)], 1)
 
     def chat(self, tokenizer, pixel_values, question, generation_config, return_history=False, **options):
-        if tiles := options.get("num_patches_list"):  # It has each picture's number of tiles.
+        if tiles := options.get("num_patches_list"):  # It has each image's number of tiles.
             assert sum(tiles) == len(pixel_values)
             pixel_values = pixel_values[: len(tiles)]
         count = 0 if pixel_values is None else len(pixel_values)

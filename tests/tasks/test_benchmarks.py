@@ -6,7 +6,7 @@ import pytest
 
 from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.item import Picture
+from spatial_tasks.item import MediaPath
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task
 from support.files import shared
@@ -62,14 +62,14 @@ def prompt(name, id_):
     ],
 )
 def test_spatialscore_picks_the_instruction_by_source(annotations, id_, start, end):
-    *pictures, text = prompt("spatialscore_hard", id_).parts
+    *images, text = prompt("spatialscore_hard", id_).parts
     assert text.startswith(start) and text.endswith(end)
-    assert pictures and prompt("spatialscore_hard_blind", id_).parts == (text,)
+    assert images and prompt("spatialscore_hard_blind", id_).parts == (text,)
 
 
 def test_spatialmqa_prompts(annotations):
     ending = "Question: If you were the rider, where is the {gate}?, Options: in front of; behind; left of; right of. "
-    assert prompt("spatialmqa", "1").parts[1:] == (Picture("images/1.jpg"), f", {ending}\nOutput: ")
+    assert prompt("spatialmqa", "1").parts[1:] == (MediaPath("images/1.jpg"), f", {ending}\nOutput: ")
     [blind] = prompt("spatialmqa_blind", "1").parts
     assert "use your common sense" in blind and blind.endswith(f"\nInput: {ending}\nOutput: ")
 

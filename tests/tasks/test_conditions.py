@@ -58,16 +58,16 @@ def test_which_options_can_be_rotated(texts, safe):
     assert get_benchmark("spatialscore_2025").can_rotate(item) == safe
 
 
-def test_examples_are_seeded_nested_and_never_show_a_test_picture(everything):
-    pictures = {}
+def test_examples_are_seeded_nested_and_never_show_a_test_image(everything):
+    images = {}
     for shots in (1, 2, 3):
         task = load_task(f"spatialmqa_{shots}shot")
         prompts = [task.prompt(item) for item in task.items.values()]
-        pictures[shots] = [prompt.pictures[:-1] for prompt in prompts]
+        images[shots] = [prompt.images[:-1] for prompt in prompts]
         assert all(p.text.count("senior expert") == 1 and p.text.count("Input: Image:") == shots + 1 for p in prompts)
-    assert pictures[2] == [three[:2] for three in pictures[3]]
-    assert len(set(map(tuple, pictures[3]))) > 1
-    assert "images/3.jpg" not in {path for three in pictures[3] for path in three}
+    assert images[2] == [three[:2] for three in images[3]]
+    assert len(set(map(tuple, images[3]))) > 1
+    assert "images/3.jpg" not in {path for three in images[3] for path in three}
 
 
 @pytest.mark.parametrize(

@@ -227,7 +227,7 @@ def test_a_photo_is_flipped_as_its_owner_sees_it(tmp_path, monkeypatch):
     write(tmp_path / "own.jsonl", jsonl([item("Where is it?", ["left", "right"]).model_dump()]))
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(write(tmp_path / "own.yaml", b"task: own\nitems: own.jsonl")))
     task = load_task("own_mirror")
-    [shown] = task.media.open(*task.prompt(task.request("0", 1)).pictures)
+    [shown] = task.media.open(*task.prompt(task.request("0", 1)).images)
     upright = ImageOps.exif_transpose(Image.open(io.BytesIO(photo.read_bytes()))).convert("RGB")
     assert shown.tobytes() == ImageOps.mirror(upright).tobytes()
 

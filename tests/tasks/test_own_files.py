@@ -1,4 +1,4 @@
-"""The forms in which people have the questions and pictures of their own benchmarks."""
+"""The forms in which people have the questions and images of their own benchmarks."""
 
 import base64
 import io
@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.tasks import load_task
-from support.files import colour_of, jsonl, picture, write, zipped
+from support.files import colour_of, jsonl, png_of, write, zipped
 from support.layouts import table
 
 
@@ -77,8 +77,8 @@ def test_a_decimal_comma_in_a_gold_is_refused(load):
 
 
 def test_a_vlmevalkit_tsv(load, tmp_path):
-    one, two = (base64.b64encode(picture(name)).decode() for name in ("one", "two"))
-    write(tmp_path / "loose.png", picture("loose"))
+    one, two = (base64.b64encode(png_of(name)).decode() for name in ("one", "two"))
+    write(tmp_path / "loose.png", png_of("loose"))
     rows = [
         {"index": 0, "answer": "B", "A": "left", "B": "None", "image": one, "hint": "Face north.", "category": "Side"},
         {"index": 1, "answer": "3", "image": str([one, two]), "image_path": "['x.jpg', 'y.jpg']"},
@@ -126,7 +126,7 @@ def test_a_cut_off_row_of_questions_is_not_silent(load, caplog):
     assert "may be cut off" in caplog.text
 
 
-def test_a_missing_picture_is_not_taken_from_an_archive_that_lies_beside_the_questions(load, tmp_path):
-    write(tmp_path / "backup.zip", zipped({"train/a.png": picture("other")}))
+def test_a_missing_image_is_not_taken_from_an_archive_that_lies_beside_the_questions(load, tmp_path):
+    write(tmp_path / "backup.zip", zipped({"train/a.png": png_of("other")}))
     with pytest.raises(SpatialTasksError, match=r"Missing media: a\.png"):
         load("a.jsonl", jsonl(ROWS[2:])).media.prepare(["a.png"])

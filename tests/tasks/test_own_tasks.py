@@ -7,7 +7,7 @@ import pytest
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.tasks import load_task
 from support.command import refusal
-from support.files import colour_of, jsonl, picture, write
+from support.files import colour_of, jsonl, png_of, write
 from support.host import BIN, results_in, run
 from support.layouts import video
 from support.runs import write_run
@@ -47,7 +47,7 @@ def own(tmp_path, monkeypatch):
     def define(rows=ROWS, text="task: mine\nitems: questions.jsonl\n"):
         write(tmp_path / "own/questions.jsonl", jsonl(rows))
         for name in ("a.png", "b.png"):
-            write(tmp_path / "own" / name, picture(name))
+            write(tmp_path / "own" / name, png_of(name))
         write(tmp_path / "own/v.mp4", video(range(0, 240, 8)))
         monkeypatch.setenv("SPATIAL_TASKS_PATH", str(write(tmp_path / "own/mine.yaml", text.encode()).parent))
 

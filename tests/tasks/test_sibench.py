@@ -5,7 +5,7 @@ import pytest
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task
-from support.files import colour_of, picture, write, zipped
+from support.files import colour_of, png_of, write, zipped
 from support.layouts import sibench_files, sibench_row, table
 
 
@@ -67,7 +67,7 @@ def test_every_form_of_answer(load, changes, reply, score, official):
 @pytest.mark.parametrize("cell", ["a b/c 1.png, d.png", "['a b/c 1.png', 'd.png']"])
 @pytest.mark.parametrize("stored", ["data/a b/c 1.png", "data/ab/c1.png", "a b/c 1.png"])
 def test_image_paths(load, annotations, cell, stored):
-    write(annotations / "sibench" / stored, picture("first"))
+    write(annotations / "sibench" / stored, png_of("first"))
     task = load([sibench_row(image_path=cell)])
     first, second = task.items["Height/0"].media
     assert (task.media.open(first)[0].getpixel((0, 0)), second) == (colour_of("first"), "data/d.png")

@@ -14,7 +14,7 @@ from spatial_tasks.tasks import load_task
 from spatial_tasks.training.corpus import plan
 from support.annotated import STREET, write_kitti
 from support.command import refusal
-from support.files import picture, read_jsonl, write
+from support.files import png_of, read_jsonl, write
 from support.host import run
 
 FAMILY = b"""
@@ -92,7 +92,7 @@ def test_a_false_start_gives_no_claim_on_what_is_put_in_the_folder_later(street,
     for photo in sorted((tmp_path / "kitti/image_2").iterdir())[1:]:
         photo.write_bytes(b"")
     assert "cannot be read as an image" in refusal(street, "--format", "qwen", "--processes", 1)
-    for name, data in {"images/mine.jpg": picture("mine"), "images/damaged.jpg": b"", "README.md": b"Mine"}.items():
+    for name, data in {"images/mine.jpg": png_of("mine"), "images/damaged.jpg": b"", "README.md": b"Mine"}.items():
         write(tmp_path / "out" / name, data)
     before, source = files_in(tmp_path / "out"), f"photos:{tmp_path}/out/images"
     said = refusal(spatial_tasks, "generate", "--n", 4, "--source", source, "--output", tmp_path / "out")
@@ -152,7 +152,7 @@ def test_verl_rows_have_what_the_reward_needs(street, tmp_path):
         assert row["prompt"][0]["content"].count("<image>") == len(row["images"])
 
 
-def test_qwen_rows_point_to_their_pictures(street, tmp_path):
+def test_qwen_rows_point_to_their_images(street, tmp_path):
     street("--format", "qwen")
     rows = read_jsonl(tmp_path / "out/conversations.jsonl")
     assert len({row["id"] for row in rows}) == 60

@@ -8,7 +8,7 @@ from support.annotated import texture
 from support.command import refusal
 from support.files import encoded, jsonl, read_jsonl, write, zipped
 
-PICTURES = {f"SpatialCorpus/images/set/{number}.png": encoded(texture(number)) for number in range(3)}
+IMAGES = {f"SpatialCorpus/images/set/{number}.png": encoded(texture(number)) for number in range(3)}
 TURNS = [{"from": "human", "value": "<image>\nHow far is it?"}, {"from": "gpt", "value": "2 m"}]
 PATHS = ["./images/set/0.png", ["/their/disk/SpatialCorpus/images/set/1.png", "images/set/0.png"], "images/set/2.png"]
 
@@ -20,7 +20,7 @@ def publish(hub):
         files = {
             f"SpatialCorpus/jsons/SpatialCorpus_{name}.json": json.dumps(own).encode() for name, own in parts.items()
         }
-        archive = zipped({"SpatialCorpus/images/other.png": bytes(3_000_000)} | PICTURES | files)
+        archive = zipped({"SpatialCorpus/images/other.png": bytes(3_000_000)} | IMAGES | files)
         hub.commit("haoningwu/SpatialCorpus", {"SpatialCorpus.zip": archive})
 
     return call
@@ -43,7 +43,7 @@ def test_a_part_is_fetched_alone_and_resumes(publish, hub, spatial_tasks, tmp_pa
     spatial_tasks("spatialcorpus", "absolute_depth", "-o", tmp_path / "out")
     rows = read_jsonl(tmp_path / "out/absolute_depth.jsonl")
     assert [[(tmp_path / "out" / path).read_bytes() for path in row["image"]] for row in rows] == [
-        [list(PICTURES.values())[number] for number in numbers] for numbers in ([0], [1, 0], [2])
+        [list(IMAGES.values())[number] for number in numbers] for numbers in ([0], [1, 0], [2])
     ]
     assert rows[0]["conversations"] == TURNS and rows[0]["depth"] == 2.5 and sum(sent) < 500_000
 

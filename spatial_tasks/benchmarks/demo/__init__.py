@@ -8,7 +8,7 @@ from spatial_tasks.benchmarks.demo.questions import CATEGORIES, generate
 from spatial_tasks.benchmarks.demo.scene import render
 from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.media import Drawings
-from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.item import Item, Prompt, images_then_text
 
 
 @cache
@@ -29,7 +29,7 @@ class Demo(Benchmark):
         return _drawings()
 
     def prompt(self, item: Item) -> Prompt:
-        return pictures_then_text(item, plain_text(item))
+        return images_then_text(item, plain_text(item))
 
 
 BENCHMARK = Demo()

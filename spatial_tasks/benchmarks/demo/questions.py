@@ -65,7 +65,7 @@ def _depth(random: Random, number: int) -> Made:
     depths = random.sample([5.5, 7, 8.5], 3)
     depths.insert(number, 3.2)
     bearings = random.sample([-0.3, -0.1, 0.1, 0.3], 4)
-    # Farther balls are larger, so that size in the picture does not give the answer away.
+    # Farther balls are larger, so that size in the image does not give the answer away.
     balls = [
         _on_floor("ball", colour, bearing * (z + 2), z, 0.065 * (z + 2))
         for colour, bearing, z in zip(_colours(random), bearings, depths, strict=True)

@@ -15,7 +15,7 @@ from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.errors import warn
-from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.item import Item, Prompt, images_then_text
 
 FILES = TableFiles(
     HubFile("RunsenXu/MMSI-Bench", "ec7c92bfaf7728fcca1d61e3e224e190af309436", "MMSI_Bench.parquet"),
@@ -81,7 +81,7 @@ class MMSI(Benchmark):
         return EmbeddedTable(LocalCopy("mmsi"), FILES)
 
     def prompt(self, item: Item) -> Prompt:
-        return pictures_then_text(item, f"{item.question}\n{INSTRUCTION}")
+        return images_then_text(item, f"{item.question}\n{INSTRUCTION}")
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         return {"official_score": released.score(reply, gold=item.target)}

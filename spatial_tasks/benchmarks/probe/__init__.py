@@ -1,6 +1,6 @@
-"""A check of a wrapper or a server, and not of a model: does each picture arrive, and in order?
+"""A check of a wrapper or a server, and not of a model: does each image arrive, and in order?
 
-The two questions of a pair have the same words, and differ in one picture only.
+The two questions of a pair have the same words, and differ in one image only.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,10 @@ from PIL import Image, ImageDraw
 from spatial_tasks.benchmarks.base import Benchmark, Questions, Verdict
 from spatial_tasks.benchmarks.probe.verdict import CONTROL, ORDER, PLACE, verdict
 from spatial_tasks.data.media import Drawings
-from spatial_tasks.item import Item, Prompt, pictures_then_text
+from spatial_tasks.item import Item, Prompt, images_then_text
 from spatial_tasks.record import Record
 
-# For each number of pictures, the places that are tried, from 1. Fewer come first, so that --limit sets a ceiling.
+# For each number of images, the places that are tried, from 1. Fewer come first, so that --limit sets a ceiling.
 _PLACES = {1: (1,), 2: (1, 2), 4: (1, 2, 3, 4), 8: (1, 4, 8), 16: (1, 10, 16), 32: (1, 19, 32)}
 _COLOURS = {"red": (220, 20, 20), "blue": (20, 40, 220), "green": (20, 160, 40)}
 _BLANK, _SIZE_PX = "blank", 224
@@ -33,7 +33,7 @@ class Probe(Benchmark):
         return Drawings(_drawn)
 
     def prompt(self, item: Item) -> Prompt:
-        return pictures_then_text(item, item.question)
+        return images_then_text(item, item.question)
 
     def part_name(self, breakdown: str, category: str) -> str:
         return f"{category}_pictures"
@@ -52,8 +52,8 @@ def _questions() -> Iterator[Item]:
             yield from _pair(CONTROL, _FIND, [_BLANK] * count, 2, ("green", "green"))
 
 
-def _pair(role: str, question: str, pictures: list[str], place: int, colours: tuple[str, str]) -> Iterator[Item]:
-    name = f"{role}-{place}-of-{len(pictures)}"
+def _pair(role: str, question: str, images: list[str], place: int, colours: tuple[str, str]) -> Iterator[Item]:
+    name = f"{role}-{place}-of-{len(images)}"
     for letter, colour in zip("ab", colours, strict=True):
         yield Item(
             id=f"{name}-{letter}",
@@ -61,9 +61,9 @@ def _pair(role: str, question: str, pictures: list[str], place: int, colours: tu
             kind="choice",
             options={text: text for text in _COLOURS},
             gold=colour,
-            media=(*pictures[: place - 1], colour, *pictures[place:]),
+            media=(*images[: place - 1], colour, *images[place:]),
             cluster=name,
-            categories={"pictures": str(len(pictures))},
+            categories={"pictures": str(len(images))},
             raw={"role": role, "place": str(place)},
         )
 

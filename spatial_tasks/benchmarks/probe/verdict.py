@@ -1,7 +1,7 @@
 """Judge a wrapper by the probe's replies.
 
 A wrong reply proves nothing, since the model may be weak. So a wrapper is called broken only on a pattern that a lost
-or misplaced picture explains, and the number of input tokens, where it is known, does not contradict.
+or misplaced image explains, and the number of input tokens, where it is known, does not contradict.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ PLACE, ORDER, CONTROL = "place", "order", "control"
 """A pair differs in its only circle, differs in one of two circles, or is the same question twice."""
 
 _FEWEST_LOST = 3  # Pairs that must fit a pattern before it counts.
-_REMEDY = "Do not trust its scores on questions with several pictures."
+_REMEDY = "Do not trust its scores on questions with several images."
 
 
 class _Pair(NamedTuple):
@@ -46,34 +46,34 @@ def verdict(records: Sequence[Record]) -> Verdict:
     failed = sorted((record for record in records if record.failed), key=lambda record: len(record.media))
     if not places:
         return Verdict("unclear", "No pair of questions was answered. Run the whole task, and mend any failures.")
-    # Where one question always gets one reply, any change in the reply shows that the changed picture arrived.
+    # Where one question always gets one reply, any change in the reply shows that the changed image arrived.
     is_steady = bool(pairs[CONTROL]) and not any(pair.differs for pair in pairs[CONTROL])
     is_steady &= not any(record.run and record.run.generation.get("temperature") for record in records)
     lost = [pair for pair in places if not (pair.is_right or (is_steady and pair.differs))]
     if len(orders) == 2 and all(_names_the_other(record) for pair in orders for record in pair):
-        return Verdict("broken", f"The pictures reach the model in reverse order. {_REMEDY}")
+        return Verdict("broken", f"The images reach the model in reverse order. {_REMEDY}")
     growth = _growth(places)
     if (most := _ceiling(growth, lost)) is not None:
-        return Verdict("broken", f"Beyond {_pictures(most)}, the prompt stops growing and pictures are lost. {_REMEDY}")
+        return Verdict("broken", f"Beyond {_images(most)}, the prompt stops growing and images are lost. {_REMEDY}")
     is_growing = bool(growth) and all(growth.values())
     if not is_growing and (end := _only_end_seen(places, lost)):
-        return Verdict("broken", f"Only the {end} picture of a question reaches the model. {_REMEDY}")
+        return Verdict("broken", f"Only the {end} image of a question reaches the model. {_REMEDY}")
 
     shown = [size for size in sorted({pair.size for pair in places}) if all(pair.size > size for pair in lost)]
-    sentences = [f"Every picture reached the model in questions with up to {_pictures(shown[-1])}."] if shown else []
+    sentences = [f"Every image reached the model in questions with up to {_images(shown[-1])}."] if shown else []
     if lost:
-        sentences.append(f"The replies did not show the changed picture in {len(lost)} of {len(places)} pairs.")
+        sentences.append(f"The replies did not show the changed image in {len(lost)} of {len(places)} pairs.")
         sentences.append(
-            "The prompt grows with each picture, so the right number arrives, and a weak model is the likely cause."
+            "The prompt grows with each image, so the right number arrives, and a weak model is the likely cause."
             if is_growing
-            else "Either the model is too weak for this, or pictures are lost. Try a stronger model in this wrapper."
+            else "Either the model is too weak for this, or images are lost. Try a stronger model in this wrapper."
         )
     elif len(orders) == 2:
         in_order = all(pair.is_right for pair in orders)
         sentences.append("Their order is right." if in_order else "The model is too weak to show their order.")
     if failed:
         sentences.append(
-            f"{len(failed)} requests failed, the smallest with {_pictures(len(failed[0].media))}: "
+            f"{len(failed)} requests failed, the smallest with {_images(len(failed[0].media))}: "
             f"{' '.join(failed[0].response.split()):.200}"
         )
     return Verdict("unclear" if lost or failed else "passed", " ".join(sentences))
@@ -96,7 +96,7 @@ def _names_the_other(record: Record) -> bool:
 
 
 def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
-    """Tell, for each number of pictures, whether the next has a longer prompt. The words are the same for all."""
+    """Tell, for each number of images, whether the next has a longer prompt. The words are the same for all."""
     tokens = sorted({pair.size: pair.first.input_tokens or 0 for pair in places}.items())
     if not all(count for _, count in tokens):
         return {}
@@ -104,9 +104,9 @@ def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
 
 
 def _ceiling(growth: dict[int, bool], lost: Sequence[_Pair]) -> int | None:
-    """Return the number of pictures up to which the prompt grows, if it does at first and pairs are lost only beyond.
+    """Return the number of images up to which the prompt grows, if it does at first and pairs are lost only beyond.
 
-    A count that never grows may just leave pictures out, and a wrapper may shrink pictures to fit a budget.
+    A count that never grows may just leave images out, and a wrapper may shrink images to fit a budget.
     """
     most = next((size for size, grows in growth.items() if not grows), None)
     if most is None or most == min(growth) or not lost:
@@ -122,5 +122,5 @@ def _only_end_seen(places: Sequence[_Pair], lost: Sequence[_Pair]) -> str | None
     return next((end for end, pairs in elsewhere.items() if len(lost) >= _FEWEST_LOST and lost == pairs), None)
 
 
-def _pictures(count: int) -> str:
-    return f"{count} picture{'s' * (count > 1)}"
+def _images(count: int) -> str:
+    return f"{count} image{'s' * (count > 1)}"

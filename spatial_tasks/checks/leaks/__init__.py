@@ -1,1 +1,1 @@
-"""Find the test questions whose pictures are in a training set."""
+"""Find the test questions whose images are in a training set."""

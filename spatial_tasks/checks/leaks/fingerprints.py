@@ -1,4 +1,4 @@
-"""A picture's fingerprint, which survives resizing and recompression, and the search for close ones.
+"""An image's fingerprint, which survives resizing and recompression, and the search for close ones.
 
 It is a perceptual hash, which finds candidates, and a coarse grid of colours, which confirms them. The hash alone is
 blind to colour, and among the billions of pairs that a search looks at, some are close by accident.
@@ -15,13 +15,13 @@ from scipy.ndimage import morphological_gradient
 from spatial_tasks.data.images import decode_image
 
 FORMAT = 1
-"""Raise it when a picture would get another fingerprint."""
+"""Raise it when an image would get another fingerprint."""
 _BITS, _GRID = 64, 24
 SIZE = _BITS // 8 + _GRID * _GRID * 3
 _DECODED_PX, _SMALL_PX = 128, 48
 _MOST_BITS_APART = 18
 # Limits on the difference between two grids, in levels of 255. Over all cells it is a root mean square, and must be
-# less where the picture itself hardly varies.
+# less where the image itself hardly varies.
 _MOST_OVERALL, _MOST_OF_THE_CONTRAST = 9, 0.3
 # The limit in each cell lets one changed object tell two scenes apart. It is higher at an edge, which resizing moves.
 _MOST_IN_A_CELL, _MOST_OF_AN_EDGE = 24, 0.4
@@ -32,7 +32,7 @@ def fingerprint(data: bytes) -> bytes:
 
 
 def fingerprints_of_copies(data: bytes) -> bytes:
-    """Return those of a picture and its two flips, both as its EXIF orientation turns it and as it is stored."""
+    """Return those of an image and its two flips, both as its EXIF orientation turns it and as it is stored."""
     forms = (_small(data, upright=upright) for upright in (True, False))
     flips = (flip for one in forms for flip in (one, ImageOps.mirror(one), ImageOps.flip(one)))
     return b"".join(dict.fromkeys(map(_of, flips)))

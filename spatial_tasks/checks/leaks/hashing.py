@@ -23,12 +23,12 @@ from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder
 
 _SAMPLES_AT_A_TIME = 32
-_PICTURES_BEFORE_WORKERS = 128
+_IMAGES_BEFORE_WORKERS = 128
 """So few take less time than starting a process does."""
 
 Method = Callable[[bytes], bytes]
 Outcome = bytes | str
-"""A picture's fingerprints, or why it has none."""
+"""An image's fingerprints, or why it has none."""
 
 
 class Hasher:
@@ -37,7 +37,7 @@ class Hasher:
         self._computed = 0
 
     def outcomes(self, samples: Iterable[Sample], method: Method) -> Iterator[tuple[Sample, list[Outcome]]]:
-        """Yield each sample, in order, with the outcome of each of its pictures."""
+        """Yield each sample, in order, with the outcome of each of its images."""
         waiting = deque[Iterator[tuple[Sample, list[Outcome]]]]()
         stream, most_waiting = iter(samples), 3 * cpu_count()
         while batch := list(islice(stream, _SAMPLES_AT_A_TIME)):
@@ -48,11 +48,11 @@ class Hasher:
             yield from waiting.popleft()
 
     def _started(self, batch: Sequence[Sample], method: Method) -> Iterator[tuple[Sample, list[Outcome]]]:
-        """Start on the pictures that are not in the cache, and return what waits for them."""
+        """Start on the images that are not in the cache, and return what waits for them."""
         known, jobs = dict[bytes, Outcome](), dict[bytes, Found | list[bytes]]()
 
-        def key_of(picture: Shown) -> bytes | str:
-            if isinstance(content := picture.content, str):
+        def key_of(image: Shown) -> bytes | str:
+            if isinstance(content := image.content, str):
                 return content
             try:
                 identity = (
@@ -69,10 +69,10 @@ class Hasher:
                 return _reason(error)
             return key
 
-        keys = [list(map(key_of, sample.pictures)) for sample in batch]
+        keys = [list(map(key_of, sample.images)) for sample in batch]
         work = partial(_work, list(jobs.values()), method, self._sampling)
         self._computed += len(jobs)
-        result = self._pool.submit(work).result if jobs and self._computed > _PICTURES_BEFORE_WORKERS else work
+        result = self._pool.submit(work).result if jobs and self._computed > _IMAGES_BEFORE_WORKERS else work
 
         def finished() -> Iterator[tuple[Sample, list[Outcome]]]:
             new = dict(zip(jobs, result(), strict=True))
@@ -103,8 +103,8 @@ def hasher() -> Iterator[Hasher]:
         ) from error
     except BrokenExecutor as error:
         raise SpatialTasksError(
-            "A process that reads pictures was killed, perhaps for lack of memory. Run again, with fewer cores if need "
-            "be (LOKY_MAX_CPU_COUNT=4). Finished pictures are kept."
+            "A process that reads images was killed, perhaps for lack of memory. Run again, with fewer cores if need "
+            "be (LOKY_MAX_CPU_COUNT=4). Finished images are kept."
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)

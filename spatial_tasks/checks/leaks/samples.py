@@ -14,7 +14,7 @@ from spatial_tasks.files.text import Row
 
 
 class Shown(NamedTuple):
-    """A picture or a video."""
+    """An image or a video."""
 
     where: str
     content: Found | bytes | str
@@ -23,13 +23,13 @@ class Shown(NamedTuple):
 
 class Sample(NamedTuple):
     where: str
-    pictures: list[Shown]
+    images: list[Shown]
     text: str = ""
 
 
 IMAGE_ENDINGS = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".jp2")
-_PICTURE_KEY = re.compile(r"(?:input_)?(?:image|img|picture|video|frame)s?(?:_?(?:url|path|file)s?|_?\d+)?|media")
-_INSIDE_A_PICTURE = ("url", "path", "source", "data", "base64", "value")
+_IMAGE_KEY = re.compile(r"(?:input_)?(?:image|img|picture|video|frame)s?(?:_?(?:url|path|file)s?|_?\d+)?|media")
+_INSIDE_AN_IMAGE = ("url", "path", "source", "data", "base64", "value")
 _TURNS = ("messages", "conversations", "conversation", "prompt", "content")
 _TAGGED = re.compile(r"<img>(.*?)</img>")  # As Qwen-VL's first format has them.
 _ENCODED = re.compile(r"data:[^,]*;base64,(.*)|([A-Za-z0-9+/\s]{90,}={0,2}\s*)", re.DOTALL)
@@ -44,7 +44,7 @@ def samples_in(where: str, row: Row, find: Find) -> Iterator[Sample]:
     lists = ([value] if isinstance(value, dict) else value for value in row.values() if isinstance(value, dict | list))
     inner = [one for values in lists for one in values if isinstance(one, dict)]
     has_its_own = any(
-        _PICTURE_KEY.fullmatch(key.lower()) or key in _TURNS or isinstance(value, bytes) or _names_a_picture(value)
+        _IMAGE_KEY.fullmatch(key.lower()) or key in _TURNS or isinstance(value, bytes) or _names_an_image(value)
         for key, value in row.items()
     )
     if has_its_own or len(inner) < 2:
@@ -54,42 +54,42 @@ def samples_in(where: str, row: Row, find: Find) -> Iterator[Sample]:
 
 
 def _sample(where: str, row: Row, find: Find) -> Sample:
-    """Gather a row's pictures and texts, wherever it nests them."""
-    texts, pictures = list[str](), dict[str | bytes, None]()
-    for value, is_picture in _leaves(row, "", is_picture=False):
-        if is_picture or isinstance(value, bytes):
-            pictures[value] = None
+    """Gather a row's images and texts, wherever it nests them."""
+    texts, images = list[str](), dict[str | bytes, None]()
+    for value, is_image in _leaves(row, "", is_image=False):
+        if is_image or isinstance(value, bytes):
+            images[value] = None
         else:
-            pictures |= dict.fromkeys(_TAGGED.findall(value))
+            images |= dict.fromkeys(_TAGGED.findall(value))
             texts.append(_TAGGED.sub(" ", value))
-    named = pictures or dict.fromkeys(filter(_names_a_picture, texts))  # In a field of any other name.
+    named = images or dict.fromkeys(filter(_names_an_image, texts))  # In a field of any other name.
     shown = [
-        one for n, value in enumerate(named, start=1) for one in _shown(value, f"picture {n} of {where}", where, find)
+        one for n, value in enumerate(named, start=1) for one in _shown(value, f"image {n} of {where}", where, find)
     ]
     held = [one for one in shown if isinstance(one.content, bytes)]
-    # With one path or address for each picture that a row holds, those only say where the pictures came from.
+    # With one path or address for each image that a row holds, those only say where the images came from.
     is_echo = len(held) == sum(isinstance(one.content, str) for one in shown) == len(shown) / 2
     return Sample(where, held if is_echo else shown, "\n".join(texts))
 
 
-def _names_a_picture(value: object) -> bool:
+def _names_an_image(value: object) -> bool:
     return isinstance(value, str) and (value.lower().endswith(IMAGE_ENDINGS) or is_video(value))
 
 
-def _leaves(value: Any, key: str, *, is_picture: bool) -> Iterator[tuple[str | bytes, bool]]:
-    if isinstance(value, str) and value.startswith("[") and (is_picture or key in _TURNS):
+def _leaves(value: Any, key: str, *, is_image: bool) -> Iterator[tuple[str | bytes, bool]]:
+    if isinstance(value, str) and value.startswith("[") and (is_image or key in _TURNS):
         with suppress(ValueError):  # Parquet files often hold lists as JSON.
             value = json.loads(value)
     if isinstance(value, str | bytes):
-        yield from [(value, is_picture)] if value else []
+        yield from [(value, is_image)] if value else []
     elif isinstance(value, list):
         for inner in value:
-            yield from _leaves(inner, key, is_picture=is_picture)
+            yield from _leaves(inner, key, is_image=is_image)
     elif isinstance(value, dict):
-        is_picture = is_picture or bool(_PICTURE_KEY.fullmatch(str(value.get("type"))))
+        is_image = is_image or bool(_IMAGE_KEY.fullmatch(str(value.get("type"))))
         for name, inner in ({"bytes": value["bytes"]} if value.get("bytes") else value).items():
-            holds_one = bool(_PICTURE_KEY.fullmatch(name.lower())) or (is_picture and name in _INSIDE_A_PICTURE)
-            yield from _leaves(inner, name, is_picture=holds_one)
+            holds_one = bool(_IMAGE_KEY.fullmatch(name.lower())) or (is_image and name in _INSIDE_AN_IMAGE)
+            yield from _leaves(inner, name, is_image=holds_one)
 
 
 def _shown(value: str | bytes, name: str, row: str, find: Find) -> list[Shown]:

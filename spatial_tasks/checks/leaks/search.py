@@ -1,4 +1,4 @@
-"""Hold a task's pictures against those of a training set."""
+"""Hold a task's images against those of a training set."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from spatial_tasks.checks.defects import by_id
 from spatial_tasks.checks.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
 from spatial_tasks.checks.leaks.hashing import Hasher, hasher
 from spatial_tasks.checks.leaks.samples import Sample
-from spatial_tasks.checks.leaks.sources import pictures_at, training_samples
+from spatial_tasks.checks.leaks.sources import images_at, training_samples
 from spatial_tasks.data.image_files import corrupt
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some
@@ -42,19 +42,19 @@ class Leaks(BaseModel):
     ids: list[str] = []
     leaks: list[Leak] = []
     doubtful_ids: list[str] = []
-    """Those of the `ids` whose picture cannot be told from several others of the task."""
+    """Those of the `ids` whose image cannot be told from several others of the task."""
     same_words_only: bool
     samples: int = 0
     samples_without_pictures: int = 0
     pictures: int = 0
-    """How many of the samples' pictures and videos were read."""
+    """How many of the samples' images and videos were read."""
     unreadable_count: int = 0
     unreadable: dict[str, str] = {}
     """The first thousand, each with the reason."""
 
 
 def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[Path], same_words: bool) -> Leaks:
-    """Find the questions that have a picture in the training data. `same_words` keeps those that it asks too."""
+    """Find the questions that have an image in the training data. `same_words` keeps those that it asks too."""
     samples, task = training_samples(sources, image_roots), load_task(task_name)
     asked_about: dict[str, list[tuple[Item, str]]] = defaultdict(list)
     for item in (items := by_id(task.asked_items())):
@@ -69,19 +69,19 @@ def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[
         for sample, own in tqdm(outcomes, "Searching the training data", unit=" samples", delay=1):
             result.samples += 1
             result.samples_without_pictures += not own
-            for picture, outcome in zip(sample.pictures, own, strict=True):
+            for image, outcome in zip(sample.images, own, strict=True):
                 if isinstance(outcome, str):
-                    result.unreadable_count += picture.where not in result.unreadable
+                    result.unreadable_count += image.where not in result.unreadable
                     if len(result.unreadable) < _MOST_NAMED:
-                        result.unreadable[picture.where] = outcome
+                        result.unreadable[image.where] = outcome
                     continue
                 result.pictures += 1
                 for path in (paths[number] for number in sorted(set(index.close_to(outcome)))):
-                    _note(found, asked_about[path], path, picture.where, sample)
+                    _note(found, asked_about[path], path, image.where, sample)
     if not result.pictures:
         problems = some((f"{where} ({why})" for where, why in result.unreadable.items()), 2)
         raise SpatialTasksError(
-            f"No picture could be read in {some(sources)}, so nothing is known of leaks. "
+            f"No image could be read in {some(sources)}, so nothing is known of leaks. "
             + (f"Unreadable: {problems}." if problems else "Rows must name or hold them, in a field such as `image`.")
         )
     result.leaks = [leak for item in items if (leak := found.get(item.id)) and leak.same_words >= same_words]
@@ -96,9 +96,9 @@ def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[
 
 def _index(hashing: Hasher, media: Media, paths: Sequence[str]) -> Index:
     media.prepare(paths)
-    samples, entries = (Sample(path, pictures_at(media, path)) for path in paths), []
+    samples, entries = (Sample(path, images_at(media, path)) for path in paths), []
     outcomes = hashing.outcomes(samples, fingerprints_of_copies)
-    for sample, own in tqdm(outcomes, "Hashing the task's pictures", len(paths), unit=" files", delay=1):
+    for sample, own in tqdm(outcomes, "Hashing the task's images", len(paths), unit=" files", delay=1):
         if problems := [f"{sample.where} ({outcome})" for outcome in own if isinstance(outcome, str)]:
             raise corrupt(problems)
         entries.append(b"".join(outcome for outcome in own if isinstance(outcome, bytes)))
@@ -106,7 +106,7 @@ def _index(hashing: Hasher, media: Media, paths: Sequence[str]) -> Index:
 
 
 def _note(found: dict[str, Leak], questions: Iterable[tuple[Item, str]], path: str, copy: str, sample: Sample) -> None:
-    """Keep for each question the first sample that has its picture, or better, its picture and its words."""
+    """Keep for each question the first sample that has its image, or better, its image and its words."""
     text = _words(sample.text)
     for item, question in questions:
         if item.id not in found or (question in text and not found[item.id].same_words):

@@ -19,7 +19,7 @@ from spatial_tasks.tasks import load_task
 
 _IMAGES = ("", *IMAGE_ENDINGS)
 _ROWS = (".json", ".jsonl", ".ndjson", ".parquet")
-_WITHOUT_PICTURES = (".txt", ".md", ".yaml", ".yml", ".xml", ".py", ".sh", ".log", ".ini", ".db", ".lock")
+_WITHOUT_IMAGES = (".txt", ".md", ".yaml", ".yml", ".xml", ".py", ".sh", ".log", ".ini", ".db", ".lock")
 _KINDS = "Give JSON, JSONL or Parquet, a folder or a zip of images, or a task's name"
 
 Place = Path | tuple[Path, Archive]
@@ -42,7 +42,7 @@ def training_samples(sources: Sequence[str], image_roots: Sequence[Path]) -> Ite
     return (sample for source, path in paths.items() for sample in samples(source, path))
 
 
-def pictures_at(media: Media, path: str) -> list[Shown]:
+def images_at(media: Media, path: str) -> list[Shown]:
     return [Shown(image.where, image.data) for image in media.stored(path)]
 
 
@@ -55,15 +55,13 @@ def _of_task(name: str) -> Iterator[Sample]:
         warn(str(error))
         lacking = set(media.inspect(paths).missing)
     for item in task.items.values():
-        pictures = []
+        images = []
         for path in item.media:
             try:
-                pictures += (
-                    [Shown(f"{path} of {name}", "it is missing")] if path in lacking else pictures_at(media, path)
-                )
+                images += [Shown(f"{path} of {name}", "it is missing")] if path in lacking else images_at(media, path)
             except SpatialTasksError as error:
-                pictures.append(Shown(f"{path} of {name}", str(error)))
-        yield Sample(f"{name}, id {item.id}", pictures, item.question)
+                images.append(Shown(f"{path} of {name}", str(error)))
+        yield Sample(f"{name}, id {item.id}", images, item.question)
 
 
 def _in_folder(top: Path, roots: Sequence[Place]) -> Iterator[Sample]:
@@ -82,7 +80,7 @@ def _in_folder(top: Path, roots: Sequence[Place]) -> Iterator[Sample]:
 def _in_each(files: Iterable[Found], places: Sequence[Place]) -> Iterator[Sample]:
     """Read the files of a folder or a zip. One that cannot be read does not stop the rest."""
     for file in files:
-        if _suffix(file) not in _WITHOUT_PICTURES and not file.name.startswith(("LICEN", "README")):
+        if _suffix(file) not in _WITHOUT_IMAGES and not file.name.startswith(("LICEN", "README")):
             try:
                 yield from _in_file(file, places)
             except SpatialTasksError as error:

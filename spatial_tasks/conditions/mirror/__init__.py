@@ -1,4 +1,4 @@
-"""Ask each question as it is, and again with its pictures flipped and left and right exchanged."""
+"""Ask each question as it is, and again with its images flipped and left and right exchanged."""
 
 import math
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from spatial_tasks.conditions.mirror.obstacles import LETTERING, WORDING, obstac
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.media import Media
 from spatial_tasks.data.own_files import is_video
-from spatial_tasks.item import Item, Picture, Prompt
+from spatial_tasks.item import Item, MediaPath, Prompt
 from spatial_tasks.record import Record
 
 
@@ -42,7 +42,7 @@ def _answer(record: Record) -> str | None:
 
 
 def _as_unflipped(record: Record) -> str | None:
-    """Return what an answer says of the picture as it is."""
+    """Return what an answer says of the image as it is."""
     if not ((answer := _answer(record)) and record.rotation):
         return answer
     return OPPOSITE[answer] if is_negated(record, get_benchmark(record.benchmark)) else exchanged(answer)
@@ -110,7 +110,7 @@ class Mirror(Condition):
 
     def prompt(self, item: Item) -> Prompt:
         prefix, parts = PREFIX * item.rotation, super().prompt(item).parts
-        return Prompt(tuple(Picture(prefix + part.path) if isinstance(part, Picture) else part for part in parts))
+        return Prompt(tuple(MediaPath(prefix + part.path) if isinstance(part, MediaPath) else part for part in parts))
 
     def media(self) -> Media:
         return WithFlips(super().media())

@@ -1,4 +1,4 @@
-"""A question as it is asked of the flipped picture, and that picture."""
+"""A question as it is asked of the flipped image, and that image."""
 
 from collections.abc import Iterable, Mapping
 
@@ -28,7 +28,7 @@ def must_change(item: Item, benchmark: Benchmark) -> bool:
 
 
 def flipped(item: Item, benchmark: Benchmark) -> Item:
-    """Return a question that the mirror does not leave out, as it is asked of the flipped picture."""
+    """Return a question that the mirror does not leave out, as it is asked of the flipped image."""
     if is_negated(item, benchmark):
         return item.model_copy(update={"gold": OPPOSITE[str(item.gold)]})
     raw = dict(item.raw)
@@ -67,7 +67,7 @@ def _with_options(item: Item, options: dict[str, str]) -> tuple[str, dict[str, s
 
 
 class WithFlips(Media):
-    """The pictures of another Media, and under their paths with `PREFIX`, the same flipped from left to right."""
+    """The images of another Media, and under their paths with `PREFIX`, the same flipped from left to right."""
 
     def __init__(self, media: Media) -> None:
         self._media = media

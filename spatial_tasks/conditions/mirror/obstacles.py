@@ -1,4 +1,4 @@
-"""What in a question's words shows that exchanging left and right may not give its answer for the flipped picture."""
+"""What in a question's words shows that exchanging left and right may not give its answer for the flipped image."""
 
 import re
 
@@ -13,7 +13,7 @@ _NUMBERED = (
     "(?:player|driver|rider|runner|athlete|contestant|skier|horse|jersey|shirt|ball|bus|train|tram|car|truck|plane|boat"
     "|door|gate|platform|room|house|key|button|scale)"
 )
-_PICTURE = "(?:image|picture|photo|photograph|frame|view|figure|panel|shot)s?"
+_IMAGE = "(?:image|picture|photo|photograph|frame|view|figure|panel|shot)s?"
 _PATTERNS = {
     "coordinates": (
         r"\b(?:(?:horizontal|lateral) (?:position|location)|slopes?|graph|chart|bars"
@@ -44,12 +44,12 @@ _PATTERNS = {
     ),
     "a fixed side or order": (
         r"\b(?:lanes?|oncoming|(?:driver|passenger)(?:['’]s)?[ -](?:side|seat|door)|port side|starboard|handed|columns?"
-        rf"|(?:left|right)(?:most|-hand)? {_PICTURE}|{_PICTURE} (?:on|to|at) the (?:left|right))\b"
+        rf"|(?:left|right)(?:most|-hand)? {_IMAGE}|{_IMAGE} (?:on|to|at) the (?:left|right))\b"
         r"|\b(?:(?:correct|wrong) side|(?:what|which) order|(?:comes|is) (?:first|second|third|last) in)\b"
-        rf"|\bwhich {_PICTURE}\b(?s:.*)\n(?:the )?(?:left|right)\b"
+        rf"|\bwhich {_IMAGE}\b(?s:.*)\n(?:the )?(?:left|right)\b"
         # Things are counted from the left, unless the question says otherwise.
         r"|\bthe (?:first|second|third|fourth|fifth|last|\d+(?:st|nd|rd|th))"
-        rf" (?!(?:\w+ )?(?:{_PICTURE}|floor|person perspective|moment|time|one|to|and|or|is|was)\b|[^.?\n]* from the)"
+        rf" (?!(?:\w+ )?(?:{_IMAGE}|floor|person perspective|moment|time|one|to|and|or|is|was)\b|[^.?\n]* from the)"
     ),
 }
 _OBSTACLES = {name: re.compile(pattern, re.I) for name, pattern in _PATTERNS.items()}
@@ -74,7 +74,7 @@ def obstacle_in(item: Item) -> str | None:
     words = "\n".join([words, *options, item.target.capitalize() if item.kind == "phrase" else ""])
     if found := next((name for name, pattern in _OBSTACLES.items() if pattern.search(words)), None):
         return found
-    if len(item.media) > 1 and re.search(r"(?i)\b(?:left|right) one\b", words):  # It may be one of the pictures.
+    if len(item.media) > 1 and re.search(r"(?i)\b(?:left|right) one\b", words):  # It may be one of the images.
         return WORDING
     if _may_be_signed(item, options):
         return TURNING
@@ -87,7 +87,7 @@ def obstacle_in(item: Item) -> str | None:
 
 
 def _without_the_form_of_a_reply(sentence: str) -> str:
-    """Blank what an instruction such as "Answer with the letter" asks for, since that is not in the picture."""
+    """Blank what an instruction such as "Answer with the letter" asks for, since that is not in the image."""
     is_instruction = not sentence.endswith("?") and _ABOUT_THE_REPLY.search(sentence)
     return _FORM_OF_A_REPLY.sub("", sentence) if is_instruction else sentence
 

@@ -36,7 +36,7 @@ _MOTIONS = {
 
 
 def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
-    """The field of view, or the focal length. It is asked only where pictures differ in it."""
+    """The field of view, or the focal length. It is asked only where images differ in it."""
     views = spread(random, scene.posed_anywhere, _lenses_differ)
     if len(views) < 2:
         return None
@@ -67,13 +67,13 @@ def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
     chosen = spread(random, moved, lambda one, other: _apart_deg(pairs[one], pairs[other]) > 40)
     if len(chosen) < 2 or not (cue := chosen[0][0].scale_cue):
         return None
-    pictures, step, form = list(map(as_it_is, chosen[0])), pairs[chosen[0]], random.random()
+    images, step, form = list(map(as_it_is, chosen[0])), pairs[chosen[0]], random.random()
     if form < 0.12:
         text = "Seen from above, what is the angle in degrees between the directions in which the two cameras look?"
-        return Draft(sentences(_SAME_PLACE, text), pictures, "number", round(abs(step.turn_left_deg)), unit="deg")
+        return Draft(sentences(_SAME_PLACE, text), images, "number", round(abs(step.turn_left_deg)), unit="deg")
     if form < 0.24:
         text = sentences(_SAME_PLACE, cue, "How far apart are the two cameras?")
-        return Draft(text, pictures, "length", round(math.hypot(*step[2:]), 2), unit="m")
+        return Draft(text, images, "length", round(math.hypot(*step[2:]), 2), unit="m")
     if form < 0.6:
         axes = "A camera's x points right, y down and z ahead, in metres."
         what = "takes a point from the first camera's coordinates to the second camera's?"
@@ -87,7 +87,7 @@ def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
         )
         right, *wrong = (_in_words(pairs[pair]) for pair in chosen)
     text, claim = sentences(_SAME_PLACE, cue, text), sentences(_SAME_PLACE, cue, claim)
-    return closed(random, text, claim, pictures, right=right, wrong=wrong)
+    return closed(random, text, claim, images, right=right, wrong=wrong)
 
 
 def camera_motion(scene: Scene, random: Random) -> Draft | None:
@@ -101,18 +101,18 @@ def camera_motion(scene: Scene, random: Random) -> Draft | None:
     if not (ways := shuffled(random, found)[:2]):
         return None
     views = shuffled(random, found[ways[0]])
-    is_positive, pictures = getattr(_step(*views), ways[0]) > 0, list(map(as_it_is, views))
+    is_positive, images = getattr(_step(*views), ways[0]) > 0, list(map(as_it_is, views))
     right, span = _MOTIONS[ways[0]][0][is_positive], "from the first picture to the second picture"
     if random.random() < 0.25:
         claimed = random.choice(_MOTIONS[ways[0]][0])
-        return yes_no(sentences(_SAME_PLACE, f"Did the camera {claimed} {span}?"), pictures, is_true=claimed == right)
+        return yes_no(sentences(_SAME_PLACE, f"Did the camera {claimed} {span}?"), images, is_true=claimed == right)
     asks = (
         f"What did the camera do {span}?",
         f"Which movement takes the camera {span}?",
         f"{span}, what did the camera do?",
     )
     wrong = [words for way in ways for words in _MOTIONS[way][0] if words != right]
-    return choice(random, sentences(_SAME_PLACE, random.choice(asks)), pictures, right=right, wrong=wrong)
+    return choice(random, sentences(_SAME_PLACE, random.choice(asks)), images, right=right, wrong=wrong)
 
 
 def overlapping(scene: Scene) -> list[tuple[View, View]]:
@@ -125,7 +125,7 @@ def overlapping(scene: Scene) -> list[tuple[View, View]]:
 
 
 def _lenses_differ(first: View, second: View) -> bool:
-    """One lens has another horizontal field when it is held upright, so such pictures are not compared."""
+    """One lens has another horizontal field when it is held upright, so such images are not compared."""
     is_upright = [view.lens.height > view.lens.width for view in (first, second)]
     return is_upright[0] == is_upright[1] and differ(_zoom(first), _zoom(second), 1.45)
 

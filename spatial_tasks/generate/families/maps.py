@@ -27,21 +27,21 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
     if len(things := [thing for thing, label in labels.items() if times[label] == 1 and len(label) < 22]) < 4:
         return None
     turn = random.uniform(0, math.tau)
-    axes = np.array([[math.cos(turn), math.sin(turn)], [math.sin(turn), -math.cos(turn)]])  # A picture's y is down.
+    axes = np.array([[math.cos(turn), math.sin(turn)], [math.sin(turn), -math.cos(turn)]])  # An image's y is down.
     fitted = _fitted(np.array([thing.centre[:2] for thing in things]) @ axes, _MAP_PX, border=100)
     every = {labels[thing]: pixel for thing, pixel in zip(things, fitted, strict=True)}
     kept = spread(random, every, lambda one, other: bool((np.abs(every[one] - every[other]) > (170, 48)).any()), 7)
     places, opening = {label: every[label] for label in kept}, "On this map, each dot is an object, and north is up."
     if len(places) < 4:
         return None
-    picture = [Drawing(lambda: _map(places))]
+    image = [Drawing(lambda: _map(places))]
     if random.random() < 0.25:
         name, heading = random.choice(list(_HEADINGS.items()))
         for start, place in places.items():
             offsets = [(other - place) @ heading for label, other in places.items() if label != start]
             if min(map(abs, offsets)) > 20:
                 text = sentences(opening, f"How many objects are farther {name} than the {start}?")
-                return Draft(text, picture, "count", sum(int(offset > 0) for offset in offsets), about=start)
+                return Draft(text, image, "count", sum(int(offset > 0) for offset in offsets), about=start)
     asks = (
         "In which direction is the {1} from the {0}?",
         "From the {0}, which way is the {1}?",
@@ -60,7 +60,7 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
                 random,
                 text,
                 claim,
-                picture,
+                image,
                 right=right,
                 wrong=[one for one in _QUARTERS if one != right],
                 about=frozenset((start, end)),
@@ -91,17 +91,17 @@ def view_matching(scene: Scene, random: Random) -> Draft | None:
         true, *others = permutations(range(len(places)))
         titles = shuffled(random, (f"plan {letter}" for letter in "PQRS"))
         orders = dict(zip(titles, [true, *random.sample(others, 3)], strict=True))
-        pictures = [cast.picture, Drawing(partial(_plans, eye, places, orders))]
+        images = [cast.picture, Drawing(partial(_plans, eye, places, orders))]
         text, claim = (
             sentences(opening, random.choice(asks)),
             sentences(opening, "Does ___ show where the objects are?"),
         )
-        return closed(random, text, claim, pictures, right=titles[0], wrong=titles[1:], about=view.name)
+        return closed(random, text, claim, images, right=titles[0], wrong=titles[1:], about=view.name)
     return None
 
 
 def _fitted(points: Array, side: int, *, border: int) -> Array:
-    """Scale and shift points to fill a square picture."""
+    """Scale and shift points to fill a square image."""
     low, high = points.min(axis=0), points.max(axis=0)
     return np.asarray((points - (low + high) / 2) * (side - 2 * border) / max(*(high - low), 1e-6) + side / 2)
 

@@ -1,4 +1,4 @@
-"""How the points of one picture map to those of another. These need no 3D annotation."""
+"""How the points of one image map to those of another. These need no 3D annotation."""
 
 import math
 from random import Random
@@ -17,9 +17,9 @@ _BORDER_PX = 30
 
 
 def homography(scene: Scene, random: Random) -> Draft | None:
-    """Which matrix warps a picture into its copy. All the options are drawn in the same way."""
+    """Which matrix warps an image into its copy. All the options are drawn in the same way."""
     view = random.choice(scene.views)
-    if not view.camera and len(_corners(view)) < 10:  # A blank picture looks the same under any warp.
+    if not view.camera and len(_corners(view)) < 10:  # A blank image looks the same under any warp.
         return None
     width, height = size = _size(view)
     corners = np.array([(0, 0), (width, 0), (0, height), (width, height)])
@@ -40,10 +40,10 @@ def homography(scene: Scene, random: Random) -> Draft | None:
         "Pick the 3 by 3 matrix that warps the first picture into the second.",
     )
     claim = "Is ___ the homography that maps the first picture's pixels (x, y, 1) to the second's?"
-    pictures = [as_it_is(view), Drawing(lambda: _warped(view.image, matrices[0]))]
+    images = [as_it_is(view), Drawing(lambda: _warped(view.image, matrices[0]))]
     right, *wrong = (_written(matrix) for matrix in matrices)
     return closed(
-        random, sentences(opening, random.choice(asks)), sentences(opening, claim), pictures, right=right, wrong=wrong
+        random, sentences(opening, random.choice(asks)), sentences(opening, claim), images, right=right, wrong=wrong
     )
 
 
@@ -62,7 +62,7 @@ def point_tracking(scene: Scene, random: Random) -> Draft | None:
 
 
 def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Draft | None:
-    """Ask about one of some matches, each of which is a point in the first picture and in the second."""
+    """Ask about one of some matches, each of which is a point in the first image and in the second."""
     sizes = np.array([_size(first), _size(second.view or first)])
     is_inside, least = (
         ((matches > _BORDER_PX) & (matches < sizes - _BORDER_PX)).all(axis=(1, 2)),
@@ -77,7 +77,7 @@ def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Dr
     if len(chosen) < 4:
         return None
     labels = shuffled(random, "1234")
-    pictures = [
+    images = [
         Drawing(lambda: with_points(first.image, {"": chosen[0][0]})),
         Drawing(lambda: with_points(second.draw(), {label: one[1] for label, one in zip(labels, chosen, strict=True)})),
     ]
@@ -85,7 +85,7 @@ def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Dr
     asks = ("Which is the same physical point?", "Which of them matches it?", "Where is that spot in the second?")
     right, *wrong = (f"point {label}" for label in labels)
     text, claim = sentences(opening, random.choice(asks)), sentences(opening, "Is ___ the same physical point?")
-    return closed(random, text, claim, pictures, right=right, wrong=wrong)
+    return closed(random, text, claim, images, right=right, wrong=wrong)
 
 
 def _seen_from_both(first: View, second: View, random: Random) -> Array:

@@ -1,4 +1,4 @@
-"""Whether a kind of thing is in a picture, and how many. The words are fixed first, and the picture is drawn after."""
+"""Whether a kind of thing is in an image, and how many. The words are fixed first, and the image is drawn after."""
 
 from collections import defaultdict
 from random import Random
@@ -21,15 +21,13 @@ def existence(scene: Scene, random: Random) -> Draft | None:
         if not (has_it and lacks_it):
             continue
         is_there, rivals = random.random() < 0.5, [one for one in _kinds([lacks_it], random) if not like(has_it, one)]
-        picture = [as_it_is(has_it if is_there else lacks_it)]
+        image = [as_it_is(has_it if is_there else lacks_it)]
         if rivals and random.random() < 0.4:
             right, wrong = (kind, rivals[0]) if is_there else (rivals[0], kind)
             text = random.choice(("Which of these is in the picture?", "Which of these can be seen here?"))
-            return choice(
-                random, text, picture, right=_one(right), wrong=[_one(wrong)], about=frozenset((right, wrong))
-            )
+            return choice(random, text, image, right=_one(right), wrong=[_one(wrong)], about=frozenset((right, wrong)))
         asks = ("Is there {} in the picture?", "Can you see {} here?", "Does the picture show {}?")
-        return yes_no(random.choice(asks).format(_one(kind)), picture, is_true=is_there, about=kind)
+        return yes_no(random.choice(asks).format(_one(kind)), image, is_true=is_there, about=kind)
     return None
 
 
@@ -50,11 +48,11 @@ def counting(scene: Scene, random: Random) -> Draft | None:
     count, *others = shuffled(random, counts[kind])[:4]
     plural = _PLURALS.get(kind, kind + ("es" if kind.endswith(("x", "ch", "sh", "s")) else "s"))
     asks = ("How many {} are in the picture?", "How many {} can you see?", "Count the {}. How many are there?")
-    text, picture = random.choice(asks).format(plural), [as_it_is(counts[kind][count])]
+    text, image = random.choice(asks).format(plural), [as_it_is(counts[kind][count])]
     if not others or random.random() < 0.2:
-        return Draft(text, picture, "count", count, about=kind)
+        return Draft(text, image, "count", count, about=kind)
     claim = f"Is the count of {plural} in the picture exactly ___?"
-    return closed(random, text, claim, picture, right=str(count), wrong=list(map(str, others)), about=kind)
+    return closed(random, text, claim, image, right=str(count), wrong=list(map(str, others)), about=kind)
 
 
 def _kinds(views: list[View], random: Random) -> list[str]:

@@ -53,7 +53,7 @@ def _asked(random: Random, how: str, reference: Panel, candidates: Sequence[Pane
     """Ask for the first of the candidates."""
     titles = shuffled(random, (f"figure {number}" for number in range(1, 5)))
     panels = {"reference": reference} | dict(sorted(zip(titles, candidates, strict=True)))
-    picture = Drawing(lambda: sheet({title: draw() for title, draw in panels.items()}, columns=3))
+    image = Drawing(lambda: sheet({title: draw() for title, draw in panels.items()}, columns=3))
     opening = "The picture shows a reference and four numbered figures."
     asks = (
         f"Which figure is the reference, {how} and not mirrored?",
@@ -64,7 +64,7 @@ def _asked(random: Random, how: str, reference: Panel, candidates: Sequence[Pane
         sentences(opening, random.choice(asks)),
         sentences(opening, f"Is ___ the reference, {how} and not mirrored?"),
     )
-    return closed(random, text, claim, [picture], right=titles[0], wrong=titles[1:])
+    return closed(random, text, claim, [image], right=titles[0], wrong=titles[1:])
 
 
 def _grid(cells: Array) -> Image.Image:

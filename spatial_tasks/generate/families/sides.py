@@ -56,7 +56,7 @@ def object_perspective(scene: Scene, random: Random) -> Draft | None:
 
 
 def across_views(scene: Scene, random: Random) -> Draft | None:
-    """Where one thing is from another, when no picture shows both."""
+    """Where one thing is from another, when no image shows both."""
     opening = "The two pictures show the same room."
     wordings = [
         (f"{start} {ask}", f"{start} Is {{2}} ___?")
@@ -74,11 +74,11 @@ def across_views(scene: Scene, random: Random) -> Draft | None:
         only_there = shuffled(random, (thing for thing in there if thing not in first.seen))
         for start, faced, target in product(only_here, shuffled(random, shared), only_there):
             if side := _side_when_facing(start, faced, target):
-                pictures, names = (
+                images, names = (
                     shuffled(random, map(as_it_is, (first, second))),
                     [here[start], here[faced], there[target]],
                 )
-                return _asked(random, opening, wordings, names, pictures, side, (start, faced, target), "on your")
+                return _asked(random, opening, wordings, names, images, side, (start, faced, target), "on your")
     return None
 
 
@@ -168,12 +168,12 @@ def _asked(
     opening: str,
     wordings: Sequence[Sequence[str]],
     names: Sequence[str],
-    pictures: Sequence[Drawing],
+    images: Sequence[Drawing],
     side: str,
     about: Hashable,
     before: str = "on the",
 ) -> Draft:
     text, claim = (sentences(opening, wording.format(*names)) for wording in random.choice(wordings))
     return closed(
-        random, text, claim, pictures, right=f"{before} {side}", wrong=[f"{before} {_OTHER[side]}"], about=about
+        random, text, claim, images, right=f"{before} {side}", wrong=[f"{before} {_OTHER[side]}"], about=about
     )

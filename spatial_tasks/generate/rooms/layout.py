@@ -10,7 +10,7 @@ import numpy as np
 from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS, Model
 from spatial_tasks.generate.world import Array, Camera, Thing
 
-PICTURE_SIZE = (640, 480)
+IMAGE_SIZE = (640, 480)
 _STATIONS = 4
 _GAP_M, _FROM_CAMERAS_M = 0.3, 1.6
 
@@ -28,7 +28,7 @@ class _Pose(NamedTuple):
     field_deg: float
 
     def camera(self) -> Camera:
-        return Camera.level(**self._asdict(), size=PICTURE_SIZE)
+        return Camera.level(**self._asdict(), size=IMAGE_SIZE)
 
 
 def cameras_in(size: Array, random: Random) -> list[Camera]:

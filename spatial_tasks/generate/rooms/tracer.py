@@ -1,4 +1,4 @@
-"""Trace rays into a room with Embree, for its pictures, its depths and what each view can see."""
+"""Trace rays into a room with Embree, for its images, its depths and what each view can see."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -61,7 +61,7 @@ class Tracer:
         return self._whole.cast(camera.position, camera.rays(pixels), "DISTANCE")
 
     def sighting(self, camera: Camera, number: int) -> Sighting | None:
-        """Compare what shows of a mesh with what it would cover if nothing hid it and the picture had no edges."""
+        """Compare what shows of a mesh with what it would cover if nothing hid it and the image had no edges."""
         points, frame = self._meshes[number].hull, (camera.width, camera.height)
         if not camera.may_see(points):
             return None

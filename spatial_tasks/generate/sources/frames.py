@@ -77,7 +77,7 @@ class Frame:
         return image
 
     def _share(self, label: Label, up: Array, camera: Camera) -> float:
-        """Lower the annotated share by what the picture's edges cut off, and by what nearer things' boxes cover."""
+        """Lower the annotated share by what the image's edges cut off, and by what nearer things' boxes cover."""
         left, top, right, bottom = label.box
         shorter, longer = sorted((right - left, bottom - top))
         thing = label.thing

@@ -5,10 +5,10 @@ from pathlib import Path
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.generate.sources.frames import Album, Frame
 
-TERMS = "The pictures are copies of your own photos, and keep their terms. Check those before you share the corpus."
+TERMS = "The images are copies of your own photos, and keep their terms. Check those before you share the corpus."
 NOTES = ".generation"
 PLAN = f"{NOTES}/plan.json"
-"""This file marks a generated corpus, whose pictures are no photos."""
+"""This file marks a generated corpus, whose images are no photos."""
 ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 

@@ -37,7 +37,7 @@ class _Documents:
             return Dataset.from_list([{"task": name, "error": str(error)}])
         return Dataset.from_list(
             [
-                {"task": name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).pictures}
+                {"task": name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).images}
                 for item in task.requests(items)
             ]
         )

@@ -10,7 +10,7 @@ from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.hosts.lmms.documents import item_of, prompt_of, task_of
 from spatial_tasks.hosts.lmms.metrics import row_metrics
 from spatial_tasks.hosts.lmms.opening import Doc, opened
-from spatial_tasks.item import Picture
+from spatial_tasks.item import MediaPath
 from spatial_tasks.scoring import score_reply
 
 # The host insists on loading a data set. A local folder, unlike the `json` loader, makes no request.
@@ -43,7 +43,7 @@ def doc_to_messages(doc: Doc) -> list[dict[str, Any]]:
 def _parts(doc: Doc) -> list[str | Image.Image]:
     parts: list[str | Image.Image] = []
     for part in prompt_of(doc).parts:
-        if isinstance(part, Picture):
+        if isinstance(part, MediaPath):
             parts += (opened(stored, doc) for stored in task_of(doc).media.stored(part.path))
         else:
             parts.append(part)

@@ -1,4 +1,4 @@
-"""Open a question's pictures for a wrapper, and know afterwards which questions it opened."""
+"""Open a question's images for a wrapper, and know afterwards which questions it opened."""
 
 import io
 import json
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from spatial_tasks.data.image_files import StoredImage, pictures_checksum
+from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.data.images import encode_png
 
 Doc = dict[str, Any]
@@ -66,13 +66,13 @@ class Opener:
         content = self._function({**doc, FOR_ENDPOINT: self._for_endpoint}, *args, **kwargs)
         in_messages = (part.get("url") for one in content if isinstance(one, dict) for part in one.get("content", ()))
         sources = (getattr(image, _SOURCE, None) for image in (*content, *in_messages))
-        key, pictures = key_of(doc), pictures_checksum(source.stored for source in sources if source)
+        key, images = key_of(doc), images_checksum(source.stored for source in sources if source)
         if os.getpid() == self._process:
             self.order.append(key)
-            self.checksums[key] = pictures
+            self.checksums[key] = images
         else:
             with self._from_workers.open("a") as file:
-                file.write(json.dumps([*key, pictures]) + "\n")
+                file.write(json.dumps([*key, images]) + "\n")
         system = {"role": "system", "content": [{"type": "text", "text": self._system_turn}]}
         return [system, *content] if self._system_turn else content
 
@@ -80,5 +80,5 @@ class Opener:
         """Add to `checksums` what the wrapper opened in processes of its own, such as a data loader's."""
         if self._from_workers.exists():
             rows = map(json.loads, self._from_workers.read_text().splitlines())
-            self.checksums |= {(id_, rotation): pictures for id_, rotation, pictures in rows}
+            self.checksums |= {(id_, rotation): images for id_, rotation, images in rows}
             self._from_workers.unlink()

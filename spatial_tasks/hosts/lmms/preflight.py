@@ -42,19 +42,19 @@ def world_size() -> int:
 
 
 def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:
-    """Refuse a wrapper that is known to drop some of these questions' pictures, or to crash where there are none."""
+    """Refuse a wrapper that is known to drop some of these questions' images, or to crash where there are none."""
     if task.benchmark.tests_the_wrapper:
         return
-    switch = quirks.drops_pictures_with if arguments.model_args.get(quirks.drops_pictures_with or "") else None
+    switch = quirks.drops_images_with if arguments.model_args.get(quirks.drops_images_with or "") else None
     for item in asked:
-        pictures = task.prompt(item).pictures
-        if not (pictures or quirks.blind):
-            problem = f"crashes on a question with no picture, as in {task.spec.name}. Use {_OTHERS}"
-        elif pictures and switch:
-            problem = f"drops every picture of {task.spec.name} when it has {switch}. Leave that out of --model_args"
-        elif not quirks.several_pictures and (count := sum(len(task.media.stored(path)) for path in pictures)) > 1:
-            problem = f"shows only one picture, and question {item.id} of {task.spec.name} has {count}. Use {_OTHERS}"
-        elif quirks.most_mb and (size := _request_mb(task, pictures)) > quirks.most_mb:
+        images = task.prompt(item).images
+        if not (images or quirks.blind):
+            problem = f"crashes on a question with no image, as in {task.spec.name}. Use {_OTHERS}"
+        elif images and switch:
+            problem = f"drops every image of {task.spec.name} when it has {switch}. Leave that out of --model_args"
+        elif not quirks.several_images and (count := sum(len(task.media.stored(path)) for path in images)) > 1:
+            problem = f"shows only one image, and question {item.id} of {task.spec.name} has {count}. Use {_OTHERS}"
+        elif quirks.most_mb and (size := _request_mb(task, images)) > quirks.most_mb:
             problem = (
                 f"takes requests of up to {quirks.most_mb} MB, and question {item.id} of {task.spec.name} needs "
                 f"{size:.1f}. Lower SPATIAL_TASKS_FRAMES for a video, or leave the question out of SPATIAL_TASKS_ITEMS"
@@ -64,8 +64,8 @@ def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirk
         raise SpatialTasksError(f"{name} {problem}.")
 
 
-def _request_mb(task: Task, pictures: Sequence[str]) -> float:
-    size = sum(len(image.plain_bytes()) for path in pictures for image in task.media.stored(path))
+def _request_mb(task: Task, images: Sequence[str]) -> float:
+    size = sum(len(image.plain_bytes()) for path in images for image in task.media.stored(path))
     return size * 4 / 3 / 1e6  # They are sent in base64.
 
 

@@ -19,7 +19,7 @@ class Quirks:
     """It passes a `seed` among the generation settings on to its engine."""
     call_size: int | None = None
     """How many requests to give it at once, if it works on more than its batch size."""
-    several_pictures: bool = True
+    several_images: bool = True
     blind: bool = True
     batches: bool = True
     most_tokens: int | None = None
@@ -36,15 +36,15 @@ class Quirks:
     """Whose API it calls, if that is not OpenAI's."""
     most_mb: int | None = None
     """The largest request that its API takes."""
-    drops_pictures_with: str | None = None
-    """An argument under which it shows only the pictures that the text has a placeholder for."""
+    drops_images_with: str | None = None
+    """An argument under which it shows only the images that the text has a placeholder for."""
 
 
 _PROMPTS = ("system_prompt", "reasoning_prompt")
 _PIXELS = ("min_pixels", "max_pixels")
 _MESSAGE, _ATTRIBUTE = Quirks("message"), Quirks("attribute")
-_QWEN = Quirks("attribute", drops_pictures_with="interleave_visuals")
-_ONE_PICTURE = Quirks(several_pictures=False, blind=False, batches=False)
+_QWEN = Quirks("attribute", drops_images_with="interleave_visuals")
+_ONE_IMAGE = Quirks(several_images=False, blind=False, batches=False)
 _SERVER = Quirks(call_size=256)
 _BASIC = ("max_new_tokens", "temperature")
 _GEMINI = Quirks(
@@ -62,11 +62,11 @@ _VLLM = Quirks("message", takes_seed=True, ignores=("max_pixels",), raises_limit
 _KNOWN = {
     "chat.async_hf_model": Quirks("message", call_size=256),
     "chat.async_openai": Quirks("request", streams=True, ignores=_PIXELS),
-    "chat.bagel_lmms_engine": Quirks(several_pictures=False),
+    "chat.bagel_lmms_engine": Quirks(several_images=False),
     "chat.gemini": replace(_GEMINI, system="message"),
     "chat.huggingface": _ATTRIBUTE,
     "chat.internvl_hf": Quirks("message", batches=False),
-    "chat.lfm2_5_vl": Quirks(several_pictures=False, blind=False),
+    "chat.lfm2_5_vl": Quirks(several_images=False, blind=False),
     "chat.llava_hf": Quirks("message", blind=False, batches=False),
     "chat.llava_onevision1_5": Quirks("message", ignores=_PROMPTS),
     "chat.llava_onevision2": _ATTRIBUTE,
@@ -81,8 +81,8 @@ _KNOWN = {
     "chat.vllm_generate": _VLLM,
     "simple.batch_gpt4": Quirks(call_size=1_000_000),  # Each call is one job of OpenAI's batch service.
     "simple.claude": Quirks("attribute", most_tokens=4096, client="anthropic"),
-    "simple.cogvlm2": _ONE_PICTURE,
-    "simple.fuyu": _ONE_PICTURE,
+    "simple.cogvlm2": _ONE_IMAGE,
+    "simple.fuyu": _ONE_IMAGE,
     "simple.gemini": _GEMINI,
     "simple.gemma3": _ATTRIBUTE,
     "simple.gemma4": _ATTRIBUTE,
@@ -90,7 +90,7 @@ _KNOWN = {
     "simple.gpt4v": Quirks("request", most_tokens=4096),
     "simple.idefics2": Quirks(blind=False),
     "simple.instructblip": Quirks(blind=False, batches=False),
-    "simple.internvl": Quirks(several_pictures=False, batches=False),
+    "simple.internvl": Quirks(several_images=False, batches=False),
     "simple.internvl2": Quirks(batches=False),
     "simple.internvl3": Quirks(batches=False),
     "simple.llama4_scout": _ATTRIBUTE,
@@ -98,9 +98,9 @@ _KNOWN = {
     "simple.llava_onevision": Quirks(batches=False),
     "simple.llava_onevision1_5": _QWEN,
     "simple.llava_sglang": _SERVER,
-    "simple.minicpm_v": _ONE_PICTURE,
-    "simple.minimonkey": _ONE_PICTURE,
-    "simple.mmada": Quirks(several_pictures=False, blind=False),
+    "simple.minicpm_v": _ONE_IMAGE,
+    "simple.minimonkey": _ONE_IMAGE,
+    "simple.mmada": Quirks(several_images=False, blind=False),
     "simple.openai": _OPENAI,
     "simple.phi3v": Quirks(batches=False),
     "simple.qwen2_5_vl": _QWEN,

@@ -71,7 +71,7 @@ class Wrapper:
 
     @contextmanager
     def prepared(self) -> Iterator[None]:
-        """Keep the wrapper from changing the order of our requests, their token limit or their pictures' format."""
+        """Keep the wrapper from changing the order of our requests, their token limit or their images' format."""
         model, quirks = self.backbone.model, self.backbone.quirks
         with ExitStack() as stack:
             if getattr(model, "prefix_aware_queue", False):
@@ -162,7 +162,7 @@ class _Call:
     def _arrived(self, number: int, received: Received) -> None:
         if self._wrapper.streams:
             self._kept.add(number)
-            self._keep(number, self._with_pictures(number, received))
+            self._keep(number, self._with_images(number, received))
 
     def _received(self, number: int, output: Any, seen: Received | None, vllm: dict[str, list[Received]]) -> Received:
         content, counts = (None, None) if output is None else unwrap_generation_output(output)
@@ -175,7 +175,7 @@ class _Call:
         elif not text.strip() and not seen.truncated and (content is None or not self._was_opened(number)):
             text = Received.failure(f"{self._wrapper.name} gave no reply.").text
         received = seen.model_copy(update=(counts.to_dict() if counts else {}) | {"text": text})
-        return received if received.failed else self._with_pictures(number, received)
+        return received if received.failed else self._with_images(number, received)
 
     def _by_counts(self, number: int, counts: Any) -> Received:
         """Tell from the token counts whether a reply was cut off, for a wrapper whose model cannot be watched."""
@@ -188,13 +188,13 @@ class _Call:
     def _was_opened(self, number: int) -> bool:
         return not self._docs[number].get("media") or key_of(self._docs[number]) in self._opener.checksums
 
-    def _with_pictures(self, number: int, received: Received) -> Received:
+    def _with_images(self, number: int, received: Received) -> Received:
         doc = self._docs[number]
         if not self._was_opened(number):
             for path in doc["media"]:  # If the wrapper swallowed an error, that is the one to show.
                 task_of(doc).media.open(path)
             raise SpatialTasksError(
-                f"{self._wrapper.name} replied to question {doc['id']} of {doc['task']} without opening its pictures, "
+                f"{self._wrapper.name} replied to question {doc['id']} of {doc['task']} without opening its images, "
                 "so nothing is scored. Use a wrapper that shows them, such as spatial_hf or openai, or a _blind task."
             )
-        return received.model_copy(update={"pictures": self._opener.checksums.get(key_of(doc), "")})
+        return received.model_copy(update={"images": self._opener.checksums.get(key_of(doc), "")})

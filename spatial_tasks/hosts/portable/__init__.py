@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.portable import for_lmms, for_vlmeval
-from spatial_tasks.hosts.portable.rows import has_text_before_pictures, rows_of
+from spatial_tasks.hosts.portable.rows import has_text_before_images, rows_of
 from spatial_tasks.logs.portable import ENDING
 from spatial_tasks.tasks import Task, texts_from_environment
 from spatial_tasks.training.export import TERMS, new_folder
@@ -29,8 +29,8 @@ def export(task: Task, host: Host, folder: Path) -> dict[str, Any]:
         task.prepare_media(task.media_paths(requests))
         writer.write(task, requests, rows_of(task, requests), partial)
         (partial / "README.md").write_text(_readme(task, len(requests), writer.command(task, "THIS_FOLDER")), "utf-8")
-    if host == "vlmevalkit" and has_text_before_pictures(task, requests):
-        warn(f"{task.spec.name} has text before or between its pictures. A custom TSV puts all pictures first.")
+    if host == "vlmevalkit" and has_text_before_images(task, requests):
+        warn(f"{task.spec.name} has text before or between its images. A custom TSV puts all images first.")
     warn(TERMS)
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     found = {"task": task.spec.name, "rows": len(requests), "bytes": size, "folder": str(folder), "new_task": name}

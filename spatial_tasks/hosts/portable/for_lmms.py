@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from spatial_tasks.catalog.specs import generation_settings
-from spatial_tasks.hosts.portable.rows import ExportedRow, has_text_before_pictures
+from spatial_tasks.hosts.portable.rows import ExportedRow, has_text_before_images
 from spatial_tasks.item import Item
 from spatial_tasks.logs.portable import ENDING, end_mark
 from spatial_tasks.tasks import Task
@@ -26,7 +26,7 @@ doc_to_visual: !function utils.doc_to_visual
 doc_to_target: !function utils.doc_to_target
 process_results: !function utils.process_results
 metric_list:
-  - metric: pictures_opened
+  - metric: images_opened
     aggregation: !function utils.share_opened
     higher_is_better: true
 """
@@ -60,6 +60,6 @@ def write(task: Task, requests: Sequence[Item], rows: Iterable[ExportedRow], fol
     settings = settings | {"until": [*settings.get("until", ()), end_mark(name)]}
     plain = {"task": name, "generation_kwargs": settings, "metadata": {"version": task.spec.version}}
     config = yaml.safe_dump(plain, sort_keys=False) + _CONFIG
-    if has_text_before_pictures(task, requests):
+    if has_text_before_images(task, requests):
         config += _INTERLEAVED
     (folder / f"{name}.yaml").write_text(config, encoding="utf-8")

@@ -36,7 +36,7 @@ def write(task: Task, requests: Sequence[Item], rows: Iterable[ExportedRow], fol
         for exported, images in ((row.exported, row.images) for row in rows):
             sealed = exported.sealed()
             index = index_of(sealed)
-            # The host encodes each picture again, in the format of its name, and only a PNG keeps the pixels.
+            # The host encodes each image again, in the format of its name, and only a PNG keeps the pixels.
             paths = str([f"{Path(image.name).stem}.png" for image in images])
             if not images:
                 cell = _NO_IMAGES

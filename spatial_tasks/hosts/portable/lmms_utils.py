@@ -21,7 +21,7 @@ _FOLDER = Path(__file__).resolve().parent
 QUESTIONS = str(_FOLDER / "questions.jsonl")
 
 # The host runs this file anew for each function that it takes, so what they share is kept outside it. The notes of
-# which questions were opened are files, since a wrapper may open pictures in worker processes.
+# which questions were opened are files, since a wrapper may open images in worker processes.
 _shared: Any = sys.modules.setdefault(f"notes on {_FOLDER}", types.ModuleType("notes"))
 _shared.notes = tempfile.TemporaryDirectory(prefix="spatial-tasks-")
 
@@ -44,8 +44,8 @@ def doc_to_messages(doc: dict[str, str]) -> list[dict[str, Any]]:
 
 
 def process_results(doc: dict[str, str], results: list[str]) -> dict[str, Any]:
-    has_pictures = any("file" in part for part in json.loads(doc["parts"]))
-    return {"pictures_opened": {"opened": not has_pictures or _note(doc).exists(), "portable": doc["portable"]}}
+    has_images = any("file" in part for part in json.loads(doc["parts"]))
+    return {"images_opened": {"opened": not has_images or _note(doc).exists(), "portable": doc["portable"]}}
 
 
 def share_opened(rows: list[dict[str, Any]]) -> float:
@@ -66,7 +66,7 @@ def _image(name: str) -> Image.Image:
     path = _FOLDER / "images" / name
     data = path.read_bytes()
     if hashlib.sha256(data).hexdigest() != path.stem:
-        raise ValueError(f"{path} is not the picture that was exported. Copy the exported folder again.")
+        raise ValueError(f"{path} is not the image that was exported. Copy the exported folder again.")
     return Image.open(io.BytesIO(data)).convert("RGB")
 
 

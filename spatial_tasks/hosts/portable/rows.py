@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from spatial_tasks.data.image_files import StoredImage, pictures_checksum
-from spatial_tasks.item import Item, Picture
+from spatial_tasks.data.image_files import StoredImage, images_checksum
+from spatial_tasks.item import Item, MediaPath
 from spatial_tasks.logs.portable import Exported
 from spatial_tasks.tasks import Task
 
@@ -31,18 +31,18 @@ class ExportedRow(NamedTuple):
 def rows_of(task: Task, requests: Sequence[Item]) -> Iterator[ExportedRow]:
     for item in tqdm(requests, "Exporting", unit="question", delay=1):
         prompt, parts = task.prompt(item), task.stored_parts(item)
-        pictures = pictures_checksum(part for part in parts if isinstance(part, StoredImage))
+        images = images_checksum(part for part in parts if isinstance(part, StoredImage))
         exported = Exported(
-            origin=task.origin, item=item, prompt=prompt.text, pictures=pictures or None, media=task.media_digest
+            origin=task.origin, item=item, prompt=prompt.text, images=images or None, media=task.media_digest
         )
         yield ExportedRow(exported, [part if isinstance(part, str) else _file(part) for part in parts])
 
 
-def has_text_before_pictures(task: Task, requests: Sequence[Item]) -> bool:
-    def is_picture(part: str | Picture) -> bool:
-        return isinstance(part, Picture)
+def has_text_before_images(task: Task, requests: Sequence[Item]) -> bool:
+    def is_image(part: str | MediaPath) -> bool:
+        return isinstance(part, MediaPath)
 
-    return any(any(map(is_picture, dropwhile(is_picture, task.prompt(item).parts))) for item in requests)
+    return any(any(map(is_image, dropwhile(is_image, task.prompt(item).parts))) for item in requests)
 
 
 def _file(image: StoredImage) -> ImageFile:

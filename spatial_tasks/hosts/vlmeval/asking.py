@@ -34,7 +34,7 @@ def ask(wrapper: Any, message: Message, generate: Callable[[Any, Message], Any])
         )
     if kinds & _CRASHES_BLIND and all(part["type"] == "text" for part in message):
         raise SpatialTasksError(
-            f"{name} crashes on a question with no picture, as in {exchange.task}. Serve the model and use "
+            f"{name} crashes on a question with no image, as in {exchange.task}. Serve the model and use "
             "--base-url, or use lmms-eval's internvl_hf."
         )
     # The host calls an API's wrapper from several threads, and goes on to use it for other data sets.

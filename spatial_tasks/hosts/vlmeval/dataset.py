@@ -9,7 +9,7 @@ from vlmeval.dataset.image_base import ImageBaseDataset
 from vlmeval.smp import get_rank_and_world_size
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.data.image_files import StoredImage, pictures_checksum
+from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval import patches
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_records, records_of_predictions
@@ -80,8 +80,8 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
     def _message(self, item: Item) -> Message:
         self._prepare_media()
         task, parts = self._task, self._task.stored_parts(item)
-        pictures = pictures_checksum(part for part in parts if isinstance(part, StoredImage))
-        exchange, message = Exchange(task.spec.name, Request(item).name, pictures), list[dict[str, Any]]()
+        images = images_checksum(part for part in parts if isinstance(part, StoredImage))
+        exchange, message = Exchange(task.spec.name, Request(item).name, images), list[dict[str, Any]]()
         if system_prompt := task.added_text("system_prompt"):
             message.append({"type": "text", "role": "system", "value": system_prompt})
         for one in parts:

@@ -27,7 +27,7 @@ class Endpoint:
     """Stands for a wrapper's `generate_inner`, which returns a status, a reply and the HTTP response."""
 
     def __init__(self, wrapper: Any, system_prompt: str, refusals: Refusals, *, sends_files: bool) -> None:
-        """With `sends_files`, the pictures are sent as they are, and not as the JPEG that the wrapper makes of them."""
+        """With `sends_files`, the images are sent as they are, and not as the JPEG that the wrapper makes of them."""
         self._wrapper, self._original, self._refusals = wrapper, wrapper.generate_inner, refusals
         self._system_prompt, self._has_adapter = system_prompt, bool(getattr(wrapper, "adapter", None))
         is_resized = any(name in os.environ for name in ("VLMEVAL_MAX_IMAGE_SIZE", "VLMEVAL_MIN_IMAGE_EDGE"))

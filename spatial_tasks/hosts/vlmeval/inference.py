@@ -124,7 +124,7 @@ class Inference:
         reply, trace = split_trace(as_text(output["prediction"] if isinstance(output, dict) else output))
         reply, is_marked = split_truncation(reply)
         seen = exchange.seen or Received(text="")
-        known = {"text": reply, "trace": trace, "pictures": exchange.pictures}
+        known = {"text": reply, "trace": trace, "images": exchange.images}
         if trace:  # What was seen is of the agent's last step alone.
             known |= {"input_tokens": None, "sent": None}
         return seen.model_copy(update=known | {"truncated": None if seen.truncated is None else is_marked})

@@ -20,8 +20,8 @@ class Exchange:
 
     task: str
     request: str
-    pictures: str
-    """The checksum of its pictures."""
+    images: str
+    """The checksum of its images."""
     refusals: "Refusals | None" = field(default=None, repr=False)
     seen: "Received | None" = None
 

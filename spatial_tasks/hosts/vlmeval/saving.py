@@ -54,4 +54,4 @@ def _replies_in(path: Path) -> set[object]:
 
 def _replies(records: Sequence[Record]) -> set[object]:
     real = (record for record in records if not needs_asking_again(record.response, record.truncated))
-    return {(r.id, r.rotation, r.response, r.pictures, frozenset(facets_of(r, r).items())) for r in real}
+    return {(r.id, r.rotation, r.response, r.images, frozenset(facets_of(r, r).items())) for r in real}

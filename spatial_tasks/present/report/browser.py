@@ -40,7 +40,7 @@ def browser(section: Section, colours: dict[str, int], *, image_bytes: float, te
     # In the task's own order, so that the questions that there is room for are a fair sample.
     order = interleave(list(by_id.values()), list(breakdowns))
     questions = [by_id[item.id] for item in order[: max(1, int(share * len(order)))]]
-    pictures, texts = thumbnails(questions, image_bytes), dict[str, int]()
+    images, texts = thumbnails(questions, image_bytes), dict[str, int]()
 
     def text(value: str) -> int:  # Runs share prompts, and many replies are alike.
         return texts.setdefault(printable(value), len(texts))
@@ -63,9 +63,9 @@ def browser(section: Section, colours: dict[str, int], *, image_bytes: float, te
     if cut:
         left_out.append(f"{cut:,} long replies are shortened to their start and the part around the answer.")
     left_out += ["Scores and counts use every reply. For more, raise --text-mb or report fewer runs."] * bool(left_out)
-    left_out += filter(None, [pictures.note])
+    left_out += filter(None, [images.note])
     data = {
-        "runs": [[printable(r.name), colours[r.source.label], r.source.condition.shows_pictures] for r in section.runs],
+        "runs": [[printable(r.name), colours[r.source.label], r.source.condition.shows_images] for r in section.runs],
         "seeds": [
             [printable(e.name), list(map(section.runs.index, e.runs))] for e in section.entries if len(e.runs) > 1
         ],
@@ -79,13 +79,13 @@ def browser(section: Section, colours: dict[str, int], *, image_bytes: float, te
             [
                 printable(question.id),
                 [text(category_filter(name, value)) for name, value in question.categories.items()],
-                *pictures.shown.get(question.id, ([], 0)),
+                *images.shown.get(question.id, ([], 0)),
                 attempts[question.id],
             ]
             for question in questions
         ],
         "texts": list(texts),
-        "images": list(pictures.images),
+        "images": list(images.images),
         "note": " ".join(left_out),
     }
     return Browser(data, counts, len(order), left_out)

@@ -78,7 +78,7 @@ def page(sections: Sequence[Section], *, image_mb: float, text_mb: float) -> str
     environment.globals |= {
         "address": _address,
         "category_filter": category_filter,
-        "colour": lambda source: f"c{colours[source.label]}" + " hollow" * (not source.condition.shows_pictures),
+        "colour": lambda source: f"c{colours[source.label]}" + " hollow" * (not source.condition.shows_images),
         "among_published": _among_published,
         "largest": _largest,
         "reach": _reach,

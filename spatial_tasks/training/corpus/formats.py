@@ -31,7 +31,7 @@ _FOR_REWARDS = {"question": TEXT, "options": pa.list_(TEXT), "unit": TEXT, "grad
 @dataclass(frozen=True)
 class Format:
     row: Callable[[Item, list[Any]], Row]
-    """Takes a question and its pictures, which are in the form of `datasets` for Parquet and are paths for JSON."""
+    """Takes a question and its images, which are in the form of `datasets` for Parquet and are paths for JSON."""
     schema: pa.Schema | None
     """None for JSON Lines."""
     usage: str
@@ -43,19 +43,19 @@ class Format:
         """Write a part's file, which appears whole or not at all."""
         with replacing(self.file(folder, part)) as file:
             if not self.schema:
-                # The pictures wait among our own notes, so that a false start leaves none in the folder.
+                # The images wait among our own notes, so that a false start leaves none in the folder.
                 waiting = folder / NOTES / f"pictures-{part:05}"
                 lines = (json.dumps(self.row(made.item, _saved(made, waiting))) for made in questions)
                 file.writelines(f"{line}\n".encode() for line in lines)
                 _move_into(folder / "images", waiting)
                 return
-            rows = self._with_pictures(questions)
-            # A dictionary that holds a whole group stores each picture once, however many of its rows show it.
+            rows = self._with_images(questions)
+            # A dictionary that holds a whole group stores each image once, however many of its rows show it.
             with pq.ParquetWriter(file, self.schema, dictionary_pagesize_limit=64 << 20) as writer:
                 while group := list(islice(rows, _ROWS_AT_A_TIME)):
                     writer.write_table(pa.Table.from_pylist(group, self.schema))
 
-    def _with_pictures(self, questions: Iterable[Made]) -> Iterator[Row]:
+    def _with_images(self, questions: Iterable[Made]) -> Iterator[Row]:
         encoded = lru_cache(maxsize=32)(lambda path: made.drawings[path].jpeg())
         for made in questions:
             yield self.row(made.item, [{"bytes": encoded(path), "path": None} for path in made.item.media])

@@ -25,7 +25,7 @@ from spatial_tasks.generate.world import Scene
 
 RENDERED = "rendered"
 _RENDERED_TERMS = (
-    "Every picture is rendered or drawn by spatial-tasks, from shapes and textures that its code makes. The corpus "
+    "Every image is rendered or drawn by spatial-tasks, from shapes and textures that its code makes. The corpus "
     "holds nobody else's data, and spatial-tasks sets no terms on it."
 )
 _READERS = {"kitti": kitti.read, "omni3d": omni3d.read, "photos": photos.read}
