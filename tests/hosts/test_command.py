@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from spatial_tasks.hosts.lmms import registration
+from spatial_tasks.hosts.lmms.index import asking_for
 from support.files import read_jsonl
 from support.host import BIN, results_in, run
 
@@ -52,9 +53,9 @@ def test_the_hosts_task_files_are_indexed_only_if_one_may_be_needed():
     from lmms_eval.tasks import TaskManager
 
     registration.register()
-    with registration.asking_for(["mmsi", "spatial_suite"]):
+    with asking_for(["mmsi", "spatial_suite"]):
         assert "mmsi_bench" not in TaskManager().all_tasks
-    with registration.asking_for(["mmsi", "mmsi_bench"]):
+    with asking_for(["mmsi", "mmsi_bench"]):
         assert {"mmsi", "mmsi_bench"} <= set(TaskManager().all_tasks)
 
 

@@ -9,7 +9,7 @@ import pytest
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.folder import task_files
 from spatial_tasks.catalog.specs import expand_suites, generation_settings, get_spec, task_names
-from spatial_tasks.hosts.lmms.registration import our_index
+from spatial_tasks.hosts.lmms.index import our_index
 from spatial_tasks.tasks import load_task
 from support.host import task_manager
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
-from spatial_tasks.hosts.lmms.registration import SUMMARIES, UNASKED
+from spatial_tasks.hosts.lmms.result_keys import SUMMARIES, UNASKED
 from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
 from spatial_tasks.present.tables import interval, percent, printable
 from spatial_tasks.record import Record

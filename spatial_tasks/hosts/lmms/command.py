@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
-from spatial_tasks.hosts.lmms import patches, registration
+from spatial_tasks.hosts.lmms import index, patches, registration
+from spatial_tasks.hosts.lmms.result_keys import SUMMARIES, UNASKED
 from spatial_tasks.secrets import redacted_output
 
 _INTERRUPTED = 130  # As a shell reports Ctrl-C.
@@ -48,7 +49,7 @@ def _watched(failures: list[str], evaluate: Callable[[Namespace], Any], args: Na
     if args.tasks is None:
         failures.append("no task was named. Pass --tasks NAME, or --tasks list to see the names.")
     try:
-        with registration.asking_for(str(args.tasks).split(",")):
+        with index.asking_for(str(args.tasks).split(",")):
             results, samples = evaluate(args)
     except Exception as error:
         if args.verbosity != "DEBUG" and (message := _in_one_line(error)):
@@ -58,8 +59,8 @@ def _watched(failures: list[str], evaluate: Callable[[Namespace], Any], args: Na
     if results:
         from spatial_tasks.hosts.lmms.closing import is_saved
 
-        failures += filter(None, (summary["void"] for summary in results.get(registration.SUMMARIES, {}).values()))
-        if unasked := results.get(registration.UNASKED):
+        failures += filter(None, (summary["void"] for summary in results.get(SUMMARIES, {}).values()))
+        if unasked := results.get(UNASKED):
             failures.append(f"no question of {', '.join(unasked)} was asked. Raise --max_tokens, and run it again.")
         rows = {name: len(found) for name, found in (samples or {}).items() if found}
         if args.output_path and not is_saved(results, args.output_path, rows):

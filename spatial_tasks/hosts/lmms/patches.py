@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.hosts.lmms import registration
-from spatial_tasks.hosts.lmms.registration import SUMMARIES
+from spatial_tasks.hosts.lmms import index
+from spatial_tasks.hosts.lmms.result_keys import SUMMARIES
 from spatial_tasks.hosts.patching import Function, Target, replaced
 from spatial_tasks.secrets import redact, redacted, remember_secrets
 
@@ -44,23 +44,6 @@ class _Invocation:
 _invocation: ContextVar[_Invocation | None] = ContextVar("invocation", default=None)
 
 
-def _initialize_tasks(original: Function, self: Any, include_path: Any = None, include_defaults: bool = True) -> Any:
-    """Add our tasks to the index. Where only they are asked for, leave out the host's, which take seconds."""
-    names = registration.names_asked_for()
-    own = registration.own_index(include_path, names)
-    try:
-        ours = registration.our_index() if include_defaults else {}
-    except Exception as error:
-        warn(f"our task files could not be read ({error!r}). Install spatial-tasks again.")
-        ours = {}
-    if ours and names and all(name in ours or name in own for name in names):
-        index = {**ours, **original(self, include_path=include_path, include_defaults=False), **own}
-        if len(registration.ours_among(names, index)) == len(names):
-            return index
-    # A task of the user's own wins over ours.
-    return {**ours, **original(self, include_path=include_path, include_defaults=include_defaults), **own}
-
-
 def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     """Check a run of our tasks before the model is loaded, and end it once its results are safe."""
     from lmms_eval.tasks import TaskManager
@@ -68,13 +51,13 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     bound = inspect.signature(original).bind(*args, **kwargs)
     bound.apply_defaults()
     invocation = _Invocation(given := bound.arguments)
-    given["tasks"] = tasks = _with_own_tasks_named(given["tasks"], getattr(given["cli_args"], "tasks", None))
+    given["tasks"] = tasks = index.with_own_tasks_named(given["tasks"], getattr(given["cli_args"], "tasks", None))
     listed = [tasks] if isinstance(tasks, str) else list(tasks or ())
     if given["task_manager"] is None and listed:
-        with registration.asking_for([task if isinstance(task, str) else "" for task in listed]):
+        with index.asking_for([task if isinstance(task, str) else "" for task in listed]):
             given["task_manager"] = TaskManager(given["verbosity"], model_name=given["model"])
     with ExitStack() as stack:
-        if names := registration.ours_among(listed, getattr(given["task_manager"], "task_index", {})):
+        if names := index.ours_among(listed, getattr(given["task_manager"], "task_index", {})):
             stack.enter_context(_checked(invocation, names, has_other_tasks=len(names) < len(listed)))
         stack.callback(_invocation.reset, _invocation.set(invocation))
         results = original(**given)
@@ -82,19 +65,6 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
         results["config"] = redacted(results["config"])  # The host knows a key by fewer names.
         _finish_when_saved(invocation.evaluation, results, given)
     return results
-
-
-def _with_own_tasks_named(tasks: Any, flag: object) -> Any:
-    """Put back the names of our tasks where the host has taken them for paths.
-
-    It reads a folder or a file in --tasks as task files of its own kind, even if a task has that name.
-    """
-    if not isinstance(flag, str) or not isinstance(tasks, list) or (tasks and all(isinstance(t, str) for t in tasks)):
-        return tasks
-    own = registration.own_index(None, flag.split(","))
-    named = [t["task"] if isinstance(t, dict) and "items" in t and t.get("task") in own else t for t in tasks]
-    is_ours = flag in own or flag in registration.our_index()
-    return [flag] if is_ours and all(isinstance(task, str) for task in named) else named
 
 
 @contextmanager
@@ -316,7 +286,9 @@ def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) ->
 
 _EVALUATION = ("task_manager", "cli_args", "evaluation_tracker", "system_instruction", "torch_random_seed", "verbosity")
 _AT_START = (
-    Target("lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), _initialize_tasks),
+    Target(
+        "lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), index.initialize_tasks
+    ),
     Target("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
     Target("lmms_eval.utils", "sanitize_long_string", patch=_name_of_a_run),
 )
