@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -50,6 +52,23 @@ def write_bytes(pieces: Iterable[bytes], path: Path, kind: Output, *, inputs: Se
     with suppress(OSError):
         (note := _note(kind, digest.hexdigest())).parent.mkdir(parents=True, exist_ok=True)
         note.touch()
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Give a folder to write in, which becomes `folder` once it is whole."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SpatialTasksError(f"{folder} is not an empty folder. Give --output a new one.")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
+            (partial := Path(scratch, "export")).mkdir()
+            yield partial
+            if folder.exists():
+                folder.rmdir()
+            shutil.move(partial, folder)
+    except OSError as error:
+        raise SpatialTasksError(f"Cannot write {folder}: {error.strerror}. Give --output another folder.") from error
 
 
 def _note(kind: Output, sha256: str | None) -> Path:

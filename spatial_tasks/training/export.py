@@ -1,9 +1,6 @@
 """Write a task as a Parquet data set in our Item format, ready for the Hub."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,15 +12,13 @@ from tqdm import tqdm
 
 from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.catalog.specs import generation_settings
-from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.data.terms import TERMS
+from spatial_tasks.errors import warn
+from spatial_tasks.files.outputs import new_folder
 from spatial_tasks.item import Item, MediaPath
 from spatial_tasks.tasks import Task
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
-TERMS = (
-    "The questions and images keep the terms of the benchmark and of the data sets that it draws on, some of which "
-    "forbid sharing them. Check those before you upload or pass on this folder."
-)
 _GROUP_BYTES, _FILE_BYTES = 32 << 20, 500 << 20
 
 SCHEMA = schema_with_images(
@@ -33,23 +28,6 @@ SCHEMA = schema_with_images(
     n_images=pa.int32(),
     images=IMAGES,
 )
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Give a folder to write in, which becomes `folder` once it is whole."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise SpatialTasksError(f"{folder} is not an empty folder. Give --output a new one.")
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
-            (partial := Path(scratch, "export")).mkdir()
-            yield partial
-            if folder.exists():
-                folder.rmdir()
-            shutil.move(partial, folder)
-    except OSError as error:
-        raise SpatialTasksError(f"Cannot write {folder}: {error.strerror}. Give --output another folder.") from error
 
 
 def export(task: Task, folder: Path) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from spatial_tasks.data.terms import TERMS
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.files.outputs import new_folder
 from spatial_tasks.hosts.portable import for_lmms, for_vlmeval
 from spatial_tasks.hosts.portable.rows import has_text_before_images, rows_of
 from spatial_tasks.logs.portable import ENDING
 from spatial_tasks.tasks import Task, texts_from_environment
-from spatial_tasks.training.export import TERMS, new_folder
 
 Host = Literal["lmms-eval", "vlmevalkit"]
 
