@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from spatial_tasks.errors import SpatialTasksError
 
 if TYPE_CHECKING:
-    from spatial_tasks.study.study import Study, load_runs
+    from spatial_tasks.api.study import Study, load_runs
 
 __all__ = ["SpatialTasksError", "Study", "load_runs", "register"]
 
@@ -16,7 +16,7 @@ __all__ = ["SpatialTasksError", "Study", "load_runs", "register"]
 def __getattr__(name: str) -> Any:
     if name not in ("Study", "load_runs"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from spatial_tasks.study import study
+    from spatial_tasks.api import study
 
     return getattr(study, name)
 

@@ -8,7 +8,7 @@ import typer
 from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, Without, print_json
 
 if TYPE_CHECKING:
-    from spatial_tasks.study.study import Study
+    from spatial_tasks.api.study import Study
 
 Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
 Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
@@ -169,8 +169,8 @@ def _study(
     *,
     replies: bool = False,
 ) -> "Study":
+    from spatial_tasks.api.study import load_runs
     from spatial_tasks.logs.subsets import parsed_id_lists
-    from spatial_tasks.study.study import load_runs
 
     kept, dropped = parsed_id_lists(only), parsed_id_lists(without)
     return load_runs(runs, task=task, replies=replies, only=kept, without=dropped, clean=clean).select(

@@ -1,12 +1,12 @@
 """What `score` prints."""
 
+from spatial_tasks.api.study import Study
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import Source
 from spatial_tasks.present.tables import Table, count, interval, percent
 from spatial_tasks.study.published import Neighbours
-from spatial_tasks.study.study import Study
 from spatial_tasks.study.summary import Scores, Summary
 
 

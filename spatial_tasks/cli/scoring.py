@@ -41,13 +41,13 @@ def score(
     clean: Clean = False,
 ) -> None:
     """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
+    from spatial_tasks.api.study import Study
     from spatial_tasks.cli.output import print_study, print_summary
     from spatial_tasks.files.outputs import write_records, write_text
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.subsets import Selection, parsed_id_lists
     from spatial_tasks.study.scored_run import scored_runs
-    from spatial_tasks.study.study import Study
     from spatial_tasks.study.summary import summarise
 
     if not judge and (judge_url or judge_use != "all"):
