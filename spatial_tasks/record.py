@@ -68,10 +68,15 @@ class RunInfo(BaseModel, frozen=True):
     """For a user's own task, a hash of samples of all its images and videos."""
     portable: bool = False
     """Whether the host ran an exported task, where our checks of the delivery cannot be made."""
+    id: str | None = None
+    """Random for each command, and the same in all of its processes and tasks."""
+    version: str | None = None
+    """The version of spatial-tasks that asked the questions."""
+    host_version: str | None = None
 
     @model_serializer(mode="wrap")
     def _without_what_is_unset(self, fields: Callable[["RunInfo"], dict[str, Any]]) -> dict[str, Any]:
-        optional = ("served", "fingerprints", "media", "portable")
+        optional = ("served", "fingerprints", "media", "portable", "id", "version", "host_version")
         return {name: value for name, value in fields(self).items() if value or name not in optional}
 
 

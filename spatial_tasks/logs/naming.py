@@ -8,11 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from spatial_tasks.catalog.specs import generation_settings, task_names
-from spatial_tasks.logs.facets import OF_THE_MODEL, SEEDS, differing
-from spatial_tasks.logs.runs import Source
+from spatial_tasks.logs.runs import Source, has_default, settings_between
+from spatial_tasks.run_key import OF_THE_QUESTIONS, SEEDS, differing
 
-_OF_THE_WEIGHTS = ("model", *OF_THE_MODEL, "revision", "quantization", "load_in_4bit", "load_in_8bit")
 _LONGEST_VALUE = 24
 # One digit with nothing before it is part of a model's name, as in Step3-VL.
 _STEP = re.compile(
@@ -64,7 +62,7 @@ def _owner(source: Source) -> str:
 
 
 def _name_words(group: Sequence[Source]) -> Words:
-    keys = _differing_in_a_task(group)
+    keys = _differing_in_a_task(group) + settings_between(group)
     is_alone = len(group) == 1 and group[0].given
     words = {s: [*filter(None, [None if is_alone else s.first.condition]), *_described(s, keys)] for s in group}
     for source in (source for source in group if source.is_unfinished):
@@ -81,10 +79,11 @@ def _name_words(group: Sequence[Source]) -> Words:
 
 
 def _label_words(group: Sequence[Source]) -> Words:
-    arguments = {name for source in group if source.first.run for name in source.first.run.arguments}
-    across = [key for key in differing(source.facets for source in group) if key in {*_OF_THE_WEIGHTS, *arguments}]
-    keys = [key for key in dict.fromkeys(across + _differing_in_a_task(group)) if key not in SEEDS]
-    words = {source: _described(source, keys) for source in group}
+    everywhere = [name for name in settings_between(group) if name not in OF_THE_QUESTIONS]
+    words: Words = {}
+    for runs in _grouped(group, lambda source: source.first.plain_task):
+        here = [name for name in settings_between(runs) if name in OF_THE_QUESTIONS]
+        words |= {source: _described(source, everywhere + here) for source in runs}
     for alike in _grouped(group, lambda source: tuple(words[source])):
         places: dict[Source, str] = {}
         for runs in _grouped(alike, lambda source: source.task):
@@ -101,20 +100,18 @@ def _label_words(group: Sequence[Source]) -> Words:
 
 
 def _differing_in_a_task(group: Sequence[Source]) -> list[str]:
-    found = (differing(source.facets for source in runs) for runs in _grouped(group, lambda source: source.task))
+    found = (differing(source.key for source in runs) for runs in _grouped(group, lambda source: source.task))
     return list(dict.fromkeys(key for keys in found for key in keys))
 
 
 def _described(source: Source, keys: Sequence[str]) -> list[str]:
     """Describe these facets of a run, but for those that are the task's own settings or follow from another."""
-    defaults = generation_settings(source.task) if source.task in task_names() else {}
     follows = {"do_sample": "temperature", "path": "model", "weights": "model" if "model" in keys else "path"}
     follows |= {"wrapper": "host", "served": "model" if "model" in keys else "weights"}
     words = []
-    for key in sorted(keys, key=lambda key: (key != "model", key in SEEDS, key)):
-        value, default = source.facets.get(key), defaults.get(key)
-        is_default = value == (f"{default:g}" if type(default) is float else str(default))
-        if value is not None and not is_default and follows.get(key) not in keys:
+    for key in sorted(set(keys), key=lambda key: (key != "model", key in SEEDS, key)):
+        value = source.facets.get(key)
+        if value is not None and not has_default(source, key) and follows.get(key) not in keys:
             words.append(value if key in ("model", "host") else f"{key} {_short(value)}")
     return words
 

@@ -13,23 +13,11 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.text import read_text
 from spatial_tasks.logs.portable import with_hosts_account
 from spatial_tasks.record import RunInfo, Setting
-from spatial_tasks.running.identity import part_of
+from spatial_tasks.run_key import MODEL_ARGUMENTS as MODEL_ARGUMENTS
+from spatial_tasks.run_key import rule_of
 from spatial_tasks.running.received import Received
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
 
-MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_version", "model_name", "model_id", "path", "engine")
-# The arguments that are recorded: those that can change a reply, and are known to hold no address, path or key.
-_HARMLESS = re.compile(
-    r"wrapper|revision|(?:torch_|kv_cache_)?dtype|quantization|load_in_[48]bit|attn_implementation"
-    r"|use_flash_att(?:n|ention_2)|conv_template|custom_prompt|thinker|modality|image_first|interleave_visuals|is_qwen3_vl|force_simple"
-    r"|(?:system|reasoning)_prompt|system_instruction|enable_thinking(?:_kwarg)?|reasoning_effort"
-    r"|thinking_(?:budget|level)|temperature|top_[kp]|(?:min|typical)_p|do_sample|num_beams|n|seed|until|stop"
-    r"|(?:repetition|presence|frequency|length)_penalty|no_repeat_ngram_size|(?:min|max)_(?:new_|completion_)?tokens"
-    r"|max_(?:length|model_len|size_in_mb)|(?:total_|min_|max_|min_image_)(?:pixels|patches|num|max_num)"
-    r"|do_(?:image_splitting|resize|pan_and_scan)|image_(?:size|aspect_ratio)|detail|(?:video_)?fps"
-    r"|(?:max_)?(?:nframes|frames?(?:_num)?|num_frames?)"
-    r"|backbone|paradigm|max_(?:steps|seconds)|step_tokens|tools|extra_tools|detector|segmenter|depth"
-)
 _SENT_TO_ENDPOINTS = ("max_new_tokens", "temperature", "top_p", "top_k", "repetition_penalty")
 _TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
@@ -185,7 +173,7 @@ def model_name(name: str) -> str:
 
 
 def _settings(found: dict[str, Any]) -> dict[str, Setting]:
-    given = {name: value for name, value in found.items() if _HARMLESS.fullmatch(name)}
+    given = {name: value for name, value in found.items() if rule_of(name).is_plain}
     kept = {name: _value(value) for name, value in sorted(given.items()) if value not in (None, "", [], {})}
     return {
         name: value
@@ -196,7 +184,7 @@ def _settings(found: dict[str, Any]) -> dict[str, Setting]:
 
 def _may_matter(name: str, value: object) -> bool:
     is_address = isinstance(value, str) and re.match(r"https?://", value)
-    return value not in (None, "", [], {}) and not is_address and part_of(name) == "protocol"
+    return value not in (None, "", [], {}) and not is_address and rule_of(name).part != "operational"
 
 
 def _digest(value: object) -> str:

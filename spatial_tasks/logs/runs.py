@@ -1,12 +1,16 @@
 """The Run: one model's replies to one task, which is what every analysis starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
+from spatial_tasks.catalog.specs import generation_settings, task_names
 from spatial_tasks.conditions import Condition, get_condition
-from spatial_tasks.logs.facets import facets_of
 from spatial_tasks.record import Record
+from spatial_tasks.run_key import SEEDS, RunKey, differing, key_of, rule_of
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Source:
     name: str = ""
     """Tells it from the other runs of its task."""
     label: str = ""
-    """Names its model and settings across all tasks. Runs that differ only in seed or condition share one."""
+    """Names its model and settings across all tasks. Runs that differ only in a seed or condition share one."""
     subset: Subset | None = None
     is_unfinished: bool = False
     """Whether its command is still running or was stopped, so that these are only the replies saved so far."""
@@ -53,8 +57,13 @@ class Source:
         return f"{task} ({self.subset.name})" if self.subset else task
 
     @cached_property
+    def key(self) -> RunKey:
+        return key_of(self.first, self.first)
+
+    @cached_property
     def facets(self) -> dict[str, str]:
-        return facets_of(self.first, self.first)
+        """The settings of its key that can change a reply."""
+        return self.key.settings()
 
     @property
     def task(self) -> str:
@@ -66,12 +75,32 @@ class Source:
 
     @property
     def seed(self) -> int | None:
-        seed = self.facets.get("seed", "")
+        """The seed with which its replies were sampled."""
+        seed = self.key.sampling.get("seed", "")
         return int(seed) if seed.removeprefix("-").isdecimal() else None
+
+    @property
+    def test_seed(self) -> int | None:
+        """The seed from which a generated task's questions were made."""
+        seed = self.key.sampling.get("test seed")
+        return None if seed is None else int(seed)
 
     @property
     def condition(self) -> type[Condition]:
         return get_condition(self.first.condition)
+
+    @cached_property
+    def default_generation(self) -> dict[str, Any]:
+        """The generation settings that its task asks for."""
+        return _generation_of(self.task)
+
+    def condition_decides(self, setting: str) -> bool:
+        """Tell whether its condition changes a setting, as `_cot` does the token limit, or makes it meaningless."""
+        if not self.condition.shows_images and rule_of(setting).is_of_images:
+            return True
+        if setting == "max_completion_tokens":  # What some endpoints are sent in its place.
+            setting = "max_new_tokens"
+        return self.default_generation.get(setting) != _generation_of(self.first.plain_task).get(setting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +113,55 @@ class Run:
     @property
     def first(self) -> Record:
         return self.records[0]
+
+
+def is_same_model(one: Source, two: Source) -> bool:
+    """Tell whether two runs are one model under the same settings, apart from task, condition and every seed.
+
+    Runs that record the same are still two models where their labels say so, as for two folders of one endpoint's
+    replies. Names that the user gave to different paths, as in sighted=PATH blind=PATH, set nothing apart.
+    """
+    if not (one.model and two.model):
+        return one.label == two.label
+    if one.given == two.given and one.label != two.label:
+        return False
+    return not settings_between([one, two])
+
+
+def settings_between(sources: Sequence[Source]) -> list[str]:
+    """Return the settings that make some of these runs different models, or one model under different settings.
+
+    Between runs of different benchmarks, only the weights count.
+    """
+    found = []
+    for name in differing(source.key for source in sources):
+        if name in SEEDS or name == "questions":
+            continue
+        # Many runs hold few values of one setting, so each of those is compared once.
+        variants = {(source.task, source.facets.get(name)): source for source in sources}
+        if any(_differ_in(name, one, two) for one, two in combinations(variants.values(), 2)):
+            found.append(name)
+    return found
+
+
+def _differ_in(setting: str, one: Source, two: Source) -> bool:
+    if setting not in differing([one.key, two.key]):
+        return False
+    if one.task == two.task:
+        return True
+    if setting == "images" or one.condition_decides(setting) or two.condition_decides(setting):
+        return False
+    if one.first.plain_task == two.first.plain_task:
+        return True
+    # Each benchmark has its own data, frames and token limit.
+    return setting in one.key.weights or setting in two.key.weights
+
+
+def has_default(source: Source, setting: str) -> bool:
+    """Tell whether a run has the value that its task's file gives for a generation setting."""
+    default = source.default_generation.get(setting)
+    return source.facets.get(setting) == (f"{default:g}" if isinstance(default, float) else str(default))
+
+
+def _generation_of(task: str) -> dict[str, Any]:
+    return generation_settings(task) if task in task_names() else {}

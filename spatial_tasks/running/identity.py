@@ -3,28 +3,14 @@
 import hashlib
 import inspect
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from spatial_tasks.item import Item, MediaPath
-from spatial_tasks.secrets import is_secret_name
+from spatial_tasks.run_key import rule_of, sorted_into_parts
 from spatial_tasks.tasks import Task
-
-Part = Literal["address", "operational", "protocol"]
-
-_PARTS: dict[Part, re.Pattern[str]] = {
-    "address": re.compile(r"(?:\w+_)?(?:url|endpoint|host|port|headers)|api_(?:base|type|version)|azure_openai"),
-    "operational": re.compile(
-        r"(?:\w+_)?(?:timeout|retries|workers|threads|concurrency|proxy)|retry|wait"
-        r"|num_(?:concurrent|cpus|processes|gpus)|nproc|adaptive_\w+|retry_\w+|prefix_\w+|httpx_\w+|batch_size"
-        r"|device(?:_map)?|gpu\w*|\w+_parallel(?:_size)?|tp|max_num_(?:seqs|batched_tokens)|swap_space|enforce_eager"
-        r"|\w*(?:cache|tmp|temp|work|log|output|download|offload|persistent)_(?:dir|folder|path)|use_cache"
-        r"|continual_mode|trust_remote_code|local_files_only|low_cpu_mem_usage|disable_log_\w+|verbose"
-    ),
-}
 
 
 class RunKey(NamedTuple):
@@ -38,16 +24,11 @@ class RunKey(NamedTuple):
     """The generation settings and the seed."""
 
 
-def part_of(argument: str) -> Part:
-    """Say what one of a model's arguments decides: where it is, only how it is run, or what it replies."""
-    for part, names in _PARTS.items():
-        if names.fullmatch(argument):
-            return part
-    return "operational" if is_secret_name(argument) else "protocol"
-
-
-def arguments_in(part: Part, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if part_of(name) == part}
+def arguments_in(kind: Literal["address", "protocol"], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a model's arguments that say where it is, or those that can change its replies."""
+    if kind == "address":
+        return {name: value for name, value in arguments.items() if rule_of(name).is_address}
+    return sorted_into_parts(arguments).settings()
 
 
 def source_digest(wrapper: type) -> str:
