@@ -21,9 +21,10 @@ from spatial_tasks.hosts.lmms.opening import Doc, Key, key_of
 from spatial_tasks.hosts.lmms.preflight import check_wrapper, rank
 from spatial_tasks.hosts.lmms.processes import end_group_at_exit
 from spatial_tasks.hosts.lmms.recording import Recorder
+from spatial_tasks.hosts.lmms.taps.progress import quietly
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
-from spatial_tasks.hosts.processes import gathered
 from spatial_tasks.record import Record
+from spatial_tasks.running.processes import gathered
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request, whole_questions
 from spatial_tasks.running.reuse import Attempt, Reusable, SavedReplies, changed_model, check_one_model, resumes
@@ -82,7 +83,7 @@ class Evaluation:
                 self._ask(delivery)
             if idle_batches:
                 name, instances = next((name, instances) for name, instances in ours.items() if instances)
-                with patches.quietly(model):
+                with quietly(model):
                     for _ in range(idle_batches):
                         deliveries[name].idle(instances[0])
         outputs: dict[int, list[Any]] = defaultdict(list)  # The repeats of a request are one object.
@@ -153,7 +154,7 @@ class Evaluation:
         return SavedReplies(task, delivery.requests.values(), attempt, partial(self._recorder.run_info, delivery))
 
     def _reuse(self, delivery: Delivery, saved: SavedReplies) -> None:
-        with self._wrapper.prepared(), patches.quietly(self._wrapper.model):
+        with self._wrapper.prepared(), quietly(self._wrapper.model):
             found = saved.reusable(partial(delivery.ask_again, self._call_size(delivery)))
         doubts = gathered(found.has_doubts)
         if any(doubts) and not found.has_doubts:  # What one process has found out holds for all.
@@ -183,10 +184,10 @@ class Evaluation:
         size, saved = self._call_size(delivery), self._saved.get(delivery.task.spec.name)
         in_batches = size < len(delivery.requests)
         with self._wrapper.prepared():
-            with patches.quietly(self._wrapper.model) if in_batches else nullcontext():
+            with quietly(self._wrapper.model) if in_batches else nullcontext():
                 delivery.ask(size, saved.save if saved else lambda _: None, shows_progress=in_batches and rank() == 0)
             answered = [(delivery.requests[name], received) for name, received in delivery.replies.items()]
-            with patches.quietly(self._wrapper.model):
+            with quietly(self._wrapper.model):
                 ask = partial(delivery.ask_again, size)
                 check_one_model(delivery.task, answered, ask, is_sampled=delivery.is_sampled)
 

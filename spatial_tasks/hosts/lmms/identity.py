@@ -7,8 +7,8 @@ from importlib.metadata import distributions, version
 from typing import Any
 
 from spatial_tasks.hosts.lmms.arguments import Arguments
-from spatial_tasks.hosts.lmms.endpoint import listed_checkpoint
 from spatial_tasks.hosts.lmms.preflight import world_size
+from spatial_tasks.hosts.lmms.taps.endpoint import listed_checkpoint
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.logs.provenance import MODEL_ARGUMENTS
 from spatial_tasks.running.identity import RunKey, arguments_in, digest, source_digest

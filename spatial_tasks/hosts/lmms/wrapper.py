@@ -12,11 +12,11 @@ from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.generation import watching_generate
-from spatial_tasks.hosts.lmms import engines, gemini
 from spatial_tasks.hosts.lmms.documents import task_of
-from spatial_tasks.hosts.lmms.endpoint import EndpointWatch, has_client
 from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of
+from spatial_tasks.hosts.lmms.taps import engines, gemini
+from spatial_tasks.hosts.lmms.taps.endpoint import EndpointWatch, has_client
 from spatial_tasks.running.received import TERMS, Received, Terms
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.scoring import as_text

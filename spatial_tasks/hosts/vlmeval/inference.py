@@ -10,7 +10,6 @@ from typing import Any
 
 from vlmeval.smp import get_rank_and_world_size
 
-from spatial_tasks.hosts.processes import gathered
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
 from spatial_tasks.hosts.vlmeval.identity import Identity, identity_of
 from spatial_tasks.hosts.vlmeval.messages import Message, our_text
@@ -19,6 +18,7 @@ from spatial_tasks.logs.predictions import TRUNCATED, split_truncation
 from spatial_tasks.logs.provenance import as_sent, with_reports
 from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.running.processes import gathered
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.running.requests import Request

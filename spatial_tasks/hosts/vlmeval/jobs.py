@@ -10,9 +10,9 @@ from vlmeval.config import supported_VLM
 from vlmeval.smp import get_rank_and_world_size
 
 from spatial_tasks.hosts.patching import Function
-from spatial_tasks.hosts.processes import gathered
 from spatial_tasks.hosts.vlmeval.inference import Inference
 from spatial_tasks.hosts.vlmeval.saving import save_run
+from spatial_tasks.running.processes import gathered
 
 
 def infer_apart(infer_data_job: Function, given: dict[str, Any]) -> Any:
