@@ -1,20 +1,11 @@
-"""What goes to a wrapper with one of our requests, and what comes back."""
+"""A reply as it came back from a model."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
 from spatial_tasks.record import Setting, Trace
 from spatial_tasks.scoring import FAILED, is_failure
-
-TERMS = "spatial_tasks"
-"""The key of a request's `Terms` in its metadata. Other people's requests have none."""
-
-
-class Terms(NamedTuple):
-    system_prompt: str
-    seed: int | None
-    """For a server or engine that seeds each request by itself."""
 
 
 class Received(BaseModel, frozen=True):

@@ -12,6 +12,8 @@ class Request(NamedTuple):
     """The question, in one of its rotations."""
     repeat: int = 0
     repeats: int = 1
+    seed: int | None = None
+    """For a server or engine that seeds each request by itself."""
 
     @property
     def name(self) -> str:
@@ -31,4 +33,4 @@ def whole_questions(requests: Iterable[Request]) -> set[str]:
     """Return the ids of the questions that have every rotation and repeat among these requests."""
     distinct = {request.name: request for request in requests}.values()
     counts = Counter(request.item.id for request in distinct)
-    return {item.id for item, _, repeats in distinct if counts[item.id] >= item.rotations * repeats}
+    return {one.item.id for one in distinct if counts[one.item.id] >= one.item.rotations * one.repeats}

@@ -24,6 +24,8 @@ from spatial_tasks.running.requests import Request
 from spatial_tasks.scoring import needs_asking_again
 from spatial_tasks.tasks import Task
 
+Describe = Callable[[Sequence[Received]], RunInfo]
+
 
 def resumes() -> bool:
     value = os.environ.get("SPATIAL_TASKS_RESUME", "").strip().lower() or "1"
@@ -64,9 +66,7 @@ class Reusable:
 class SavedReplies:
     """Finds the replies that an attempt may reuse, and saves those that it gets."""
 
-    def __init__(
-        self, task: Task, requests: Iterable[Request], attempt: Attempt, describe: Callable[[Received], RunInfo]
-    ) -> None:
+    def __init__(self, task: Task, requests: Iterable[Request], attempt: Attempt, describe: Describe) -> None:
         self._task, self._attempt, self._describe = task, attempt, describe
         self._requests = {request.name: request for request in requests}
         self._stem = f"{task.spec.name}-{digest([attempt.key, attempt.selection])}"
@@ -180,11 +180,11 @@ class SavedReplies:
         if not replies:
             return
         if not self._heading:
-            self._heading = Heading(origin=self._task.origin, run=self._describe(next(iter(replies.values()))))
+            self._heading = Heading(origin=self._task.origin, run=self._describe(list(replies.values())))
         file.write(self._heading, [self._saved(name, received) for name, received in replies.items()])
 
     def _saved(self, name: str, received: Received) -> Saved:
-        item, _, repeats = self._requests[name]
+        item, repeats = self._requests[name].item, self._requests[name].repeats
         prompt, words = self._task.prompt(item).text, words_digest(self._task, item)
         return Saved(name=name, received=received, item=item, repeats=repeats, prompt=prompt, words=words)
 

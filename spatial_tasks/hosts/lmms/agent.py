@@ -18,9 +18,10 @@ from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.preflight import world_size
+from spatial_tasks.hosts.lmms.terms import TERMS, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Trace
-from spatial_tasks.running.received import TERMS, Received, Terms
+from spatial_tasks.running.received import Received
 from spatial_tasks.scoring import as_text
 
 _SPLIT, _CONTENT = "test", "spatial_agent_content"

@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     from spatial_tasks.hosts.lmms.arguments import Arguments
     from spatial_tasks.hosts.lmms.evaluation import Evaluation
 
-PADDING = "__padding_only__"
-"""A key in the metadata of a request whose reply is not wanted."""
-
 _EVALUATOR = "lmms_eval.evaluator"
 
 
@@ -143,6 +140,8 @@ def _with_limit(limit: int | None, original: Function, /, **options: Any) -> Any
 
 def _build(task: Any, rows: range, original: Function, **options: Any) -> None:
     """Build the requests for these rows of one of our tasks."""
+    from spatial_tasks.hosts.lmms.evaluation import PADDING
+
     limit = rows.stop - (options.get("offset") or 0)
     # The host would glue the instruction to the prompt. Its request cache knows a task by its name alone.
     original(**options | {"limit": limit, "system_instruction": None, "cache_requests": False})

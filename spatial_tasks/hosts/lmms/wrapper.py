@@ -1,7 +1,7 @@
 """One call of a model's wrapper, with checks on what it took and what it gave back."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +17,11 @@ from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of
 from spatial_tasks.hosts.lmms.taps import engines, gemini
 from spatial_tasks.hosts.lmms.taps.endpoint import EndpointWatch, has_client
-from spatial_tasks.running.received import TERMS, Received, Terms
+from spatial_tasks.hosts.lmms.terms import TERMS, Terms
+from spatial_tasks.running.model import Keep
+from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.scoring import as_text
-
-Keep = Callable[[int, Received], None]
-"""Takes a request's number in its call, and its reply. It may be called from any thread."""
 
 _CALLS_A_WORKER = 16  # So that a wrapper with workers of its own spends little time waiting for the last of them.
 
@@ -69,6 +68,12 @@ class Wrapper:
         sizes = (*(getattr(self.model, name, None) for name in ("batch_size", "batch_size_per_gpu")), asked_batch_size)
         return next((int(str(size)) for size in sizes if str(size).isdecimal()), 1) or 1
 
+    def row_of(self, request: Any) -> Doc:
+        """Return the row that one of the host's requests asks, as the wrapper finds it."""
+        *_, number, task, split = request.args
+        row: Doc = self.model.task_dict[task][split][number]
+        return row
+
     @contextmanager
     def prepared(self) -> Iterator[None]:
         """Keep the wrapper from changing the order of our requests, their token limit or their images' format."""
@@ -99,7 +104,7 @@ class _Call:
         self._requests, self._keep = requests, keep
         self._terms: list[Terms] = [request.metadata[TERMS] for request in requests]
         self._system_prompt = self._terms[0].system_prompt
-        self._docs: list[Doc] = [self._model.task_dict[r.args[4]][r.args[5]][r.args[3]] for r in requests]
+        self._docs: list[Doc] = list(map(wrapper.row_of, requests))
         self._settings_at, self._opener_at = (1, 2) if self._model.is_simple else (2, 1)
         self._opener = Opener(
             requests[0].args[self._opener_at],

@@ -2,12 +2,11 @@
 
 import sys
 import threading
-import uuid
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from joblib import Parallel, delayed
 from vlmeval.smp import get_rank_and_world_size
 
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
@@ -20,10 +19,11 @@ from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running.processes import gathered
 from spatial_tasks.running.received import Received
+from spatial_tasks.running.recording import new_run_id, record_of, signed
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.running.requests import Request
 from spatial_tasks.running.reuse import Attempt, SavedReplies, check_one_model, resumes
-from spatial_tasks.scoring import as_text, score_reply
+from spatial_tasks.scoring import as_text
 from spatial_tasks.tasks import Task
 
 _THREADS = 8
@@ -42,7 +42,7 @@ class Inference:
         is_the_models = work_dir.match(model_name) or work_dir.name == model_name.replace("/", "--")
         self._folder = work_dir if is_the_models else work_dir.parent
         self._reads_cache = is_the_models or "--reuse" in sys.argv
-        self.name = gathered(uuid.uuid4().hex[:8])[0]
+        self.name = new_run_id()
         self.model: Any = None
         self._replies: dict[str, Received] = {}
         self._refusals, self._starting, self._has_started = Refusals(), threading.Lock(), False
@@ -63,7 +63,7 @@ class Inference:
             cache=self._folder if resumes() else None,
             reads_cache=self._reads_cache,
         )
-        self._saved = SavedReplies(self._task, self._requests.values(), attempt, lambda one: self._run_info([one]))
+        self._saved = SavedReplies(self._task, self._requests.values(), attempt, self._run_info)
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -93,8 +93,7 @@ class Inference:
         run, records = self._run_info(list(replies.values())), []
         for item in self._rows:
             received = replies.get(Request(item).name) or Received.failure("The host skipped it after an error.")
-            details = received.details() | {"prompt": self._task.prompt(item).text, "run": run}
-            records.append(score_reply(item, received.text, self._task.origin, **details))
+            records.append(record_of(self._task, Request(item), received, run))
         return records
 
     def finish(self, records: Sequence[Record]) -> None:
@@ -131,18 +130,15 @@ class Inference:
 
     def _ask_again(self, requests: Sequence[Request]) -> dict[str, Received]:
         messages = [self._message_of(request.item) for request in requests]
-        if getattr(self.model, "is_api", False):
-            with ThreadPoolExecutor(_THREADS) as pool:
-                replies = list(pool.map(self._ask, messages))
-        else:
-            replies = list(map(self._ask, messages))
+        threads = _THREADS if getattr(self.model, "is_api", False) else 1
+        replies = Parallel(threads, backend="threading")(delayed(self._ask)(message) for message in messages)
         return {request.name: received for request, received in zip(requests, replies, strict=True)}
 
     def _run_info(self, replies: Sequence[Received]) -> RunInfo:
         run = with_reports(self._identity.run, replies)
         if sent := next((received.sent for received in replies if received.sent and not received.failed), None):
             run = as_sent(run, sent)
-        return run.model_copy(update={"media": self._task.media_digest})
+        return signed(run, self._task, self.name)
 
 
 def _for_host(received: Received) -> str:

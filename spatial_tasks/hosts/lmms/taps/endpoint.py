@@ -8,9 +8,10 @@ from unittest.mock import patch
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient, OpenAI
 
 from spatial_tasks.hosts.lmms.quirks import Quirks
+from spatial_tasks.hosts.lmms.terms import Terms
 from spatial_tasks.hosts.patching import Function
 from spatial_tasks.running.completions import read_completion, reported, settings_in
-from spatial_tasks.running.received import Received, Terms
+from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import LIMITS, Changes, Refusals, after_refusal, changed, without_guesses
 from spatial_tasks.running.weights import served_checkpoint
 from spatial_tasks.scoring import as_text

@@ -1,0 +1,132 @@
+"""One of the host's wrappers as a `Model`."""
+
+import copy
+import inspect
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from importlib.metadata import version
+from typing import Any
+
+from lmms_eval.models.model_utils.usage_metrics import is_budget_exceeded
+from loguru import logger
+
+from spatial_tasks.errors import warn
+from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.quirks import is_the_hosts
+from spatial_tasks.hosts.lmms.taps.progress import quietly
+from spatial_tasks.hosts.lmms.terms import TERMS, Terms
+from spatial_tasks.hosts.lmms.wrapper import Wrapper
+from spatial_tasks.logs.provenance import from_lmms, with_reports
+from spatial_tasks.record import RunInfo
+from spatial_tasks.running.delivery import is_sampled
+from spatial_tasks.running.model import Keep, Traits
+from spatial_tasks.running.received import Received
+from spatial_tasks.running.requests import Request
+from spatial_tasks.tasks import Task
+
+
+class WrappedModel:
+    def __init__(
+        self,
+        wrapper: Wrapper,
+        task: Task,
+        instances: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        *,
+        arguments: Arguments,
+        weights: str | None,
+        saves_replies: bool,
+    ) -> None:
+        """Take the host's `instances` by the names of our requests, and the generation `settings` that they hold."""
+        self._wrapper, self._task, self._settings = wrapper, task, settings
+        self._arguments, self._weights = arguments, weights
+        self.instances = instances
+        # A call holds a whole task, unless replies must be saved, counted, seeded or kept in step batch by batch.
+        in_batches = saves_replies or arguments.given.get("max_tokens") or is_sampled(settings) or wrapper.is_shared
+        batch_size = wrapper.call_size(arguments.given.get("batch_size"))
+        self.traits = Traits(
+            name=wrapper.name,
+            batch_size=batch_size if in_batches and not wrapper.streams else None,
+            threads=wrapper.threads,
+            streams=wrapper.streams,
+            pads_batches=not wrapper.backbone.is_endpoint,
+            is_shared=wrapper.is_shared,
+        )
+
+    @contextmanager
+    def prepared(self, *, shows_progress: bool) -> Iterator[None]:
+        with self._wrapper.prepared(), nullcontext() if shows_progress else quietly(self._wrapper.model):
+            yield
+
+    def answer(self, requests: Sequence[Request], keep: Keep) -> None:
+        try:
+            self._wrapper.ask([self._with_terms(self.instances[one.name], one.seed) for one in requests], keep)
+        except Exception:
+            logger.debug("{}", traceback.format_exc())
+            raise
+
+    def idle(self, instance: Any) -> None:
+        """Run a batch whose reply is not wanted, for the sake of the other processes."""
+        with quietly(self._wrapper.model):
+            self._wrapper.ask([self._with_terms(instance, None)], lambda *_: None)
+
+    def has_budget(self) -> bool:
+        return not is_budget_exceeded()
+
+    def run_info(self, replies: Sequence[Received]) -> RunInfo:
+        arguments, settings = self._arguments, self._applied_settings(replies)
+        unused = self._unused_arguments()
+        flags = {
+            "model": self._name,
+            "model_args": {name: value for name, value in arguments.model_args.items() if name not in unused},
+            "torch_seed": settings.get("seed", arguments.seed),
+            "limit": arguments.given.get("limit"),
+            "offset": arguments.given.get("offset"),
+        }
+        run = with_reports(from_lmms(flags, {"generation_kwargs": settings}), replies)
+        return run.model_copy(update={"weights": self._weights, "host_version": version("lmms-eval")})
+
+    def warn_of_unapplied(self, replies: Sequence[Received]) -> None:
+        """Name those of the user's arguments and generation settings that did not reach the model."""
+        applied = self._applied_settings(replies)
+        unapplied = [*self._unused_arguments(), *(name for name in self._arguments.gen_kwargs if name not in applied)]
+        if unapplied and replies:
+            warn(
+                f"{self._name} did not apply {', '.join(unapplied)} to {self._task.spec.name}. "
+                "The Records say only what was applied."
+            )
+
+    @property
+    def _name(self) -> str:
+        return self._arguments.model_name or self._wrapper.name
+
+    def _with_terms(self, instance: Any, seed: int | None) -> Any:
+        instance = copy.copy(instance)
+        instance.metadata = instance.metadata | {TERMS: Terms(self._task.added_text("system_prompt"), seed)}
+        return instance
+
+    def _unused_arguments(self) -> list[str]:
+        """Return the --model_args that the wrapper accepts and does nothing with."""
+        backbone = self._wrapper.backbone
+        unused, kind = set(backbone.quirks.ignores), type(backbone.model)
+        if backbone.is_endpoint and is_the_hosts(kind):  # These accept any name.
+            named = {name for base in kind.__mro__[:-1] for name in inspect.signature(base).parameters}
+            unused |= backbone.arguments.keys() - named
+        return [name for name in self._arguments.model_args if name in unused]
+
+    def _applied_settings(self, replies: Sequence[Received]) -> dict[str, Any]:
+        """Return the generation settings that were seen to reach the model, or all of them if none could be seen."""
+        backbone = self._wrapper.backbone
+        seen = (received.sent for received in sorted(replies, key=lambda one: one.failed) if received.sent)
+        if not (sent := next(seen, dict.fromkeys(backbone.quirks.sends))):
+            return dict(self._settings)
+        applied = set(sent)
+        if not backbone.is_endpoint:  # A wrapper applies these by other means.
+            applied |= {"seed", "do_sample", "until"}
+        if "temperature" in sent:
+            applied.add("do_sample")
+        if self._settings.get("num_beams") == 1:
+            applied.add("num_beams")
+        limits = {name: sent[name] for name in ("max_new_tokens", "max_completion_tokens") if sent.get(name)}
+        return {name: value for name, value in self._settings.items() if name in applied} | limits
