@@ -1,7 +1,6 @@
 """A task: a benchmark's questions in their fixed order, under a condition."""
 
 import hashlib
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.catalog.specs import TaskSpec, get_spec
@@ -18,10 +18,9 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import read_ids
 from spatial_tasks.item import Item, MediaPath, Prompt
+from spatial_tasks.options import ADDED_TEXTS as ADDED_TEXTS
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Origin
-
-ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
-"""What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 
 PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
 _PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(?:(?<=\n)|(?=[A-Z])|\Z)", re.MULTILINE)
@@ -30,6 +29,7 @@ _PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(
 @dataclass(frozen=True)
 class Task:
     spec: TaskSpec
+    options: TaskOptions
     benchmark: Benchmark
     condition: Condition
     origin: Origin
@@ -86,7 +86,9 @@ class Task:
         settings = {name: value for name, value in self.origin.settings.items() if name not in ADDED_TEXTS} | {**texts}
         if settings == self.origin.settings:
             return self
-        return replace(self, origin=self.origin.model_copy(update={"settings": settings}))
+        added: dict[str, Any] = {name: texts.get(name, "") for name in ADDED_TEXTS}
+        origin = self.origin.model_copy(update={"settings": settings})
+        return replace(self, options=replace(self.options, **added), origin=origin)
 
     def added_text(self, name: str) -> str:
         return str(self.origin.settings.get(name, ""))
@@ -98,40 +100,50 @@ class Task:
         """Return the `selected_items`, with a warning if they are not all."""
         items = self.selected_items()
         if len(items) < len(self.items):
-            warn(f"SPATIAL_TASKS_ITEMS limits {self.spec.name} to {len(items):,} of {len(self.items):,} questions.")
+            chooser = self.options.name_of("items")
+            warn(f"{chooser} limits {self.spec.name} to {len(items):,} of {len(self.items):,} questions.")
         return items
 
     def selected_items(self) -> list[Item]:
-        """Return all items, or those that the file SPATIAL_TASKS_ITEMS lists."""
-        file = os.environ.get("SPATIAL_TASKS_ITEMS")
-        if not file:
-            return list(self.items.values())
-        ids = dict.fromkeys(read_ids(Path(file).expanduser()))
+        """Return all items, or those that the option `items` chooses."""
+        return [item for id_, item in self.items.items() if id_ in self._chosen_ids]
+
+    @cached_property
+    def _chosen_ids(self) -> set[str]:
+        given, chooser, name = self.options.items, self.options.name_of("items"), self.spec.name
+        if given is None:
+            return set(self.items)
+        if isinstance(given, Path):
+            ids, chooser, form = read_ids(given), f"{chooser} ({given})", "one id a line"
+        else:
+            ids, form = list(given), "a list of ids"
+        if not ids:
+            raise SpatialTasksError(f"{chooser} is empty. Give {form}, or unset it.")
         if unknown := [id_ for id_ in ids if id_ not in self.items and id_ not in self.left_out]:
             raise SpatialTasksError(
-                f"SPATIAL_TASKS_ITEMS ({file}) lists ids that {self.spec.name} does not have: "
-                f"{some(map(repr, unknown))}. Give one id a line, such as {next(iter(self.items))}."
+                f"{chooser} lists ids that {name} does not have: {some(map(repr, unknown))}. "
+                f"Give {form}, such as {next(iter(self.items))}."
             )
-        if not ids:
-            raise SpatialTasksError(f"SPATIAL_TASKS_ITEMS ({file}) is empty. Give one id a line, or unset it.")
-        if not (chosen := [item for id_, item in self.items.items() if id_ in ids]):
+        if self.items.keys().isdisjoint(ids):
             raise SpatialTasksError(
-                f"{self.spec.name} leaves out every question that SPATIAL_TASKS_ITEMS ({file}) lists. "
-                f"`spatial-tasks ids {self.spec.name}` prints those that it asks."
+                f"{name} leaves out every question that {chooser} lists. "
+                f"`spatial-tasks ids {name}` prints those that it asks."
             )
-        return chosen
+        return set(ids)
 
 
 def texts_from_environment() -> dict[str, str]:
-    """Return what SPATIAL_TASKS_SYSTEM_PROMPT and SPATIAL_TASKS_POST_PROMPT hold, by the names in `ADDED_TEXTS`."""
-    texts = {name: os.environ.get(f"SPATIAL_TASKS_{name.upper()}", "") for name in ("system_prompt", "post_prompt")}
-    return {name: text.strip() for name, text in texts.items() if text.strip()}
+    return TaskOptions.from_environment().added_texts
 
 
-def load_task(name: str) -> Task:
-    """Load a task's annotations. No media is touched."""
-    spec = get_spec(name)
-    benchmark = get_benchmark(spec.benchmark).at(spec.subset)
+def load_task(name: str, options: TaskOptions | None = None) -> Task:
+    """Load a task's annotations. No media is touched.
+
+    With no `options`, they are the environment's, without the texts that it adds to prompts.
+    """
+    options = options or TaskOptions.from_environment().without_added_texts()
+    spec = get_spec(name, options.task_path)
+    benchmark = get_benchmark(spec.benchmark).at(spec.subset, options)
     items, revision, matches_pin = benchmark.load(spec.subset, *spec.part.values())
     items = [item for item in items if spec.part.items() <= item.categories.items()]
     if not items:
@@ -152,14 +164,14 @@ def load_task(name: str) -> Task:
         task_size=len(items),
         benchmark=spec.benchmark,
         condition=spec.condition,
-        settings={**benchmark.settings()},
+        settings={**benchmark.settings(), **options.added_texts},
         data_revision=revision,
         left_out=reasons,
     )
     if not benchmark.tests_the_wrapper:
         items = interleave(items, list(benchmark.breakdowns_of(items)))
     ordered = {item.id: item for item in items}
-    return Task(spec, benchmark, condition(benchmark, items), origin, ordered, matches_pin, left_out)
+    return Task(spec, options, benchmark, condition(benchmark, items), origin, ordered, matches_pin, left_out)
 
 
 def left_out_in_words(reasons: Mapping[str, int], asked: int) -> str:

@@ -1,5 +1,6 @@
 """What a benchmark module provides."""
 
+import copy
 import io
 import re
 from abc import ABC, abstractmethod
@@ -13,12 +14,14 @@ from pydantic import ValidationError
 
 from spatial_tasks.benchmarks.options import replace_options
 from spatial_tasks.data.annotations import Annotations
+from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, first_problem, some
 from spatial_tasks.files.json_lines import json_rows
 from spatial_tasks.files.parquet import parquet_rows
 from spatial_tasks.files.text import Row
 from spatial_tasks.item import Item, Prompt
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 
 ToItem = Callable[[int, Row], Item]
@@ -70,9 +73,28 @@ class Benchmark(ABC):
     is_defined_here: ClassVar[bool] = True
     """False for a benchmark that is known only from a host's log. It has no task, data or official score."""
 
-    def at(self, subset: str) -> "Benchmark":
-        """Return the benchmark that a task's `subset` leads to. That differs from this one only for users' own data."""
-        return self
+    subset = ""
+    _options: TaskOptions | None = None
+
+    def at(self, subset: str, options: TaskOptions | None = None) -> "Benchmark":
+        """Return a copy that serves one task. Its questions, prompts and media then follow the `options` alone."""
+        served = copy.copy(self)
+        served.subset, served._options = subset, options
+        return served
+
+    @property
+    def options(self) -> TaskOptions:
+        return self._options or TaskOptions.from_environment()
+
+    def own_copy(self, name: str, *, subfolders: Sequence[str] = (), other_zips: Sequence[str] = ()) -> LocalCopy:
+        """Return what the user has of the authors' files, in the folder `name` of their data root."""
+        root = self.options.data_root
+        if root and not root.is_dir():
+            raise SpatialTasksError(
+                f"{self.options.name_of('data_root')} is {root}, which is not a folder. "
+                f"Set it to the folder that holds {name}/, or unset it to have the data fetched."
+            )
+        return LocalCopy(name, root / name if root else None, subfolders=subfolders, other_zips=other_zips)
 
     def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
         """Return the paper's breakdowns, or for users' own data those that these questions have."""

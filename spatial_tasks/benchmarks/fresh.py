@@ -1,7 +1,6 @@
 """Our own benchmark of generated questions about rendered rooms. Each seed gives a test that no model has seen."""
 
 import hashlib
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -26,19 +25,11 @@ from spatial_tasks.generate.families import CATEGORIES, FAMILIES
 from spatial_tasks.generate.stream import FORMS, ask, in_equal_shares
 from spatial_tasks.item import Item, Prompt, images_then_text
 
-VARIABLE = "SPATIAL_TASKS_SEED"
 PER_FAMILY = 44
 _PER_ROOM = 10
 _ROOMS_A_WORKER = 10  # Fewer do not pay for starting it.
 _PATH = re.compile(rf"[a-z]+-v{VERSION}-\d+-\d+/[\w.-]+\.jpg")
 _ITEMS = TypeAdapter(list[Item])
-
-
-def seed() -> int:
-    given = os.environ.get(VARIABLE, "").strip() or "0"
-    if not re.fullmatch(r"[0-9]{1,40}", given):
-        raise SpatialTasksError(f"{VARIABLE} is {given!r}. Give a whole number from 0, or unset it for the seed 0.")
-    return int(given)
 
 
 class _Rendered(Media):
@@ -66,13 +57,14 @@ class Fresh(Benchmark):
     has_only_two_sides = True
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        name, size = f"{subset}-v{VERSION}-{seed()}", len(FAMILIES) * (2 if subset == "example" else PER_FAMILY)
-        items = _questions(name, size)
+        seed = self.options.test_seed
+        per_family = 2 if subset == "example" else PER_FAMILY
+        items = _questions(f"{subset}-v{VERSION}-{seed}", len(FAMILIES) * per_family)
         if subset == "example":  # "The first image" would be unclear after an example with two.
             items = [item for item in items if len(item.media) == 1]
         # With the hash, two machines that disagree on any question are not taken to have run the same test.
         digest = hashlib.sha256(_ITEMS.dump_json(items)).hexdigest()[:8]
-        return Questions(items, f"seed-{seed()}:generator-{VERSION}:{digest}")
+        return Questions(items, f"seed-{seed}:generator-{VERSION}:{digest}")
 
     def media(self) -> Media:
         return _Rendered()

@@ -26,12 +26,6 @@ class OwnBenchmark(Benchmark):
     breakdowns: ClassVar = {}
     flips_every_question = True
 
-    def __init__(self, source: str = "") -> None:
-        self._source = source
-
-    def at(self, subset: str) -> "OwnBenchmark":
-        return OwnBenchmark(subset)
-
     def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
         return breakdowns_in(items)
 
@@ -42,11 +36,11 @@ class OwnBenchmark(Benchmark):
         return self._questions
 
     def media(self) -> OwnMedia:
-        return OwnMedia(*self._place)
+        return OwnMedia(*self._place, Sampling.of(self.options))
 
     def settings(self) -> dict[str, int | bool]:
         has_video = any(is_video(path) for item in self._questions.items for path in item.media)
-        return asdict(Sampling.from_environment()) if has_video else {}
+        return asdict(Sampling.of(self.options)) if has_video else {}
 
     def prompt(self, item: Item) -> Prompt:
         text = item.raw.get("prompt") or plain_text(item, list_options=not _lists_options(item))
@@ -68,18 +62,18 @@ class OwnBenchmark(Benchmark):
 
     @cached_property
     def _place(self) -> tuple[Path, list[Path]]:
-        return locate(self._source)
+        return locate(self.subset)
 
     @cached_property
     def _questions(self) -> Questions:
         rows = (row for file in self._place[1] for row in _rows(file))
-        items = parse_rows(rows, to_item, self._source, remedy="Mend the file.")
+        items = parse_rows(rows, to_item, self.subset, remedy="Mend the file.")
         named: dict[str, str] = {}
         for breakdown, categories in self.breakdowns_of(items).items():
             for category in categories:
                 if (other := named.setdefault(name := self.part_name(breakdown, category), category)) != category:
                     raise SpatialTasksError(
-                        f"In {self._source}, the categories {other!r} and {category!r} would both be the metric "
+                        f"In {self.subset}, the categories {other!r} and {category!r} would both be the metric "
                         f"score_{name}. Make them the same, or make them differ in a letter or digit."
                     )
         return Questions(items, revision_of(json.dumps([item.model_dump() for item in items]).encode()))

@@ -93,7 +93,7 @@ class SIBench(Benchmark):
     def load(self, subset: str, part: str | None = None) -> Questions:
         stems = [stem for stem, categories in CATEGORIES.items() if part in (None, *categories.values())]
         contents, rows = [], []
-        for wanted, found, is_merged in _tables(subset, stems):
+        for wanted, found, is_merged in _tables(self._local_copy(), subset, stems):
             contents.append(found.read())
             table = _rows(contents[-1], found.where, None if is_merged else wanted[0])
             rows += [(where, row) for where, row in table if row["stem"] in wanted]
@@ -101,16 +101,17 @@ class SIBench(Benchmark):
         return Questions(parse_rows(rows, _to_item, f"SIBench's {some(stems)}"), revision)
 
     def media(self) -> MediaFiles:
-        return MediaFiles(Files(_local_copy(), HUB, places=_media_places), lambda path: path.startswith(_VIDEOS))
+        files = Files(self._local_copy(), HUB, places=_media_places)
+        return MediaFiles(files, lambda path: path.startswith(_VIDEOS), Sampling.of(self.options))
 
     def settings(self) -> dict[str, int | bool]:
-        return asdict(Sampling.from_environment())
+        return asdict(Sampling.of(self.options))
 
     def prompt(self, item: Item) -> Prompt:
         text = item.question + INSTRUCTIONS[item.raw["type"]] * (item.raw["data_source"] in _INSTRUCTED_SOURCES)
         if not item.media[0].startswith(_VIDEOS):
             return images_then_text(item, text)
-        text = VIDEO_PREAMBLE.format(Sampling.from_environment().frames) + text
+        text = VIDEO_PREAMBLE.format(self.options.frames) + text
         return Prompt((text, MediaPath(item.media[0])))
 
     def can_flip(self, item: Item) -> bool:
@@ -121,9 +122,8 @@ class SIBench(Benchmark):
         gold = item.raw["answer"] if isinstance(item.gold, str) else repr(item.gold)
         return {"official_score": released.score(reply, gold=gold, answer_type=item.raw["type"])}
 
-
-def _local_copy() -> LocalCopy:
-    return LocalCopy("sibench", subfolders=("SIBench", "Spatial_Intelligence_Benchmark"))
+    def _local_copy(self) -> LocalCopy:
+        return self.own_copy("sibench", subfolders=("SIBench", "Spatial_Intelligence_Benchmark"))
 
 
 def _table_places(path: str) -> list[str]:
@@ -140,10 +140,10 @@ def _media_places(path: str) -> list[str]:
     return [folder + name for folder in folders for name in dict.fromkeys((rest, "".join(rest.split())))]
 
 
-def _tables(subset: str, stems: list[str]) -> list[tuple[list[str], Found, bool]]:
+def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[tuple[list[str], Found, bool]]:
     """List each file to read, the stems to take from it, and whether it is a merged table, which only fills gaps."""
     folder, merged = ("SIBench-mini", "SIBench-mini.tsv") if subset == "mini" else ("data", "SIBench.tsv")
-    files = Files(_local_copy(), HUB, places=_table_places, what="tables")
+    files = Files(local, HUB, places=_table_places, what="tables")
     paths = {stem: f"{folder}/{stem}.tsv" for stem in stems}
     if not files.at_hand([merged]):
         try:

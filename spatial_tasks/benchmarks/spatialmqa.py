@@ -87,10 +87,10 @@ class SpatialMQA(Benchmark):
     )
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        return parse_annotations(ANNOTATIONS[subset].load(_local_copy()), _to_item)
+        return parse_annotations(ANNOTATIONS[subset].load(self._local_copy()), _to_item)
 
     def media(self) -> MediaFiles:
-        return MediaFiles(Files(_local_copy(), IMAGES))
+        return MediaFiles(Files(self._local_copy(), IMAGES))
 
     def prompt(self, item: Item) -> Prompt:
         # The image takes the marker's place. Left in, many wrappers would take it for a second image.
@@ -106,13 +106,12 @@ class SpatialMQA(Benchmark):
             "one_way_score": released.one_way_score(reply, gold=item.target),
         }
 
+    def _local_copy(self) -> LocalCopy:
+        return self.own_copy("spatialmqa", subfolders=("Dataset/dataset",))
+
 
 def _filled(template: str, item: Item) -> str:
     return template.format(question=item.question, options="; ".join((item.options or {}).values()))
-
-
-def _local_copy() -> LocalCopy:
-    return LocalCopy("spatialmqa", subfolders=("Dataset/dataset",))
 
 
 def _to_item(number: int, fields: dict[str, Any]) -> Item:

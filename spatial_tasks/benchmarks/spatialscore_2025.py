@@ -115,10 +115,10 @@ class SpatialScore2025(Benchmark):
     citation = "wu2025spatialscore"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        return parse_annotations(ANNOTATIONS[subset].load(local_copy()), to_item)
+        return parse_annotations(ANNOTATIONS[subset].load(self._local_copy()), to_item)
 
     def media(self) -> MediaFiles:
-        return MediaFiles(Files(local_copy(), ARCHIVE))
+        return MediaFiles(Files(self._local_copy(), ARCHIVE))
 
     def prompt(self, item: Item) -> Prompt:
         measured = (item.raw["source"], item.raw["question_type"]) == ("VGBench", "open-ended")
@@ -139,13 +139,12 @@ class SpatialScore2025(Benchmark):
         differs = row["question_type"] == "open-ended"
         return {"official_score": official, "paper_score": released.paper_score(reply, **row) if differs else official}
 
-
-def local_copy() -> LocalCopy:
-    return LocalCopy(
-        "spatialscore",
-        subfolders=("dataset", "SpatialScore", "SpatialScore/dataset", "version_0/dataset"),
-        other_zips=("SpatialScore_benchmark*",),
-    )
+    def _local_copy(self) -> LocalCopy:
+        return self.own_copy(
+            "spatialscore",
+            subfolders=("dataset", "SpatialScore", "SpatialScore/dataset", "version_0/dataset"),
+            other_zips=("SpatialScore_benchmark*",),
+        )
 
 
 def to_item(_: int, fields: dict[str, Any]) -> Item:

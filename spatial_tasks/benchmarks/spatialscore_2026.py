@@ -90,10 +90,10 @@ class SpatialScore2026(Benchmark):
     citation = "wu2026spatialscore"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
-        return parse_annotations(ANNOTATIONS.load(_local_copy()), _to_item)
+        return parse_annotations(ANNOTATIONS.load(self._local_copy()), _to_item)
 
     def media(self) -> MediaFiles:
-        return MediaFiles(Files(_local_copy(), ARCHIVE))
+        return MediaFiles(Files(self._local_copy(), ARCHIVE))
 
     def prompt(self, item: Item) -> Prompt:
         listed = "".join(f"\n({letter}) {text}" for letter, text in _listed(item).items())
@@ -117,14 +117,14 @@ class SpatialScore2026(Benchmark):
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         return item.question if _listed(item) else super().reworded(item, options)
 
+    def _local_copy(self) -> LocalCopy:
+        subfolders = (_FOLDER, f"{_FOLDER}/{_FOLDER}")
+        return self.own_copy("spatialscore", subfolders=subfolders, other_zips=("SpatialScore.zip",))
+
 
 def _listed(item: Item) -> dict[str, str]:
     """Return the options that the prompt adds, since the question lacks them."""
     return item.options or {} if item.raw.get("options") == "listed" else {}
-
-
-def _local_copy() -> LocalCopy:
-    return LocalCopy("spatialscore", subfolders=(_FOLDER, f"{_FOLDER}/{_FOLDER}"), other_zips=("SpatialScore.zip",))
 
 
 def _to_item(_: int, fields: dict[str, Any]) -> Item:

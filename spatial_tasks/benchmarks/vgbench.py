@@ -26,7 +26,7 @@ class VGBench(edition.SpatialScore2025):
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         file = edition.ANNOTATIONS["full"]
-        annotations = replace(file, other_names=(*file.other_names, "VGBench.json")).load(edition.local_copy())
+        annotations = replace(file, other_names=(*file.other_names, "VGBench.json")).load(self._local_copy())
         return parse_annotations(annotations, _to_item, keep=lambda row: row.get("source") == "VGBench")
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -43,9 +43,9 @@ class OwnTask:
     generation: dict[str, Any]
 
 
-def own_tasks() -> dict[str, OwnTask]:
+def own_tasks(task_path: Sequence[Path] | None = None) -> dict[str, OwnTask]:
     """Return the tasks in SPATIAL_TASKS_PATH. Each file gives one, and the same under each condition that suits it."""
-    return _tasks(os.environ.get(VARIABLE, ""))
+    return _tasks(os.environ.get(VARIABLE, "") if task_path is None else os.pathsep.join(map(str, task_path)))
 
 
 def short_files(place: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """Task definitions, read from the same YAML files that the host reads."""
 
 import fnmatch
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -73,15 +73,15 @@ def specs_like(pattern: str) -> list[TaskSpec]:
     return list(map(get_spec, names))
 
 
-def get_spec(name: str) -> TaskSpec:
-    if own := _own(name):
+def get_spec(name: str, task_path: Sequence[Path] | None = None) -> TaskSpec:
+    if own := _own(name, task_path):
         return TaskSpec(name=name, **own.metadata)
     return _our_spec(name)
 
 
-def _own(name: str) -> OwnTask | None:
+def _own(name: str, task_path: Sequence[Path] | None = None) -> OwnTask | None:
     """Return a user's task. Their files are not read for a name that can only be ours."""
-    return own_tasks().get(name) if name not in _task_files() or TAKEN_LATER.fullmatch(name) else None
+    return own_tasks(task_path).get(name) if name not in _task_files() or TAKEN_LATER.fullmatch(name) else None
 
 
 @cache

@@ -87,8 +87,10 @@ class Combined(Media):
 
 
 class MediaFiles(Media):
-    def __init__(self, files: Files, is_video: Callable[[str], bool] = lambda _: False) -> None:
-        self._files, self._is_video = files, is_video
+    def __init__(
+        self, files: Files, is_video: Callable[[str], bool] = lambda _: False, sampling: Sampling | None = None
+    ) -> None:
+        self._files, self._is_video, self._sampling = files, is_video, sampling or Sampling()
 
     def prepare(self, paths: Iterable[str]) -> None:
         if problems := self._unreadable(self._files.obtain(paths)):
@@ -112,7 +114,7 @@ class MediaFiles(Media):
 
     def _encoded(self, path: str, found: Found) -> list[bytes]:
         if self._is_video(path):
-            return sampled_frames(found, Sampling.from_environment(), self._files.cache / "frames")
+            return sampled_frames(found, self._sampling, self._files.cache / "frames")
         return [found.read()]
 
     def _unreadable(self, files: dict[str, Found]) -> list[str]:

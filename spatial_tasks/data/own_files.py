@@ -13,6 +13,7 @@ from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.media import Combined, MediaFiles
 from spatial_tasks.data.row_images import RowImages, images_in
+from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.locations import cache_folder
 from spatial_tasks.files.parquet import parquet_rows
@@ -101,10 +102,10 @@ class _OwnRows(RowImages):
 class OwnMedia(Combined):
     """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
-    def __init__(self, folder: Path, files: list[Path]) -> None:
+    def __init__(self, folder: Path, files: list[Path], sampling: Sampling) -> None:
         self._tables = [file for file in files if file.suffix != ".jsonl"]
         self._files = Files(LocalCopy("items", folder, other_zips=["*"]), None)
-        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(self._files, is_video))
+        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(self._files, is_video, sampling))
 
     def digest(self, paths: Iterable[str]) -> str | None:
         paths = sorted(set(paths))

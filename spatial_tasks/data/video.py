@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,15 +14,14 @@ from PIL import Image, ImageDraw, ImageFont
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
-from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
+from spatial_tasks.options import TaskOptions
 
 if TYPE_CHECKING:
     from av import VideoFrame
     from av.container import InputContainer
 
 _CACHE_FORMAT = 1  # Raise it when the same video and sampling would give other pixels.
-_MOST_FRAMES = 1000
 
 
 class _Timing(NamedTuple):
@@ -42,18 +40,16 @@ _TIMING = attrgetter(*_Timing._fields)
 
 @dataclass(frozen=True)
 class Sampling:
-    frames: int = 30
-    timestamps: bool = False
+    frames: int = TaskOptions.frames
+    timestamps: bool = TaskOptions.timestamps
+
+    @classmethod
+    def of(cls, options: TaskOptions) -> "Sampling":
+        return cls(options.frames, options.timestamps)
 
     @classmethod
     def from_environment(cls) -> "Sampling":
-        frames = os.environ.get("SPATIAL_TASKS_FRAMES", "").strip() or str(cls.frames)
-        timestamps = os.environ.get("SPATIAL_TASKS_TIMESTAMPS", "").strip().lower() or "0"
-        if not frames.isdecimal() or not 1 <= int(frames) <= _MOST_FRAMES:
-            raise SpatialTasksError(f"SPATIAL_TASKS_FRAMES is {frames!r}. Set it to a count from 1 to {_MOST_FRAMES}.")
-        if timestamps not in ("0", "1", "false", "true"):
-            raise SpatialTasksError(f"SPATIAL_TASKS_TIMESTAMPS is {timestamps!r}. Set it to 1 or 0.")
-        return cls(int(frames), timestamps in ("1", "true"))
+        return cls.of(TaskOptions.from_environment())
 
     def indices(self, length: int) -> list[int]:
         """Choose frames as SIBench does, in its order of operations. A clip shorter than the count repeats some."""

@@ -13,7 +13,6 @@ from spatial_tasks.benchmarks.mmsi.table import EmbeddedTable, TableFiles
 from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.hub import HubFile
-from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.errors import warn
 from spatial_tasks.item import Item, Prompt, images_then_text
 
@@ -78,7 +77,7 @@ class MMSI(Benchmark):
         return Questions(items, revision.replace("sha256", "unverified"), matches_pin=False)
 
     def media(self) -> EmbeddedTable:
-        return EmbeddedTable(LocalCopy("mmsi"), FILES)
+        return EmbeddedTable(self.own_copy("mmsi"), FILES)
 
     def prompt(self, item: Item) -> Prompt:
         return images_then_text(item, f"{item.question}\n{INSTRUCTION}")
