@@ -11,6 +11,7 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.logs.finding import Argument, find_runs, parsed
+from spatial_tasks.logs.runs import Run
 from spatial_tasks.logs.subsets import IdsByTask, Selection, id_lists
 from spatial_tasks.present import frames, paper_tables
 from spatial_tasks.present.ahead import who_is_ahead
@@ -57,13 +58,17 @@ def load_runs(
     if not arguments or not all(argument.paths for argument in arguments):
         raise SpatialTasksError("No path was given. Name a log, or a folder of them.")
     selection = Selection(id_lists(only), id_lists(without), clean)
-    return Study(scored_runs(find_runs(arguments, task), replies=replies, selection=selection))
+    return Study(find_runs(arguments, task), replies=replies, selection=selection)
 
 
 class Study:
     """Runs to be set side by side. Scores are fractions from 0 to 1, except in what is written for people."""
 
-    def __init__(self, runs: Iterable[ScoredRun]) -> None:
+    def __init__(self, runs: Iterable[Run], *, replies: bool = True, selection: Selection | None = None) -> None:
+        """Summarise and name the runs. `replies` is as for `load_runs`, and `selection` chooses a subset."""
+        self._hold(scored_runs(runs, replies=replies, selection=selection))
+
+    def _hold(self, runs: Iterable[ScoredRun]) -> None:
         self.runs: tuple[ScoredRun, ...] = tuple(runs)
         self._by_metric: dict[str, Standings] = {}
 
@@ -88,7 +93,9 @@ class Study:
             runs = [run for run in runs if run.source.task in wanted or run.source.first.plain_task in wanted]
         if not runs:
             raise SpatialTasksError(f"No such run answers {some(wanted)}. The tasks here are {some(self.tasks, 12)}.")
-        return Study(runs)
+        smaller = Study(())
+        smaller._hold(runs)
+        return smaller
 
     def scores(self) -> "DataFrame":
         """Return a row for each run: its model, task, seed, n, every metric, baselines and files."""

@@ -47,7 +47,6 @@ def score(
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.subsets import Selection, parsed_id_lists
-    from spatial_tasks.study.scored_run import scored_runs
     from spatial_tasks.study.summary import summarise
 
     if not judge and (judge_url or judge_use != "all"):
@@ -56,7 +55,7 @@ def score(
     flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
     if not (flag := next((flag for flag, value in flags.items() if value), None)):
         runs = find_runs(parsed(files, together=True), task, together=True)
-        print_study(Study(scored_runs(runs, replies=False, selection=selection)))
+        print_study(Study(runs, replies=False, selection=selection))
         return
     [(whole, run)] = selection.pairs([the_one(all_runs(files, task), flag)])
     subset = run.source.subset
