@@ -1,72 +1,119 @@
-"""Read the objects of a JSON Lines file or of a JSON array."""
+"""Read JSON Lines and JSON arrays alike, with only a few rows in memory at a time."""
 
 import json
 import re
-from types import SimpleNamespace
-from typing import IO
+from collections.abc import Iterator
+from typing import IO, Any
 
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.files.text import Rows, decoding
+from spatial_tasks.files.text import Rows, text_lines
 
-# Files joined with `cat` carry their byte order marks along, and old Windows tools end a file with Ctrl-Z.
-_VALUE_START = re.compile(r"[^\s,\ufeff\x1a]")
+_PIECE = 1 << 18
+"""How many characters are read at a time. A whole training set may be on one line."""
+_NO_SEPARATOR = re.compile(r"[^\s,]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def json_rows(file: IO[bytes], name: str, *, allow_cut_end: bool = False) -> Rows:
-    """Yield each object. For as long as no value spans lines, only one line is held in memory.
+    """Yield each of the `json_values`, which must be objects."""
+    for where, value in json_values(file, name, allow_cut_end=allow_cut_end):
+        if not isinstance(value, dict):
+            raise SpatialTasksError(f"{where} is {value!r:.60}, where a JSON object is needed. Mend it.")
+        yield where, value
+
+
+def json_values(file: IO[bytes], name: str, *, allow_cut_end: bool = False) -> Iterator[tuple[str, Any]]:
+    """Yield each value of the file after its place. An array gives its elements.
 
     With `allow_cut_end`, a broken last line, such as a killed writer leaves, is a warning and not an error.
     """
-    has_rows = False
-    with decoding(file, name) as stream:
-        for line, text in enumerate(stream, start=1):
-            start = end = 0
-            while found := _VALUE_START.search(text, end):
-                line, start = line + text.count("\n", start, found.start()), found.start()
-                try:
-                    value, end = _DECODER.raw_decode(text, start)
-                except (ValueError, RecursionError) as error:
-                    if rest := stream.read():
-                        text += rest
-                        continue
-                    if allow_cut_end and has_rows and text[start] == "{" and "\n" not in text[start:].rstrip():
-                        warn(f"{name}, line {line}, is cut off or broken. It is left out and counts as missing.")
-                        return
-                    raise SpatialTasksError(
-                        f"{name}, line {line}, is not valid JSON ({getattr(error, 'msg', 'too large a value')}): "
-                        f"{text[start : start + 60]!r}. Mend the file or copy it again. It should hold one JSON "
-                        "object a line, or one array of them."
-                    ) from error
-                has_rows = True
-                yield from _objects(value, name, line)
-
-
-def streamed_json_rows(file: IO[bytes], name: str) -> Rows:
-    """Yield each object of a file that may be too large for memory, even as one array. The file must be seekable."""
-    import ijson
-
-    start = file.read(4096)
-    file.seek(0)
-    if not start.decode(json.detect_encoding(start), errors="ignore").lstrip().startswith("["):
-        yield from json_rows(file, name)
-        return
-    number = 0
-    with decoding(file, name) as stream:
-        as_utf8 = SimpleNamespace(read=lambda size: stream.read(size).encode())
+    cursor = _Cursor(text_lines(file, name, longest=_PIECE), name)
+    has_values = False
+    while first := cursor.next_character():
+        if first == "[":
+            yield from _elements(cursor, name)
+            continue
+        where = f"{name}, line {cursor.line}"
         try:
-            for number, row in enumerate(ijson.items(as_utf8, "item", multiple_values=True), start=1):
-                yield f"{name}, row {number}", row if isinstance(row, dict) else {"value": row}
-        except ijson.JSONError as error:
-            raise SpatialTasksError(
-                f"{name} is not valid JSON after row {number:,} ({' '.join(str(error).split()):.150}). Mend the file "
-                "or copy it again. An array cannot hold NaN, and a file with one object a line can."
-            ) from error
+            value = cursor.take_value()
+        except _InvalidJsonError:
+            if allow_cut_end and has_values and first == "{" and cursor.is_on_last_line():
+                warn(f"{where}, is cut off or broken. It is left out and counts as missing.")
+                return
+            raise
+        has_values = True
+        yield where, value
 
 
-def _objects(value: object, name: str, line: int) -> Rows:
-    for number, row in enumerate(value if isinstance(value, list) else [value], start=1):
-        where = f"{name}, row {number}" if isinstance(value, list) else f"{name}, line {line}"
-        if not isinstance(row, dict):
-            raise SpatialTasksError(f"{where} is {row!r:.60}, where a JSON object is needed. Mend it.")
-        yield where, row
+def _elements(cursor: "_Cursor", name: str) -> Iterator[tuple[str, Any]]:
+    cursor.skip_bracket()
+    number = 0
+    while cursor.next_character() != "]":
+        number += 1
+        yield f"{name}, row {number}", cursor.take_value()
+    cursor.skip_bracket()
+
+
+class _InvalidJsonError(SpatialTasksError):
+    pass
+
+
+class _Cursor:
+    """A place in a text that is read as far as it is needed, and forgotten once it is passed."""
+
+    def __init__(self, pieces: Iterator[str], name: str) -> None:
+        self.line = 1
+        self._pieces = pieces
+        self._name = name
+        self._text = ""
+        self._place = 0
+
+    def next_character(self) -> str:
+        """Move past spaces and commas, and return what follows them. At the end of the text that is empty."""
+        while not (found := _NO_SEPARATOR.search(self._text, self._place)):
+            if not self._read_more():
+                return ""
+        self._move_to(found.start())
+        return found[0]
+
+    def skip_bracket(self) -> None:
+        self._place += 1
+
+    def take_value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._place)
+            except (ValueError, RecursionError) as error:
+                if self._read_more():
+                    continue
+                raise self._invalid(getattr(error, "msg", "too large a value")) from error
+            self._move_to(end)
+            return value
+
+    def is_on_last_line(self) -> bool:
+        return "\n" not in self._text[self._place :].rstrip()
+
+    def _move_to(self, place: int) -> None:
+        self.line += self._text.count("\n", self._place, place)
+        self._place = place
+
+    def _read_more(self) -> bool:
+        """Read several times what is held, so that a large value takes few tries. Return False at the end."""
+        pieces = [self._text[self._place :]]
+        wanted = max(_PIECE, 4 * len(pieces[0]))
+        for piece in self._pieces:
+            pieces.append(piece)
+            wanted -= len(piece)
+            if wanted <= 0:
+                break
+        self._text = "".join(pieces)
+        self._place = 0
+        return len(pieces) > 1
+
+    def _invalid(self, reason: str) -> _InvalidJsonError:
+        start = self._text[self._place : self._place + 60]
+        problem = f"({reason}): {start!r}" if start.strip(", \t\n") else "(its array is not closed)"
+        return _InvalidJsonError(
+            f"{self._name}, line {self.line}, is not valid JSON {problem}. Mend the file or copy it again. "
+            "It should hold one JSON object a line, or one array of them."
+        )

@@ -14,6 +14,8 @@ Row = dict[str, Any]
 Rows = Iterator[tuple[str, Row]]
 """Each row comes after its place, such as "a.csv, row 3", for use in messages."""
 
+_BYTE_ORDER_MARK = "\ufeff"
+_CTRL_Z = "\x1a"
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0+")
 
 
@@ -27,13 +29,17 @@ def reading(path: Path) -> Iterator[io.BufferedReader]:
         raise SpatialTasksError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-@contextmanager
-def decoding(file: IO[bytes], name: str, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
-    """Give a file's text as a stream, and explain bytes that are not text."""
+def text_lines(file: IO[bytes], name: str, *, newline: str | None = None, longest: int = -1) -> Iterator[str]:
+    """Yield a file's lines with their endings. Every reader of users' text gets it from here.
+
+    `newline` is that of `open`. A line of more than `longest` characters comes in pieces.
+    """
     buffered = io.BufferedReader(cast(io.RawIOBase, file))
     try:
         with io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), newline=newline) as text:
-            yield text
+            while line := text.readline(longest):
+                # Files that were joined keep their byte order marks, and Windows' `copy` ends them with a Ctrl-Z.
+                yield line.removeprefix(_BYTE_ORDER_MARK).removesuffix(_CTRL_Z)
     except UnicodeDecodeError as error:
         near = error.object[max(0, error.start - 30) : error.end + 10]
         raise SpatialTasksError(
@@ -43,17 +49,19 @@ def decoding(file: IO[bytes], name: str, newline: str | None = None) -> Iterator
 
 
 def read_text(path: Path) -> str:
-    with reading(path) as file, decoding(file, str(path)) as text:
-        return text.read()
+    with reading(path) as file:
+        return "".join(text_lines(file, str(path)))
 
 
 def read_ids(path: Path) -> list[str]:
     """Read a file with one id a line, as an editor or a spreadsheet saves it."""
-    lines = read_text(path).splitlines()
-    return list(dict.fromkeys(filter(None, (clean_id(line.strip(' \t\ufeff\x1a",;')) for line in lines))))
+    ids = (clean_id(line.strip(' \t",;')) for line in read_text(path).splitlines())
+    return list(dict.fromkeys(id_ for id_ in ids if id_))
 
 
 def clean_id(value: object) -> str:
     """Return a question's id as text, undoing what spreadsheets and data frames do to it: 12.0 is 12."""
     text = str(value).strip()
-    return match[1] if (match := _WHOLE_FLOAT.fullmatch(text)) else text
+    if whole := _WHOLE_FLOAT.fullmatch(text):
+        return whole[1]
+    return text

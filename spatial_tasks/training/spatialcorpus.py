@@ -20,7 +20,7 @@ from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubArchive
 from spatial_tasks.errors import SpatialTasksError, did_you_mean, some
 from spatial_tasks.files import storage
-from spatial_tasks.files.json_lines import streamed_json_rows
+from spatial_tasks.files.json_lines import json_rows
 from spatial_tasks.files.locations import cache_folder, relative_path
 from spatial_tasks.files.outputs import write_text
 from spatial_tasks.files.text import Row, reading
@@ -80,11 +80,11 @@ def _fetch(archive: Archive, name: str, member: ZipInfo, folder: Path, limit: in
         """Yield the rows, and then fetch their images, so that the file appears only once those are there."""
         nonlocal count
         with reading(original) as given:
-            for where, row in islice(streamed_json_rows(given, member.filename), limit):
+            for where, row in islice(json_rows(given, member.filename), limit):
                 members = [_member(archive, path, where) for path in _paths(row, where)]
                 paths = [relative_path(one.filename) for one in members]
                 images.update({one: folder / path for one, path in zip(members, paths, strict=True)})
-                yield f"{json.dumps(row | {'image': paths}, default=float)}\n"
+                yield f"{json.dumps(row | {'image': paths})}\n"
                 count += 1
         if absent := [one for one, path in images.items() if not path.is_file()]:
             archive.extract(absent, lambda one, data: storage.write_whole(images[one], data))

@@ -66,6 +66,7 @@ FORMATS = {
     "llava.json": json.dumps([llava("coco/1.jpg"), {"conversations": []}, llava("coco/a b.jpg")], indent=1).encode(),
     "windows.json": json.dumps([llava(["coco\\1.jpg", "coco\\a b.jpg"])]).encode("utf-16"),
     "bom.json": json.dumps([llava("./coco/a b.jpg")]).encode("utf-8-sig"),
+    "nan.json": json.dumps([llava("coco/a b.jpg") | {"weight": float("nan")}]).encode(),
     "qwen.json": json.dumps([{"conversations": [{"value": f"Picture 1: <img>coco/a b.jpg</img>\n{JUG}"}]}]).encode(),
     "factory.jsonl": jsonl([{"messages": [{"role": "user", "content": f"<image>{JUG}"}], "images": ["coco/a b.jpg"]}]),
     "qwen2.jsonl": jsonl([chat({"type": "image", "image": "file://coco/a%20b.jpg"})]),
@@ -118,7 +119,7 @@ def test_it_names_what_it_cannot_read_and_goes_on(train, leaks, caplog):
     write(train / "rows.jsonl", jsonl([llava("gone\x1b.jpg"), llava("https://example.invalid/a.jpg")]))
     found = leaks(train)
     assert (found["ids"], found["unreadable_count"]) == (["0", "1"], 5)
-    for name in ("cut.jpg", "shards.tar", "after row 1", "gone\ufffd.jpg", "nothing is downloaded"):
+    for name in ("cut.jpg", "shards.tar", "broken.json, line 1", "gone\ufffd.jpg", "nothing is downloaded"):
         assert name in caplog.text
 
 

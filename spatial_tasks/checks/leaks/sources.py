@@ -13,7 +13,7 @@ from spatial_tasks.data.local import Found
 from spatial_tasks.data.media import Media
 from spatial_tasks.data.own_files import is_video
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.files.json_lines import streamed_json_rows
+from spatial_tasks.files.json_lines import json_values
 from spatial_tasks.files.parquet import parquet_rows
 from spatial_tasks.tasks import load_task
 
@@ -92,8 +92,9 @@ def _in_file(file: Found, places: Sequence[Place]) -> Iterator[Sample]:
         yield Sample(file.where, [Shown(file.where, file)])
     elif suffix in _ROWS:
         with file.open() as opened:
-            read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else streamed_json_rows
-            for where, row in read(opened, file.where):
+            read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else json_values
+            for where, value in read(opened, file.where):
+                row = value if isinstance(value, dict) else {"value": value}  # Such as a list of paths.
                 yield from samples_in(where, row, partial(_find, places))
     elif suffix == ".zip" and not file.member:
         archive = _opened(file.path)

@@ -46,7 +46,7 @@ def read(place: Path, images: Path | None = None) -> Album:
 
 
 def _rows(file: Path) -> list[tuple[str, list[str]]]:
-    lines = enumerate(read_text(file).replace("\x1a", "").splitlines(), start=1)
+    lines = enumerate(read_text(file).splitlines(), start=1)
     return [(f"{file}, row {number}", words) for number, line in lines if (words := line.split())]
 
 
