@@ -97,7 +97,9 @@ SAMPLING_SEEDS = ("seed", "--seed")
 SEEDS = (*SAMPLING_SEEDS, "test seed")
 OF_THE_QUESTIONS = ("data", "questions", "images")
 """What tells one copy of a task from another, and says nothing of any other task."""
-NOT_ALWAYS_RECORDED = ("path", "weights", "served", "images", "version", "host version", "command")
+RECORDED_LATER = ("weights", "served", "images")
+"""A run that an earlier release began lacks these in its first files."""
+NOT_ALWAYS_RECORDED = (*RECORDED_LATER, "path", "version", "host version", "command")
 """Only some hosts and releases record these, so the lack of one means nothing."""
 
 _GENERATED = re.compile(r"seed-(?P<seed>\d+):(?P<generator>[^:]+):(?P<questions>\w+)")

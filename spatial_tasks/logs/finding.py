@@ -15,14 +15,18 @@ from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs import other_benchmarks, unfinished
 from spatial_tasks.logs.folders import Log, has_records, log_of, logs_in
+from spatial_tasks.logs.grouping import one_run, runs_among
 from spatial_tasks.logs.host_figures import command_of, host_notes
-from spatial_tasks.logs.jobs import Job, one_run, runs_among
+from spatial_tasks.logs.jobs import Job
 from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, merge
 from spatial_tasks.logs.naming import named
 from spatial_tasks.logs.reading import read_replies, task_in_name
+from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.rescoring import check_images_were_opened, matched, scored, whole_and_asked
 from spatial_tasks.logs.runs import Run, Source
+from spatial_tasks.record import Record
+from spatial_tasks.run_key import key_of
 
 _UNFINISHED = (
     "Unfinished run: these are the replies that it has saved so far. If it has stopped, the same command goes on."
@@ -81,11 +85,22 @@ def find_runs(arguments: Sequence[Argument], task: str | None, *, together: bool
             continue
         jobs = [one_run(jobs)] if isinstance(key, int) else runs_among(jobs)
         while jobs:
-            if run := _run(jobs.pop(0), arguments):
+            if run := _run(jobs.pop(0), [argument.name for argument in arguments]):
                 seen = True
                 yield run
     if not seen:
         raise SpatialTasksError("None of these logs can be scored. The warnings above say why.")
+
+
+def runs_of(records: Iterable[Record]) -> list[Run]:
+    """Return the runs among Records in memory, named and labelled as they would be in files."""
+    groups: dict[object, list[Answer]] = defaultdict(list)
+    for record in records:
+        key = key_of(record, record)
+        reply = Reply.of_record(record, f"a Record of {record.task}")
+        groups[record.task, frozenset(key.settings().items())].append(Answer(record, reply, record))
+    runs = (_run(Job.of(answers, argument=0), names=[""]) for answers in groups.values())
+    return _with_names([run for run in runs if run])
 
 
 def all_runs(words: Sequence[str], task: str | None) -> list[Run]:
@@ -94,8 +109,7 @@ def all_runs(words: Sequence[str], task: str | None) -> list[Run]:
     That is a trial or an unfinished run of a model that also has a longer run, and other benchmarks where there
     are runs of ours.
     """
-    found = list(find_runs(parsed(words, together=True), task, together=True))
-    runs = [replace(run, source=new) for run, new in zip(found, named([run.source for run in found]), strict=True)]
+    runs = _with_names(list(find_runs(parsed(words, together=True), task, together=True)))
     ours = [run for run in runs if get_benchmark(run.first.benchmark).is_defined_here] or runs
 
     def is_in_the_way(run: Source, other: Source) -> bool:
@@ -163,7 +177,7 @@ def _logs(arguments: Sequence[Argument], task: str | None, *, exact: bool) -> It
 
 def _jobs(group: Sequence[tuple[int, Log]], matcher: Matcher, *, may_skip: bool) -> list[Job]:
     if group[0][1].is_ours:
-        return [Job.of_file(matched(read_replies(log.path), matcher), number) for number, log in group]
+        return [Job.of(matched(read_replies(log.path), matcher), number) for number, log in group]
     try:
         answers = other_benchmarks.answers_in([log for _, log in group])
     except SpatialTasksError as error:
@@ -174,24 +188,40 @@ def _jobs(group: Sequence[tuple[int, Log]], matcher: Matcher, *, may_skip: bool)
     commands: dict[tuple[int, Path], list[Answer]] = defaultdict(list)
     for (number, log), own in zip(group, answers, strict=True):
         commands[number, command_of(log.path) if log.subtask else log.path] += own
-    return [Job.of_file(own, number) for (number, _), own in commands.items()]
+    return [Job.of(own, number) for (number, _), own in commands.items()]
 
 
-def _run(job: Job, arguments: Sequence[Argument]) -> Run | None:
-    files, is_trial, argument, merged = job.files, job.is_trial, job.argument, merge(job.answers)
-    is_unfinished, was_cut = any(file.suffix in unfinished.SUFFIXES for file in files), job.was_cut
+def _run(job: Job, names: Sequence[str]) -> Run | None:
+    """Score a job. `names` are those that the user gave to the paths."""
+    files, was_cut, answers = job.files, job.was_cut, merge(job.answers)
     job.answers.clear()  # So that each reply is let go as soon as it is scored.
-    if not merged.conflict:
-        check_images_were_opened(merged.answers)
-        merged = merged._replace(answers=whole_and_asked(merged.answers, was_cut=was_cut or is_unfinished))
-        if not merged.answers:
-            warn(f"{files[0]} has no question that was asked whole, and is left out.")
-            return None
-    records = tuple(scored(merged))
+    is_unfinished = any(file.suffix in unfinished.SUFFIXES for file in files)
+    check_images_were_opened(answers)
+    where = files[0] if files else f"the run of {answers[0].origin.task}"
+    answers = whole_and_asked(answers, was_cut=was_cut or is_unfinished)
+    if not answers:
+        warn(f"{where} has no question that was asked whole, and is left out.")
+        return None
+    records = tuple(scored(answers))
     n = len({record.id for record in records})
     first = next((record for record in records if not record.failed), records[0])
-    source = Source(first, files, n, is_trial and n < first.task_size, argument, arguments[argument].name)
-    notes = [] if get_benchmark(first.benchmark).is_defined_here else host_notes(records, files)
+    source = Source(
+        first,
+        files,
+        n,
+        is_trial=job.is_trial and n < first.task_size,
+        argument=job.argument,
+        given=names[job.argument],
+        is_unfinished=is_unfinished,
+    )
+    notes = []
+    if files and not get_benchmark(first.benchmark).is_defined_here:
+        notes += host_notes(records, files)
     if is_unfinished:
-        source, notes = replace(source, is_unfinished=True), [*notes, _UNFINISHED]
+        notes.append(_UNFINISHED)
     return Run(source, records, tuple(notes))
+
+
+def _with_names(runs: Sequence[Run]) -> list[Run]:
+    sources = named([run.source for run in runs])
+    return [replace(run, source=source) for run, source in zip(runs, sources, strict=True)]

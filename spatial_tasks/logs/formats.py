@@ -42,7 +42,7 @@ def _records(row: Row, where: str) -> Iterator[Reply]:
     for stored in (row.get("record", row), *(row.get("further_records") or ())):
         run = stored.get("run")
         record = load_record({"prompt": _input(row)} | stored | {"run": _run(json.dumps(run)) or run}, where)
-        yield Reply(where, record.response, record.id, record.rotation, record.task, record, record)
+        yield Reply.of_record(record, where)
 
 
 def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:
@@ -88,7 +88,7 @@ def _portable_prediction(row: Row, where: str) -> Iterator[Reply]:
 def _exported_reply(exported: Exported, text: str, where: str, host: str, **details: Any) -> Reply:
     run = RunInfo(host=host, media=exported.media, portable=True)
     record = score_reply(exported.item, text.strip(), exported.origin, run=run, images=exported.images, **details)
-    return Reply(where, record.response, record.id, record.rotation, record.task, record, record)
+    return Reply.of_record(record, where)
 
 
 def _lmms_whole_task(row: Row, where: str) -> Iterator[Reply]:

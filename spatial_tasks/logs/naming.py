@@ -4,14 +4,22 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from spatial_tasks.logs.runs import Source, has_default, settings_between
 from spatial_tasks.run_key import OF_THE_QUESTIONS, SEEDS, differing
 
 _LONGEST_VALUE = 24
+_USUAL_CAUSES = {
+    "do_sample": ("temperature",),
+    "wrapper": ("host",),
+    "path": ("model",),
+    "weights": ("model", "path"),
+    "served": ("model", "weights"),
+}
 # One digit with nothing before it is part of a model's name, as in Step3-VL.
 _STEP = re.compile(
     r"(?i)(?:^|[-_/ ]|(?<=\())(?:global[-_]?step|checkpoint|ckpt|steps?|iter(?:ation)?)"
@@ -43,53 +51,71 @@ def step_of(label: str) -> tuple[str, int] | None:
     if not (found := _STEP.search(label)):
         return None
     rest = (label[: found.start()] + label[found.end() :]).replace(" ()", "").strip("-_/ ")
-    return rest or "model", round(float(found[1]) * (1000 if found[2] else 1))
+    number, thousands = found.groups()
+    return rest or "model", round(float(number) * (1000 if thousands else 1))
 
 
 def _base(source: Source) -> str:
     """Return the given name, else the model's, else what the file's name has besides the task."""
-    file = source.files[0]
     if known := source.given or source.model:
         return known
-    is_hosts = "samples_" in file.name or file.name == "all_results.json"
-    return (file.absolute().parent.name if is_hosts else file.stem.removesuffix(f"_{source.task}")) or file.stem
+    if not source.files:
+        return "model"
+    file = source.files[0]
+    if "samples_" in file.name or file.name == "all_results.json":  # A host's own name says nothing of the model.
+        return file.absolute().parent.name or file.stem
+    return file.stem.removesuffix(f"_{source.task}") or file.stem
 
 
 def _owner(source: Source) -> str:
     """Return the base of a label. Files that are named only by their tasks belong to their folder."""
     base = _base(source)
-    return (source.files[0].absolute().parent.name or base) if base == source.task and not source.given else base
+    if base == source.task and source.files and not source.given:
+        return source.files[0].absolute().parent.name or base
+    return base
 
 
 def _name_words(group: Sequence[Source]) -> Words:
-    keys = _differing_in_a_task(group) + settings_between(group)
-    is_alone = len(group) == 1 and group[0].given
-    words = {s: [*filter(None, [None if is_alone else s.first.condition]), *_described(s, keys)] for s in group}
-    for source in (source for source in group if source.is_unfinished):
-        words[source].append("unfinished")
-    for alike in _grouped(group, lambda source: tuple(words[source])):
-        most = max((source.n, not source.is_trial) for source in alike)
-        for source in (source for source in alike if (source.n, not source.is_trial) < most):
-            questions = f"{source.n:,} question{'s' * (source.n != 1)}"
-            words[source].append(f"trial of {source.n:,}" if source.is_trial else questions)
-    for twins in _grouped(group, lambda source: tuple(words[source])):
+    """Tell apart the runs of one model on one task and its conditions."""
+    settings = settings_between(group)
+    for runs in _grouped(group, lambda source: source.task):
+        settings += differing(source.key for source in runs)
+    words = _described(group, settings)
+    is_named_by_the_user = len(group) == 1 and group[0].given
+    for source in group:
+        if source.first.condition and not is_named_by_the_user:
+            words[source].insert(0, source.first.condition)
+        if source.is_unfinished:
+            words[source].append("unfinished")
+    for alike in _with_the_same(words):
+        longest = max(map(_length, alike))
+        for source in alike:
+            if _length(source) < longest:
+                words[source].append(_length_in_words(source))
+    for twins in _with_the_same(words):
         for source, place in _places(twins).items():
             words[source].append(place)
     return words
 
 
+def _length(source: Source) -> tuple[int, bool]:
+    return source.n, not source.is_trial
+
+
+def _length_in_words(source: Source) -> str:
+    if source.is_trial:
+        return f"trial of {source.n:,}"
+    return "1 question" if source.n == 1 else f"{source.n:,} questions"
+
+
 def _label_words(group: Sequence[Source]) -> Words:
-    everywhere = [name for name in settings_between(group) if name not in OF_THE_QUESTIONS]
-    words: Words = {}
+    """Tell apart the settings of one model, across all tasks. Another copy of one task's data splits only that."""
+    words = _described(group, [name for name in settings_between(group) if name not in OF_THE_QUESTIONS])
     for runs in _grouped(group, lambda source: source.first.plain_task):
-        here = [name for name in settings_between(runs) if name in OF_THE_QUESTIONS]
-        words |= {source: _described(source, everywhere + here) for source in runs}
-    for alike in _grouped(group, lambda source: tuple(words[source])):
-        places: dict[Source, str] = {}
-        for runs in _grouped(alike, lambda source: source.task):
-            most = max(source.n for source in runs)
-            for twins in _grouped([s for s in runs if s.n == most], lambda s: tuple(map(s.facets.get, SEEDS))):
-                places |= _places(twins)
+        for source, more in _described(runs, [n for n in settings_between(runs) if n in OF_THE_QUESTIONS]).items():
+            words[source] += more
+    for alike in _with_the_same(words):
+        places = _places_of_twins(alike)
         # A run with no twin goes with those that the same command or folder holds for other tasks.
         known = sorted(set(places.values()))
         for source in alike:
@@ -99,21 +125,37 @@ def _label_words(group: Sequence[Source]) -> Words:
     return words
 
 
-def _differing_in_a_task(group: Sequence[Source]) -> list[str]:
-    found = (differing(source.key for source in runs) for runs in _grouped(group, lambda source: source.task))
-    return list(dict.fromkeys(key for keys in found for key in keys))
+def _places_of_twins(sources: Sequence[Source]) -> dict[Source, str]:
+    """Tell apart the longest runs of a task that have the same seeds."""
+    places: dict[Source, str] = {}
+    for runs in _grouped(sources, lambda source: source.task):
+        most = max(source.n for source in runs)
+        longest = [source for source in runs if source.n == most]
+        for twins in _grouped(longest, lambda source: tuple(map(source.facets.get, SEEDS))):
+            places |= _places(twins)
+    return places
 
 
-def _described(source: Source, keys: Sequence[str]) -> list[str]:
-    """Describe these facets of a run, but for those that are the task's own settings or follow from another."""
-    follows = {"do_sample": "temperature", "path": "model", "weights": "model" if "model" in keys else "path"}
-    follows |= {"wrapper": "host", "served": "model" if "model" in keys else "weights"}
-    words = []
-    for key in sorted(set(keys), key=lambda key: (key != "model", key in SEEDS, key)):
-        value = source.facets.get(key)
-        if value is not None and not has_default(source, key) and follows.get(key) not in keys:
-            words.append(value if key in ("model", "host") else f"{key} {_short(value)}")
+def _described(sources: Sequence[Source], settings: Collection[str]) -> Words:
+    """Describe these settings of each run, but for those that are the task's own or follow from another."""
+    shown = [name for name in set(settings) if not _follows_from_another(name, settings, sources)]
+    shown.sort(key=lambda name: (name != "model", name in SEEDS, name))
+    words: Words = {source: [] for source in sources}
+    for source, name in product(sources, shown):
+        value = source.facets.get(name)
+        if value is not None and not has_default(source, name):
+            words[source].append(value if name in ("model", "host") else f"{name} {_short(value)}")
     return words
+
+
+def _follows_from_another(setting: str, settings: Collection[str], sources: Sequence[Source]) -> bool:
+    """Tell whether a setting that is shown already tells apart all the runs that this one does."""
+    for cause in _USUAL_CAUSES.get(setting, ()):
+        if cause in settings:
+            groups = _grouped(sources, lambda source: source.facets.get(cause))  # noqa: B023
+            if not any(setting in settings_between(alike) for alike in groups):
+                return True
+    return False
 
 
 def _short(value: str) -> str:
@@ -130,15 +172,22 @@ def _places(twins: Sequence[Source]) -> dict[Source, str]:
     parts = [_parts(source) for source in twins]
     start = len(os.path.commonprefix(parts))  # noqa: RUF071
     for end in range(start + 1, max(map(len, parts)) + 1):
-        if len(set(places := ["/".join(own[start:end]) for own in parts])) == len(twins):
+        places = ["/".join(own[start:end]) for own in parts]
+        if len(set(places)) == len(twins):
             return dict(zip(twins, places, strict=True))
     ordered = sorted(twins, key=lambda source: (source.files, source.argument))
     return {source: f"#{number}" for number, source in enumerate(ordered, start=1)}
 
 
 def _parts(source: Source) -> tuple[str, ...]:
+    if not source.files:
+        return ()
     file = Path(os.path.abspath(min(source.files)))  # noqa: PTH100
     return (*file.parent.parts, file.name.partition("_samples_")[0])
+
+
+def _with_the_same(words: Words) -> list[list[Source]]:
+    return _grouped(words, lambda source: tuple(words[source]))
 
 
 def _grouped(sources: Iterable[Source], key: Callable[[Source], Hashable]) -> list[list[Source]]:

@@ -34,7 +34,11 @@ class Reply(NamedTuple):
     """Known in the files that our tasks wrote. Where a whole Record was stored, this is it."""
     details: Details = Details()
     clues: Clues = Clues()
-    file: Path = Path()
+    file: Path | None = None
+
+    @classmethod
+    def of_record(cls, record: Record, where: str) -> "Reply":
+        return cls(where, record.response, record.id, record.rotation, record.task, origin=record, details=record)
 
     @property
     def record(self) -> Record | None:

@@ -9,11 +9,11 @@ from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item
-from spatial_tasks.logs.facets import differing, facets_of
 from spatial_tasks.logs.matching import Matcher
-from spatial_tasks.logs.merging import NAME_THE_RUNS, Answer, Merged
+from spatial_tasks.logs.merging import Answer
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin, Record
+from spatial_tasks.run_key import differing, key_of
 from spatial_tasks.running.requests import Request, whole_questions
 from spatial_tasks.scoring import DAMAGED, UNOPENED, is_unasked, needs_asking_again, rescored, score_reply
 from spatial_tasks.scoring.judged import with_judged_scores
@@ -51,24 +51,17 @@ def whole_and_asked(answers: Sequence[Answer], *, was_cut: bool) -> list[Answer]
     return [answer for answer in asked if answer.item.id in whole]
 
 
-def scored(merged: Merged) -> list[Record]:
-    """Make a run's Records, and warn of what may spoil them. It uses up `merged`, so no reply is held twice."""
-    if merged.conflict:
-        first, second = merged.conflict
-        remedy = f"The logs do not say which run each belongs to. {NAME_THE_RUNS}"
-        raise SpatialTasksError(
-            f"Question {first.item.id} has two different replies: {first.reply.where} and {second.reply.where}. "
-            + ("Remove one of the two." if first.reply.file == second.reply.file else remedy)
-        )
-    if merged.repeated:
-        warn(f"the same reply is given twice for the id {some(merged.repeated)}. Each counts once.")
-    if damaged := [reply for _, reply, _ in merged.answers if reply.text.startswith(DAMAGED)]:
+def scored(answers: list[Answer]) -> list[Record]:
+    """Make a run's Records, and warn of what may spoil them. It empties `answers`, so no reply is held twice."""
+    if damaged := [reply for _, reply, _ in answers if reply.text.startswith(DAMAGED)]:
         warn(
             f"{len(damaged):,} replies were damaged by a spreadsheet and count as failed (first in {damaged[0].where})."
             " Ask them again. VLMEvalKit keeps replies whole with PRED_FORMAT=tsv."
         )
-    merged.answers.reverse()
-    records = [_scored(*merged.answers.pop()) for _ in range(len(merged.answers))]
+    answers.reverse()
+    records = []
+    while answers:
+        records.append(_scored(*answers.pop()))
     _check_origins(records)
     return with_judged_scores(records)
 
@@ -101,7 +94,7 @@ def _check_origins(records: Sequence[Record]) -> None:
     if len(settings := sorted({str(record.settings) for record in records})) > 1:
         raise SpatialTasksError(f"The replies come from different settings ({some(settings)}). Score each by itself.")
     changes = [next(alike) for _, alike in groupby(records, lambda record: record.run)]
-    if names := differing(facets_of(record, record) for record in changes if record.run):
+    if names := differing(key_of(record, record) for record in changes if record.run):
         warn(f"these replies differ in {some(names)}, and are scored as one run.")
     if records[0].benchmark == "items":
         with offline(), suppress(SpatialTasksError):  # The task's own files need not be at hand.

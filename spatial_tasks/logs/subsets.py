@@ -85,14 +85,17 @@ class Selection:
 
     def pairs(self, runs: Iterable[Run]) -> Iterator[tuple[Run, Run]]:
         """Yield each run whole and with only the chosen questions. Where nothing applies, the two are the same."""
-        emptied, has_any = list[str](), False
+        emptied: list[str] = []
+        has_any = False
 
         def pair(run: Run) -> tuple[Run, Run] | None:
             nonlocal has_any
             chosen = run
             if subset := self.subset_of(run.first, run.records):
-                if not (records := tuple(record for record in run.records if record.id in subset.ids)):
-                    emptied.append(f"{run.source.files[0].name} ({subset.rule})")
+                records = tuple(record for record in run.records if record.id in subset.ids)
+                if not records:
+                    where = run.source.files[0].name if run.source.files else run.first.task
+                    emptied.append(f"{where} ({subset.rule})")
                     return None
                 chosen = Run(replace(run.source, n=len({record.id for record in records}), subset=subset), records)
             has_any = True

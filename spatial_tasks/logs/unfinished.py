@@ -32,7 +32,7 @@ def saved_replies(path: Path, most: int | None = None) -> list[Reply]:
         }
         if heading and one.item:
             record = score_reply(one.item, text, heading.origin, run=run, **details)
-            replies.append(Reply(where, text, id_, int(rotation), record.task, record, record))
+            replies.append(Reply.of_record(record, where))
         else:  # Format 1 has neither the questions nor the run's settings.
             replies.append(Reply(where, text, id_, int(rotation), journal.task_of(path), details=Details(**details)))
     return replies
