@@ -111,7 +111,7 @@ def test_filters(report, browse):
     assert found(outcome="cut off") == ["2"]
     assert found(outcome="", error="grounding") == ["3"]
     assert found(error="", run="plain (blind)", outcome="right") == ["1", "5", "9"]
-    assert page.locator(".card .unseen").all_inner_texts() == ["not shown the pictures"] * 3
+    assert page.locator(".card .unseen").all_inner_texts() == ["not shown the images"] * 3
     assert found(run="", outcome="", better="wordy", than=HOSTILE.replace("\x1b", "\ufffd")) == ["1", "2", "3"]
     assert found(better="", than="", search="onerror") == ["0"]
     reply = page.locator(".reply").first
@@ -155,7 +155,7 @@ def test_the_address_holds_the_view(report, browse):
     page.fill("[name=search]", "0")
     follow(page, page.locator(".card h3 a"))
     other = browse(report, "#" + page.url.partition("#")[2])
-    assert (listed(other), other.locator(".pictures small").inner_text()) == (["0"], "8 of 32 images")
+    assert (listed(other), other.locator(".images small").inner_text()) == (["0"], "8 of 32 images")
     other = browse(report, "#task=mmsi&part=vision")
     assert 0 < other.locator("[data-task=mmsi] .vision h3").bounding_box()["y"] < 200
 
@@ -179,7 +179,7 @@ def test_a_photo_is_enlarged_by_keyboard(request, browse, tmp_path, photo):
         write(path, encoded(Image.effect_noise((900, 600), 40)))
     load_runs(write_run(tmp_path / "m.jsonl", "spatialmqa", ids=[id_])).report(tmp_path / "report.html")
     page = browse(tmp_path / "report.html")
-    for target in ("#overview .tasks a[href$=questions]", ".pictures button"):
+    for target in ("#overview .tasks a[href$=questions]", ".images button"):
         for _ in range(25):
             page.keyboard.press("Tab")
             if page.locator(f"{target}:focus").count():
@@ -191,7 +191,7 @@ def test_a_photo_is_enlarged_by_keyboard(request, browse, tmp_path, photo):
         assert image.evaluate("async image => (await image.decode(), image.naturalWidth)") == original.width > 400
     assert image.bounding_box()["width"] > 900
     page.keyboard.press("Escape")
-    assert page.locator(".pictures button:focus").count() == 1
+    assert page.locator(".images button:focus").count() == 1
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")

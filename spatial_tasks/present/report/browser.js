@@ -32,8 +32,10 @@ function readTask(view) {
     steps: trace?.[1].map(([kind, text, result, failed, cached, seconds]) =>
       ({ kind, failed, cached, seconds, text: texts[text], result: texts[result] })),
   });
-  const questions = data.questions.map(([id, categories, images, imageCount, attempts]) => ({
-    id, images, imageCount,
+  const questions = data.questions.map(([id, categories, [images, imageCount, whyNone], attempts]) => ({
+    id, imageCount,
+    images: images.map((index) => data.images[index]),
+    whyNone: texts[whyNone],
     categories: categories.map((index) => texts[index]),
     attempts: attempts.map(([run, tags, score, answers]) => ({ run, tags, score, answers: answers.map(answer) })),
   }));
@@ -113,7 +115,7 @@ function answerBlock(answer, run, prompt) {
     "div", "answer",
     element("span", `model c${run.colour} ${run.sees ? "" : "hollow"}`, run.name),
     element("span", `outcome ${answer.outcome.replace(" ", "-")}`, answer.outcome),
-    run.sees ? "" : element("small", "warning unseen", "not shown the pictures"),
+    run.sees ? "" : element("small", "warning unseen", "not shown the images"),
     element("small", "", facts.filter(Boolean).join(" · ")),
   );
   if (answer.prompt !== prompt) {
@@ -131,8 +133,9 @@ function attemptBlocks(attempt, task, prompt) {
   return blocks.length > 1 ? [...blocks, element("p", "note", total)] : blocks;
 }
 
-function picture(data, number) {
-  const image = () => Object.assign(new Image(), { src: `data:image/jpeg;base64,${data}`, alt: `Image ${number + 1}` });
+function thumbnail([jpeg, width, height], number) {
+  // With its size given, an image takes its room before it is decoded, and nothing moves.
+  const image = () => Object.assign(new Image(width, height), { src: `data:image/jpeg;base64,${jpeg}`, alt: `Image ${number + 1}` });
   const button = Object.assign(element("button", "", image()), { title: "Enlarge" });
   button.onclick = () => {
     dialog.append(image());
@@ -141,17 +144,24 @@ function picture(data, number) {
   return button;
 }
 
-function card(question, attempts, task) {
-  const pictures = element("div", "pictures", ...question.images.map((index, number) => picture(task.images[index], number)));
-  if (question.imageCount > question.images.length) {
-    pictures.append(element("small", "", `${question.images.length} of ${question.imageCount} images`));
+function imagesBlock({ images, imageCount, whyNone }) {
+  const block = element("div", "images", ...images.map(thumbnail));
+  if (!images.length) {
+    const text = whyNone ? `The images are not shown, since ${whyNone}.` : "No image is recorded for this question.";
+    block.append(element("small", "placeholder", text));
+  } else if (imageCount > images.length) {
+    block.append(element("small", "", `${images.length} of ${imageCount} images`));
   }
+  return block;
+}
+
+function card(question, attempts, task) {
   const [first] = attempts[0].answers;
   return element(
     "section", "card",
     element("h3", "", link({ task: task.name, view: "questions", question: question.id }, `Question ${question.id}`)),
     element("small", "", question.categories.join(" · ")),
-    pictures,
+    imagesBlock(question),
     element("div", "prompt", first.prompt),
     element("b", "", `Gold: ${first.gold}`),
     ...attempts.flatMap((attempt) => attemptBlocks(attempt, task, first.prompt)),

@@ -1,25 +1,23 @@
 """The data behind the list of questions, within a budget of bytes. `browser.js` names the same fields."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from spatial_tasks.conditions import get_condition
+from spatial_tasks.present.report.replies import ListedReply, Texts, clipped, listed_reply, outcome_of_score
+from spatial_tasks.present.report.replies import outcome as outcome
 from spatial_tasks.present.report.sections import Section
-from spatial_tasks.present.report.thumbnails import thumbnails
+from spatial_tasks.present.report.thumbnails import Album, Shown, albums
 from spatial_tasks.present.tables import printable
 from spatial_tasks.record import Record
-from spatial_tasks.scoring.judged import judgement_of
-from spatial_tasks.study import error_types
 from spatial_tasks.study.scored_run import ScoredRun
 from spatial_tasks.tasks import interleave
 
 OUTCOMES = ("right", "partly right", "wrong", "unread", "failed", "cut off")
 _FILTERS = (*OUTCOMES, "scorers differ", "the agent fell back")
-_BYTES_BESIDE_A_REPLY = 70
+_BYTES_BESIDE_A_REPLY = 75
 _SHORTEST_CUT = 300
-Text = Callable[[str], int]
 
 
 @dataclass(frozen=True)
@@ -30,160 +28,179 @@ class Browser:
     size: int
     """How many questions the runs have."""
     left_out: list[str]
+    """What the list lacks, in sentences."""
+    warnings: list[str]
+    """Those of them that the user did not ask for, by giving images no room."""
+
+
+class _Room(NamedTuple):
+    longest: int | None
+    """The bytes to which replies are cut, if they must be."""
+    share: float
+    """The share of the questions that then fit."""
+
+
+class _Attempt(NamedTuple):
+    """One run's replies to one question."""
+
+    run: int
+    tags: int
+    """A bit for each of the `_FILTERS` that list it."""
+    score: float
+    replies: list[ListedReply]
+
+
+def browsers(
+    sections: Sequence[Section], colours: Mapping[str, int], *, image_mb: float, text_mb: float
+) -> dict[Section, Browser]:
+    """Return each task's list of questions. The tasks share both budgets: what one leaves, the others get."""
+    room = _room(sections, text_mb * 1e6)
+    listed = {section: _listed_questions(section, room.share) for section in sections}
+    images = albums([_misses_first(listed[section], section.runs) for section in sections], image_mb * 1e6)
+    return {
+        section: _browser(section, listed[section], album, colours, room.longest, wants_images=image_mb > 0)
+        for section, album in zip(sections, images, strict=True)
+    }
 
 
 def browser(section: Section, colours: dict[str, int], *, image_bytes: float, text_bytes: float) -> Browser:
-    widest_first = sorted(section.runs, key=lambda run: -run.source.n)
-    by_id = {id_: question for run in reversed(widest_first) for id_, question in run.questions.items()}
-    breakdowns = section.boards[0].best.breakdowns
-    longest, share = _room(section.runs, text_bytes)
-    # In the task's own order, so that the questions that there is room for are a fair sample.
-    order = interleave(list(by_id.values()), list(breakdowns))
-    questions = [by_id[item.id] for item in order[: max(1, int(share * len(order)))]]
-    images, texts = thumbnails(questions, image_bytes), dict[str, int]()
-
-    def text(value: str) -> int:  # Runs share prompts, and many replies are alike.
-        return texts.setdefault(printable(value), len(texts))
-
-    attempts: dict[str, list[list[Any]]] = {question.id: [] for question in questions}
-    counts, cut = {run: Counter[str]() for run in section.runs}, 0
-    for number, run in enumerate(section.runs):
-        asked: dict[str, list[Record]] = defaultdict(list)
-        for record in sorted(run.records(), key=lambda record: (record.rotation, record.repeat)):
-            asked[record.id].append(record)
-        for id_, records in asked.items():
-            counts[run].update(tags := _tags(records, score := run.values["score"][id_]))
-            if id_ in attempts:
-                cut += sum(len(_clipped(record.response, longest)[0]) != len(record.response) for record in records)
-                mask = sum(1 << _FILTERS.index(tag) for tag in tags)
-                attempts[id_].append([number, mask, _short(score), [_answer(r, text, longest) for r in records]])
-    left_out = []
-    if len(questions) < len(order):
-        left_out.append(f"Only a representative {len(questions):,} of the {len(order):,} questions are listed.")
-    if cut:
-        left_out.append(f"{cut:,} long replies are shortened to their start and the part around the answer.")
-    left_out += ["Scores and counts use every reply. For more, raise --text-mb or report fewer runs."] * bool(left_out)
-    left_out += filter(None, [images.note])
-    data = {
-        "runs": [[printable(r.name), colours[r.source.label], r.source.condition.shows_images] for r in section.runs],
-        "seeds": [
-            [printable(e.name), list(map(section.runs.index, e.runs))] for e in section.entries if len(e.runs) > 1
-        ],
-        "outcomes": _FILTERS,
-        "categories": list(
-            dict.fromkeys(
-                category_filter(n, c) for b in section.boards for n, s in b.breakdowns.items() for c in s.columns
-            )
-        ),
-        "questions": [
-            [
-                printable(question.id),
-                [text(category_filter(name, value)) for name, value in question.categories.items()],
-                *images.shown.get(question.id, ([], 0)),
-                attempts[question.id],
-            ]
-            for question in questions
-        ],
-        "texts": list(texts),
-        "images": list(images.images),
-        "note": " ".join(left_out),
-    }
-    return Browser(data, counts, len(order), left_out)
+    return browsers([section], colours, image_mb=image_bytes / 1e6, text_mb=text_bytes / 1e6)[section]
 
 
 def category_filter(breakdown: str, category: str) -> str:
     return printable(f"{breakdown}: {category}")
 
 
-def outcome(record: Record) -> str:
-    if record.failed or record.unread:
-        return "failed" if record.failed else "unread"
-    return "right" if record.score == 1 else "partly right" if record.score else "wrong"
-
-
-def _room(runs: Sequence[ScoredRun], budget: float) -> tuple[int | None, float]:
-    """Return the bytes to which replies must be cut, if any, and the share of the questions that then fit."""
+def _room(sections: Sequence[Section], budget: float) -> _Room:
+    runs = [run for section in sections for run in section.runs]
     replies = sum(len(run.wordings) for run in runs)
-    prompts = {wording.prompt or wording.question for run in runs for wording in run.wordings}
-    fixed = _BYTES_BESIDE_A_REPLY * replies + sum(len(prompt.encode(errors="replace")) for prompt in prompts)
-    if fixed + sum(run.reply_bytes for run in runs) <= budget:
-        return None, 1
-    longest = max(_SHORTEST_CUT, int((budget - fixed) / replies))
-    return longest, min(1, budget / (fixed + sum(min(run.reply_bytes, longest * len(run.wordings)) for run in runs)))
+    fixed = _BYTES_BESIDE_A_REPLY * replies + sum(map(_prompt_bytes, sections))
+    # Runs with short replies take what they need. The replies of the others share the rest equally.
+    left = budget - fixed
+    for run in sorted(runs, key=lambda run: run.reply_bytes / len(run.wordings)):
+        if run.reply_bytes / len(run.wordings) > left / replies:
+            longest = max(_SHORTEST_CUT, int(left / replies))
+            needed = fixed + sum(min(run.reply_bytes, longest * len(run.wordings)) for run in runs)
+            return _Room(longest, min(1, budget / needed))
+        left -= run.reply_bytes
+        replies -= len(run.wordings)
+    return _Room(None, 1)
+
+
+def _prompt_bytes(section: Section) -> int:
+    prompts = {wording.prompt or wording.question for run in section.runs for wording in run.wordings}
+    return sum(len(prompt.encode(errors="replace")) for prompt in prompts)
+
+
+def _listed_questions(section: Section, share: float) -> list[Record]:
+    """Return a share of the questions. They are the first in the task's own order, and so a fair sample."""
+    by_id: dict[str, Record] = {}
+    for run in sorted(section.runs, key=lambda run: (not run.source.condition.shows_images, -run.source.n)):
+        by_id = run.questions | by_id
+    order = interleave(list(by_id.values()), list(section.boards[0].best.breakdowns))
+    return [by_id[item.id] for item in order[: max(1, int(share * len(order)))]]
+
+
+def _misses_first(questions: Sequence[Record], runs: Sequence[ScoredRun]) -> list[Record]:
+    """Put first the questions that a run missed though it saw their images, since those are what people look at."""
+    sighted = [run for run in runs if run.source.condition.shows_images]
+    missed = {id_ for run in sighted for id_, score in run.values["score"].items() if score < 1}
+    return sorted(questions, key=lambda question: question.id not in missed)
+
+
+def _browser(
+    section: Section,
+    questions: Sequence[Record],
+    album: Album,
+    colours: Mapping[str, int],
+    longest: int | None,
+    *,
+    wants_images: bool,
+) -> Browser:
+    texts = Texts()
+    attempts: dict[str, list[_Attempt]] = {question.id: [] for question in questions}
+    counts = {run: Counter[str]() for run in section.runs}
+    shortened = 0
+    for number, run in enumerate(section.runs):
+        for id_, records in _by_question(run).items():
+            score = run.values["score"][id_]
+            tags = _tags(records, score)
+            counts[run].update(tags)
+            if id_ in attempts:
+                shortened += sum(_is_shortened(record.response, longest) for record in records)
+                bits = sum(1 << _FILTERS.index(tag) for tag in tags)
+                replies = [listed_reply(record, texts, longest) for record in records]
+                attempts[id_].append(_Attempt(number, bits, score, replies))
+
+    def row(question: Record) -> list[Any]:
+        categories = [texts.place(category_filter(name, value)) for name, value in question.categories.items()]
+        shown = album.shown.get(question.id, Shown())
+        images = [shown.places, shown.total, texts.place(shown.why_none)]
+        return [printable(question.id), categories, images, attempts[question.id]]
+
+    size = len({id_ for run in section.runs for id_ in run.questions})
+    about_texts = _about_texts(listed=len(questions), size=size, shortened=shortened)
+    left_out = about_texts + album.notes()
+    data = {
+        **_choices(section, colours),
+        "questions": [row(question) for question in questions],
+        "texts": list(texts.places),
+        "images": list(album.images),
+        "note": " ".join(left_out),
+    }
+    return Browser(data, counts, size, left_out, warnings=left_out if wants_images else about_texts)
+
+
+def _choices(section: Section, colours: Mapping[str, int]) -> dict[str, Any]:
+    """Return what the questions can be filtered by."""
+    runs = [[printable(run.name), colours[run.source.label], run.source.condition.shows_images] for run in section.runs]
+    seeds = [
+        [printable(entry.name), [section.runs.index(run) for run in entry.runs]]
+        for entry in section.entries
+        if len(entry.runs) > 1
+    ]
+    categories = [
+        category_filter(breakdown, category)
+        for board in section.boards
+        for breakdown, standings in board.breakdowns.items()
+        for category in standings.columns
+    ]
+    return {"runs": runs, "seeds": seeds, "outcomes": _FILTERS, "categories": list(dict.fromkeys(categories))}
+
+
+def _about_texts(*, listed: int, size: int, shortened: int) -> list[str]:
+    notes = []
+    if listed < size:
+        notes.append(f"Only a representative {listed:,} of the {size:,} questions are listed.")
+    if shortened:
+        notes.append(f"{shortened:,} long replies are shortened to their start and the part around the answer.")
+    if notes:
+        notes.append("Scores and counts use every reply. For more, raise --text-mb or report fewer runs.")
+    return notes
+
+
+def _by_question(run: ScoredRun) -> dict[str, list[Record]]:
+    asked: dict[str, list[Record]] = defaultdict(list)
+    for record in sorted(run.records(), key=lambda record: (record.rotation, record.repeat)):
+        asked[record.id].append(record)
+    return asked
+
+
+def _is_shortened(reply: str, longest: int | None) -> bool:
+    shown, _ = clipped(reply, longest)
+    return shown != reply
 
 
 def _tags(records: Sequence[Record], score: float) -> set[str]:
     """Return the filters that list a question. It is right only if it scores, whatever some of its replies do."""
-    tags = {found for record in records if (found := outcome(record)) in ("unread", "failed")}
-    if score or not tags or any(outcome(record) == "wrong" for record in records):
-        tags.add("right" if score == 1 else "partly right" if score else "wrong")
-    tags |= {"cut off" for record in records if record.truncated}
-    tags |= {"scorers differ" for record in records if len(set(record.scores.values())) > 1}
-    return tags | {"the agent fell back" for record in records if record.trace and record.trace.fallback}
-
-
-def _answer(record: Record, text: Text, longest: int | None) -> list[Any]:
-    reply, span = _clipped(record.response, longest, record.reading.span)
-    scores = " · ".join(f"{name} {value:g}" for name, value in record.scores.items())
-    error = judgement_of(record, error_types.USE)
-    return [
-        text(get_condition(record.condition).request_name(record.rotation) * (record.rotations > 1)),
-        *(text(record.prompt or _as_asked(record)), text(record.target), text(reply), *span),
-        *(text(f"{_reading(record)} · {scores}{' · cut off' * bool(record.truncated)}"), text(outcome(record))),
-        text(str(error.value) if error else ""),
-        *([_trace(record, text, longest)] if record.trace else []),
-    ]
-
-
-def _clipped(reply: str, longest: int | None, span: tuple[int, int] = (0, 0)) -> tuple[str, tuple[int, int]]:
-    """Shorten a reply to about `longest` bytes: its start, and the part around its answer or else its end."""
-    if longest is None or (size := len(reply.encode(errors="replace"))) <= longest:
-        return reply, span
-    kept = max(30, longest * len(reply) // size - 60)
-    head, has_answer = kept // 3, span[0] < span[1]
-    end = min(len(reply), span[1] + kept // 6) if has_answer else len(reply)
-    start = max(head, end - (kept - head))
-    end = min(len(reply), start + kept - head)
-    before, after = (f" [{count:,} characters left out] " * (count > 0) for count in (start - head, len(reply) - end))
-
-    def moved(place: int) -> int:
-        return place if place <= head else head + len(before) + max(0, place - start)
-
-    return reply[:head] + before + reply[start:end] + after, (moved(span[0]), moved(span[1]))
-
-
-def _as_asked(record: Record) -> str:
-    """Return the question with its options, for a file that does not have its prompts."""
-    options = record.options or {}
-    listed = [f"{label}. {text}" if record.is_lettered else text for label, text in options.items()]
-    has_them = all(label in record.question and text in record.question for label, text in options.items())
-    return "\n".join([record.question, *listed * (not has_them)])
-
-
-def _reading(record: Record) -> str:
-    value, rule = record.reading.value, record.reading.rule.replace("_", " ")
-    shown = f"{value:g} {record.unit or ''}".strip() if isinstance(value, int | float) else value
-    found = f"no answer ({rule})" if value is None else f"read as {shown!s:.80} ({rule})"
-    if judgement := judgement_of(record, "reading"):
-        found += f"; {judgement.judge} reads {'no answer' if judgement.value is None else judgement.value}"
-    return found
-
-
-def _trace(record: Record, text: Text, longest: int | None) -> list[Any]:
-    steps = record.trace.steps if record.trace else ()
-    each = longest and max(100, longest // (2 * len(steps) or 1))
-    shown = [
-        [
-            s.kind,
-            *(text(_clipped(part, each)[0]) for part in (s.text, s.result)),
-            s.failed,
-            s.cached,
-            round(s.seconds, 2),
-        ]
-        for s in steps
-    ]
-    return [record.trace and record.trace.fallback, shown]
-
-
-def _short(score: float) -> float:
-    return int(score) if score.is_integer() else score
+    outcomes = {outcome(record) for record in records}
+    tags = outcomes & {"unread", "failed"}
+    if score or not tags or "wrong" in outcomes:
+        tags.add(outcome_of_score(score))
+    if any(record.truncated for record in records):
+        tags.add("cut off")
+    if any(len(set(record.scores.values())) > 1 for record in records):
+        tags.add("scorers differ")
+    if any(record.trace and record.trace.fallback for record in records):
+        tags.add("the agent fell back")
+    return tags
