@@ -11,7 +11,7 @@ from unittest.mock import patch
 from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.generation import watching_generate
+from spatial_tasks.hosts.hf.generation import watching_generate
 from spatial_tasks.hosts.lmms.documents import task_of
 from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of

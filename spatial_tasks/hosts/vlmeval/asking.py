@@ -7,7 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.generation import watching_generate
+from spatial_tasks.hosts.hf.generation import watching_generate
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE, Endpoint
 from spatial_tasks.hosts.vlmeval.messages import Message, is_system, our_text
 from spatial_tasks.logs.predictions import TRUNCATED

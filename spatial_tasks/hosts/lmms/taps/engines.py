@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from unittest.mock import patch
 
-from spatial_tasks.hosts.generation import Generated, Output
+from spatial_tasks.hosts.hf.generation import Generated, Output
 from spatial_tasks.hosts.lmms.opening import Key
 from spatial_tasks.hosts.patching import Function, replaced
 from spatial_tasks.running.received import Received, in_one_line, plain_settings
