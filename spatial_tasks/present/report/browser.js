@@ -1,9 +1,23 @@
-// The views and the list of questions. Whatever came from a model or a data set enters the page only as text nodes.
+// The views, the list of questions, the history and printing.
+// Whatever came from a model or a data set enters the page only as text nodes.
 "use strict";
 
 const PAGE_SIZE = 20;
 const DISAGREE = "runs disagree";
 const TIE = 1e-9; // Means over seeds may differ by rounding alone.
+const LONG_WORD = /\S{30}/;
+const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
+const SCROLLING = ".scroll, .prompt, .reply";
+const STORED_PLACES = `places of ${location.pathname}`;
+
+const overview = document.querySelector("#overview");
+const taskViews = [...document.querySelectorAll("[data-task]")];
+const list = document.querySelector("#questions");
+const menu = document.querySelector("#menu");
+const tabs = document.querySelector("#tabs");
+const notice = document.querySelector("#notice");
+const filters = document.querySelector(".filters");
+const dialog = document.querySelector("dialog");
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -20,72 +34,113 @@ function address(fields) {
   return `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
 }
 
+function addressFields() {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+// Let the names in a node wrap after "_" and "/", so that none has to be broken inside a word.
+function letNamesWrap(root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const texts = [];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  for (const text of texts) {
+    const parent = text.parentElement;
+    if (parent.matches("script") || !(parent.matches(".model") || LONG_WORD.test(text.data))) continue;
+    const [first, ...rest] = text.data.split(/(?<=[_/])/);
+    text.replaceWith(first, ...rest.flatMap((part) => [document.createElement("wbr"), part]));
+  }
+  return root;
+}
+
+// ---- The questions' data
+
 // A task's questions are parsed when they are first looked at. An attempt is one run's replies to one question.
 function readTask(view) {
   const data = JSON.parse(view.querySelector("script").textContent);
   const { texts } = data;
-  const answer = ([form, prompt, gold, reply, start, end, facts, outcome, error, trace]) => ({
+  const readStep = ([kind, text, result, failed, cached, seconds]) =>
+    ({ kind, failed, cached, seconds, text: texts[text], result: texts[result] });
+  const readTrace = ([fallback, steps]) => ({ fallback, steps: steps.map(readStep) });
+  const readAnswer = ([form, prompt, gold, reply, start, end, facts, outcome, error, trace]) => ({
     start, end,
     form: texts[form], prompt: texts[prompt], gold: texts[gold], reply: texts[reply],
     facts: texts[facts], outcome: texts[outcome], error: texts[error],
-    fallback: trace?.[0],
-    steps: trace?.[1].map(([kind, text, result, failed, cached, seconds]) =>
-      ({ kind, failed, cached, seconds, text: texts[text], result: texts[result] })),
+    trace: trace && readTrace(trace),
   });
   const questions = data.questions.map(([id, categories, [images, imageCount, whyNone], attempts]) => ({
     id, imageCount,
     images: images.map((index) => data.images[index]),
     whyNone: texts[whyNone],
     categories: categories.map((index) => texts[index]),
-    attempts: attempts.map(([run, tags, score, answers]) => ({ run, tags, score, answers: answers.map(answer) })),
+    attempts: attempts.map(([run, tags, score, answers]) => ({ run, tags, score, answers: answers.map(readAnswer) })),
   }));
   const runs = data.runs.map(([name, colour, sees]) => ({ name, colour, sees }));
   const groups = new Map([...data.seeds, ...runs.map((run, number) => [run.name, [number]])]);
+  const bits = new Map(data.outcomes.map((outcome, number) => [outcome, 1 << number]));
   const attempts = questions.flatMap((question) => question.attempts);
-  const tags = attempts.reduce((all, attempt) => all | attempt.tags, 0);
-  const others = runs.length > 1 ? [...groups.keys()] : [];
+  const outcomes = data.outcomes.filter((outcome) => attempts.some((attempt) => attempt.tags & bits.get(outcome)));
+  const errors = new Set(attempts.flatMap((attempt) => attempt.answers.map((answer) => answer.error)));
+  const names = [...groups.keys()];
+  const canCompare = runs.length > 1;
   const choices = {
-    run: [...groups.keys()],
-    outcome: [...data.outcomes.filter((_, bit) => tags & (1 << bit)), ...(others.length ? [DISAGREE] : [])],
+    run: names,
+    outcome: canCompare ? [...outcomes, DISAGREE] : outcomes,
     category: data.categories,
-    error: [...new Set(attempts.flatMap((attempt) => attempt.answers.map((one) => one.error)))].filter(Boolean).sort(),
-    better: others,
-    than: others,
+    error: [...errors].filter(Boolean).sort(),
+    better: canCompare ? names : [],
+    than: canCompare ? names : [],
   };
-  const failed = 1 << data.outcomes.indexOf("failed");
-  return { ...data, name: view.dataset.task, questions, runs, groups, choices, failed, hasFailures: Boolean(tags & failed) };
+  return { name: view.dataset.task, note: data.note, questions, runs, groups, bits, choices };
 }
 
-// Return each question that the address asks for, with the attempts to show.
+// Return each question that passes the address's filters, with the attempts to show.
 function matching(task, state) {
-  const group = (name) => task.groups.get(name) ?? [];
+  const isOf = (name, attempt) => task.groups.get(name)?.includes(attempt.run);
+  const hasTag = (attempt, outcome) => attempt.tags & task.bits.get(outcome);
   const isPaired = state.better && state.than;
-  const shown = isPaired ? [...group(state.better), ...group(state.than), ...group(state.run)] : state.run && group(state.run);
-  const typed = (state.search ?? "").trim();
-  const id = state.question ?? (task.questions.some((question) => question.id === typed) ? typed : null);
-  const search = id === null ? typed.toLowerCase() : "";
-  const bit = task.outcomes.indexOf(state.outcome);
-  const fits = (attempt, question) =>
-    (!state.run || group(state.run).includes(attempt.run))
-    && (!state.outcome || (state.outcome === DISAGREE
-      ? question.attempts.some((other) => other.score !== attempt.score)
-      : bit >= 0 && attempt.tags & (1 << bit)))
-    && attempt.answers.some((answer) => (!state.error || answer.error === state.error)
-      && (!search || answer.prompt.toLowerCase().includes(search) || answer.reply.toLowerCase().includes(search)));
-  const mean = (attempts, name) => {
-    const own = attempts.filter((attempt) => group(name).includes(attempt.run));
+  const search = (state.search ?? "").trim().toLowerCase();
+
+  function isShown(attempt) {
+    if (isPaired) return [state.better, state.than, state.run].some((name) => isOf(name, attempt));
+    return !state.run || isOf(state.run, attempt);
+  }
+
+  function hasOutcome(attempt, question) {
+    if (state.outcome === DISAGREE) return question.attempts.some((other) => other.score !== attempt.score);
+    return hasTag(attempt, state.outcome);
+  }
+
+  function fits(attempt, question) {
+    if (state.run && !isOf(state.run, attempt)) return false;
+    if (state.outcome && !hasOutcome(attempt, question)) return false;
+    return attempt.answers.some((answer) => {
+      if (state.error && answer.error !== state.error) return false;
+      return !search || [question.id, answer.prompt, answer.reply].some((text) => text.toLowerCase().includes(search));
+    });
+  }
+
+  function mean(attempts, name) {
+    const own = attempts.filter((attempt) => isOf(name, attempt));
     return own.reduce((sum, attempt) => sum + attempt.score, 0) / own.length;
-  };
+  }
+
   const matches = [];
   for (const question of task.questions) {
-    if ((id !== null && question.id !== id) || (state.category && !question.categories.includes(state.category))) continue;
-    const attempts = question.attempts.filter((attempt) => !shown || shown.includes(attempt.run));
+    if (state.question && question.id !== state.question) continue;
+    if (state.category && !question.categories.includes(state.category)) continue;
+    const attempts = question.attempts.filter(isShown);
     if (isPaired && !(mean(attempts, state.better) > mean(attempts, state.than) + TIE)) continue;
-    if (state.answered && attempts.some((attempt) => attempt.tags & task.failed)) continue;
-    if (attempts.some((attempt) => fits(attempt, question))) matches.push([question, attempts]);
+    if (state.answered && attempts.some((attempt) => hasTag(attempt, "failed"))) continue;
+    if (attempts.some((attempt) => fits(attempt, question))) matches.push({ question, attempts });
   }
   return matches;
 }
+
+// ---- A question's card
 
 function highlighted({ reply, start, end }) {
   if (start === end) return [reply || element("small", "", "(empty)")];
@@ -94,26 +149,27 @@ function highlighted({ reply, start, end }) {
   return [part(0, start), element("mark", "", part(start, end)), part(end)];
 }
 
-function counted(number, noun) {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+function stepItem(step, isFallback) {
+  const kind = isFallback ? "model, on the plain prompt" : step.kind;
+  const time = step.cached ? "cached" : `${step.seconds} s`;
+  const item = element("li", "", element("small", "", `${kind} · ${time}`), element("div", "reply", step.text));
+  if (step.result) item.append(element("div", step.failed ? "prompt warning" : "prompt", step.result));
+  return item;
 }
 
 function traceBlock({ steps, fallback }) {
   const calls = steps.filter((step) => step.kind === "tool").length;
-  const title = `Trace: ${counted(steps.length - calls, "model call")}, ${counted(calls, "tool call")}${fallback ? `, fell back (${fallback})` : ""}`;
-  return element("details", "trace", element("summary", "", title), element("ol", "", ...steps.map((step, number) => {
-    const kind = fallback && number === steps.length - 1 ? "model, on the plain prompt" : step.kind;
-    const item = element("li", "", element("small", "", `${kind} · ${step.cached ? "cached" : `${step.seconds} s`}`), element("div", "reply", step.text));
-    if (step.result) item.append(element("div", `prompt ${step.failed ? "warning" : ""}`, step.result));
-    return item;
-  })));
+  let title = `Trace: ${counted(steps.length - calls, "model call")}, ${counted(calls, "tool call")}`;
+  if (fallback) title += `, fell back (${fallback})`;
+  const items = steps.map((step) => stepItem(step, fallback && step === steps.at(-1)));
+  return element("details", "trace", element("summary", "", title), element("ol", "", ...items));
 }
 
 function answerBlock(answer, run, prompt) {
   const facts = [answer.form && `${answer.form}, gold ${answer.gold}`, answer.facts, answer.error && `${answer.error} (model-labelled)`];
   const block = element(
     "div", "answer",
-    element("span", `model c${run.colour} ${run.sees ? "" : "hollow"}`, run.name),
+    letNamesWrap(element("span", `model c${run.colour} ${run.sees ? "" : "hollow"}`, run.name)),
     element("span", `outcome ${answer.outcome.replace(" ", "-")}`, answer.outcome),
     run.sees ? "" : element("small", "warning unseen", "not shown the images"),
     element("small", "", facts.filter(Boolean).join(" · ")),
@@ -121,7 +177,7 @@ function answerBlock(answer, run, prompt) {
   if (answer.prompt !== prompt) {
     block.append(element("details", "", element("summary", "", "Its own prompt"), element("div", "prompt", answer.prompt)));
   }
-  if (answer.steps) block.append(traceBlock(answer));
+  if (answer.trace) block.append(traceBlock(answer.trace));
   block.append(element("div", "reply", ...highlighted(answer)));
   return block;
 }
@@ -135,12 +191,9 @@ function attemptBlocks(attempt, task, prompt) {
 
 function thumbnail([jpeg, width, height], number) {
   // With its size given, an image takes its room before it is decoded, and nothing moves.
-  const image = () => Object.assign(new Image(width, height), { src: `data:image/jpeg;base64,${jpeg}`, alt: `Image ${number + 1}` });
-  const button = Object.assign(element("button", "", image()), { title: "Enlarge" });
-  button.onclick = () => {
-    dialog.append(image());
-    dialog.showModal();
-  };
+  const image = Object.assign(new Image(width, height), { src: `data:image/jpeg;base64,${jpeg}`, alt: `Image ${number + 1}` });
+  const button = Object.assign(element("button", "", image), { title: "Enlarge" });
+  button.onclick = () => enlarge(button);
   return button;
 }
 
@@ -155,7 +208,7 @@ function imagesBlock({ images, imageCount, whyNone }) {
   return block;
 }
 
-function card(question, attempts, task) {
+function card({ question, attempts }, task) {
   const [first] = attempts[0].answers;
   return element(
     "section", "card",
@@ -167,6 +220,8 @@ function card(question, attempts, task) {
     ...attempts.flatMap((attempt) => attemptBlocks(attempt, task, first.prompt)),
   );
 }
+
+// ---- The views
 
 function showControls(task, state) {
   for (const [name, values] of Object.entries(task.choices)) {
@@ -182,27 +237,46 @@ function showControls(task, state) {
   }
   filters.elements.search.value = state.search ?? state.question ?? "";
   filters.elements.answered.checked = Boolean(state.answered);
-  filters.elements.answered.parentNode.hidden = !task.hasFailures && !state.answered;
+  filters.elements.answered.parentNode.hidden = !task.choices.outcome.includes("failed") && !state.answered;
   document.querySelector("#clear").href = address({ task: task.name, view: "questions" });
+}
+
+// A search for a whole id lists that question alone, and offers whatever else has those characters.
+function searched(task, state) {
+  const matches = matching(task, state);
+  const typed = (state.search ?? "").trim();
+  const named = matches.filter((match) => match.question.id === typed);
+  const others = matches.filter((match) => match.question.id !== typed);
+  const offer = document.querySelector("#others");
+  offer.hidden = !named.length || !others.length || Boolean(state.others);
+  if (offer.hidden) return [...named, ...others];
+  offer.textContent = `Show ${counted(others.length, "more question")} with “${typed}” in the id, prompt or reply`;
+  offer.href = address({ ...state, others: "yes" });
+  return named;
+}
+
+// A box whose text does not fit can be scrolled by keyboard, and starts at the answer.
+function prepareLongTexts() {
+  // Every box is measured before any is changed, so that the page is laid out once.
+  const long = [...list.querySelectorAll(".prompt, .reply")].filter((box) => box.scrollHeight > box.clientHeight);
+  const tops = long.map((box) => box.querySelector("mark")?.offsetTop ?? 0);
+  long.forEach((box, number) => {
+    box.tabIndex = 0;
+    box.scrollTop = tops[number] - 100;
+  });
 }
 
 function showQuestions(task, state) {
   showControls(task, state);
   list.querySelector("h2").textContent = `Questions of ${task.name}`;
   document.querySelector("#left-out").textContent = task.note;
-  const matches = matching(task, state);
+  const matches = searched(task, state);
   const pages = Math.max(1, Math.ceil(matches.length / PAGE_SIZE));
   const page = Math.min(pages, Math.max(1, parseInt(state.page, 10) || 1));
   const first = (page - 1) * PAGE_SIZE;
   const shown = matches.slice(first, first + PAGE_SIZE);
-  const cards = list.querySelector(".cards");
-  cards.replaceChildren(...shown.map(([question, attempts]) => card(question, attempts, task)));
-  // Every box is measured before any is changed, so that the page is laid out once.
-  const long = [...cards.querySelectorAll(".prompt, .reply")].filter((box) => box.scrollHeight > box.clientHeight);
-  for (const [box, top] of long.map((box) => [box, box.querySelector("mark")?.offsetTop ?? 0])) {
-    box.tabIndex = 0;
-    box.scrollTop = top - 100;
-  }
+  list.querySelector(".cards").replaceChildren(...shown.map((match) => card(match, task)));
+  prepareLongTexts();
   const [from, to, all] = [first + 1, first + shown.length, matches.length].map((number) => number.toLocaleString("en"));
   for (const pager of list.querySelectorAll(".pager")) {
     pager.querySelector("output").value = shown.length ? `${from} to ${to} of ${all}` : "No question matches";
@@ -214,57 +288,222 @@ function showQuestions(task, state) {
   }
 }
 
-function markCurrent(links, current) {
-  links.forEach((anchor, number) => anchor.setAttribute("aria-current", number === current ? "page" : "false"));
+function markCurrent(nav, current) {
+  for (const anchor of nav.children) anchor.setAttribute("aria-current", anchor === current ? "page" : "false");
 }
 
-// The address is the only state, so that a link, a reload and Back all show the same.
-function show() {
-  const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  const number = taskViews.findIndex((view) => view.dataset.task === state.task);
-  const view = taskViews[number];
-  const current = !view ? overview : state.view === "questions" ? list : view;
-  for (const other of [overview, list, ...taskViews]) other.hidden = other !== current;
-  document.body.classList.toggle("listing", current === list);
-  markCurrent(document.querySelectorAll("#menu a"), number + 1);
-  tabs.hidden = !view;
-  if (view) {
-    tabs.children[0].href = address({ task: state.task });
-    tabs.children[1].href = address({ task: state.task, view: "questions" });
-    markCurrent([...tabs.children], current === list ? 1 : 0);
+function showNavigation(taskView, isListing) {
+  const current = menu.children[taskViews.indexOf(taskView) + 1];
+  markCurrent(menu, current);
+  tabs.hidden = !taskView;
+  if (taskView) {
+    const [results, questions] = tabs.children;
+    results.href = address({ task: taskView.dataset.task });
+    questions.href = address({ task: taskView.dataset.task, view: "questions" });
+    markCurrent(tabs, isListing ? questions : results);
   }
-  if (current === list) showQuestions(view.task ??= readTask(view), state);
-  const part = [...current.querySelectorAll("[data-part]")].find((heading) => heading.dataset.part === state.part);
-  document.title = `${current.querySelector("h2").textContent}: spatial-reasoning report`;
-  return { heading: part ?? current.querySelector("h2"), isPart: Boolean(part) };
+  // A menu that is too long for the window shows where the reader is.
+  menu.scrollLeft = current.offsetLeft - (menu.clientWidth - current.offsetWidth) / 2;
 }
 
-function arrive() {
-  const { heading, isPart } = show();
-  heading.focus({ preventScroll: true });
-  if (isPart) heading.scrollIntoView();
+function shownView() {
+  return document.querySelector(".view:not([hidden])");
+}
+
+function headingOf(part) {
+  return [...shownView().querySelectorAll("[data-part]")].find((heading) => heading.dataset.part === part);
+}
+
+// Say what the address names that the report does not have, as a link that was made for another report may.
+function whatIsUnknown(state, taskView) {
+  if (!taskView) return state.task ? `This report has no task “${state.task}”. Its tasks are listed below.` : "";
+  if (state.part && !headingOf(state.part)) return `The results of ${state.task} have no section “${state.part}”.`;
+  if (shownView() !== list) return "";
+  const { questions, groups } = taskView.task;
+  const lacks = (noun, name) => `The list of ${state.task} has no ${noun} “${name}”.`;
+  const run = [state.run, state.better, state.than].find((name) => name && !groups.has(name));
+  if (run) return lacks("run", run);
+  if (state.question && !questions.some(({ id }) => id === state.question)) return lacks("question", state.question);
+  if (state.category && !questions.some(({ categories }) => categories.includes(state.category))) return lacks("category", state.category);
+  return "";
+}
+
+// The address alone decides what is shown, so that a link, a reload and Back all show the same.
+function show() {
+  const state = addressFields();
+  const taskView = taskViews.find((view) => view.dataset.task === state.task);
+  const isListing = Boolean(taskView) && state.view === "questions";
+  const current = isListing ? list : taskView ?? overview;
+  for (const view of [overview, list, ...taskViews]) view.hidden = view !== current;
+  document.body.classList.toggle("listing", isListing);
+  showNavigation(taskView, isListing);
+  if (isListing) {
+    taskView.task ??= readTask(taskView);
+    showQuestions(taskView.task, state);
+  }
+  notice.textContent = whatIsUnknown(state, taskView);
+  document.title = `${current.querySelector("h2").textContent}: spatial-reasoning report`;
+}
+
+// ---- The history. Each entry has a key, under which its place is kept when the reader leaves it.
+
+let places = {};
+let shownKey = null;
+
+function inView(selector) {
+  return [...shownView().querySelectorAll(selector)];
+}
+
+function focusable() {
+  return [...document.querySelectorAll("header a"), ...inView(FOCUSABLE)];
+}
+
+function keepPlace() {
+  places[shownKey] = {
+    top: scrollY,
+    focus: focusable().indexOf(document.activeElement),
+    open: inView("details").map((details) => details.open),
+    checked: inView(".show-all").map((box) => box.checked),
+    scrolled: inView(SCROLLING).map((box) => [box.scrollLeft, box.scrollTop]),
+  };
+}
+
+function returnTo({ top, focus, open, checked, scrolled }) {
+  inView("details").forEach((details, number) => { details.open = open[number]; });
+  inView(".show-all").forEach((box, number) => { box.checked = checked[number]; });
+  inView(SCROLLING).forEach((box, number) => box.scrollTo(...scrolled[number] ?? [0, 0]));
+  (focusable()[focus] ?? shownView().querySelector("h2")).focus({ preventScroll: true });
+  scrollTo(0, top);
+}
+
+function goToStart() {
+  const part = headingOf(addressFields().part);
+  (part ?? shownView().querySelector("h2")).focus({ preventScroll: true });
+  if (part) part.scrollIntoView();
   else scrollTo(0, 0);
 }
 
-const [overview, list, tabs, filters, dialog] = ["#overview", "#questions", "#tabs", ".filters", "dialog"].map((name) => document.querySelector(name));
-const taskViews = [...document.querySelectorAll("[data-task]")];
+function newKey() {
+  return Math.random().toString(36).slice(2);
+}
 
+// Show the entry that a link, Back, Forward or a reload has led to.
+function arrive() {
+  const isFirst = shownKey === null;
+  dialog.close();
+  if (!history.state) history.replaceState({ key: newKey() }, "");
+  if (history.state.key !== shownKey) {
+    if (!isFirst) keepPlace();
+    shownKey = history.state.key;
+    isTyping = false;
+    show();
+    if (places[shownKey]) returnTo(places[shownKey]);
+    else if (!isFirst || addressFields().part) goToStart();
+  }
+  showEnlarged();
+}
+
+// An enlarged image is an entry of its own with the list's key, so that Back closes it.
+function enlarge(button) {
+  history.pushState({ key: shownKey, enlarged: inView(".images button").indexOf(button) }, "");
+  showEnlarged();
+}
+
+function showEnlarged() {
+  const button = inView(".images button")[history.state.enlarged];
+  if (!button) return;
+  dialog.querySelector("img")?.remove();
+  dialog.append(button.querySelector("img").cloneNode());
+  button.focus({ preventScroll: true }); // The dialog gives the focus back when it closes.
+  dialog.showModal();
+}
+
+dialog.onclick = () => dialog.close();
+dialog.onclose = () => {
+  if (dialog.open) return; // It was opened again before this event came.
+  dialog.querySelector("img")?.remove();
+  if ("enlarged" in history.state) history.back();
+};
+
+// A choice is a step of the history, and so is a search. The keys that go through choices or type on are not.
+let isKeyDown = false;
+let isTyping = false;
+filters.onkeydown = () => { isKeyDown = true; };
+filters.onkeyup = filters.onpointerdown = () => { isKeyDown = false; };
 filters.onsubmit = (event) => event.preventDefault();
-filters.oninput = (event) => {
-  const state = new URLSearchParams(location.hash.slice(1));
-  const next = address({ task: state.get("task"), view: "questions", ...Object.fromEntries(new FormData(filters)) });
-  // A search is one step of the history, however many keys it took.
-  history[event.target.name === "search" && state.has("search") ? "replaceState" : "pushState"](null, "", next);
+filters.oninput = ({ target }) => {
+  const { task, question } = addressFields();
+  const fields = { task, view: "questions", ...Object.fromEntries(new FormData(filters)) };
+  const isSearch = target.name === "search";
+  if (question && !isSearch) Object.assign(fields, { question, search: "" });
+  const isSameStep = isSearch ? isTyping : isKeyDown && target.matches("select");
+  if (isSameStep) {
+    history.replaceState(history.state, "", address(fields));
+  } else {
+    keepPlace();
+    shownKey = newKey();
+    history.pushState({ key: shownKey }, "", address(fields));
+  }
+  isTyping = isSearch;
   show();
 };
-dialog.onclick = () => dialog.close();
-dialog.onclose = () => dialog.querySelector("img").remove();
+
+// The places outlast a reload, unless the browser denies the page its storage.
+addEventListener("pagehide", () => {
+  keepPlace();
+  try {
+    sessionStorage.setItem(STORED_PLACES, JSON.stringify(places));
+  } catch {}
+});
+try {
+  places = JSON.parse(sessionStorage.getItem(STORED_PLACES)) ?? {};
+} catch {}
+
+// ---- Printing. Paper cannot be unfolded or scrolled.
+
+// Return a copy of a table with its first column and those from `start` up to `end`.
+function withColumns(table, start, end) {
+  const copy = table.cloneNode(true);
+  for (const row of copy.rows) {
+    const cells = [...row.cells];
+    row.replaceChildren(cells[0], ...cells.slice(start, end));
+  }
+  return copy;
+}
+
+// Return a table in as many pieces as it takes to fit the width of a sheet.
+function pieces(table) {
+  const trial = element("div", "sheet trial", table.cloneNode(true));
+  document.body.append(trial);
+  const widths = [...trial.querySelector("tr").cells].map((cell) => cell.getBoundingClientRect().width);
+  const room = trial.clientWidth - widths[0];
+  trial.remove();
+  const starts = [1];
+  let used = 0;
+  for (let column = 1; column < widths.length; column++) {
+    if (used && used + widths[column] > room) {
+      starts.push(column);
+      used = 0;
+    }
+    used += widths[column];
+  }
+  return starts.map((start, number) => withColumns(table, start, starts[number + 1]));
+}
 
 let folded = [];
 addEventListener("beforeprint", () => {
-  folded = [...document.querySelectorAll("details.pair:not([open]), .card details:not([open])")];
+  folded = [...document.querySelectorAll("details:not([open])")];
   for (const details of folded) details.open = true;
+  for (const table of document.querySelectorAll(".scroll table")) {
+    table.parentNode.before(element("div", "sheet pieces", ...pieces(table)));
+  }
 });
-addEventListener("afterprint", () => folded.forEach((details) => { details.open = false; }));
-addEventListener("hashchange", arrive);
-if (show().isPart) arrive();
+addEventListener("afterprint", () => {
+  for (const details of folded) details.open = false;
+  for (const copy of document.querySelectorAll(".pieces")) copy.remove();
+});
+
+for (const view of [overview, ...taskViews]) letNamesWrap(view);
+history.scrollRestoration = "manual";
+addEventListener("popstate", arrive);
+arrive();

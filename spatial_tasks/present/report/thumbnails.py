@@ -12,6 +12,7 @@ from spatial_tasks.data.http import offline
 from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 
 _MOST_SHOWN = 8
@@ -108,13 +109,10 @@ def albums(tasks: Sequence[Sequence[Record]], budget_bytes: float) -> list[Album
 
 
 def _media_of(question: Record) -> Media:
-    benchmark = get_benchmark(question.benchmark)
-    benchmark = benchmark if benchmark.breakdowns else benchmark.at(get_spec(question.task).subset)
-    if not benchmark.settings().items() <= question.settings.items():
-        raise SpatialTasksError(
-            f"Set SPATIAL_TASKS_FRAMES and SPATIAL_TASKS_TIMESTAMPS as the run had: {question.settings}"
-        )
-    return benchmark.media()
+    """Return the media as the question's run had it, such as with its number of frames."""
+    options = TaskOptions.of(question)
+    spec = get_spec(question.plain_task, options.task_path)
+    return get_benchmark(spec.benchmark).at(spec.subset, options).media()
 
 
 def _copies(paths: Sequence[str], media: Media, side_px: int) -> tuple[list[Thumbnail], int]:
