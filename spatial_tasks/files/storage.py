@@ -1,6 +1,7 @@
 """Write to the cache so that a file is either whole or absent, and check that it is."""
 
 import atexit
+import glob
 import hashlib
 import os
 import shutil
@@ -48,7 +49,8 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 def writable(folder: Path) -> Path:
     """Return the folder, or where this node may only read it, a temporary one that lasts as long as the process."""
-    if os.access(next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path)), os.W_OK):  # noqa: PTH110
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))  # noqa: PTH110
+    if os.access(nearest, os.W_OK):
         return folder
     return _scratch() / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
@@ -73,6 +75,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partials(path: Path) -> None:
+    """Delete what killed processes have left of `replacing` this file."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
         partial.unlink(missing_ok=True)
 
 

@@ -99,6 +99,16 @@ def test_a_false_start_gives_no_claim_on_what_is_put_in_the_folder_later(street,
     assert ("holds other files" in said, files_in(tmp_path / "out")) == (True, before)
 
 
+def test_workers_give_the_same_files_and_an_error_in_one_leaves_the_folder_free(street, tmp_path):
+    street("--processes", 2, folder="two")
+    street(folder="one")
+    assert files_in(tmp_path / "one") == files_in(tmp_path / "two")
+    for photo in (tmp_path / "kitti/image_2").iterdir():
+        photo.write_bytes(b"")
+    assert "cannot be read as an image" in refusal(street, "--processes", 2)
+    assert files_in(tmp_path / "out") == {}
+
+
 def test_a_card_that_someone_has_edited_is_kept(street, tmp_path, caplog):
     street("--shard", "0/2")
     write(card := tmp_path / "out/README.md", edited := card.read_bytes() + b"My own notes.")

@@ -1,11 +1,9 @@
 """What a corpus is to hold, and how that is cut into parts. A part depends on the plan and its own number alone."""
 
 import hashlib
-import importlib.util
+import importlib
 import inspect
 import math
-import pkgutil
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,13 +13,14 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from spatial_tasks.errors import SpatialTasksError, did_you_mean, some, warn
+from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.generate import VERSION
 from spatial_tasks.generate.families import FAMILIES, Family
 from spatial_tasks.generate.sources import kitti, omni3d, photos
 from spatial_tasks.generate.sources.frames import Album, Frame
 from spatial_tasks.generate.stream import Made, in_equal_shares, until_spent
 from spatial_tasks.generate.world import Scene
+from spatial_tasks.training.corpus.family_names import families_named
 
 RENDERED = "rendered"
 _RENDERED_TERMS = (
@@ -29,10 +28,42 @@ _RENDERED_TERMS = (
     "holds nobody else's data, and spatial-tasks sets no terms on it."
 )
 _READERS = {"kitti": kitti.read, "omni3d": omni3d.read, "photos": photos.read}
-_PART_SIZES, _ENOUGH_PARTS = (46, 1000), 64
+_SMALLEST_PART, _LARGEST_PART = 46, 1000
+_ENOUGH_PARTS = 64
 _FEWEST_FRAMES = 16
 _PER_ROOM, _PER_PHOTO = 24, 8
-_BAD = "Mend that, or add --skip-bad to leave such photos out."
+_PROBLEMS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class CorpusPart:
+    """All that a worker needs to make one part, so that it need not read the source again."""
+
+    number: int
+    question_numbers: range
+    seed: int
+    kind: str
+    family_names: tuple[str, ...]
+    frames: Sequence[Frame]
+    """Empty for rendered scenes."""
+    skip_bad: bool
+
+    def questions(self) -> Iterator[Made]:
+        """Yield its questions. No other part has its scenes."""
+        families = families_named(self.family_names, for_photos=self.kind != RENDERED)
+        if self.kind == RENDERED:
+            return in_equal_shares(self._rooms(), families, self.question_numbers, per_scene=_PER_ROOM, turns=8)
+        scenes = _Photos(self.frames, f"{self.kind}-{self.seed}", self.skip_bad)
+        wanted = len(self.question_numbers)
+        per_scene = min(_PER_PHOTO, math.ceil(wanted / len(self.frames)))
+        return until_spent(scenes, families, wanted, per_scene=per_scene)
+
+    def _rooms(self) -> Iterator[Scene]:
+        from spatial_tasks.generate.rooms import Room
+
+        # The names of spatial_fresh's rooms start with "test", so no seed leads to one of them here.
+        for number in count():
+            yield Room(f"train-v{VERSION}-{self.seed}-{self.number}-{number}").scene()
 
 
 @dataclass(frozen=True)
@@ -66,13 +97,7 @@ class Plan:
             )
         album = _READERS[kind](Path(path).expanduser(), self.images)
         if album.problems:
-            heading = f"{len(album.problems):,} of the annotations cannot be used"
-            message = "\n  ".join([heading + ", such as" * (len(album.problems) > 10) + ":", *album.problems[:10]])
-            if not (self.skip_bad and album.frames):
-                raise SpatialTasksError(
-                    f"{message}\n{_BAD if album.frames else 'Mend them, since no other photo is left.'}"
-                )
-            warn(f"{message}\nTheir photos are left out.")
+            self._report_problems(album)
         if not album.frames:
             raise SpatialTasksError(f"{path} lists no photo. Check that it is the right file.")
         Random(self.seed).shuffle(album.frames)
@@ -80,80 +105,58 @@ class Plan:
 
     @cached_property
     def families(self) -> dict[str, Family]:
-        found: dict[str, Family] = {}
-        for given in self.family_names or ("all",):
-            for name, family in self._named(given).items():
-                if found.setdefault(name, family) is not family or FAMILIES.get(name, family) is not family:
-                    raise SpatialTasksError(f"Two families are named {name}. Give yours another name.")
-        return dict(sorted(found.items()))
+        return families_named(self.family_names, for_photos=self.kind != RENDERED)
 
     @cached_property
     def parts(self) -> int:
-        fewest, most = (math.ceil(self.n / size) for size in reversed(_PART_SIZES))
+        fewest, most = math.ceil(self.n / _LARGEST_PART), math.ceil(self.n / _SMALLEST_PART)
         parts = min(most, max(fewest, _ENOUGH_PARTS))
-        return min(parts, max(1, len(self.album.frames) // _FEWEST_FRAMES)) if self.album else parts
+        if self.album:
+            return min(parts, max(1, len(self.album.frames) // _FEWEST_FRAMES))
+        return parts
 
-    def numbers(self, part: int) -> range:
-        return range(self.n * part // self.parts, self.n * (part + 1) // self.parts)
+    def part(self, number: int) -> CorpusPart:
+        question_numbers = range(self.n * number // self.parts, self.n * (number + 1) // self.parts)
+        frames = self.album.frames[number :: self.parts] if self.album else []
+        return CorpusPart(number, question_numbers, self.seed, self.kind, self.family_names, frames, self.skip_bad)
 
     def questions(self, part: int) -> Iterator[Made]:
-        """Yield a part's questions. No other part has its scenes."""
-        if self.album:
-            frames, wanted = self.album.frames[part :: self.parts], len(self.numbers(part))
-            scenes = _Photos(frames, f"{self.kind}-{self.seed}", self.skip_bad)
-            return until_spent(
-                scenes, self.families, wanted, per_scene=min(_PER_PHOTO, math.ceil(wanted / len(frames)))
-            )
-        from spatial_tasks.generate.rooms import Room
+        return self.part(part).questions()
 
-        # The names of spatial_fresh's rooms start with "test", so no seed leads to one of them here.
-        rooms = (Room(f"train-v{VERSION}-{self.seed}-{part}-{number}").scene() for number in count())
-        return in_equal_shares(rooms, self.families, self.numbers(part), per_scene=_PER_ROOM, turns=8)
+    def check_renderer(self) -> None:
+        """Raise if the scenes are to be rendered, and the extra for that is not installed."""
+        if self.kind == RENDERED:
+            importlib.import_module("spatial_tasks.generate.rooms")
 
     def identity(self) -> dict[str, Any]:
         """Return all that the questions depend on, with no path in it."""
         digest = hashlib.sha256()
         for frame in self.album.frames if self.album else ():
             digest.update(frame.fingerprint())
-        for family in (family for name, family in self.families.items() if name not in FAMILIES):
+        users_families = [family for name, family in self.families.items() if name not in FAMILIES]
+        for family in users_families:
             with suppress(OSError, TypeError):  # Not every function has its source at hand.
                 digest.update(Path(inspect.getfile(family)).read_bytes())
         fields = {"generator": VERSION, "n": self.n, "seed": self.seed, "source": self.kind}
         return fields | {"families": list(self.families), "inputs": digest.hexdigest()[:16]}
 
-    def _named(self, given: str) -> dict[str, Family]:
-        if given == "all":  # The puzzles have nothing to do with a user's photos.
-            return {name: one for name, one in FAMILIES.items() if not (self.album and name.startswith("rotation_"))}
-        if given in FAMILIES:
-            return {given: FAMILIES[given]}
-        place, _, name = given.rpartition(":")
-        if not place:
-            advice = did_you_mean(given, FAMILIES) or f"Ours are {some(FAMILIES, len(FAMILIES))}."
-            raise SpatialTasksError(f"There is no family named {given!r}. {advice} Give your own as FILE.py:FUNCTION.")
-        try:
-            family = (
-                getattr(_module(Path(place).expanduser()), name)
-                if place.endswith(".py")
-                else pkgutil.resolve_name(given)
-            )
-        except (OSError, ImportError, AttributeError, SyntaxError, ValueError) as error:
-            raise SpatialTasksError(f"Cannot load the family {given}: {error}. Give it as FILE.py:FUNCTION.") from error
-        if not callable(family):
-            raise SpatialTasksError(f"{given} is not a function. A family takes a Scene and a Random.")
-        return {name: family}
-
-
-def _module(file: Path) -> Any:
-    spec: Any = importlib.util.spec_from_file_location(f"_family_{file.stem}", file)
-    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    def _report_problems(self, album: Album) -> None:
+        """Refuse annotations that cannot be used, or with `skip_bad` warn of them."""
+        heading = f"{len(album.problems):,} of the annotations cannot be used"
+        if len(album.problems) > _PROBLEMS_SHOWN:
+            heading += ", such as"
+        message = "\n  ".join([f"{heading}:", *album.problems[:_PROBLEMS_SHOWN]])
+        if not album.frames:
+            raise SpatialTasksError(f"{message}\nMend them, since no other photo is left.")
+        if not self.skip_bad:
+            raise SpatialTasksError(f"{message}\nMend that, or add --skip-bad to leave such photos out.")
+        warn(f"{message}\nTheir photos are left out.")
 
 
 class _Photos:
-    """The scenes of some frames, a few at a time. Each fourth has the three before it as `elsewhere`.
+    """The scenes of some frames, a few at a time. Every fourth scene takes wrong options from the three before it.
 
-    No photo is elsewhere to two scenes, or a rare one would be asked the same thing again and again.
+    Each photo supplies wrong options to one scene at most, or a rare one would be asked about again and again.
     """
 
     def __init__(self, frames: Sequence[Frame], prefix: str, skip_bad: bool) -> None:
@@ -170,6 +173,9 @@ class _Photos:
                 warn(f"{error}, so it is left out.")
                 self._frames = [other for other in self._frames if other is not frame]
                 continue
-            is_last = len(before) == 3 or frame is self._frames[-1]
-            yield replace(scene, elsewhere=before) if is_last else scene
-            before = [] if is_last else [*before, scene]
+            if len(before) == 3 or frame is self._frames[-1]:
+                yield replace(scene, elsewhere=before)
+                before = []
+            else:
+                yield scene
+                before.append(scene)

@@ -5,31 +5,28 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import cv2
-import joblib
 import yaml
-from datasets import Dataset
 from filelock import FileLock
+from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.files.storage import replacing, sha256_of, write_whole
+from spatial_tasks.files.storage import remove_partials, replacing, sha256_of, write_whole
 from spatial_tasks.generate.sources.photos import NOTES, PLAN
 from spatial_tasks.generate.stream import Made
 from spatial_tasks.running.shards import parse_shard
 from spatial_tasks.training.corpus.formats import CONVERSATIONS, FORMATS, Format
-from spatial_tasks.training.corpus.plan import Plan
+from spatial_tasks.training.corpus.plan import CorpusPart, Plan
 
 _CARD_START = b"---\npretty_name: Generated spatial questions\n"
-# A plan reads its source once. A forked worker finds that done, and any other does it again.
-_plan = lru_cache(maxsize=1)(Plan)
 
 
 def generate(
@@ -38,22 +35,27 @@ def generate(
     """Write those of a shard's parts that the folder lacks, and return what the folder then holds."""
     if not (form := FORMATS.get(format_name)):
         raise SpatialTasksError(f"--format is {format_name!r}. Give one of: {', '.join(FORMATS)}.")
-    _plan.cache_clear()
-    plan, (number, count) = _plan(**asdict(plan)), parse_shard(shard)
+    number, count = parse_shard(shard)
     identity = plan.identity() | {"format": format_name}
-    plan.questions(0)  # This fails now, and not in each worker, if the renderer is not installed.
+    plan.check_renderer()
     if number >= plan.parts:
         warn(f"this corpus has only {plan.parts:,} parts, so shard {shard} has nothing to do.")
     try:
         with _claimed(folder, identity):
-            if wanted := [part for part in range(number, plan.parts, count) if _counts(folder, form, part) is None]:
-                _write_parts(plan, wanted, folder, format_name, processes or joblib.cpu_count())
+            wanted = [part for part in range(number, plan.parts, count) if _counts(folder, form, part) is None]
+            if wanted:
+                _write_parts([plan.part(part) for part in wanted], folder, format_name, processes or cpu_count())
         with FileLock(folder / NOTES / "lock"):
             return _describe(plan, folder, identity) | {"parts_written": len(wanted)}
     except OSError as error:
         raise SpatialTasksError(
             f"Cannot write {error.filename or folder}: {error.strerror or error}. Mend that and run the command again, "
             "which keeps the finished parts, or give --output another folder."
+        ) from error
+    except BrokenExecutor as error:
+        raise SpatialTasksError(
+            "A process that generates questions was killed, perhaps for lack of memory. Run the command again, which "
+            "keeps the finished parts, with fewer --processes if need be."
         ) from error
 
 
@@ -91,21 +93,21 @@ def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
         raise
 
 
-def _write_parts(plan: Plan, parts: Sequence[int], folder: Path, format_name: str, processes: int) -> None:
-    # There is a row for each question, so that the progress bar counts those. The first stands for its part.
-    starts = [-1 if place else part for part in parts for place, _ in enumerate(plan.numbers(part))]
-    Dataset.from_dict({"part": starts}).map(
-        _write_part,
-        input_columns="part",
-        fn_kwargs={"fields": asdict(plan), "folder": folder, "format_name": format_name},
-        num_proc=workers if (workers := min(len(parts), processes)) > 1 else None,
-        desc="Generating questions",
-    )
+def _write_parts(parts: Sequence[CorpusPart], folder: Path, format_name: str, processes: int) -> None:
+    parallel = Parallel(min(len(parts), processes), return_as="generator", batch_size=1)
+    total = sum(len(part.question_numbers) for part in parts)
+    try:
+        with tqdm(desc="Generating questions", total=total, unit=" questions") as progress:
+            for questions in parallel(delayed(_write_part)(part, folder, format_name) for part in parts):
+                progress.update(questions)
+    except BaseException:  # joblib has killed the workers, so they could not tidy up.
+        for part in parts:
+            remove_partials(FORMATS[format_name].file(folder, part.number))
+        raise
 
 
-def _write_part(part: int, fields: dict[str, Any], folder: Path, format_name: str) -> None:
-    if part < 0:
-        return
+def _write_part(part: CorpusPart, folder: Path, format_name: str) -> int:
+    """Write a part's file and then its note. Return how many questions it has."""
     counts = Counter[str]()
 
     def counted(questions: Iterator[Made]) -> Iterator[Made]:
@@ -117,12 +119,13 @@ def _write_part(part: int, fields: dict[str, Any], folder: Path, format_name: st
     cv2.setNumThreads(0)  # There is a process for each core already.
     try:
         with threadpool_limits(1):
-            questions = counted(_plan(**fields).questions(part))
+            questions = counted(part.questions())
             if first := next(questions, None):
-                FORMATS[format_name].write(folder, part, chain([first], questions))
+                FORMATS[format_name].write(folder, part.number, chain([first], questions))
     finally:
         cv2.setNumThreads(threads)
-    write_whole(_note(folder, part), json.dumps(counts).encode())
+    write_whole(_note(folder, part.number), json.dumps(counts).encode())
+    return counts.total()
 
 
 def _note(folder: Path, part: int) -> Path:
@@ -141,7 +144,10 @@ def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, A
     """Write the files that speak of the corpus as a whole."""
     form = FORMATS[identity["format"]]
     done = {part: counts for part in range(plan.parts) if (counts := _counts(folder, form, part)) is not None}
-    families = dict(sorted(sum(map(Counter, done.values()), Counter[str]()).items()))
+    totals = Counter[str]()
+    for counts in done.values():
+        totals.update(counts)
+    families = dict(sorted(totals.items()))
     rows, is_whole = sum(families.values()), len(done) == plan.parts
     if is_whole and not rows:
         shutil.rmtree(folder / NOTES)
@@ -154,8 +160,9 @@ def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, A
     if identity["format"] == "items":
         task = {"task": "generated", "items": ".", "rows": rows if is_whole else plan.n}
         _write_unless_edited(folder / "generated.yaml", [yaml.safe_dump(task, sort_keys=False).encode()])
-    for left_by_a_killed_job in folder.glob("data/.*.part") if is_whole else ():
-        left_by_a_killed_job.unlink(missing_ok=True)
+    if is_whole:
+        for left_by_a_killed_job in folder.glob("data/.*.part"):
+            left_by_a_killed_job.unlink(missing_ok=True)
     if is_whole and not form.schema:
         parts = (form.file(folder, part).read_bytes() for part, counts in done.items() if counts)
         _write_unless_edited(folder / CONVERSATIONS, parts)
@@ -195,11 +202,12 @@ def _card(result: dict[str, Any], form: Format, terms: str) -> str:
         "tags": ["spatial-tasks", "synthetic"],
         "configs": [{"config_name": "default", "description": digest, "data_files": files}],
     }
-    unfinished = f"**It is not finished: {result['parts_done']:,} of {result['parts']:,} parts are written.**\n\n"
+    status = ""
+    if result["parts_done"] < result["parts"]:
+        status = f"**It is not finished: {result['parts_done']:,} of {result['parts']:,} parts are written.**\n\n"
     table = "".join(f"| `{family}` | {count:,} |\n" for family, count in result["families"].items())
     return (
-        f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n# Generated spatial questions\n\n"
-        f"{unfinished * (result['parts_done'] < result['parts'])}"
+        f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n# Generated spatial questions\n\n{status}"
         f"{result['rows']:,} questions from version {result['generator']} of the generator in spatial-tasks, with the "
         f"seed {result['seed']} and the source `{result['source']}`. Their answers are computed from the scenes' "
         f"geometry, and no person has checked them. {form.usage}\n\n## Terms\n\n{terms}\n\n"

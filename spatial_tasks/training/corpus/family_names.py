@@ -1,0 +1,53 @@
+"""Find the question families that `generate --family` names: ours, or a user's functions."""
+
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from spatial_tasks.errors import SpatialTasksError, did_you_mean, some
+from spatial_tasks.generate.families import FAMILIES, Family
+
+
+def families_named(names: Sequence[str], *, for_photos: bool) -> dict[str, Family]:
+    """Return the families in the order of their names. No name at all means `all`."""
+    found: dict[str, Family] = {}
+    for given in names or ("all",):
+        for name, family in _named(given, for_photos).items():
+            if found.get(name, family) is not family or FAMILIES.get(name, family) is not family:
+                raise SpatialTasksError(f"Two families are named {name}. Give yours another name.")
+            found[name] = family
+    return dict(sorted(found.items()))
+
+
+def _named(given: str, for_photos: bool) -> dict[str, Family]:
+    if given == "all" and for_photos:  # The puzzles have nothing to do with a user's photos.
+        return {name: family for name, family in FAMILIES.items() if not name.startswith("rotation_")}
+    if given == "all":
+        return FAMILIES
+    if given in FAMILIES:
+        return {given: FAMILIES[given]}
+    place, _, name = given.rpartition(":")
+    if not place:
+        advice = did_you_mean(given, FAMILIES) or f"Ours are {some(FAMILIES, len(FAMILIES))}."
+        raise SpatialTasksError(f"There is no family named {given!r}. {advice} Give your own as FILE.py:FUNCTION.")
+    try:
+        if place.endswith(".py"):
+            family = getattr(_module(Path(place).expanduser()), name)
+        else:
+            family = pkgutil.resolve_name(given)
+    except (OSError, ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise SpatialTasksError(f"Cannot load the family {given}: {error}. Give it as FILE.py:FUNCTION.") from error
+    if not callable(family):
+        raise SpatialTasksError(f"{given} is not a function. A family takes a Scene and a Random.")
+    return {name: family}
+
+
+def _module(file: Path) -> Any:
+    spec: Any = importlib.util.spec_from_file_location(f"_family_{file.stem}", file)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
+    spec.loader.exec_module(module)
+    return module
