@@ -12,27 +12,29 @@ from spatial_tasks.checks.text_only import give_away
 from spatial_tasks.data.http import offline
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import Task, load_task
 
 
-def check_task(name: str) -> dict[str, Any]:
+def check_task(name: str, options: TaskOptions | None = None) -> dict[str, Any]:
     """Check the local copy, with no request. The data's own defects are listed, and do not count against `ok`."""
-    spec = get_spec(name)
+    options = options or TaskOptions.from_environment()
+    spec = get_spec(name, options.task_path)
     with offline():
         try:
-            task = load_task(name)
+            task = load_task(name, options.without_added_texts())
             items = list(task.items.values())
             paths = task.media_paths(items)
             media = task.media.inspect(paths)
         except SpatialTasksError as error:
             return {"task": name, "ok": False, "error": str(error)}
-    expected = spec.rows and spec.rows - len(task.left_out)
-    count_is_right = len(items) == expected or spec.rows_inferred or not spec.rows
+    expected = spec.rows - len(task.left_out) if spec.rows else len(items)
+    count_is_right = len(items) == expected or spec.rows_inferred
     return {
         "task": name,
         "ok": count_is_right and task.matches_pin is not False and not media.missing and not media.unreadable,
         "rows": len(items),
-        "expected_rows": expected or len(items),
+        "expected_rows": expected,
         "left_out": task.left_out,
         "data_revision": task.origin.data_revision,
         "matches_pin": task.matches_pin,
@@ -41,9 +43,7 @@ def check_task(name: str) -> dict[str, Any]:
         "unreadable_media": media.unreadable,
         **defects(items),
         "clean_rows": len(clean_ids(items)),
-        "answer_bias": {
-            kind: _bias(group) for kind in ("choice", "yesno") if (group := [i for i in items if i.kind == kind])
-        },
+        "answer_bias": _bias_by_kind(items),
         "text_only": give_away(items),
         "text_only_from_training": give_away(items, _training_items(task)),
     }
@@ -55,6 +55,11 @@ def _training_items(task: Task) -> list[Item]:
         with offline(), suppress(SpatialTasksError):
             return task.benchmark.load(split).items
     return []
+
+
+def _bias_by_kind(items: Sequence[Item]) -> dict[str, Any]:
+    groups = {kind: [item for item in items if item.kind == kind] for kind in ("choice", "yesno")}
+    return {kind: _bias(group) for kind, group in groups.items() if group}
 
 
 def _bias(items: Sequence[Item]) -> dict[str, Any]:

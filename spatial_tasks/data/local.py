@@ -1,17 +1,21 @@
-"""The user's own copy of a benchmark, under SPATIAL_TASKS_DATA, zipped or unpacked."""
+"""The user's own copy of a benchmark, zipped or unpacked."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from zipfile import BadZipFile, ZipInfo
 
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.files.locations import data_folder
+
+
+class Member(NamedTuple):
+    archive: Archive
+    info: ZipInfo
 
 
 @dataclass(frozen=True)
@@ -19,33 +23,34 @@ class Found:
     """A file that is at hand, by itself or as a member of an archive."""
 
     path: Path
-    member: tuple[Archive, ZipInfo] | None = None
+    member: Member | None = None
 
     @property
     def where(self) -> str:
-        return f"{self.member[1].filename} in {self.path}" if self.member else str(self.path)
+        return f"{self.member.info.filename} in {self.path}" if self.member else str(self.path)
 
     @property
     def name(self) -> str:
-        return self.member[1].filename.rpartition("/")[2] if self.member else self.path.name
+        return self.member.info.filename.rpartition("/")[2] if self.member else self.path.name
 
     def identity(self) -> str:
         """Return a text that changes when the content does, and is quick to work out."""
         if self.member:
-            return f"{self.member[1].filename} {self.member[1].file_size} {self.member[1].CRC}"
+            info = self.member.info
+            return f"{info.filename} {info.file_size} {info.CRC}"
         with _reading(self.path):
             status = self.path.stat()
         return f"{self.path.resolve()} {status.st_size} {status.st_mtime_ns}"
 
     def read(self) -> bytes:
         with _reading(self.path):
-            return self.member[0].read(self.member[1]) if self.member else self.path.read_bytes()
+            return self.member.archive.read(self.member.info) if self.member else self.path.read_bytes()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             with _reading(self.path):
-                file = self.member[0].zip.open(self.member[1]) if self.member else self.path.open("rb")
+                file = self.member.archive.zip.open(self.member.info) if self.member else self.path.open("rb")
                 stack.enter_context(file)
             with _reading(self.path, BadZipFile, zlib.error):
                 yield file
@@ -60,12 +65,12 @@ class LocalCopy:
         subfolders: Sequence[str] = (),
         other_zips: Sequence[str] = (),
     ):
-        """With no `folder`, it is the benchmark's under SPATIAL_TASKS_DATA.
+        """With no `folder`, the user has no copy. It is never written to.
 
         `other_zips` are name patterns of archives that hold other files under the same paths.
         """
         self.benchmark = benchmark
-        self.folder = folder or data_folder(benchmark)
+        self.folder = folder
         self._subfolders = ("", *subfolders)
         self._other_zips = other_zips
 
@@ -78,13 +83,28 @@ class LocalCopy:
         for file, archive in self._archives.items():
             with _reading(file):
                 if member := archive.find(path):
-                    return Found(file, (archive, member))
+                    return Found(file, Member(archive, member))
         return None
+
+    def find_any(self, paths: Iterable[str]) -> Found | None:
+        """Return the first of the paths that the user has."""
+        for path in paths:
+            if found := self.find(path):
+                return found
+        return None
+
+    def advice(self, what: str) -> str:
+        """Say how the user can supply something that cannot be fetched."""
+        if self.folder:
+            return f"put {what} in {self.folder}"
+        return f"put {what} in ROOT/{self.benchmark}/ and set SPATIAL_TASKS_DATA=ROOT"
 
     @cached_property
     def _archives(self) -> dict[Path, Archive]:
+        if self.folder is None:
+            return {}
         archives = {}
-        for file in sorted(self.folder.glob("[!.]*.zip")) if self.folder else ():
+        for file in sorted(self.folder.glob("[!.]*.zip")):
             if not any(file.match(pattern) for pattern in self._other_zips):
                 with _reading(file):
                     archives[file] = Archive(file)

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import multiprocessing
 from random import Random
 
 import pyarrow as pa
@@ -10,8 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image, ImageOps
 
-from spatial_tasks.checks.leaks import fingerprints
-from spatial_tasks.checks.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
+from spatial_tasks.checks.leaks import fingerprints, hashing
+from spatial_tasks.checks.leaks.fingerprints import FingerprintIndex, fingerprint, fingerprints_of_copies
+from spatial_tasks.checks.leaks.samples import Sample, Shown
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import MQA_ROWS, encoded, jsonl, read_jsonl, shared, write, zipped
@@ -150,6 +152,21 @@ def test_images_are_decoded_once_unless_they_change(train, leaks, monkeypatch):
     assert (leaks(train)["ids"], decoded) == ([], [OTHER])
 
 
+def test_workers_keep_the_order_and_the_stream_is_read_only_two_batches_ahead(monkeypatch, recwarn):
+    monkeypatch.setattr(hashing, "cpu_count", lambda: 2)
+    monkeypatch.setattr(hashing, "_SAMPLES_A_CORE", 3)
+    monkeypatch.setattr(hashing, "_IMAGES_BEFORE_WORKERS", 0)
+    images = [encoded(photo(number, (16, 12))) for number in range(60)]
+    stream = iter([Sample(str(number), [Shown("", image), Shown("", b"junk")]) for number, image in enumerate(images)])
+    with hashing.open_hasher(frames=1) as hasher:
+        hashed = hasher.hashed(stream, fingerprint)
+        for image in images[:18]:
+            _, outcomes = next(hashed)
+            assert outcomes == [fingerprint(image), "it is not an image"]
+    assert next(stream).where == "24"
+    assert not multiprocessing.active_children() and not recwarn.list
+
+
 def test_an_export_and_a_video_are_found(everything, spatial_tasks, leaks, tmp_path):
     spatial_tasks("export", "spatialmqa_train", "--output", tmp_path / "export")
     assert leaks(tmp_path / "export")["ids"] == leaks("spatialmqa_train")["ids"] == ["3"]
@@ -162,7 +179,7 @@ def test_an_export_and_a_video_are_found(everything, spatial_tasks, leaks, tmp_p
 def test_scenes_that_differ_in_one_object_are_told_apart():
     task = load_task("spatial_demo")
     images = list({task.media.stored(path)[0].data: None for path in task.media_paths(task.items.values())})
-    index = Index(list(map(fingerprints_of_copies, images)))
+    index = FingerprintIndex(list(map(fingerprints_of_copies, images)))
     for number, data in enumerate(images):
         image = Image.open(io.BytesIO(data))
         assert set(index.close_to(fingerprint(encoded(image.reduce(2), "JPEG")))) == {number}
@@ -171,14 +188,14 @@ def test_scenes_that_differ_in_one_object_are_told_apart():
 def test_a_photo_is_found_whether_or_not_its_exif_orientation_was_applied():
     exif = Image.Exif()
     exif[0x0112] = 6
-    index = Index([fingerprints_of_copies(encoded(photo("a"), "JPEG", exif=exif))])
+    index = FingerprintIndex([fingerprints_of_copies(encoded(photo("a"), "JPEG", exif=exif))])
     for copy in (photo("a"), photo("a").rotate(-90, expand=True)):
         assert list(index.close_to(fingerprint(encoded(copy, "JPEG")))) == [0]
 
 
 def test_real_photos_are_found_resized_recompressed_and_flipped():
     files = sorted(file for ending in ("jpg", "png") for file in shared("data").rglob(f"*.{ending}"))
-    index = Index([fingerprints_of_copies(file.read_bytes()) for file in files])
+    index = FingerprintIndex([fingerprints_of_copies(file.read_bytes()) for file in files])
     for number, file in enumerate(files):
         image = Image.open(file).convert("RGB")
         for copy in (ImageOps.mirror(image.reduce(2)), ImageOps.flip(image.resize((224, 224)))):
@@ -221,7 +238,7 @@ def test_small_objects_on_one_background_are_told_apart():
             image.paste(random.choice(["red", "blue", "green", "yellow"]), (x, y, x + 24, y + 24))
         return encoded(image, "JPEG")
 
-    index = Index([fingerprints_of_copies(scene(seed)) for seed in range(40)])
+    index = FingerprintIndex([fingerprints_of_copies(scene(seed)) for seed in range(40)])
     assert [seed for seed in range(200) if list(index.close_to(fingerprint(scene(seed))))] == list(range(40))
 
 

@@ -18,8 +18,8 @@ FILE = AnnotationFile(
 )
 
 
-def load():
-    return FILE.load(LocalCopy("bench"))
+def load(folder=None):
+    return FILE.load(LocalCopy("bench", folder))
 
 
 def test_the_right_version_is_found_in_the_hubs_history_and_cached(hub):
@@ -63,7 +63,7 @@ def test_a_damaged_cache_is_fetched_again(hub, tmp_path):
 )
 def test_the_users_copy_wins_and_is_identified(annotations, hub, caplog, name, content, revision, warning):
     write(annotations / "bench" / name, content)
-    assert load().revision.startswith(revision)
+    assert load(annotations / "bench").revision.startswith(revision)
     assert warning in caplog.text and bool(warning) == bool(caplog.text)
     assert hub.requests == []
 
@@ -71,7 +71,7 @@ def test_the_users_copy_wins_and_is_identified(annotations, hub, caplog, name, c
 def test_a_data_root_that_does_not_exist_is_an_error(monkeypatch, tmp_path):
     monkeypatch.setenv("SPATIAL_TASKS_DATA", str(tmp_path / "typo"))
     with pytest.raises(SpatialTasksError, match="typo, which is not a folder"):
-        load()
+        load_task("spatialmqa")
 
 
 def test_the_pins_are_those_of_the_real_files(hub):

@@ -47,7 +47,7 @@ def _of(small: Image.Image) -> bytes:
     return np.packbits(phash(small).hash).tobytes() + small.reduce(_SMALL_PX // _GRID).tobytes()
 
 
-class Index:
+class FingerprintIndex:
     """Fingerprints to search among. Each of `entries` may be several, joined."""
 
     def __init__(self, entries: Sequence[bytes]) -> None:

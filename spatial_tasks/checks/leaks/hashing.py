@@ -1,16 +1,15 @@
 """Fingerprint a stream of samples on every core, in bounded memory, and keep the results for the next search."""
 
 import hashlib
-import multiprocessing
 import sqlite3
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import islice
 
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed
 
 from spatial_tasks.checks.leaks.fingerprints import FORMAT
 from spatial_tasks.checks.leaks.samples import Sample, Shown
@@ -22,81 +21,125 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder
 
-_SAMPLES_AT_A_TIME = 32
+_SAMPLES_A_CORE = 64
+"""A batch has so many for each core. Three batches are in memory: one being read, one hashed, one searched."""
+_IMAGES_A_CALL = 8
 _IMAGES_BEFORE_WORKERS = 128
 """So few take less time than starting a process does."""
 
 Method = Callable[[bytes], bytes]
-Outcome = bytes | str
+Hashed = bytes | str
 """An image's fingerprints, or why it has none."""
+_Readable = Found | list[bytes]
+"""What a worker gets: a file, or the images that were read from one."""
+
+
+@dataclass
+class _Batch:
+    samples: Sequence[Sample] = ()
+    keys: list[list[bytes | str]] = field(default_factory=list)
+    """For each sample, each image's key in the cache, or why the image cannot be read."""
+    known: dict[bytes, Hashed] = field(default_factory=dict)
+    to_hash: dict[bytes, _Readable] = field(default_factory=dict)
+
+    def results(self) -> Iterator[tuple[Sample, list[Hashed]]]:
+        for sample, keys in zip(self.samples, self.keys, strict=True):
+            yield sample, [key if isinstance(key, str) else self.known[key] for key in keys]
 
 
 class Hasher:
-    def __init__(self, cache: sqlite3.Connection, pool: ProcessPoolExecutor) -> None:
-        self._cache, self._pool, self._sampling = cache, pool, Sampling(Sampling.from_environment().frames)
-        self._computed = 0
+    """It gives joblib one batch at a time, since joblib would read on however many results were waiting."""
 
-    def outcomes(self, samples: Iterable[Sample], method: Method) -> Iterator[tuple[Sample, list[Outcome]]]:
-        """Yield each sample, in order, with the outcome of each of its images."""
-        waiting = deque[Iterator[tuple[Sample, list[Outcome]]]]()
-        stream, most_waiting = iter(samples), 3 * cpu_count()
-        while batch := list(islice(stream, _SAMPLES_AT_A_TIME)):
-            waiting.append(self._started(batch, method))
-            if len(waiting) > most_waiting:
-                yield from waiting.popleft()
-        while waiting:
-            yield from waiting.popleft()
+    def __init__(self, cache: sqlite3.Connection, sampling: Sampling) -> None:
+        self._cache = cache
+        self._sampling = sampling
+        self._images_so_far = 0
+        self._running: Generator[Hashed, None, None] | None = None
 
-    def _started(self, batch: Sequence[Sample], method: Method) -> Iterator[tuple[Sample, list[Outcome]]]:
-        """Start on the images that are not in the cache, and return what waits for them."""
-        known, jobs = dict[bytes, Outcome](), dict[bytes, Found | list[bytes]]()
+    def hashed(self, samples: Iterable[Sample], method: Method) -> Iterator[tuple[Sample, list[Hashed]]]:
+        """Yield each sample, in order, with what each of its images gave."""
+        stream = iter(samples)
+        previous = _Batch()
+        while some := list(islice(stream, _SAMPLES_A_CORE * cpu_count())):
+            batch = self._looked_up(some, method)
+            self._finish(previous)
+            self._start(batch, method)
+            yield from previous.results()
+            previous = batch
+        self._finish(previous)
+        yield from previous.results()
 
-        def key_of(image: Shown) -> bytes | str:
-            if isinstance(content := image.content, str):
-                return content
-            try:
-                identity = (
-                    content if isinstance(content, bytes) else ascii((content.identity(), self._sampling)).encode()
-                )
-                if (key := hashlib.sha256(method.__name__.encode() + b" " + identity).digest()[:16]) not in jobs:
-                    if row := self._cache.execute("SELECT value FROM fingerprints WHERE key = ?", (key,)).fetchone():
-                        known[key] = row[0]
-                    elif isinstance(content, Found) and not content.member:
-                        jobs[key] = content
-                    else:  # An open archive cannot be sent to another process.
-                        jobs[key] = _images(content, self._sampling)
-            except (ImageError, SpatialTasksError) as error:
-                return _reason(error)
-            return key
+    def stop(self) -> None:
+        """End the workers, if they are still busy."""
+        if self._running:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # joblib warns that their results go unused.
+                self._running.close()
 
-        keys = [list(map(key_of, sample.images)) for sample in batch]
-        work = partial(_work, list(jobs.values()), method, self._sampling)
-        self._computed += len(jobs)
-        result = self._pool.submit(work).result if jobs and self._computed > _IMAGES_BEFORE_WORKERS else work
+    def _looked_up(self, samples: Sequence[Sample], method: Method) -> _Batch:
+        batch = _Batch(samples)
+        for sample in samples:
+            batch.keys.append([self._add(batch, image, method) for image in sample.images])
+        return batch
 
-        def finished() -> Iterator[tuple[Sample, list[Outcome]]]:
-            new = dict(zip(jobs, result(), strict=True))
-            with self._cache:
-                rows = (row for row in new.items() if isinstance(row[1], bytes))
-                self._cache.executemany("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", rows)
-            known.update(new)
-            for sample, own in zip(batch, keys, strict=True):
-                yield sample, [key if isinstance(key, str) else known[key] for key in own]
+    def _add(self, batch: _Batch, image: Shown, method: Method) -> bytes | str:
+        """Note an image as known or as yet to be hashed. Return its key, or why it cannot be read."""
+        content = image.content
+        if isinstance(content, str):
+            return content
+        try:
+            key = self._key(content, method)
+            if key in batch.to_hash:
+                return key
+            if row := self._cache.execute("SELECT value FROM fingerprints WHERE key = ?", (key,)).fetchone():
+                batch.known[key] = row[0]
+            elif isinstance(content, Found) and not content.member:
+                batch.to_hash[key] = content
+            else:  # An open archive cannot be sent to another process.
+                batch.to_hash[key] = _images(content, self._sampling)
+        except (ImageError, SpatialTasksError) as error:
+            return _reason(error)
+        return key
 
-        return finished()
+    def _key(self, content: Found | bytes, method: Method) -> bytes:
+        identity = content if isinstance(content, bytes) else ascii((content.identity(), self._sampling)).encode()
+        return hashlib.sha256(method.__name__.encode() + b" " + identity).digest()[:16]
+
+    def _start(self, batch: _Batch, method: Method) -> None:
+        if not batch.to_hash:
+            return
+        self._images_so_far += len(batch.to_hash)
+        processes = cpu_count() if self._images_so_far > _IMAGES_BEFORE_WORKERS else 1
+        parallel = Parallel(processes, return_as="generator", batch_size=_IMAGES_A_CALL, pre_dispatch="all")
+        self._running = parallel([delayed(_hash)(one, method, self._sampling) for one in batch.to_hash.values()])
+
+    def _finish(self, batch: _Batch) -> None:
+        """Wait for the batch that was started last, and keep its fingerprints."""
+        if not self._running:
+            return
+        new = dict(zip(batch.to_hash, self._running, strict=True))
+        self._running = None
+        rows = [(key, value) for key, value in new.items() if isinstance(value, bytes)]
+        with self._cache:
+            self._cache.executemany("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", rows)
+        batch.known.update(new)
 
 
 @contextmanager
-def hasher() -> Iterator[Hasher]:
+def open_hasher(*, frames: int) -> Iterator[Hasher]:
+    """Give a Hasher that takes so many `frames` of each video. Its workers end with the block."""
     folder = storage.writable(cache_folder("leaks"))
     with storage.writing_to(folder):  # It makes the folder, or says why it cannot.
         path = folder / f"fingerprints-{FORMAT}.sqlite"
-    pool = ProcessPoolExecutor(cpu_count(), multiprocessing.get_context("spawn"))
     try:
         with closing(sqlite3.connect(path, timeout=60)) as cache:
             cache.execute("PRAGMA synchronous = OFF")
             cache.execute("CREATE TABLE IF NOT EXISTS fingerprints (key BLOB PRIMARY KEY, value BLOB)")
-            yield Hasher(cache, pool)
+            hasher = Hasher(cache, Sampling(frames))
+            try:
+                yield hasher
+            finally:
+                hasher.stop()
     except sqlite3.Error as error:
         raise SpatialTasksError(
             f"Cannot use {path}: {error}. Delete it, or set SPATIAL_TASKS_CACHE to a folder on a local disk with room."
@@ -106,18 +149,14 @@ def hasher() -> Iterator[Hasher]:
             "A process that reads images was killed, perhaps for lack of memory. Run again, with fewer cores if need "
             "be (LOKY_MAX_CPU_COUNT=4). Finished images are kept."
         ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
-def _work(jobs: Sequence[Found | list[bytes]], method: Method, sampling: Sampling) -> list[Outcome]:
-    outcomes: list[Outcome] = []
-    for job in jobs:
-        try:
-            outcomes.append(b"".join(map(method, job if isinstance(job, list) else _images(job, sampling))))
-        except (ImageError, SpatialTasksError) as error:
-            outcomes.append(_reason(error))
-    return outcomes
+def _hash(readable: _Readable, method: Method, sampling: Sampling) -> Hashed:
+    try:
+        images = readable if isinstance(readable, list) else _images(readable, sampling)
+        return b"".join(map(method, images))
+    except (ImageError, SpatialTasksError) as error:
+        return _reason(error)
 
 
 def _images(content: Found | bytes, sampling: Sampling) -> list[bytes]:

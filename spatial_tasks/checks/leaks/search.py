@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,14 +10,15 @@ from tqdm import tqdm
 
 from spatial_tasks.benchmarks.options import without_options
 from spatial_tasks.checks.defects import by_id
-from spatial_tasks.checks.leaks.fingerprints import Index, fingerprint, fingerprints_of_copies
-from spatial_tasks.checks.leaks.hashing import Hasher, hasher
+from spatial_tasks.checks.leaks.fingerprints import FingerprintIndex, fingerprint, fingerprints_of_copies
+from spatial_tasks.checks.leaks.hashing import Hashed, Hasher, open_hasher
 from spatial_tasks.checks.leaks.samples import Sample
 from spatial_tasks.checks.leaks.sources import images_at, training_samples
 from spatial_tasks.data.image_files import corrupt
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import PLACEHOLDER, load_task
 
 _MOST_NAMED = 1000
@@ -53,66 +54,106 @@ class Leaks(BaseModel):
     """The first thousand, each with the reason."""
 
 
-def find_leaks(sources: Sequence[str], task_name: str, *, image_roots: Sequence[Path], same_words: bool) -> Leaks:
+def find_leaks(
+    sources: Sequence[str],
+    task_name: str,
+    *,
+    image_roots: Sequence[Path],
+    same_words: bool,
+    options: TaskOptions | None = None,
+) -> Leaks:
     """Find the questions that have an image in the training data. `same_words` keeps those that it asks too."""
-    samples, task = training_samples(sources, image_roots), load_task(task_name)
-    asked_about: dict[str, list[tuple[Item, str]]] = defaultdict(list)
-    for item in (items := by_id(task.asked_items())):
-        question = _question_of(item)
-        for path in item.media:
-            asked_about[path].append((item, question))
+    options = options or TaskOptions.from_environment()
+    samples = training_samples(sources, image_roots, options)
+    task = load_task(task_name, options)
+    items = by_id(task.asked_items())
     result = Leaks(task=task_name, n=len(items), same_words_only=same_words)
-    found, paths = dict[str, Leak](), list(asked_about)
-    with hasher() as hashing:
-        index = _index(hashing, task.benchmark.media(), paths)
-        outcomes = hashing.outcomes(samples, fingerprint)
-        for sample, own in tqdm(outcomes, "Searching the training data", unit=" samples", delay=1):
-            result.samples += 1
-            result.samples_without_pictures += not own
-            for image, outcome in zip(sample.images, own, strict=True):
-                if isinstance(outcome, str):
-                    result.unreadable_count += image.where not in result.unreadable
-                    if len(result.unreadable) < _MOST_NAMED:
-                        result.unreadable[image.where] = outcome
-                    continue
-                result.pictures += 1
-                for path in (paths[number] for number in sorted(set(index.close_to(outcome)))):
-                    _note(found, asked_about[path], path, image.where, sample)
-    if not result.pictures:
-        problems = some((f"{where} ({why})" for where, why in result.unreadable.items()), 2)
-        raise SpatialTasksError(
-            f"No image could be read in {some(sources)}, so nothing is known of leaks. "
-            + (f"Unreadable: {problems}." if problems else "Rows must name or hold them, in a field such as `image`.")
-        )
-    result.leaks = [leak for item in items if (leak := found.get(item.id)) and leak.same_words >= same_words]
+    with open_hasher(frames=options.frames) as hasher:
+        search = _Search(items, task.benchmark.media(), hasher)
+        hashed = hasher.hashed(samples, fingerprint)
+        for sample, outcomes in tqdm(hashed, "Searching the training data", unit=" samples", delay=1):
+            _count(result, sample, outcomes)
+            search.look_in(sample, outcomes)
+    _check_images_were_read(result, sources)
+    result.leaks = [search.found[item.id] for item in items if item.id in search.found]
+    if same_words:
+        result.leaks = [leak for leak in result.leaks if leak.same_words]
     result.ids = [leak.id for leak in result.leaks]
-    numbers, clusters = {path: n for n, path in enumerate(paths)}, [asked_about[path][0][0].cluster for path in paths]
-    for leak in result.leaks:  # The frames of one scene may well look alike.
-        number = numbers[leak.picture]
-        if len({clusters[other] for other in index.look_alikes(number)} - {clusters[number]}) > _MOST_LOOK_ALIKES:
-            result.doubtful_ids.append(leak.id)
+    result.doubtful_ids = [leak.id for leak in result.leaks if search.is_doubtful(leak)]
     return result
 
 
-def _index(hashing: Hasher, media: Media, paths: Sequence[str]) -> Index:
+class _Search:
+    """A task's images, and the leaks that have been found of them so far."""
+
+    def __init__(self, items: Sequence[Item], media: Media, hasher: Hasher) -> None:
+        self.found: dict[str, Leak] = {}
+        self._questions = {item.id: _question_of(item) for item in items}
+        self._items_showing: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            for path in item.media:
+                self._items_showing[path].append(item)
+        self._paths = list(self._items_showing)
+        self._numbers = {path: number for number, path in enumerate(self._paths)}
+        self._clusters = [first.cluster for first, *_ in self._items_showing.values()]
+        self._index = _index(hasher, media, self._paths)
+
+    def look_in(self, sample: Sample, outcomes: Sequence[Hashed]) -> None:
+        for image, outcome in zip(sample.images, outcomes, strict=True):
+            if isinstance(outcome, bytes):
+                for number in sorted(set(self._index.close_to(outcome))):
+                    self._note(self._paths[number], image.where, sample)
+
+    def is_doubtful(self, leak: Leak) -> bool:
+        """Tell whether its image looks like those of several other scenes. The frames of one scene well may."""
+        number = self._numbers[leak.picture]
+        alike = {self._clusters[other] for other in self._index.look_alikes(number)}
+        return len(alike - {self._clusters[number]}) > _MOST_LOOK_ALIKES
+
+    def _note(self, path: str, copy: str, sample: Sample) -> None:
+        """Keep for each question the first sample that has its image, or better, its image and its words."""
+        text = _words(sample.text)
+        for item in self._items_showing[path]:
+            same_words = self._questions[item.id] in text
+            earlier = self.found.get(item.id)
+            if earlier is None or (same_words and not earlier.same_words):
+                self.found[item.id] = Leak(
+                    id=item.id, picture=path, copy_of_it=copy, sample=sample.where, same_words=same_words
+                )
+
+
+def _index(hasher: Hasher, media: Media, paths: Sequence[str]) -> FingerprintIndex:
     media.prepare(paths)
-    samples, entries = (Sample(path, images_at(media, path)) for path in paths), []
-    outcomes = hashing.outcomes(samples, fingerprints_of_copies)
-    for sample, own in tqdm(outcomes, "Hashing the task's images", len(paths), unit=" files", delay=1):
-        if problems := [f"{sample.where} ({outcome})" for outcome in own if isinstance(outcome, str)]:
+    samples = (Sample(path, images_at(media, path)) for path in paths)
+    hashed = hasher.hashed(samples, fingerprints_of_copies)
+    entries = []
+    for sample, outcomes in tqdm(hashed, "Hashing the task's images", len(paths), unit=" files", delay=1):
+        if problems := [f"{sample.where} ({outcome})" for outcome in outcomes if isinstance(outcome, str)]:
             raise corrupt(problems)
-        entries.append(b"".join(outcome for outcome in own if isinstance(outcome, bytes)))
-    return Index(entries)
+        entries.append(b"".join(outcome for outcome in outcomes if isinstance(outcome, bytes)))
+    return FingerprintIndex(entries)
 
 
-def _note(found: dict[str, Leak], questions: Iterable[tuple[Item, str]], path: str, copy: str, sample: Sample) -> None:
-    """Keep for each question the first sample that has its image, or better, its image and its words."""
-    text = _words(sample.text)
-    for item, question in questions:
-        if item.id not in found or (question in text and not found[item.id].same_words):
-            found[item.id] = Leak(
-                id=item.id, picture=path, copy_of_it=copy, sample=sample.where, same_words=question in text
-            )
+def _count(result: Leaks, sample: Sample, outcomes: Sequence[Hashed]) -> None:
+    result.samples += 1
+    if not sample.images:
+        result.samples_without_pictures += 1
+    for image, outcome in zip(sample.images, outcomes, strict=True):
+        if isinstance(outcome, bytes):
+            result.pictures += 1
+            continue
+        if image.where not in result.unreadable:
+            result.unreadable_count += 1
+        if len(result.unreadable) < _MOST_NAMED:
+            result.unreadable[image.where] = outcome
+
+
+def _check_images_were_read(result: Leaks, sources: Sequence[str]) -> None:
+    if result.pictures:
+        return
+    problems = some((f"{where} ({why})" for where, why in result.unreadable.items()), 2)
+    advice = f"Unreadable: {problems}." if problems else "Rows must name or hold them, in a field such as `image`."
+    raise SpatialTasksError(f"No image could be read in {some(sources)}, so nothing is known of leaks. {advice}")
 
 
 def _question_of(item: Item) -> str:

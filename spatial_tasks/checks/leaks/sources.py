@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.checks.leaks.samples import IMAGE_ENDINGS, Sample, Shown, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
-from spatial_tasks.data.local import Found
+from spatial_tasks.data.local import Found, Member
 from spatial_tasks.data.media import Media
 from spatial_tasks.data.own_files import is_video
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.json_lines import json_values
 from spatial_tasks.files.parquet import parquet_rows
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import load_task
 
 _IMAGES = ("", *IMAGE_ENDINGS)
@@ -22,33 +24,52 @@ _ROWS = (".json", ".jsonl", ".ndjson", ".parquet")
 _WITHOUT_IMAGES = (".txt", ".md", ".yaml", ".yml", ".xml", ".py", ".sh", ".log", ".ini", ".db", ".lock")
 _KINDS = "Give JSON, JSONL or Parquet, a folder or a zip of images, or a task's name"
 
-Place = Path | tuple[Path, Archive]
-"""A folder or a zip that a row's paths may start from."""
+
+class _Root(NamedTuple):
+    """A folder or a zip that a row's paths may start from."""
+
+    path: Path
+    archive: Archive | None = None
+
+    def files_at(self, path: str) -> list[Found]:
+        """Return the file, or the frames if the path is a folder's."""
+        if self.archive:
+            member = self.archive.find(PurePosixPath(path).as_posix().lstrip("/"))
+            return [Found(self.path, Member(self.archive, member))] if member else []
+        place = self.path / path
+        if place.is_file():
+            return [Found(place)]
+        return _frames_in(place) if place.is_dir() else []
 
 
-def training_samples(sources: Sequence[str], image_roots: Sequence[Path]) -> Iterator[Sample]:
+def training_samples(sources: Sequence[str], image_roots: Sequence[Path], options: TaskOptions) -> Iterator[Sample]:
     """Refuse what does not exist at once, and read the rest as it is asked for."""
-    paths = {source: Path(source).expanduser() for source in sources}
-    given = [path for source, path in paths.items() if source not in task_names()]
-    if absent := [path for path in (*given, *image_roots) if not os.path.exists(path)]:  # noqa: PTH110
+    tasks = task_names()
+    paths = {source: Path(source).expanduser() for source in sources if source not in tasks}
+    if absent := [path for path in (*paths.values(), *image_roots) if not os.path.exists(path)]:  # noqa: PTH110
         raise SpatialTasksError(f"There is no file, folder or task {absent[0]}. {_KINDS}.")
-    roots: list[Place] = [root if root.is_dir() else (root, _opened(root)) for root in image_roots]
+    roots = [_Root(root) if root.is_dir() else _Root(root, _opened(root)) for root in image_roots]
 
-    def samples(source: str, path: Path) -> Iterator[Sample]:
-        if source in task_names():
-            return _of_task(source)
-        return _in_folder(path, roots) if path.is_dir() else _in_file(Found(path), [*roots, *_beside(path)])
+    def samples(source: str) -> Iterator[Sample]:
+        if source in tasks:
+            return _of_task(source, options)
+        path = paths[source]
+        if path.is_dir():
+            return _in_folder(path, roots)
+        return _in_file(Found(path), [*roots, *_usual_roots(path.parent)])
 
-    return (sample for source, path in paths.items() for sample in samples(source, path))
+    return (sample for source in dict.fromkeys(sources) for sample in samples(source))
 
 
 def images_at(media: Media, path: str) -> list[Shown]:
     return [Shown(image.where, image.data) for image in media.stored(path)]
 
 
-def _of_task(name: str) -> Iterator[Sample]:
-    task = load_task(name)
-    media, paths, lacking = task.benchmark.media(), {p for item in task.items.values() for p in item.media}, set[str]()
+def _of_task(name: str, options: TaskOptions) -> Iterator[Sample]:
+    task = load_task(name, options)
+    media = task.benchmark.media()
+    paths = {path for item in task.items.values() for path in item.media}
+    lacking: set[str] = set()
     try:
         media.prepare(paths)
     except SpatialTasksError as error:
@@ -64,30 +85,33 @@ def _of_task(name: str) -> Iterator[Sample]:
         yield Sample(f"{name}, id {item.id}", images, item.question)
 
 
-def _in_folder(top: Path, roots: Sequence[Place]) -> Iterator[Sample]:
-    seen, failures = set[str](), list[OSError]()
+def _in_folder(top: Path, roots: Sequence[_Root]) -> Iterator[Sample]:
+    seen: set[str] = set()
+    failures: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=failures.append, followlinks=True):
-        is_new = (real := os.path.realpath(folder)) not in seen  # A link may lead back up.
+        real = os.path.realpath(folder)
+        if real in seen:  # A link has led back up.
+            folders.clear()
+            continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if is_new and not _is_hidden(name))
-        places = [*roots, *_beside(Path(folder, "file")), top]
-        files = (Found(Path(folder, name)) for name in sorted(names) if is_new and not _is_hidden(name))
-        yield from _in_each(files, places)
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        files = (Found(Path(folder, name)) for name in sorted(names) if not _is_hidden(name))
+        yield from _in_each(files, [*roots, *_usual_roots(Path(folder)), _Root(top)])
     for error in failures:
         yield _unreadable(str(error.filename), str(error.strerror))
 
 
-def _in_each(files: Iterable[Found], places: Sequence[Place]) -> Iterator[Sample]:
+def _in_each(files: Iterable[Found], roots: Sequence[_Root]) -> Iterator[Sample]:
     """Read the files of a folder or a zip. One that cannot be read does not stop the rest."""
     for file in files:
         if _suffix(file) not in _WITHOUT_IMAGES and not file.name.startswith(("LICEN", "README")):
             try:
-                yield from _in_file(file, places)
+                yield from _in_file(file, roots)
             except SpatialTasksError as error:
                 yield _unreadable(file.where, str(error))
 
 
-def _in_file(file: Found, places: Sequence[Place]) -> Iterator[Sample]:
+def _in_file(file: Found, roots: Sequence[_Root]) -> Iterator[Sample]:
     if (suffix := _suffix(file)) in _IMAGES or is_video(suffix):
         yield Sample(file.where, [Shown(file.where, file)])
     elif suffix in _ROWS:
@@ -95,28 +119,22 @@ def _in_file(file: Found, places: Sequence[Place]) -> Iterator[Sample]:
             read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else json_values
             for where, value in read(opened, file.where):
                 row = value if isinstance(value, dict) else {"value": value}  # Such as a list of paths.
-                yield from samples_in(where, row, partial(_find, places))
+                yield from samples_in(where, row, partial(_find, roots))
     elif suffix == ".zip" and not file.member:
         archive = _opened(file.path)
         members = (one for one in archive.members() if not any(map(_is_hidden, PurePosixPath(one.filename).parts)))
-        yield from _in_each((Found(file.path, (archive, one)) for one in members), [(file.path, archive), *places])
+        files = (Found(file.path, Member(archive, member)) for member in members)
+        yield from _in_each(files, [_Root(file.path, archive), *roots])
     else:
         raise SpatialTasksError(f"{file.where} is of a kind that is not read. Unpack or convert it. {_KINDS}.")
 
 
-def _find(places: Sequence[Place], path: str) -> list[Found] | str:
-    path = path.replace("\\", "/")
-    for place in places:
+def _find(roots: Sequence[_Root], path: str) -> list[Found] | str:
+    for root in roots:
         with suppress(ArchiveError, OSError, ValueError):
-            if isinstance(place, Path):
-                if (place / path).is_file():
-                    return [Found(place / path)]
-                if (place / path).is_dir() and (frames := _frames_in(place / path)):
-                    return frames
-            elif member := place[1].find(PurePosixPath(path).as_posix().lstrip("/")):
-                return [Found(place[0], (place[1], member))]
-    first = places[0] if isinstance(places[0], Path) else places[0][0]
-    return f"it is not in {first}. Give --images the folder or zip that holds the whole of this path"
+            if files := root.files_at(path.replace("\\", "/")):
+                return files
+    return f"it is not in {roots[0].path}. Give --images the folder or zip that holds the whole of this path"
 
 
 def _frames_in(folder: Path) -> list[Found]:
@@ -124,8 +142,9 @@ def _frames_in(folder: Path) -> list[Found]:
     return [file for file in files if _suffix(file) in _IMAGES and file.path.is_file()]
 
 
-def _beside(file: Path) -> list[Place]:
-    return [file.parent, file.parent / "images", Path()]
+def _usual_roots(folder: Path) -> list[_Root]:
+    """Return where the paths in a folder's files start, unless the user says otherwise."""
+    return [_Root(folder), _Root(folder / "images"), _Root(Path())]
 
 
 def _opened(path: Path) -> Archive:
