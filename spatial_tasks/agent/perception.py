@@ -57,10 +57,14 @@ class _Model(ABC):
         self._processor = transformers.AutoProcessor.from_pretrained(self.checkpoint)
         self._device = self._device or (f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu")
         torch.empty(0, device=self._device)
+        failures = []
         for name in _WEIGHTS:
-            if transformers.utils.cached_file(self.checkpoint, name, _raise_exceptions_for_missing_entries=False):
+            try:
+                transformers.utils.cached_file(self.checkpoint, name)
                 return
-        raise ValueError("it has no weights")
+            except OSError as error:
+                failures.append(error)
+        raise ValueError(f"it has no weights at hand: {failures[0]}")
 
     @contextmanager
     def _running(self) -> Iterator[Any]:
@@ -102,9 +106,8 @@ class Detector(_Model):
         if self._config.model_type in self._THRESHOLDS:
             return view.remembered((self, name), lambda: self._by_name(view, name))
         classes = {label.lower(): number for number, label in self._config.id2label.items() if label != "N/A"}
-        known = next(
-            (classes[form] for form in (name, name.removesuffix("s"), name.removesuffix("es")) if form in classes), None
-        )
+        forms = (name, name.removesuffix("s"), name.removesuffix("es"))
+        known = next((classes[form] for form in forms if form in classes), None)
         if known is None:  # Finding none would pass for there being none.
             raise ToolError(f"This detector does not know {name!r}. It knows: {some(sorted(classes), 100)}.")
         return self._kept(view, view.remembered(self, lambda: self._every_class(view)), known)
@@ -152,7 +155,8 @@ class Segmenter(_Model):
                 image_embeddings=embedding.to(self._device), input_boxes=inputs["input_boxes"], multimask_output=False
             )
             sizes = (inputs[name].cpu() for name in ("original_sizes", "reshaped_input_sizes"))
-            return np.asarray(self._processor.post_process_masks(outputs.pred_masks.float().cpu(), *sizes)[0][0, 0])
+            [masks] = self._processor.post_process_masks(outputs.pred_masks.float().cpu(), *sizes)
+            return np.asarray(masks[0, 0])  # The first mask of the one box.
 
 
 class DepthEstimator(_Model):
@@ -190,9 +194,10 @@ class Perception:
 
     def problem(self, need: str) -> str | None:
         """Say why a tool that has this need cannot work, or return None if it can."""
-        model = self.depth if need == "focal_length" else getattr(self, need)
+        role = "depth" if need == "focal_length" else need
+        model = getattr(self, role)
         if model.problem:
-            return f"{'depth' if model is self.depth else need}={model.checkpoint}: {model.problem}"
+            return f"{role}={model.checkpoint}: {model.problem}"
         if need == "focal_length" and not self.depth.knows_focal_length:
             return f"depth={model.checkpoint}: it gives no focal length"
         return None
