@@ -1,6 +1,5 @@
 """Keep tokens and keys out of what is printed or written."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,6 +7,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from itertools import pairwise
 from typing import Any, TextIO, cast
+
+from spatial_tasks import environment
 
 MASK = "[REDACTED]"
 
@@ -39,7 +40,7 @@ def known_secrets() -> list[str]:
     """Return what the environment and the command line hold under a name such as HF_TOKEN, api_key= or --key."""
     arguments = sys.argv[1:]
     named = [
-        *os.environ.items(),
+        *environment.all_variables().items(),
         *((flag, value) for flag, value in pairwise(arguments) if flag.startswith("--")),
         *(pair for argument in arguments for pair in _assignments(argument)),
     ]
@@ -54,8 +55,14 @@ def remember_secrets(arguments: Mapping[str, object] | None = None) -> None:
 
 
 def _secrets_among(named: Iterable[tuple[str, str]]) -> set[str]:
-    stripped = ((name, value.strip()) for name, value in named if is_secret_name(name))
-    return {v for name, v in stripped if looks_like_key(v) or (len(v) >= _SHORTEST and _SECRET_NAME.search(name))}
+    secrets = set()
+    for name, value in named:
+        if not is_secret_name(name):
+            continue
+        value = value.strip()
+        if looks_like_key(value) or (len(value) >= _SHORTEST and _SECRET_NAME.search(name)):
+            secrets.add(value)
+    return secrets
 
 
 def redact(text: str, secrets: Iterable[str] | None = None) -> str:

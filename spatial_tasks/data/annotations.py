@@ -1,17 +1,19 @@
 """A benchmark's questions: the user's copy if there is one, else a pinned download."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from spatial_tasks import environment
 from spatial_tasks.data import http, hub
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files import storage
-from spatial_tasks.files.locations import cache_folder, own_copy_advice
+from spatial_tasks.files.locations import cache_folder
+
+_UNVERIFIED = "unverified:"
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class OnGitHub:
         return f"{self.path} in the GitHub repository {self.repo} at {self.commit[:7]}"
 
     def candidates(self) -> Iterator[bytes]:
-        base = os.environ.get("SPATIAL_TASKS_GITHUB") or "https://raw.githubusercontent.com"
-        yield http.read(f"{base.rstrip('/')}/{self.repo}/{self.commit}/{self.path}", {})
+        base = environment.github_mirror() or "https://raw.githubusercontent.com"
+        yield http.read(f"{base}/{self.repo}/{self.commit}/{self.path}", {})
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class OnHub:
             yield hub.HubFile(self.repo, self.revision, self.path).read()
         else:
             yield from (file.read() for file, _ in hub.versions(self.repo, self.path))
+
+    def copies(self) -> list[Path]:
+        """Return its copies in the Hub client's caches."""
+        if self.revision:
+            return hub.HubFile(self.repo, self.revision, self.path).copies()
+        return [copy for file in hub.cached_versions(self.repo, self.path) for copy in file.copies()]
 
 
 @dataclass(frozen=True)
@@ -67,25 +75,32 @@ class AnnotationFile:
     """What else a user's copy may be called."""
 
     def load(self, local: LocalCopy) -> Annotations:
-        if found := next(filter(None, map(local.find, (self.name, *self.other_names))), None):
+        if found := local.find_any((self.name, *self.other_names)):
             data = found.read()
             revision = self._revision_of_own_copy(data, found.where)
-            return Annotations(data, found.where, revision, "unverified" not in revision if self.checksum else None)
+            matches_pin = not revision.startswith(_UNVERIFIED) if self.checksum else None
+            return Annotations(data, found.where, revision, matches_pin)
         folder = cache_folder(local.benchmark) / "annotations" / self.name
-        if not (cached := self._cached(folder)):
-            with storage.writing_to(folder):
-                if not (cached := self._cached(folder)):
-                    data = self._download(local.benchmark)
-                    cached = folder / _sha256(data), data
-                    storage.write_whole(*cached)
-        return Annotations(cached[1], str(cached[0]), revision_of(cached[1]), True if self.checksum else None)
+        if cached := self._cached(folder):
+            return cached
+        with storage.writing_to(folder):
+            if cached := self._cached(folder):  # Another process has held the lock to fetch it.
+                return cached
+            data = self._copy_in_hub_cache() or self._download(local)
+            path = folder / _sha256(data)
+            storage.write_whole(path, data)
+        return self._fetched(data, path)
 
-    def _cached(self, folder: Path) -> tuple[Path, bytes] | None:
+    def _cached(self, folder: Path) -> Annotations | None:
         """Find the cached file. It is named by its hash, so that damage shows even where no checksum is known."""
         for path in sorted(folder.glob("[0-9a-f]" * 64)):
-            if _sha256(data := path.read_bytes()) == path.name and self._is_pinned(data):
-                return path, data
+            data = path.read_bytes()
+            if _sha256(data) == path.name and self._is_pinned(data):
+                return self._fetched(data, path)
         return None
+
+    def _fetched(self, data: bytes, path: Path) -> Annotations:
+        return Annotations(data, str(path), revision_of(data), matches_pin=True if self.checksum else None)
 
     def _is_pinned(self, data: bytes) -> bool:
         return self.checksum in _checksums(data) if self.checksum else not hub.is_web_page(data)
@@ -102,18 +117,22 @@ class AnnotationFile:
             f"{where} differs from the pinned file, whose checksum is {self.checksum}, so its scores may not be "
             "comparable with others. Remove it to have the pinned file fetched."
         )
-        return f"unverified:{_sha256(data)[:12]}"
+        return f"{_UNVERIFIED}{_sha256(data)[:12]}"
 
-    def _download(self, benchmark: str) -> bytes:
-        # Of a copy in the Hub client's cache, only a checksum or a fixed revision can show that it is not outdated.
-        on_hub = (one for one in self.sources if isinstance(one, OnHub) and (self.checksum or one.revision))
-        copies = (copy for one in on_hub for copy in hub.HubFile(one.repo, one.revision or "*", one.path).copies())
-        if at_hand := next(filter(self._is_pinned, map(Path.read_bytes, copies)), None):
-            return at_hand
-        # Whoever uses a mirror of the Hub often cannot reach GitHub.
-        sources = sorted(
-            self.sources, key=lambda source: bool(os.getenv("HF_ENDPOINT")) and not isinstance(source, OnHub)
-        )
+    def _copy_in_hub_cache(self) -> bytes | None:
+        """Only a checksum or a fixed revision can show that such a copy is not outdated."""
+        for source in self.sources:
+            if isinstance(source, OnHub) and (self.checksum or source.revision):
+                for copy in source.copies():
+                    data = copy.read_bytes()
+                    if self._is_pinned(data):
+                        return data
+        return None
+
+    def _download(self, local: LocalCopy) -> bytes:
+        sources = list(self.sources)
+        if environment.hub_mirror():  # Whoever uses one often cannot reach GitHub, so that is tried last.
+            sources.sort(key=lambda source: isinstance(source, OnGitHub))
         reasons = []
         for source in sources:
             reason = "not found"
@@ -127,7 +146,7 @@ class AnnotationFile:
             reasons.append(f"{source}: {reason}")
         raise SpatialTasksError(
             f"Cannot fetch {self.name}. Tried {'; '.join(reasons)}. "
-            f"Run again with a connection, or {own_copy_advice(benchmark, 'the file')}."
+            f"Run again with a connection, or {local.advice('the file')}."
         )
 
 

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from spatial_tasks.files.locations import relative_path
 
+_NAME_IS_UTF8 = 0x800
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 
 
@@ -66,7 +67,7 @@ class Archive:
 
 def _name(member: zipfile.ZipInfo) -> str:
     """Return a member's name. Many tools write UTF-8 without setting the flag that says so."""
-    if not member.flag_bits & 0x800:
+    if not member.flag_bits & _NAME_IS_UTF8:
         with suppress(UnicodeError):
             return member.filename.encode("cp437").decode("utf-8")
     return member.filename

@@ -10,7 +10,7 @@ from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.remotes import AbsentError, HubArchive, HubFiles, Wanted
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.files import storage
-from spatial_tasks.files.locations import cache_folder, own_copy_advice, relative_path
+from spatial_tasks.files.locations import cache_folder, relative_path
 
 
 class Files:
@@ -31,7 +31,7 @@ class Files:
         fetched = self._remote and self._remote.folder(self.cache)
         found = {}
         for path in paths:
-            if own := next(filter(None, map(self._local.find, self._places(relative_path(path)))), None):
+            if own := self._local.find_any(self._places(relative_path(path))):
                 found[path] = own
             elif fetched and (fetched / path).is_file():
                 found[path] = Found(fetched / path)
@@ -59,7 +59,7 @@ class Files:
     def _fetching(self, paths: list[str]) -> Iterator[HubFiles | HubArchive]:
         if not self._remote:
             raise SpatialTasksError(f"Missing media: {some(paths)}. Put them in {self._local.folder}, or mend `media`.")
-        advice = own_copy_advice(self._local.benchmark, self._remote.advice)
+        advice = self._local.advice(self._remote.advice)
         try:
             hub.require_reachable(self._remote.repo)
             yield self._remote

@@ -11,15 +11,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
 from functools import cache, partial
-from multiprocessing.pool import ThreadPool
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
 from huggingface_hub import constants
 
+from spatial_tasks import environment
 from spatial_tasks.errors import SpatialTasksError, warn
 
 T = TypeVar("T")
@@ -28,12 +28,19 @@ R = TypeVar("R")
 _MOST_STALLS = 3
 _PAUSES_S = (1, 2, 4, 8, 8)
 _PASSING = (408, 429, 500, 502, 503, 504)
-_WAKE_S = 0.2  # Python handles a Ctrl-C that comes just as a wait begins only once that wait has ended.
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES)
-_allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
 
 
-class Span(NamedTuple):
+@dataclass
+class _Allowance:
+    bytes_left: int
+    allows_requests: bool
+
+
+_allowance: ContextVar[_Allowance | None] = ContextVar("allowance", default=None)
+
+
+class ByteRange(NamedTuple):
     start: int
     end: int
 
@@ -64,7 +71,7 @@ class OverAllowanceError(Exception):
 @contextmanager
 def allowing(size: int) -> Iterator[None]:
     """Download no more than so many bytes within this block. With 0, make no request at all."""
-    token = _allowance.set([size] if size else [])
+    token = _allowance.set(_Allowance(size, allows_requests=size > 0))
     try:
         yield
     finally:
@@ -76,22 +83,27 @@ offline = partial(allowing, 0)
 
 def check_allowance(source: object, size: int) -> None:
     """Raise if a download of this size is more than is left of the allowance."""
-    if (left := _allowance.get()) and size > left[0]:
+    allowance = _allowance.get()
+    if allowance and allowance.allows_requests and size > allowance.bytes_left:
         raise OverAllowanceError(Download(str(source), size))
 
 
 def spend(source: object, size: Callable[[], int]) -> None:
     """Take a coming download out of the allowance, if there is one."""
-    if left := _allowance.get():
-        check_allowance(source, needed := size())
-        left[0] -= needed
+    allowance = _allowance.get()
+    if allowance and allowance.allows_requests:
+        needed = size()
+        check_allowance(source, needed)
+        allowance.bytes_left -= needed
 
 
 def why_offline() -> str | None:
-    if _allowance.get() == []:
+    allowance = _allowance.get()
+    if allowance and not allowance.allows_requests:
         return "it has not been fetched, and this command downloads nothing"
-    names = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
-    return next((f"{name} is set" for name in names if os.getenv(name, "").upper() in ("1", "ON", "YES", "TRUE")), None)
+    if variable := environment.offline_variable():
+        return f"{variable} is set"
+    return None
 
 
 @contextmanager
@@ -161,9 +173,11 @@ def _asked_wait_s(error: FetchError) -> int | None:
     return int(after) + 1 if after.isdecimal() else None
 
 
-def read(url: str, headers: Mapping[str, str], span: Span | None = None) -> bytes:
+def read(url: str, headers: Mapping[str, str], span: ByteRange | None = None) -> bytes:
     """Read a file, or a span of it."""
-    return b"".join(chunks(url, headers, *(span or ())))
+    if span is None:
+        return b"".join(chunks(url, headers))
+    return b"".join(chunks(url, headers, span.start, span.end))
 
 
 def chunks(url: str, headers: Mapping[str, str], start: int = 0, end: int | None = None) -> Iterator[bytes]:
@@ -207,7 +221,8 @@ def _get(url: str, headers: Mapping[str, str]) -> httpx.Response:
 def _client(_process: int) -> httpx.Client:
     """Return a process's client. It trusts the certificates that either generation of the Hub's client would."""
     certificates = httpx.create_ssl_context()
-    if (bundle := Path(os.environ.get("REQUESTS_CA_BUNDLE", ""))).is_file():
+    bundle = environment.certificate_bundle()
+    if bundle and bundle.is_file():
         with suppress(ssl.SSLError):
             certificates.load_verify_locations(bundle)
     return httpx.Client(verify=certificates, follow_redirects=True, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
@@ -215,8 +230,7 @@ def _client(_process: int) -> httpx.Client:
 
 def in_threads(function: Callable[[T], R], arguments: Sequence[T], threads: int) -> Iterator[R]:
     """Yield the results in order. The threads are daemons, so Ctrl-C does not wait for one that is rate-limited."""
-    with ThreadPool(threads) as pool:
-        for result in [pool.apply_async(copy_context().run, (function, argument)) for argument in arguments]:
-            while not result.ready():
-                result.wait(_WAKE_S)
-            yield result.get()
+    from joblib import Parallel, delayed
+
+    calls = [delayed(copy_context().run)(function, argument) for argument in arguments]
+    yield from Parallel(threads, backend="threading", return_as="generator")(calls)

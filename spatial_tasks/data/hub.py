@@ -1,7 +1,5 @@
 """Files in a data set repository on the Hugging Face Hub, and their copies in the Hub client's cache."""
 
-import glob
-import os
 import re
 import shutil
 import tempfile
@@ -10,14 +8,17 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import huggingface_hub
 from huggingface_hub import constants, utils
 
+from spatial_tasks import environment
 from spatial_tasks.data import http
-from spatial_tasks.data.http import FetchError, RangesUnsupportedError, Span
+from spatial_tasks.data.http import ByteRange, FetchError, RangesUnsupportedError
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.files.locations import cache_folder
 from spatial_tasks.files.storage import checksum
@@ -67,7 +68,7 @@ class HubFile:
             raise FetchError("the answer is not the Hub's, and may be a proxy's or a login page")
         return FileInfo(found.commit_hash, found.size, found.etag or "", found.location)
 
-    def read_span(self, info: FileInfo, span: Span) -> tuple[bytes, FileInfo]:
+    def read_span(self, info: FileInfo, span: ByteRange) -> tuple[bytes, FileInfo]:
         """Return the bytes, and `info` with a new address if its own had expired."""
         try:
             return http.read(info.url, info.headers, span), info
@@ -90,14 +91,17 @@ class HubFile:
         return str(lfs.sha256) if lfs else None
 
     def copies(self) -> list[Path]:
-        """Return its copies in the client's caches, the newest first. The revision may be "*"."""
-        pattern = f"{_snapshots(self.repo)}/{self.revision}/{glob.escape(self.path)}"
-        found = (path for cache in _caches() for path in cache.glob(pattern) if path.exists())
-        return sorted(found, key=lambda path: -path.lstat().st_mtime)
+        """Return its copies in the client's caches."""
+        found = (
+            huggingface_hub.try_to_load_from_cache(self.repo, self.path, cache, self.revision, repo_type="dataset")
+            for cache in _caches()
+        )
+        return [Path(path) for path in found if isinstance(path, str)]
 
     def read(self) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            self.download(target := Path(folder, "file"))
+            target = Path(folder, "file")
+            self.download(target)
             return target.read_bytes()
 
     def download(self, target: Path, sha256: str | None = None) -> None:
@@ -130,7 +134,8 @@ class HubFile:
                     file.writelines(http.chunks(info.url, info.headers, start))
                     return
                 except RangesUnsupportedError:
-                    file.seek(file.truncate(0))
+                    file.truncate(0)
+                    file.seek(0)
                     if not start:
                         raise FetchError("the connection broke, and the server cannot go on from there") from None
                 except FetchError as error:
@@ -156,8 +161,8 @@ class HubFile:
         if source not in _with_other_etags and (listed := self.listed_sha256()):
             is_good = listed == found
         else:
-            is_good = _passes_its_own_checks(downloaded, Path(self.path).suffix)
-            is_good &= source in _with_other_etags or not info.is_in_storage
+            may_have_other_etags = source in _with_other_etags or not info.is_in_storage
+            is_good = may_have_other_etags and _passes_its_own_checks(downloaded, Path(self.path).suffix)
         if is_good:
             _with_other_etags.add(source)
         return is_good
@@ -190,7 +195,7 @@ def _passes_its_own_checks(path: Path, suffix: str) -> bool:
 
 def endpoint() -> str:
     """Return the Hub's address as it is now. The client reads it once, when it is imported."""
-    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or "https://huggingface.co"
+    return environment.hub_mirror() or "https://huggingface.co"
 
 
 def api() -> "huggingface_hub.HfApi":
@@ -209,8 +214,27 @@ def etag_of(copy: Path) -> str:
 
 def require_reachable(repo: str) -> None:
     """Raise if no request may be made, unless the client's cache has something of the repository."""
-    if (why := http.why_offline()) and not any((cache / _snapshots(repo)).is_dir() for cache in _caches()):
+    why = http.why_offline()
+    if why and not cached_commits(repo):
         raise FetchError(why)
+
+
+def cached_commits(repo: str) -> list[str]:
+    """Return the commits of which the client's caches have anything, the latest download first.
+
+    The client's `scan_cache_dir` would look at every file of every repository, and leave out one with a broken link.
+    """
+    pattern = f"datasets--{repo.replace('/', '--')}/snapshots/*"
+    snapshots = [snapshot for cache in _caches() for snapshot in cache.glob(pattern) if snapshot.is_dir()]
+    snapshots.sort(key=lambda snapshot: snapshot.stat().st_mtime, reverse=True)
+    return list(dict.fromkeys(snapshot.name for snapshot in snapshots))
+
+
+def cached_versions(repo: str, path: str) -> list[HubFile]:
+    """Return the file at each commit at which the client's caches have it, the latest download first."""
+    files = (HubFile(repo, commit, path) for commit in cached_commits(repo))
+    cached = [file for file in files if file.copies()]
+    return sorted(cached, key=lambda file: max(copy.lstat().st_mtime for copy in file.copies()), reverse=True)
 
 
 def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:
@@ -218,8 +242,8 @@ def versions(repo: str, path: str) -> Iterator[tuple[HubFile, FileInfo]]:
     seen = set()
     for revisions in _revisions(repo):
         files = [HubFile(repo, revision, path) for revision in revisions]
-        for info in filter(None, list(http.in_threads(_info_if_there, files, len(files)))):
-            if info.etag not in seen:
+        for info in list(http.in_threads(_info_if_there, files, _AT_ONCE)):
+            if info and info.etag not in seen:
                 seen.add(info.etag)
                 yield HubFile(repo, info.commit, path), info
 
@@ -234,19 +258,23 @@ def _info_if_there(file: HubFile) -> FileInfo | None:
 
 
 def _revisions(repo: str) -> Iterator[list[str]]:
-    """Yield "main", and then its earlier commits a few at a time. A mirror's link to the next page may leave it."""
+    """Yield "main", and then its earlier commits a few at a time."""
     yield ["main"]
-    query: str | None = ""
-    while query is not None:
+    earlier = islice(_commits(repo), 1, None)
+    while some := list(islice(earlier, _AT_ONCE)):
+        yield some
+
+
+def _commits(repo: str) -> Iterator[str]:
+    """The client's `list_repo_commits` would follow a mirror's link to the next page, which leads to the Hub itself."""
+    query = ""
+    while True:
         url = f"{endpoint()}/api/datasets/{repo}/commits/main?{query}"
-        page, following = http.json_page(url, utils.build_hf_headers())
-        commits = [commit["id"] for commit in page]
-        yield from (commits[start : start + _AT_ONCE] for start in range(0 if query else 1, len(commits), _AT_ONCE))
-        query = (following or "").partition("?")[2] or None
-
-
-def _snapshots(repo: str) -> str:
-    return f"datasets--{repo.replace('/', '--')}/snapshots"
+        page, next_url = http.json_page(url, utils.build_hf_headers())
+        yield from (commit["id"] for commit in page)
+        query = urlsplit(next_url or "").query
+        if not query:
+            return
 
 
 def _caches() -> list[Path]:

@@ -64,7 +64,8 @@ class StoredImage:
         data = self.plain_bytes() if self.plain_suffixes else self.data
         if self.path and self.path.suffix.lower() in self.plain_suffixes and data == self.data:
             return self.path.absolute()
-        digest = hashlib.sha256(data + b"exif" if self.follows_exif else data).hexdigest()
+        marker = b"exif" if self.follows_exif else b""
+        digest = hashlib.sha256(data + marker).hexdigest()
         suffix = next(iter(self.plain_suffixes), ".png")
         file = cache_folder(benchmark).absolute() / "files" / digest[:2] / (digest + suffix)
         if not file.is_file():

@@ -50,7 +50,8 @@ def check_image(data: bytes) -> None:
 
 
 def _load(data: bytes, at_least_px: int | None) -> Image.Image:
-    # lmms-eval tells Pillow, for the whole process, to fill the rest of a cut-off image with grey.
+    # lmms-eval tells Pillow, for the whole process, to fill the rest of a cut-off or damaged image with grey.
+    # Pillow has no other switch for that, and while it is on, nothing shows that decoding failed.
     with _STRICT:
         lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
         try:
@@ -71,5 +72,6 @@ def _load(data: bytes, at_least_px: int | None) -> Image.Image:
 def small_jpeg(image: Image.Image, *, longest_side_px: int, quality: int) -> str:
     """Shrink the image in place, and return it as JPEG in base64."""
     image.thumbnail((longest_side_px, longest_side_px))
-    image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality)
     return base64.b64encode(buffer.getvalue()).decode()

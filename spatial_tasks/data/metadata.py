@@ -19,7 +19,8 @@ def without_metadata(data: bytes) -> bytes:
 def _plain_jpeg(data: bytes) -> bytes:
     kept, place = [_JPEG_START], len(_JPEG_START)
     while found := _JPEG_MARKER.search(data, place):
-        start, kind = found.start(), found[0][1]
+        start = found.start()
+        kind = data[start + 1]
         if kind == _END_OF_IMAGE:
             kept.append(found[0])
             break

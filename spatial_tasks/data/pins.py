@@ -1,7 +1,6 @@
 """Pin a data set whose commit is not known in advance, by remembering the one that was first found."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from spatial_tasks import environment
 from spatial_tasks.data import http, hub
 from spatial_tasks.data.http import FetchError
 from spatial_tasks.errors import warn
@@ -27,7 +27,7 @@ class Pin:
 
     @property
     def chosen(self) -> str:
-        return os.environ.get(self.variable, "")
+        return environment.variable(self.variable)
 
     def notes(self, cache: Path) -> tuple[Path, Path]:
         server = urlsplit(hub.endpoint()).netloc.rpartition("@")[2].replace(":", "_")
@@ -40,19 +40,23 @@ class Pin:
             self._write(commit, *(note for note, known in found.items() if not known))
         return commit
 
-    def find(self, cache: Path, on_hub: Callable[[], str], copies: list[str]) -> str:
+    def find(self, cache: Path, on_hub: Callable[[], str], cached_commits: list[str]) -> str:
         """Recall the commit, or else look it up and pin it.
 
-        Offline, or where the Hub no longer has the files, take the first of the commits whose `copies` are at hand.
+        Offline, or where the Hub no longer has the files, take the first of the `cached_commits`, which have them.
         """
         if commit := self.recall(cache):
             return commit
         try:
-            commit, reason = on_hub(), f"as {self.variable} asks" if self.chosen else "the newest that has it"
+            commit = on_hub()
+            reason = f"as {self.variable} asks" if self.chosen else "the newest that has it"
         except FetchError as error:
-            if not (copies and (error.status in (404, 410) or http.why_offline())):
+            may_use_cache = error.status in (404, 410) or http.why_offline()
+            usable = [commit for commit in cached_commits if self.chosen in ("", commit)]
+            if not (may_use_cache and usable):
                 raise
-            commit, reason = copies[0], f"which the Hugging Face cache has, since the Hub did not give one ({error})"
+            commit = usable[0]
+            reason = f"which the Hugging Face cache has, since the Hub did not give one ({error})"
         warn(f"{self.name} is now pinned to commit {commit}, {reason}. To choose another, set {self.variable}.")
         self._write(commit, *self.notes(cache))
         return commit
@@ -63,9 +67,11 @@ class Pin:
             with suppress(OSError):
                 note.parent.mkdir(parents=True, exist_ok=True)
                 with FileLock(note.with_name(f".{note.name}.lock")):
-                    if (known := _read(note)).get(self.chosen) != commit:
-                        commits = {key: {"commit": value} for key, value in (known | {self.chosen: commit}).items()}
-                        storage.write_whole(note, json.dumps(commits, indent=2).encode())
+                    known = _read(note)
+                    if known.get(self.chosen) != commit:
+                        known[self.chosen] = commit
+                        entries = {setting: {"commit": pinned} for setting, pinned in known.items()}
+                        storage.write_whole(note, json.dumps(entries, indent=2).encode())
 
 
 def _read(note: Path) -> dict[str, str]:

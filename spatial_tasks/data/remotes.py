@@ -39,7 +39,9 @@ class HubFiles:
     """What a user could supply in its place."""
 
     def __str__(self) -> str:
-        return f"the Hub data set {self.repo}" + f" at revision {self.revision!s:.12}" * isinstance(self.revision, str)
+        if isinstance(self.revision, Pin):
+            return f"the Hub data set {self.repo}"
+        return f"the Hub data set {self.repo} at revision {self.revision[:12]}"
 
     def folder(self, cache: Path) -> Path | None:
         """Return where its files are kept, if that is known without a request."""
@@ -51,7 +53,9 @@ class HubFiles:
 
         def fetch_one(path: str) -> str | None:
             files = [HubFile(self.repo, commit, place) for place in wanted[path]]
-            for file in [file for file in files if http.why_offline() and file.copies()] or files:
+            if http.why_offline():
+                files = [file for file in files if file.copies()] or files
+            for file in files:
                 try:
                     file.download(_folder(cache, commit) / path)
                     return None
@@ -67,25 +71,37 @@ class HubFiles:
 
     def survey(self, wanted: Wanted | None, cache: Path) -> Download:
         """Say what `fetch` would download. With no `wanted`, the size is that of the whole repository."""
-        commit, sizes = self._commit(cache, wanted), dict[str, int]()
-        places = [place for places in (wanted or {}).values() for place in places]
-        with http.requesting():
-            if wanted is None:
-                info = hub.api().dataset_info(self.repo, revision=commit, expand=["usedStorage"])
-                # The client's generations spell it differently.
-                size = vars(info).get("used_storage") or vars(info).get("usedStorage")
-                return Download(str(self), size or 0, is_exact=False)
-            for start in range(0, len(places), _PATHS_A_REQUEST):
-                some = places[start : start + _PATHS_A_REQUEST]
-                found = hub.api().get_paths_info(self.repo, some, revision=commit, repo_type="dataset")
-                sizes |= {entry.path: getattr(entry, "size", 0) for entry in found}
-        best = {path: next(filter(sizes.__contains__, places), "") for path, places in wanted.items()}
-        if absent := [path for path, place in best.items() if not place]:
+        commit = self._commit(cache, wanted)
+        if wanted is None:
+            return Download(str(self), self._whole_size(commit), is_exact=False)
+        sizes = self._sizes(commit, [place for places in wanted.values() for place in places])
+        if absent := [path for path, places in wanted.items() if sizes.keys().isdisjoint(places)]:
             raise AbsentError(*absent)
-        return Download(str(self), sum(sizes[p] for p in best.values() if not HubFile(self.repo, commit, p).copies()))
+        best = [next(place for place in places if place in sizes) for places in wanted.values()]
+        return Download(str(self), sum(sizes[place] for place in best if not self._is_cached(commit, [place])))
+
+    def _whole_size(self, commit: str) -> int:
+        with http.requesting():
+            info = hub.api().dataset_info(self.repo, revision=commit, expand=["usedStorage"])
+        # The client's generations spell it differently.
+        return vars(info).get("used_storage") or vars(info).get("usedStorage") or 0
+
+    def _sizes(self, commit: str, places: Sequence[str]) -> dict[str, int]:
+        """Return the size of each of the places that the repository has."""
+        sizes: dict[str, int] = {}
+        for start in range(0, len(places), _PATHS_A_REQUEST):
+            some = list(places[start : start + _PATHS_A_REQUEST])
+            with http.requesting():
+                found = hub.api().get_paths_info(self.repo, some, revision=commit, repo_type="dataset")
+            sizes |= {entry.path: getattr(entry, "size", 0) for entry in found}
+        return sizes
+
+    def _is_cached(self, commit: str, places: Sequence[str]) -> bool:
+        return any(HubFile(self.repo, commit, place).copies() for place in places)
 
     def _commit(self, cache: Path, wanted: Wanted | None) -> str:
-        if isinstance(pin := self.revision, str):
+        pin = self.revision
+        if isinstance(pin, str):
             return pin
 
         def on_hub() -> str:
@@ -93,12 +109,9 @@ class HubFiles:
                 return str(hub.api().dataset_info(self.repo, revision=pin.chosen or "main", expand=["sha"]).sha)
 
         def has_all(commit: str) -> bool:
-            return all(
-                any(HubFile(self.repo, commit, p).copies() for p in places) for places in (wanted or {}).values()
-            )
+            return all(self._is_cached(commit, places) for places in (wanted or {}).values())
 
-        commits = (copy.name for copy in HubFile(self.repo, pin.chosen or "*", "").copies())
-        return pin.find(cache, on_hub, list(filter(has_all, commits)))
+        return pin.find(cache, on_hub, [commit for commit in hub.cached_commits(self.repo) if has_all(commit)])
 
 
 @dataclass(frozen=True)
@@ -119,7 +132,8 @@ class HubArchive:
         return f"{self.pin.name} or its unpacked folders"
 
     def folder(self, cache: Path) -> Path | None:
-        return _folder(cache, commit) if (commit := self.pin.recall(cache)) else None
+        commit = self.pin.recall(cache)
+        return _folder(cache, commit) if commit else None
 
     def fetch(self, wanted: Wanted, cache: Path) -> None:
         file, info = self._locate(cache)
@@ -157,10 +171,11 @@ class HubArchive:
                 f"revision {file.revision[:12]} no longer serves it. To search the history again, delete "
                 f"{' and '.join(map(str, self.pin.notes(cache)))}; to choose a commit, set {self.pin.variable}"
             ) from error
-        for copy in HubFile(self.repo, "*", file.path).copies():
-            with suppress(ArchiveError):
+        for version in hub.cached_versions(self.repo, file.path):
+            for copy in version.copies():
                 if info.etag and hub.etag_of(copy) == info.etag:
-                    return Archive(copy)
+                    with suppress(ArchiveError):
+                        return Archive(copy)
         try:
             return RemoteArchive(file, info)
         except RangesUnsupportedError as error:
@@ -173,21 +188,28 @@ class HubArchive:
 
     def _locate(self, cache: Path) -> tuple[HubFile, FileInfo | None]:
         """Return the archive at its pinned commit, and what the Hub says of it if it has just been asked."""
-        name, chosen, found = self.pin.name, self.pin.chosen, list[FileInfo]()
+        info: FileInfo | None = None
 
         def on_hub() -> str:
-            versions = (info for _, info in hub.versions(self.repo, name))
-            if not (info := HubFile(self.repo, chosen, name).info() if chosen else next(versions, None)):
-                raise FetchError(
-                    f"it is nowhere in the history of the main branch. {self.without_it}If you know a commit that has "
-                    f"it, set {self.pin.variable}",
-                    404,
-                )
-            found.append(info)
+            nonlocal info
+            info = self._info_to_pin()
             return info.commit
 
-        copies = [copy.parent.name for copy in HubFile(self.repo, chosen or "*", name).copies()]
-        return HubFile(self.repo, self.pin.find(cache, on_hub, copies), name), next(iter(found), None)
+        cached_commits = [file.revision for file in hub.cached_versions(self.repo, self.pin.name)]
+        commit = self.pin.find(cache, on_hub, cached_commits)
+        return HubFile(self.repo, commit, self.pin.name), info
+
+    def _info_to_pin(self) -> FileInfo:
+        """Ask the Hub about the version that the user chose, or else the newest."""
+        if self.pin.chosen:
+            return HubFile(self.repo, self.pin.chosen, self.pin.name).info()
+        for _, info in hub.versions(self.repo, self.pin.name):
+            return info
+        raise FetchError(
+            f"it is nowhere in the history of the main branch. {self.without_it}If you know a commit that has it, "
+            f"set {self.pin.variable}",
+            404,
+        )
 
 
 def _members(archive: Archive, wanted: Wanted) -> dict[str, ZipInfo]:

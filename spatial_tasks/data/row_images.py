@@ -40,7 +40,8 @@ class RowImages(Media):
         """Yield the id and images of these rows, and of any others that are worth keeping."""
 
     def prepare(self, paths: Iterable[str]) -> None:
-        self.unpack(wanted := sorted(set(paths)))
+        wanted = sorted(set(paths))
+        self.unpack(wanted)
         inspection = self._inspect(wanted)
         if ids := [self.place(path)[0] for path in inspection.missing]:
             raise SpatialTasksError(f"Missing media: {self.where} has no images for the id {some(ids)}. {self.remedy}")
@@ -49,7 +50,8 @@ class RowImages(Media):
 
     def inspect(self, paths: Iterable[str]) -> Inspection:
         wanted = sorted(set(paths))
-        self.unpack(wanted if self.is_at_hand else [])
+        if self.is_at_hand:
+            self.unpack(wanted)
         return self._inspect(wanted)
 
     def stored(self, path: str) -> list[StoredImage]:
@@ -75,7 +77,9 @@ class RowImages(Media):
 
     def _bundle(self, id_: str) -> Path:
         name = self.bundle_name(id_)
-        return (self.cache if (self.cache / name).is_file() else self._folder()) / name
+        if (self.cache / name).is_file():
+            return self.cache / name
+        return self._folder() / name
 
     def _folder(self) -> Path:
         return storage.writable(self.cache) if self.is_at_hand else self.cache

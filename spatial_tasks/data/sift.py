@@ -16,7 +16,7 @@ class Features(NamedTuple):
     descriptors: Any
 
 
-class Matcher(NamedTuple):
+class SiftMatcher(NamedTuple):
     ratio: float
     """A match counts if it is this much nearer than the next best, as in Lowe's test."""
     one_to_one: bool = False
@@ -40,7 +40,13 @@ class Matcher(NamedTuple):
             found = _worst_first({tuple(first.points[match.queryIdx]): match for match in _worst_first(found)}.values())
         if len(found) < FEWEST_MATCHES:
             return None
-        return first.points[[m.queryIdx for m in found[::-1]]], second.points[[m.trainIdx for m in found[::-1]]]
+        found.reverse()
+        in_first = first.points[[match.queryIdx for match in found]]
+        in_second = second.points[[match.trainIdx for match in found]]
+        return in_first, in_second
+
+
+Matcher = SiftMatcher  # The name that conditions/overlap.py imports.
 
 
 def _worst_first(matches: Any) -> list[Any]:

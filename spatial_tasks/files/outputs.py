@@ -33,7 +33,8 @@ def write_bytes(pieces: Iterable[bytes], path: Path, kind: Output, *, inputs: Se
     """Write a file. One that is there already must be an output of this kind, as we left it, or have these bytes."""
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
         raise SpatialTasksError(f"Writing {path} would overwrite a file that is being read. Give another name.")
-    is_device, digest = path.exists() and not path.is_file(), hashlib.sha256()  # Such as /dev/stdout.
+    is_device = path.exists() and not path.is_file()  # Such as /dev/stdout.
+    digest = hashlib.sha256()
     try:
         with path.open("wb") if is_device else replacing(path.resolve()) as file:
             for piece in pieces:
@@ -50,7 +51,8 @@ def write_bytes(pieces: Iterable[bytes], path: Path, kind: Output, *, inputs: Se
     except OSError as error:
         raise SpatialTasksError(f"Cannot write {path}: {error.strerror}. Give another path.") from error
     with suppress(OSError):
-        (note := _note(kind, digest.hexdigest())).parent.mkdir(parents=True, exist_ok=True)
+        note = _note(kind, digest.hexdigest())
+        note.parent.mkdir(parents=True, exist_ok=True)
         note.touch()
 
 
@@ -62,7 +64,8 @@ def new_folder(folder: Path) -> Iterator[Path]:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
-            (partial := Path(scratch, "export")).mkdir()
+            partial = Path(scratch, "export")
+            partial.mkdir()
             yield partial
             if folder.exists():
                 folder.rmdir()

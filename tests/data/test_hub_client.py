@@ -258,7 +258,7 @@ def test_a_ctrl_c_that_does_not_wake_the_main_thread_still_ends_the_wait():
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            list(http.in_threads(wait, [None], 1))
+            list(http.in_threads(wait, [None], 2))
         assert not finished.is_set()
     finally:
         released.set()

@@ -11,7 +11,7 @@ import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.data.http import Span
+from spatial_tasks.data.http import ByteRange
 from spatial_tasks.data.ranges import plan
 from spatial_tasks.tasks import load_task
 from support.files import colour_of, media_zip, png_of, publish_hard, zipped
@@ -215,7 +215,7 @@ def test_processes_on_one_cold_cache_fetch_once(hub, tmp_path):
 
 def test_requests_cover_every_member_and_stay_few():
     size = 390_000  # The real archive's mean.
-    wanted = [Span(index * size, (index + 1) * size) for index in random.Random(0).sample(range(28_442), 2511)]
+    wanted = [ByteRange(index * size, (index + 1) * size) for index in random.Random(0).sample(range(28_442), 2511)]
     spans = plan(wanted)
     assert all(any(span.start <= member.start and member.end <= span.end for span in spans) for member in wanted)
     assert len(spans) < 1500  # Half of what the Hub allows an anonymous user in five minutes.

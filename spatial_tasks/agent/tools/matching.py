@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from spatial_tasks.agent.tool import ToolError, tool
 from spatial_tasks.agent.tools.targets import Point, Region, checked_box, checked_point, inside
 from spatial_tasks.agent.view import View
-from spatial_tasks.data.sift import FEWEST_MATCHES, Matcher, Points
+from spatial_tasks.data.sift import FEWEST_MATCHES, Points, SiftMatcher
 
-_MATCHER = Matcher(0.75, one_to_one=True, sift=(4000, 3, 0.02, 10, 1.6, True))
+_MATCHER = SiftMatcher(0.75, one_to_one=True, sift=(4000, 3, 0.02, 10, 1.6, True))
 _UNRELATED = "Too few points match. The images may not overlap, or may have too little texture."
 _NEIGHBOURS = 8
 _FLOW_SIDE_PX = 800
