@@ -1,9 +1,8 @@
 """From the files and folders that a user gives to runs."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +24,7 @@ from spatial_tasks.logs.reading import read_replies, task_in_name
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.rescoring import check_images_were_opened, matched, scored, whole_and_asked
 from spatial_tasks.logs.runs import Run, Source
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.run_key import key_of
 
@@ -42,53 +42,64 @@ class Argument(NamedTuple):
 
 def name_and_path(word: str) -> tuple[str, str]:
     """Split NAME=PATH. A plain path has no name, even with "=" in it if it exists."""
-    name, _, path = word.partition("=") if "=" in word and not Path(word).exists() else ("", "", word)
+    if "=" not in word or Path(word).exists():
+        return "", word
+    name, _, path = word.partition("=")
     return name, path
 
 
 def parsed(words: Iterable[str], *, together: bool = False) -> list[Argument]:
     """Parse words that are PATH or NAME=PATH. Paths of one name are one argument, and `together` so are the others."""
-    found: dict[object, list[Path]] = defaultdict(list)
+    found: dict[tuple[str, int], list[Path]] = defaultdict(list)
     for number, word in enumerate(words):
         name, path = name_and_path(word)
-        found[name or ("" if together else number)].append(Path(path).expanduser())
-    return [Argument(paths, key if isinstance(key, str) else "") for key, paths in found.items()]
+        place = 0 if name or together else number
+        found[name, place].append(Path(path).expanduser())
+    return [Argument(paths, name) for (name, _), paths in found.items()]
 
 
-def find_runs(arguments: Sequence[Argument], task: str | None, *, together: bool = False) -> Iterator[Run]:
+@dataclass
+class _Candidates:
+    """Logs of one task that may belong to one run."""
+
+    task: str
+    are_one_run: bool
+    """Whether the user has said that they do."""
+    logs: list[Log] = field(default_factory=list)
+    arguments: list[int] = field(default_factory=list)
+    """Which of the user's paths each was found in."""
+
+
+def find_runs(
+    arguments: Sequence[Argument], task: str | None, *, together: bool = False, options: TaskOptions | None = None
+) -> Iterator[Run]:
     """Yield the runs, not yet named. Only one model's replies to one task are in memory at a time.
 
     `task` may list several tasks or a suite, and stands for their conditions too. For commands that take one run,
-    `together` has it stand for itself alone, and makes one run of files that are given one by one.
+    `together` has it stand for itself alone, and makes one run of files that are given one by one. `options` are
+    for files that do not record their own, and are the environment's unless they are given.
     """
-    groups: dict[object, list[tuple[int, Log]]] = defaultdict(list)
-    declared = [together and not any(map(Path.is_dir, argument.paths)) for argument in arguments]
-    for number, logs in enumerate(_logs(arguments, task, exact=together)):
-        if declared[number] and len(tasks := sorted({log.task for log in logs})) > 1:
-            raise SpatialTasksError(f"The files come from several tasks ({some(tasks)}). Give one task's, or a folder.")
-        for log in logs:
-            # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
-            place = log.path.parent if "samples_" in log.path.name else log.path
-            groups[number if declared[number] else (arguments[number].name, log.task, log.model or place)].append(
-                (number, log)
-            )
-    had = {name for group in groups.values() for name in (group[0][1].task, group[0][1].plain_task)}
-    if lacking := [name for name in (task or "").split(",") if name and had.isdisjoint(expand_suites([name]))]:
-        warn(f"there is no log of {some(lacking)}. Check --task.")
-    matcher, seen = cache(Matcher), False
-    if os.environ.get("SPATIAL_TASKS_ITEMS"):
-        warn("SPATIAL_TASKS_ITEMS chooses the questions that a host asks. Every reply in these files is scored.")
-    for key, group in tqdm(
-        groups.items(), "Scoring", unit="run", delay=2, leave=False, disable=None if len(groups) > 1 else True
-    ):
-        if not (jobs := _jobs(group, matcher(group[0][1].task), may_skip=len(groups) > 1)):
+    groups = _candidates(arguments, task, together=together)
+    _warn_of_tasks_without_a_log(task, groups)
+    options = (options or TaskOptions.from_environment()).without_added_texts()
+    if options.items:
+        chooser = options.name_of("items")
+        warn(f"{chooser} chooses the questions that a host asks. Every reply in these files is scored.")
+    matcher = cache(lambda name, origins_options: Matcher(name, options=origins_options or options))
+    names, has_any = [argument.name for argument in arguments], False
+    for group in tqdm(groups, "Scoring", unit="run", delay=2, leave=False, disable=None if len(groups) > 1 else True):
+        if group.logs[0].is_ours:
+            jobs = _our_jobs(group, matcher)
+        else:
+            jobs = _jobs_of_another_benchmark(group, may_skip=len(groups) > 1)
+        if not jobs:
             continue
-        jobs = [one_run(jobs)] if isinstance(key, int) else runs_among(jobs)
+        jobs = [one_run(jobs)] if group.are_one_run else runs_among(jobs)
         while jobs:
-            if run := _run(jobs.pop(0), [argument.name for argument in arguments]):
-                seen = True
+            if run := _run(jobs.pop(0), names):
+                has_any = True
                 yield run
-    if not seen:
+    if not has_any:
         raise SpatialTasksError("None of these logs can be scored. The warnings above say why.")
 
 
@@ -103,13 +114,13 @@ def runs_of(records: Iterable[Record]) -> list[Run]:
     return _with_names([run for run in runs if run])
 
 
-def all_runs(words: Sequence[str], task: str | None) -> list[Run]:
+def all_runs(words: Sequence[str], task: str | None, options: TaskOptions | None = None) -> list[Run]:
     """Return the named runs of a command that takes whole runs, without what would only stand in their way.
 
     That is a trial or an unfinished run of a model that also has a longer run, and other benchmarks where there
     are runs of ours.
     """
-    runs = _with_names(list(find_runs(parsed(words, together=True), task, together=True)))
+    runs = _with_names(list(find_runs(parsed(words, together=True), task, together=True, options=options)))
     ours = [run for run in runs if get_benchmark(run.first.benchmark).is_defined_here] or runs
 
     def is_in_the_way(run: Source, other: Source) -> bool:
@@ -141,54 +152,95 @@ def logs_of(run: Run, words: Sequence[str]) -> list[Path]:
     return given + [file for file in files if is_kept or task_in_name(file) or not has_records(file)]
 
 
+def _candidates(arguments: Sequence[Argument], task: str | None, *, together: bool) -> list[_Candidates]:
+    groups: dict[object, _Candidates] = {}
+    for number, logs in enumerate(_logs(arguments, task, exact=together)):
+        argument, tasks = arguments[number], sorted({log.task for log in logs})
+        are_one_run = together and not any(path.is_dir() for path in argument.paths)
+        if are_one_run and len(tasks) > 1:
+            raise SpatialTasksError(f"The files come from several tasks ({some(tasks)}). Give one task's, or a folder.")
+        for log in logs:
+            # With nothing to say which model it was, only lmms-eval's logs in one folder are taken to belong together.
+            place = log.path.parent if "samples_" in log.path.name else log.path
+            key = number if are_one_run else (argument.name, log.task, log.model or place)
+            group = groups.setdefault(key, _Candidates(log.task, are_one_run))
+            group.logs.append(log)
+            group.arguments.append(number)
+    return list(groups.values())
+
+
+def _warn_of_tasks_without_a_log(task: str | None, groups: Sequence[_Candidates]) -> None:
+    found = {name for group in groups for log in group.logs for name in (log.task, log.plain_task)}
+    if lacking := [name for name in _names_in(task) if found.isdisjoint(expand_suites([name]))]:
+        warn(f"there is no log of {some(lacking)}. Check --task.")
+
+
+def _names_in(task: str | None) -> list[str]:
+    return [name for name in (task or "").split(",") if name]
+
+
 def _logs(arguments: Sequence[Argument], task: str | None, *, exact: bool) -> Iterator[list[Log]]:
     """Yield the logs of each argument. A folder leaves out those that an earlier, other argument has."""
-    tasks = expand_suites(name for name in (task or "").split(",") if name)
-    single, taken = tasks[0] if len(tasks) == 1 else None, dict[Path, Path]()
-    counts = []
+    first_found_in: dict[Path, Path] = {}
+    for argument in arguments:
+        logs: dict[Path, Log] = {}
+        has_any = False
+        for path in argument.paths:
+            for log in _logs_at(path, task, exact=exact):
+                has_any, file = True, log.path.resolve()
+                is_first = first_found_in.setdefault(file, path.resolve()) == path.resolve()
+                if is_first or not path.is_dir():
+                    logs.setdefault(file, log)
+        if not has_any:
+            problem = f"no log of {task or 'a benchmark'} in {some(argument.paths)}."
+            all_are_empty = argument is arguments[-1] and not first_found_in
+            if len(arguments) < 3 or argument.name or all_are_empty:
+                raise SpatialTasksError(
+                    f"There is {problem} lmms-eval writes one only with --log_samples. Give any other kind of file by "
+                    "its own name, with --task."
+                )
+            warn(f"there is {problem}")
+        yield list(logs.values())
+
+
+def _logs_at(path: Path, task: str | None, *, exact: bool) -> list[Log]:
+    tasks = expand_suites(_names_in(task))
 
     def is_wanted(log: Log) -> bool:
         return not tasks or log.task in tasks or (not exact and log.plain_task in tasks)
 
-    for argument in arguments:
-        logs: dict[Path, Log] = {}
-        for path in argument.paths:
-            if path.is_dir():
-                found = list(filter(is_wanted, logs_in(path, tasks)))
-            elif is_wanted(log := log_of(path, single, exact=exact)):
-                found = [log]
-            else:
-                raise SpatialTasksError(f"The replies in {path} are from {log.task}, not {task}. Leave out --task.")
-            counts.append(len(found))
-            for log in found:
-                is_first = taken.setdefault(log.path.resolve(), path.resolve()) == path.resolve()
-                if is_first or not path.is_dir():
-                    logs.setdefault(log.path.resolve(), log)
-        if not sum(counts[-len(argument.paths) :]):
-            problem = f"here is no log of {task or 'a benchmark'} in {some(argument.paths)}."
-            if len(arguments) < 3 or argument.name or (argument is arguments[-1] and not sum(counts)):
-                raise SpatialTasksError(
-                    f"T{problem} lmms-eval writes one only with --log_samples. Give any other kind of file by its own "
-                    "name, with --task."
-                )
-            warn(f"t{problem}")
-        yield list(logs.values())
+    if path.is_dir():
+        return [log for log in logs_in(path, tasks) if is_wanted(log)]
+    log = log_of(path, tasks[0] if len(tasks) == 1 else None, exact=exact)
+    if not is_wanted(log):
+        raise SpatialTasksError(f"The replies in {path} are from {log.task}, not {task}. Leave out --task.")
+    return [log]
 
 
-def _jobs(group: Sequence[tuple[int, Log]], matcher: Matcher, *, may_skip: bool) -> list[Job]:
-    if group[0][1].is_ours:
-        return [Job.of(matched(read_replies(log.path), matcher), number) for number, log in group]
+def _our_jobs(group: _Candidates, matcher: Callable[[str, TaskOptions | None], Matcher]) -> list[Job]:
+    """Read each file. One that names its questions without holding them is matched under its own options."""
+    jobs = []
+    for log, argument in zip(group.logs, group.arguments, strict=True):
+        replies = read_replies(log.path)
+        origin = replies[0].origin
+        options = TaskOptions.of(origin) if origin and not replies[0].record else None
+        jobs.append(Job.of(matched(replies, matcher(group.task, options)), argument))
+    return jobs
+
+
+def _jobs_of_another_benchmark(group: _Candidates, *, may_skip: bool) -> list[Job]:
     try:
-        answers = other_benchmarks.answers_in([log for _, log in group])
+        answers = other_benchmarks.answers_in(group.logs)
     except SpatialTasksError as error:
         if not may_skip:
             raise
-        warn(f"left out {group[0][1].task}. {error}")
+        warn(f"left out {group.task}. {error}")
         return []
     commands: dict[tuple[int, Path], list[Answer]] = defaultdict(list)
-    for (number, log), own in zip(group, answers, strict=True):
-        commands[number, command_of(log.path) if log.subtask else log.path] += own
-    return [Job.of(own, number) for (number, _), own in commands.items()]
+    for log, argument, own in zip(group.logs, group.arguments, answers, strict=True):
+        command = command_of(log.path) if log.subtask else log.path
+        commands[argument, command] += own
+    return [Job.of(own, argument) for (argument, _), own in commands.items()]
 
 
 def _run(job: Job, names: Sequence[str]) -> Run | None:

@@ -16,6 +16,7 @@ from spatial_tasks.logs.replies import Reply
 from spatial_tasks.running.journal import UNFINISHED, files_of_attempt, task_of
 
 _SUFFIXES = (".jsonl", ".json", ".xlsx", ".tsv", ".csv")
+PUBLISHED_REPLIES, PUBLISHED_SUMMARY = "items.parquet", "summary.parquet"
 _AUTHORS_RESULTS = "all_results.json"  # SpatialScore's.
 _FIELDS_OF_A_LOG = re.compile(
     rb'"(?:filtered_resps|model_configs|prediction)"|\bprediction\b[\t,;\r\n]|"result".*"output"'
@@ -46,11 +47,12 @@ def logs_in(folder: Path, tasks: Sequence[str]) -> Iterator[Log]:
         if file.suffix == UNFINISHED and task_of(file) and file == files_of_attempt(file)[0]:
             with suppress(NoRepliesError):
                 yield log_of(file.resolve(), None, in_folder=True)
-        if file.suffix not in _SUFFIXES or file.name.startswith((".", "~$")) or not file.is_file():
+        is_published = file.name == PUBLISHED_REPLIES and file.with_name(PUBLISHED_SUMMARY).is_file()
+        if not (is_published or file.suffix in _SUFFIXES) or file.name.startswith((".", "~$")) or not file.is_file():
             continue
         named = task_in_name(file) or _named_task(file)
         must_open = named in task_names() or (file.suffix == ".jsonl" and has_records(file))
-        if must_open or named or file.name == _AUTHORS_RESULTS or _may_be_a_log(file):
+        if must_open or is_published or named or file.name == _AUTHORS_RESULTS or _may_be_a_log(file):
             try:
                 meant = [task for task in tasks if file.stem.endswith(f"_{task}") or len(tasks) == 1]
                 yield log_of(file.resolve(), max(meant, key=len, default=None), in_folder=True)
@@ -111,8 +113,10 @@ def _of_another_benchmark(file: Path, first: Reply, task: str | None) -> Log:
     if first.clues.position is not None:
         return Log(file, task or first.task or file.stem, False, model)
     candidates = (model, *(folder.name for folder in file.absolute().parents[:2]))
-    if not (model := next((name for name in candidates if name and file.stem.startswith(f"{name}_")), None)):
-        model = file.stem.rpartition(f"_{task}" if task and file.stem.endswith(f"_{task}") else "_")[0] or None
+    model = next((name for name in candidates if name and file.stem.startswith(f"{name}_")), None)
+    if not model:
+        ending = f"_{task}" if task and file.stem.endswith(f"_{task}") else "_"
+        model = file.stem.rpartition(ending)[0] or None
     return Log(file, task or file.stem.removeprefix(f"{model}_"), False, model)
 
 

@@ -34,7 +34,8 @@ def replies_in(row: object, where: str) -> Iterator[Reply]:
 
 
 def _has_record(row: Row) -> bool:
-    return isinstance(stored := row.get("record", row), dict) and "format_version" in stored
+    stored = row.get("record", row)
+    return isinstance(stored, dict) and "format_version" in stored
 
 
 def _records(row: Row, where: str) -> Iterator[Reply]:
@@ -96,8 +97,7 @@ def _lmms_whole_task(row: Row, where: str) -> Iterator[Reply]:
     task, run = (row.get("model_configs") or {}).get("task"), from_lmms(row.get("args"), row.get("model_configs"))
     for number, log in enumerate(row["logs"], start=1):
         for reply in replies_in(log, f"{where}, log {number}"):
-            known = completed(stored, run) if (stored := reply.details.run) else run
-            yield reply._replace(task=reply.task or task).with_details(run=known)
+            yield reply._replace(task=reply.task or task).with_details(run=completed(reply.details.run, run))
 
 
 class _Published(BaseModel):
@@ -113,9 +113,9 @@ def _published(row: Row, where: str) -> Iterator[Reply]:
     try:
         found = _Published.model_validate(row)
     except ValidationError as error:
+        column, *_ = error.errors()[0]["loc"]
         raise SpatialTasksError(
-            f"{where} has a damaged {error.errors()[0]['loc'][0]}. Use the rows as they were published, or keep "
-            "only id and response."
+            f"{where} has a damaged {column}. Use the rows as they were published, or keep only id and response."
         ) from error
     reply = reply._replace(task=found.origin.task, origin=found.origin, details=found.details or reply.details)
     yield reply.with_details(run=up_to_date(found.run_info), judgements=found.judgements or None)
@@ -163,7 +163,8 @@ FORMATS: tuple[tuple[Callable[[Row], bool], Callable[[Row, str], Iterator[Reply]
 
 
 def _id_and_text(row: Row, where: str) -> Reply:
-    if (id_ := next((row[name] for name in ID_FIELDS if row.get(name) not in (None, "")), None)) is None:
+    id_ = next((row[name] for name in ID_FIELDS if row.get(name) not in (None, "")), None)
+    if id_ is None:
         raise _lacks_fields(row, where)
     if isinstance(id_, dict):
         raise SpatialTasksError(f"{where} holds whole columns. Save it with to_json(orient='records').")
@@ -214,7 +215,8 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _text(value: Any, where: str) -> str:
-    if isinstance(value := _unwrapped(value), list | dict):
+    value = _unwrapped(value)
+    if isinstance(value, list | dict):
         raise SpatialTasksError(f"{where}: the response is {value!r:.60}. Give one text for each question.")
     # Data frames store an empty reply as null or NaN, and the reply "3" as 3.0.
     if value is None or value != value:

@@ -58,7 +58,8 @@ def host_notes(records: Sequence[Record], files: Sequence[Path]) -> list[str]:
     metric, by_category = _reported(records, files[0])
     if (overall := by_category.get("overall")) is None:
         return []
-    said = f"The host reported {100 * overall:.2f}{f' as `{metric}`' * bool(metric)} for this run"
+    name = f" as `{metric}`" if metric else ""
+    said = f"The host reported {100 * overall:.2f}{name} for this run"
     marks = [record.other_scores[HOST_SCORE] for record in records if HOST_SCORE in record.other_scores]
     if marks and isclose(fmean(marks), overall, abs_tol=_ROUNDING):
         return [f"{said}, which is the mean of its marks."]
@@ -68,17 +69,18 @@ def host_notes(records: Sequence[Record], files: Sequence[Path]) -> list[str]:
             groups[record.categories.get(breakdown, "").lower()].append(record)
         if marks:
             by_category = {name: fmean(r.other_scores[HOST_SCORE] for r in group) for name, group in groups.items()}
-        if len(groups) > 1 and groups.keys() <= by_category.keys():
-            if isclose(
-                fmean(by_category[r.categories.get(breakdown, "").lower()] for r in records), overall, abs_tol=_ROUNDING
-            ):
-                return [f"{said}, as a mean over questions."]
-            if isclose(fmean(by_category[name] for name in groups), overall, abs_tol=_ROUNDING):
-                alike = fmean(fmean(record.score for record in group) for group in groups.values())
-                return [f"{said}, giving each {breakdown} the same weight. Weighted alike, score is {100 * alike:.2f}."]
-    return [
-        f"{said}. That is not the mean of its marks, so the benchmark weights them otherwise." if marks else f"{said}."
-    ]
+        if len(groups) < 2 or not groups.keys() <= by_category.keys():
+            continue
+        over_questions = fmean(by_category[name] for name, group in groups.items() for _ in group)
+        if isclose(over_questions, overall, abs_tol=_ROUNDING):
+            return [f"{said}, as a mean over questions."]
+        over_categories = fmean(by_category[name] for name in groups)
+        if isclose(over_categories, overall, abs_tol=_ROUNDING):
+            alike = fmean(fmean(record.score for record in group) for group in groups.values())
+            return [f"{said}, giving each {breakdown} the same weight. Weighted alike, score is {100 * alike:.2f}."]
+    if marks:
+        return [f"{said}. That is not the mean of its marks, so the benchmark weights them otherwise."]
+    return [f"{said}."]
 
 
 def command_of(file: Path) -> Path:
@@ -93,7 +95,8 @@ def _marks_in(replies: Sequence[Reply], declared: Sequence[str]) -> tuple[str, l
     names = [name for name in fields if name in ("hit", "score") or not (is_table or name == "doc")]
     marks = {name: [_mark(name, reply.clues.row.get(name)) for reply in replies] for name in names}
     for name in sorted(names, key=lambda name: not (_OVERALL.search(name) or _MARK.fullmatch(name))):
-        if len(found := [mark for mark in marks[name] if mark is not None]) == len(replies):
+        found = [mark for mark in marks[name] if mark is not None]
+        if len(found) == len(replies):
             return name, found
     # Some tasks put each reply's one mark under the name of its part.
     by_reply = [[mark for mark in own if mark is not None] for own in zip(*marks.values(), strict=True)]
@@ -128,7 +131,8 @@ def _reported(records: Sequence[Record], file: Path) -> tuple[str, dict[str, flo
             [(_, figures)] = file_rows(file.with_name(f"{file.stem}_acc.csv"), ("overall",))
     numbers = {name: number for name, value in figures.items() if (number := _fraction(value, 100)) is not None}
     # Hosts give percent or fractions. Where it could be either, it is the one nearer to the replies' own scores.
-    near, overall = fmean(r.other_scores.get(HOST_SCORE, r.score) for r in records), numbers.get("overall", 0)
+    near = fmean(record.other_scores.get(HOST_SCORE, record.score) for record in records)
+    overall = numbers.get("overall", 0)
     is_percent = max(numbers.values(), default=0) > 1 or abs(overall / 100 - near) < min(0.01, abs(overall - near))
     return metric, {name: number / (100 if is_percent else 1) for name, number in numbers.items()}
 

@@ -9,6 +9,7 @@ from spatial_metrics.golds import letter_of
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
 from spatial_tasks.logs.replies import Reply
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Origin
 from spatial_tasks.tasks import Task, load_task
 
@@ -19,12 +20,12 @@ _NOT_WORDS = re.compile(r"<(?:image|video)[ _]?\d*>|\s+")
 class Matcher:
     """Holds a task's questions, which it loads only for replies that come without a Record."""
 
-    def __init__(self, name: str, loaded: Task | None = None) -> None:
-        self.name, self._loaded = name, loaded
+    def __init__(self, name: str, loaded: Task | None = None, *, options: TaskOptions | None = None) -> None:
+        self.name, self._loaded, self._options = name, loaded, options
 
     @cached_property
     def task(self) -> Task:
-        return self._loaded or load_task(self.name)
+        return self._loaded or load_task(self.name, self._options)
 
     def asked_in(self, replies: Sequence[Reply]) -> list[Item]:
         """Return the question of each of one file's replies."""
@@ -33,14 +34,11 @@ class Matcher:
                 f"{several.where}: the response is {several.text:.60}. Give one text for each question."
             )
         found = [reply.record or self._by_id(reply) for reply in replies]
-        agreed = [
-            item and (reply.record or self._agrees(reply, item)) for reply, item in zip(replies, found, strict=True)
-        ]
-        if all(agreed):
+        strays = [(reply, item) for reply, item in zip(replies, found, strict=True) if not self._fits(reply, item)]
+        if not strays:
             return [item for item in found if item]
         if all(reply.clues.words and reply.clues.position is None for reply in replies):
             return self._by_words(replies)  # SpatialScore's authors number their results by position.
-        strays = [(reply, item) for reply, item, good in zip(replies, found, agreed, strict=True) if not good]
         if unknown := [reply for reply, item in strays if not item and reply.id is not None]:
             raise SpatialTasksError(
                 f"{self.name} has no question with the id {some(repr(reply.id) for reply in unknown)} (first "
@@ -87,6 +85,9 @@ class Matcher:
         one_table = len({table for table, _, _ in parts}) == 1
         return {index: self.task.items[table + mark + index] for table, mark, index in parts if one_table}
 
+    def _fits(self, reply: Reply, item: Item | None) -> bool:
+        return item is not None and (reply.record is not None or self._agrees(reply, item))
+
     def _agrees(self, reply: Reply, item: Item) -> bool:
         if reply.clues.words:
             theirs, ours = _words(reply.clues.words), _words(item.question)
@@ -109,9 +110,8 @@ class Matcher:
                     waiting[text, image].append(item)
         found: dict[tuple[str, int], Item] = {}
         for reply in replies:
-            alike = waiting[
-                _words(reply.clues.words or ""), _file_name(reply.clues.images[0]) if reply.clues.images else ""
-            ]
+            image = _file_name(reply.clues.images[0]) if reply.clues.images else ""
+            alike = waiting[_words(reply.clues.words or ""), image]
             fitting = [item for item in alike if self._agrees(reply, item)]
             left = [item for item in fitting if (item.id, item.rotation) not in found]
             if not left or len({item.media for item in fitting}) > 1:
@@ -126,13 +126,8 @@ class Matcher:
         """
         in_order, found = self.task.requests(self.task.selected_items()), []
         for reply in replies:
-            known = isinstance(reply.clues.position, int) and 0 <= reply.clues.position < len(in_order)
-            item = in_order[reply.clues.position or 0] if known else None
-            if not (
-                item
-                and (reply.details.prompt or "").endswith(self.task.prompt(item).text)
-                and reply.clues.gold == item.target
-            ):
+            item = self._at_its_position(reply, in_order)
+            if not item:
                 try:
                     return self._by_words(replies)
                 except SpatialTasksError:
@@ -142,6 +137,15 @@ class Matcher:
                     ) from None
             found.append(item)
         return found
+
+    def _at_its_position(self, reply: Reply, in_order: Sequence[Item]) -> Item | None:
+        """Return the question at a reply's place, if it has the same prompt and gold."""
+        position = reply.clues.position
+        if not (isinstance(position, int) and 0 <= position < len(in_order)):
+            return None
+        item = in_order[position]
+        has_its_prompt = (reply.details.prompt or "").endswith(self.task.prompt(item).text)
+        return item if has_its_prompt and reply.clues.gold == item.target else None
 
     def _not_ours(self, reply: Reply) -> SpatialTasksError:
         return SpatialTasksError(

@@ -61,7 +61,9 @@ def run_info(replies: Path, task: str | None) -> RunInfo | None:
 
 def vlmeval_flags(command: Sequence[str]) -> dict[str, str]:
     """Return the flags of a VLMEvalKit command that bear on replies. The host applies them only with --base-url."""
-    words = [word for argument in command for word in (argument.split("=", 1) if argument[:2] == "--" else [argument])]
+    words = []
+    for argument in command:
+        words += argument.split("=", 1) if argument.startswith("--") else [argument]
     flags = {_VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in _VLMEVAL_FLAGS}
     if "--thinker" in words:  # It doubles the limit.
         limit = flags.pop("max_new_tokens", "")
@@ -85,10 +87,15 @@ def from_vlmeval(model: str, command: Sequence[str], config: Mapping[str, Any]) 
     generation = _settings(config | vlmeval_flags(_words(command)))
     others = {name: value for name, value in sorted(config.items()) if name not in generation}
     arguments = {name: _digest(_value(value)) for name, value in others.items() if _may_matter(name, value)}
-    backbone = agent[1] if (agent := _AGENT_NAME.match(model)) else None
+    backbone = _backbone_in(model)
     return RunInfo(
         model=model, backbone=backbone, host="VLMEvalKit", generation=generation, arguments=arguments, limit=limit
     )
+
+
+def _backbone_in(name: str | None) -> str | None:
+    agent = _AGENT_NAME.match(name or "")
+    return agent[1] if agent else None
 
 
 def as_sent(run: RunInfo, sent: Mapping[str, Any]) -> RunInfo:
@@ -123,7 +130,7 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
     if wrapper == "spatial_agent":
         backbone = model if model != wrapper else str(model_args.get("backbone"))
         model = f"{backbone} + SpatialAgent ({model_args.get('paradigm', 'react')})"
-    seed = seed if isinstance(seed := arguments.get("torch_seed"), int) else None
+    seed, offset = arguments.get("torch_seed"), arguments.get("offset")
     generation = _settings(settings)
     others = {name: value for name, value in model_args.items() if name != naming and name not in generation}
     return RunInfo(
@@ -131,16 +138,18 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
         checkpoint=checkpoint,
         backbone=backbone,
         host="lmms-eval",
-        seed=seed,
+        seed=seed if isinstance(seed, int) else None,
         generation=generation,
         arguments={name: _digest(_value(value)) for name, value in sorted(others.items()) if _may_matter(name, value)},
         limit=_limit(arguments.get("limit")),
-        offset=offset if isinstance(offset := arguments.get("offset"), int) else 0,
+        offset=offset if isinstance(offset, int) else 0,
     )
 
 
-def completed(stored: RunInfo, beside: RunInfo | None) -> RunInfo:
+def completed(stored: RunInfo | None, beside: RunInfo | None) -> RunInfo | None:
     """Add to a Record's account of its run what an export, or an earlier release, left to the host's own files."""
+    if not stored:
+        return beside
     if beside and stored.portable and not stored.model:
         return with_hosts_account(stored, beside)
     if not beside or "limit" in stored.model_fields_set or stored.model != beside.model:
@@ -153,8 +162,8 @@ def up_to_date(run: RunInfo | None) -> RunInfo | None:
     """Migrate what an earlier release stored. It kept some arguments that may hold a key, and named no backbone."""
     if run and any(map(is_secret_name, run.generation)):
         run = run.model_copy(update={"generation": {n: v for n, v in run.generation.items() if not is_secret_name(n)}})
-    if run and not run.backbone and (agent := _AGENT_NAME.match(run.model or "")):
-        run = run.model_copy(update={"backbone": agent[1]})
+    if run and not run.backbone and (backbone := _backbone_in(run.model)):
+        run = run.model_copy(update={"backbone": backbone})
     return run
 
 
@@ -192,7 +201,10 @@ def _digest(value: object) -> str:
 
 
 def _limit(value: object) -> int | float | None:
-    return (int(value) if value >= 1 else value) if isinstance(value, int | float) and value > 0 else None
+    """Return a number of questions, or a share of them."""
+    if not (isinstance(value, int | float) and value > 0):
+        return None
+    return int(value) if value >= 1 else value
 
 
 def _value(value: object) -> Setting:

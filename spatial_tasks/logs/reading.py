@@ -45,7 +45,8 @@ def read_replies(path: Path, *, most: int | None = None) -> list[Reply]:
     rows = file_rows(path, (ID_FIELDS, REPLY_FIELDS), of_replies=True)
     is_empty = path.is_file() and not path.stat().st_size
     found = (reply for where, row in rows for reply in replies_in(row, where))
-    if is_empty or not (replies := list(islice(found, most))):
+    replies = [] if is_empty else list(islice(found, most))
+    if not replies:
         raise NoRepliesError(f"{path} holds no replies. Check that the run finished and wrote this file.")
     task = task_in_name(path)
     run = _run_beside(path, replies[0], task)
@@ -57,7 +58,8 @@ def _run_beside(path: Path, first: Reply, task: str | None) -> RunInfo | None:
     if not (first.details.run and first.details.run.portable):
         return run_info(path, first.task or task)
     name = f"{first.task}{ENDING}"
-    if (run := run_info(path, name)) or task or not path.stem.endswith(f"_{name}"):
+    run = run_info(path, name)
+    if run or task or not path.stem.endswith(f"_{name}"):
         return run
     return RunInfo(model=path.stem.removesuffix(f"_{name}"), host="VLMEvalKit")  # An older one writes no status.json.
 
@@ -86,10 +88,11 @@ def task_in_name(path: Path) -> str | None:
 
 
 def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None) -> Reply:
-    reply = reply._replace(
-        file=path, task=reply.task if reply.origin else _OUR_NAMES.get(reply.task or "", reply.task or task)
-    )
-    if (known := completed(stored, run) if (stored := reply.details.run) else run) is not stored:
+    if reply.task:
+        task = reply.task if reply.origin else _OUR_NAMES.get(reply.task, reply.task)
+    reply = reply._replace(file=path, task=task)
+    known = completed(reply.details.run, run)
+    if known is not reply.details.run:
         reply = reply.with_details(run=known)
     if reply.record:
         return reply

@@ -12,6 +12,7 @@ from spatial_tasks.item import Item
 from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer
 from spatial_tasks.logs.replies import Reply
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Origin, Record
 from spatial_tasks.run_key import differing, key_of
 from spatial_tasks.running.requests import Request, whole_questions
@@ -22,7 +23,8 @@ from spatial_tasks.tasks import load_task
 
 def matched(replies: Sequence[Reply], matcher: Matcher) -> list[Answer]:
     """Find the question of each of one file's replies."""
-    if len(named := sorted({reply.task for reply in replies if reply.task})) > 1:
+    named = sorted({reply.task for reply in replies if reply.task})
+    if len(named) > 1:
         raise SpatialTasksError(f"{replies[0].file} holds several tasks ({some(named)}). Keep one in each file.")
     if named and named[0] != matcher.name and replies[0].origin:
         raise SpatialTasksError(f"The replies in {replies[0].file} are from {named[0]}, not {matcher.name}.")
@@ -79,7 +81,7 @@ def ids_to_retry(records: Sequence[Record]) -> list[str]:
     done = {record.id: answered[record.id] >= record.rotations * record.repeats for record in records}
     if len(done) == first.task_size:
         return [id_ for id_, is_done in done.items() if not is_done]
-    task = load_task(first.task)
+    task = load_task(first.task, TaskOptions.of(first))
     if task.origin.data_revision != first.data_revision:
         raise SpatialTasksError(
             f"The run used the data {first.data_revision}, and {first.task} here is {task.origin.data_revision}, so "
@@ -89,18 +91,20 @@ def ids_to_retry(records: Sequence[Record]) -> list[str]:
 
 
 def _check_origins(records: Sequence[Record]) -> None:
-    if len(revisions := sorted({record.data_revision for record in records})) > 1:
+    revisions = sorted({record.data_revision for record in records})
+    if len(revisions) > 1:
         raise SpatialTasksError(f"The replies are to different data ({some(revisions)}). Score each by itself.")
-    if len(settings := sorted({str(record.settings) for record in records})) > 1:
+    settings = sorted({str(record.settings) for record in records})
+    if len(settings) > 1:
         raise SpatialTasksError(f"The replies come from different settings ({some(settings)}). Score each by itself.")
     changes = [next(alike) for _, alike in groupby(records, lambda record: record.run)]
     if names := differing(key_of(record, record) for record in changes if record.run):
         warn(f"these replies differ in {some(names)}, and are scored as one run.")
+    name = records[0].task
     if records[0].benchmark == "items":
         with offline(), suppress(SpatialTasksError):  # The task's own files need not be at hand.
-            if load_task(records[0].task).origin.data_revision != revisions[0]:
-                warn(f"the questions of {records[0].task} have changed since this run. It keeps the golds that it had.")
-    name = records[0].task
+            if load_task(name, TaskOptions.of(records[0])).origin.data_revision != revisions[0]:
+                warn(f"the questions of {name} have changed since this run. It keeps the golds that it had.")
     versions = {record.task_version for record in records}
     if name in task_names() and (others := sorted(versions - {get_spec(name).version})):
         warn(

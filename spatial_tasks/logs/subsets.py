@@ -15,6 +15,7 @@ from spatial_tasks.files.text import clean_id, read_ids
 from spatial_tasks.item import Item
 from spatial_tasks.logs.finding import name_and_path
 from spatial_tasks.logs.runs import Run, Subset
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.tasks import Task, load_task
 
@@ -77,7 +78,7 @@ class Selection:
     only: Sequence[IdList] = ()
     without: Sequence[IdList] = ()
     clean: bool = False
-    _tasks: dict[str, Task | None] = field(default_factory=dict, repr=False)
+    _tasks: dict[tuple[str, TaskOptions], Task | None] = field(default_factory=dict, repr=False)
 
     @property
     def files(self) -> list[Path]:
@@ -111,7 +112,8 @@ class Selection:
 
     def subset_of(self, first: Record, records: Sequence[Record]) -> Subset | None:
         """Choose among all of the task's questions, so that a shard or a trial keeps what the whole run would."""
-        only, without = ([one for one in lists if one.holds_for(first)] for lists in (self.only, self.without))
+        only = [listed for listed in self.only if listed.holds_for(first)]
+        without = [listed for listed in self.without if listed.holds_for(first)]
         clean = self.clean and get_benchmark(first.benchmark).is_defined_here
         if self.clean and not clean:
             warn(f"{first.task} is not cleaned, since its logs do not show which questions have the same images.")
@@ -120,19 +122,19 @@ class Selection:
         questions = self._questions(first, first_asked(records))
         for listed in (*only, *without):
             self._check_ids(listed, first, questions.keys())
-        wanted, dropped = (frozenset().union(*(one.ids for one in lists)) for lists in (only, without))
+        wanted, dropped = _ids_in(only), _ids_in(without)
         kept = frozenset(clean_ids(questions.values()) if clean else questions) - dropped
         unseen = first.task_size - len(questions)
         if only:
             kept, unseen = kept & wanted, min(unseen, len(wanted.difference(questions, dropped)))
-        rules = ["clean"] * clean + [f"only the ids in {' or '.join(one.name for one in only)}"] * bool(only)
-        rules += [f"without the ids in {' or '.join(one.name for one in without)}"] * bool(without)
-        return Subset(", ".join(rules), kept, len(kept) + unseen, dropped if without else None)
+        rule = _rule_in_words(only, without, clean=clean)
+        return Subset(rule, kept, len(kept) + unseen, dropped if without else None)
 
     def _questions(self, first: Record, answered: Mapping[str, Record]) -> Mapping[str, Item]:
         if len(answered) == first.task_size and not any(record.rotation for record in answered.values()):
             return answered
-        if task := self._task(first.task, first.data_revision):
+        task = self._task(first.task, first)
+        if task and task.origin.data_revision == first.data_revision:
             return task.items
         if self.clean:
             warn(
@@ -146,7 +148,7 @@ class Selection:
             return
         whole = _whole_task(first.plain_task)
         if whole != first.task or len(known) < first.task_size:
-            if not (task := self._task(whole, None)):
+            if not (task := self._task(whole, first)):
                 if len(unknown) == len(listed.ids):
                     warn(f"the run of {first.task} has none of the ids in {listed.name}.")
                 return
@@ -157,14 +159,27 @@ class Selection:
                 f"one id a line, such as {next(iter(known))}. If they are another task's, give them as TASK=FILE."
             )
 
-    def _task(self, name: str, revision: str | None) -> Task | None:
-        """Return a task if its questions can be had, in this revision if one is given."""
-        if name not in self._tasks:
-            self._tasks[name] = None
+    def _task(self, name: str, first: Record) -> Task | None:
+        """Return a task under a run's own options, if its questions can be had."""
+        key = (name, TaskOptions.of(first))
+        if key not in self._tasks:
+            self._tasks[key] = None
             with suppress(SpatialTasksError):
-                self._tasks[name] = load_task(name)
-        task = self._tasks[name]
-        return task if task and revision in (None, task.origin.data_revision) else None
+                self._tasks[key] = load_task(*key)
+        return self._tasks[key]
+
+
+def _rule_in_words(only: Sequence[IdList], without: Sequence[IdList], *, clean: bool) -> str:
+    rules = ["clean"] if clean else []
+    if only:
+        rules.append(f"only the ids in {' or '.join(one.name for one in only)}")
+    if without:
+        rules.append(f"without the ids in {' or '.join(one.name for one in without)}")
+    return ", ".join(rules)
+
+
+def _ids_in(lists: Sequence[IdList]) -> frozenset[str]:
+    return frozenset(id_ for listed in lists for id_ in listed.ids)
 
 
 def first_asked(records: Sequence[Record]) -> dict[str, Record]:
@@ -175,13 +190,17 @@ def first_asked(records: Sequence[Record]) -> dict[str, Record]:
 
 def _id_list(given: Ids, task: str) -> IdList:
     if isinstance(given, str | os.PathLike):
-        return IdList(frozenset(read_ids(file := Path(given).expanduser())), file, task)
+        file = Path(given).expanduser()
+        return IdList(frozenset(read_ids(file)), file, task)
     return IdList(frozenset(map(clean_id, given)), None, task)
 
 
 def _numbering(task: str) -> tuple[str, str]:
     """Return what a task shares with its parts and conditions, which have the same ids."""
-    return ((spec := get_spec(task)).benchmark, spec.subset) if task in task_names() else (task, "")
+    if task not in task_names():
+        return task, ""
+    spec = get_spec(task)
+    return spec.benchmark, spec.subset
 
 
 def _whole_task(task: str) -> str:

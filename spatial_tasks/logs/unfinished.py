@@ -18,8 +18,11 @@ def saved_replies(path: Path, most: int | None = None) -> list[Reply]:
     files = [journal.read(file) for file in journal.files_of_attempt(path)]
     heading = next(filter(None, (contents.heading for contents in files)), None)
     # If the endpoint's model changed during the attempt, only the last model's replies are one run.
-    last = (stretches([(one, one.received) for one in contents.replies]) for contents in files if contents.replies)
-    saved = [one for found in last for one, _ in found[-1]]
+    saved = []
+    for contents in files:
+        if contents.replies:
+            *_, last = stretches([(one, one.received) for one in contents.replies])
+            saved += [one for one, _ in last]
     run = heading and with_reports(heading.run, (one.received for one in saved))
     replies = []
     for one in saved[:most]:
