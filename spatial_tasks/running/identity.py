@@ -6,22 +6,31 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from spatial_tasks.item import Item, MediaPath
+from spatial_tasks.run_key import RunKey as RunKey
 from spatial_tasks.run_key import rule_of, sorted_into_parts
 from spatial_tasks.tasks import Task
 
 
-class RunKey(NamedTuple):
-    """All that bears on a run's replies besides the requests themselves. Nothing operational is in it."""
+def reuse_key(
+    arguments: Mapping[str, Any],
+    *,
+    weights: Mapping[str, Any],
+    protocol: Mapping[str, Any],
+    sampling: Mapping[str, Any],
+) -> RunKey:
+    """Return all that bears on replies besides the requests: a model's arguments, and what else is known of each part.
 
-    weights: Any
-    """The files of local weights, or the address of an endpoint and what it says that it serves."""
-    protocol: Any
-    """The wrapper, with its code and its arguments."""
-    sampling: Any
-    """The generation settings and the seed."""
+    Nothing operational is in it but the address, which may be all that tells one server's weights from another's.
+    """
+    given = sorted_into_parts(arguments)
+    return RunKey(
+        weights={**weights, "arguments": given.weights, "address": arguments_in("address", arguments)},
+        protocol={**protocol, "arguments": given.protocol},
+        sampling={**sampling, "arguments": given.sampling},
+    )
 
 
 def arguments_in(kind: Literal["address", "protocol"], arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,13 +8,16 @@ from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval import patches
+from spatial_tasks.run_key import sorted_into_parts
 
 _FLAGS = ("--model-args", "--model_args")
 
 
 def with_agent(arguments: list[str]) -> list[str]:
     """Return the host's command line, on which the agent has a name of its own that the host knows."""
-    words = [w for a in arguments for w in (a.split("=", 1) if a.startswith((*_FLAGS, "--model=")) else [a])]
+    words = []
+    for argument in arguments:
+        words += argument.split("=", 1) if argument.startswith((*_FLAGS, "--model=")) else [argument]
     at = next((number for number, word in enumerate(words) if word in _FLAGS), None)
     if at is None and "spatial_agent" not in words:
         return arguments
@@ -29,7 +32,7 @@ def with_agent(arguments: list[str]) -> list[str]:
     given = {name.strip(): _typed(value) for name, _, value in pairs}
     settings, others = split_arguments(given)
     # The host keeps one folder for each name, so other settings get another name.
-    lasting = {name: value for name, value in given.items() if name not in ("key", "api_base", "retry", "timeout")}
+    lasting = sorted_into_parts(given).settings()
     digest = hashlib.sha256(json.dumps(lasting, sort_keys=True).encode()).hexdigest()[:6]
     model = re.sub(r"[^\w.-]+", "-", str(others.get("model", settings.backbone)).rpartition("/")[2])
     name = f"{model}-spatial_agent-{settings.paradigm}-{digest}"

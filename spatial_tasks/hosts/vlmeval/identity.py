@@ -2,16 +2,17 @@
 
 import json
 import sys
-from collections.abc import Mapping
-from importlib.metadata import version
+from collections.abc import Iterable, Mapping
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from openai import OpenAI
 
-from spatial_tasks.logs.provenance import MODEL_ARGUMENTS, flag_value, from_vlmeval
+from spatial_tasks.logs.provenance import flag_value, from_vlmeval
 from spatial_tasks.record import RunInfo
-from spatial_tasks.running.identity import RunKey, arguments_in, source_digest
+from spatial_tasks.run_key import MODEL_ARGUMENTS, RunKey, sorted_into_parts
+from spatial_tasks.running.identity import reuse_key, source_digest
 from spatial_tasks.running.weights import file_stamps, served_checkpoint, weights_digest
 from spatial_tasks.secrets import remember_secrets
 
@@ -41,28 +42,45 @@ def _identity(model: Any, name: str) -> Identity:
     # A wrapper need not keep all of its arguments, so both those and its attributes count.
     arguments = _plain({**getattr(supported_VLM.get(name), "keywords", {}), **config})
     attributes = _plain(vars(backbone))
-    settings = [arguments_in("protocol", found) for found in (arguments, attributes)]
+    bearing = [sorted_into_parts(found).settings() for found in (arguments, attributes)]
     known = arguments | attributes
     remember_secrets(known)  # A key in a --config file is on no command line.
     loaded = getattr(getattr(backbone, "model", None), "name_or_path", None)
-    if is_api := getattr(backbone, "is_api", False):
+    is_api, is_agent = getattr(backbone, "is_api", False), backbone is not model
+    if is_api:
         weights = _listed_checkpoint(backbone)
     else:
         named = (loaded, *(known.get(argument) for argument in ("model_path", "model_pth", *MODEL_ARGUMENTS)))
-        weights = weights_digest(dict.fromkeys(one for one in named if one and isinstance(one, str)))
-    texts = {value for value in (loaded, *settings[0].values(), *settings[1].values()) if isinstance(value, str)}
-    key = RunKey(
-        weights=[weights, [file_stamps(text) for text in sorted(texts) if text], arguments_in("address", known)],
-        protocol=[
-            [type(backbone).__qualname__, source_digest(type(backbone))],
-            version("spatial-tasks") if backbone is not model else None,  # The agent is part of this package.
-        ],
-        sampling=settings,
+        weights = weights_digest(_texts_among(named))
+    paths = _texts_among([loaded, *(value for settings in bearing for value in settings.values())])
+    key = reuse_key(
+        known,
+        weights={"digest": weights, "files": [file_stamps(path) for path in sorted(paths)]},
+        protocol={
+            "wrapper": [type(backbone).__qualname__, source_digest(type(backbone))],
+            "agent": version("spatial-tasks") if is_agent else None,  # The agent is part of this package.
+            "given and kept": bearing,
+        },
+        sampling={},
     )
     run = from_vlmeval(name, sys.argv, config)
-    backbone_name = model.backbone_name if backbone is not model else run.backbone
-    run = run.model_copy(update={"weights": weights, "backbone": backbone_name})
+    backbone_name = model.backbone_name if is_agent else run.backbone
+    run = run.model_copy(update={"weights": weights, "backbone": backbone_name, "host_version": _host_version()})
     return Identity(key, run, sees_weights=bool(weights) and not is_api, is_sampled=bool(known.get("temperature")))
+
+
+def _texts_among(values: Iterable[object]) -> list[str]:
+    return list(dict.fromkeys(value for value in values if value and isinstance(value, str)))
+
+
+def _host_version() -> str:
+    """The host's own number seldom changes, so that of its release on PyPI is added if that is what runs."""
+    import vlmeval
+
+    site = Path(vlmeval.__file__).parents[1]
+    for release in distributions(name="ms-vlmeval", path=[str(site)]):
+        return f"{vlmeval.__version__} (ms-vlmeval {release.version})"
+    return str(vlmeval.__version__)
 
 
 def _config_entry(name: str) -> dict[str, Any]:
