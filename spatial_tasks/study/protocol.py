@@ -9,6 +9,9 @@ from typing import NamedTuple
 from spatial_tasks.record import Record, RunInfo
 
 _UNKNOWN = "not recorded"
+_VERSIONS = {"spatial-tasks version": "version", "host version": "host_version"}
+"""Earlier releases recorded neither, so the lack of one is no difference."""
+_EXCERPT = 80
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
         **{name: [value] for name, value in first.settings.items()},
         "host": [run.host or _UNKNOWN for run in runs],
     }
+    for name, field in _VERSIONS.items():
+        if versions := [getattr(run, field) for run in runs if getattr(run, field)]:
+            found[name] = versions
     if seeds := [run.seed for run in runs if run.seed is not None]:
         found["--seed"] = list(seeds)
     if first.repeats > 1:
@@ -57,47 +63,65 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
 
 def pooled(protocols: Sequence[dict[str, str]]) -> dict[str, str]:
     """Return the protocol of several seeds of one model."""
-    names = dict.fromkeys(name for one in protocols for name in one)
-    return {name: " and ".join(dict.fromkeys(one.get(name, "not set") for one in protocols)) for name in names}
+    found = {}
+    for name in dict.fromkeys(name for one in protocols for name in one):
+        values = (one.get(name, _absent(name, one)) for one in protocols)
+        found[name] = " and ".join(dict.fromkeys(values))
+    return found
 
 
 def differences(first: dict[str, str], second: dict[str, str]) -> list[ProtocolDifference]:
-    absent = [_UNKNOWN if side["host"] == _UNKNOWN else "not set" for side in (first, second)]
+    names = [name for name in first | second if name not in _VERSIONS or (name in first and name in second)]
     return [
-        ProtocolDifference(name, first.get(name, absent[0]), second.get(name, absent[1]))
-        for name in first | second
+        ProtocolDifference(name, first.get(name, _absent(name, first)), second.get(name, _absent(name, second)))
+        for name in names
         if first.get(name) != second.get(name)
     ]
 
 
+def _absent(setting: str, found: dict[str, str]) -> str:
+    """Say why a protocol lacks a setting."""
+    return _UNKNOWN if setting in _VERSIONS or found["host"] == _UNKNOWN else "not set"
+
+
 def prompt_differences(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[ProtocolDifference]:
     """Find where the prompts first differ. Where a log lacks them, the questions' own words are compared."""
-    first = {(wording.id, wording.rotation): wording for wording in baseline}
-    pairs = [(twin, wording) for wording in other if (twin := first.get((wording.id, wording.rotation)))]
-    texts = (
-        (one.id, *(_spaced(side.prompt if one.prompt and two.prompt else side.question) for side in (one, two)))
-        for one, two in pairs
-        if one != two
-    )
-    if not (differing := [(id_, one, two) for id_, one, two in texts if one != two]):
+    pairs, differing = _same_requests(baseline, other), []
+    for one, two in pairs:
+        if one == two:
+            continue
+        texts = (one.prompt, two.prompt) if one.prompt and two.prompt else (one.question, two.question)
+        first, second = map(_spaced, texts)
+        if first != second:
+            differing.append((one.id, first, second))
+    if not differing:
         return []
-    id_, one, two = differing[0]
-    start = max(0, len(os.path.commonprefix([one, two])) - 20)  # noqa: RUF071
-    shown = (
-        f"{'...' * bool(start)}{text[start : start + 80]}{'...' * (len(text) > start + 80)}" for text in (one, two)
-    )
+    id_, first, second = differing[0]
+    start = max(0, len(os.path.commonprefix([first, second])) - 20)  # noqa: RUF071
     what = f"prompt, in {len(differing):,} of {len(pairs):,} (id {id_})"
-    return [ProtocolDifference(what, *shown)]
+    return [ProtocolDifference(what, _excerpt(first, start), _excerpt(second, start))]
 
 
 def image_differences(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[ProtocolDifference]:
     """Find the questions that both runs asked with images, and not with the same."""
-    first = {(wording.id, wording.rotation): wording.images for wording in baseline if wording.images}
-    pairs = [(one.id, first[one.id, one.rotation], one.images) for one in other if (one.id, one.rotation) in first]
-    if not (differing := [(id_, one, two) for id_, one, two in pairs if two and one != two]):
+    pairs = [(one, two) for one, two in _same_requests(baseline, other) if one.images]
+    differing = [(one, two) for one, two in pairs if two.images and one.images != two.images]
+    if not differing:
         return []
-    id_, one, two = differing[0]
-    return [ProtocolDifference(f"images, in {len(differing):,} of {len(pairs):,} (id {id_})", one, two)]
+    one, two = differing[0]
+    what = f"images, in {len(differing):,} of {len(pairs):,} (id {one.id})"
+    return [ProtocolDifference(what, str(one.images), str(two.images))]
+
+
+def _same_requests(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[tuple[Wording, Wording]]:
+    by_request = {(wording.id, wording.rotation): wording for wording in baseline}
+    return [(twin, wording) for wording in other if (twin := by_request.get((wording.id, wording.rotation)))]
+
+
+def _excerpt(text: str, start: int) -> str:
+    before = "..." if start else ""
+    after = "..." if len(text) > start + _EXCERPT else ""
+    return f"{before}{text[start : start + _EXCERPT]}{after}"
 
 
 def _spaced(text: str | None) -> str:
