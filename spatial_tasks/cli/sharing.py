@@ -28,13 +28,15 @@ def publish(
     """Send runs' summaries and replies to a data set of yours on the Hugging Face Hub, private by default."""
     from spatial_tasks.cli.terminal import say
     from spatial_tasks.logs.finding import all_runs
+    from spatial_tasks.options import TaskOptions
     from spatial_tasks.publish.results import publications
     from spatial_tasks.publish.upload import Publisher
 
     results = []
-    for prepared in publications(all_runs(files, task), model, pull_request):
+    for prepared in publications(all_runs(files, task, TaskOptions.from_environment()), model, pull_request):
         publisher = Publisher(prepared, repo, pull_request)
-        results.append(result := publisher.dry_run(output) if dry_run else publisher.publish(public=public))
+        result = publisher.dry_run(output) if dry_run else publisher.publish(public=public)
+        results.append(result)
         if not (as_json or dry_run):
             state = "Published" if result["changed"] else "Already published"
             say(f"{state} as {prepared.task} ({'private' if result['private'] else 'public'}): {result['url']}")

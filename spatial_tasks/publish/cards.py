@@ -45,21 +45,7 @@ the benchmark's own protocol. Any `judgements` are model-labelled. No question o
 
 
 def dataset_card(card: str | None, publication: Publication) -> str:
-    card = card or _NEW_CARD
-    ours: list[dict[str, Any]] = [
-        {"config_name": name, "data_files": [{"split": "test", "path": f"runs/*/*/{name}.parquet"}]}
-        for name in ("summary", "items")
-    ]
-    configs = _entries(card, "configs")
-    if any(
-        c.get("config_name") == o["config_name"] and c.get("data_files") != o["data_files"]
-        for c in configs
-        for o in ours
-    ):
-        raise SpatialTasksError("That data set has other subsets named summary or items. Give --repo another name.")
-    names = {config.get("config_name") for config in configs}
-    ours[0] |= {} if configs else {"default": True}
-    card = _with_entries(card, "configs", configs + [config for config in ours if config["config_name"] not in names])
+    card = _with_our_subsets(card or _NEW_CARD)
     if _START not in card or _END not in card:
         card = f"{card.rstrip()}\n\n{_START}\n{_END}\n"
     before, _, rest = card.partition(_START)
@@ -69,6 +55,21 @@ def dataset_card(card: str | None, publication: Publication) -> str:
     return "\n".join(
         [before + _START, "", _HEADER, *rows, "", _LEGEND, *_citations(table, publication), "", _END + after]
     )
+
+
+def _with_our_subsets(card: str) -> str:
+    configs = list(_entries(card, "configs"))
+    for name in ("summary", "items"):
+        files = [{"split": "test", "path": f"runs/*/*/{name}.parquet"}]
+        same_name = [config for config in configs if config.get("config_name") == name]
+        if any(config.get("data_files") != files for config in same_name):
+            raise SpatialTasksError("That data set has other subsets named summary or items. Give --repo another name.")
+        if not same_name:
+            ours: dict[str, Any] = {"config_name": name, "data_files": files}
+            if not configs:
+                ours["default"] = True
+            configs.append(ours)
+    return _with_entries(card, "configs", configs)
 
 
 def _row(publication: Publication) -> str:
@@ -118,10 +119,10 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
         ours = isinstance(other, dict) and (other.get("source") or {}).get("name") == "spatial-tasks"
         return ours and other.get("dataset") == result["dataset"]
 
-    results = models[0].get("results") or []
-    results = [result if is_earlier(other) else other for other in results] + [result] * (
-        not any(map(is_earlier, results))
-    )
+    before = models[0].get("results") or []
+    results = [result if is_earlier(other) else other for other in before]
+    if not any(map(is_earlier, before)):
+        results.append(result)
     return _with_entries(card, "model-index", [models[0] | {"results": results}, *models[1:]])
 
 
@@ -163,18 +164,23 @@ def _entries(card: str, key: str) -> list[dict[str, Any]]:
 
 
 def _with_entries(card: str, key: str, entries: list[dict[str, Any]]) -> str:
-    """Set a key of the front matter. Only its lines are written again, so comments and quoting elsewhere survive."""
+    """Set a key of the front matter. Only its lines are written again, so comments and quoting elsewhere survive.
+
+    huggingface_hub's card classes write the whole front matter again, and lose its comments.
+    """
     wanted = _front_matter(card) | {key: entries}
     if wanted == _front_matter(card):
         return card
     block = yaml.safe_dump({key: entries}, sort_keys=False, allow_unicode=True)
     block = block.replace("\n", "\r\n") if "\r\n" in card else block
-    if not (match := _FRONT_MATTER.match(card)):
+    match = _FRONT_MATTER.match(card)
+    if not match:
         return f"---\n{block}---\n{card}"
+    opening, header, rest = match.groups()
     lines = re.compile(rf"^[\"']?{key}[\"']?\s*:.*\n(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t-].*\n)*", re.MULTILINE)
-    header, replaced = lines.subn(lambda _: block, match[2], count=1)
-    edited = match[1] + (header if replaced else header + block) + match[3]
+    header, replaced = lines.subn(lambda _: block, header, count=1)
+    edited = opening + (header if replaced else header + block) + rest
     with suppress(SpatialTasksError):
         if _front_matter(edited) == wanted:
             return edited
-    return match[1] + yaml.safe_dump(wanted, sort_keys=False, allow_unicode=True) + match[3]  # An unusual layout.
+    return opening + yaml.safe_dump(wanted, sort_keys=False, allow_unicode=True) + rest  # An unusual layout.

@@ -7,22 +7,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.logs.folders import PUBLISHED_REPLIES, PUBLISHED_SUMMARY
 from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.runs import Run
+from spatial_tasks.options import ADDED_TEXTS, TaskOptions
 from spatial_tasks.present.shortfalls import why_void
 from spatial_tasks.record import Origin, Record, RunInfo
 from spatial_tasks.secrets import known_secrets, looks_like_key, redact
 from spatial_tasks.study.protocol import protocol
 from spatial_tasks.study.summary import Summary, summarise
-from spatial_tasks.tasks import ADDED_TEXTS
 
 _TEXT, _NUMBER, _COUNT = pa.string(), pa.float64(), pa.int64()
 # Every run's files have these columns and types, so that they load as one table. What varies by task is JSON text.
@@ -63,11 +65,10 @@ class Publication:
         secrets = list(filter(looks_like_key, known_secrets()))  # A placeholder may be a word that replies use.
         records = sorted(self.run.records, key=lambda r: (len(r.id), r.id, r.rotation, r.repeat))
         replies = [common | _reply_row(r, secrets) | {"run_info": self._run_info(r, secrets)} for r in records]
+        summary = common | _summary_row(self.run, self.summary.model_dump())
         return {
-            f"{self.folder}/summary.parquet": _parquet(
-                [common | _summary_row(self.run, self.summary.model_dump())], _SUMMARY
-            ),
-            f"{self.folder}/items.parquet": _parquet(replies, _REPLIES),
+            f"{self.folder}/{PUBLISHED_SUMMARY}": _parquet([summary], _SUMMARY),
+            f"{self.folder}/{PUBLISHED_REPLIES}": _parquet(replies, _REPLIES),
         }
 
     def _run_info(self, record: Record, secrets: list[str]) -> str:
@@ -78,25 +79,25 @@ class Publication:
         known = record.run or RunInfo()
         generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
         generation |= {"wrapper": _AGENT} if record.trace else {}
-        run = RunInfo(
-            model=self.model, backbone=known.backbone, host=known.host, seed=known.seed, generation=generation
-        )
+        # The same replies give the same files, whichever command got them. An endpoint's own name may be private.
+        run = known.model_copy(update={"model": self.model, "generation": generation, "id": None, "served": None})
         # A column of their own would keep the files of earlier releases from loading as one table with these.
         details = record.model_dump(include={"truncated", "input_tokens", "repeat", "repeats"}, exclude_defaults=True)
-        return json.dumps(run.model_dump() | details)
+        return json.dumps(run.model_dump() | details | {"published_with": _version()})
 
 
 def publications(runs: Sequence[Run], model: str | None, model_repo: str | None) -> list[Publication]:
     """Prepare every run, so that nothing is sent unless all can be. `model_repo` is that of a pull request."""
     if not get_benchmark(runs[0].first.benchmark).is_defined_here:
         raise SpatialTasksError(f"{runs[0].first.task} is not one of our tasks, so we have no score of it to publish.")
-    if (model or model_repo) and len(labels := dict.fromkeys(run.source.label for run in runs)) > 1:
+    labels = dict.fromkeys(run.source.label for run in runs)
+    if (model or model_repo) and len(labels) > 1:
         raise SpatialTasksError(
             f"{'--model' if model else '--pull-request'} is for one model, and there are {len(labels)}: "
             f"{some(labels)}. Give one model's folder."
         )
-    tasks = Counter(run.first.task for run in runs)
-    if model_repo and (repeated := [task for task, count in tasks.items() if count > 1]):
+    repeated = [task for task, count in Counter(run.first.task for run in runs).items() if count > 1]
+    if model_repo and repeated:
         raise SpatialTasksError(
             f"A model's card holds one score for each task, and there are several runs of {some(repeated)}. Publish "
             "them without --pull-request, and then give it with one run's folder."
@@ -105,14 +106,16 @@ def publications(runs: Sequence[Run], model: str | None, model_repo: str | None)
 
 
 def _publication(run: Run, model: str | None) -> Publication:
-    if not (model := model_name(model or "")):
+    model = model_name(model or "")
+    if not model:
         raise SpatialTasksError(
             f"{run.source.files[0]} does not say which model gave its replies. Name it with --model NAME."
         )
     if reason := why_void(run.records):
         raise SpatialTasksError(f"There is no result to publish: {reason}")
     summary = summarise(run.records)
-    if (task := published_name(run, summary)) != run.first.task:
+    task = published_name(run, summary)
+    if task != run.first.task:
         warn(f"this is not a whole, standard run of {run.first.task}, so it goes under the name {task}.")
     replies = sorted((record.id, record.rotation, "" if record.failed else record.response) for record in run.records)
     # A judged run has a folder of its own, so that publishing the plain one later takes nothing away.
@@ -124,21 +127,28 @@ def _publication(run: Run, model: str | None) -> Publication:
 
 def published_name(run: Run, summary: Summary) -> str:
     """Return the task's name, with an ending for each way in which the run is partial or not the authors'."""
-    first = run.first
-    frames = first.settings.get("frames", Sampling.frames)
-    arguments = first.run.generation if first.run else {}
-    added = {*first.settings, *(_ADDS_TEXT[name] for name in arguments if name in _ADDS_TEXT)}
-    seed = re.match(r"seed-([1-9]\d*):", first.data_revision)  # Generated questions, other than the usual ones.
-    endings = {
-        "_agent": any(r.trace or (r.run and r.run.generation.get("wrapper") == _AGENT) for r in run.records),
-        f"_{frames}frames": frames != Sampling.frames,
-        "_timestamps": first.settings.get("timestamps"),
-        **{f"_{name}": name in added for name in ADDED_TEXTS},
-        f"_seed{seed and seed[1]}": seed,
-        "_unverified": first.data_revision.startswith("unverified"),
-        "_partial": not summary.complete,
-    }
-    return first.task + "".join(ending for ending, applies in endings.items() if applies)
+    settings, test_seed = run.source.key.protocol, run.source.test_seed
+    frames = run.first.settings.get("frames", TaskOptions.frames)
+    added_texts = {_ADDS_TEXT.get(name, name) for name in settings}
+    endings = []
+    if any(map(_is_an_agents, run.records)):
+        endings.append("agent")
+    if frames != TaskOptions.frames:
+        endings.append(f"{frames}frames")
+    if run.first.settings.get("timestamps"):
+        endings.append("timestamps")
+    endings += [name for name in ADDED_TEXTS if name in added_texts]
+    if test_seed not in (None, TaskOptions.test_seed):
+        endings.append(f"seed{test_seed}")
+    if run.first.data_revision.startswith("unverified"):
+        endings.append("unverified")
+    if not summary.complete:
+        endings.append("partial")
+    return "_".join([run.first.task, *endings])
+
+
+def _is_an_agents(record: Record) -> bool:
+    return bool(record.trace or (record.run and record.run.generation.get("wrapper") == _AGENT))
 
 
 def _summary_row(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
@@ -151,7 +161,7 @@ def _summary_row(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
         "ci95_high": high,
         "other_scores": json.dumps({name: summary[name] for name in others if summary[name] is not None}),
         "breakdowns": json.dumps(summary["breakdowns"]),
-        "protocol": redact(json.dumps(protocol(run.records))),
+        "protocol": redact(json.dumps(protocol(run.records) | {"published with": _version()})),
     }
 
 
@@ -172,6 +182,13 @@ def _reply_row(record: Record, secrets: list[str]) -> dict[str, Any]:
     }
 
 
+@cache
+def _version() -> str:
+    """The release that scored the published replies. A later one than asked them may have."""
+    return version("spatial-tasks")
+
+
 def _parquet(rows: list[dict[str, Any]], schema: Any) -> bytes:
-    pq.write_table(pa.Table.from_pylist(rows, schema), buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(rows, schema), buffer)
     return buffer.getvalue()

@@ -36,13 +36,16 @@ class Publisher:
 
         A card that is already there is added to, as the Hub's would be.
         """
-        places = {"dataset": self._dataset_files} | ({"model": self._model_files} if self._model_repo else {})
+        places = {"dataset": self._dataset_files}
+        if self._model_repo:
+            places["model"] = self._model_files
         written = []
         try:
             for place, build in places.items():
                 card = folder / place / _CARD
                 for name, data in build(card.read_bytes().decode() if card.is_file() else None).items():
-                    storage.write_whole(path := folder / place / name, data)
+                    path = folder / place / name
+                    storage.write_whole(path, data)
                     written.append(str(path))
         except OSError as error:
             raise SpatialTasksError(f"Cannot write to {folder}: {error.strerror}. Give --output another.") from error

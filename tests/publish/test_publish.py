@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from importlib.metadata import version
 
 import huggingface_hub
 import pyarrow.parquet as pq
@@ -169,6 +170,42 @@ def test_published_rows_score_as_their_run_did(published_items, everything, spat
     items = published_items(run)
     assert spatial_tasks("score", items, "--json") == spatial_tasks("score", run, "--json")
     assert spatial_tasks("compare", run, items, "--json")["comparisons"][0]["protocol"] == []
+
+
+def test_a_dry_runs_folder_opens_and_counts_once_beside_its_run(published_items, spatial_tasks, tmp_path):
+    run = {"checkpoint": "0123abcd", "arguments": {"lora_path": "4567abcd"}, "served": "ft:private"}
+    items = published_items(write_run(tmp_path / "m.jsonl", "spatial_demo", right_at(0.5), run=run))
+    [published] = spatial_tasks("table", tmp_path / "preview", "--json")["runs"]
+    [both] = spatial_tasks("table", tmp_path, "--json")["runs"]
+    assert (published["files"], published["score"], len(both["files"])) == ([items], both["score"], 2)
+    assert "ft:private" not in str(pq.read_table(items).to_pylist())
+
+
+def test_a_run_of_one_test_seed_opens_while_another_is_set(published_items, spatial_tasks, tmp_path, monkeypatch):
+    monkeypatch.setattr("spatial_tasks.benchmarks.fresh.PER_FAMILY", 1)
+    monkeypatch.setenv("SPATIAL_TASKS_SEED", "1")
+    ids = list(load_task("spatial_fresh").items)
+    run = write_run(tmp_path / "m.jsonl", "spatial_fresh", limit=len(ids) - 2)
+    monkeypatch.setenv("SPATIAL_TASKS_SEED", "2")
+    items = published_items(run)
+    assert "spatial_fresh_seed1_partial" in items
+    unasked = write(tmp_path / "ids.txt", ids[-1].encode())
+    for file in (run, items):
+        summary = spatial_tasks("score", file, "--retry", tmp_path / "retry.txt", "--json")
+        assert (summary["score"], (tmp_path / "retry.txt").read_text().split()) == (1, ids[-2:])
+        assert spatial_tasks("score", file, "--without", unasked, "--json")["missing"] == 1
+
+
+def test_every_row_has_the_versions(publish, writable_hub, tmp_path):
+    for command in ("first", "second"):
+        run = {"id": command, "version": "0.5.0", "host_version": "0.7.3"}
+        result = publish(write_run(tmp_path / "m.jsonl", "spatial_demo", run=run))
+    repo, ours = writable_hub.repos["datasets", "me/results"], version("spatial-tasks")
+    runs = [json.loads(row["run_info"]) for row in rows_of(repo, "items.parquet")]
+    assert {(run["version"], run["host_version"], run["published_with"]) for run in runs} == {("0.5.0", "0.7.3", ours)}
+    [summary] = rows_of(repo, "summary.parquet")
+    expected = {"spatial-tasks version": "0.5.0", "host version": "0.7.3", "published with": ours}
+    assert expected.items() <= json.loads(summary["protocol"]).items() and not result["changed"]
 
 
 def test_published_rows_keep_their_judgements(published_items, endpoint, spatial_tasks, run, tmp_path):
