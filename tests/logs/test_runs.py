@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from functools import partial
 
 import pytest
 
@@ -23,10 +24,18 @@ def ids():
 
 
 @pytest.fixture
-def job(tmp_path):
-    def call(name, reply=lambda item: item.target, *, task=TASK, failing=(), seed=1234, run=None, **options):
+def has_ids():
+    return False
+
+
+@pytest.fixture
+def job(tmp_path, has_ids):
+    def call(
+        name, reply=lambda item: item.target, *, task=TASK, failing=(), seed=1234, run=None, has_id=has_ids, **options
+    ):
         path = tmp_path / "runs" / f"{name}_samples_{task}.jsonl"
         options = {"model": "m", "run": {"seed": seed} | (run or {})} | options
+        options["run"] |= {"id": name} if has_id else {}
         return write_run(path, task, lambda item: FAILED if item.id in failing else reply(item), **options)
 
     return call
@@ -84,6 +93,7 @@ def test_shards_cut_by_limit_and_offset_are_no_trial(job, ids, found, tmp_path):
     assert "The logs do not say which run each belongs to" in refusal(found)
 
 
+@pytest.mark.parametrize("has_ids", [False, True])
 def test_a_trial_is_finished_by_the_retry_that_score_lists(job, found, spatial_tasks, ids, tmp_path):
     spatial_tasks("score", job("1", limit=8, failing=ids[:2], run={"limit": 8}), "--retry", tmp_path / "retry.txt")
     job("2", ids=(tmp_path / "retry.txt").read_text().split())
@@ -161,6 +171,7 @@ def test_a_retry_that_fits_two_runs_is_refused(job, ids, found):
     assert "asks 2 questions again, and the logs do not say for which run" in refusal(found)
 
 
+@pytest.mark.parametrize("has_ids", [False, True])
 def test_copies_of_a_run_count_once(job, ids, found, spatial_tasks, tmp_path):
     job("a", ids=ids[:16])
     shutil.copy(job("b", ids=ids[16:]), tmp_path / "runs/copy.jsonl")
@@ -280,7 +291,7 @@ def test_a_shuffled_folder_gives_the_true_runs_or_a_refusal(job, ids, tmp_path):
     refused = 0
     for seed in range(150):
         shutil.rmtree(tmp_path / "runs", ignore_errors=True)
-        runs = shuffled_study(random.Random(seed), job, ids)
+        runs = shuffled_study(random.Random(seed), partial(job, has_id=seed % 2 == 1), ids)
         try:
             study = load_runs(tmp_path / "runs")
         except SpatialTasksError as error:
