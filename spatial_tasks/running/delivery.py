@@ -8,6 +8,7 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.running.generation import is_sampled
 from spatial_tasks.running.model import Model
 from spatial_tasks.running.received import Received, in_one_line
 from spatial_tasks.running.requests import Request
@@ -21,10 +22,6 @@ Save = Callable[[Mapping[str, Received]], None]
 
 _MOST_CRASHES_IN_A_ROW = 10
 _BATCHES_SORTED_TOGETHER = 16
-
-
-def is_sampled(settings: Mapping[str, Any]) -> bool:
-    return bool(settings.get("temperature") or settings.get("do_sample"))
 
 
 class Delivery:

@@ -5,6 +5,7 @@ A file has a line about the run, and then a line for each batch of replies. It i
 
 import json
 import re
+import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -50,6 +51,17 @@ class Contents(NamedTuple):
     """None in format 1, and in a file that got no reply."""
     replies: list[Saved]
     """In the order in which they came."""
+
+
+def check_folder(folder: Path, argument: str) -> None:
+    """Refuse a folder in which a run could not be saved. `argument` is how the user named it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SpatialTasksError(
+            f"The results could not be saved in {folder}: {error.strerror}. Give {argument} a writable folder."
+        ) from error
 
 
 class Journal:

@@ -4,7 +4,6 @@ It must have come from the same weights, for the same words and pixels, under th
 something. A saved reply that fails the rule is asked again, and stays on disk.
 """
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from spatial_tasks.data.image_files import images_checksum
+from spatial_tasks.environment import variable
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.options import switch
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running import journal
 from spatial_tasks.running.evidence import Answered, Ask, Witness, stretches
@@ -28,10 +29,11 @@ Describe = Callable[[Sequence[Received]], RunInfo]
 
 
 def resumes() -> bool:
-    value = os.environ.get("SPATIAL_TASKS_RESUME", "").strip().lower() or "1"
-    if value not in ("0", "1", "false", "true"):
-        raise SpatialTasksError(f"SPATIAL_TASKS_RESUME is {value!r}. Set it to 1 or 0.")
-    return value in ("1", "true")
+    value = variable("SPATIAL_TASKS_RESUME").strip() or "1"
+    try:
+        return switch(value)
+    except ValueError as error:
+        raise SpatialTasksError(f"SPATIAL_TASKS_RESUME is {value!r}. {error}") from None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Watch a `transformers` model while a wrapper of either host uses it, since few wrappers say why a reply ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -44,14 +44,15 @@ def watching_generate(wrapper: object) -> Iterator[Generated]:
             generated.error = error
             raise
         prompts = next(iter(args), kwargs.get("input_ids", kwargs.get("inputs")))
-        generated.rows += _rows(getattr(output, "sequences", output), prompts, kwargs, model)
+        generated.rows += outputs_of(getattr(output, "sequences", output), prompts, kwargs, model)
         return output
 
     with patch.object(model, "generate", watched):
         yield generated
 
 
-def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -> list[Output]:
+def outputs_of(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -> list[Output]:
+    """Describe each sequence that `generate` returned for these `arguments`, or none if they are of an unknown form."""
     if not all(torch.is_tensor(one) and one.ndim == 2 for one in (sequences, prompts)):
         return []
     if len(sequences) != len(prompts) or not sequences.shape[1]:
@@ -64,7 +65,8 @@ def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -
 
     # A model that is given embeddings returns only the new tokens.
     has_prompt = torch.equal(sequences[:, : prompts.shape[1]].cpu(), prompts.cpu())
-    limit, new_tokens = setting("max_new_tokens"), sequences.shape[1] - has_prompt * prompts.shape[1]
+    new_tokens = sequences.shape[1] - prompts.shape[1] if has_prompt else sequences.shape[1]
+    limit = setting("max_new_tokens")
     # A row that ended before the longest one is padded to its length.
     ends = [setting("eos_token_id"), setting("pad_token_id")]
     endings = {token for end in ends if end is not None for token in torch.as_tensor(end).flatten().tolist()}
@@ -74,3 +76,15 @@ def _rows(sequences: Any, prompts: Any, arguments: dict[str, Any], model: Any) -
         Output(new_tokens >= limit and last not in endings if limit else None, prompt[mask.bool()].tolist())
         for last, prompt, mask in zip(sequences[:, -1].tolist(), prompts, masks, strict=True)
     ]
+
+
+def lacks_text(outputs: Sequence[Output], tokenizer: Any, text: str) -> bool:
+    """Say whether the model's prompts are known to lack a text, as when a chat template drops the system turn."""
+    if not (tokenizer and outputs and (prompt := outputs[0].prompt)):
+        return False
+
+    def letters(tokens: list[int]) -> str:
+        return "".join(tokenizer.decode(tokens, skip_special_tokens=True).split())
+
+    given = [token for token in prompt if token >= 0]  # LLaVA marks an image with a negative token.
+    return letters(tokenizer.encode(text, add_special_tokens=False)) not in letters(given)

@@ -16,8 +16,8 @@ from tqdm import tqdm
 from spatial_tasks.agent.driver import Agent, Job, question_text
 from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
+from spatial_tasks.environment import world_size
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.hosts.lmms.preflight import world_size
 from spatial_tasks.hosts.lmms.terms import TERMS, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Trace

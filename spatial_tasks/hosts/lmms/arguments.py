@@ -15,6 +15,7 @@ from spatial_metrics import read_answer
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.quirks import Quirks
 from spatial_tasks.item import Item
+from spatial_tasks.running.generation import check_token_limit, merged_settings
 from spatial_tasks.running.requests import limited_rows
 from spatial_tasks.tasks import Task, texts_from_environment
 
@@ -93,8 +94,7 @@ class Arguments:
                 raise SpatialTasksError(f"--{flag} would log nothing. Add --log_samples and --output_path.")
         if self.given.get("limit") == 0 or self.given.get("repeats", 1) < 1:
             raise SpatialTasksError("--limit and --repeats must be above 0. Leave them out to ask each question once.")
-        if not isinstance(limit := self.gen_kwargs.get("max_new_tokens", 1), int) or limit < 1:
-            raise SpatialTasksError(f"--gen_kwargs has max_new_tokens={limit}. Give a whole number from 1.")
+        check_token_limit(self.gen_kwargs, "--gen_kwargs")
 
     def check_rows(self, rows: Mapping[str, Sequence[Item]]) -> None:
         """Refuse a --limit or --offset that does not fit the `rows` of our tasks."""
@@ -134,16 +134,8 @@ class Arguments:
         return [task.with_added_texts(texts) for task in tasks]
 
     def generation_settings(self, defaults: Mapping[str, Any], quirks: Quirks) -> dict[str, Any]:
-        """Return a task's settings, with `do_sample` and the temperature made to agree.
-
-        Some wrappers sample if the one is set, and others if the other is.
-        """
-        settings, asked = dict(defaults), self.gen_kwargs
-        if asked.get("do_sample") is False:
-            settings["temperature"] = 0
-        elif asked.get("do_sample") and "temperature" not in asked:
-            settings["temperature"] = settings.get("temperature") or 1.0
-        settings["do_sample"] = bool(settings.get("temperature"))
+        """Return a task's settings as the user has changed them, within what the wrapper allows."""
+        settings = merged_settings(defaults, self.gen_kwargs)
         if quirks.most_tokens and settings.get("max_new_tokens", 0) > quirks.most_tokens:
             warn(f"this wrapper allows {quirks.most_tokens:,} new tokens at most. For more, use --model openai.")
             settings["max_new_tokens"] = quirks.most_tokens

@@ -10,19 +10,19 @@ from typing import Any
 
 from lmms_eval.api.instance import GenerationResult, TokenCounts, unwrap_generation_output
 
+from spatial_tasks.environment import rank
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.locations import state_folder
 from spatial_tasks.hosts.lmms import documents
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.identity import Identity
 from spatial_tasks.hosts.lmms.opening import Doc, Key, key_of
-from spatial_tasks.hosts.lmms.preflight import check_wrapper, rank
-from spatial_tasks.hosts.lmms.processes import end_group_at_exit
+from spatial_tasks.hosts.lmms.preflight import check_wrapper
 from spatial_tasks.hosts.lmms.wrapped_model import WrappedModel
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Record
 from spatial_tasks.running.delivery import Delivery
-from spatial_tasks.running.processes import gathered
+from spatial_tasks.running.processes import end_group_at_exit, gathered
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.recording import new_run_id
 from spatial_tasks.running.requests import Request
@@ -144,7 +144,7 @@ class Evaluation:
             by_name,
             settings,
             arguments=arguments,
-            weights=self._identity.weights,
+            known={"weights": self._identity.weights},
             saves_replies=resumes(),
         )
         delivery = Delivery(task, requests, model, settings, arguments.seed)

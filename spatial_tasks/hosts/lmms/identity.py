@@ -1,13 +1,12 @@
 """What tells one of lmms-eval's models from another."""
 
-import os
 import re
 from collections.abc import Mapping
 from importlib.metadata import distributions, version
 from typing import Any
 
+from spatial_tasks.environment import variable_or_none, world_size
 from spatial_tasks.hosts.lmms.arguments import Arguments
-from spatial_tasks.hosts.lmms.preflight import world_size
 from spatial_tasks.hosts.lmms.taps.endpoint import listed_checkpoint
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.logs.provenance import MODEL_ARGUMENTS
@@ -43,8 +42,14 @@ class Identity:
     def key(self, settings: Mapping[str, Any], *, is_sampled: bool) -> RunKey:
         model, given = self._wrapper.model, self._arguments.model_args
         is_agent = self._wrapper.backbone.model is not model  # Its prompts and tools are part of this package.
+        variables = list(map(variable_or_none, _VARIABLES))
         return RunKey(
-            weights=[self.weights, self._stamps, arguments_in("address", given), list(map(os.getenv, _VARIABLES))],
+            weights=[
+                self.weights,
+                self._stamps,
+                arguments_in("address", given),
+                variables,
+            ],
             protocol=[
                 [type(model).__qualname__, model.is_simple, source_digest(type(self._wrapper.backbone.model))],
                 [version("lmms-eval"), version("spatial-tasks") if is_agent else None],
@@ -67,7 +72,7 @@ class Identity:
             "wrapper": [type(model).__qualname__, model.is_simple, source],
             "arguments": bearing,
             "weights": self._stamps_of(bearing),
-            "variables": list(map(os.getenv, _VARIABLES)),
+            "variables": list(map(variable_or_none, _VARIABLES)),
             "versions": ours + [found.version for found in distributions(name="lmms-eval")],
         }
         identity = [

@@ -12,11 +12,10 @@ import torch
 from lmms_eval.api.model import lmms
 from lmms_eval.protocol import ChatMessages
 from tqdm import tqdm
-from transformers import AutoModelForImageTextToText, AutoProcessor, GenerationConfig
+from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from spatial_tasks.errors import SpatialTasksError
-
-_GENERATION_SETTINGS = set(GenerationConfig().to_dict())
+from spatial_tasks.hosts.hf import chat
 
 
 class SpatialHF(lmms):  # type: ignore[misc]
@@ -53,47 +52,13 @@ class SpatialHF(lmms):  # type: ignore[misc]
             for settings, group in groupby((request.args for request in requests), key=itemgetter(2)):
                 while batch := list(islice(group, self.batch_size)):
                     docs = (opener(self.task_dict[task][split][row]) for _, opener, _, row, task, split in batch)
-                    replies += self._replies([ChatMessages(messages=doc).to_hf_messages() for doc in docs], settings)
+                    conversations = [ChatMessages(messages=doc).to_hf_messages() for doc in docs]
+                    replies += [one.text for one in chat.replies(self.model, self.processor, settings, conversations)]
                     progress.update(len(batch))
         return replies
-
-    def _replies(self, conversations: list[Any], settings: dict[str, Any]) -> list[str]:
-        inputs = self._inputs(conversations).to(self.device).to(self.model.dtype)
-        tokens = self.model.generate(**inputs, **_for_generate(settings))
-        replies = self.processor.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-        stops = settings.get("until") or []
-        for stop in [stops] if isinstance(stops, str) else stops:
-            replies = [reply.partition(stop)[0] for reply in replies]
-        return [reply.strip() for reply in replies]
-
-    def _inputs(self, conversations: list[Any]) -> Any:
-        """Tokenize in a call of its own, since transformers 4 and 5 want a chat template's padding in other places."""
-        texts = [self.processor.apply_chat_template(turns, add_generation_prompt=True) for turns in conversations]
-        options: dict[str, Any] = {"padding": True, "return_tensors": "pt"}
-        if (start := self.processor.tokenizer.bos_token) and texts[0].startswith(start):
-            options["add_special_tokens"] = False
-        for kind in ("image", "video"):
-            if any(media := [_media(turns, kind) for turns in conversations]):
-                options[f"{kind}s"] = media
-        return self.processor(text=texts, **options)
 
     def loglikelihood(self, requests: list[Any]) -> list[tuple[float, bool]]:
         raise NotImplementedError("spatial_hf only generates. Use another --model for log-likelihood tasks.")
 
     def generate_until_multi_round(self, requests: list[Any]) -> list[str]:
         raise NotImplementedError("spatial_hf answers one turn. Use another --model for multi-round tasks.")
-
-
-def _media(turns: list[Any], kind: str) -> list[Any]:
-    return [part[kind] for turn in turns for part in turn["content"] if part["type"] == kind]
-
-
-def _for_generate(settings: dict[str, Any]) -> dict[str, Any]:
-    """Return every setting that `transformers` knows.
-
-    It samples if the temperature is above 0, unless `do_sample` is off.
-    """
-    samples = bool(settings.get("temperature")) and settings.get("do_sample") is not False
-    known = {name: value for name, value in settings.items() if name in _GENERATION_SETTINGS and value is not None}
-    unused = {} if samples else dict.fromkeys(known.keys() & {"temperature", "top_p", "top_k", "min_p"})
-    return {"max_new_tokens": 256, "num_beams": 1} | known | unused | {"do_sample": samples}

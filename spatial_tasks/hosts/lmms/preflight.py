@@ -1,16 +1,16 @@
 """Find what would spoil a run before the model is loaded: flags, data, and what the wrapper is known to get wrong."""
 
-import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from lmms_eval.models import get_model, list_available_models
 
+from spatial_tasks.environment import rank, world_size
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.quirks import Quirks, backbone_of, is_the_hosts, quirks_of
 from spatial_tasks.item import Item
+from spatial_tasks.running.journal import check_folder
 from spatial_tasks.tasks import Task
 
 _OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or openai"
@@ -18,7 +18,8 @@ _OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or
 
 def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
     """Check the run, and fetch the media that this process will need. The quickest checks come first."""
-    _check_output(arguments.output_path)
+    if arguments.output_path and rank() == 0:
+        check_folder(Path(arguments.output_path), "--output_path")
     requests = {task.spec.name: task.requests(task.asked_items()) for task in tasks}
     arguments.check_rows(requests)
     name, wrapper = _wrapper(arguments)
@@ -31,14 +32,6 @@ def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
         mine = [rows[row] for row in arguments.rows_to_ask(rows) if (row - arguments.offset) % world_size() == rank()]
         task.prepare_media(task.media_paths(mine))
         check_wrapper(task, mine, arguments, quirks, name)
-
-
-def rank() -> int:
-    return int(os.environ.get("RANK", 0))
-
-
-def world_size() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
 
 
 def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:
@@ -90,15 +83,3 @@ def _check_batch_size(arguments: Arguments, wrapper: type, name: str) -> None:
         raise SpatialTasksError(f"{name} cannot find a batch size by itself. Give --batch_size a number, and no more.")
     if size != "1" and not quirks_of(wrapper).batches:
         raise SpatialTasksError(f"{name} takes one question at a time. Leave out --batch_size, or use {_OTHERS}.")
-
-
-def _check_output(path: str | None) -> None:
-    if not path or rank():
-        return
-    try:
-        Path(path).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path).close()
-    except OSError as error:
-        raise SpatialTasksError(
-            f"The results could not be saved in {path}: {error.strerror}. Give --output_path a writable folder."
-        ) from error

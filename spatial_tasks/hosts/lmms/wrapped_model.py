@@ -19,7 +19,7 @@ from spatial_tasks.hosts.lmms.terms import TERMS, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.logs.provenance import from_lmms, with_reports
 from spatial_tasks.record import RunInfo
-from spatial_tasks.running.delivery import is_sampled
+from spatial_tasks.running.generation import is_sampled
 from spatial_tasks.running.model import Keep, Traits
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
@@ -35,12 +35,15 @@ class WrappedModel:
         settings: Mapping[str, Any],
         *,
         arguments: Arguments,
-        weights: str | None,
+        known: Mapping[str, Any],
         saves_replies: bool,
     ) -> None:
-        """Take the host's `instances` by the names of our requests, and the generation `settings` that they hold."""
+        """Take the host's `instances` by the names of our requests, and the generation `settings` that they hold.
+
+        `known` are the fields of the RunInfo that the arguments do not tell, such as the hash of the weights.
+        """
         self._wrapper, self._task, self._settings = wrapper, task, settings
-        self._arguments, self._weights = arguments, weights
+        self._arguments, self._known = arguments, known
         self.instances = instances
         # A call holds a whole task, unless replies must be saved, counted, seeded or kept in step batch by batch.
         in_batches = saves_replies or arguments.given.get("max_tokens") or is_sampled(settings) or wrapper.is_shared
@@ -85,7 +88,7 @@ class WrappedModel:
             "offset": arguments.given.get("offset"),
         }
         run = with_reports(from_lmms(flags, {"generation_kwargs": settings}), replies)
-        return run.model_copy(update={"weights": self._weights, "host_version": version("lmms-eval")})
+        return run.model_copy(update={**self._known, "host_version": version("lmms-eval")})
 
     def warn_of_unapplied(self, replies: Sequence[Received]) -> None:
         """Name those of the user's arguments and generation settings that did not reach the model."""

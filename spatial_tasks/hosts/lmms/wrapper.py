@@ -11,7 +11,7 @@ from unittest.mock import patch
 from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.hf.generation import watching_generate
+from spatial_tasks.hosts.hf.generation import lacks_text, watching_generate
 from spatial_tasks.hosts.lmms.documents import task_of
 from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of
@@ -135,8 +135,9 @@ class _Call:
                 f"{self._wrapper.name} returned {len(outputs):,} replies to {len(self._requests):,} requests, so they "
                 "cannot be matched to their questions. Mend the wrapper, or serve the model and use --model openai."
             )
+        tokenizer = engines.tokenizer_of(self._model)
         if self._system_prompt and (
-            self._endpoint.lacked_system_prompt or engines.lacks_text(generated, self._model, self._system_prompt)
+            self._endpoint.lacked_system_prompt or lacks_text(generated.rows, tokenizer, self._system_prompt)
         ):
             raise SpatialTasksError(
                 f"The system prompt did not reach the model: {self._wrapper.name} or its chat template drops it. "

@@ -2,11 +2,11 @@
 
 import base64
 import json
-import os
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from spatial_tasks.environment import vlmeval_resizes_images
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.patching import Function
 from spatial_tasks.hosts.vlmeval.messages import Message
@@ -30,8 +30,7 @@ class Endpoint:
         """With `sends_files`, the images are sent as they are, and not as the JPEG that the wrapper makes of them."""
         self._wrapper, self._original, self._refusals = wrapper, wrapper.generate_inner, refusals
         self._system_prompt, self._has_adapter = system_prompt, bool(getattr(wrapper, "adapter", None))
-        is_resized = any(name in os.environ for name in ("VLMEVAL_MAX_IMAGE_SIZE", "VLMEVAL_MIN_IMAGE_EDGE"))
-        self._sends_files = sends_files and not (self._has_adapter or is_resized)
+        self._sends_files = sends_files and not (self._has_adapter or vlmeval_resizes_images())
         self._files: list[Path] = []
         self.seen: Received | None = None
         self.error: SpatialTasksError | None = None

@@ -40,28 +40,17 @@ def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence
     }
 
 
-def lacks_text(generated: Generated, wrapper: object, text: str) -> bool:
-    """Say whether the model's prompts are known to lack a text, as when a chat template drops the system turn."""
-    tokenizer = _tokenizer(wrapper)
-    if not (tokenizer and generated.rows and (prompt := generated.rows[0].prompt)):
-        return False
-    # LLaVA marks an image with a negative token.
-    pair = (tokenizer.encode(text, add_special_tokens=False), [token for token in prompt if token >= 0])
-    wanted, given = ("".join(tokenizer.decode(tokens, skip_special_tokens=True).split()) for tokens in pair)
-    return wanted not in given
-
-
 def padding_left(wrapper: object) -> AbstractContextManager[Any]:
     """Make the wrapper's tokenizer pad on the left for the length of a `with` block.
 
     Fine-tuned checkpoints often pad on the right, where a shorter prompt's reply would start after the padding.
     """
-    tokenizer = _tokenizer(wrapper)
+    tokenizer = tokenizer_of(wrapper)
     pads_right = getattr(tokenizer, "padding_side", None) == "right"
     return patch.object(tokenizer, "padding_side", "left") if pads_right else nullcontext()
 
 
-def _tokenizer(wrapper: object) -> Any:
+def tokenizer_of(wrapper: object) -> Any:
     return getattr(getattr(wrapper, "processor", None), "tokenizer", None) or getattr(wrapper, "tokenizer", None)
 
 
