@@ -3,22 +3,24 @@
 The host imports this package on every run, ours or not, so importing it loads next to nothing.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from spatial_tasks.errors import SpatialTasksError
 
 if TYPE_CHECKING:
+    from spatial_tasks.api.evaluation import evaluate
     from spatial_tasks.api.study import Study, load_runs
 
-__all__ = ["SpatialTasksError", "Study", "load_runs", "register"]
+__all__ = ["SpatialTasksError", "Study", "evaluate", "load_runs", "register"]
+
+_MODULES = {"Study": "study", "load_runs": "study", "evaluate": "evaluation"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("Study", "load_runs"):
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from spatial_tasks.api import study
-
-    return getattr(study, name)
+    return getattr(importlib.import_module(f"spatial_tasks.api.{_MODULES[name]}"), name)
 
 
 def register() -> None:
