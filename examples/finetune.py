@@ -1,8 +1,9 @@
 """Fine-tune SmolVLM with LoRA on a corpus from `spatial-tasks generate --format trl`, with the vision tower frozen.
 
-    python examples/finetune.py CORPUS OUTPUT [--method grpo] [--steps N]
+    python examples/finetune.py CORPUS OUTPUT [--method grpo] [--steps N] [--every N]
 
-OUTPUT becomes a whole model, for `pretrained=` in lmms-eval. It needs the extra `train`.
+It is evaluated as it trains, and `spatial-tasks plot OUTPUT --kind steps` draws that. OUTPUT becomes a whole model,
+for `pretrained=` in lmms-eval. It needs the extra `train`.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.utils.versions import require_version
 
 from spatial_metrics.rewards import trl_reward
+from spatial_tasks.training import SpatialEvaluation
 
 
 def remember_images(tower: torch.nn.Module, most: int = 2500) -> None:
@@ -47,6 +49,9 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--method", choices=("sft", "grpo"), default="sft")
     parser.add_argument("--steps", type=int, default=-1, help="by default, one pass through the corpus")
+    parser.add_argument("--tasks", default="spatial_fresh", help="what to evaluate while training")
+    parser.add_argument("--every", type=int, default=100, help="steps between evaluations")
+    parser.add_argument("--limit", type=int, default=100, help="questions of each task in an evaluation")
     arguments = parser.parse_args()
     for requirement in ("transformers>=5", "trl>=1.20", "peft>=0.17"):
         require_version(requirement, 'Train in an environment of its own, made with: pip install ".[train]"')
@@ -78,6 +83,8 @@ def main() -> None:
             learning_rate=2e-5, num_generations=4, max_completion_length=16, logging_steps=1, **settings
         )
         trainer = GRPOTrainer(args=config, reward_funcs=trl_reward, **common)
+    questions = {"limit": arguments.limit, "gen_kwargs": {"max_new_tokens": 64}}
+    trainer.add_callback(SpatialEvaluation(trainer, arguments.tasks, every=arguments.every, **questions))
     trainer.train()
     trainer.model.merge_and_unload().save_pretrained(arguments.output)
     processor.save_pretrained(arguments.output)
