@@ -101,7 +101,8 @@ class SpatialEvaluation(TrainerCallback):  # type: ignore[misc]
 
     def _evaluated(self, asking: Asking, output: Path | None) -> dict[str, float]:
         """Evaluate the model as it is now, and log the metrics."""
-        trainer, metrics = self._trainer, {}
+        trainer = self._trainer
+        metrics: dict[str, float] = {}
         for records in records_by_task(trainer.model, self._processor, self._tasks, asking, output):
             task = records[0].task
             # A model may well say nothing early in training, and that is its score. Failing throughout is no score.

@@ -9,8 +9,8 @@ from spatial_tasks.environment import variable_or_none, world_size
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.taps.endpoint import listed_checkpoint
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
-from spatial_tasks.logs.provenance import MODEL_ARGUMENTS
-from spatial_tasks.running.identity import RunKey, arguments_in, digest, source_digest
+from spatial_tasks.run_key import MODEL_ARGUMENTS, RunKey, sorted_into_parts
+from spatial_tasks.running.identity import digest, reuse_key, source_digest
 from spatial_tasks.running.weights import file_stamps, weights_digest
 from spatial_tasks.secrets import is_secret_name
 from spatial_tasks.tasks import Task
@@ -31,7 +31,7 @@ class Identity:
     def __init__(self, wrapper: Wrapper, arguments: Arguments) -> None:
         self._wrapper, self._arguments = wrapper, arguments
         backbone, given = wrapper.backbone, arguments.model_args
-        self._stamps = self._stamps_of(arguments_in("protocol", given))
+        self._stamps = self._stamps_of(sorted_into_parts(given).settings())
         if backbone.is_endpoint:  # Its model is only named, and a folder of that name here need not be the same.
             self.weights, self.sees_weights = listed_checkpoint(backbone.model), False
         else:
@@ -40,22 +40,16 @@ class Identity:
             self.sees_weights = bool(self.weights or weights_digest(self._default(), given.get("revision")))
 
     def key(self, settings: Mapping[str, Any], *, is_sampled: bool) -> RunKey:
-        model, given = self._wrapper.model, self._arguments.model_args
-        is_agent = self._wrapper.backbone.model is not model  # Its prompts and tools are part of this package.
-        variables = list(map(variable_or_none, _VARIABLES))
-        return RunKey(
-            weights=[
-                self.weights,
-                self._stamps,
-                arguments_in("address", given),
-                variables,
-            ],
-            protocol=[
-                [type(model).__qualname__, model.is_simple, source_digest(type(self._wrapper.backbone.model))],
-                [version("lmms-eval"), version("spatial-tasks") if is_agent else None],
-                arguments_in("protocol", given),
-            ],
-            sampling=[settings, self._arguments.seed if is_sampled else None],
+        model, backbone = self._wrapper.model, self._wrapper.backbone.model
+        return reuse_key(
+            self._arguments.model_args,
+            weights={"digest": self.weights, "files": self._stamps, "variables": _variables()},
+            protocol={
+                "wrapper": [type(model).__qualname__, model.is_simple, source_digest(type(backbone))],
+                "host": version("lmms-eval"),
+                "agent": None if model is backbone else version("spatial-tasks"),  # It is part of this package.
+            },
+            sampling={"settings": settings, "seed": self._arguments.seed if is_sampled else None},
         )
 
     def format_1_stem(self, task: Task, settings: Mapping[str, Any]) -> str:
@@ -72,7 +66,7 @@ class Identity:
             "wrapper": [type(model).__qualname__, model.is_simple, source],
             "arguments": bearing,
             "weights": self._stamps_of(bearing),
-            "variables": list(map(variable_or_none, _VARIABLES)),
+            "variables": _variables(),
             "versions": ours + [found.version for found in distributions(name="lmms-eval")],
         }
         identity = [
@@ -95,3 +89,7 @@ class Identity:
         """Return the checkpoint that a wrapper has loaded, which it may have chosen itself."""
         name = getattr(getattr(self._wrapper.backbone.model, "config", None), "name_or_path", None)
         return [name] if name and isinstance(name, str) else []
+
+
+def _variables() -> list[str | None]:
+    return [variable_or_none(name) for name in _VARIABLES]
