@@ -6,7 +6,7 @@ What the server reports can show that they did not. Otherwise some of the questi
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby, zip_longest
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from spatial_metrics import read_answer
 from spatial_tasks.errors import SpatialTasksError
@@ -14,10 +14,8 @@ from spatial_tasks.item import Item
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
 
-T = TypeVar("T")
 Ask = Callable[[Sequence[Request]], Mapping[str, Received]]
 """Returns the replies by the requests' names, and saves none."""
-Answered = tuple[Request, Received]
 
 _FEWEST, _MOST, _FOR_NAMED_WEIGHTS = 8, 32, 4
 _MOST_STRETCHES = 8  # With more, the fingerprint changes too often to say anything.
@@ -26,21 +24,32 @@ _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d")
 _OF_SOFTWARE = re.compile(r"(?i)\d\.\d|^b\d+|vllm|ollama|sglang")
 
 
-def stretches(answered: Sequence[tuple[T, Received]]) -> list[list[tuple[T, Received]]]:
+class Answered(NamedTuple):
+    request: Request
+    received: Received
+
+
+R = TypeVar("R", bound=tuple[object, Received])
+"""A reply, after whatever it answers."""
+
+
+def stretches(replies: Sequence[R]) -> list[list[R]]:
     """Split replies, in the order in which they came, wherever the server's report changed for good.
 
     A hosted model has several fingerprints at a time, which alternate.
     """
-    found: list[list[tuple[T, Received]]] = []
-    for model in dict.fromkeys(received.served for _, received in answered):
-        own = [one for one in answered if one[1].served == model]
-        last = {received.fingerprint: place for place, (_, received) in enumerate(own)}
-        parts, end = list[list[tuple[T, Received]]](), -1
+    found: list[list[R]] = []
+    for model in dict.fromkeys(received.served for _, received in replies):
+        own = [one for one in replies if one[1].served == model]
+        fingerprints = [received.fingerprint for _, received in own]
+        last_seen = {fingerprint: place for place, fingerprint in enumerate(fingerprints)}
+        parts: list[list[R]] = []
+        end = -1
         for place, one in enumerate(own):
             if place > end:
                 parts.append([])
             parts[-1].append(one)
-            end = max(end, last[one[1].fingerprint])
+            end = max(end, last_seen[fingerprints[place]])
         found += parts if len(parts) <= _MOST_STRETCHES else [own]
     return found
 
@@ -56,11 +65,12 @@ class Witness:
     def doubt(self, saved: Sequence[Answered]) -> str | None:
         """Say why one stretch of saved replies may be another model's, or return None if all speaks for this one."""
         doubt = self._doubt(_most_varied_first(saved))
-        self._doubts += bool(doubt)
+        if doubt:
+            self._doubts += 1
         return doubt
 
     def _doubt(self, saved: Sequence[Answered]) -> str | None:
-        is_named = _names_its_weights(saved[0][1])
+        is_named = _names_its_weights(saved[0].received)
         size = _FOR_NAMED_WEIGHTS if is_named else min(_MOST, max(_FEWEST, len(saved) // 8))
         size *= 1 + self._doubts  # Among the replies of many checkpoints, one could otherwise pass by chance.
         tried = self._asked_again(saved[:size])
@@ -94,14 +104,15 @@ class Witness:
             for request, received in self._with_other_answers(differing)
             if request.name not in again or not _same_answer(request.item, received, again[request.name])
         ]
-        return len(lasting) <= len(tried) * (3 if is_named else 1) // 8
+        eighths_allowed = 3 if is_named else 1
+        return len(lasting) <= len(tried) * eighths_allowed // 8
 
     def _asked_again(self, saved: Sequence[Answered]) -> list[Answered]:
         """Ask these questions, and return those that got a reply."""
         wanted = [request for request, _ in saved if request.name not in self.fresh]
         replies = self._ask(wanted) if wanted else {}
         self.fresh |= {name: received for name, received in replies.items() if not received.failed}
-        answered = [one for one in saved if one[0].name in self.fresh]
+        answered = [one for one in saved if one.request.name in self.fresh]
         if 2 * len(answered) < len(saved):
             error = next((one.text for one in replies.values() if one.failed), "--max_tokens is used up.")
             raise SpatialTasksError(
@@ -111,10 +122,10 @@ class Witness:
         return answered
 
     def _differing(self, tried: Sequence[Answered]) -> list[Answered]:
-        return [one for one in tried if one[1].text.strip() != self.fresh[one[0].name].text.strip()]
+        return [one for one in tried if one.received.text.strip() != self.fresh[one.request.name].text.strip()]
 
     def _with_other_answers(self, tried: Sequence[Answered]) -> list[Answered]:
-        return [one for one in tried if not _same_answer(one[0].item, one[1], self.fresh[one[0].name])]
+        return [one for one in tried if not _same_answer(one.request.item, one.received, self.fresh[one.request.name])]
 
 
 def _names_its_weights(received: Received) -> bool:
@@ -138,11 +149,11 @@ def _most_varied_first(saved: Sequence[Answered]) -> list[Answered]:
     """Take each distinct reply in turn, so that a model which always says the same cannot agree by chance."""
 
     def text(one: Answered) -> str:
-        return one[1].text
+        return one.received.text
 
     alike = [list(group) for _, group in groupby(sorted(saved, key=text), text)]
     places = {request.name: place for place, (request, _) in enumerate(saved)}
-    alike.sort(key=lambda group: places[group[0][0].name])
+    alike.sort(key=lambda group: places[group[0].request.name])
     return [one for turn in zip_longest(*alike) for one in turn if one]
 
 

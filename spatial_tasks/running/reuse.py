@@ -16,9 +16,10 @@ from spatial_tasks.environment import variable
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.options import switch
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.run_key import RunKey
 from spatial_tasks.running import journal
 from spatial_tasks.running.evidence import Answered, Ask, Witness, stretches
-from spatial_tasks.running.identity import RunKey, digest, words_digest
+from spatial_tasks.running.identity import digest, words_digest
 from spatial_tasks.running.journal import CACHED, SET_ASIDE, UNFINISHED, Heading, Journal, Saved
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
@@ -175,7 +176,7 @@ class SavedReplies:
             else:
                 fits = (saved.words, saved.received.images) == (words_digest(self._task, request.item), checksum)
             if fits:
-                fitting.append((request, saved.received.model_copy(update={"images": checksum})))
+                fitting.append(Answered(request, saved.received.model_copy(update={"images": checksum})))
         return fitting
 
     def _write(self, file: Journal, replies: Mapping[str, Received]) -> None:
@@ -194,7 +195,7 @@ class SavedReplies:
 def check_one_model(task: Task, answered: Sequence[Answered], ask: Ask, *, is_sampled: bool) -> None:
     """Raise if a server's report changed while these replies came, and the earlier ones are in doubt."""
     witness = Witness(ask, is_sampled=is_sampled)
-    for stretch in stretches([one for one in answered if one[1].is_reusable])[:-1]:
+    for stretch in stretches([one for one in answered if one.received.is_reusable])[:-1]:
         if doubt := witness.doubt(stretch):
             raise changed_model(task, doubt)
 

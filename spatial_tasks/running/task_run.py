@@ -6,6 +6,7 @@ from functools import cached_property
 from spatial_tasks.errors import some
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running.delivery import Delivery
+from spatial_tasks.running.evidence import Answered
 from spatial_tasks.running.processes import gathered, place
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.recording import record_of, signed
@@ -42,7 +43,7 @@ class TaskRun:
         """Ask the rest, and raise if the model has changed meanwhile."""
         delivery = self.delivery
         delivery.ask(self._saved.save if self._saved else lambda _: None, shows_progress=self.is_first_process)
-        answered = [(delivery.requests[name], received) for name, received in delivery.replies.items()]
+        answered = [Answered(delivery.requests[name], received) for name, received in delivery.replies.items()]
         check_one_model(self.task, answered, delivery.ask_again, is_sampled=delivery.is_sampled)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from spatial_tasks.item import Item
-from spatial_tasks.running.evidence import Witness, stretches
+from spatial_tasks.running.evidence import Answered, Witness, stretches
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
 
@@ -29,7 +29,7 @@ def share_trusted(saved_count, *, changed=0.0, noise=0.0, is_sampled=False, **re
             return Received(text="ABCD"[(answer + (chance.random() < noise)) % 4], **report)
 
         witness = Witness(lambda asked: {one.name: reply(new[one.name]) for one in asked}, is_sampled=is_sampled)
-        return not witness.doubt([(request, reply(old[request.name])) for request in REQUESTS[:saved_count]])
+        return not witness.doubt([Answered(request, reply(old[request.name])) for request in REQUESTS[:saved_count]])
 
     return sum(map(is_trusted, range(TRIALS))) / TRIALS
 
@@ -71,4 +71,6 @@ def test_only_a_lasting_change_of_fingerprint_splits_replies(fingerprints, sizes
 
 def test_a_server_that_now_shrinks_the_images_is_found_out():
     witness = Witness(lambda asked: {one.name: Received(text="A", input_tokens=90) for one in asked}, is_sampled=False)
-    assert "input tokens" in witness.doubt([(request, Received(text="A", input_tokens=900)) for request in REQUESTS])
+    assert "input tokens" in witness.doubt(
+        [Answered(request, Received(text="A", input_tokens=900)) for request in REQUESTS]
+    )

@@ -17,6 +17,7 @@ from spatial_tasks.logs.predictions import TRUNCATED, split_truncation
 from spatial_tasks.logs.provenance import as_sent, with_reports
 from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.running.evidence import Answered
 from spatial_tasks.running.processes import gathered
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.recording import new_run_id, record_of, signed
@@ -84,7 +85,7 @@ class Inference:
 
     def records(self) -> list[Record]:
         """Return the Records of every process, in the task's order."""
-        answered = [(self._requests[name], received) for name, received in self._replies.items()]
+        answered = [Answered(self._requests[name], received) for name, received in self._replies.items()]
         if answered:
             check_one_model(self._task, answered, self._ask_again, is_sampled=self._identity.is_sampled)
         replies = {name: received for part in gathered(self._replies) for name, received in part.items()}
