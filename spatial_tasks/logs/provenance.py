@@ -13,8 +13,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.text import read_text
 from spatial_tasks.logs.portable import with_hosts_account
 from spatial_tasks.record import RunInfo, Setting
-from spatial_tasks.run_key import MODEL_ARGUMENTS as MODEL_ARGUMENTS
-from spatial_tasks.run_key import rule_of
+from spatial_tasks.run_key import MODEL_ARGUMENTS, rule_of
 from spatial_tasks.running.received import Received
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
 

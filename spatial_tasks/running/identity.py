@@ -6,11 +6,10 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from spatial_tasks.item import Item, MediaPath
-from spatial_tasks.run_key import RunKey as RunKey
-from spatial_tasks.run_key import rule_of, sorted_into_parts
+from spatial_tasks.run_key import RunKey, rule_of, sorted_into_parts
 from spatial_tasks.tasks import Task
 
 
@@ -26,18 +25,12 @@ def reuse_key(
     Nothing operational is in it but the address, which may be all that tells one server's weights from another's.
     """
     given = sorted_into_parts(arguments)
+    address = {name: value for name, value in arguments.items() if rule_of(name).is_address}
     return RunKey(
-        weights={**weights, "arguments": given.weights, "address": arguments_in("address", arguments)},
+        weights={**weights, "arguments": given.weights, "address": address},
         protocol={**protocol, "arguments": given.protocol},
         sampling={**sampling, "arguments": given.sampling},
     )
-
-
-def arguments_in(kind: Literal["address", "protocol"], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of a model's arguments that say where it is, or those that can change its replies."""
-    if kind == "address":
-        return {name: value for name, value in arguments.items() if rule_of(name).is_address}
-    return sorted_into_parts(arguments).settings()
 
 
 def source_digest(wrapper: type) -> str:

@@ -9,9 +9,9 @@ from filelock import FileLock
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.outputs import record_lines
 from spatial_tasks.files.storage import sha256_of, write_whole
-from spatial_tasks.logs.facets import facets_of
 from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.record import Record
+from spatial_tasks.run_key import key_of
 from spatial_tasks.scoring import needs_asking_again
 
 
@@ -54,4 +54,4 @@ def _replies_in(path: Path) -> set[object]:
 
 def _replies(records: Sequence[Record]) -> set[object]:
     real = (record for record in records if not needs_asking_again(record.response, record.truncated))
-    return {(r.id, r.rotation, r.response, r.images, frozenset(facets_of(r, r).items())) for r in real}
+    return {(r.id, r.rotation, r.response, r.images, frozenset(key_of(r, r).settings().items())) for r in real}
