@@ -167,13 +167,11 @@ function traceBlock({ steps, fallback }) {
 
 function answerBlock(answer, run, prompt) {
   const facts = [answer.form && `${answer.form}, gold ${answer.gold}`, answer.facts, answer.error && `${answer.error} (model-labelled)`];
-  const block = element(
-    "div", "answer",
-    letNamesWrap(element("span", `model c${run.colour} ${run.sees ? "" : "hollow"}`, run.name)),
-    element("span", `outcome ${answer.outcome.replace(" ", "-")}`, answer.outcome),
-    run.sees ? "" : element("small", "warning unseen", "not shown the images"),
-    element("small", "", facts.filter(Boolean).join(" · ")),
-  );
+  const model = element("span", `model c${run.colour} ${run.sees ? "" : "hollow"}`, run.name);
+  const outcome = element("span", `outcome ${answer.outcome.replace(" ", "-")}`, answer.outcome);
+  const block = element("div", "answer", letNamesWrap(model), " ", outcome, " ");
+  if (!run.sees) block.append(element("small", "warning unseen", "not shown the images"), " ");
+  block.append(element("small", "facts", facts.filter(Boolean).join(" · ")));
   if (answer.prompt !== prompt) {
     block.append(element("details", "", element("summary", "", "Its own prompt"), element("div", "prompt", answer.prompt)));
   }
@@ -186,7 +184,7 @@ function attemptBlocks(attempt, task, prompt) {
   const run = task.runs[attempt.run];
   const blocks = attempt.answers.map((answer) => answerBlock(answer, run, prompt));
   const total = `${run.name} scores ${Number(attempt.score.toFixed(3))} on this question, from ${blocks.length} replies.`;
-  return blocks.length > 1 ? [...blocks, element("p", "note", total)] : blocks;
+  return blocks.length > 1 ? [...blocks, letNamesWrap(element("p", "note", total))] : blocks;
 }
 
 function thumbnail([jpeg, width, height], number) {
@@ -209,7 +207,8 @@ function imagesBlock({ images, imageCount, whyNone }) {
 }
 
 function card({ question, attempts }, task) {
-  const [first] = attempts[0].answers;
+  const sighted = attempts.find((attempt) => task.runs[attempt.run].sees);
+  const [first] = (sighted ?? attempts[0]).answers;
   return element(
     "section", "card",
     element("h3", "", link({ task: task.name, view: "questions", question: question.id }, `Question ${question.id}`)),
