@@ -436,13 +436,10 @@ filters.oninput = ({ target }) => {
   const isSearch = target.name === "search";
   if (question && !isSearch) Object.assign(fields, { question, search: "" });
   const isSameStep = isSearch ? isTyping : isKeyDown && target.matches("select");
-  if (isSameStep) {
-    history.replaceState(history.state, "", address(fields));
-  } else {
-    keepPlace();
-    shownKey = newKey();
-    history.pushState({ key: shownKey }, "", address(fields));
-  }
+  if (!isSameStep) keepPlace();
+  shownKey = newKey();
+  if (isSameStep) history.replaceState({ key: shownKey }, "", address(fields));
+  else history.pushState({ key: shownKey }, "", address(fields));
   isTyping = isSearch;
   show();
 };
