@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 import time
+import uuid
 from ctypes.util import find_library
 from functools import partial
 
@@ -33,17 +34,48 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="Use all of SpatialScore Hard, and the default segmenter.")
 
 
+def pytest_terminal_summary(terminalreporter):
+    reasons = [str(report.longrepr) for report in terminalreporter.stats.get("skipped", ())]
+    if skipped := sum(files.NOT_SHIPPED in reason for reason in reasons):
+        terminalreporter.write_line(
+            f"NOT CHECKED: {skipped} tests against the authors' real questions, replies and scores were skipped, "
+            f"because their files are not in {files.SHARED}.",
+            yellow=True,
+            bold=True,
+        )
+
+
+def _use_in_place_of_the_network(server, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("SPATIAL_TASKS_GITHUB", f"{server.url}/github")
+
+
+@pytest.fixture(scope="session")
+def _empty_hub():
+    with Hub() as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
-def hub(monkeypatch, tmp_path):
-    """Every test has an empty cache, and an empty loopback Hub in place of the network."""
+def _isolated(_empty_hub, monkeypatch, request, tmp_path_factory):
+    """Every test has an empty cache, none of the user's settings, and an empty loopback Hub in place of the network."""
     for name in list(os.environ):
         if name.startswith(("SPATIAL_TASKS_", "OPENAI_", "HF_TOKEN")) or name.endswith("_OFFLINE"):
             monkeypatch.delenv(name)
+    _use_in_place_of_the_network(_empty_hub, monkeypatch)
+    if "tmp_path" in request.fixturenames:
+        folder = request.getfixturevalue("tmp_path")
+    else:  # Most such tests write nothing, so the folder is only named.
+        folder = tmp_path_factory.getbasetemp() / "others" / uuid.uuid4().hex
+    monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(folder / "cache"))
+    monkeypatch.setenv("SPATIAL_TASKS_STATE", str(folder / "state"))
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A loopback Hub of the test's own, to fill or to watch."""
     with Hub() as server:
-        monkeypatch.setenv("HF_ENDPOINT", server.url)
-        monkeypatch.setenv("SPATIAL_TASKS_GITHUB", f"{server.url}/github")
-        monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setenv("SPATIAL_TASKS_STATE", str(tmp_path / "state"))
+        _use_in_place_of_the_network(server, monkeypatch)
         yield server
 
 
@@ -56,7 +88,7 @@ def pauses(monkeypatch):
 
 
 @pytest.fixture
-def writable_hub(hub, monkeypatch):
+def writable_hub(monkeypatch):
     with WritableHub() as server:
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         # The client reads it on import, which for a user is after it was set.

@@ -13,11 +13,12 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
+NOT_SHIPPED = "which the project may not ship"
 
 
 def shared(path):
     if not (SHARED / path).exists():
-        pytest.skip(f"needs ../shared/{path}, which is other people's data")
+        pytest.skip(f"needs ../shared/{path}, {NOT_SHIPPED}")
     return SHARED / path
 
 
