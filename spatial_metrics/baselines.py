@@ -32,9 +32,13 @@ class BestConstant(NamedTuple):
 
 def chance(questions: Sequence[Question]) -> float:
     """Return the expected score of uniform guessing. Open questions score 0."""
-    return math.fsum(
-        1 / len(question.options) if question.options else 0.5 * (question.kind == "yesno") for question in questions
-    ) / len(questions)
+    return math.fsum(map(_chance_of, questions)) / len(questions)
+
+
+def _chance_of(question: Question) -> float:
+    if question.options:
+        return 1 / len(question.options)
+    return 0.5 if question.kind == "yesno" else 0.0
 
 
 def best_constant(questions: Sequence[Question]) -> BestConstant:

@@ -31,7 +31,8 @@ class Quantity(NamedTuple):
 def without_markup(gold: str) -> str:
     r"""Return what a gold holds in its `<answer>` tags or in `\boxed{}`, as training data often writes it."""
     gold = gold.rpartition("<answer>")[2].partition("</answer>")[0].strip()
-    return boxed[1].strip() if (boxed := _BOXED.fullmatch(gold)) else gold
+    boxed = _BOXED.fullmatch(gold)
+    return boxed[1].strip() if boxed else gold
 
 
 def letter_of(gold: str, *, alone: bool = False) -> str | None:
@@ -42,14 +43,16 @@ def letter_of(gold: str, *, alone: bool = False) -> str | None:
 
 def yes_or_no(gold: str, *, alone: bool = False) -> str | None:
     """Return "yes" or "no" for those words and for True and False. Unless it must stand `alone`, more may follow."""
-    if not (match := _YES_NO.fullmatch(gold.strip().lower())) or (alone and match[2]):
+    match = _YES_NO.fullmatch(gold.strip().lower())
+    if not match or (alone and match[2]):
         return None
     return "yes" if match[1] in ("yes", "true") else "no"
 
 
 def quantity_of(gold: str, *, alone: bool = False) -> Quantity | None:
     """Parse "4", "1/2" or "1.72 meters". If it must stand `alone`, only a known unit may follow the number."""
-    if not (match := _QUANTITY.fullmatch(gold.strip())) or (alone and match[3] and not unit_of(match[3])):
+    match = _QUANTITY.fullmatch(gold.strip())
+    if not match or (alone and match[3] and not unit_of(match[3])):
         return None
     digits = match[1].replace(",", "")
     value = float(digits) / float(match[2] or 1)

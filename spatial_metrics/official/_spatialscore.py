@@ -67,6 +67,9 @@ def yes_no(text: str) -> str:
 def macro_arguments(text: str, name: str) -> Iterator[str]:
     r"""Yield what each `\name{...}` holds, up to the first closing brace. Empty ones are passed over."""
     opening, end = f"\\{name}{{", 0
-    while (start := text.find(opening, end)) >= 0 and (end := text.find("}", start)) >= 0:
+    while (start := text.find(opening, end)) >= 0:
+        end = text.find("}", start)
+        if end < 0:
+            return
         if argument := text[start + len(opening) : end]:
             yield argument

@@ -89,7 +89,8 @@ def _quantity(reply: str, default_unit: str) -> tuple[str, str] | None:
     text = _RANGE.sub(lambda match: max(_IN_RANGE.findall(match[0]), key=float), text)
     for pattern in _QUANTITIES:
         if found := pattern.findall(text):
-            return found[-1][0], found[-1][1]
+            value, unit, *_ = found[-1]
+            return value, unit
     scalars, units = (list(common.macro_arguments(text, name)) for name in ("scalar", "distance_unit"))
     if scalars and units and units[-1].strip() and (scalar := _NUMBER.search(scalars[-1])):
         return scalar[0], units[-1]

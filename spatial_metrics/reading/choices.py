@@ -11,7 +11,7 @@ from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.numbers import NumberFinder
 from spatial_metrics.reading.options import Key, prepare
 from spatial_metrics.reading.text import Text
-from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, any_of, standard, topic_of, words_in
+from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, any_of, extent, standard, topic_of, words_in
 from spatial_metrics.reading.yesno import YesNoFinder
 
 _LABELLED = re.compile(r"[(\[]?([A-Za-z]|\d\d?(?!\.$))[)\]]?[.:]?(?: +|$)")
@@ -137,10 +137,12 @@ class ChoiceFinder:
         plain = tuple(word for word, _, _ in words)
         found, done = [], 0
         for index, word in enumerate(plain):
-            for key, label in options.by_first_word.get(word, ()) if index >= done else ():
+            if index < done:
+                continue
+            for key, label in options.by_first_word.get(word, ()):
                 if plain[index : index + len(key)] == key:
                     done = index + len(key)
-                    span = words[index][1], words[done - 1][2]
+                    span = extent(words[index:done])
                     if (rank := _rank_of_text(lower, key, *span, start)) is not None:
                         found.append(Mention(label, *span, rank))
                     break
@@ -148,9 +150,9 @@ class ChoiceFinder:
             # "First the sink, then the mirror", or "ahead of you, off to the left".
             parts = [word for word in words if word[0] in options.parts]
             if label := options.spread_out.get(tuple(word for word, _, _ in parts)):
-                found.append(Mention(label, parts[0][1], parts[-1][2]))
+                found.append(Mention(label, *extent(parts)))
         if not found and (label := options.reworded_as(set(plain))):
-            found.append(Mention(label, words[0][1], words[-1][2]))
+            found.append(Mention(label, *extent(words)))
         if options.on and not found and (on := _ON.search(lower, start, end)):
             found.append(Mention(options.on, *on.span()))
         return found
@@ -230,7 +232,9 @@ def _rank_of_text(lower: str, key: Key, start: int, end: int, sentence_start: in
     if key[-1] not in DIRECTIONS:
         return Rank.ASIDE if _LANDMARK.search(before) else Rank.PLAIN
     marked = f"{before}@{lower[start : end + 16]}"
-    return None if _OTHER_SENSE.search(marked) else Rank.ASIDE if _NOT_WHERE_IT_IS.search(marked) else Rank.PLAIN
+    if _OTHER_SENSE.search(marked):
+        return None
+    return Rank.ASIDE if _NOT_WHERE_IT_IS.search(marked) else Rank.PLAIN
 
 
 def _merged(lower: str, letters: list[Mention], texts: list[Mention]) -> list[Mention]:

@@ -106,9 +106,11 @@ def join_lists(text: Text, mentions: list[Mention], *, strict: bool = False) -> 
         if joint and joint.lastindex:
             starts_clause = last.value is not None and " is " in text.lower[mention.start : mention.end + 4]
             # "Front left, B", or "(B), A and C do not fit".
-            labels_it = last.explicit != mention.explicit or (joint[0][0] in ")]") != (joint[0][-1] in "([")
+            closes_bracket, opens_bracket = joint[0].startswith((")", "]")), joint[0].endswith(("(", "["))
+            labels_it = last.explicit != mention.explicit or closes_bracket != opens_bracket
             is_prose = strict and not (joint.lastindex == 1 and _LIST_GOES_ON.match(text.lower, mention.end))
-            joint = None if (joint.lastindex == 1 and (starts_clause or labels_it)) or is_prose else joint
+            if is_prose or (joint.lastindex == 1 and (starts_clause or labels_it)):
+                joint = None
         if joint and last.value != mention.value:
             joined[-1] = Mention(None, last.start, mention.end, max(last.rank, mention.rank), last.explicit)
         else:

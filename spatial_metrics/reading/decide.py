@@ -69,7 +69,10 @@ def _heads_a_list(passages: Passages, mention: Mention, end: int) -> bool:
     Spares: choice("B\nright") == "B"
     """
     lines = passages.lines(mention.end - 1, end)[:2]
-    return len(lines) == 2 and lines[0][1] - mention.end < 4 and passages.whole(*lines[1]) not in (None, mention.value)
+    if len(lines) < 2:
+        return False
+    (_, end_of_its_line), next_line = lines
+    return end_of_its_line - mention.end < 4 and passages.whole(*next_line) not in (None, mention.value)
 
 
 def _last_mark(passages: Passages, marks: Iterator[Mark]) -> Decision | None:
@@ -118,7 +121,8 @@ def _stated(passages: Passages, start: int, end: int) -> Decision | None:
     firm = [mark for mark in marks if not _is_tentative(passages, *mark)]
     if firm or not marks or opening(passages, start, end):
         return _last_mark(passages, iter(firm))
-    return marks[0][1], best_of([mention for _, _, mention in marks])
+    _, rule, _ = marks[0]
+    return rule, best_of([mention for _, _, mention in marks])
 
 
 def _statements(passages: Passages, start: int, end: int) -> Iterator[Mark]:

@@ -79,7 +79,8 @@ def _capital(text: Text, options: Options, at: int, start: int) -> Mention | Non
     label, opens = options.labels.get(letter), not before.strip(" \t\r\n\"'-*>{")
     if after not in (")", "]"):
         if _NAMES_A_THING.search(before):
-            return Mention(named, at, at + 1) if (named := options.named.get(letter)) else None
+            named = options.named.get(letter)
+            return Mention(named, at, at + 1) if named else None
         is_article = letter == "A" and (opens or before.endswith(": ")) and _ARTICLE.match(text.lower, at + 1)
         if is_article or letter + after == "I " or not (label or (opens and after in ".:\n}<")):
             return None
@@ -100,8 +101,9 @@ def _small(text: Text, options: Options, start: int, end: int) -> list[Mention]:
 
 def _positions(text: Text, options: Options, start: int, end: int) -> list[Mention]:
     labels = list(options.labels.values())
-    return [
-        Mention(labels[index] if (index := _POSITIONS[match[1]]) < len(labels) else None, *match.span())
-        for match in _BY_POSITION.finditer(text.lower, start, end)
-        if not text.lower.endswith("my ", 0, match.start())
-    ]
+    found = []
+    for match in _BY_POSITION.finditer(text.lower, start, end):
+        if not text.lower.endswith("my ", 0, match.start()):
+            index = _POSITIONS[match[1]]
+            found.append(Mention(labels[index] if index < len(labels) else None, *match.span()))
+    return found

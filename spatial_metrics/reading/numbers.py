@@ -186,7 +186,8 @@ class NumberFinder:
         if len(plain) < 2:
             return
         sides = _SIDES.intersection(topic_of(self.question))
-        asked = counted_in(self.question) if self._counts else sides if len(sides) == 1 else ()
+        the_one_side = tuple(sides) if len(sides) == 1 else ()
+        asked = counted_in(self.question) if self._counts else the_one_side
         limits = [mention.start for mention in plain[1:]] + [end]
         about_it = [
             mention

@@ -50,7 +50,8 @@ class Passages:
         found = self._found.get((start, end))
         if found is None:
             passage = self.text.cased[start:end]
-            if (words := passage.strip()) and (value := self.finder.whole(words)) is not None:
+            words = passage.strip()
+            if words and (value := self.finder.whole(words)) is not None:
                 first = start + passage.index(words)
                 found = [Mention(value, first, first + len(words), Rank.STRESSED, explicit=True)]
             elif end - start > 2 * _HALF_A_RUN_ON:

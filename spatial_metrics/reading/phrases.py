@@ -33,7 +33,8 @@ class PhraseFinder:
     question = ""
 
     def whole(self, reply: str) -> str | None:
-        return word[1].lower() if (word := _ONE_WORD.fullmatch(reply)) else None
+        word = _ONE_WORD.fullmatch(reply)
+        return word[1].lower() if word else None
 
     def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
         phrase = _PHRASE.fullmatch(text.lower, start, end) if end - start < 160 else None

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from itertools import pairwise
+from typing import NamedTuple
 
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Decision, Mention, Rank
@@ -22,7 +23,9 @@ def read(passages: Passages, start: int, end: int) -> Decision:
     # What is said about each option in turn is no answer yet.
     limits = [position for line in lines for position in line.span()]
     sentences = [span for span in passages.text.sentences(start, end) if bisect_right(limits, span[0]) % 2 == 0]
-    return ("concluded", found) if (found := concluded(passages, sentences)) else _claim(passages, sentences)
+    if mention := concluded(passages, sentences):
+        return "concluded", mention
+    return _claim(passages, sentences)
 
 
 def option_lines(passages: Passages, start: int, end: int) -> list[re.Match[str]]:
@@ -56,8 +59,11 @@ def _closing(passages: Passages, start: int, end: int) -> Mention | None:
     if last and last.rank >= Rank.PLAIN and not previous:
         return last
     labels = [line for line in lines if not passages.finder.numeric and passages.whole(*line) is not None]
-    only = passages.only(*labels[0]) if len(labels) == 1 else None
-    return only if only and passages.lower[start : labels[0][0]].rstrip().endswith(":") else None
+    if len(labels) != 1:
+        return None
+    opens, closes = labels[0]
+    only = passages.only(opens, closes)
+    return only if passages.lower[start:opens].rstrip().endswith(":") else None
 
 
 def _despite_refusal(passages: Passages, refusals: list[re.Match[str]], start: int, end: int) -> Decision:
@@ -74,7 +80,8 @@ def _despite_refusal(passages: Passages, refusals: list[re.Match[str]], start: i
     places = [(max(last.end(), text.sentence_at(guess.start())[0]), end)] if guess else []
     before = text.sentences(start, max(opens, lower.rfind(",", opens, first.start())))
     if before and (cues.CAVEAT.search(lower, opens, closes) or _gives_the_answer(passages, before[0])):
-        places.append((start, before[-1][1]))
+        _, end_of_answer = before[-1]
+        places.append((start, end_of_answer))
     for place in places:
         sentences = text.sentences(*place)
         answer = concluded(passages, sentences) or _claim(passages, sentences)[1]
@@ -104,21 +111,28 @@ def concluded(passages: Passages, sentences: list[Span]) -> Mention | None:
             after = start if cue["total"] else cue.end()
             mention = best_of([mention for mention in passages.mentions(start, end) if mention.start >= after])
             if later and not mention and lower[start:end].rstrip().endswith((":", " is", cue[0])):
-                line = passages.statement_after(end, later[-1][1])
+                _, limit = later[-1]
+                line = passages.statement_after(end, limit)
                 mention = passages.best(*line) if passages.finder.numeric else passages.leading(*line)
             if mention and (mention.rank >= Rank.PLAIN or not later):
                 return mention
     return None
 
 
+class _Claim(NamedTuple):
+    mention: Mention
+    sentence: Span
+
+
 def _claim(passages: Passages, sentences: list[Span]) -> Decision:
     """Read sentences with no cue at all: take the one answer put forward, or the one put forward most firmly."""
     numeric = passages.finder.numeric
-    claims = [(mention, span) for span in sentences if (mention := passages.best(*span))]
+    claims = [_Claim(mention, span) for span in sentences if (mention := passages.best(*span))]
     if not claims:
         return "no_answer", None
-    if claims[-1][0].value is not None and claims[-1][0].rank >= Rank.PLAIN:
-        claims = [claim for claim in claims if claim[0].value is not None]  # It hedged, and then chose.
+    last = claims[-1].mention
+    if last.value is not None and last.rank >= Rank.PLAIN:
+        claims = [claim for claim in claims if claim.mention.value is not None]  # It hedged, and then chose.
     if len({mention.value for mention, _ in claims}) == 1:
         return "only_mention", max((mention for mention, _ in claims), key=lambda mention: mention.rank)
 
@@ -130,16 +144,17 @@ def _claim(passages: Passages, sentences: list[Span]) -> Decision:
     claims = [claim for claim, value in zip(claims, firmness, strict=True) if value == firmest]
     fits = [passages.fit(span) for _, span in claims]
     claims = [claim for claim, fit in zip(claims, fits, strict=True) if fit >= 0.7 * max(fits)]
-    first, values = claims[0][0], {mention.value for mention, _ in claims}
-    opens_reply = claims[0][1] == sentences[0]
+    first, last = claims[0].mention, claims[-1].mention
+    values = {mention.value for mention, _ in claims}
+    opens_reply = claims[0].sentence == sentences[0]
     counted = [passages.lower.endswith("there are ", 0, mention.start) for mention, _ in claims]
     if opens_reply and counted[0] and not counted[-1]:
         return "main_claim", first
     if numeric and (max(fits) or firmest[1] == Rank.STRESSED):
-        return "main_claim", claims[-1][0]  # Working leads up to its result.
+        return "main_claim", last  # Working leads up to its result.
     if len(values) == 1 or (len(values) == 2 and opens_reply and not (numeric or first.explicit)):
         return "main_claim", first
-    return "main_claim", Mention(None, first.start, claims[-1][0].end)
+    return "main_claim", Mention(None, first.start, last.end)
 
 
 def _explains(passages: Passages, sentence: Span) -> bool:

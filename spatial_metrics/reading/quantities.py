@@ -145,7 +145,7 @@ def _simple(lower: str, start: int, end: int) -> Quantity | None:
     if not (match := _NUMBER.match(lower, start, end)):
         return None
     try:
-        value = _value(match) + 0.5 * bool(match["half"])
+        value = _value(match) + (0.5 if match["half"] else 0.0)
     except (ValueError, ZeroDivisionError):
         return None
     if not math.isfinite(value):

@@ -1,7 +1,7 @@
 """Words in a standard form, so that "to your left" meets "left of" and "beneath" meets "below"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from spatial_metrics.reading.text import fold, lowered
@@ -86,6 +86,13 @@ def standard(word: str) -> str:
     return word.rstrip("0").rstrip(".") if "." in word else word
 
 
+def extent(words: Sequence[tuple[str, int, int]]) -> tuple[int, int]:
+    """Return where the first of some `words_in` a text starts, and where the last ends."""
+    _, start, _ = words[0]
+    _, _, end = words[-1]
+    return start, end
+
+
 def words_in(lower: str, start: int, end: int) -> list[tuple[str, int, int]]:
     """Return the standard form and the span of each word that is no filler."""
     found: list[tuple[str, int, int]] = []
@@ -150,4 +157,7 @@ def topic_of(question: str) -> tuple[str, ...]:
 def counted_in(question: str) -> tuple[str, ...]:
     """Return the words for what a question asks to be counted."""
     asks = _HOW_MANY.search(question.lower())
-    return topic_of(asks[1])[: 3 if asks[0].isascii() else 1] if asks else ()
+    if not asks:
+        return ()
+    most_words = 3 if asks[0].isascii() else 1
+    return topic_of(asks[1])[:most_words]

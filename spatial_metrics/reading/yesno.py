@@ -7,7 +7,7 @@ from spatial_metrics.reading.context import join_lists, rank_in_context
 from spatial_metrics.reading.cues import REFUSAL
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.text import Text
-from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, stems, topic_of, words_in
+from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, extent, stems, topic_of, words_in
 
 _ENDS = r"(?= {0,2}(?:[^\w\s'-]|-[ -]|\n|$))"
 _JUDGED = rf"(?:{_ENDS}|(?= (?:that|because|since|as|based|for\b|or\b|in th|according)))"
@@ -83,7 +83,10 @@ class YesNoFinder:
         self.question = question
 
     def whole(self, reply: str) -> str | None:
-        return word if len(reply) < 5 and (word := reply.lower().rstrip(".")) in ("yes", "no") else None
+        if len(reply) > len("yes."):
+            return None
+        word = reply.lower().rstrip(".")
+        return word if word in ("yes", "no") else None
 
     def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
         found = []
@@ -108,7 +111,8 @@ class YesNoFinder:
             said = [word for word, _, _ in words]
             agrees = _agrees(topic, said, has_pronoun=bool(_PRONOUN.match(sentence, opens)))
             if agrees is not None and not any(rule.search(sentence, opens, closes) for rule in (_NO_CLAIM, REFUSAL)):
-                return [Mention("yes" if agrees else "no", start + words[0][1], start + words[-1][2], Rank.ASIDE)]
+                first, last = extent(words)
+                return [Mention("yes" if agrees else "no", start + first, start + last, Rank.ASIDE)]
         return []
 
 
@@ -138,5 +142,6 @@ def _agrees(topic: tuple[str, ...], said: list[str], *, has_pronoun: bool) -> bo
     if straight == swapped:
         return None
     same = (given == asked) == straight
-    # "Not to the right" does not make it left.
-    return (False if same else None) if negated else same
+    if not negated:
+        return same
+    return False if same else None  # "Not to the right" does not make it left.
