@@ -44,7 +44,8 @@ def choice(
     Options such as "figure 2" keep their natural order, since what they point to in the image is random.
     """
     texts = shuffled(random, [right, *wrong])
-    texts = sorted(texts) if all(map(_POINTER.fullmatch, texts)) else texts
+    if all(map(_POINTER.fullmatch, texts)):
+        texts.sort()
     if len(texts) < 2 or len(set(texts)) < len(texts):
         raise ValueError(f"A choice needs two or more options that differ, and has {texts}.")
     options = dict(zip(ascii_uppercase, texts, strict=False))
@@ -73,7 +74,8 @@ def closed(
 
 
 def shuffled(random: Random, things: Iterable[T]) -> list[T]:
-    random.shuffle(found := list(things))
+    found = list(things)
+    random.shuffle(found)
     return found
 
 

@@ -1,6 +1,7 @@
 """The images that go with questions: views as they are, views with marks, and sheets of labelled panels."""
 
 import io
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -45,7 +46,9 @@ def tag_for(box: Rectangle, width: int) -> Rectangle:
 
 def with_outlines(image: Image.Image, boxes: Iterable[Rectangle]) -> Image.Image:
     """Return a copy with the boxes outlined, and numbered from 1."""
-    draw, boxes = ImageDraw.Draw(marked := image.copy()), list(boxes)
+    boxes = list(boxes)
+    marked = image.copy()
+    draw = ImageDraw.Draw(marked)
     for box in boxes:
         draw.rectangle(box, outline=_MARK, width=max(2, image.width // 500))
     for number, box in enumerate(boxes, start=1):
@@ -55,7 +58,9 @@ def with_outlines(image: Image.Image, boxes: Iterable[Rectangle]) -> Image.Image
 
 def with_points(image: Image.Image, points: Mapping[str, Array]) -> Image.Image:
     """Return a copy with a ring around each point, and its label beside it unless that is empty."""
-    draw, radius = ImageDraw.Draw(marked := image.copy()), max(7, image.width // 110)
+    marked = image.copy()
+    draw = ImageDraw.Draw(marked)
+    radius = max(7, image.width // 110)
     for label, (x, y) in points.items():
         for size, colour, width in ((radius + 1, _INK, 5), (radius, _MARK, 3)):
             draw.ellipse((x - size, y - size, x + size, y + size), outline=colour, width=width)
@@ -68,7 +73,9 @@ def sheet(panels: Mapping[str, Image.Image], columns: int) -> Image.Image:
     """Lay out panels of one size in rows, each under its title."""
     width, height = next(iter(panels.values())).size
     width, height = width + 12, height + 40
-    draw = ImageDraw.Draw(image := Image.new("RGB", (width * columns, height * -(-len(panels) // columns)), "white"))
+    rows = math.ceil(len(panels) / columns)
+    image = Image.new("RGB", (width * columns, height * rows), "white")
+    draw = ImageDraw.Draw(image)
     for number, (title, panel) in enumerate(panels.items()):
         x, y = number % columns * width + 6, number // columns * height + 34
         image.paste(panel, (x, y))

@@ -52,7 +52,8 @@ def numbered(scene: Scene, view: View) -> Cast:
         return overlap(*boxes) < 0.3 * min(map(area, boxes)) and not is_misplaced
 
     def holds_no_rival(thing: Thing) -> bool:
-        box, rivals = view.seen[thing].box, (view.seen[one].box for one in like(view, thing.kind) if one is not thing)
+        box = view.seen[thing].box
+        rivals = (view.seen[one].box for one in like(view, thing.kind) if one is not thing)
         return all(overlap(box, rival) <= 0.5 * min(area(box), area(rival)) for rival in rivals)
 
     things = spread(
@@ -66,7 +67,8 @@ def numbered(scene: Scene, view: View) -> Cast:
 def casts(scene: Scene, random: Random) -> Iterator[Cast]:
     """Yield each view with names, and then with numbers if some of its clear things have no name."""
     for view in shuffled(random, scene.posed):
-        yield (cast := named(view))
+        cast = named(view)
+        yield cast
         if len(cast.names) < len(view.clear):
             yield numbered(scene, view)
 

@@ -16,6 +16,7 @@ from spatial_tasks.item import Item
 FORMS = {"choice": "Multiple choice", "yesno": "Yes or no", "number": "Open"}
 _CATEGORY_OF = {family: category for category, families in CATEGORIES.items() for family in families}
 _PATIENCE = 100
+_FRUITLESS_ROUNDS = 5
 
 
 class Made(NamedTuple):
@@ -23,7 +24,7 @@ class Made(NamedTuple):
     drawings: dict[str, Drawing]
     """By their paths in the item's `media`."""
     subject: Hashable
-    """Any repeat of it has the same."""
+    """What it asks about, by which a repeat is known."""
 
 
 def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
@@ -32,10 +33,8 @@ def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
         return None
     if not isinstance(draft, Draft):
         raise SpatialTasksError(f"The family {name} returned {draft!r:.60}. Make it return a Draft, or None.")
-    id_ = f"{scene.id}/{name}" + f"-{turn}" * bool(turn)
-    places = [
-        next((place.id for place in scene.elsewhere if image.view in place.views), scene.id) for image in draft.images
-    ]
+    id_ = f"{scene.id}/{name}-{turn}" if turn else f"{scene.id}/{name}"
+    places = [_place_of(image, scene) for image in draft.images]
     paths = [
         f"{place}/{image.view.name}{image.ending}.jpg" if image.view else f"{id_}.{number}.jpg"
         for number, (place, image) in enumerate(zip(places, draft.images, strict=True))
@@ -62,19 +61,24 @@ def in_equal_shares(
 ) -> Iterator[Made]:
     """Yield questions from endless scenes, as many of each family as it has of `numbers`, which go to each in turn."""
     names = list(families)
-    wanted, fruitless = Counter(names[number % len(names)] for number in numbers), 0
+    wanted = Counter(names[number % len(names)] for number in numbers)
+    fruitless = 0
     for scene in scenes:
-        asked, left = set[Hashable](), per_scene
+        asked: set[Hashable] = set()
+        left = per_scene
         for turn in range(turns):
-            for name in sorted(+wanted, key=lambda name: -wanted[name]):
-                if left and (made := _if_new(ask(scene, name, families[name], turn), asked)):
-                    wanted[name], left = wanted[name] - 1, left - 1
+            for name, lacking in wanted.most_common():
+                if lacking and left and (made := _if_new(ask(scene, name, families[name], turn), asked)):
+                    wanted[name] -= 1
+                    left -= 1
                     yield made
-        if not +wanted:
+        unfinished = [name for name, lacking in wanted.items() if lacking]
+        if not unfinished:
             return
-        if (fruitless := 0 if asked else fruitless + 1) == _PATIENCE:
+        fruitless = 0 if asked else fruitless + 1
+        if fruitless == _PATIENCE:
             raise SpatialTasksError(
-                f"{some(+wanted)} found no question in {_PATIENCE} scenes in a row. Leave it out, or loosen it."
+                f"{some(unfinished)} found no question in {_PATIENCE} scenes in a row. Leave it out, or loosen it."
             )
 
 
@@ -85,7 +89,9 @@ def until_spent(
 
     `scenes` must start afresh each time that it is iterated over.
     """
-    counts, asked, fruitless = Counter[str](), set[Hashable](), 0
+    counts = Counter[str]()
+    asked: set[Hashable] = set()
+    fruitless = 0
     for turn in count():
         before = counts.total()
         for scene in scenes:
@@ -96,20 +102,32 @@ def until_spent(
                     yield made
             if counts.total() == most:
                 return
-        if (fruitless := 0 if counts.total() > before else fruitless + 1) == 5:
+        fruitless = 0 if counts.total() > before else fruitless + 1
+        if fruitless == _FRUITLESS_ROUNDS:
             return
+
+
+def _place_of(image: Drawing, scene: Scene) -> str:
+    """Return the id of the scene that an image shows."""
+    for other in scene.elsewhere:
+        if image.view in other.views:
+            return other.id
+    return scene.id
 
 
 def _if_new(made: Made | None, asked: set[Hashable]) -> Made | None:
     """Return a question and note it, unless its subject has been asked about, or its very words of its images."""
-    if not made or not asked.isdisjoint(keys := {made.subject, (made.item.question, made.item.media)}):
+    if not made:
+        return None
+    keys = {made.subject, (made.item.question, made.item.media)}
+    if not asked.isdisjoint(keys):
         return None
     asked |= keys
     return made
 
 
 def _by_value(about: Hashable) -> Hashable:
-    """Put a thing's place for the thing, which is another object each time that its scene is read."""
+    """Replace each Thing by its position, since reading a scene again makes new Things that are not equal."""
     if isinstance(about, tuple | frozenset):
         return type(about)(map(_by_value, about))
     return about.centre.tobytes() if isinstance(about, Thing) else about

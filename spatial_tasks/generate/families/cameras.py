@@ -24,14 +24,28 @@ class _Step(NamedTuple):
     ahead: float
     up: float
 
+    @property
+    def length(self) -> float:
+        return math.hypot(self.right, self.ahead, self.up)
 
-# The words for a negative and a positive step, and the least step that is clear.
+
+class _Motion(NamedTuple):
+    negative: str
+    positive: str
+    least: float
+    """The least step that is clear."""
+
+    @property
+    def words(self) -> tuple[str, str]:
+        return self.negative, self.positive
+
+
 _MOTIONS = {
-    "turn_left_deg": (("turn to the right on the spot", "turn to the left on the spot"), 10),
-    "tilt_up_deg": (("tilt down", "tilt up"), 8),
-    "right": (("move sideways to the left", "move sideways to the right"), 0.4),
-    "ahead": (("move backward", "move forward"), 0.4),
-    "up": (("move down", "move up"), 0.4),
+    "turn_left_deg": _Motion("turn to the right on the spot", "turn to the left on the spot", 10),
+    "tilt_up_deg": _Motion("tilt down", "tilt up", 8),
+    "right": _Motion("move sideways to the left", "move sideways to the right", 0.4),
+    "ahead": _Motion("move backward", "move forward", 0.4),
+    "up": _Motion("move down", "move up", 0.4),
 }
 
 
@@ -40,13 +54,18 @@ def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
     views = spread(random, scene.posed_anywhere, _lenses_differ)
     if len(views) < 2:
         return None
-    if (form := random.random()) < 0.3:
-        wants_wider, ordinals = random.random() < 0.5, ("the first picture", "the second picture")
+    form = random.random()
+    if form < 0.3:
+        wants_wider = random.random() < 0.5
         asks = (("narrower field of view", "wider field of view"), ("longer focal length", "shorter focal length"))
-        text = f"Which picture was taken with the {random.choice(asks)[wants_wider]}?"
-        right, wrong = ordinals if (_zoom(views[0]) < _zoom(views[1])) == wants_wider else ordinals[::-1]
+        narrower, wider = random.choice(asks)
+        text = f"Which picture was taken with the {wider if wants_wider else narrower}?"
+        is_first_wider = _zoom(views[0]) < _zoom(views[1])
+        ordinals = ("the first picture", "the second picture")
+        right, wrong = ordinals if is_first_wider == wants_wider else ordinals[::-1]
         return choice(random, text, list(map(as_it_is, views[:2])), right=right, wrong=[wrong], about="two lenses")
-    if len(widths := {view.lens.width for view in views}) == 1 and random.random() < 0.5:
+    widths = {view.lens.width for view in views}
+    if len(widths) == 1 and random.random() < 0.5:
         opening, what, unit, sign = f"The picture is {min(widths)} pixels wide.", "focal length in pixels", "px", ""
         values = [round(view.lens.intrinsics[0, 0]) for view in views]
     else:
@@ -63,17 +82,23 @@ def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
 def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
     """The second camera's pose from the first. The other options are those of other pairs of views."""
     pairs = {pair: _step(*pair) for one in overlapping(scene) for pair in (one, one[::-1])}
-    moved = [pair for pair, step in pairs.items() if abs(step.turn_left_deg) > 25 and math.hypot(*step[2:]) > 1]
+    moved = [pair for pair, step in pairs.items() if abs(step.turn_left_deg) > 25 and step.length > 1]
     chosen = spread(random, moved, lambda one, other: _apart_deg(pairs[one], pairs[other]) > 40)
-    if len(chosen) < 2 or not (cue := chosen[0][0].scale_cue):
+    if len(chosen) < 2:
         return None
-    images, step, form = list(map(as_it_is, chosen[0])), pairs[chosen[0]], random.random()
+    first, second = chosen[0]
+    cue = first.scale_cue
+    if not cue:
+        return None
+    images = [as_it_is(first), as_it_is(second)]
+    step = pairs[first, second]
+    form = random.random()
     if form < 0.12:
         text = "Seen from above, what is the angle in degrees between the directions in which the two cameras look?"
         return Draft(sentences(_SAME_PLACE, text), images, "number", round(abs(step.turn_left_deg)), unit="deg")
     if form < 0.24:
         text = sentences(_SAME_PLACE, cue, "How far apart are the two cameras?")
-        return Draft(text, images, "length", round(math.hypot(*step[2:]), 2), unit="m")
+        return Draft(text, images, "length", round(step.length, 2), unit="m")
     if form < 0.6:
         axes = "A camera's x points right, y down and z ahead, in metres."
         what = "takes a point from the first camera's coordinates to the second camera's?"
@@ -81,10 +106,8 @@ def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
         right, *wrong = (_matrix(one.lens, other.lens) for one, other in chosen)
     else:
         start = "Start at the first camera, facing as it does."
-        text, claim = (
-            f"{start} How do you get to the second camera's pose?",
-            f"{start} To get to the second, do you ___?",
-        )
+        text = f"{start} How do you get to the second camera's pose?"
+        claim = f"{start} To get to the second, do you ___?"
         right, *wrong = (_in_words(pairs[pair]) for pair in chosen)
     text, claim = sentences(_SAME_PLACE, cue, text), sentences(_SAME_PLACE, cue, claim)
     return closed(random, text, claim, images, right=right, wrong=wrong)
@@ -94,24 +117,27 @@ def camera_motion(scene: Scene, random: Random) -> Draft | None:
     """Which one simple movement the camera made. Every option comes with its opposite."""
     found: dict[str, tuple[View, View]] = {}
     for pair in shuffled(random, overlapping(scene)):
-        sizes = {way: abs(amount) / _MOTIONS[way][1] for way, amount in _step(*pair)._asdict().items()}
+        sizes = {way: abs(amount) / _MOTIONS[way].least for way, amount in _step(*pair)._asdict().items()}
         way, second, *_ = sorted(sizes, key=sizes.__getitem__, reverse=True)
         if sizes[way] > 1 and sizes[second] < 0.2:
             found.setdefault(way, pair)
-    if not (ways := shuffled(random, found)[:2]):
+    ways = shuffled(random, found)[:2]
+    if not ways:
         return None
     views = shuffled(random, found[ways[0]])
-    is_positive, images = getattr(_step(*views), ways[0]) > 0, list(map(as_it_is, views))
-    right, span = _MOTIONS[ways[0]][0][is_positive], "from the first picture to the second picture"
+    images = list(map(as_it_is, views))
+    motion = _MOTIONS[ways[0]]
+    right = motion.positive if getattr(_step(*views), ways[0]) > 0 else motion.negative
+    span = "from the first picture to the second picture"
     if random.random() < 0.25:
-        claimed = random.choice(_MOTIONS[ways[0]][0])
+        claimed = random.choice(motion.words)
         return yes_no(sentences(_SAME_PLACE, f"Did the camera {claimed} {span}?"), images, is_true=claimed == right)
     asks = (
         f"What did the camera do {span}?",
         f"Which movement takes the camera {span}?",
         f"{span}, what did the camera do?",
     )
-    wrong = [words for way in ways for words in _MOTIONS[way][0] if words != right]
+    wrong = [words for way in ways for words in _MOTIONS[way].words if words != right]
     return choice(random, sentences(_SAME_PLACE, random.choice(asks)), images, right=right, wrong=wrong)
 
 
@@ -135,17 +161,17 @@ def _zoom(view: View) -> float:
 
 
 def _step(first: View, second: View) -> _Step:
-    headings, pitches = zip(
-        *((math.atan2(y, x), math.asin(z)) for x, y, z in (view.lens.rotation[2] for view in (first, second))),
-        strict=True,
-    )
-    (x, y, up), cos, sin = (
-        map(float, second.lens.position - first.lens.position),
-        math.cos(headings[0]),
-        math.sin(headings[0]),
-    )
-    turn = (math.degrees(headings[1] - headings[0]) + 180) % 360 - 180
-    return _Step(turn, math.degrees(pitches[1] - pitches[0]), x * sin - y * cos, x * cos + y * sin, up)
+    heading, pitch = _heading_and_pitch(first.lens)
+    next_heading, next_pitch = _heading_and_pitch(second.lens)
+    x, y, up = map(float, second.lens.position - first.lens.position)
+    cos, sin = math.cos(heading), math.sin(heading)
+    turn = (math.degrees(next_heading - heading) + 180) % 360 - 180
+    return _Step(turn, math.degrees(next_pitch - pitch), x * sin - y * cos, x * cos + y * sin, up)
+
+
+def _heading_and_pitch(camera: Camera) -> tuple[float, float]:
+    x, y, z = camera.rotation[2]
+    return math.atan2(y, x), math.asin(z)
 
 
 def _apart_deg(first: _Step, second: _Step) -> float:

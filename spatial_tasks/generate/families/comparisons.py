@@ -78,8 +78,12 @@ def _compared(
     is_more = all(one > margin * other for one, other in ways)
     if not (is_more or all(other > margin * one for one, other in ways)):
         return None
-    wants_more, (first, second) = random.random() < 0.5, (cast.names[thing] for thing in pair)
-    word, is_first, about = words[wants_more], is_more == wants_more, (frozenset(pair), third)
+    wants_more = random.random() < 0.5
+    less, more = words
+    word = more if wants_more else less
+    first, second = (cast.names[thing] for thing in pair)
+    is_first = is_more == wants_more
+    about = (frozenset(pair), third)
     if random.random() < _YES_NO_SHARE:
         text = random.choice((f"Is {first} {word} than {second} is?", f"Compared with {second}, is {first} {word}?"))
         return yes_no(sentences(cast.opening, text), [cast.picture], is_true=is_first, about=about)

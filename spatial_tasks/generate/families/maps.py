@@ -24,14 +24,16 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
     """Compass directions on a map of the scene, which is turned at random."""
     labels = {thing: (thing.name or thing.kind).removeprefix("the ") for thing in scene.things}
     times = Counter(labels.values())
-    if len(things := [thing for thing, label in labels.items() if times[label] == 1 and len(label) < 22]) < 4:
+    things = [thing for thing, label in labels.items() if times[label] == 1 and len(label) < 22]
+    if len(things) < 4:
         return None
     turn = random.uniform(0, math.tau)
     axes = np.array([[math.cos(turn), math.sin(turn)], [math.sin(turn), -math.cos(turn)]])  # An image's y is down.
     fitted = _fitted(np.array([thing.centre[:2] for thing in things]) @ axes, _MAP_PX, border=100)
     every = {labels[thing]: pixel for thing, pixel in zip(things, fitted, strict=True)}
     kept = spread(random, every, lambda one, other: bool((np.abs(every[one] - every[other]) > (170, 48)).any()), 7)
-    places, opening = {label: every[label] for label in kept}, "On this map, each dot is an object, and north is up."
+    places = {label: every[label] for label in kept}
+    opening = "On this map, each dot is an object, and north is up."
     if len(places) < 4:
         return None
     image = [Drawing(lambda: _map(places))]
@@ -52,19 +54,10 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
         quarter, rest = divmod(math.degrees(math.atan2(-y, x)) % 360, 90)
         if 28 < rest < 62:  # It has the same name on a compass of four points and on one of eight.
             right = _QUARTERS[int(quarter)]
-            text, claim = (
-                sentences(opening, one.format(start, end))
-                for one in (random.choice(asks), "Is the {1} ___ of the {0}?")
-            )
-            return closed(
-                random,
-                text,
-                claim,
-                image,
-                right=right,
-                wrong=[one for one in _QUARTERS if one != right],
-                about=frozenset((start, end)),
-            )
+            wrong = [other for other in _QUARTERS if other != right]
+            text = sentences(opening, random.choice(asks).format(start, end))
+            claim = sentences(opening, f"Is the {end} ___ of the {start}?")
+            return closed(random, text, claim, image, right=right, wrong=wrong, about=frozenset((start, end)))
     return None
 
 
@@ -92,10 +85,8 @@ def view_matching(scene: Scene, random: Random) -> Draft | None:
         titles = shuffled(random, (f"plan {letter}" for letter in "PQRS"))
         orders = dict(zip(titles, [true, *random.sample(others, 3)], strict=True))
         images = [cast.picture, Drawing(partial(_plans, eye, places, orders))]
-        text, claim = (
-            sentences(opening, random.choice(asks)),
-            sentences(opening, "Does ___ show where the objects are?"),
-        )
+        text = sentences(opening, random.choice(asks))
+        claim = sentences(opening, "Does ___ show where the objects are?")
         return closed(random, text, claim, images, right=titles[0], wrong=titles[1:], about=view.name)
     return None
 
@@ -107,7 +98,8 @@ def _fitted(points: Array, side: int, *, border: int) -> Array:
 
 
 def _map(places: Mapping[str, Array]) -> Image.Image:
-    draw = ImageDraw.Draw(image := Image.new("RGB", (_MAP_PX, _MAP_PX), "white"))
+    image = Image.new("RGB", (_MAP_PX, _MAP_PX), "white")
+    draw = ImageDraw.Draw(image)
     draw.polygon([(30, 38), (20, 70), (40, 70)], "black")
     draw.text((30, 22), "N", "black", font(22), anchor="mm")
     for label, (x, y) in places.items():
@@ -119,7 +111,8 @@ def _map(places: Mapping[str, Array]) -> Image.Image:
 def _plans(eye: Array, places: Sequence[Array], orders: Mapping[str, Sequence[int]]) -> Image.Image:
     panels: dict[str, Image.Image] = {}
     for title in sorted(orders):
-        draw = ImageDraw.Draw(panels.setdefault(title, Image.new("RGB", (_PLAN_PX, _PLAN_PX), "white")))
+        panels[title] = Image.new("RGB", (_PLAN_PX, _PLAN_PX), "white")
+        draw = ImageDraw.Draw(panels[title])
         draw.polygon([tuple(eye + corner) for corner in ((0, -12), (-10, 10), (10, 10))], "black")
         for (x, y), number in zip(places, orders[title], strict=True):
             draw.ellipse((x - 14, y - 14, x + 14, y + 14), "cyan", "black")

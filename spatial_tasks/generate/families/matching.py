@@ -64,10 +64,8 @@ def point_tracking(scene: Scene, random: Random) -> Draft | None:
 def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Draft | None:
     """Ask about one of some matches, each of which is a point in the first image and in the second."""
     sizes = np.array([_size(first), _size(second.view or first)])
-    is_inside, least = (
-        ((matches > _BORDER_PX) & (matches < sizes - _BORDER_PX)).all(axis=(1, 2)),
-        max(45, 0.07 * sizes.max()),
-    )
+    is_inside = ((matches > _BORDER_PX) & (matches < sizes - _BORDER_PX)).all(axis=(1, 2))
+    least = max(45, 0.07 * sizes.max())
     has_moved = np.linalg.norm(matches[:, 0] - matches[:, 1], axis=1) > 2 * least  # Or the nearest point would do.
     chosen = spread(
         random,
@@ -77,9 +75,11 @@ def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Dr
     if len(chosen) < 4:
         return None
     labels = shuffled(random, "1234")
+    asked_about, _ = chosen[0]
+    offered = {label: there for label, (_, there) in zip(labels, chosen, strict=True)}
     images = [
-        Drawing(lambda: with_points(first.image, {"": chosen[0][0]})),
-        Drawing(lambda: with_points(second.draw(), {label: one[1] for label, one in zip(labels, chosen, strict=True)})),
+        Drawing(lambda: with_points(first.image, {"": asked_about})),
+        Drawing(lambda: with_points(second.draw(), offered)),
     ]
     opening = "A ring marks a point in the first picture, and numbered rings mark points in the second."
     asks = ("Which is the same physical point?", "Which of them matches it?", "Where is that spot in the second?")
@@ -124,7 +124,9 @@ def _warp(size: tuple[int, int], random: Random) -> Array:
     """Turn, scale, tilt and shift about the middle. The matrix has only the digits that a question shows."""
     turn, scale = math.radians(random.uniform(-45, 45)), math.exp(random.uniform(-0.45, 0.25))
     cos, sin = scale * math.cos(turn), scale * math.sin(turn)
-    (x, y), (tilt_x, tilt_y) = ([random.uniform(-most, most) for _ in size] for most in (0.15, 0.3 / max(size)))
+    x, y = random.uniform(-0.15, 0.15), random.uniform(-0.15, 0.15)
+    most_tilt = 0.3 / max(size)
+    tilt_x, tilt_y = random.uniform(-most_tilt, most_tilt), random.uniform(-most_tilt, most_tilt)
     to_middle = np.array([[1, 0, -size[0] / 2], [0, 1, -size[1] / 2], [0, 0, 1]])
     back = np.array([[1, 0, size[0] * (0.5 + x)], [0, 1, size[1] * (0.5 + y)], [0, 0, 1]])
     matrix = back @ np.array([[cos, -sin, 0], [sin, cos, 0], [tilt_x, tilt_y, 1]]) @ to_middle

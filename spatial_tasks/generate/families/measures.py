@@ -41,7 +41,8 @@ def absolute_distance(scene: Scene, random: Random) -> Draft | None:
     claims = ("are the centres of {} and {} ___ apart?", "is it ___ from the centre of {} to the centre of {}?")
     for cast, cue in _with_cues(scene, random, _its_height):
         pairs = combinations(shuffled(random, cast.names), 2)
-        values: Values = {pair: far for pair in pairs if (far := math.dist(pair[0].centre, pair[1].centre)) > 0.5}
+        distances = {(one, other): math.dist(one.centre, other.centre) for one, other in pairs}
+        values: Values = {pair: distance for pair, distance in distances.items() if distance > 0.5}
         if draft := _measured(random, cast, values, cue, asks, claims):
             return draft
     return None
@@ -77,12 +78,10 @@ def box_3d(scene: Scene, random: Random) -> Draft | None:
                 )
                 for thing in things
             )
-            text, claim = (
-                sentences(
-                    cast.opening, cue, _field(cast.view), axes, random.choice(wordings).format(cast.names[things[0]])
-                )
-                for wordings in (asks, claims)
-            )
+            opening = sentences(cast.opening, cue, _field(cast.view), axes)
+            name = cast.names[things[0]]
+            text = sentences(opening, random.choice(asks).format(name))
+            claim = sentences(opening, random.choice(claims).format(name))
             return closed(random, text, claim, [cast.picture], right=right, wrong=wrong, about=frozenset(things))
     return None
 
@@ -119,15 +118,10 @@ def _measured(
     if not (chosen := spread(random, values, lambda one, other: differ(values[one], values[other], _MARGIN))):
         return None
     asked = chosen[0]
-    text, claim = (
-        sentences(
-            cast.opening,
-            cue if isinstance(cue, str) else cue(asked[0]),
-            _field(cast.view),
-            random.choice(wordings).format(*(cast.names[thing] for thing in asked)),
-        )
-        for wordings in (asks, [f"To within 20%, {claim}" for claim in claims])
-    )
+    names = [cast.names[thing] for thing in asked]
+    opening = sentences(cast.opening, cue if isinstance(cue, str) else cue(asked[0]), _field(cast.view))
+    text = sentences(opening, random.choice(asks).format(*names))
+    claim = sentences(opening, f"To within 20%, {random.choice(claims).format(*names)}")
     # A cue that is about the thing itself would favour one of the options.
     if len(chosen) < 2 or not isinstance(cue, str) or random.random() < _OPEN_SHARE:
         return Draft(text, [cast.picture], "length", round(values[asked], 2), unit="m", about=frozenset(asked))

@@ -20,7 +20,8 @@ def existence(scene: Scene, random: Random) -> Draft | None:
         lacks_it = next((view for view in views if not like(view, kind)), None)
         if not (has_it and lacks_it):
             continue
-        is_there, rivals = random.random() < 0.5, [one for one in _kinds([lacks_it], random) if not like(has_it, one)]
+        is_there = random.random() < 0.5
+        rivals = [one for one in _kinds([lacks_it], random) if not like(has_it, one)]
         image = [as_it_is(has_it if is_there else lacks_it)]
         if rivals and random.random() < 0.4:
             right, wrong = (kind, rivals[0]) if is_there else (rivals[0], kind)

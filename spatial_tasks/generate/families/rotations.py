@@ -60,15 +60,15 @@ def _asked(random: Random, how: str, reference: Panel, candidates: Sequence[Pane
         f"Which figure can the reference become by being {how}, without a reflection?",
         f"Pick the figure that is the same as the reference, only {how}.",
     )
-    text, claim = (
-        sentences(opening, random.choice(asks)),
-        sentences(opening, f"Is ___ the reference, {how} and not mirrored?"),
-    )
+    text = sentences(opening, random.choice(asks))
+    claim = sentences(opening, f"Is ___ the reference, {how} and not mirrored?")
     return closed(random, text, claim, [image], right=titles[0], wrong=titles[1:])
 
 
 def _grid(cells: Array) -> Image.Image:
-    draw, side = ImageDraw.Draw(image := Image.new("RGB", (_PANEL_PX, _PANEL_PX), "white")), 48
+    image = Image.new("RGB", (_PANEL_PX, _PANEL_PX), "white")
+    draw = ImageDraw.Draw(image)
+    side = 48
     for (row, column), cell in np.ndenumerate(cells):
         x, y = 19 + column * side, 19 + row * side
         draw.rectangle((x, y, x + side, y + side), tuple(_CELLS[cell].tolist()), "black")
@@ -92,10 +92,13 @@ def _clear_turn(chain: Array, random: Random, unlike: Array | None = None) -> Ar
 
 def _cubes(chain: Array, turn: Array) -> Image.Image:
     """Draw cubes from the back to the front, with the first red and the last blue. The viewer looks along z."""
-    centres, larger = chain @ turn.T, 2  # It is drawn larger and then shrunk, for smooth edges.
+    larger = 2  # It is drawn larger and then shrunk, for smooth edges.
+    centres = chain @ turn.T
     centres -= (centres.min(axis=0) + centres.max(axis=0)) / 2
-    draw = ImageDraw.Draw(image := Image.new("RGB", (_PANEL_PX * larger,) * 2, "white"))
-    colours = _CELLS[[1, *[0] * (len(chain) - 2), 2]]
+    image = Image.new("RGB", (_PANEL_PX * larger, _PANEL_PX * larger), "white")
+    draw = ImageDraw.Draw(image)
+    grey, red, blue = _CELLS[:3]
+    colours = [red, *(grey for _ in chain[1:-1]), blue]
     for number in np.argsort(-centres[:, 2]):
         for axis in range(3):
             normal, sides = turn[:, axis] * -np.sign(turn[2, axis]), np.delete(turn, axis, axis=1).T

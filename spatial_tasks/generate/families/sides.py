@@ -16,6 +16,7 @@ from spatial_tasks.generate.world import Array, Scene, Thing
 _OTHER = {"left": "right", "right": "left"}
 _LEAST_ANGLE_DEG = 35
 _FACING = ("towards the camera", "to the right of the picture", "away from the camera", "to the left of the picture")
+_SIDEWAYS = _FACING[1::2]
 
 
 def relative_position(scene: Scene, random: Random) -> Draft | None:
@@ -42,9 +43,13 @@ def object_perspective(scene: Scene, random: Random) -> Draft | None:
     """Whether a thing is on another's own left or right."""
     wordings = (
         ("From the point of view of {0}, on which side is {1}?", "From the point of view of {0}, is {1} ___?"),
-        tuple(f"Imagine that you are {{0}}, facing the same way. {end}" for end in ("Where is {1}?", "Is {1} ___?")),
-        tuple(
-            f"Take the place of {{0}}, and face the same way. {end}" for end in ("On which side is {1}?", "Is {1} ___?")
+        (
+            "Imagine that you are {0}, facing the same way. Where is {1}?",
+            "Imagine that you are {0}, facing the same way. Is {1} ___?",
+        ),
+        (
+            "Take the place of {0}, and face the same way. On which side is {1}?",
+            "Take the place of {0}, and face the same way. Is {1} ___?",
         ),
     )
     for cast in casts(scene, random):
@@ -74,10 +79,8 @@ def across_views(scene: Scene, random: Random) -> Draft | None:
         only_there = shuffled(random, (thing for thing in there if thing not in first.seen))
         for start, faced, target in product(only_here, shuffled(random, shared), only_there):
             if side := _side_when_facing(start, faced, target):
-                images, names = (
-                    shuffled(random, map(as_it_is, (first, second))),
-                    [here[start], here[faced], there[target]],
-                )
+                images = shuffled(random, map(as_it_is, (first, second)))
+                names = [here[start], here[faced], there[target]]
                 return _asked(random, opening, wordings, names, images, side, (start, faced, target), "on your")
     return None
 
@@ -116,14 +119,20 @@ def view_identification(scene: Scene, random: Random) -> Draft | None:
         for view in shuffled(random, place.posed):
             for cast in (named(view), numbered(place, view)):
                 for thing in cast.names:
-                    if thing.has_front and (way := _facing(cast, thing)) and bool(cast.opening) != bool(thing.name):
+                    # A thing that has a name of its own goes by that, and any other by its number.
+                    is_its_cast = bool(cast.opening) != bool(thing.name)
+                    if thing.has_front and is_its_cast and (way := _facing(cast, thing)):
                         found.setdefault((thing.kind, cast.opening), {}).setdefault(way, (cast, thing))
     for about, ways in shuffled(random, found.items()):
         if len(ways) > 1:
-            # The mirror needs left and right together. Both are as common, so a lone one takes the other's turn too.
-            sides = [way for way in ways if way in _FACING[1::2]]
-            offered = [*ways, *(side for side in _FACING[1::2] if sides and side not in sides)]
-            right = drawn if (drawn := random.choice(offered)) in ways else sides[0]
+            # The mirror needs left and right together, so where only one occurs, the other is offered too.
+            sides = [way for way in ways if way in _SIDEWAYS]
+            offered = list(ways)
+            if sides:
+                offered += [side for side in _SIDEWAYS if side not in sides]
+            right = random.choice(offered)
+            if right not in ways:  # Both sides are as common, so the one that occurs is asked about in its place.
+                right = sides[0]
             wrong = [way for way in offered if way != right]
             cast, thing = ways[right]
             text = sentences(cast.opening, random.choice(asks).format(cast.names[thing]))

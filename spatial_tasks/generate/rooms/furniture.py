@@ -156,7 +156,8 @@ def _piano() -> Shapes:
     yield box((0.05, 0.33), (-0.74, 0.74), (0.6, 0.69))
     yield box((0.1, 0.335), (-0.67, 0.67), (0.69, 0.725), _WHITE)
     for key, y in enumerate(np.linspace(-0.63, 0.6, 28)):
-        yield from [box((0.1, 0.25), (y, y + 0.024), (0.72, 0.745), _DARK)] * (key % 7 not in (2, 6))
+        if key % 7 not in (2, 6):  # An octave has five black keys.
+            yield box((0.1, 0.25), (y, y + 0.024), (0.72, 0.745), _DARK)
     yield from (rod((0.27, y, 0), (0.27, y, 0.6), 0.035) for y in (-0.68, 0.68))
     yield from (box((0.05, 0.16), (y - 0.02, y + 0.02), (0.04, 0.06), _METAL) for y in (-0.1, 0, 0.1))
     yield box((0.05, 0.06), (-0.2, 0.2), (0.82, 1.08), _WHITE)

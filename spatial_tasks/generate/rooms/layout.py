@@ -51,7 +51,7 @@ def _moved(pose: _Pose, way: str, random: Random) -> _Pose:
         return pose._replace(heading_deg=pose.heading_deg + amount * pose.field_deg / 3)
     if way == "tilt":
         return pose._replace(pitch_deg=pose.pitch_deg + amount * 13)
-    direction = math.radians(pose.heading_deg + 90 * (way == "sideways"))
+    direction = math.radians(pose.heading_deg + 90 if way == "sideways" else pose.heading_deg)
     return pose._replace(
         position=pose.position + 0.8 * amount * np.array([math.cos(direction), math.sin(direction), 0])
     )
@@ -63,7 +63,8 @@ def things_in(size: Array, cameras: Sequence[Camera], random: Random) -> list[Pl
     singles = random.sample([model for model in MODELS if not (model.is_flat_behind or model.comes_in_numbers)], 2)
     several = random.sample([model for model in MODELS if model.comes_in_numbers], 4)
     counts = [1] * 5 + [random.randint(3, 5), 2, random.randint(1, 2), 1]
-    eyes, placed = np.array([camera.position * (1, 1, 0) for camera in cameras]), list[Placed]()
+    eyes = np.array([camera.position * (1, 1, 0) for camera in cameras])
+    placed: list[Placed] = []
     for model, count in zip([*against_walls, *singles, *several], counts, strict=True):
         for paint in random.sample(list(PAINTS), count):
             for thing in _tries(model, paint, size, random):

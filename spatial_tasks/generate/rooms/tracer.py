@@ -15,12 +15,15 @@ from spatial_tasks.generate.rooms.shapes import box
 from spatial_tasks.generate.rooms.surfaces import PIXELS_PER_M
 from spatial_tasks.generate.world import Array, Camera, Sighting
 
-_PROBES = np.stack(np.meshgrid(*[(np.arange(32) + 0.5) / 32] * 2), axis=-1).reshape(-1, 2)
+_PROBE_STEPS = (np.arange(32) + 0.5) / 32
+_PROBES = np.stack(np.meshgrid(_PROBE_STEPS, _PROBE_STEPS), axis=-1).reshape(-1, 2)
 _SUBPIXELS = np.array([(-0.125, -0.375), (0.375, -0.125), (0.125, 0.375), (-0.375, 0.125)], np.float32)
 _DEVICE = EmbreeDevice()  # A scene would make its own, and with about a thousand of them Embree crashes.
 _EDGE_CONTRAST = 12
 _SHADOW_STEP_M = 0.04
 _SHELL_FACES = 12
+_FLOOR = 4
+"""The faces are numbered by the lowest and the highest x, then y, then z."""
 
 
 class Mesh(NamedTuple):
@@ -87,7 +90,8 @@ class Tracer:
             from_edge = np.minimum(np.minimum(x, x[-1] - x), np.minimum(y, y[-1] - y)[:, None])
             light = (1 - 0.2 * np.exp(-from_edge / 0.5)) * (0.92, 0.92, 1, 1, 1.04, 0.95)[number]
             light = cv2.resize(light.astype(np.float32), face.size)
-            light *= cv2.resize(self._floor_light(), face.size) if number == 4 else 1
+            if number == _FLOOR:
+                light *= cv2.resize(self._floor_light(), face.size)
             shaded = cv2.convertScaleAbs(np.asarray(face) * light[..., None])
             atlas[number] = cv2.copyMakeBorder(
                 shaded, 0, side - face.height, 0, side - face.width, cv2.BORDER_REPLICATE
@@ -115,7 +119,8 @@ class Tracer:
 
     def _shell_colours(self, eye: Array, rays: Array, atlas: Array, shape: tuple[int, ...]) -> Array:
         """Look up the paint where each ray leaves the room. That needs no search, since the room is a box."""
-        side, (dx, dy, dz) = np.float32(atlas.shape[1]), np.ascontiguousarray(rays.T)
+        side = np.float32(atlas.shape[1])
+        dx, dy, dz = np.ascontiguousarray(rays.T)
         with np.errstate(divide="ignore"):
             to_x, to_y, to_z = (
                 np.maximum(-start / step, (np.float32(end) - start) / step)
@@ -124,8 +129,10 @@ class Tracer:
         reach = np.minimum(np.minimum(to_x, to_y), to_z)
         on_x, on_z = to_x == reach, to_z == reach
         x, y, z = (PIXELS_PER_M * (start + reach * step) for start, step in zip(eye, (dx, dy, dz), strict=True))
-        face = np.where(on_z, 4 + (dz > 0), np.where(on_x, dx > 0, 2 + (dy > 0))).astype(np.float32)
-        along, up = np.where(on_x & ~on_z, y, x) - 0.5, np.clip(np.where(on_z, y, z) - 0.5, 0, side - 1) + face * side
+        x_face, y_face, z_face = np.where(dx > 0, 1, 0), np.where(dy > 0, 3, 2), np.where(dz > 0, 5, _FLOOR)
+        face = np.where(on_z, z_face, np.where(on_x, x_face, y_face)).astype(np.float32)
+        along = np.where(on_x & ~on_z, y, x) - 0.5
+        up = np.clip(np.where(on_z, y, z) - 0.5, 0, side - 1) + face * side
         return np.asarray(
             cv2.remap(atlas, along.reshape(shape), up.reshape(shape), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         )
@@ -142,7 +149,7 @@ class Tracer:
         light = (
             0.42 + 0.1 * normals[:, 2] + 0.08 * np.abs(normals[:, 0]) + 0.3 * np.abs(facing) / np.sqrt(_dot(rays, rays))
         )
-        light += 0.35 * is_lit * np.maximum(_dot(normals, to_lamp), 0)
+        light += np.where(is_lit, 0.35, 0.0) * np.maximum(_dot(normals, to_lamp), 0)
         return np.asarray(np.minimum(self._colours[faces] * light[:, None], 255))
 
     def _floor_light(self) -> Array:

@@ -57,7 +57,8 @@ class Frame:
     def fingerprint(self) -> bytes:
         """Return what changes if its photo or its annotations do."""
         numbers = [[*one.box, one.share, *(one.thing.corners.flat if one.thing else ())] for one in self.labels]
-        numbers += [] if self.intrinsics is None else [list(self.intrinsics.flat)]
+        if self.intrinsics is not None:
+            numbers.append(list(self.intrinsics.flat))
         rounded = [np.round(row, 3).tolist() for row in numbers]
         kinds = [label.kind for label in self.labels]
         return ascii((self.name, self.file.stat().st_size, self.is_complete, kinds, rounded)).encode()
@@ -86,7 +87,7 @@ class Frame:
         if thing.corners[:, 2].min() < 0.05:
             return 0
         whole = projected(thing, camera.intrinsics)
-        if not _fits(np.clip(whole, 0, (camera.width, camera.height) * 2), label.box):
+        if not _fits(np.clip(whole, 0, (camera.width, camera.height, camera.width, camera.height)), label.box):
             return 0
         nearer = (
             one for one in self.labels if one is not label and (not one.thing or one.thing.centre[2] < thing.centre[2])
@@ -132,8 +133,9 @@ def check_agreement(thing: Thing, box: Rectangle, intrinsics: Array) -> None:
 
 def _fits(projection: Array, box: Rectangle) -> bool:
     """Tell whether a 3D box is about where its 2D box is. A walker's is often much wider, and is seldom taller."""
-    low, high = np.sort([projection[:2], box[:2]], axis=0), np.sort([projection[2:], box[2:]], axis=0)
-    return bool((high[0] - low[1] > (high[1] - low[0]) * (0.4, 0.7)).all())
+    shared = np.minimum(projection[2:], box[2:]) - np.maximum(projection[:2], box[:2])
+    spanned = np.maximum(projection[2:], box[2:]) - np.minimum(projection[:2], box[:2])
+    return bool((shared > spanned * (0.4, 0.7)).all())
 
 
 def _world_axes(things: Sequence[Thing]) -> Array:

@@ -52,12 +52,14 @@ def _rows(file: Path) -> list[tuple[str, list[str]]]:
 
 def _camera(file: Path) -> tuple[Array, Array]:
     """Return the left colour camera's intrinsics, and the shift to it from the camera that labels are given in."""
-    where, words = next(((where, words) for where, words in _rows(file) if words[0].rstrip(":") == "P2"), ("", []))
-    if not words:
+    rows = [(where, words) for where, words in _rows(file) if words[0].rstrip(":") == "P2"]
+    if not rows:
         raise SpatialTasksError(f"{file} has no row P2")
+    where, words = rows[0]
     try:
         projection = np.reshape(_numbers(words[1:], 12), (3, 4))
-        check_intrinsics(intrinsics := projection[:, :3])
+        intrinsics = projection[:, :3]
+        check_intrinsics(intrinsics)
     except ValueError as error:
         raise SpatialTasksError(f"{where}: {error}") from error
     return intrinsics, np.linalg.solve(intrinsics, projection[:, 3])
@@ -94,6 +96,7 @@ def _label(words: Sequence[str], intrinsics: Array, shift: Array) -> Label:
 def _numbers(words: Sequence[str], count: int) -> list[float]:
     if len(words) != count:
         raise ValueError(f"it has {len(words)} numbers, where {count} are needed")
-    if not all(map(math.isfinite, numbers := list(map(float, words)))):
+    numbers = list(map(float, words))
+    if not all(map(math.isfinite, numbers)):
         raise ValueError("it has a number that is not finite")
     return numbers

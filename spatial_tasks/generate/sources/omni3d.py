@@ -83,23 +83,31 @@ def read(file: Path, images: Path | None = None) -> Album:
         _, content = next(json_rows(opened, str(file)), ("", {}))
     if not all(isinstance(content.get(key), list) for key in ("images", "annotations")):
         raise SpatialTasksError(f"{file} has no lists `images` and `annotations`. Give one of Omni3D's JSON files.")
-    album, photos, labels = Album(TERMS), dict[int | str, _Photo](), defaultdict[int | str, list[Label]](list)
+    album = Album(TERMS)
+    photos: dict[int | str, _Photo] = {}
+    labels: dict[int | str, list[Label]] = defaultdict(list)
     for number, row in enumerate(content["images"], start=1):
         with _noting(album, f"{file}, images, row {number}"):
-            check_intrinsics(np.array((photo := _Photo.model_validate(row)).K))
-            if photos.setdefault(photo.id, photo) is not photo:
+            photo = _Photo.model_validate(row)
+            check_intrinsics(np.array(photo.K))
+            if photo.id in photos:
                 raise ValueError(f"the id {photo.id!r} is taken")
-    listed, spoilt = {_id(row, "id") for row in content["images"]}, set()
+            photos[photo.id] = photo
+    listed = {_id(row, "id") for row in content["images"]}
+    spoilt = set()
     for number, row in enumerate(content["annotations"], start=1):
         before = len(album.problems)
         with _noting(album, f"{file}, annotations, row {number}"):
-            if (mention := _Mention.model_validate(row)).image_id in photos:
+            mention = _Mention.model_validate(row)
+            if mention.image_id in photos:
                 labels[mention.image_id].append(_label(mention, row, np.array(photos[mention.image_id].K)))
             elif repr(mention.image_id) not in listed:
                 raise ValueError(f"no image has the id {mention.image_id!r}")
-        spoilt |= {_id(row, "image_id")} if len(album.problems) > before else set()
+        if len(album.problems) > before:
+            spoilt.add(_id(row, "image_id"))
     # Omni3D's own layout has the file in datasets/Omni3D, and its paths start from datasets.
-    roots, absent = [images] if images else [file.parent, file.absolute().parent.parent], []
+    roots = [images] if images else [file.parent, file.absolute().parent.parent]
+    absent = []
     for photo in (photo for photo in photos.values() if repr(photo.id) not in spoilt):
         path = photo.file_path.replace("\\", "/")
         if found := next(filter(Path.is_file, (root / path for root in roots)), None):
@@ -124,7 +132,8 @@ def _noting(album: Album, where: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         field, problem = first_problem(error)
-        album.problems.append(f"{where}{f', field {field}' * bool(field)}: {problem}")
+        place = f"{where}, field {field}" if field else where
+        album.problems.append(f"{place}: {problem}")
     except ValueError as error:
         album.problems.append(f"{where}: {error}")
 
@@ -155,6 +164,7 @@ def _label(mention: _Mention, row: Any, intrinsics: Array) -> Label:
             )
     if thing.corners[:, 2].min() < 0.05:
         return Label(kind, mention.box or (0, 0, 0, 0))
-    check_agreement(thing, box := mention.box or projected(thing, intrinsics), intrinsics)
+    box = mention.box or projected(thing, intrinsics)
+    check_agreement(thing, box, intrinsics)
     share = min(mention.visibility if mention.visibility >= 0 else 1, 1 - max(0, mention.truncation))
     return Label(kind, box, thing, share)
