@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 _MOST_STARTS = 200  # Degenerate text may be all brackets, and each is tried.
@@ -27,7 +28,9 @@ def read_action(text: str) -> Action:
     """Return the first call, or else the last answer. What follows a call was written without its result."""
     text = text.rpartition("</think>")[2]
     found = Action()
-    for value in _json_values("" if "<think>" in text else text):
+    if "<think>" in text:  # Its reasoning never ended.
+        return found
+    for value in _json_values(text):
         steps = value.get("plan", value.get("actions", [value])) if isinstance(value, dict) else value
         calls = list(map(_call, steps)) if isinstance(steps, list) else [None]
         if calls and all(calls):
@@ -42,7 +45,7 @@ def read_action(text: str) -> Action:
 def _json_values(text: str) -> Iterator[Any]:
     text = _BACKSLASH.sub(lambda match: match[0] if match[1] else "\\\\", text)
     decoder, end = json.JSONDecoder(strict=False), 0
-    for _, start in zip(range(_MOST_STARTS), re.finditer(r'\{\s*"|\[\s*\{', text), strict=False):
+    for start in islice(re.finditer(r'\{\s*"|\[\s*\{', text), _MOST_STARTS):
         if start.start() >= end:
             try:
                 value, end = decoder.raw_decode(text, start.start())
@@ -67,5 +70,7 @@ def _answer(value: object) -> str | None:
         return "yes" if value else "no"
     if not isinstance(value, str | int | float) or str(value) in ("nan", "inf", "-inf"):
         return None
-    # Small models copy the prompt's placeholder.
-    return text if re.search(r"\w", text := str(value).strip()) and text != "ANSWER" else None
+    text = str(value).strip()
+    if text == "ANSWER":  # Small models copy the prompt's placeholder.
+        return None
+    return text if re.search(r"\w", text) else None

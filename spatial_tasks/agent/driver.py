@@ -27,9 +27,11 @@ class Job(Generic[T]):
 
 def question_text(parts: Sequence[str | None]) -> str:
     """Join a prompt's parts, which have None for each image. Images that stand apart are named in their places."""
-    runs = sum(not is_text for is_text, _ in groupby(part is not None for part in parts))
+    groups_of_images = [is_image for is_image, _ in groupby(part is None for part in parts)].count(True)
+    if groups_of_images <= 1:
+        return "".join(part for part in parts if part is not None)
     numbers = count()
-    return "".join(part if part is not None else f" [image-{next(numbers)}] " * (runs > 1) for part in parts)
+    return "".join(f" [image-{next(numbers)}] " if part is None else part for part in parts)
 
 
 Backbone = Callable[[Sequence[tuple[Job[T], StepText]]], Sequence[str]]

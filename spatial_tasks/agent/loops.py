@@ -42,8 +42,10 @@ class Episode:
         """Run the paradigm's loop, and ask the plain prompt if it gives up, so that there is always an answer."""
         fallback, tools = None, tuple(self._toolbox.available)
         try:
-            if not (self._views and tools):
-                raise _GiveUpError("no tools" if self._views else "no images")
+            if not self._views:
+                raise _GiveUpError("no images")
+            if not tools:
+                raise _GiveUpError("no tools")
             answer = yield from self._react() if self._settings.paradigm == "react" else self._plan_and_execute()
         except _GiveUpError as reason:
             fallback = str(reason)
@@ -90,7 +92,8 @@ class Episode:
             if is_failure(text):
                 raise _GiveUpError("a request failed")
             action = read_action(text)
-            if action.answer or (allow_calls and (action.calls or (allow_empty and action.calls == []))):
+            has_plan = bool(action.calls) or (allow_empty and action.calls == [])
+            if action.answer or (allow_calls and has_plan):
                 return action
             self._steps[-1] = self._steps[-1].model_copy(update={"failed": True, "result": prompts.MALFORMED})
             if self._seconds_left <= 0:

@@ -59,10 +59,14 @@ def history(steps: Sequence[Step]) -> str:
     lines = []
     for step in steps:
         if step.kind == "tool":
-            lines += [f"Called: {step.text}", f"Observation: {'error: ' * step.failed}{step.result}"]
+            lines.append(f"Called: {step.text}")
         else:
             said = " ".join(step.text.rpartition("</think>")[2].split())[:_LONGEST_ECHO]
-            lines += [f"You said: {said}", *[f"Observation: error: {step.result}"] * step.failed]
+            lines.append(f"You said: {said}")
+        if step.failed:
+            lines.append(f"Observation: error: {step.result}")
+        elif step.kind == "tool":
+            lines.append(f"Observation: {step.result}")
     # A wrapper would take <image>, or one of its model's special tokens, for its own markup.
     text = "\n".join(lines).replace("<", "‹").encode(errors="replace").decode()
     return f"\nSo far:\n{text}\n" if lines else ""

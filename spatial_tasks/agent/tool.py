@@ -44,8 +44,10 @@ class Tool:
         schema = self.arguments.model_json_schema()
         types = {name: _type(spec, schema) for name, spec in schema["properties"].items()}
         types |= dict.fromkeys(self.images, "image name")
-        listed = (f"{name}{'?' * (name not in schema.get('required', ()))}: {kind}" for name, kind in types.items())
-        return f"{self.name}({', '.join(listed)}): {' '.join((inspect.getdoc(self.function) or '').split())}"
+        required = schema.get("required", ())
+        listed = (f"{name}: {kind}" if name in required else f"{name}?: {kind}" for name, kind in types.items())
+        summary = " ".join((inspect.getdoc(self.function) or "").split())
+        return f"{self.name}({', '.join(listed)}): {summary}"
 
     def bind(self, arguments: object, views: Sequence[View]) -> dict[str, Any]:
         """Check a call's arguments and look up its images, each of which can only be one of the question's."""
@@ -53,7 +55,10 @@ class Tool:
         try:
             bound = dict(self.arguments.model_validate(arguments))
         except ValidationError as error:
-            problems = (f"{'.'.join(map(str, e['loc'][:1])) or 'arguments'}: {e['msg']}" for e in error.errors()[:3])
+            problems = []
+            for problem in error.errors()[:3]:
+                parameter = next(map(str, problem["loc"]), "")
+                problems.append(f"{parameter or 'arguments'}: {problem['msg']}")
             raise ToolError(f"{'; '.join(problems)}. The images are {names}. Usage: {self.description}") from error
         for name in self.images:
             if (number := int(bound[name].removeprefix("image-"))) >= len(views):

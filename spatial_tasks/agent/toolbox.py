@@ -68,13 +68,15 @@ class Toolbox:
             key = repr([name, *(value.digest if isinstance(value, View) else value for value in bound.values())])
             with self._lock:
                 known = self._results.get(key)
-            cached, (result, failed) = known is not None, known or self._run(tools[name], bound, seconds_left)
+            cached = known is not None
+            result, failed = known or self._run(tools[name], bound, seconds_left)
             with self._lock:
                 self._results[key] = result, failed
         except ToolError as error:
             result, failed = str(error), True
         call = json.dumps({"tool": name, "arguments": arguments})[:_LONGEST_RESULT]
-        result = result if len(result) <= _LONGEST_RESULT else f"{result[:_LONGEST_RESULT]} [cut off]"
+        if len(result) > _LONGEST_RESULT:
+            result = f"{result[:_LONGEST_RESULT]} [cut off]"
         return Step(
             kind="tool", text=call, result=result, failed=failed, cached=cached, seconds=time.perf_counter() - start
         )
@@ -114,16 +116,24 @@ class Toolbox:
 def toolbox_for(settings: Settings) -> Toolbox:
     every = {tool.name: tool for tool in TOOLS}
     own = {tool.name: tool for source in settings.extra_tools.split("+") if source for tool in _own_tools(source)}
-    names = list(every) if settings.tools == "all" else [] if settings.tools == "none" else settings.tools.split("+")
+    if settings.tools == "all":
+        names = list(every)
+    elif settings.tools == "none":
+        names = []
+    else:
+        names = settings.tools.split("+")
     if unknown := [name for name in names if name not in every | own]:
         raise SpatialTasksError(
             f"There is no tool named {unknown[0]!r}. Join some of these with +: {', '.join(every)}."
         )
-    tools = list(({name: (every | own)[name] for name in names} | own).values())
+    chosen = {name: own.get(name) or every[name] for name in names}
+    tools = list((chosen | own).values())
     # Most tools that take `perception` can use any of the models, for a name or a focal length.
-    is_used = any(tool.takes_perception for tool in tools)
-    checkpoints, device = (settings.detector, settings.segmenter, settings.depth), settings.tool_device
-    detector, segmenter, depth = checkpoints if is_used else ["none"] * 3
+    if any(tool.takes_perception for tool in tools):
+        detector, segmenter, depth = settings.detector, settings.segmenter, settings.depth
+    else:
+        detector = segmenter = depth = "none"
+    device = settings.tool_device
     perception = Perception(Detector(detector, device), Segmenter(segmenter, device), DepthEstimator(depth, device))
     return Toolbox(tools, perception)
 
@@ -153,4 +163,6 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, float) and not math.isfinite(value):
         raise ToolError("The tool could not work out a number for this.")
-    return float(f"{value:.6g}") + 0.0 if isinstance(value, float) else value
+    if isinstance(value, float):
+        return float(f"{value:.6g}") + 0.0  # Adding turns -0.0 into 0.0.
+    return value

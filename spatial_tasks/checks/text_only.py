@@ -3,7 +3,8 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,8 @@ def give_away(items: Iterable[Item], training: Iterable[Item] | None = None) -> 
     It is cross-validated by cluster, or else fitted on `training`.
     """
     items, examples = closed(items), closed(training or ())
-    if not (_are_enough(items) if training is None else items and _are_enough(examples)):
+    to_learn_from = items if training is None else examples
+    if not items or not _are_enough(to_learn_from):
         return None
     questions = list(map(_question, items))
     if training is None:
@@ -61,10 +63,19 @@ def give_away(items: Iterable[Item], training: Iterable[Item] | None = None) -> 
 
     def result(numbers: Sequence[int]) -> dict[str, Any]:
         own = [items[number] for number in numbers]
-        found, level = estimate_mean([float(hits[number]) for number in numbers], [i.cluster for i in own]), chance(own)
-        limits = found.ci95 and [min(1, max(0, found.mean + widening * (limit - found.mean))) for limit in found.ci95]
-        scores = {"n": found.n, "score": found.mean, "ci95": limits, "chance": level}
-        return scores | {"above_chance": found.mean - level, "is_clear": bool(limits and limits[0] > level)}
+        found = estimate_mean([float(hits[number]) for number in numbers], [item.cluster for item in own])
+        level = chance(own)
+        limits = None
+        if found.ci95:
+            limits = [min(1, max(0, found.mean + widening * (limit - found.mean))) for limit in found.ci95]
+        return {
+            "n": found.n,
+            "score": found.mean,
+            "ci95": limits,
+            "chance": level,
+            "above_chance": found.mean - level,
+            "is_clear": bool(limits and limits[0] > level),
+        }
 
     breakdowns = {name: {one: result(own[one]) for one in sorted(own)} for name, own in groups.items()}
     return result(range(len(items))) | {"commonest": _commonest(questions), "breakdowns": breakdowns}
@@ -72,9 +83,11 @@ def give_away(items: Iterable[Item], training: Iterable[Item] | None = None) -> 
 
 def text_only_baseline(items: Sequence[Item]) -> float | None:
     """Return its cross-validated score, in which open questions get 0. There is none for too few or too many."""
-    if not _are_enough(asked := closed(items)) or len(asked) > _MOST_FOR_A_BASELINE:
+    asked = closed(items)
+    if not _are_enough(asked) or len(asked) > _MOST_FOR_A_BASELINE:
         return None
-    if (questions := tuple(map(_question, asked))) not in _baselines:
+    questions = tuple(map(_question, asked))
+    if questions not in _baselines:
         _baselines[questions] = sum(_hits(questions, _folds(questions)))
     return _baselines[questions] / len(items)
 
@@ -112,13 +125,30 @@ def _hits(questions: Sequence[_Told], folds: Sequence[int]) -> list[bool]:
 
     owner = np.repeat(np.arange(len(questions)), [len(one.options) for one in questions])
     is_gold = np.array([label == one.gold for one in questions for label, _ in one.options])
-    features, fold_of, scores = _features(questions, owner), np.array(folds)[owner], np.zeros(len(owner))
+    features = _features(questions, owner)
+    fold_of = np.array(folds)[owner]
+    scores = np.zeros(len(owner))
     for fold in tqdm(sorted(set(folds) - {-1}), "Fitting the text-only classifier", delay=2, leave=False):
-        if len(set(is_gold[learnt := fold_of != fold])) > 1:
+        learnt = fold_of != fold
+        if len(set(is_gold[learnt])) > 1:
             model = LogisticRegression(solver="liblinear", dual=True, tol=0.01, max_iter=1000, random_state=0)
             scores[~learnt] = model.fit(features[learnt], is_gold[learnt]).decision_function(features[~learnt])
     starts = np.searchsorted(owner, np.arange(len(questions) + 1))
-    return [bool(is_gold[starts[n] + scores[starts[n] : starts[n + 1]].argmax()]) for n in range(len(questions))]
+    answers = [start + scores[start:end].argmax() for start, end in pairwise(starts)]
+    return [bool(is_gold[answer]) for answer in answers]
+
+
+def _settings(question: _Told) -> Iterator[dict[str, str]]:
+    """Describe each option's place and length among the question's others."""
+    company = sorted(text for _, text in question.options)
+    for label, text in question.options:
+        yield {
+            "place": f"{label} of {len(company)}",
+            "size": str(len(company)),
+            "among": f"{text} in {company}",
+            "longer": str(sum(len(other) > len(text) for other in company)),
+            "shorter": str(sum(len(other) < len(text) for other in company)),
+        }
 
 
 def _features(questions: Sequence[_Told], owner: NDArray[np.intp]) -> Any:
@@ -129,9 +159,8 @@ def _features(questions: Sequence[_Told], owner: NDArray[np.intp]) -> Any:
 
     def words_of(texts: Iterable[str]) -> Any:
         vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=_WORD, sublinear_tf=True, min_df=2)
-        return vectorizer.fit_transform(
-            f"{text} _" for text in texts
-        )  # The ending keeps any vocabulary from being empty.
+        # The ending keeps any vocabulary from being empty.
+        return vectorizer.fit_transform(f"{text} _" for text in texts)
 
     labels, texts = zip(*(option for one in questions for option in one.options), strict=True)
     stems = words_of(without_options(one.words) for one in questions)[owner].tocoo()
@@ -142,14 +171,7 @@ def _features(questions: Sequence[_Told], owner: NDArray[np.intp]) -> Any:
         _, columns = np.unique(key[stems.row] * stems.shape[1] + stems.col, return_inverse=True)
         return sparse.csr_matrix((stems.data, (stems.row, columns)))
 
-    settings = DictVectorizer().fit_transform(
-        {"place": f"{label} of {len(one.options)}", "size": str(len(one.options)), "among": f"{text} in {company}"}
-        | {"longer": str(sum(len(other) > len(text) for other in company))}
-        | {"shorter": str(sum(len(other) < len(text) for other in company))}
-        for one in questions
-        for company in [sorted(text for _, text in one.options)]
-        for label, text in one.options
-    )
+    settings = DictVectorizer().fit_transform(setting for one in questions for setting in _settings(one))
     features = sparse.csr_matrix(sparse.hstack([words_of(texts), settings, stems_with(labels), stems_with(texts)]))
     features = features[:, features.getnnz(axis=0) > 1]  # What only one option has says nothing of another.
     # liblinear takes only 32-bit indices.

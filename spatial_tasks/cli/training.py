@@ -68,12 +68,8 @@ def spatialcorpus(
     if as_json:
         print_json(found)
     elif parts:
-        say(
-            *(
-                f"{one['file']}: {one['rows']:,} rows, with {one['pictures']:,} images ({decimal(one['bytes'])})."
-                for one in found
-            )
-        )
+        for one in found:
+            say(f"{one['file']}: {one['rows']:,} rows, with {one['pictures']:,} images ({decimal(one['bytes'])}).")
     else:
         print_table(
             Table("", ["part", "annotations"], [[one["part"], decimal(one["annotation_bytes"])] for one in found])

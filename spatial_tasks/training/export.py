@@ -54,8 +54,9 @@ def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[di
     rows: list[dict[str, Any]] = []
     written = held = 0
     for count, item in enumerate(tqdm(requests, "Exporting", unit="question", delay=1), start=1):
-        rows.append(_row(task, item))
-        held += sum(len(image["bytes"]) for image in rows[-1]["images"])
+        row = _row(task, item)
+        rows.append(row)
+        held += sum(len(image["bytes"]) for image in row["images"])
         if held >= _GROUP_BYTES or count == len(requests):
             yield written // _FILE_BYTES, rows
             rows, written, held = [], written + held, 0
@@ -64,16 +65,20 @@ def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[di
 def _row(task: Task, item: Item) -> dict[str, Any]:
     prompt, images = "", []
     for part in task.prompt(item).parts:
-        opened = task.media.stored(part.path) if isinstance(part, MediaPath) else []
-        prompt += MARKER * len(opened) if isinstance(part, MediaPath) else part
-        images += [{"bytes": image.plain_bytes(), "path": None} for image in opened]
+        if isinstance(part, MediaPath):
+            for image in task.media.stored(part.path):
+                prompt += MARKER
+                images.append({"bytes": image.plain_bytes(), "path": None})
+        else:
+            prompt += part
     return item_row(item, images, prompt)
 
 
 def item_row(item: Item, images: list[Any], prompt: str | None = None) -> dict[str, Any]:
     """Return a question as a row of `SCHEMA`. With no `prompt`, it is asked in our own wording."""
-    # A few of the authors' rows have a gold that is none of their options.
-    options = item.options and item.options | {str(item.gold): item.options.get(str(item.gold), "")}
+    options = item.options
+    if options and str(item.gold) not in options:  # As in a few of the authors' rows.
+        options = options | {str(item.gold): ""}
     return {
         **{name: getattr(item, name) for name in ("question", "kind", "unit", "grading", "cluster")},
         "id": item.id if item.rotations == 1 else f"{item.id}/{item.rotation}",

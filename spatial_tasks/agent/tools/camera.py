@@ -27,7 +27,8 @@ def focal_length(view: View, given: float | None, perception: Perception) -> flo
         return given
     if perception.problem("focal_length"):
         raise ToolError("The focal length is not known. If the question gives it, pass it as focal_length_px.")
-    if not 1 < (estimated := perception.depth.estimate(view).focal_length_px or 0) < 1e6:
+    estimated = perception.depth.estimate(view).focal_length_px or 0
+    if not 1 < estimated < 1e6:
         raise ToolError("The focal length of this image could not be estimated.")
     return estimated
 

@@ -28,9 +28,12 @@ def matches(first: View, second: View) -> tuple[Points, Points]:
 
 def agreeing(mask: Any) -> NDArray[np.bool_]:
     """Return which matches fit a model, or refuse if few do. Among many wrong ones, a few fit by chance."""
-    if mask is None or (mask := np.asarray(mask).ravel() > 0).sum() < max(FEWEST_MATCHES, 0.25 * len(mask)):
+    if mask is None:
         raise ToolError(_UNRELATED)
-    return np.asarray(mask)
+    fits: NDArray[np.bool_] = np.asarray(mask).ravel() > 0
+    if fits.sum() < max(FEWEST_MATCHES, 0.25 * len(fits)):
+        raise ToolError(_UNRELATED)
+    return fits
 
 
 def _likeness(one: Any, two: Any) -> Any:
@@ -63,7 +66,8 @@ def match_points(first: View, second: View, point: Point | None = None) -> dict[
     # At an object's edge, the nearest matches may lie on what is behind it.
     carried = cv2.warpAffine(second.grey, affine, first.image.size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
     x, y = affine @ [*point, 1]
-    if not _likeness(first.grey, carried)[checked_point(first, point)[::-1]] > 0.8:
+    column, row = checked_point(first, point)
+    if not _likeness(first.grey, carried)[row, column] > 0.8:
         raise ToolError("That point cannot be followed. It may be hidden or outside the second image, or lack texture.")
     return {"point_in_second": [round(x), round(y)]}
 

@@ -137,18 +137,22 @@ def _planes(view: View, around: Mask, focal: float, perception: Perception) -> l
     sparse = np.zeros_like(around)
     step = max(1, max(around.shape) // 80)
     sparse[::step, ::step] = True
-    fewest, planes, rng = max(50, 0.05 * sparse.sum()), [], np.random.default_rng(0)
+    fewest = max(50, 0.05 * sparse.sum())
+    rng = np.random.default_rng(0)
+    planes = []
     points = _points(view, around & sparse, focal, perception) if (around & sparse).any() else np.empty((0, 3))
     while len(points) >= fewest:
         best = np.zeros(len(points), bool)
         for a, b, c in rng.choice(points, (200, 3)):
-            if size := np.linalg.norm(normal := np.cross(b - a, c - a)):
+            normal = np.cross(b - a, c - a)
+            if size := np.linalg.norm(normal):
                 on_plane = np.abs((points - a) @ normal) / size < 0.01 * points[:, 2]
                 best = on_plane if on_plane.sum() > best.sum() else best
         if best.sum() < fewest:
             break
         centre = points[best].mean(axis=0)
-        normal = np.linalg.svd(points[best] - centre, full_matrices=False)[2][2]
+        _, _, directions = np.linalg.svd(points[best] - centre, full_matrices=False)
+        normal = directions[2]  # The points vary least along it.
         normal = normal * -np.sign(normal @ centre)  # Towards the camera.
         if normal @ _UP > _STEEPEST_VIEW:
             planes.append((normal, centre))

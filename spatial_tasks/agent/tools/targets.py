@@ -33,7 +33,8 @@ def box_of(view: View, target: str | Region, perception: Perception) -> Box:
         raise ToolError("No detector is available, so give pixels in place of a name.")
     if not (found := perception.detector.detect(view, target)):
         raise ToolError(f"No {target} was found.")
-    if len(rivals := [one for one in found if one.confidence > 0.7 * found[0].confidence]) > 1:
+    rivals = [one for one in found if one.confidence > 0.7 * found[0].confidence]
+    if len(rivals) > 1:
         boxes = [[round(edge) for edge in one.box] for one in rivals[:10]]
         raise ToolError(f"Several things fit {target!r}. Give the box of the one that is meant: {boxes}.")
     return found[0].box

@@ -63,13 +63,15 @@ def _sample(where: str, row: Row, find: Find) -> Sample:
             images |= dict.fromkeys(_TAGGED.findall(value))
             texts.append(_TAGGED.sub(" ", value))
     named = images or dict.fromkeys(filter(_names_an_image, texts))  # In a field of any other name.
-    shown = [
-        one for n, value in enumerate(named, start=1) for one in _shown(value, f"image {n} of {where}", where, find)
-    ]
+    shown = []
+    for number, value in enumerate(named, start=1):
+        shown += _shown(value, f"image {number} of {where}", where, find)
     held = [one for one in shown if isinstance(one.content, bytes)]
+    not_found = [one for one in shown if isinstance(one.content, str)]
     # With one path or address for each image that a row holds, those only say where the images came from.
-    is_echo = len(held) == sum(isinstance(one.content, str) for one in shown) == len(shown) / 2
-    return Sample(where, held if is_echo else shown, "\n".join(texts))
+    if len(held) == len(not_found) == len(shown) / 2:
+        shown = held
+    return Sample(where, shown, "\n".join(texts))
 
 
 def _names_an_image(value: object) -> bool:
@@ -81,13 +83,16 @@ def _leaves(value: Any, key: str, *, is_image: bool) -> Iterator[tuple[str | byt
         with suppress(ValueError):  # Parquet files often hold lists as JSON.
             value = json.loads(value)
     if isinstance(value, str | bytes):
-        yield from [(value, is_image)] if value else []
+        if value:
+            yield value, is_image
     elif isinstance(value, list):
         for inner in value:
             yield from _leaves(inner, key, is_image=is_image)
     elif isinstance(value, dict):
         is_image = is_image or bool(_IMAGE_KEY.fullmatch(str(value.get("type"))))
-        for name, inner in ({"bytes": value["bytes"]} if value.get("bytes") else value).items():
+        if value.get("bytes"):  # In the form of `datasets`, the path beside them only says where they came from.
+            value = {"bytes": value["bytes"]}
+        for name, inner in value.items():
             holds_one = bool(_IMAGE_KEY.fullmatch(name.lower())) or (is_image and name in _INSIDE_AN_IMAGE)
             yield from _leaves(inner, name, is_image=holds_one)
 

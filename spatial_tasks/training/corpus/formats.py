@@ -16,10 +16,11 @@ from spatial_tasks.benchmarks.own_rows import MARKER
 from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.files.storage import replacing, write_whole
 from spatial_tasks.files.text import Row
+from spatial_tasks.generate.drawing import Drawing
 from spatial_tasks.generate.sources.photos import NOTES
 from spatial_tasks.generate.stream import Made
 from spatial_tasks.item import Item
-from spatial_tasks.training import export
+from spatial_tasks.training.export import SCHEMA, item_row
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
 CONVERSATIONS = "conversations.jsonl"
@@ -56,8 +57,14 @@ class Format:
                     writer.write_table(pa.Table.from_pylist(group, self.schema))
 
     def _with_images(self, questions: Iterable[Made]) -> Iterator[Row]:
-        encoded = lru_cache(maxsize=32)(lambda path: made.drawings[path].jpeg())
+        drawings: dict[str, Drawing] = {}
+
+        @lru_cache(maxsize=32)  # Questions that follow each other often show the same views.
+        def encoded(path: str) -> bytes:
+            return drawings[path].jpeg()
+
         for made in questions:
+            drawings = made.drawings
             yield self.row(made.item, [{"bytes": encoded(path), "path": None} for path in made.item.media])
 
 
@@ -113,8 +120,8 @@ def _verl(item: Item, images: list[Any]) -> Row:
 
 FORMATS = {
     "items": Format(
-        export.item_row,
-        export.SCHEMA,
+        item_row,
+        SCHEMA,
         "They are in the Item format. With `SPATIAL_TASKS_PATH` set to this folder, they are the task `generated`.",
     ),
     "trl": Format(
