@@ -20,7 +20,7 @@ _ASKS_FOR_LENGTH = re.compile(r"\b(?:depth|distance|height|width|length|how (?:f
 _ASKS_FOR_OTHER = re.compile(r"\b(?:area|volume|speed|velocity|ratio|times?|take|angle|many)\b")
 
 
-class Quantity(NamedTuple):
+class GoldQuantity(NamedTuple):
     value: float
     unit: str
     """Whatever follows the number."""
@@ -49,14 +49,14 @@ def yes_or_no(gold: str, *, alone: bool = False) -> str | None:
     return "yes" if match[1] in ("yes", "true") else "no"
 
 
-def quantity_of(gold: str, *, alone: bool = False) -> Quantity | None:
+def quantity_of(gold: str, *, alone: bool = False) -> GoldQuantity | None:
     """Parse "4", "1/2" or "1.72 meters". If it must stand `alone`, only a known unit may follow the number."""
     match = _QUANTITY.fullmatch(gold.strip())
     if not match or (alone and match[3] and not unit_of(match[3])):
         return None
     digits = match[1].replace(",", "")
     value = float(digits) / float(match[2] or 1)
-    return Quantity(value, match[3], digits.isdigit() and not match[2]) if math.isfinite(value) else None
+    return GoldQuantity(value, match[3], digits.isdigit() and not match[2]) if math.isfinite(value) else None
 
 
 def unit_in(question: str) -> str:

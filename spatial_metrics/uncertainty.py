@@ -28,7 +28,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Difference(Estimate):
+class MeanDifference(Estimate):
     """The mean of first minus second, with the two-sided p-value of its being zero."""
 
     p_value: float | None
@@ -57,7 +57,7 @@ def estimate_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None =
 
 def paired_difference(
     *, first: Sequence[float], second: Sequence[float], clusters: Sequence[Hashable] | None = None
-) -> Difference:
+) -> MeanDifference:
     """Compare two runs on the same questions, given in the same order.
 
     The interval and the p-value are Student's. They assume at least the spread that one cluster going the other
@@ -69,12 +69,12 @@ def paired_difference(
     groups = _grouped(differences, clusters)
     n, count, mean = len(differences), len(groups.sizes), math.fsum(differences) / len(differences)
     if count < 2:
-        return Difference(mean, n, count, None, None, None)
+        return MeanDifference(mean, n, count, None, None, None)
     stderr = math.sqrt(_variance_of_mean(groups, mean))
     spread, freedom = max(stderr, (1 + abs(mean)) / count), _degrees_of_freedom(groups)
     half = _t_quantile(freedom) * spread
     p_value = 2 * float(stdtr(freedom, -abs(mean) / spread))
-    return Difference(mean, n, count, stderr, (max(-1.0, mean - half), min(1.0, mean + half)), p_value)
+    return MeanDifference(mean, n, count, stderr, (max(-1.0, mean - half), min(1.0, mean + half)), p_value)
 
 
 def average_interval(parts: Sequence[tuple[float, tuple[float, float] | None]]) -> tuple[float, float] | None:

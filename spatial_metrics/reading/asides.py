@@ -7,7 +7,7 @@ from string import punctuation, whitespace
 
 from spatial_metrics.reading.cues import phrases
 from spatial_metrics.reading.reasoning import reasoning_in
-from spatial_metrics.reading.text import Span, Text, blanked, fold, lowered
+from spatial_metrics.reading.text import ReplyText, Span, blanked, fold, lowered
 
 MAX_REPLY_CHARS = 1 << 20
 
@@ -99,7 +99,7 @@ Spares: choice("I will answer with B.") == "B"
 """
 
 
-def answering_part(reply: str) -> Text:
+def answering_part(reply: str) -> ReplyText:
     """Return what the model says to the user in its own turn, outside its reasoning."""
     folded = fold(reply)
     lower = lowered(folded)
@@ -111,9 +111,9 @@ def answering_part(reply: str) -> Text:
         (stop.start() for rule in (_NEXT_TURN, _END_OF_TURN) if (stop := rule.search(said, start + 1))),
         default=len(said),
     )
-    text = Text(blanked(folded, reasoning), max(start, end - MAX_REPLY_CHARS), end, has_reasoned=bool(reasoning))
+    text = ReplyText(blanked(folded, reasoning), max(start, end - MAX_REPLY_CHARS), end, has_reasoned=bool(reasoning))
     forgotten = None if text.lower.strip() else _ANSWER_AT_THE_END.search(lower, max(0, len(lower) - 500))
-    return Text(folded, *forgotten.span()) if forgotten else text
+    return ReplyText(folded, *forgotten.span()) if forgotten else text
 
 
 def is_error_message(lower: str) -> bool:
@@ -127,7 +127,7 @@ def _follows_prompt(lower: str, turn: re.Match[str]) -> bool:
     return not user or not lower[: user.start()].strip() or "system" in lower[:20]
 
 
-def blank_echoes(text: Text, options: Mapping[str, str] | None, question: str) -> None:
+def blank_echoes(text: ReplyText, options: Mapping[str, str] | None, question: str) -> None:
     """Blank out the question, the instruction and the list of options, where a reply repeats them."""
     asked = fold(question).strip()
     if "?" in asked and (start := text.cased.find(asked)) >= 0:
@@ -146,7 +146,7 @@ def _last_repetition(lower: str) -> list[Span]:
     return [(len(earlier), len(lower))] if len(last) > 5 and earlier.count(last) > 1 else []
 
 
-def _option_lists(text: Text, options: Mapping[str, str]) -> list[Span]:
+def _option_lists(text: ReplyText, options: Mapping[str, str]) -> list[Span]:
     """Find the runs of lines that give the options in order and say nothing about them."""
     texts = {label.lower(): str(words).lower().strip(" .") for label, words in options.items()}
     lines = [line for line in _LISTED_OPTION.finditer(text.lower) if line[2].strip(" .,\r") == texts.get(line[1])]

@@ -9,8 +9,8 @@ from spatial_metrics.reading.cues import phrases
 from spatial_metrics.reading.letters import find_letters
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.numbers import NumberFinder
-from spatial_metrics.reading.options import Key, prepare
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.options import OptionWords, prepare
+from spatial_metrics.reading.text import ReplyText
 from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, any_of, extent, standard, topic_of, words_in
 from spatial_metrics.reading.yesno import YesNoFinder
 
@@ -119,7 +119,7 @@ class ChoiceFinder:
             return options.exact.get(" ".join(lower.split())) or options.exact.get(listed)
         return options.exact.get(lower)
 
-    def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
+    def mentions(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         letters = find_letters(text, self._options, start, end) if self._options.labels else []
         if self._options.yes_no:
             texts = self._yes_or_no(text, start, end)
@@ -157,7 +157,7 @@ class ChoiceFinder:
             found.append(Mention(options.on, *on.span()))
         return found
 
-    def _amounts(self, text: Text, start: int, end: int) -> list[Mention]:
+    def _amounts(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         if not (amounts := self._options.amounts):
             return []
         unit = next((amount.unit for amount in amounts.values() if amount.unit), None)
@@ -171,7 +171,7 @@ class ChoiceFinder:
             mention.explicit = False
         return found
 
-    def _yes_or_no(self, text: Text, start: int, end: int) -> list[Mention]:
+    def _yes_or_no(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         found = YesNoFinder(self.question).mentions(text, start, end)
         for mention in found:
             mention.value = self._options.yes_no.get(str(mention.value))
@@ -226,7 +226,7 @@ class ChoiceFinder:
                 mention.rank = Rank.ASIDE
 
 
-def _rank_of_text(lower: str, key: Key, start: int, end: int, sentence_start: int) -> Rank | None:
+def _rank_of_text(lower: str, key: OptionWords, start: int, end: int, sentence_start: int) -> Rank | None:
     """Rank a mention of an option's text, or return None where the words have another sense."""
     before = lower[max(sentence_start, start - 30) : start]
     if key[-1] not in DIRECTIONS:

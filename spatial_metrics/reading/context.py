@@ -3,7 +3,7 @@
 import re
 
 from spatial_metrics.reading.model import Mention, Rank
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.text import ReplyText
 from spatial_metrics.reading.words import word_set
 
 _LOOK_BACK = 120
@@ -97,7 +97,7 @@ Spares: count("The answer is 4, 2 of them red.") == 4
 """
 
 
-def join_lists(text: Text, mentions: list[Mention], *, strict: bool = False) -> list[Mention]:
+def join_lists(text: ReplyText, mentions: list[Mention], *, strict: bool = False) -> list[Mention]:
     """Make "A or C" one mention, of no value. If `strict`, "and" joins nothing, and a comma only within a list."""
     joined = mentions[:1]
     for mention in mentions[1:]:
@@ -118,7 +118,7 @@ def join_lists(text: Text, mentions: list[Mention], *, strict: bool = False) -> 
     return joined
 
 
-def rank_in_context(text: Text, mentions: list[Mention], start: int, end: int, *, deniable: bool = True) -> None:
+def rank_in_context(text: ReplyText, mentions: list[Mention], start: int, end: int, *, deniable: bool = True) -> None:
     """Lower or raise the rank of each mention in the sentence from `start` to `end`."""
     lower = text.lower
     # A lone "B?" is still an answer.

@@ -4,8 +4,8 @@ import re
 
 from spatial_metrics.reading.distractors import is_list_mark
 from spatial_metrics.reading.model import Mention, Rank
-from spatial_metrics.reading.options import Options
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.options import OfferedOptions
+from spatial_metrics.reading.text import ReplyText
 from spatial_metrics.reading.words import ORDINALS, any_of
 
 _CAPITAL = re.compile(
@@ -68,12 +68,12 @@ Spares: choice("It is the second door.") is None
 """
 
 
-def find_letters(text: Text, options: Options, start: int, end: int) -> list[Mention]:
+def find_letters(text: ReplyText, options: OfferedOptions, start: int, end: int) -> list[Mention]:
     capitals = (_capital(text, options, match.start(), start) for match in _CAPITAL.finditer(text.cased, start, end))
     return list(filter(None, capitals)) or _small(text, options, start, end) or _positions(text, options, start, end)
 
 
-def _capital(text: Text, options: Options, at: int, start: int) -> Mention | None:
+def _capital(text: ReplyText, options: OfferedOptions, at: int, start: int) -> Mention | None:
     letter = text.cased[at]
     before, after = text.lower[max(start, at - 16) : at], text.lower[at + 1 : at + 2]
     label, opens = options.labels.get(letter), not before.strip(" \t\r\n\"'-*>{")
@@ -87,7 +87,7 @@ def _capital(text: Text, options: Options, at: int, start: int) -> Mention | Non
     return Mention(label, at, at + 1, Rank.STRESSED, explicit=True)
 
 
-def _small(text: Text, options: Options, start: int, end: int) -> list[Mention]:
+def _small(text: ReplyText, options: OfferedOptions, start: int, end: int) -> list[Mention]:
     """Find the labels in small letters or digits, which count only in brackets, after "option", or at the start."""
     matches = [*_SMALL.finditer(text.lower, start, end)] or filter(None, [_SMALL_FIRST.match(text.lower, start, end)])
     spans = [match.span(match.lastindex or 0) for match in matches]
@@ -99,7 +99,7 @@ def _small(text: Text, options: Options, start: int, end: int) -> list[Mention]:
     ]
 
 
-def _positions(text: Text, options: Options, start: int, end: int) -> list[Mention]:
+def _positions(text: ReplyText, options: OfferedOptions, start: int, end: int) -> list[Mention]:
     labels = list(options.labels.values())
     found = []
     for match in _BY_POSITION.finditer(text.lower, start, end):

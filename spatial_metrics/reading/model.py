@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, Protocol
 
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.text import ReplyText
 
 Kind = Literal["choice", "yesno", "count", "number", "length", "phrase"]
 
@@ -54,5 +54,5 @@ class Finder(Protocol):
     def whole(self, reply: str) -> str | float | None:
         """Return the value, if the reply is exactly an answer and nothing else."""
 
-    def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
+    def mentions(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         """Return the ranked mentions in a sentence, or in the part of one that follows a cue, in order."""

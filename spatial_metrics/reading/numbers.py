@@ -9,7 +9,7 @@ from spatial_metrics.reading.context import join_lists, rank_in_context
 from spatial_metrics.reading.distractors import is_distractor, without_grounding
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.quantities import Quantity, quantities
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.text import ReplyText
 from spatial_metrics.reading.units import Unit, unit_of
 from spatial_metrics.reading.words import any_of, counted_in, key_of, topic_of, word_set, words_of
 
@@ -108,7 +108,7 @@ class NumberFinder:
     def whole(self, reply: str) -> float | None:
         return self._value("", Quantity(float(reply), None, 0, 0), "") if _PLAIN_NUMBER.fullmatch(reply) else None
 
-    def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
+    def mentions(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         lower = text.lower
         amounts = (quantity for part in without_grounding(lower, start, end) for quantity in quantities(lower, *part))
         found = [mention for quantity in amounts if (mention := self._mention(lower, quantity, start, end))]

@@ -33,7 +33,7 @@ Fires: choice("It is above it.", "on top/above it/up", "below") == "A"
 Spares: choice("It is the A/C unit.", "desk", "A/C unit 2") is None
 """
 
-Key = tuple[str, ...]
+OptionWords = tuple[str, ...]
 _ORDINALS = dict(zip("123456", ORDINALS, strict=True))
 _K = TypeVar("_K")
 
@@ -42,7 +42,7 @@ def _exact(text: str) -> str:
     return " ".join(lowered(fold(text)).split()).rstrip(".。")
 
 
-class Options:
+class OfferedOptions:
     """Most replies give a letter, so all that only texts need is worked out on first use."""
 
     def __init__(self, pairs: tuple[tuple[str, str], ...]) -> None:
@@ -78,18 +78,18 @@ class Options:
         }
 
     @cached_property
-    def by_first_word(self) -> dict[str, list[tuple[Key, str | None]]]:
+    def by_first_word(self) -> dict[str, list[tuple[OptionWords, str | None]]]:
         """Index each way to say an option, longest first, so that "front-left" is found before "front"."""
         worded = {label: text for label, text in self._texts.items() if label not in self.amounts}
         whole = [(key, label) for label, text in worded.items() for key in _keys(text)]
         keys = _unambiguous(_short_forms(whole)) | _unambiguous(whole)
-        found: dict[str, list[tuple[Key, str | None]]] = {}
+        found: dict[str, list[tuple[OptionWords, str | None]]] = {}
         for key in sorted(keys, key=len, reverse=True):
             found.setdefault(key[0], []).append((key, keys[key]))
         return found
 
     @cached_property
-    def spread_out(self) -> dict[Key, str | None]:
+    def spread_out(self) -> dict[OptionWords, str | None]:
         """Return the options that are an order of things, or two directions. Words may come between their parts."""
         ordered = {label for label, text in self._texts.items() if ", " in text}
         return {
@@ -135,8 +135,8 @@ class Options:
 
 
 @lru_cache(maxsize=2048)
-def prepare(pairs: tuple[tuple[str, str], ...]) -> Options:
-    return Options(pairs)
+def prepare(pairs: tuple[tuple[str, str], ...]) -> OfferedOptions:
+    return OfferedOptions(pairs)
 
 
 def _unambiguous(pairs: list[tuple[_K, str]]) -> dict[_K, str | None]:
@@ -147,7 +147,7 @@ def _unambiguous(pairs: list[tuple[_K, str]]) -> dict[_K, str | None]:
     return found
 
 
-def _keys(text: str) -> list[Key]:
+def _keys(text: str) -> list[OptionWords]:
     if len(text) == 1 and text.isascii():
         return []
     parts = text.split("/") if _ALTERNATIVES.fullmatch(text.lower()) else [text]
@@ -161,7 +161,7 @@ def _keys(text: str) -> list[Key]:
     return keys + turned + counted + numbered
 
 
-def _short_forms(keys: list[tuple[Key, str]]) -> list[tuple[Key, str]]:
+def _short_forms(keys: list[tuple[OptionWords, str]]) -> list[tuple[OptionWords, str]]:
     """Shorten the keys: drop the opening that all options share, and take the "lamp" of "floor lamp"."""
     shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*(key for key, _ in keys), strict=False))))
     short = [(key[shared:], label) for key, label in keys if 0 < shared < len(key) and len(key[shared]) > 1]

@@ -4,7 +4,7 @@ import re
 
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Finder, Mention, Rank
-from spatial_metrics.reading.text import Span, Text
+from spatial_metrics.reading.text import ReplyText, Span
 from spatial_metrics.reading.words import stems, topic_of, words_of
 
 LONGEST_STATEMENT = 400
@@ -42,7 +42,7 @@ Spares: choice("The answer is not A but B") == "B"
 
 
 class Passages:
-    def __init__(self, text: Text, finder: Finder) -> None:
+    def __init__(self, text: ReplyText, finder: Finder) -> None:
         self.text, self.lower, self.finder = text, text.lower, finder
         self._found: dict[Span, list[Mention]] = {}
 

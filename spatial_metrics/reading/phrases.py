@@ -4,7 +4,7 @@ import re
 
 from spatial_metrics.reading.context import rank_in_context
 from spatial_metrics.reading.model import Mention
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.text import ReplyText
 
 _ONE_WORD = re.compile(r"([A-Za-z]{1,30})\.?")
 """A reply of one word.
@@ -36,7 +36,7 @@ class PhraseFinder:
         word = _ONE_WORD.fullmatch(reply)
         return word[1].lower() if word else None
 
-    def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
+    def mentions(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         phrase = _PHRASE.fullmatch(text.lower, start, end) if end - start < 160 else None
         if not phrase or _NOT_A_PHRASE.search(phrase[1]):
             return []

@@ -85,7 +85,7 @@ def blanked(text: str, spans: list[Span]) -> str:
     return "".join(pieces) + text[done:]
 
 
-class Text:
+class ReplyText:
     """A part of a folded reply with its markup removed, as `cased` and as `lower`."""
 
     def __init__(self, folded: str, start: int, end: int, *, has_reasoned: bool = False) -> None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from spatial_metrics.reading.context import join_lists, rank_in_context
 from spatial_metrics.reading.cues import REFUSAL
 from spatial_metrics.reading.model import Mention, Rank
-from spatial_metrics.reading.text import Text
+from spatial_metrics.reading.text import ReplyText
 from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, extent, stems, topic_of, words_in
 
 _ENDS = r"(?= {0,2}(?:[^\w\s'-]|-[ -]|\n|$))"
@@ -88,7 +88,7 @@ class YesNoFinder:
         word = reply.lower().rstrip(".")
         return word if word in ("yes", "no") else None
 
-    def mentions(self, text: Text, start: int, end: int) -> list[Mention]:
+    def mentions(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         found = []
         for match in _SAID.finditer(text.lower, start, end):
             negative = match["no"] or match["denies"] or match["denies_in_chinese"]

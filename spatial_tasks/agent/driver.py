@@ -18,11 +18,14 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Job(Generic[T]):
+class AgentQuestion(Generic[T]):
     text: str
     images: Sequence[Image.Image]
     request: T
     """The host's own, which only its adapter reads."""
+
+
+Job = AgentQuestion  # The name that the hosts' adapters import.
 
 
 def question_text(parts: Sequence[str | None]) -> str:
@@ -34,20 +37,22 @@ def question_text(parts: Sequence[str | None]) -> str:
     return "".join(f" [image-{next(numbers)}] " if part is None else part for part in parts)
 
 
-Backbone = Callable[[Sequence[tuple[Job[T], StepText]]], Sequence[str]]
+Backbone = Callable[[Sequence[tuple[AgentQuestion[T], StepText]]], Sequence[str]]
 
 
 class Agent:
     def __init__(self, settings: Settings) -> None:
         self.settings, self._toolbox = settings, toolbox_for(settings)
 
-    def answer(self, questions: Iterable[Job[T]], backbone: Backbone[T]) -> Iterator[tuple[Job[T], Outcome]]:
+    def answer(
+        self, questions: Iterable[AgentQuestion[T]], backbone: Backbone[T]
+    ) -> Iterator[tuple[AgentQuestion[T], Outcome]]:
         """Yield each question with its outcome, in the order in which they finish.
 
         A question is taken up, and so opened, only when there is room for it.
         """
         waiting = iter(questions)
-        active: list[tuple[Job[T], Generator[StepText, Turn, Outcome], StepText]] = []
+        active: list[tuple[AgentQuestion[T], Generator[StepText, Turn, Outcome], StepText]] = []
         while True:
             for question in islice(waiting, self.settings.questions_at_once - len(active)):
                 views = list(map(self._toolbox.view, question.images))
@@ -66,7 +71,7 @@ class Agent:
                     yield question, finished.value
 
 
-def _replies(backbone: Backbone[T], batch: Sequence[tuple[Job[T], StepText]]) -> Sequence[str]:
+def _replies(backbone: Backbone[T], batch: Sequence[tuple[AgentQuestion[T], StepText]]) -> Sequence[str]:
     """Ask the backbone a batch, and each request alone if that fails.
 
     One request that it cannot take, such as a history too long for it, must not cost the others.

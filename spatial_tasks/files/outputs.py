@@ -14,7 +14,7 @@ from spatial_tasks.files.locations import state_folder
 from spatial_tasks.files.storage import replacing, sha256_of
 from spatial_tasks.record import Record
 
-Output = Literal["figure", "list of ids", "part of SpatialCorpus", "report", "file of Records", "table"]
+OutputKind = Literal["figure", "list of ids", "part of SpatialCorpus", "report", "file of Records", "table"]
 
 
 def record_lines(records: Iterable[Record]) -> Iterator[str]:
@@ -25,11 +25,11 @@ def write_records(records: Iterable[Record], path: Path, *, inputs: Sequence[Pat
     write_text(record_lines(records), path, "file of Records", inputs=inputs)
 
 
-def write_text(pieces: Iterable[str], path: Path, kind: Output, *, inputs: Sequence[Path] = ()) -> None:
+def write_text(pieces: Iterable[str], path: Path, kind: OutputKind, *, inputs: Sequence[Path] = ()) -> None:
     write_bytes((piece.encode(errors="replace") for piece in pieces), path, kind, inputs=inputs)
 
 
-def write_bytes(pieces: Iterable[bytes], path: Path, kind: Output, *, inputs: Sequence[Path] = ()) -> None:
+def write_bytes(pieces: Iterable[bytes], path: Path, kind: OutputKind, *, inputs: Sequence[Path] = ()) -> None:
     """Write a file. One that is there already must be an output of this kind, as we left it, or have these bytes."""
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
         raise SpatialTasksError(f"Writing {path} would overwrite a file that is being read. Give another name.")
@@ -74,6 +74,6 @@ def new_folder(folder: Path) -> Iterator[Path]:
         raise SpatialTasksError(f"Cannot write {folder}: {error.strerror}. Give --output another folder.") from error
 
 
-def _note(kind: Output, sha256: str | None) -> Path:
+def _note(kind: OutputKind, sha256: str | None) -> Path:
     """Return the empty file by which we remember an output."""
     return state_folder("outputs") / f"{kind.replace(' ', '-')}-{sha256}"

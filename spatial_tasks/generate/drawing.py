@@ -8,7 +8,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from spatial_tasks.generate.world import Array, Rectangle, View
+from spatial_tasks.generate.world import Array, Rectangle, SceneView
 
 _INK, _MARK = "black", (0, 255, 255)  # Nothing in a rendered room is cyan.
 
@@ -18,7 +18,7 @@ class Drawing:
     """An image that is not drawn until it is needed."""
 
     draw: Callable[[], Image.Image]
-    view: View | None = None
+    view: SceneView | None = None
     """Set it only if every drawing of this view with this `ending` is the same. They then share a file."""
     ending: str = ""
 
@@ -28,7 +28,7 @@ class Drawing:
         return file.getvalue()
 
 
-def as_it_is(view: View) -> Drawing:
+def as_it_is(view: SceneView) -> Drawing:
     return Drawing(lambda: view.image, view)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spatial_tasks.generate.drafts import shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, as_it_is, tag_for, with_outlines
-from spatial_tasks.generate.world import Rectangle, Scene, Thing, View
+from spatial_tasks.generate.world import Rectangle, Scene, SceneView, Thing
 
 # Kinds that a data set tells apart, and that a person who is asked for one of them might not.
 _LOOKALIKES = (
@@ -23,26 +23,26 @@ _MOST_OUTLINES = 5
 class Cast(NamedTuple):
     """An image of a view, and the words for the things in it that may be asked about."""
 
-    view: View
+    view: SceneView
     picture: Drawing
     names: dict[Thing, str]
     opening: str = ""
     """What a question must say first, for the names to make sense."""
 
 
-def like(view: View, kind: str) -> list[Thing]:
+def like(view: SceneView, kind: str) -> list[Thing]:
     """Return the things in a view that are of a kind, or could be taken for it."""
     kinds = {kind}.union(*(group for group in _LOOKALIKES if kind in group))
     return [thing for thing in view.seen if thing.kind in kinds]
 
 
-def named(view: View) -> Cast:
+def named(view: SceneView) -> Cast:
     """Name the clear things that have a name of their own, or that are alone of their kind."""
     nameable = (thing for thing in view.clear if thing.name or (view.is_complete and like(view, thing.kind) == [thing]))
     return Cast(view, as_it_is(view), {thing: thing.name or f"the {thing.kind}" for thing in nameable})
 
 
-def numbered(scene: Scene, view: View) -> Cast:
+def numbered(scene: Scene, view: SceneView) -> Cast:
     """Outline some clear things, always the same for a view. The numbers say nothing of what or where they are."""
 
     def are_apart(first: Thing, second: Thing) -> bool:

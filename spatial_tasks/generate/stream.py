@@ -19,7 +19,7 @@ _PATIENCE = 100
 _FRUITLESS_ROUNDS = 5
 
 
-class Made(NamedTuple):
+class GeneratedQuestion(NamedTuple):
     item: Item
     drawings: dict[str, Drawing]
     """By their paths in the item's `media`."""
@@ -27,7 +27,7 @@ class Made(NamedTuple):
     """What it asks about, by which a repeat is known."""
 
 
-def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
+def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> GeneratedQuestion | None:
     """Return a family's question about a scene, if it has one. Each `turn` draws anew."""
     if not (draft := family(scene, Random(f"{scene.id} {name} {turn}"))):
         return None
@@ -53,12 +53,12 @@ def ask(scene: Scene, name: str, family: Family, turn: int = 0) -> Made | None:
         categories={"category": _CATEGORY_OF.get(family, "Other"), "family": name, "form": form},
     )
     about = frozenset(paths) if draft.about is None else _by_value(draft.about)
-    return Made(item, dict(zip(paths, draft.images, strict=True)), (scene.id, name, about))
+    return GeneratedQuestion(item, dict(zip(paths, draft.images, strict=True)), (scene.id, name, about))
 
 
 def in_equal_shares(
     scenes: Iterable[Scene], families: Mapping[str, Family], numbers: range, *, per_scene: int, turns: int
-) -> Iterator[Made]:
+) -> Iterator[GeneratedQuestion]:
     """Yield questions from endless scenes, as many of each family as it has of `numbers`, which go to each in turn."""
     names = list(families)
     wanted = Counter(names[number % len(names)] for number in numbers)
@@ -84,7 +84,7 @@ def in_equal_shares(
 
 def until_spent(
     scenes: Iterable[Scene], families: Mapping[str, Family], most: int, *, per_scene: int
-) -> Iterator[Made]:
+) -> Iterator[GeneratedQuestion]:
     """Go through a few scenes again and again, with the rarest families first, until they give nothing new.
 
     `scenes` must start afresh each time that it is iterated over.
@@ -115,7 +115,7 @@ def _place_of(image: Drawing, scene: Scene) -> str:
     return scene.id
 
 
-def _if_new(made: Made | None, asked: set[Hashable]) -> Made | None:
+def _if_new(made: GeneratedQuestion | None, asked: set[Hashable]) -> GeneratedQuestion | None:
     """Return a question and note it, unless its subject has been asked about, or its very words of its images."""
     if not made:
         return None

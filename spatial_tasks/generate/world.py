@@ -107,7 +107,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class SceneView:
     """An image. What costs time is given as a function, and is only called if a question needs it."""
 
     name: str
@@ -146,17 +146,17 @@ class View:
 @dataclass(frozen=True, eq=False)
 class Scene:
     id: str
-    views: Sequence[View]
+    views: Sequence[SceneView]
     things: Sequence[Thing] = ()
     elsewhere: Sequence["Scene"] = ()
     """Other places. For a scene with a single view, they supply the images that would give other answers."""
 
     @property
-    def posed(self) -> list[View]:
+    def posed(self) -> list[SceneView]:
         """The views whose cameras are known."""
         return [view for view in self.views if view.camera]
 
     @property
-    def posed_anywhere(self) -> list[View]:
+    def posed_anywhere(self) -> list[SceneView]:
         """The same, with those of `elsewhere`. Their cameras are not in one world."""
         return [view for scene in (self, *self.elsewhere) for view in scene.posed]

@@ -13,7 +13,7 @@ from PIL import Image
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.agent import View, tool
 from spatial_tasks.agent.actions import Action, Call, read_action
-from spatial_tasks.agent.driver import Agent, Job, question_text
+from spatial_tasks.agent.driver import Agent, AgentQuestion, question_text
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.scoring import is_failure
@@ -55,7 +55,7 @@ def make(own_tools):
 
 
 def question(red=10, images=1):
-    return Job("How red?", [Image.new("RGB", (8, 8), (red, 0, 0))] * images, red)
+    return AgentQuestion("How red?", [Image.new("RGB", (8, 8), (red, 0, 0))] * images, red)
 
 
 def play(agent, *replies, asked=None):

@@ -14,7 +14,7 @@ from spatial_tasks.agent.tools.matching import agreeing, matches
 from spatial_tasks.agent.tools.targets import FocalLength
 from spatial_tasks.agent.view import View
 
-Array = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 _TOLERANCE_PX = 1.5
 
@@ -33,7 +33,7 @@ def focal_length(view: View, given: float | None, perception: Perception) -> flo
     return estimated
 
 
-def rays(view: View, pixels: Array, focal_length_px: float) -> Array:
+def rays(view: View, pixels: Floats, focal_length_px: float) -> Floats:
     """Return the points at a depth of 1 that the pixels show."""
     centre = (np.array([view.width, view.height]) - 1) / 2
     return np.column_stack([(pixels - centre) / focal_length_px, np.ones(len(pixels))])
@@ -82,13 +82,13 @@ def camera_extrinsics(
     return {"the_scene_is_flat_so_either_may_be_true": [_described(*pose) for pose in poses]}
 
 
-def _refined(essential: Any, one: Array, two: Array, tolerance: float) -> tuple[Array, Array]:
+def _refined(essential: Any, one: Floats, two: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """Fit the pose to all the matches that agree with the sampled one, which rests on only five."""
     from scipy.optimize import least_squares
 
     _, rotation, move, _ = cv2.recoverPose(essential, one[:, :2], two[:, :2], np.eye(3))
 
-    def sampson(pose: Array) -> Array:
+    def sampson(pose: Floats) -> Floats:
         matrix = np.cross(pose[3:], Rotation.from_rotvec(pose[:3]).as_matrix().T).T
         ahead, behind = one @ matrix.T, two @ matrix
         return np.asarray((two * ahead).sum(axis=1) / np.sqrt((ahead[:, :2] ** 2 + behind[:, :2] ** 2).sum(axis=1)))
@@ -108,5 +108,5 @@ def _described(rotation: Any, translation: Any) -> dict[str, Any]:
     return {"turned_deg": angles, "moved": moved, "rotation": np.round(rotation, 4)}
 
 
-def _unit(vectors: Array) -> Array:
+def _unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spatial_tasks.agent.tool import ToolError, tool
-from spatial_tasks.agent.tools.targets import Point, Region, checked_box, checked_point, inside
+from spatial_tasks.agent.tools.targets import Pixel, Region, checked_box, checked_point, inside
 from spatial_tasks.agent.view import View
 from spatial_tasks.data.sift import FEWEST_MATCHES, Points, SiftMatcher
 
@@ -46,7 +46,7 @@ def _likeness(one: Any, two: Any) -> Any:
 
 
 @tool
-def match_points(first: View, second: View, point: Point | None = None) -> dict[str, Any]:
+def match_points(first: View, second: View, point: Pixel | None = None) -> dict[str, Any]:
     """Pixels that show the same spot in two images. Given a point of the first, where it is in the second."""
     starts, ends = matches(first, second)
     # With no parallax there is no one pair of cameras, and then a homography is the better check.

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tool import ToolError, tool
-from spatial_tasks.agent.tools.camera import Array, focal_length, rays
-from spatial_tasks.agent.tools.targets import FocalLength, Name, Point, Region, box_of, checked_point, inside, mask_of
+from spatial_tasks.agent.tools.camera import Floats, focal_length, rays
+from spatial_tasks.agent.tools.targets import FocalLength, Name, Pixel, Region, box_of, checked_point, inside, mask_of
 from spatial_tasks.agent.view import View
 
 Mask = NDArray[np.bool_]
@@ -20,7 +20,7 @@ _STEEPEST_VIEW, _NEARLY_LEVEL = math.cos(math.radians(80)), math.cos(math.radian
 
 
 @tool(needs=["depth"])
-def metric_depth(image: View, target: Name | Point | Region, perception: Perception) -> dict[str, Any]:
+def metric_depth(image: View, target: Name | Pixel | Region, perception: Perception) -> dict[str, Any]:
     """An estimate of how far in front of the camera an object, a pixel or the thing in a box is, in metres."""
     _, depths = _depths(image, _pixels_of(image, target, perception), perception)
     return {"depth_m": round(float(np.median(depths)), 3)}
@@ -29,8 +29,8 @@ def metric_depth(image: View, target: Name | Point | Region, perception: Percept
 @tool(needs=["depth"])
 def distance_3d(
     image: View,
-    start: Name | Point | Region,
-    end: Name | Point | Region,
+    start: Name | Pixel | Region,
+    end: Name | Pixel | Region,
     perception: Perception,
     focal_length_px: FocalLength | None = None,
 ) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def object_orientation(
 
 
 class _UprightBox(NamedTuple):
-    centre: Array
+    centre: Floats
     length: float
     width: float
     height: float
@@ -117,7 +117,7 @@ def _upright_box(view: View, target: str | Region, given_focal: float | None, pe
     )
 
 
-def _up(view: View, around: Mask, object_points: Array, focal: float, perception: Perception) -> tuple[Array, str]:
+def _up(view: View, around: Mask, object_points: Floats, focal: float, perception: Perception) -> tuple[Floats, str]:
     """Return which way is up, and what shows it.
 
     Seen from above, a wall faces up more than the floor does. So a surface that the object touches comes first.
@@ -132,7 +132,7 @@ def _up(view: View, around: Mask, object_points: Array, focal: float, perception
     return _UP, "the camera, so this is wrong if the camera is tilted"
 
 
-def _planes(view: View, around: Mask, focal: float, perception: Perception) -> list[tuple[Array, Array]]:
+def _planes(view: View, around: Mask, focal: float, perception: Perception) -> list[tuple[Floats, Floats]]:
     """Return the normal and the centre of each large plane that could be level, the largest first."""
     sparse = np.zeros_like(around)
     step = max(1, max(around.shape) // 80)
@@ -160,7 +160,7 @@ def _planes(view: View, around: Mask, focal: float, perception: Perception) -> l
     return planes
 
 
-def _pixels_of(view: View, target: str | Point | Region, perception: Perception) -> Mask:
+def _pixels_of(view: View, target: str | Pixel | Region, perception: Perception) -> Mask:
     """Return a mask of the target. Without a segmenter, the middle of an object's box stands for it."""
     if not isinstance(target, str) and len(target) == 2:
         x, y = checked_point(view, target)
@@ -177,6 +177,6 @@ def _depths(view: View, mask: Mask, perception: Perception) -> tuple[Mask, NDArr
     return valid, depth[valid]
 
 
-def _points(view: View, mask: Mask, focal: float, perception: Perception) -> Array:
+def _points(view: View, mask: Mask, focal: float, perception: Perception) -> Floats:
     valid, depths = _depths(view, mask, perception)
     return rays(view, np.argwhere(valid)[:, ::-1].astype(float), focal) * depths[:, None]

@@ -12,12 +12,12 @@ from spatial_tasks.agent.view import View
 
 Name = Annotated[str, Field(min_length=1, max_length=100, description="object name")]
 Names = Annotated[list[Name], Field(min_length=1, max_length=10)]
-Point = Annotated[tuple[float, float], Field(description="[x, y]")]
+Pixel = Annotated[tuple[float, float], Field(description="[x, y]")]
 Region = Annotated[tuple[float, float, float, float], Field(description="[left, top, right, bottom]")]
 FocalLength = Annotated[float, Field(gt=1, lt=1e6)]
 
 
-def checked_point(view: View, point: Point) -> tuple[int, int]:
+def checked_point(view: View, point: Pixel) -> tuple[int, int]:
     if max(point) <= 1 and any(value % 1 for value in point):
         raise ToolError(f"Give {list(point)} in pixels, not as fractions of the image.")
     if not (0 <= point[0] <= view.width and 0 <= point[1] <= view.height):

@@ -9,7 +9,7 @@ import numpy as np
 
 from spatial_tasks.generate.drafts import Draft, choice, closed, differ, sentences, shuffled, spread, yes_no
 from spatial_tasks.generate.drawing import as_it_is
-from spatial_tasks.generate.world import Camera, Scene, View
+from spatial_tasks.generate.world import Camera, Scene, SceneView
 
 _SAME_PLACE = "The two pictures show the same place, in which nothing has moved."
 _LANDMARKS = 2
@@ -115,7 +115,7 @@ def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
 
 def camera_motion(scene: Scene, random: Random) -> Draft | None:
     """Which one simple movement the camera made. Every option comes with its opposite."""
-    found: dict[str, tuple[View, View]] = {}
+    found: dict[str, tuple[SceneView, SceneView]] = {}
     for pair in shuffled(random, overlapping(scene)):
         sizes = {way: abs(amount) / _MOTIONS[way].least for way, amount in _step(*pair)._asdict().items()}
         way, second, *_ = sorted(sizes, key=sizes.__getitem__, reverse=True)
@@ -141,7 +141,7 @@ def camera_motion(scene: Scene, random: Random) -> Draft | None:
     return choice(random, sentences(_SAME_PLACE, random.choice(asks)), images, right=right, wrong=wrong)
 
 
-def overlapping(scene: Scene) -> list[tuple[View, View]]:
+def overlapping(scene: Scene) -> list[tuple[SceneView, SceneView]]:
     """Return the pairs of views that share enough things to be related to each other."""
     return [
         (first, second)
@@ -150,17 +150,17 @@ def overlapping(scene: Scene) -> list[tuple[View, View]]:
     ]
 
 
-def _lenses_differ(first: View, second: View) -> bool:
+def _lenses_differ(first: SceneView, second: SceneView) -> bool:
     """One lens has another horizontal field when it is held upright, so such images are not compared."""
     is_upright = [view.lens.height > view.lens.width for view in (first, second)]
     return is_upright[0] == is_upright[1] and differ(_zoom(first), _zoom(second), 1.45)
 
 
-def _zoom(view: View) -> float:
+def _zoom(view: SceneView) -> float:
     return float(view.lens.intrinsics[0, 0] / view.lens.width)
 
 
-def _step(first: View, second: View) -> _Step:
+def _step(first: SceneView, second: SceneView) -> _Step:
     heading, pitch = _heading_and_pitch(first.lens)
     next_heading, next_pitch = _heading_and_pitch(second.lens)
     x, y, up = map(float, second.lens.position - first.lens.position)

@@ -9,7 +9,7 @@ from spatial_tasks.generate.drafts import Draft, choice, sentences, shuffled, ye
 from spatial_tasks.generate.naming import Cast, named, numbered
 from spatial_tasks.generate.world import Scene, Thing
 
-Pair = tuple[Thing, Thing]
+ThingPair = tuple[Thing, Thing]
 _YES_NO_SHARE = 0.3
 
 
@@ -55,7 +55,7 @@ def gap(first: Thing, second: Thing) -> float:
     return float(min(first.distance_to(second.corners).min(), second.distance_to(first.corners).min()))
 
 
-def _pairs(scene: Scene, random: Random) -> Iterator[tuple[Cast, Pair]]:
+def _pairs(scene: Scene, random: Random) -> Iterator[tuple[Cast, ThingPair]]:
     for by_name in shuffled(random, (True, False)):
         for view in shuffled(random, scene.posed):
             cast = named(view) if by_name else numbered(scene, view)
@@ -67,7 +67,7 @@ def _pairs(scene: Scene, random: Random) -> Iterator[tuple[Cast, Pair]]:
 def _compared(
     random: Random,
     cast: Cast,
-    pair: Pair,
+    pair: ThingPair,
     measures: Sequence[Sequence[float]],
     margin: float,
     words: tuple[str, str],

@@ -10,7 +10,7 @@ from PIL import Image
 from spatial_tasks.generate.drafts import Draft, closed, sentences, shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, as_it_is, with_points
 from spatial_tasks.generate.families.cameras import overlapping
-from spatial_tasks.generate.world import Array, Scene, View
+from spatial_tasks.generate.world import Array, Scene, SceneView
 
 _AROUND = np.array([(0, 0), (-5, 0), (5, 0), (0, -5), (0, 5)])
 _BORDER_PX = 30
@@ -61,7 +61,7 @@ def point_tracking(scene: Scene, random: Random) -> Draft | None:
     return _tracked(random, view, copy, np.stack([points, _mapped(matrix, points)], axis=1))
 
 
-def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Draft | None:
+def _tracked(random: Random, first: SceneView, second: Drawing, matches: Array) -> Draft | None:
     """Ask about one of some matches, each of which is a point in the first image and in the second."""
     sizes = np.array([_size(first), _size(second.view or first)])
     is_inside = ((matches > _BORDER_PX) & (matches < sizes - _BORDER_PX)).all(axis=(1, 2))
@@ -88,7 +88,7 @@ def _tracked(random: Random, first: View, second: Drawing, matches: Array) -> Dr
     return closed(random, text, claim, images, right=right, wrong=wrong)
 
 
-def _seen_from_both(first: View, second: View, random: Random) -> Array:
+def _seen_from_both(first: SceneView, second: SceneView, random: Random) -> Array:
     """Match points on the things that both views show, away from any edge at which the depth jumps."""
     if not (first.depth_at and second.depth_at):
         return np.empty((0, 2, 2))
@@ -111,12 +111,12 @@ def _seen_from_both(first: View, second: View, random: Random) -> Array:
     return np.reshape(matches, (-1, 2, 2))
 
 
-def _corners(view: View) -> Array:
+def _corners(view: SceneView) -> Array:
     corners = cv2.goodFeaturesToTrack(np.asarray(view.image.convert("L")), 40, 0.05, 20)
     return np.reshape([] if corners is None else corners, (-1, 2)) + 0.5
 
 
-def _size(view: View) -> tuple[int, int]:
+def _size(view: SceneView) -> tuple[int, int]:
     return (view.camera.width, view.camera.height) if view.camera else view.image.size
 
 

@@ -8,7 +8,7 @@ from random import Random
 
 from spatial_tasks.generate.drafts import Draft, closed, differ, sentences, shuffled, spread
 from spatial_tasks.generate.naming import Cast, numbered
-from spatial_tasks.generate.world import Scene, Thing, View
+from spatial_tasks.generate.world import Scene, SceneView, Thing
 
 _MARGIN = 1.4
 _OPEN_SHARE = 0.35
@@ -67,7 +67,7 @@ def box_3d(scene: Scene, random: Random) -> Draft | None:
     for cast, cue in _with_cues(scene, random, _its_height):
         camera = cast.view.lens
 
-        def are_apart(first: Thing, second: Thing, view: View = cast.view) -> bool:
+        def are_apart(first: Thing, second: Thing, view: SceneView = cast.view) -> bool:
             return math.dist(first.centre, second.centre) > 0.25 * max(_range(view, first), _range(view, second))
 
         things = spread(random, (thing for thing in cast.names if thing.fills_its_height), are_apart)
@@ -131,7 +131,7 @@ def _measured(
     )
 
 
-def _range(view: View, thing: Thing) -> float:
+def _range(view: SceneView, thing: Thing) -> float:
     return math.dist(view.lens.position, thing.centre)
 
 
@@ -147,5 +147,5 @@ def _its_range(cast: Cast, thing: Thing) -> str:
     return f"{cast.names[thing]} is {_metres(_range(cast.view, thing))} from the camera."
 
 
-def _field(view: View) -> str:
+def _field(view: SceneView) -> str:
     return f"The camera's horizontal field of view is {view.lens.field_deg:.0f}°."

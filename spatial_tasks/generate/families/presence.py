@@ -6,7 +6,7 @@ from random import Random
 from spatial_tasks.generate.drafts import Draft, choice, closed, shuffled, yes_no
 from spatial_tasks.generate.drawing import as_it_is
 from spatial_tasks.generate.naming import like
-from spatial_tasks.generate.world import Scene, View
+from spatial_tasks.generate.world import Scene, SceneView
 
 _COUNTABLE_SHARE = 0.6
 _PLURALS = {"person": "people", "person sitting": "people sitting", "chest of drawers": "chests of drawers"}
@@ -35,7 +35,7 @@ def existence(scene: Scene, random: Random) -> Draft | None:
 def counting(scene: Scene, random: Random) -> Draft | None:
     """How many things of some kind there are."""
     views = shuffled(random, (view for view in scene.posed_anywhere if view.is_complete))
-    counts: dict[str, dict[int, View]] = defaultdict(dict)
+    counts: dict[str, dict[int, SceneView]] = defaultdict(dict)
     for kind in _kinds(views, random):
         for view in views:
             found = like(view, kind)
@@ -56,13 +56,13 @@ def counting(scene: Scene, random: Random) -> Draft | None:
     return closed(random, text, claim, image, right=str(count), wrong=list(map(str, others)), about=kind)
 
 
-def _kinds(views: list[View], random: Random) -> list[str]:
+def _kinds(views: list[SceneView], random: Random) -> list[str]:
     """Return the kinds that show clearly, without those such as "books", of which there is no telling one."""
     kinds = dict.fromkeys(thing.kind for view in views for thing in view.clear)
     return shuffled(random, (kind for kind in kinds if not kind.endswith("s") or kind in (*_PLURALS, "bus")))
 
 
-def _shows(view: View, kind: str) -> bool:
+def _shows(view: SceneView, kind: str) -> bool:
     return any(thing.kind == kind for thing in view.clear)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.generate.world import Array, Camera, Scene, Sighting, Thing, View
+from spatial_tasks.generate.world import Array, Camera, Scene, SceneView, Sighting, Thing
 
 try:
     from spatial_tasks.generate.rooms.layout import Placed, cameras_in, things_in
@@ -36,7 +36,7 @@ class Room:
 
     def scene(self) -> Scene:
         views = [
-            View(
+            SceneView(
                 f"view-{number}",
                 partial(self.photo, camera),
                 camera,

@@ -14,7 +14,7 @@ from PIL import Image
 from spatial_tasks.data.images import ImageError, decode_image
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.generate.naming import area, overlap
-from spatial_tasks.generate.world import Array, Camera, Rectangle, Scene, Sighting, Thing, View
+from spatial_tasks.generate.world import Array, Camera, Rectangle, Scene, SceneView, Sighting, Thing
 
 UNCLASSED = ("dontcare", "ignore", "void", "misc")
 """Labels for things that have no class. Beside one, nothing can be counted or called absent."""
@@ -45,13 +45,13 @@ class Frame:
     def scene(self, prefix: str) -> Scene:
         id_, image = f"{prefix}-{_plain(self.name)}", self._image()
         if self.intrinsics is None:
-            return Scene(id_, [View("photo", lambda: image)])
+            return Scene(id_, [SceneView("photo", lambda: image)])
         world = _world_axes([label.thing for label in self.labels if label.thing])
         camera = Camera(self.intrinsics, world.T, np.zeros(3), *image.size)
         sightings = {
             _in_world(label, world): Sighting(label.box, self._share(label, world[2], camera)) for label in self.labels
         }
-        view = View("photo", lambda: image, camera, lambda: sightings, is_complete=self.is_complete)
+        view = SceneView("photo", lambda: image, camera, lambda: sightings, is_complete=self.is_complete)
         return Scene(id_, [view], [thing for thing, label in zip(sightings, self.labels, strict=True) if label.thing])
 
     def fingerprint(self) -> bytes:

@@ -33,8 +33,8 @@ TERMS = (
 _PARTLY_LABELLED = ("objectron", "arkitscenes")
 _PEOPLE = ("pedestrian", "person")  # In nuScenes, one who crouches may have the box of one who stands.
 
-Triple = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
-Matrix = tuple[Triple, Triple, Triple]
+_Vector = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
+Matrix = tuple[_Vector, _Vector, _Vector]
 
 
 class _Photo(BaseModel):
@@ -72,10 +72,10 @@ class _Mention(BaseModel):
 
 
 class _Cuboid(BaseModel):
-    center_cam: Triple
-    dimensions: Triple
+    center_cam: _Vector
+    dimensions: _Vector
     R_cam: Matrix
-    bbox3D_cam: Annotated[list[Triple], Field(min_length=8, max_length=8)] | None = None
+    bbox3D_cam: Annotated[list[_Vector], Field(min_length=8, max_length=8)] | None = None
 
 
 def read(file: Path, images: Path | None = None) -> Album:

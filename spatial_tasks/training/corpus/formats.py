@@ -18,7 +18,7 @@ from spatial_tasks.files.storage import replacing, write_whole
 from spatial_tasks.files.text import Row
 from spatial_tasks.generate.drawing import Drawing
 from spatial_tasks.generate.sources.photos import NOTES
-from spatial_tasks.generate.stream import Made
+from spatial_tasks.generate.stream import GeneratedQuestion
 from spatial_tasks.item import Item
 from spatial_tasks.training.export import SCHEMA, item_row
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
@@ -40,7 +40,7 @@ class Format:
     def file(self, folder: Path, part: int) -> Path:
         return folder / "data" / f"train-{part:05}.{'parquet' if self.schema else 'jsonl'}"
 
-    def write(self, folder: Path, part: int, questions: Iterable[Made]) -> None:
+    def write(self, folder: Path, part: int, questions: Iterable[GeneratedQuestion]) -> None:
         """Write a part's file, which appears whole or not at all."""
         with replacing(self.file(folder, part)) as file:
             if not self.schema:
@@ -56,7 +56,7 @@ class Format:
                 while group := list(islice(rows, _ROWS_AT_A_TIME)):
                     writer.write_table(pa.Table.from_pylist(group, self.schema))
 
-    def _with_images(self, questions: Iterable[Made]) -> Iterator[Row]:
+    def _with_images(self, questions: Iterable[GeneratedQuestion]) -> Iterator[Row]:
         drawings: dict[str, Drawing] = {}
 
         @lru_cache(maxsize=32)  # Questions that follow each other often show the same views.
@@ -68,7 +68,7 @@ class Format:
             yield self.row(made.item, [{"bytes": encoded(path), "path": None} for path in made.item.media])
 
 
-def _saved(made: Made, folder: Path) -> list[str]:
+def _saved(made: GeneratedQuestion, folder: Path) -> list[str]:
     for path, drawing in made.drawings.items():
         if not (file := folder / path).is_file():
             write_whole(file, drawing.jpeg())

@@ -18,7 +18,7 @@ from spatial_tasks.generate import VERSION
 from spatial_tasks.generate.families import FAMILIES, Family
 from spatial_tasks.generate.sources import kitti, omni3d, photos
 from spatial_tasks.generate.sources.frames import Album, Frame
-from spatial_tasks.generate.stream import Made, in_equal_shares, until_spent
+from spatial_tasks.generate.stream import GeneratedQuestion, in_equal_shares, until_spent
 from spatial_tasks.generate.world import Scene
 from spatial_tasks.training.corpus.family_names import families_named
 
@@ -48,7 +48,7 @@ class CorpusPart:
     """Empty for rendered scenes."""
     skip_bad: bool
 
-    def questions(self) -> Iterator[Made]:
+    def questions(self) -> Iterator[GeneratedQuestion]:
         """Yield its questions. No other part has its scenes."""
         families = families_named(self.family_names, for_photos=self.kind != RENDERED)
         if self.kind == RENDERED:
@@ -120,7 +120,7 @@ class Plan:
         frames = self.album.frames[number :: self.parts] if self.album else []
         return CorpusPart(number, question_numbers, self.seed, self.kind, self.family_names, frames, self.skip_bad)
 
-    def questions(self, part: int) -> Iterator[Made]:
+    def questions(self, part: int) -> Iterator[GeneratedQuestion]:
         return self.part(part).questions()
 
     def check_renderer(self) -> None:

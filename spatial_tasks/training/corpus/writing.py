@@ -21,7 +21,7 @@ from tqdm import tqdm
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.storage import remove_partials, replacing, sha256_of, write_whole
 from spatial_tasks.generate.sources.photos import NOTES, PLAN
-from spatial_tasks.generate.stream import Made
+from spatial_tasks.generate.stream import GeneratedQuestion
 from spatial_tasks.running.shards import parse_shard
 from spatial_tasks.training.corpus.formats import CONVERSATIONS, FORMATS, Format
 from spatial_tasks.training.corpus.plan import CorpusPart, Plan
@@ -110,7 +110,7 @@ def _write_part(part: CorpusPart, folder: Path, format_name: str) -> int:
     """Write a part's file and then its note. Return how many questions it has."""
     counts = Counter[str]()
 
-    def counted(questions: Iterator[Made]) -> Iterator[Made]:
+    def counted(questions: Iterator[GeneratedQuestion]) -> Iterator[GeneratedQuestion]:
         for made in questions:
             counts[made.item.categories["family"]] += 1
             yield made
