@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.logs.finding import Argument, find_runs, parsed
@@ -17,11 +15,11 @@ from spatial_tasks.present import frames, paper_tables
 from spatial_tasks.present.ahead import who_is_ahead
 from spatial_tasks.present.table_files import check_table_file, write_tables
 from spatial_tasks.present.tables import Table, without_intervals
-from spatial_tasks.study import pairing
+from spatial_tasks.present.wording import warn_of
+from spatial_tasks.study import caveats, pairing
 from spatial_tasks.study.comparison import Comparison
-from spatial_tasks.study.entries import Entry, entries_of, warn_of_gaps, warn_of_left_out
+from spatial_tasks.study.results import Results
 from spatial_tasks.study.scored_run import ScoredRun, scored_runs
-from spatial_tasks.study.standings import Standings, by_task
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,11 +64,11 @@ class Study:
 
     def __init__(self, runs: Iterable[Run], *, replies: bool = True, selection: Selection | None = None) -> None:
         """Summarise and name the runs. `replies` is as for `load_runs`, and `selection` chooses a subset."""
-        self._hold(scored_runs(runs, replies=replies, selection=selection))
+        self._results = Results(scored_runs(runs, replies=replies, selection=selection))
 
-    def _hold(self, runs: Iterable[ScoredRun]) -> None:
-        self.runs: tuple[ScoredRun, ...] = tuple(runs)
-        self._by_metric: dict[str, Standings] = {}
+    @property
+    def runs(self) -> tuple[ScoredRun, ...]:
+        return self._results.runs
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.runs):,} runs: {some(self.models)} on {some(self.tasks)}>"
@@ -94,7 +92,7 @@ class Study:
         if not runs:
             raise SpatialTasksError(f"No such run answers {some(wanted)}. The tasks here are {some(self.tasks, 12)}.")
         smaller = Study(())
-        smaller._hold(runs)
+        smaller._results = Results(runs)
         return smaller
 
     def scores(self) -> "DataFrame":
@@ -114,8 +112,9 @@ class Study:
 
         With `details`, there is a row for each cell, with its interval, its spread and whether it is among the best.
         """
-        warn_of_gaps(self.entries)
-        return (frames.cells if details else frames.grid)(self._standings(metric))
+        self._warn_of_gaps(metric)
+        standings = self._pooled.standings(metric)
+        return frames.cells(standings) if details else frames.grid(standings)
 
     def tables(
         self,
@@ -132,14 +131,15 @@ class Study:
 
         `caption` is the title, and `label` is LaTeX's. Several tables get endings to them.
         """
+        standings = self._pooled.standings(metric)
         if by_category or breakdown:
             if published:
                 raise SpatialTasksError("We have published scores only for whole tasks. Leave out --published.")
-            found = paper_tables.category_tables(self.entries, metric, breakdown)
+            found = paper_tables.category_tables(standings, breakdown)
         else:
-            found = [paper_tables.main_table(self._standings(metric), metric)]
+            found = [paper_tables.main_table(standings)]
             if published or metric == "score":
-                found += paper_tables.published_tables(self.entries, _listed(published))
+                found += paper_tables.published_tables(self._pooled.standings(), _listed(published))
         return paper_tables.titled(found if intervals else list(map(without_intervals, found)), caption, label)
 
     def write_table(self, path: PathLike, metric: str = "score", **options: Any) -> None:
@@ -149,24 +149,20 @@ class Study:
 
     def cells(self, metric: str = "score") -> list[dict[str, Any]]:
         """Return the rows of `table(metric, details=True)` as plain values."""
-        return frames.cell_rows(self._standings(metric))
+        return frames.cell_rows(self._pooled.standings(metric))
 
-    def verdict(self) -> str:
-        """Say in a sentence or two who is ahead by `score`, and whether that is clear."""
-        return who_is_ahead(self._standings("score"))
+    def verdict(self, metric: str = "score") -> str:
+        """Say in a sentence or two who is ahead, and whether that is clear."""
+        return who_is_ahead(self._results.standings(metric))
 
     def comparisons(
         self, *models: str, metric: str = "score", intersect: bool = False, all_pairs: bool = False
     ) -> list[Comparison]:
         """Compare models, or runs, with the first on each task. With none named, all are compared."""
-        runs = self.runs
-        if models:
-            runs = tuple(
-                replace(run, source=replace(run.source, argument=number))
-                for number, name in enumerate(models)
-                for run in self._named(name)
-            )
-        return pairing.compare(runs, metric=metric, intersect=intersect, all_pairs=all_pairs)
+        sides = [self._named(name) for name in models]
+        found = pairing.compare(self._results, sides, metric=metric, intersect=intersect, all_pairs=all_pairs)
+        warn_of(found.left_out)
+        return found.comparisons
 
     def compare(
         self, *models: str, metric: str = "score", intersect: bool = False, all_pairs: bool = False
@@ -185,8 +181,8 @@ class Study:
         """Draw a figure with a panel for each task, and write it to any `output` as PDF, SVG or PNG."""
         from spatial_tasks.present import canvas, figures
 
-        drawn = figures.figure(kind, self.entries, metric, breakdown)
-        warn_of_gaps(self.entries)
+        drawn = figures.figure(kind, self._pooled, metric, breakdown)
+        self._warn_of_gaps(metric)
         if output:
             canvas.save(drawn, Path(output))
         return drawn
@@ -208,31 +204,24 @@ class Study:
         from spatial_tasks.present.report.sections import sections
         from spatial_tasks.present.report.writing import write_report
 
-        first = (self._named(baseline) if baseline else self.runs)[0]
-        write_report(
-            sections(self.runs, first.source.label, id_lists(leaks)),
-            Path(path),
-            tables,
-            image_mb=image_mb,
-            text_mb=text_mb,
-        )
+        first, *_ = self._named(baseline) if baseline else self.runs
+        parts = sections(self._pooled, first.source.label, id_lists(leaks))
+        write_report(parts, Path(path), tables, image_mb=image_mb, text_mb=text_mb)
 
     @property
     def files(self) -> list[Path]:
         return [file for run in self.runs for file in run.source.files]
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        """Each model on each task, with its seeds pooled. A check of the wrapper is no result, and is left out."""
-        runs = [run for run in self.runs if not get_benchmark(run.source.first.benchmark).tests_the_wrapper]
-        entries, left_out = entries_of(runs or self.runs)
-        warn_of_left_out(left_out)
-        return entries
+    def _pooled(self) -> Results:
+        """The results, for an output that pools each model's runs. The first such output says which it leaves out."""
+        warn_of(self._results.superseded())
+        return self._results
 
-    def _standings(self, metric: str) -> Standings:
-        if metric not in self._by_metric:
-            self._by_metric[metric] = by_task(self.entries, metric)
-        return self._by_metric[metric]
+    def _warn_of_gaps(self, metric: str) -> None:
+        """Say what a table's marks and notes would, for an output that has no room for them."""
+        warn_of(self._pooled.gaps())
+        warn_of(caveats.unlike_test_seeds(self._pooled.standings(metric).rankings.values()))
 
     def _named(self, name: str) -> list[ScoredRun]:
         """Return the runs of a model, or else those of one name."""

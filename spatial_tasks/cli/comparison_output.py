@@ -4,46 +4,54 @@ from collections.abc import Sequence
 
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.errors import some
-from spatial_tasks.present.report.tables import difference_cells
+from spatial_tasks.present.comparisons import difference_cells, gap_cells, notes_on_several, title_of, verdict
 from spatial_tasks.present.tables import Table, counted
-from spatial_tasks.study.comparison import Comparison, verdict
+from spatial_tasks.present.wording import all_in_words
+from spatial_tasks.study.comparison import Comparison
+from spatial_tasks.study.entries import grouped
 
-_COLUMNS = ("n", "A", "B", "B - A", "95% interval", "p")
+_GAP_COLUMNS = ("B - A", "95% interval", "p")
+_COLUMNS = ("n", "A", "B", *_GAP_COLUMNS)
 _MOST_IN_FULL = 4
-_ADJUSTED = "The p-values are adjusted for multiple tests, by Holm's method."
+_ADJUSTED = "The p-values are adjusted for multiple tests, among all pairs of models on the task."
 
 
 def print_comparisons(results: Sequence[Comparison]) -> None:
     """Print a few comparisons in full, and end with a line for each."""
-    for result in results if len(results) <= _MOST_IN_FULL else ():
-        _print_in_full(result)
+    are_few = len(results) <= _MOST_IN_FULL
+    if are_few:
+        for result in results:
+            _print_in_full(result)
     if len(results) == 1:
         return
-    for task in dict.fromkeys(result.title for result in results):
-        own = [result for result in results if result.title == task]
-        rows = [[one.baseline, one.run, *difference_cells(one)[3:], _outcome(one)] for one in own]
-        differing = dict.fromkeys(found.what.partition(", in ")[0] for result in own for found in result.protocol)
-        differing.pop("task", None)  # A run's name shows its condition.
-        notes = [f"Some pairs differ in protocol: {some(differing, 8)}."] * bool(differing)
-        notes += dict.fromkeys(note for result in own for note in result.notes)
-        print_table(Table(task, ["A", "B", *_COLUMNS[3:], "better"], rows, notes * (len(results) > _MOST_IN_FULL)))
+    for title, own in grouped(results, title_of).items():
+        rows = [[one.baseline, one.run, *gap_cells(one), _outcome(one)] for one in own]
+        print_table(Table(title, ["A", "B", *_GAP_COLUMNS, "better"], rows, [] if are_few else _notes(own)))
         print()
-    if len(results) > _MOST_IN_FULL:
+    if not are_few:
         say(f"{_ADJUSTED} For categories and protocols, compare fewer runs or add --json.")
+
+
+def _notes(results: Sequence[Comparison]) -> list[str]:
+    # A run's name shows its condition, and so its task.
+    differing = dict.fromkeys(name for result in results for name in result.differs_in if name != "task")
+    notes = [f"Some pairs differ in protocol: {some(differing, 8)}."] if differing else []
+    return notes + notes_on_several(results)
 
 
 def _outcome(result: Comparison) -> str:
     if not result.is_clear:
-        return "unclear"
-    return ("B" if result.difference > 0 else "A") + ", below constant" * result.is_below_constant
+        return "unclear" if result.difference else "tie"
+    better = "B" if result.difference > 0 else "A"
+    return f"{better}, below constant" if result.is_below_constant else better
 
 
 def _print_in_full(result: Comparison) -> None:
-    say(f"{result.title}: A is {result.baseline}, and B is {result.run}", style="bold")
+    say(f"{title_of(result)}: A is {result.baseline}, and B is {result.run}", style="bold")
     print_files(result.files["baseline"], "A is from")
     print_files(result.files["run"], "B is from")
-    if rows := [[found.what, found.baseline, found.run] for found in result.protocol]:
-        print_table(Table("", ["differs in protocol", "A", "B"], rows))
+    if settings := [[found.what, found.baseline, found.run] for found in result.protocol]:
+        print_table(Table("", ["differs in protocol", "A", "B"], settings))
     else:
         say("Nothing that is recorded differs in their protocols.")
     print_table(Table("", ["", *_COLUMNS], [[result.metric, *difference_cells(result)]]))
@@ -53,5 +61,5 @@ def _print_in_full(result: Comparison) -> None:
     for ids, words in ((result.gained, "higher"), (result.lost, "lower")):
         if ids:
             say(f"B scores {words} on {counted(len(ids), 'question')}: {some(ids, 8)}.")
-    say(_ADJUSTED, *result.notes)
+    say(_ADJUSTED, *all_in_words(result.notes))
     say(verdict(result) + "\n", style="bold")

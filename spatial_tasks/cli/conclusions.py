@@ -41,6 +41,7 @@ def table(
 ) -> None:
     """Set models against benchmarks, with intervals, means over seeds, an average, and the best in bold."""
     from spatial_tasks.cli.terminal import print_table, say
+    from spatial_tasks.present.plain_values import described
     from spatial_tasks.present.table_files import check_table_file, write_tables
 
     if output:
@@ -58,15 +59,15 @@ def table(
     if output:
         write_tables(tables, output, inputs=study.files)
     if as_json:
-        described = {"runs": [run.described() for run in study.runs], "table": study.cells(metric)}
-        print_json({"output": output and str(output), "metric": metric, **described, "verdict": study.verdict()})
+        found = {"runs": list(map(described, study.runs)), "table": study.cells(metric)}
+        print_json({"output": output and str(output), "metric": metric, **found, "verdict": study.verdict(metric)})
     elif output:
-        _say_written(output, study)
+        _say_written(output, study, metric)
     else:
         for one in tables:
             print_table(one)
             print()
-        say(study.verdict() * (metric == "score"), style="bold")
+        say(study.verdict(metric), style="bold")
 
 
 def plot(
@@ -91,7 +92,7 @@ def plot(
     check_output(output)
     study = _study(runs, task, only, without, clean, models)
     study.plot(kind, metric=metric, breakdown=breakdown, output=output)
-    _finish(output, study, as_json)
+    _finish(output, study, metric, as_json)
 
 
 def compare(
@@ -109,14 +110,20 @@ def compare(
 ) -> None:
     """Say on each task whether each later model really differs from the first, and what differs in their protocols."""
     from spatial_tasks.cli.comparison_output import print_comparisons
+    from spatial_tasks.cli.terminal import say
+    from spatial_tasks.present.plain_values import with_notes
 
-    results = _study(runs, task, only, without, clean).comparisons(
-        metric=metric, intersect=intersect, all_pairs=all_pairs
-    )
+    study = _study(runs, task, only, without, clean)
+    results = study.comparisons(metric=metric, intersect=intersect, all_pairs=all_pairs)
+    # The ranking counts failed requests and pools a model's seeds, so it says nothing of these other comparisons.
+    is_of_the_ranking = not intersect and len(study.models) > 1
+    verdict = study.verdict(metric) if is_of_the_ranking else None
     if as_json:
-        print_json({"comparisons": [result.model_dump() for result in results]})
-    else:
-        print_comparisons(results)
+        print_json({"comparisons": list(map(with_notes, results)), "verdict": verdict})
+        return
+    print_comparisons(results)
+    if verdict and len(results) > 1:
+        say(verdict, style="bold")
 
 
 def report(
@@ -156,7 +163,7 @@ def report(
     leaked = parsed_id_lists(leaks)
     study = _study(runs, task, only, without, clean, models, replies=True)
     study.report(output, tables=table or (), image_mb=image_mb, text_mb=text_mb, leaks=leaked, baseline=baseline)
-    _finish(output, study, as_json)
+    _finish(output, study, "score", as_json)
 
 
 def _study(
@@ -178,15 +185,19 @@ def _study(
     )
 
 
-def _finish(output: Path, study: "Study", as_json: bool) -> None:
+def _finish(output: Path, study: "Study", metric: str, as_json: bool) -> None:
+    from spatial_tasks.present.plain_values import described
+
     if as_json:
-        print_json({"output": str(output), "runs": [run.described() for run in study.runs]})
+        print_json({"output": str(output), "runs": list(map(described, study.runs)), "verdict": study.verdict(metric)})
     else:
-        _say_written(output, study)
+        _say_written(output, study, metric)
 
 
-def _say_written(output: Path, study: "Study") -> None:
+def _say_written(output: Path, study: "Study", metric: str) -> None:
     from spatial_tasks.cli.terminal import say
     from spatial_tasks.present.tables import counted
 
     say(f"Wrote {output}, on {counted(len(study.runs), 'run')}.")
+    if len(study.runs) > 1:
+        say(study.verdict(metric), style="bold")

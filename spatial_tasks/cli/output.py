@@ -1,22 +1,19 @@
 """What `score` prints."""
 
 from spatial_tasks.api.study import Study
-from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import Source
-from spatial_tasks.present.tables import Table, count, interval, percent
+from spatial_tasks.present.tables import Content, Count, Figure, Interval, Percent, Table
+from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.study.published import Neighbours
 from spatial_tasks.study.summary import Scores, Summary
 
 
 def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:
-    settings = "".join(f", {name} {value!r:.60}" for name, value in summary.settings.items())
-    task = f"{summary.task} (version {summary.task_version}, data {summary.data_revision}{settings})"
-    task = task if get_benchmark(source.first.benchmark).is_defined_here else summary.task
-    task = f"the {source.subset.name} of {task}" if source.subset else task
     name = source.model if is_alone and not source.given else source.name
-    say(f"{name} on " * bool(name) + f"{task}: {summary.n:,} of {summary.expected:,} questions", style="bold")
+    heading = f"{_task(summary, source)}: {summary.n:,} of {summary.expected:,} questions"
+    say(f"{name} on {heading}" if name else heading, style="bold")
     if not is_alone or len(source.files) > 1:
         print_files(source.files, "From")
     print_table(_overall(summary))
@@ -28,43 +25,54 @@ def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:
             print_table(_breakdown(breakdown, categories, columns))
     if summary.published and summary.published.nearest:
         print_table(_nearest(summary, summary.published))
-    answers = ", ".join(f"{kind}: {_plain(answer)}" for kind, answer in summary.best_constant_answers.items())
-    say(answers and f"Best constant answers: {answers}.", *summary.notes)
+    if answers := [f"{kind}: {_plain(answer)}" for kind, answer in summary.best_constant_answers.items()]:
+        say(f"Best constant answers: {', '.join(answers)}.")
+    say(*all_in_words(summary.notes))
 
 
 def print_study(study: Study) -> None:
-    """Print each run, and then how the runs rank if any two can."""
+    """Print each run, and then how the runs rank if there are several."""
+    if len(study.runs) == 1:
+        print_summary(study.runs[0].summary, study.runs[0].source, is_alone=True)
+        return
     for run in study.runs:
-        print_summary(run.summary, run.source, is_alone=len(study.runs) == 1)
-        print("\n" * (len(study.runs) > 1), end="")
-    if len(study.runs) > 1:
-        print_table(study.tables()[0])
-        say(study.verdict(), style="bold")
+        print_summary(run.summary, run.source, is_alone=False)
+        print()
+    print_table(study.tables()[0])
+    say(study.verdict(), style="bold")
+
+
+def _task(summary: Summary, source: Source) -> str:
+    task = summary.task
+    if summary.is_ours:
+        settings = "".join(f", {name} {value!r:.60}" for name, value in summary.settings.items())
+        task += f" (version {summary.task_version}, data {summary.data_revision}{settings})"
+    return f"the {source.subset.name} of {task}" if source.subset else task
 
 
 def _nearest(summary: Summary, published: Neighbours) -> Table:
-    ours = (summary.means[published.metric], "> this run" + " (incomplete)" * (not summary.complete))
-    theirs = [(entry.score, entry.model + f" ({entry.note})" * bool(entry.note)) for entry in published.nearest]
-    rows = [[name, percent(value)] for value, name in sorted([ours, *theirs], key=lambda entry: -entry[0])]
-    return Table("", ["nearest published", published.metric], rows)
+    scores = {"> this run" if summary.complete else "> this run (incomplete)": summary.means[published.metric]}
+    for entry in published.nearest:
+        scores[f"{entry.model} ({entry.note})" if entry.note else entry.model] = entry.score
+    best_first = sorted(scores, key=scores.__getitem__, reverse=True)
+    return Table("", ["nearest published", published.metric], [[name, Percent(scores[name])] for name in best_first])
 
 
 def _overall(summary: Summary) -> Table:
     shares = summary.shares | {"unread": summary.unread, "failed": summary.failed, "truncated": summary.truncated}
     shares |= {f"baseline: {name.replace('_', ' ')}": value for name, value in summary.baselines.items()}
-    rows: list[list[str]] = [[name, percent(one.mean), interval(one.ci95)] for name, one in summary.scores.items()]
-    rows += [[name, percent(share) or "unknown", ""] for name, share in shares.items()]
+    rows: list[list[Content]] = [[name, Percent(one.mean), Interval(one.ci95)] for name, one in summary.scores.items()]
+    rows += [[name, Figure("unknown") if share is None else Percent(share), ""] for name, share in shares.items()]
     return Table("", ["metric", "%", "95% interval"], rows)
 
 
-def _breakdown(name: str, categories: dict[str, Scores], columns: list[str]) -> Table:
-    headers = (column.removesuffix("_score").replace("_", " ") for column in columns)
-    rows = [
-        [category, count(row.n), percent(row.score.mean), interval(row.score.ci95)]
-        + [percent(row.means.get(column)) for column in columns]
-        for category, row in categories.items()
-    ]
-    return Table("", [name, "n", "score", "95% interval", *headers], rows)
+def _breakdown(name: str, categories: dict[str, Scores], metrics: list[str]) -> Table:
+    headings = (metric.removesuffix("_score").replace("_", " ") for metric in metrics)
+    rows: list[list[Content]] = []
+    for category, row in categories.items():
+        others = [Percent(row.means.get(metric)) for metric in metrics]
+        rows.append([category, Count(row.n), Percent(row.score.mean), Interval(row.score.ci95), *others])
+    return Table("", [name, "n", "score", "95% interval", *headings], rows)
 
 
 def _plain(answer: str | float) -> str:

@@ -47,13 +47,15 @@ def score(
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.subsets import Selection, parsed_id_lists
+    from spatial_tasks.present.plain_values import with_notes
     from spatial_tasks.study.summary import summarise
 
     if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
     selection = Selection(parsed_id_lists(only), parsed_id_lists(without), clean)
     flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
-    if not (flag := next((flag for flag, value in flags.items() if value), None)):
+    flag = next((name for name, value in flags.items() if value), None)
+    if flag is None:
         runs = find_runs(parsed(files, together=True), task, together=True)
         print_study(Study(runs, replies=False, selection=selection))
         return
@@ -70,7 +72,7 @@ def score(
         write_text(lines, retry, "list of ids", inputs=[*run.source.files, *selection.files])
     summary = summarise(run.records, run.notes, subset)
     if as_json:
-        print_json(summary.model_dump())
+        print_json(with_notes(summary))
     else:
         print_summary(summary, run.source, is_alone=True)
     if judge:
@@ -94,7 +96,7 @@ def diagnose(
     from spatial_tasks.judge.client import Judge
     from spatial_tasks.judge.diagnosis import diagnosed
     from spatial_tasks.logs.finding import all_runs, logs_of, the_one
-    from spatial_tasks.present.report.tables import errors
+    from spatial_tasks.present.error_types import error_table
     from spatial_tasks.study.error_types import error_types
 
     run = the_one(all_runs(files, task), "diagnose")
@@ -105,5 +107,5 @@ def diagnose(
     if as_json:
         print_json(found.model_dump())
     else:
-        print_table(errors(run.source.name, found))
+        print_table(error_table(run.source.name, found))
     require_no_failures(found.judge_failed)

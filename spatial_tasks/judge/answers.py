@@ -11,7 +11,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.judge.client import Judge, Query
 from spatial_tasks.logs.runs import Run
 from spatial_tasks.record import Record
-from spatial_tasks.scoring.judged import USES, judgement_of, unjudged, with_judged_scores
+from spatial_tasks.scoring.judged import USES, is_graded_by_a_judge, judgement_of, unjudged, with_judged_scores
 
 _READ = """\
 A model was asked a question about pictures that you cannot see. Find the answer that its reply commits to.
@@ -66,10 +66,13 @@ def require_no_failures(failures: int) -> None:
 
 
 def _uses(run: Run, choice: str) -> list[str]:
-    has_grades = run.first.benchmark == "spatialscore_2026"
+    has_grades = is_graded_by_a_judge(run.first)
     if choice == "open" and not has_grades:
         raise SpatialTasksError(f"Only SpatialScore's 2026 edition grades with a judge, and this is {run.first.task}.")
-    return ["reading"] * (choice != "open") + ["grade"] * (choice != "unread" and has_grades)
+    uses = [] if choice == "open" else ["reading"]
+    if has_grades and choice != "unread":
+        uses.append("grade")
+    return uses
 
 
 def ask_about(
@@ -82,7 +85,8 @@ def ask_about(
     """Add a judgement to each Record that needs one, unless this judge has already given it."""
 
     def is_done(record: Record) -> bool:
-        return bool((judgement := judgement_of(record, use)) and judgement.judge == judge.name)
+        judgement = judgement_of(record, use)
+        return judgement is not None and judgement.judge == judge.name
 
     result = list(records)
     asked = [n for n, record in enumerate(result) if is_needed(record) and not is_done(record)]

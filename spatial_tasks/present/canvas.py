@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +40,8 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "spatial-tasks",
 }
 _UNDATED: dict[str, dict[str, None]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
-Legend = dict[str, Artist]
+Handles = dict[str, Artist]
+"""What a legend shows, by its label."""
 
 
 def check_output(path: Path) -> None:
@@ -52,19 +52,18 @@ def check_output(path: Path) -> None:
 def save(drawn: Figure, path: Path) -> None:
     """Write a figure with its fonts embedded and no date, so that the same runs give the same file."""
     check_output(path)
+    data, suffix = io.BytesIO(), path.suffix.lower()
     with matplotlib.rc_context(STYLE):
-        drawn.savefig(
-            data := io.BytesIO(), format=path.suffix[1:].lower(), dpi=300, metadata=_UNDATED[path.suffix.lower()]
-        )
+        drawn.savefig(data, format=suffix.removeprefix("."), dpi=300, metadata=_UNDATED[suffix])
     write_bytes([data.getvalue()], path, "figure")
 
 
 @contextmanager
 def panels_of(
     count: int, *, across: int, height_in: float, **options: Any
-) -> Iterator[tuple[Figure, list[Axes], Legend]]:
+) -> Iterator[tuple[Figure, list[Axes], Handles]]:
     """Give a figure, its panels, and a legend to fill, which is then set below them."""
-    columns, legend = min(across, count), Legend()
+    columns, legend = min(across, count), Handles()
     rows, width = math.ceil(count / columns), _WIDTH_IN if columns > 1 or across == 1 else _WIDTH_IN / 2
     drawn = Figure(figsize=(width, rows * height_in), layout="constrained")
     yield drawn, [drawn.add_subplot(rows, columns, number + 1, **options) for number in range(count)], legend
@@ -83,7 +82,6 @@ def panels_of(
 
 
 def wrapped(text: str, width: int) -> str:
-    words = " ".join(
-        word if len(word) <= 40 else f"{word[:37]}..." for word in re.sub("_", " ", printable(text)).split()
-    )
-    return textwrap.fill(textwrap.shorten(words, 80, placeholder="..."), width, break_long_words=False) or " "
+    words = [word if len(word) <= 40 else f"{word[:37]}..." for word in printable(text).replace("_", " ").split()]
+    shortened = textwrap.shorten(" ".join(words), 80, placeholder="...")
+    return textwrap.fill(shortened, width, break_long_words=False) or " "

@@ -4,16 +4,19 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spatial_tasks.logs.naming import step_of
-from spatial_tasks.study.comparison import Comparison, verdict
+from spatial_tasks.present.comparisons import verdict
+from spatial_tasks.present.paper_tables import with_average
+from spatial_tasks.present.wording import all_in_words
+from spatial_tasks.study.comparison import Comparison
 from spatial_tasks.study.scored_run import ScoredRun
-from spatial_tasks.study.standings import AVERAGE, Column, Standings
+from spatial_tasks.study.standings import Standings
 from spatial_tasks.study.summary import Scores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Fields = dict[str, Any]
-_WHOLE_NUMBERS = ("seed", "step")
+_WHOLE_NUMBERS = ("seed", "test_seed", "step")
 
 
 def scores(runs: Sequence[ScoredRun]) -> "DataFrame":
@@ -51,7 +54,7 @@ def replies(runs: Sequence[ScoredRun]) -> "DataFrame":
 
 
 def grid(standings: Standings) -> "DataFrame":
-    columns = _columns(standings)
+    columns = with_average(standings).items()
     rows = ({task: column[row].mean if row in column else None for task, column in columns} for row in standings.rows)
     return _frame(rows, typed=False).astype(float).set_axis(standings.rows).rename_axis("model")
 
@@ -61,12 +64,14 @@ def cells(standings: Standings) -> "DataFrame":
 
 
 def cell_rows(standings: Standings) -> list[Fields]:
+    columns = with_average(standings).items()
     return [
         {"model": row, "task": task, "n": cell.n, "seeds": len(cell.by_seed) or None, "mean": cell.mean}
         | _limits(cell.ci95)
         | {"sd": cell.spread, "top": cell.is_top, "ranked": cell.is_ranked, "partial": cell.is_partial}
+        | {"against": cell.against, "p_adjusted": cell.p_adjusted}
         for row in standings.rows
-        for task, column in _columns(standings)
+        for task, column in columns
         if (cell := column.get(row))
     ]
 
@@ -77,21 +82,22 @@ def comparisons(results: Sequence[Comparison]) -> "DataFrame":
         {name: getattr(result, name) for name in first}
         | _limits(result.ci95)
         | {name: getattr(result, name) for name in ("p_value", "p_adjusted", "best_constant")}
-        | {"clear": result.is_clear, "verdict": verdict(result), "notes": result.notes}
+        | {"clear": result.is_clear, "verdict": verdict(result), "notes": all_in_words(result.notes)}
         | ({"subset": result.subset} if result.subset else {})
         for result in results
     )
 
 
-def _columns(standings: Standings) -> list[tuple[str, Column]]:
-    return [*standings.columns.items(), *[(AVERAGE, standings.summary)] * bool(standings.summary)]
-
-
 def _named(run: ScoredRun) -> Fields:
-    source, step = run.source, step_of(run.source.label)
-    named = {"run": source.name, "model": source.label, "task": source.task, "condition": source.first.condition}
-    named |= {"subset": source.subset.rule} if source.subset else {}
-    return named | {"seed": source.seed, "step": step and step[1]}
+    source = run.source
+    _, step = step_of(source.label) or (None, None)
+    named: Fields = {"run": source.name, "model": source.label, "task": source.task}
+    named["condition"] = source.first.condition
+    if source.subset:
+        named["subset"] = source.subset.rule
+    if source.test_seed is not None:
+        named["test_seed"] = source.test_seed
+    return named | {"seed": source.seed, "step": step}
 
 
 def _scores(found: Scores) -> Fields:

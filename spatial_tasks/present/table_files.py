@@ -10,63 +10,68 @@ from pathlib import Path
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.outputs import write_text
-from spatial_tasks.present.tables import Figure, Score, Table, percent, printable
+from spatial_tasks.present.tables import Content, Figure, Number, Percent, Score, Table, own_heading, printable
 
+_MARKS = {"†": r"\dag", "‡": r"\ddag", "§": r"\S"}
+_LATEX_MARKS = str.maketrans(_MARKS)
 _LATEX = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
         **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"},
         **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
-        **{"†": r"\textsuperscript{\dag}", "‡": r"\textsuperscript{\ddag}"},
+        **{mark: f"\\textsuperscript{{{command}}}" for mark, command in _MARKS.items()},
     }
 )
+_FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _SHRUNK_TO_FIT = (
     "\\resizebox*{!}{\\ifdim\\totalheight>0.85\\textheight 0.85\\textheight\\else\\totalheight\\fi}{%\n"
     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
 )
 
 
-def markdown_text(text: str) -> str:
-    if isinstance(text, Score):
-        return " ".join([(f"**{text}**" if text.is_bold else text) + text.marks, *text.details])
-    if isinstance(text, Figure):
-        return text.replace("<", "&lt;")
+def markdown_text(cell: Content) -> str:
+    if isinstance(cell, Score):
+        score = f"**{cell}**" if cell.is_bold else str(cell)
+        return " ".join([score + cell.marks, *cell.details])
+    if isinstance(cell, Figure) or not isinstance(cell, str):
+        return str(cell).replace("<", "&lt;")
     # An underscore inside a word is no markup. The rest stops links that would be made from a bare address.
     marks = r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
-    return "<br>".join(re.sub(marks, r"\\\g<0>", line) for line in printable(text).splitlines())
+    return "<br>".join(re.sub(marks, r"\\\g<0>", line) for line in printable(cell).splitlines())
 
 
-def latex_text(text: str) -> str:
-    if isinstance(text, Score):
-        marks = f"\\rlap{{{text.marks.translate(_LATEX)}}}" if text.marks else ""
-        first = (f"\\textbf{{{text}}}" if text.is_bold else text) + marks
-        lines = "".join(f"\\\\[-3pt]{{\\scriptsize {line}}}" for line in text.details)
+def latex_text(cell: Content) -> str:
+    if isinstance(cell, Score):
+        first = f"\\textbf{{{cell}}}" if cell.is_bold else str(cell)
+        if cell.marks:
+            first += f"\\rlap{{\\textsuperscript{{{cell.marks.translate(_LATEX_MARKS)}}}}}"
+        lines = "".join(f"\\\\[-3pt]{{\\scriptsize {line}}}" for line in cell.details)
         return f"\\begin{{tabular}}[t]{{@{{}}c@{{}}}}{first}{lines}\\end{{tabular}}" if lines else first
-    escaped = " ".join(printable(text).split()).translate(_LATEX)
+    escaped = " ".join(printable(str(cell)).split()).translate(_LATEX)
     return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped).replace("–", "--")  # Fonts join these pairs into one sign.
 
 
-def csv_text(text: str) -> str:
+def csv_text(cell: Content) -> str:
     """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    if isinstance(text, Figure) and " to " not in text:
-        return text.replace(",", "")
-    starts_formula = text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) or text.startswith(
-        ("\t", "\r")
-    )
-    return "'" * (starts_formula and not re.fullmatch(r"[-+]?\d+(?:\.\d+)?", text)) + printable(text)
+    if isinstance(cell, Number):
+        return cell.for_sheet()
+    text = str(cell)
+    starts_a_formula = text.lstrip().startswith(_FORMULA_SIGNS) or text.startswith(("\t", "\r"))
+    is_a_number = re.fullmatch(r"[-+]?\d+(?:\.\d+)?", text)  # As a reply may be.
+    return f"'{printable(text)}" if starts_a_formula and not is_a_number else printable(text)
 
 
 def as_markdown(tables: Sequence[Table]) -> str:
-    def line(cells: Sequence[str]) -> str:
+    return "\n".join(map(_markdown_table, tables))
+
+
+def _markdown_table(table: Table) -> str:
+    def line(cells: Sequence[Content]) -> str:
         return f"| {' | '.join(map(markdown_text, cells))} |\n"
 
-    return "\n".join(
-        f"## {markdown_text(table.title)}\n\n{line(table.columns)}"
-        f"|{'|'.join('--:' if numeric else '---' for numeric in table.numeric)}|\n"
-        + "".join(map(line, table.rows))
-        + "".join(f"\n{markdown_text(note)}\n" for note in table.notes)
-        for table in tables
-    )
+    sides = "|".join("--:" if numeric else "---" for numeric in table.numeric)
+    notes = "".join(f"\n{markdown_text(note)}\n" for note in table.explanation())
+    return f"## {markdown_text(table.title)}\n\n{line(table.columns)}|{sides}|\n{''.join(map(line, table.rows))}{notes}"
 
 
 def as_latex(tables: Sequence[Table]) -> str:
@@ -77,25 +82,26 @@ def as_latex(tables: Sequence[Table]) -> str:
 
 def _fits_a_page(table: Table) -> bool:
     """Tell whether a table can be shrunk to a page. TeX cannot measure a box of more than 5 m, and may hang on one."""
-    widths = [max(map(len, column)) for column in zip(table.columns, *table.rows, strict=True)]
+    widths = [max(len(str(cell)) for cell in column) for column in zip(table.columns, *table.rows, strict=True)]
     return len(table.rows) <= 100 and max(widths) <= 120 and sum(widths) <= 1000
 
 
 def _latex_float(table: Table) -> str:
-    has_scores = any(isinstance(cell, Score) for row in table.rows for cell in row)
+    has_scores = bool(table.scores)
 
     def heading(text: str) -> str:
         """Break a long heading over scores, so that it does not make the whole table shrink."""
         lines = textwrap.wrap(text, 14, break_long_words=False) if has_scores else [text]
         stacked = "\\\\".join(map(latex_text, lines))
-        return f"\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\\end{{tabular}}" if lines[1:] else stacked
+        return f"\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\\end{{tabular}}" if len(lines) > 1 else stacked
 
     rows = [" & ".join(map(latex_text, row)) + " \\\\\n" for row in table.rows]
-    if any(isinstance(cell, Score) and cell.details for row in table.rows for cell in row):
+    if any(score.details for score in table.scores):
         rows = [f"{row}\\addlinespace[3pt]\n" for row in rows]
     if table.rule_at and table.rule_at < len(rows):
         rows.insert(table.rule_at, "\\midrule\n")
-    sides = "".join(("c" if has_scores else "r") if numeric else "l" for numeric in table.numeric)
+    side_of_numbers = "c" if has_scores else "r"
+    sides = "".join(side_of_numbers if numeric else "l" for numeric in table.numeric)
     return (
         f"\\begin{{table}}\n\\centering\n\\caption{{{_latex_caption(table)}}}\n{_latex_label(table)}{_SHRUNK_TO_FIT}"
         f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{' & '.join(map(heading, table.columns))} \\\\\n"
@@ -110,56 +116,83 @@ def _latex_label(table: Table) -> str:
 def _latex_list(table: Table) -> str:
     """Set each row as a paragraph, so that the table may run over many pages. TeX reads lines of a limited length."""
 
-    def cell(column: str, text: str) -> str:
-        if isinstance(text, Score):
-            return f"\\textbf{{{latex_text(column)}:}} {latex_text(text)}"
-        words = ("\\allowbreak%\n".join(map(latex_text, re.findall(".{1,25}", word))) for word in text.split())
-        return "\n".join([f"\\textbf{{{latex_text(column)}:}}", *words])
+    def named(column: str, cell: Content) -> str:
+        name = f"\\textbf{{{latex_text(column)}:}}"
+        if isinstance(cell, Score):
+            return f"{name} {latex_text(cell)}"
+        words = ("\\allowbreak%\n".join(map(latex_text, re.findall(".{1,25}", word))) for word in str(cell).split())
+        return "\n".join([name, *words])
 
-    rows = (
-        " \\quad\n".join(cell(*pair) for pair in zip(table.columns, row, strict=True) if pair[1]) for row in table.rows
-    )
-    items = "".join(f"\\item {row}\n" for row in rows)
+    def item(row: Sequence[Content]) -> str:
+        cells = (named(column, cell) for column, cell in zip(table.columns, row, strict=True) if str(cell))
+        return "\\item " + " \\quad\n".join(cells) + "\n"
+
+    items = "".join(map(item, table.rows))
     heading = f"\\paragraph{{{_latex_caption(table)}}}\n{_latex_label(table)}"
     return f"{heading}\\begin{{itemize}}\\raggedright\n{items}\\end{{itemize}}\n"
 
 
 def _latex_caption(table: Table) -> str:
-    return latex_text(" ".join([f"{table.title}.", *table.notes]))
+    return latex_text(" ".join([f"{table.title}.", *table.explanation()]))
 
 
 def as_csv(tables: Sequence[Table]) -> str:
     """Join the tables in one sheet. Where there are several, the first column says which each row is from."""
     tables = list(map(_with_columns_for_details, tables))
-    columns = list(dict.fromkeys(column for table in tables for column in table.columns))
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(["Table"] * (len(tables) > 1) + list(map(csv_text, columns)))
-    for table in tables:
+    if len(tables) > 1:
+        heading = own_heading("Table", (column for table in tables for column in table.columns), "title")
+        tables = [_with_title_first(table, heading) for table in tables]
+    headings = [_distinct(table.columns) for table in tables]
+    columns = list(dict.fromkeys(heading for own in headings for heading in own))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(csv_text, columns))
+    for table, own in zip(tables, headings, strict=True):
         for row in table.rows:
-            cells = dict(zip(table.columns, row, strict=True))
-            writer.writerow(
-                map(csv_text, [table.title] * (len(tables) > 1) + [cells.get(name, "") for name in columns])
-            )
+            cells = dict(zip(own, row, strict=True))
+            writer.writerow(csv_text(cells.get(column, "")) for column in columns)
     return "\ufeff" + text.getvalue()  # Without the mark, Excel does not take it for UTF-8.
+
+
+def _with_title_first(table: Table, heading: str) -> Table:
+    return replace(table, columns=[heading, *table.columns], rows=[[table.title, *row] for row in table.rows])
+
+
+def _distinct(headings: Sequence[str]) -> list[str]:
+    """Tell apart columns of one name, as of a model that is called n, so that neither takes the other's place."""
+    found: list[str] = []
+    for heading in headings:
+        found.append(own_heading(heading, found, "again"))
+    return found
 
 
 def _with_columns_for_details(table: Table) -> Table:
     """Give each part of a Score its own column, after the plain scores, so that every cell holds one number."""
-    parts: dict[str, Callable[[Score], str]] = {
-        "low": lambda score: percent(score.limits[0] if score.limits else None, 1),
-        "high": lambda score: percent(score.limits[1] if score.limits else None, 1),
-        "sd": lambda score: percent(score.spread, 1),
-        "top": lambda score: "yes" * score.is_bold,
-        "note": lambda score: score.marks.replace("†", "partial ").replace("‡", "failed requests").strip(),
-    }
     columns, rows = list(table.columns), [list(row) for row in table.rows]
     for number, column in enumerate(table.columns):
-        for name, part in parts.items():
-            if any(cells := [part(cell) if isinstance(cell := row[number], Score) else "" for row in table.rows]):
+        details = [_details(row[number]) for row in table.rows]
+        for name in ("low", "high", "sd", "top", "note"):
+            if any(name in own for own in details):
                 columns.append(f"{column}, {name}")
-                for row, value in zip(rows, cells, strict=True):
-                    row.append(value)
+                for row, own in zip(rows, details, strict=True):
+                    row.append(own.get(name, ""))
     return replace(table, columns=columns, rows=rows)
+
+
+def _details(cell: Content) -> dict[str, Content]:
+    found: dict[str, Content] = {}
+    if not isinstance(cell, Score):
+        return found
+    if cell.limits:
+        found["low"], found["high"] = (Percent(limit, 1) for limit in cell.limits)
+    if cell.spread is not None:
+        found["sd"] = Percent(cell.spread, 1)
+    if cell.is_bold:
+        found["top"] = "yes"
+    marks = {"partial": cell.is_partial, "failed requests": cell.has_failures, "not ranked": not cell.is_ranked}
+    if any(marks.values()):
+        found["note"] = ", ".join(mark for mark in marks if marks[mark])
+    return found
 
 
 FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {".md": as_markdown, ".tex": as_latex, ".csv": as_csv}

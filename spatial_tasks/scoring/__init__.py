@@ -59,30 +59,37 @@ def score_reply(item: Item, reply: str, origin: Origin, **details: Any) -> Recor
 
 def rescored(record: Record) -> Record:
     """Score a Record again, unless this version of the reader scored it and no judge has added to that."""
-    if record.reader_version == READER_VERSION and {*record.other_scores} == {
-        *get_benchmark(record.benchmark).other_scores
-    }:
-        return record
-    try:
-        read_answer("", record.kind, record.options, record.unit)
-    except ValueError:  # An earlier reader took a misspelt unit. Its Record keeps its reading and its reader_version.
+    has_only_released_scores = record.other_scores.keys() == set(get_benchmark(record.benchmark).other_scores)
+    if (record.reader_version == READER_VERSION and has_only_released_scores) or not _can_be_read(record):
         return record
     return record.model_copy(update=_outcome(record, record.response, record.benchmark, record.truncated))
 
 
+def _can_be_read(item: Item) -> bool:
+    """Tell whether the reader takes a question. An earlier one took a misspelt unit, and its reading is then kept."""
+    try:
+        read_answer("", item.kind, item.options, item.unit)
+    except ValueError:
+        return False
+    return True
+
+
 def _outcome(item: Item, reply: str, benchmark_name: str, truncated: bool | None) -> dict[str, Any]:
     benchmark = get_benchmark(benchmark_name)
-    released, score = benchmark.released_scores(item, reply), None
-    if failed := is_failure(reply):
+    released, failed = benchmark.released_scores(item, reply), is_failure(reply)
+    has_reply = not failed and bool(reply.strip())
+    score = benchmark.given_score(item) if has_reply else None
+    if failed:
         reply = redact(reply)  # An endpoint's error may quote the key.
         reading = Reading(None, "failed", (0, 0))
-    elif reply.strip() and (score := benchmark.given_score(item)) is not None:
+    elif score is not None:
         reading = Reading(reply.strip()[:80], "marked_by_the_host", (0, 0))
     else:
         reading = read_answer(reply, item.kind, item.options, item.unit, item.question, truncated=bool(truncated))
-    if failed or not reply.strip():  # Some released scorers would give credit even for these.
+    if not has_reply:  # Some released scorers would give credit even for these.
         released = dict.fromkeys(released, 0.0)
-    score = grade(predicted=reading.value, gold=item.gold, grading=item.grading) if score is None else score
+    if score is None:
+        score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
     official = released.pop("official_score", score if benchmark.is_defined_here else None)
     scores = {"score": score, "official_score": official, "other_scores": released}
     return {"response": reply, "reading": reading, "reader_version": READER_VERSION, "failed": failed, **scores}

@@ -37,6 +37,11 @@ USES = {
 }
 
 
+def is_graded_by_a_judge(record: Record) -> bool:
+    """Tell whether the authors of a Record's benchmark have a judge grade its open questions."""
+    return record.benchmark == "spatialscore_2026"
+
+
 def judgement_of(record: Record, use: str) -> Judgement | None:
     """Return the Record's judgement for this use, or None if there is none or the judge failed."""
     judgement = (record.judgements or {}).get(use)
@@ -72,19 +77,3 @@ def with_judged_scores(records: Sequence[Record], uses: Sequence[str] = ()) -> l
                 others[metric] = score(record, judgement_of(record, use) if is_needed(record) else None)
             result[number] = record.model_copy(update={"other_scores": others})
     return result
-
-
-def judge_notes(records: Sequence[Record]) -> list[str]:
-    notes = []
-    for use in uses_in(records):
-        judgements = judgements_for(records, use)
-        judges = judges_of(judgements)
-        if lacking := unjudged(records, use):
-            reason = next((f" (first: {judgement.error})" for judgement in judgements if judgement.error), "")
-            notes.append(
-                f"No {USES[use].metric} is given: {judges} has not judged {len(lacking):,} replies{reason}. "
-                "Run again with --judge, which asks only about those."
-            )
-        else:
-            notes.append(f"{USES[use].metric} is model-labelled: {judges} judged {len(judgements):,} replies.")
-    return notes

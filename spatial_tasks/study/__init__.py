@@ -1,1 +1,1 @@
-"""From saved logs to conclusions. Nothing here needs a host, a model or media."""
+"""From runs to conclusions, as numbers and typed notes. Nothing here needs a host, a model or media."""

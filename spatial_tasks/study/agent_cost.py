@@ -21,14 +21,6 @@ class AgentCost(BaseModel, frozen=True, protected_namespaces=()):
     seconds: float
     tool_seconds: float
 
-    def in_words(self) -> str:
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in self.fallback_reasons.items())
-        return (
-            f"For each question the agent made {self.model_calls:.1f} model calls and {self.tool_calls:.1f} tool "
-            f"calls ({self.tool_errors:.1f} failed), in {self.seconds:.1f} s ({self.tool_seconds:.1f} s in "
-            f"tools). It fell back to the plain prompt on {self.fallback:.1%}{f' ({reasons})' * bool(reasons)}."
-        )
-
 
 def agent_cost(records: Sequence[Record]) -> AgentCost | None:
     """Return None for a run that is not an agent's."""

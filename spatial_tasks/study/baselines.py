@@ -1,6 +1,7 @@
 """What is scored without a model: by guessing, by always giving the same answers, and from the words alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from spatial_metrics import grade
 from spatial_metrics.baselines import best_constant, kind_name
@@ -10,8 +11,13 @@ from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
 
 
-def baselines_of(questions: Sequence[Record]) -> tuple[dict[str, float], dict[str, str | float]]:
-    """Return each baseline's `score`, and the best constant answers."""
+class Baselines(NamedTuple):
+    scores: dict[str, float]
+    """Each baseline's `score`."""
+    constant_answers: dict[str, str | float]
+
+
+def baselines_of(questions: Sequence[Record]) -> Baselines:
     benchmark, condition = get_benchmark(questions[0].benchmark), get_condition(questions[0].condition)
     winnable = list(filter(condition.a_constant_can_win, questions))
     constant, answers = best_constant(winnable) if winnable else (0.0, {})
@@ -19,7 +25,7 @@ def baselines_of(questions: Sequence[Record]) -> tuple[dict[str, float], dict[st
     is_plain = benchmark.is_defined_here and not (condition.has_rotations or benchmark.tests_the_wrapper)
     if is_plain and (text_only := text_only_baseline(questions)) is not None:
         baselines["text_only"] = text_only
-    return baselines, answers
+    return Baselines(baselines, answers)
 
 
 def constant_score(questions: Sequence[Record], metric: str) -> float | None:

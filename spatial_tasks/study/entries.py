@@ -1,90 +1,190 @@
-"""An entry: one model on one task, with its seeds averaged. Tables rank entries, and comparisons pair them."""
+"""An entry: one model on one task. Its sampling seeds are averaged, and its test seeds are pooled.
+
+A generated question's id and cluster name its scene, which no other test seed has. So pooling is a plain union.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
+from typing import TypeVar
 
+from spatial_metrics.uncertainty import Estimate, estimate_mean
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.naming import with_words
 from spatial_tasks.logs.runs import Source
 from spatial_tasks.record import Record
-from spatial_tasks.study.baselines import constant_score
+from spatial_tasks.study.baselines import baselines_of, constant_score
 from spatial_tasks.study.scored_run import ScoredRun
+
+T = TypeVar("T")
+Seed = int | None
+"""As a test seed, None stands for the one test of a task that is not generated."""
+Questions = Mapping[str, Record]
+"""By id."""
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     name: str
     runs: tuple[ScoredRun, ...]
-    """One for each seed, all on the same questions."""
-    _values: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
-    _constants: dict[str, float | None] = field(default_factory=dict, repr=False)
+    """Those of one test seed answer the same questions."""
+    ignored: frozenset[str] = frozenset()
+    """The ids of questions that the runs answer, and that do not count."""
+    _values: dict[str, Mapping[str, float]] = field(default_factory=dict, init=False, repr=False)
+    _constants: dict[str, float | None] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def alone(cls, run: ScoredRun) -> "Entry":
         return cls(run.name, (run,))
 
+    def on_test_seeds(self, seeds: Collection[Seed]) -> "Entry":
+        runs = tuple(run for run in self.runs if run.source.test_seed in seeds)
+        return self if runs == self.runs else replace(self, runs=runs)
+
+    def without(self, ids: Iterable[str]) -> "Entry":
+        dropped = frozenset(ids).intersection(self.questions)
+        return replace(self, ignored=self.ignored | dropped) if dropped else self
+
+    @property
+    def first_run(self) -> ScoredRun:
+        return self.runs[0]
+
     @property
     def source(self) -> Source:
-        return self.runs[0].source
+        return self.first_run.source
 
     @property
-    def questions(self) -> dict[str, Record]:
-        return self.runs[0].questions
-
-    @property
-    def metrics(self) -> list[str]:
-        return [name for name in self.runs[0].values if all(name in run.values for run in self.runs)]
+    def has_own_scale(self) -> bool:
+        """Whether a question must be right in each of several forms, so that its scores cannot stand beside others."""
+        return self.source.condition.has_rotations
 
     @property
     def scale(self) -> str:
         """Names the tasks whose scores may stand in one column: a task, with each condition that asks it once."""
-        return self.source.task if self.source.condition.has_rotations else self.source.first.plain_task
+        return self.source.task if self.has_own_scale else self.source.first.plain_task
 
     @property
     def column(self) -> str:
         """The heading that its score stands under. A subset's is not a task's name, and so has no published scores."""
         return self.source.titled(self.scale)
 
+    @property
+    def row(self) -> str:
+        """Its row in a table. A condition that has a column of its own needs no row of its own."""
+        return self.source.label if self.scale == self.source.task else self.name
+
+    @cached_property
+    def runs_by_test(self) -> dict[Seed, list[ScoredRun]]:
+        return grouped(self.runs, lambda run: run.source.test_seed)
+
+    @property
+    def test_seeds(self) -> tuple[int, ...]:
+        return tuple(seed for seed in self.runs_by_test if seed is not None)
+
+    @cached_property
+    def tests(self) -> dict[Seed, Questions]:
+        """The questions of each test seed."""
+        tests: dict[Seed, Questions] = {seed: runs[0].questions for seed, runs in self.runs_by_test.items()}
+        if not self.ignored:
+            return tests
+        return {
+            seed: {id_: question for id_, question in questions.items() if id_ not in self.ignored}
+            for seed, questions in tests.items()
+        }
+
+    @cached_property
+    def questions(self) -> Questions:
+        return _merged(list(self.tests.values()))
+
+    @property
+    def expected(self) -> int:
+        """How many questions whole runs of its test seeds have."""
+        return sum(runs[0].summary.expected for runs in self.runs_by_test.values())
+
+    @property
+    def is_partial(self) -> bool:
+        return any(run.summary.is_partial for run in self.runs)
+
+    @property
+    def has_unknown_scenes(self) -> bool:
+        """Whether it is from a host's log that does not show which questions share a scene."""
+        if self.first_run.is_ours:
+            return False
+        return len({question.cluster for question in self.questions.values()}) == len(self.questions)
+
+    @property
+    def metrics(self) -> list[str]:
+        return [name for name in self.first_run.values if all(name in run.values for run in self.runs)]
+
     @cached_property
     def failed(self) -> set[str]:
         """The questions with a failed request."""
-        return {id_ for run in self.runs for id_ in run.failures}
+        return {id_ for run in self.runs for id_ in run.failures} - self.ignored
 
     @cached_property
     def breakdowns(self) -> dict[str, dict[str, list[str]]]:
-        """The ids of each category's questions, by breakdown."""
+        """The ids of each category's questions, by breakdown. The categories are in the benchmark's order."""
         orders = get_benchmark(self.source.first.benchmark).breakdowns_of(self.questions.values())
-        found = {name: defaultdict[str, list[str]](list, {one: [] for one in order}) for name, order in orders.items()}
+        found: dict[str, dict[str, list[str]]] = {name: {one: [] for one in order} for name, order in orders.items()}
         for id_, question in self.questions.items():
             for name, category in question.categories.items():
                 if name in found:
-                    found[name][category].append(id_)
+                    found[name].setdefault(category, []).append(id_)
         return {name: {one: ids for one, ids in groups.items() if ids} for name, groups in found.items()}
 
-    def values(self, metric: str) -> dict[str, float]:
-        """Return each question's score, as a mean over the seeds."""
+    def ids_in(self, breakdown: str, category: str) -> list[str]:
+        return self.breakdowns.get(breakdown, {}).get(category, [])
+
+    def check_metric(self, metric: str) -> None:
         if metric not in self.metrics:
-            known = ", ".join(name for name in self.metrics if name in self.runs[0].summary.scores)
+            known = ", ".join(name for name in self.metrics if name in self.first_run.summary.scores)
             raise SpatialTasksError(
                 f"{self.name} has no {metric} on {self.source.task}. Give --metric one of: {known}."
             )
-        if len(self.runs) == 1:
-            return self.runs[0].values[metric]
+
+    def values(self, metric: str) -> Mapping[str, float]:
+        """Return each question's score, as a mean over the sampling seeds."""
         if metric not in self._values:
-            seeds = [run.values[metric] for run in self.runs]
-            self._values[metric] = {id_: fmean([seed[id_] for seed in seeds]) for id_ in self.questions}
+            self.check_metric(metric)
+            self._values[metric] = _merged([_mean_over(runs, metric) for runs in self.runs_by_test.values()])
         return self._values[metric]
 
-    def best_constant(self, metric: str, ids: Sequence[str] | None = None) -> float | None:
+    def estimate(self, metric: str, ids: Collection[str]) -> Estimate:
+        values, questions = self.values(metric), self.questions
+        return estimate_mean([values[id_] for id_ in ids], [questions[id_].cluster for id_ in ids])
+
+    def means_by_seed(self, metric: str, ids: Collection[str]) -> dict[Seed, float]:
+        """Return each sampling seed's score, provided that each answers every test seed."""
+        by_seed = grouped(self.runs, lambda run: run.source.seed)
+        if any([run.source.test_seed for run in runs] != list(self.tests) for runs in by_seed.values()):
+            return {}
+        values = {seed: _merged([run.values[metric] for run in runs]) for seed, runs in by_seed.items()}
+        return {seed: fmean([own[id_] for id_ in ids]) for seed, own in values.items()}
+
+    def share(self, name: str) -> float | None:
+        """Return the share of its requests that are `unread`, `failed` or `truncated`, if every run tells."""
+        shares = [getattr(run.summary, name) for run in self.runs]
+        if None in shares:
+            return None
+        requests = [len(run.wordings) for run in self.runs]
+        return float(sum(share * count for share, count in zip(shares, requests, strict=True)) / sum(requests))
+
+    @cached_property
+    def baselines(self) -> dict[str, float]:
+        """What is scored on its questions with no model."""
+        if len(self.tests) == 1 and not self.ignored:
+            return self.first_run.summary.baselines
+        return baselines_of(list(self.questions.values())).scores
+
+    def best_constant(self, metric: str, ids: Collection[str] | None = None) -> float | None:
         """Return what the best constant answers get in a metric, on all questions or on some."""
         if ids is not None and len(ids) < len(self.questions):
             return constant_score([self.questions[id_] for id_ in ids], metric)
-        if metric == "score":
-            return self.runs[0].summary.baselines["best_constant"]
+        if metric == "score" and len(self.tests) == 1:
+            return self.baselines["best_constant"]
         if metric not in self._constants:
             self._constants[metric] = constant_score(list(self.questions.values()), metric)
         return self._constants[metric]
@@ -98,44 +198,52 @@ def are_alike(one: Record, two: Record) -> bool:
     return one is two or (one.media == two.media and (one.gold == two.gold or one.rotation != two.rotation))
 
 
-def have_the_same_questions(one: dict[str, Record], two: dict[str, Record]) -> bool:
+def have_the_same_questions(one: Questions, two: Questions) -> bool:
     return one.keys() == two.keys() and all(are_alike(question, two[id_]) for id_, question in one.items())
 
 
-def entries_of(
-    runs: Iterable[ScoredRun], apart: Callable[[Source], Hashable] = lambda _: None
-) -> tuple[list[Entry], list[ScoredRun]]:
-    """Pool each model's seeds on each task. Also return the runs left out, which `warn_of_left_out` explains."""
-    groups: dict[Hashable, list[ScoredRun]] = defaultdict(list)
-    for run in runs:
-        groups[run.source.label, run.source.task, apart(run.source)].append(run)
-    entries, left_out = [], []
-    for group in groups.values():
-        group.sort(
-            key=lambda run: (
-                run.summary.failed == 1,
-                -run.source.n,
-                run.source.is_trial,
-                run.source.seed or 0,
-                run.name,
-            )
-        )
-        seeds = [run for run in group if have_the_same_questions(run.questions, group[0].questions)]
-        seeds = [run for run in seeds if run.summary.failed < 1] or seeds
-        left_out += [run for run in group if run not in seeds]
-        entries.append(Entry(with_words(group[0].source.label, [group[0].source.first.condition]), tuple(seeds)))
-    return entries, left_out
+def entries_of(runs: Iterable[ScoredRun]) -> list[Entry]:
+    """Pool each model's runs of each task. Of one test seed, only those with the most questions are kept."""
+    entries = []
+    for group in grouped(runs, lambda run: (run.source.label, run.source.task)).values():
+        answered = [run for run in group if run.summary.failed < 1] or group
+        by_test = grouped(sorted(answered, key=_longest_first), lambda run: run.source.test_seed)
+        kept = []
+        for seed in sorted(by_test, key=lambda seed: seed or 0):
+            longest = by_test[seed][0]
+            kept += [run for run in by_test[seed] if have_the_same_questions(run.questions, longest.questions)]
+        source = kept[0].source
+        entries.append(Entry(with_words(source.label, [source.first.condition]), tuple(kept)))
+    return entries
 
 
-def warn_of_left_out(runs: Sequence[ScoredRun]) -> None:
-    if runs:
-        names = some(f"{run.name} on {run.source.task}" for run in runs)
-        warn(f"left out {names}: another run of the model answers more questions, or other ones.")
+def runs_outside(entries: Iterable[Entry], runs: Iterable[ScoredRun]) -> list[ScoredRun]:
+    kept = {run for entry in entries for run in entry.runs}
+    return [run for run in runs if run not in kept]
 
 
-def warn_of_gaps(entries: Sequence[Entry]) -> None:
-    """Say which entries are not whole, for an output that has no room for notes."""
-    if failed := [f"{entry.name} on {entry.source.task}" for entry in entries if entry.failed]:
-        warn(f"some requests of {some(failed)} failed, and score 0.")
-    if partial := [f"{e.name} on {e.source.task}" for e in entries if any(run.summary.is_partial for run in e.runs)]:
-        warn(f"these are partial runs: {some(partial)}.")
+K = TypeVar("K", bound=Hashable)
+
+
+def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return dict(groups)
+
+
+def _longest_first(run: ScoredRun) -> tuple[int, bool, int, str]:
+    return -run.source.n, run.source.is_trial, run.source.seed or 0, run.name
+
+
+def _mean_over(runs: Sequence[ScoredRun], metric: str) -> Mapping[str, float]:
+    seeds = [run.values[metric] for run in runs]
+    if len(seeds) == 1:
+        return seeds[0]
+    return {id_: fmean([seed[id_] for seed in seeds]) for id_ in seeds[0]}
+
+
+def _merged(mappings: Sequence[Mapping[str, T]]) -> Mapping[str, T]:
+    if len(mappings) == 1:
+        return mappings[0]
+    return {key: value for mapping in mappings for key, value in mapping.items()}

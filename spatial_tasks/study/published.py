@@ -35,18 +35,27 @@ class Neighbours:
 def published(task: str) -> list[Published]:
     """Return the task's published scores, the highest first."""
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
-        rows = sorted((row for row in csv.DictReader(file) if row["task"] == task), key=lambda r: -float(r["percent"]))
-    return [Published(r["model"], r["role"], round(float(r["percent"]) / 100, 4), r["source"], r["note"]) for r in rows]
+        rows = [row for row in csv.DictReader(file) if row["task"] == task]
+    entries = [
+        Published(row["model"], row["role"], round(float(row["percent"]) / 100, 4), row["source"], row["note"])
+        for row in rows
+    ]
+    return sorted(entries, key=lambda entry: -entry.score)
+
+
+def published_without_chance(task: str) -> list[Published]:
+    """Return the scores of models and people. We work out chance ourselves."""
+    return [entry for entry in published(task) if entry.role != "chance"]
 
 
 def chosen_models(names: Sequence[str], tasks: Iterable[str]) -> list[str]:
     """Return our spelling of each published model that is named, however it is typed. "all" names every one."""
-    models = {spelling_key(e.model): e.model for task in tasks for e in published(task) if e.role != "chance"}
+    models = {spelling_key(entry.model): entry.model for task in tasks for entry in published_without_chance(task)}
     chosen: list[str] = []
     for name in (name.strip() for listed in names for name in listed.split(",") if name.strip()):
         if name != "all" and spelling_key(name) not in models:
-            close = difflib.get_close_matches(spelling_key(name), models, n=3)
-            advice = f"Did you mean {' or '.join(models[key] for key in close)}? " * bool(close)
+            close = [models[key] for key in difflib.get_close_matches(spelling_key(name), models, n=3)]
+            advice = f"Did you mean {' or '.join(close)}? " if close else ""
             raise SpatialTasksError(
                 f"We have no published score of {name!r} on these tasks. {advice}`--published all` shows every model."
             )
@@ -74,6 +83,5 @@ def neighbours(task: str, scores: Mapping[str, float], *, is_whole: bool) -> Nei
         return Neighbours(metric, [])
     models = [entry for entry in entries if entry.role == "model"]
     above = sum(entry.score > scores[metric] for entry in models)
-    return Neighbours(
-        metric, [entry for entry in entries if entry.role == "human"] + models[max(0, above - 2) : above + 2]
-    )
+    people = [entry for entry in entries if entry.role == "human"]
+    return Neighbours(metric, people + models[max(0, above - 2) : above + 2])

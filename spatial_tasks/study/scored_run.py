@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
+from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.naming import named
 from spatial_tasks.logs.runs import Run, Source
@@ -17,6 +18,7 @@ from spatial_tasks.logs.subsets import Selection, first_asked
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import question_scores
 from spatial_tasks.scoring.judged import USES, unjudged
+from spatial_tasks.study.baselines import Baselines, baselines_of
 from spatial_tasks.study.error_types import ErrorTypes, error_types
 from spatial_tasks.study.protocol import Wording, protocol
 from spatial_tasks.study.summary import Summary, summarise
@@ -50,11 +52,14 @@ class ScoredRun:
     def name(self) -> str:
         return self.source.name
 
-    def described(self) -> dict[str, Any]:
-        """Return the summary as --json prints it, with what names and traces the run."""
-        source = self.source
-        known = {"name": source.name, "label": source.label, "seed": source.seed, "trial": source.is_trial}
-        return known | self.summary.model_dump() | {"files": list(map(str, source.files))}
+    @property
+    def is_ours(self) -> bool:
+        return self.summary.is_ours
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether it checks the wrapper, and not the model."""
+        return get_benchmark(self.source.first.benchmark).tests_the_wrapper
 
 
 def scored_runs(runs: Iterable[Run], *, replies: bool, selection: Selection | None = None) -> list[ScoredRun]:
@@ -71,8 +76,10 @@ def scored_runs(runs: Iterable[Run], *, replies: bool, selection: Selection | No
 
 
 def _with_name(run: ScoredRun, source: Source) -> ScoredRun:
-    whole = run.whole and replace(run.whole, source=replace(run.whole.source, name=source.name, label=source.label))
-    return replace(run, source=source, whole=whole)
+    if not run.whole:
+        return replace(run, source=source)
+    whole_source = replace(run.whole.source, name=source.name, label=source.label)
+    return replace(run, source=source, whole=replace(run.whole, source=whole_source))
 
 
 class _Shared(dict[Hashable, Any]):
@@ -81,6 +88,14 @@ class _Shared(dict[Hashable, Any]):
     def one(self, key: Hashable, value: T) -> T:
         kept: T = self.setdefault(key, value)
         return kept
+
+    def baselines(self, questions: Sequence[Record]) -> Baselines:
+        """Work out the baselines of some questions once. Those are kept here, so their addresses tell them apart."""
+        key = ("baselines", frozenset(map(id, questions)))
+        if key not in self:
+            self[key] = baselines_of(questions)
+        found: Baselines = self[key]
+        return found
 
 
 class _Shelf:
@@ -112,25 +127,31 @@ def _not_kept() -> NoReturn:
     raise SpatialTasksError("This study was loaded without its replies. Load it again without replies=False.")
 
 
+def _identity(record: Record) -> tuple[Hashable, ...]:
+    """Return what makes two Records of one task the same question, in the same form."""
+    options = tuple(record.options.items()) if record.options else None
+    answer = (record.kind, options, record.unit, record.gold, record.grading)
+    place = (record.id, record.rotation, record.rotations, record.cluster, *record.categories.values())
+    return place, record.question, record.media, answer
+
+
 def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
     records, task = run.records, (run.first.task, run.first.data_revision)
-    questions = (
-        shared.one((task, r.id, r.rotation, r.question, r.gold, r.media, r.cluster, *r.categories.values()), r)
-        for r in first_asked(records).values()
-    )
+    questions = [shared.one((task, _identity(record)), record) for record in first_asked(records).values()]
     values = question_scores(records)
     if not unjudged(records, "reading"):  # With no unread reply, the judged score needs no judge.
         values.setdefault(USES["reading"].metric, values["score"])
     steps = [step for record in records if record.trace for step in record.trace.steps]
     texts = [record.response for record in records] + [step.text + step.result for step in steps]
+    wordings = (Wording(one.id, one.rotation, one.prompt, one.question, one.images) for one in records)
     return ScoredRun(
         source=run.source,
-        summary=summarise(records, run.notes, run.source.subset),
+        summary=summarise(records, run.notes, run.source.subset, shared.baselines(questions)),
         questions={question.id: question for question in questions},
         values=values,
         failures=Counter(record.id for record in records if record.failed),
         protocol=protocol(records),
-        wordings=[shared.one(w := Wording(r.id, r.rotation, r.prompt, r.question, r.images), w) for r in records],
+        wordings=[shared.one(wording, wording) for wording in wordings],
         errors=error_types(records),
         picks=Counter(str(record.reading.value) for record in records if record.options and record.reading.value),
         reply_bytes=sum(len(text.encode(errors="replace")) for text in texts),

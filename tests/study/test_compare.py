@@ -47,11 +47,11 @@ def test_holm_is_statsmodels():
     assert holm(values) == pytest.approx(multipletests(values, method="holm")[1])
 
 
-def test_several_comparisons_are_adjusted_together(compare, tmp_path):
-    results = compare(
-        *(write_run(tmp_path / f"{share}.jsonl", "spatial_demo", right_at(share)) for share in (0.2, 0.5, 0.9))
-    )
-    assert [result["p_adjusted"] for result in results] == holm([result["p_value"] for result in results])
+def test_all_pairs_of_a_task_are_adjusted_together_whichever_are_shown(compare, tmp_path):
+    runs = [write_run(tmp_path / f"{share}.jsonl", "spatial_demo", right_at(share)) for share in (0.2, 0.5, 0.9)]
+    every = compare(*runs, "--all-pairs")
+    assert [result["p_adjusted"] for result in every] == holm([result["p_value"] for result in every])
+    assert compare(*runs) == every[:2]
 
 
 def test_differences_in_protocol_come_first(compare, spatial_tasks, tmp_path, monkeypatch):

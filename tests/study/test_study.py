@@ -137,13 +137,13 @@ def test_a_training_curve_hides_no_failure_and_no_run(tmp_path):
 def test_published_rows_stand_apart_under_one_spelling(study):
     main, beside = study.tables(published=["llava1.5-7b", "Qwen/Qwen2.5-VL-72B-Instruct,gpt-4O"])
     assert len(main.rows) == beside.rule_at == 6
-    assert [list(row) for row in beside.rows[6:]] == [
+    assert [list(map(str, row)) for row in beside.rows[6:]] == [
         ["LLaVA-1.5-7B", "", "29.3"],
         ["Qwen2.5-VL-72B", "30.7", ""],
         ["GPT-4o", "30.3", "40.2"],
     ]
     base = next(row for row in beside.rows if row[0] == "base")
-    assert float(base[2]) == pytest.approx(100 * study.table("official_score").spatialmqa["base"], abs=0.05)
+    assert base[2].mean == study.table("official_score").spatialmqa["base"]
     assert "GPT-4o on spatialmqa: on 500 of the questions." in beside.notes
     with pytest.raises(SpatialTasksError, match="Did you mean GPT-4o"):
         study.tables(published="gpt4p")
@@ -169,7 +169,8 @@ def test_a_table_by_category(study):
     [table] = study.select(tasks="spatialmqa").tables(breakdown="axis")
     expected = study.categories().query("run == 'base' and breakdown == 'axis'")
     assert table.columns == ["Model", *expected.category, "Overall"]
-    assert next(row[1:-1] for row in table.rows if row[0] == "base") == [f"{100 * s:.1f}" for s in expected.score]
+    cells = next(row[1:-1] for row in table.rows if row[0] == "base")
+    assert [cell.mean for cell in cells] == list(expected.score)
     assert [table.columns[0] for table in study.tables(by_category=True)] == ["Category", "Model"]
 
 

@@ -9,12 +9,16 @@ from typing import Any
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.hosts.lmms.result_keys import SUMMARIES, UNASKED
 from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
-from spatial_tasks.present.tables import interval, percent, printable
+from spatial_tasks.present.tables import Content, Count, Figure, Interval, Percent, Table, percent
+from spatial_tasks.present.terminal import as_plain_text
+from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.record import Record
+from spatial_tasks.study.notes import AboutBreakdowns
 from spatial_tasks.study.published import comparable_metric
 from spatial_tasks.study.summary import Summary, summarise
 
 _DATE = "%Y%m%d_%H%M%S"
+_SHARES = ("unread", "truncated", "failed")
 
 
 def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record]]) -> None:
@@ -26,8 +30,7 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
             results.setdefault(UNASKED, []).append(name)
             continue
         summary = summarise(found)
-        caveat = get_benchmark(found[0].benchmark).note  # It is about breakdowns, which are not shown here.
-        notes = [note for note in summary.notes if note != caveat]
+        notes = all_in_words(note for note in summary.notes if not isinstance(note, AboutBreakdowns))
         results[SUMMARIES][name] = summary.model_dump() | {"notes": notes, "void": why_void(found)}
         warn_of_shortfalls(name, found)
         # The host lists whatever a row holds as an empty metric, on which its loggers fail.
@@ -50,18 +53,17 @@ def _with_our_errors(metrics: dict[str, Any], summary: Summary, benchmark: Bench
 
 def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
     """Write a line for each task, and then what a reader of those numbers must know."""
-    rows = [["task", "n", "score", "95% interval", "official", "unread", "truncated", "failed"]]
+    rows: list[list[Content]] = []
     notes = []
     for name, summary in summaries.items():
-        shares = [percent(summary[metric], 1) or "unknown" for metric in ("unread", "truncated", "failed")]
-        scores = [percent(summary["score"]), interval(summary["ci95"]), percent(summary["official_score"])]
-        rows.append([name, f"{summary['n']:,}", *scores, *shares])
+        shares = [Figure("unknown") if summary[share] is None else Percent(summary[share], 1) for share in _SHARES]
+        score, official = Percent(summary["score"]), Percent(summary["official_score"])
+        rows.append([name, Count(summary["n"]), score, Interval(summary["ci95"]), official, *shares])
         if (metric := comparable_metric(summary)) != "official_score":
             notes.append(f"{name}: To compare with the paper, use {metric}, which is {percent(summary[metric])}.")
         notes += [f"{name}: {note}" for note in summary["notes"]]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-    return "\n".join(map(printable, ["spatial-tasks: scores in percent", *lines, *[""] * bool(notes), *notes]))
+    columns = ["task", "n", "score", "95% interval", "official", *_SHARES]
+    return as_plain_text(Table("spatial-tasks: scores in percent", columns, rows, notes))
 
 
 def free_date(folder: Path, date: str) -> str:

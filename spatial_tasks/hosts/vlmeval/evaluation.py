@@ -11,7 +11,9 @@ from spatial_tasks.logs.merging import merge
 from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.rescoring import matched, scored
 from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
+from spatial_tasks.present.wording import in_words
 from spatial_tasks.record import Record
+from spatial_tasks.study.notes import AgentSpent, WrapperVerdict
 from spatial_tasks.study.summary import Summary, summarise
 from spatial_tasks.tasks import Task
 
@@ -32,10 +34,10 @@ def evaluate_records(records: Sequence[Record]) -> dict[str, float]:
     if reason := why_void(records):
         raise SpatialTasksError(reason)
     warn_of_shortfalls(name, records)
-    if verdict := summary.verdict:
-        warn(f"{name}: Verdict: {verdict.status}. {verdict.reason}")
+    if summary.verdict:
+        warn(f"{name}: {in_words(WrapperVerdict(summary.verdict))}")
     if summary.agent and summary.agent.fallback:
-        warn(summary.agent.in_words())
+        warn(in_words(AgentSpent(summary.agent)))
     return _metrics(summary, records[0])
 
 
@@ -43,7 +45,8 @@ def _metrics(summary: Summary, record: Record) -> dict[str, float]:
     """Return the metrics under the names that they have in lmms-eval."""
     benchmark = get_benchmark(record.benchmark)
     metrics = summary.means | {"unread": summary.unread, "failed": summary.failed}
-    metrics |= {} if summary.truncated is None else {"truncated": summary.truncated}
+    if summary.truncated is not None:
+        metrics["truncated"] = summary.truncated
     for breakdown, categories in summary.breakdowns.items():
         metrics |= {f"score_{benchmark.part_name(breakdown, name)}": row.score.mean for name, row in categories.items()}
     return metrics | {"n": summary.n, "missing": summary.missing}

@@ -5,32 +5,37 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
 
-from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import warn
-from spatial_tasks.present import paper_tables
+from spatial_tasks.logs.runs import Source
 from spatial_tasks.present.ahead import who_is_ahead
-from spatial_tasks.present.report.browser import OUTCOMES, browser, category_filter
-from spatial_tasks.present.report.sections import Board, Section
+from spatial_tasks.present.comparisons import verdict
+from spatial_tasks.present.error_types import error_table
+from spatial_tasks.present.paper_tables import about_the_questions, main_table
+from spatial_tasks.present.report.browser import OUTCOMES, browsers, category_filter
+from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.tables import TABLES, WITH_TABLES
-from spatial_tasks.present.tables import Score, counted, interval, p_value, percent, printable
-from spatial_tasks.study.comparison import Difference, verdict
+from spatial_tasks.present.tables import Score, count, counted, interval, p_value, percent, printable
+from spatial_tasks.present.wording import all_in_words
+from spatial_tasks.study.differences import Difference
 from spatial_tasks.study.entries import Entry
-from spatial_tasks.study.standings import Column, Standings, by_task
+from spatial_tasks.study.published import published_without_chance
+from spatial_tasks.study.ranking import Ranking
+from spatial_tasks.study.standings import Standings
 
 _FOLDER = Path(__file__).parent
 _COLOURS = 8
 _NEIGHBOURS = 2
 _MOST_CATEGORIES = 60
 _LARGE_PAGE = 250e6
-C = TypeVar("C", Difference, Column)
 
 
 class Place(NamedTuple):
@@ -47,54 +52,36 @@ class Place(NamedTuple):
     """Whether it is shown before the whole list is asked for."""
 
 
+class Anchor(NamedTuple):
+    """A heading in a task's view. With no `part`, it is the top of the view."""
+
+    task: str
+    part: str
+
+
 def page(sections: Sequence[Section], *, image_mb: float, text_mb: float) -> str:
-    runs = [run for section in sections for run in section.runs]
-    colours = {label: number % _COLOURS for number, label in enumerate(sorted({run.source.label for run in runs}))}
-    bytes_a_reply, browsers = text_mb * 1e6 / sum(len(run.wordings) for run in runs), {}
-    for section in sections:
-        room = bytes_a_reply * sum(len(run.wordings) for run in section.runs)
-        found = browsers[section] = browser(
-            section, colours, image_bytes=image_mb * 1e6 / len(sections), text_bytes=room
-        )
-        if said := [note for note in found.left_out if image_mb or "without their images" not in note]:
-            warn(f"{section.task}: {' '.join(said)}")
+    results = sections[0].results
+    labels = sorted({run.source.label for run in results.runs})
+    colours = {label: number % _COLOURS for number, label in enumerate(labels)}
+    questions = browsers(sections, colours, image_mb=image_mb, text_mb=text_mb)
+    for section, found in questions.items():
+        if found.warnings:
+            warn(f"{section.task}: {' '.join(found.warnings)}")
     script = (_FOLDER / "browser.js").read_text(encoding="utf-8")
-    results = [s for s in sections if not get_benchmark(s.runs[0].source.first.benchmark).tests_the_wrapper]
-    standings = by_task([entry for section in results or sections for entry in section.entries], "score")
-    # Only the end of each path, since the page is made to be passed on.
-    root = os.path.commonpath([file.resolve().parent for run in runs for file in run.source.files])
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= {"percent": percent, "interval": interval, "p_value": p_value, "counted": counted}
-    environment.filters |= {"json": _json, "verdict": verdict, "filter_name": _filter_name}
-    environment.filters["file_name"] = lambda file: file.resolve().relative_to(root).as_posix()
-    environment.tests["score"] = lambda cell: isinstance(cell, Score)
-    environment.globals |= {
-        "address": _address,
-        "category_filter": category_filter,
-        "colour": lambda source: f"c{colours[source.label]}" + " hollow" * (not source.condition.shows_images),
-        "among_published": _among_published,
-        "largest": _largest,
-        "reach": _reach,
-        "tables": lambda name, section: list(TABLES[name](section)),
-        "who_is_ahead": lambda board: who_is_ahead(Standings([], {board.task: board.column})),
-    }
+    standings = results.standings()
+    overview = main_table(standings)
+    environment = _environment(colours, [file for run in results.runs for file in run.source.files])
     text = environment.get_template("page.html").render(
         sections=sections,
-        browsers=browsers,
+        browsers=questions,
         standings=standings,
-        overview=paper_tables.main_table(standings, "score"),
+        overview=replace(overview, notes=overview.explanation(), legend=None),
         ahead=who_is_ahead(standings),
-        sources={row: c.entry.source for one in standings.columns.values() for row, c in one.items() if c.entry},
-        section_of={board.task: section for section in sections for board in section.boards},
+        sources={row: entry.source for one in standings.rankings.values() for row, entry in one.entries.items()},
+        section_of={ranking.task: _anchor(section, ranking) for section in sections for ranking in section.rankings},
         outcomes=OUTCOMES,
         conditions=WITH_TABLES,
+        most_categories=_MOST_CATEGORIES,
         style=Markup((_FOLDER / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -104,27 +91,72 @@ def page(sections: Sequence[Section], *, image_mb: float, text_mb: float) -> str
     return text
 
 
+def _environment(colours: Mapping[str, int], files: Sequence[Path]) -> jinja2.Environment:
+    def colour(source: Source) -> str:
+        solid = f"c{colours[source.label]}"
+        return solid if source.condition.shows_images else f"{solid} hollow"
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {"percent": percent, "interval": interval, "p_value": p_value, "with_commas": count}
+    environment.filters |= {"counted": counted, "json": _json, "verdict": verdict, "in_words": all_in_words}
+    environment.filters |= {"filter_name": _filter_name, "file_name": _file_namer(files)}
+    environment.tests["score"] = lambda cell: isinstance(cell, Score)
+    environment.globals |= {
+        "about_the_questions": about_the_questions,
+        "address": _address,
+        "among_published": _among_published,
+        "category_filter": category_filter,
+        "colour": colour,
+        "error_table": error_table,
+        "largest": _largest,
+        "published": published_without_chance,
+        "reach": _reach,
+        "tables": lambda name, section: list(TABLES[name](section)),
+        "who_is_ahead": lambda ranking: who_is_ahead(Standings.of(ranking)),
+    }
+    return environment
+
+
+def _file_namer(files: Sequence[Path]) -> Callable[[Path], str]:
+    """Give only the end of each path, since the page is made to be passed on."""
+    root = os.path.commonpath([file.resolve().parent for file in files]) if files else ""
+    return lambda file: file.resolve().relative_to(root).as_posix()
+
+
 def _json(data: object) -> Markup:
     """With no "<" in it, nothing in the data can end its element."""
     return Markup(json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"))
 
 
-def _address(section: Section, **fields: str) -> str:
-    chosen = {name: printable(value) for name, value in ({"task": section.task} | fields).items() if value}
+def _anchor(section: Section, ranking: Ranking) -> Anchor:
+    return Anchor(section.task, "" if ranking.task == section.task else f"ranking-{ranking.task}")
+
+
+def _address(place: Section | Anchor, **fields: str) -> str:
+    start = place._asdict() if isinstance(place, Anchor) else {"task": place.task}
+    chosen = {name: printable(value) for name, value in (start | fields).items() if value}
     return f"#{urlencode(chosen)}"
 
 
 def _filter_name(entry: Entry) -> str:
-    return entry.name if len(entry.runs) > 1 else entry.runs[0].name
+    return entry.name if len(entry.runs) > 1 else entry.first_run.name
 
 
-def _among_published(board: Board) -> list[Place]:
-    """Set the whole runs of a board among the published models, by the metric that is made as theirs were."""
-    cells = {row: cell for row, cell in board.by_their_metric.items() if not cell.is_partial}
-    places = [Place(row, "run", cell.mean, cell.ci95, cell.entry) for row, cell in cells.items()]
-    places += [Place(entry.model, entry.role, entry.score, note=entry.note) for entry in board.published]
+def _among_published(ranking: Ranking) -> list[Place]:
+    """Set the whole runs of a task among the published models, by the metric that is made as theirs were."""
+    metric = ranking.their_metric
+    cells = {row: cell for row, cell in ranking.scores_in(metric).items() if not cell.is_partial}
+    places = [Place(row, "run", cell.mean, cell.ci95, ranking.entries[row]) for row, cell in cells.items()]
+    places += [Place(one.model, one.role, one.score, note=one.note) for one in published_without_chance(ranking.task)]
     if cells:
-        baselines = {"Chance": board.baselines["chance"], "Best constant": board.best.best_constant(board.their_metric)}
+        baselines = {"Chance": ranking.best.baselines["chance"], "Best constant": ranking.best.best_constant(metric)}
         places += [Place(name, "baseline", value) for name, value in baselines.items() if value is not None]
     places.sort(key=lambda place: -place.value)
     best = next((place for place in places if place.kind == "model"), None)
@@ -136,13 +168,9 @@ def _among_published(board: Board) -> list[Place]:
     return [place._replace(is_near=is_near(index)) for index, place in enumerate(places)]
 
 
-def _largest(categories: Mapping[str, C]) -> dict[str, C]:
+def _largest(categories: Mapping[str, Difference]) -> dict[str, Difference]:
     """Return the categories that the page has room to draw, in their own order."""
-
-    def size(name: str) -> int:
-        return found.n if isinstance(found := categories[name], Difference) else max(cell.n for cell in found.values())
-
-    kept = set(sorted(categories, key=size, reverse=True)[:_MOST_CATEGORIES])
+    kept = set(sorted(categories, key=lambda name: categories[name].n, reverse=True)[:_MOST_CATEGORIES])
     return {name: found for name, found in categories.items() if name in kept}
 
 

@@ -1,146 +1,153 @@
-"""A report's tables, which `compare` and `diagnose` print too."""
+"""A report's tables."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from spatial_tasks.conditions import Condition, all_conditions
-from spatial_tasks.present.paper_tables import about_subsets
-from spatial_tasks.present.report.browser import outcome
-from spatial_tasks.present.report.sections import Paired, Section
+from spatial_tasks.present.ahead import who_is_ahead
+from spatial_tasks.present.comparisons import difference_cells, notes_on_several
+from spatial_tasks.present.error_types import error_table
+from spatial_tasks.present.paper_tables import about_the_questions
+from spatial_tasks.present.report.replies import outcome
+from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.shortcuts import shortcut_tables
-from spatial_tasks.present.tables import Figure, Table, count, interval, p_value, percent
-from spatial_tasks.study.comparison import Difference
+from spatial_tasks.present.tables import Content, Count, Interval, Percent, Plain, Table
+from spatial_tasks.record import Record
+from spatial_tasks.study.cells import Cell
+from spatial_tasks.study.comparison import Paired
 from spatial_tasks.study.entries import Entry
-from spatial_tasks.study.error_types import ErrorTypes
-from spatial_tasks.study.published import published
+from spatial_tasks.study.published import Published, published_without_chance
+from spatial_tasks.study.ranking import Ranking
+from spatial_tasks.study.standings import Standings
+
+_SHARES = ("unread", "failed", "truncated")
+_DIFFERENCE_COLUMNS = ("Run", "Against", "n", "Baseline", "Score", "Difference", "95% interval", "Adjusted p")
+_REPLY_COLUMNS = ("Run", "Id", "Rotation", "Question", "Gold", "Reply", "Read as", "Outcome", "score", "official_score")
+_Row = dict[str, Content]
+"""By heading."""
 
 
 def leaderboard(section: Section) -> Iterator[Table]:
-    """Yield the runs in order of `score`, then the baselines, then published scores in the column of their metric."""
-    for board in section.boards:
-        runs = [run for run in section.runs if Entry.alone(run).column == board.task]
-        runs.sort(key=lambda run: (-run.source.n, -run.summary.score.mean))
-        has = dict.fromkeys(name for run in runs for name in run.summary.scores)
-        metrics = [name for name in dict.fromkeys(["score", "official_score", board.their_metric]) if name in has]
-        limits = {name: "95% interval" if name == "score" else f"{name}, 95% interval" for name in metrics}
-        rows: list[dict[str, str]] = []
-        for run in runs:
-            summary, known = run.summary, [name for name in metrics if name in run.summary.scores]
-            row = {
-                "Model": run.name,
-                "Kind": "run",
-                "n": count(summary.n),
-                "Note": "incomplete" * (not summary.complete),
-            }
-            row |= {name: percent(summary.means[name]) for name in known}
-            row |= {limits[name]: interval(summary.scores[name].ci95) for name in known}
-            rows.append(row | {name: percent(getattr(summary, name)) for name in _SHARES})
-        for name, value in board.baselines.items():
-            values = (
-                {one: board.best.best_constant(one) for one in metrics} if name == "best_constant" else {"score": value}
-            )
-            row = {"Model": name.replace("_", " ").capitalize(), "Kind": "baseline"}
-            rows.append(row | {metric: percent(found) for metric, found in values.items()})
-        theirs = [(entry, "") for entry in board.published]
-        for task, condition in {r.source.titled(r.source.task): r.source.first.condition for r in runs}.items():
-            theirs += [(e, f" ({condition})") for e in published(task) if task != board.task and e.role != "chance"]
-        for entry, ending in theirs:
-            row = {"Model": entry.model + ending, "Kind": entry.role.replace("model", "published"), "Note": entry.note}
-            rows.append(row | {board.their_metric: percent(entry.score)})
-        columns = ["Model", "Kind", "n", *(name for pair in limits.items() for name in pair), *_SHARES, "Note"]
-        sources = [f"Published scores are from {'; '.join(dict.fromkeys(e.source for e, _ in theirs))}."] * bool(theirs)
-        notes = about_subsets([board.column]) + sources
+    """Yield each ranking, then the baselines, then published scores in the column of their metric."""
+    for ranking in section.rankings:
+        scores = {name: ranking.scores_in(name) for name in ("score", "official_score", ranking.their_metric)}
+        scores = {name: column for name, column in scores.items() if column}
+        rows = [
+            _ranked_row(ranking.entries[row], {name: column[row] for name, column in scores.items() if row in column})
+            for row in ranking.column
+        ]
+        rows += _baseline_rows(ranking.best, list(scores))
+        theirs = _published_by_name(ranking)
+        for name, entry in theirs.items():
+            kind = "published" if entry.role == "model" else entry.role
+            rows.append({"Model": name, "Kind": kind, "Note": entry.note, ranking.their_metric: Percent(entry.score)})
+        notes = [who_is_ahead(Standings.of(ranking)), *about_the_questions([ranking])]
+        if sources := dict.fromkeys(entry.source for entry in theirs.values()):
+            notes.append(f"Published scores are from {'; '.join(sources)}.")
+        score_columns = [heading for name in scores for heading in (name, _interval_heading(name))]
+        columns = ["Model", "Kind", "n", *score_columns, *_SHARES, "Note"]
         cells = [[row.get(column, "") for column in columns] for row in rows]
-        yield Table(f"{board.task}: leaderboard, in percent", columns, cells, notes, rule_at=len(runs))
+        yield Table(f"{ranking.task}: leaderboard, in percent", columns, cells, notes, rule_at=len(ranking.column))
+
+
+def _ranked_row(entry: Entry, cells: dict[str, Cell]) -> _Row:
+    score = cells["score"]
+    marks = {"incomplete": score.is_partial or score.has_failures, "not ranked": not score.is_ranked}
+    row: _Row = {"Model": entry.name, "Kind": "run", "n": Count(score.n)}
+    row["Note"] = ", ".join(mark for mark in marks if marks[mark])
+    for metric, cell in cells.items():
+        row[metric] = Percent(cell.mean)
+        row[_interval_heading(metric)] = Interval(cell.ci95)
+    return row | {name: Percent(entry.share(name)) for name in _SHARES}
+
+
+def _baseline_rows(entry: Entry, metrics: Sequence[str]) -> list[_Row]:
+    rows = []
+    for name, score in entry.baselines.items():
+        row: _Row = {"Model": name.replace("_", " ").capitalize(), "Kind": "baseline", "score": Percent(score)}
+        if name == "best_constant":
+            row |= {metric: Percent(entry.best_constant(metric)) for metric in metrics}
+        rows.append(row)
+    return rows
+
+
+def _published_by_name(ranking: Ranking) -> dict[str, Published]:
+    """Return the published scores of a task, and those of each condition that stands in its column."""
+    found = {entry.model: entry for entry in published_without_chance(ranking.task)}
+    for source in (entry.source for entry in ranking.entries.values()):
+        task = source.titled(source.task)
+        if task != ranking.task:
+            found |= {f"{entry.model} ({source.first.condition})": entry for entry in published_without_chance(task)}
+    return found
+
+
+def _interval_heading(metric: str) -> str:
+    return "95% interval" if metric == "score" else f"{metric}, 95% interval"
 
 
 def categories(section: Section) -> Iterator[Table]:
-    names = dict.fromkeys(
-        (name, one) for board in section.boards for name, s in board.breakdowns.items() for one in s.columns
-    )
-    rows: dict[str, list[list[str]]] = defaultdict(list)
-    for breakdown, name in names:
-        found = [run.summary.breakdowns.get(breakdown, {}).get(name) for run in section.runs]
-        cells = (
-            cell for row in found for cell in ((percent(row.score.mean), interval(row.score.ci95)) if row else ("", ""))
-        )
-        rows[breakdown].append([name, count(max(row.n for row in found if row)), *cells])
-    columns = [column for run in section.runs for column in (run.name, f"{run.name}, 95% interval")]
-    for breakdown, own in rows.items():
-        yield Table(f"{section.task}: score by {breakdown}", ["Category", "n", *columns], own)
+    models = [(ranking, row) for ranking in section.rankings for row in ranking.column]
+    names = [ranking.entries[row].name for ranking, row in models]
+    columns = ["Category", "n", *(heading for name in names for heading in (name, f"{name}, 95% interval"))]
+    for breakdown, own in section.categories.items():
+        rows = []
+        for category in own:
+            cells = [_in_category(ranking, breakdown, category).get(row) for ranking, row in models]
+            row: list[Content] = [category, Count(max(cell.n for cell in cells if cell))]
+            for cell in cells:
+                row += [Percent(cell.mean), Interval(cell.ci95)] if cell else ["", ""]
+            rows.append(row)
+        yield Table(f"{section.task}: score by {breakdown}", columns, rows)
+
+
+def _in_category(ranking: Ranking, breakdown: str, category: str) -> dict[str, Cell]:
+    found = ranking.breakdowns.get(breakdown)
+    return found.columns.get(category, {}) if found else {}
 
 
 def differences(title: str, pairs: Sequence[Paired]) -> Iterator[Table]:
     if results := [pair.result for pair in pairs]:
         rows = [[result.run, result.baseline, *difference_cells(result)] for result in results]
-        notes = dict.fromkeys(note for result in results for note in result.notes)
-        yield Table(title, ["Run", "Against", *DIFFERENCE_COLUMNS], rows, list(notes))
+        yield Table(title, _DIFFERENCE_COLUMNS, rows, notes_on_several(results))
 
 
 def comparisons(section: Section) -> Iterator[Table]:
-    for board in section.boards:
-        yield from differences(f"{board.task}: paired differences", board.comparisons)
-
-
-_SHARES = ("unread", "failed", "truncated")
-DIFFERENCE_COLUMNS = ("n", "Baseline", "Score", "Difference", "95% interval", "Adjusted p")
-
-
-def difference_cells(row: Difference) -> list[str]:
-    scores = map(percent, (row.baseline_score, row.run_score))
-    difference = percent(row.difference, sign="+")
-    return [count(row.n), *scores, difference, interval(row.ci95, "+"), p_value(row.p_adjusted)]
+    for ranking, pairs in section.comparisons.items():
+        yield from differences(f"{ranking.task}: paired differences", pairs)
 
 
 def options(section: Section) -> Iterator[Table]:
-    if bias := section.option_bias:
-        rows = [[name, *map(percent, shares.values())] for name, shares in bias.items()]
-        yield Table(f"{section.task}: share of each option among those chosen", ["Run", *bias["Gold"]], rows)
+    if found := section.options:
+        named = [("Gold", found.golds), *((run.name, shares) for run, shares in found.picks.items())]
+        rows: list[list[Content]] = [[name, *map(Percent, shares.values())] for name, shares in named]
+        yield Table(f"{section.task}: share of each option among those chosen", ["Run", *found.golds], rows)
 
 
 def of_condition(condition: type[Condition], section: Section) -> Iterator[Table]:
-    if runs := [run for run in section.runs if run.source.first.condition == condition.name]:
-        rows = [[run.name, *(percent(run.summary.means.get(name)) for name in condition.table_columns)] for run in runs]
+    rows: list[list[Content]] = [
+        [run.name, *(Percent(run.summary.means.get(metric)) for metric in condition.table_columns)]
+        for run in section.runs
+        if run.source.first.condition == condition.name
+    ]
+    if rows:
         yield Table(f"{section.task}: {condition.table_title}", ["Run", *condition.table_columns.values()], rows)
 
 
-def errors(name: str, found: ErrorTypes) -> Table:
-    rows = [
-        [kind, count(row.n), percent(row.share, 1), interval(row.ci95), count(row.right_answers)]
-        for kind, row in found.types.items()
-    ]
-    notes = [f"Model-labelled by {found.model_labelled_by}. The shares are of {found.n:,} replies."]
-    if others := found.not_diagnosed:
-        notes.append(f"{others:,} more show no reasoning, failed, or are later rotations.")
-    if others := found.judge_failed:
-        notes.append(f"The judge failed on {others:,}, which are left out (first: {found.first_failure}).")
-    return Table(f"{name}: error types", ["Type", "n", "Share", "95% interval", "With a right answer"], rows, notes)
-
-
 def settings(section: Section) -> Iterator[Table]:
-    found = [run.protocol for run in section.runs]
-    rows = [
-        [name, *(one.get(name, "") for one in found)] for name in dict.fromkeys(name for one in found for name in one)
-    ]
+    names = dict.fromkeys(name for run in section.runs for name in run.protocol)
+    rows = [[name, *(run.protocol.get(name, "") for run in section.runs)] for name in names]
     yield Table(f"{section.task}: protocol", ["Setting", *(run.name for run in section.runs)], rows)
 
 
 def replies(section: Section) -> Iterator[Table]:
-    rows = [
-        [
-            *(run.name, record.id, Figure(record.rotation), record.question, record.target, record.response),
-            *("" if record.reading.value is None else str(record.reading.value), outcome(record)),
-            *(
-                Figure(f"{record.score:g}"),
-                Figure("" if record.official_score is None else f"{record.official_score:g}"),
-            ),
-        ]
-        for run in section.runs
-        for record in run.records()
-    ]
-    columns = ["Run", "Id", "Rotation", "Question", "Gold", "Reply", "Read as", "Outcome", "score", "official_score"]
-    yield Table(f"{section.task}: replies", columns, rows)
+    rows = [_reply_row(run.name, record) for run in section.runs for record in run.records()]
+    yield Table(f"{section.task}: replies", _REPLY_COLUMNS, rows)
+
+
+def _reply_row(run: str, record: Record) -> list[Content]:
+    reading = "" if record.reading.value is None else str(record.reading.value)
+    asked: list[Content] = [run, record.id, Count(record.rotation), record.question, record.target]
+    return [*asked, record.response, reading, outcome(record), Plain(record.score), Plain(record.official_score)]
 
 
 WITH_TABLES = {name: condition for name, condition in all_conditions().items() if name and condition.table_columns}
@@ -152,7 +159,7 @@ TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     "shortcuts": shortcut_tables,
     "options": options,
     **{name: partial(of_condition, condition) for name, condition in WITH_TABLES.items()},
-    "errors": lambda section: (errors(run.name, run.errors) for run in section.runs if run.errors.n),
+    "errors": lambda section: (error_table(run.name, run.errors) for run in section.runs if run.errors.n),
     "protocol": settings,
     "items": replies,
 }

@@ -28,7 +28,8 @@ def write_report(
     if (suffix := output.suffix.lower()) not in FORMATS:
         write_text([page(parts, image_mb=image_mb, text_mb=text_mb)], output, "report", inputs=inputs)
         return
-    names = tables or (["leaderboard"] if suffix == ".csv" else [name for name in TABLES if name != "items"])
+    usual = ["leaderboard"] if suffix == ".csv" else [name for name in TABLES if name != "items"]
+    names = tables or usual
     if not (found := [table for section in parts for name in names for table in TABLES[name](section)]):
         raise SpatialTasksError(
             f"These runs give no table of {', '.join(names)}. Leave out --table to see what they do."

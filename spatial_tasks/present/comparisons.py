@@ -1,0 +1,59 @@
+"""Comparisons as cells and sentences, for the terminal and the report alike."""
+
+from collections.abc import Sequence
+
+from spatial_tasks.errors import some
+from spatial_tasks.present.tables import Content, Count, Interval, Percent, PValue, percent
+from spatial_tasks.present.wording import in_words
+from spatial_tasks.study import notes
+from spatial_tasks.study.comparison import Comparison
+from spatial_tasks.study.differences import Difference
+from spatial_tasks.study.entries import grouped
+
+_ABOUT_ONE_MODEL = (notes.MeanOfSeeds, notes.AgentSpent)
+
+
+def difference_cells(test: Difference) -> list[Content]:
+    """Return n and the two scores, and then the `gap_cells`."""
+    return [Count(test.n), Percent(test.baseline_score), Percent(test.run_score), *gap_cells(test)]
+
+
+def gap_cells(test: Difference) -> list[Content]:
+    return [Percent(test.difference, sign="+"), Interval(test.ci95, "+"), PValue(test.p_adjusted)]
+
+
+def title_of(result: Comparison) -> str:
+    return f"{result.task} (subset: {result.subset})" if result.subset else result.task
+
+
+def verdict(result: Comparison) -> str:
+    if result.p_adjusted is None:
+        return "These questions share one image or video, so the difference has no interval."
+    gain, agent = percent(result.difference, 1, "+"), result.agent["run"]
+    if result.is_gain_from_vision:
+        said = f"The gain from vision is {gain} points"
+    elif result.is_gain_from_agent and agent:
+        said = f"The agent's gain over its backbone is {gain} points, for {agent.model_calls:.1f} times the model calls"
+    elif result.is_clear:
+        better = "better" if result.difference > 0 else "worse"
+        said = f"{result.run} is {better} than {result.baseline}, by {percent(abs(result.difference), 1)} points"
+    elif result.difference:
+        return f"{result.run} is not clearly better or worse than {result.baseline}."
+    else:
+        return f"{result.run} ties with {result.baseline}, and so is not clearly better or worse."
+    if not result.is_clear:
+        return f"{said}. That is not clearly different from none."
+    return f"{said}, but neither beats the best constant answer." if result.is_below_constant else f"{said}."
+
+
+def notes_on_several(results: Sequence[Comparison]) -> list[str]:
+    """Word each note of some comparisons once. One that holds for only some of them says for which."""
+    held = [(note, result) for result in results for note in result.notes]
+    said = []
+    for words, own in grouped(held, lambda pair: in_words(pair[0])).items():
+        first_note, _ = own[0]
+        if len(own) >= len(results) or isinstance(first_note, _ABOUT_ONE_MODEL):
+            said.append(words)
+        else:
+            said.append(f"For {some((f'{result.run} against {result.baseline}' for _, result in own), 3)}: {words}")
+    return said

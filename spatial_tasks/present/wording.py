@@ -1,0 +1,245 @@
+"""The words of each typed note."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.errors import some, warn
+from spatial_tasks.present.tables import counted, listed, percent
+from spatial_tasks.study import notes
+from spatial_tasks.study.notes import Named, Note
+from spatial_tasks.tasks import left_out_in_words
+
+_ROOM_TO_THINK = 16_384
+_LONGEST_EXAMPLE = 60
+
+
+def in_words(note: Note | str) -> str:
+    """Word a note. One that a benchmark, a condition or a log supplied is in words already."""
+    return note if isinstance(note, str) else _WORDS[type(note)](note)
+
+
+def all_in_words(found: Iterable[Note | str]) -> list[str]:
+    return [in_words(note) for note in found]
+
+
+def warn_of(found: Iterable[Note]) -> None:
+    for note in found:
+        warn(in_words(note))
+
+
+def seeds_in_words(seeds: tuple[int, ...]) -> str:
+    return f"test seed {seeds[0]}" if len(seeds) == 1 else f"test seeds {listed(seeds)}"
+
+
+def _truncation(note: notes.Truncation) -> str:
+    advised = max(_ROOM_TO_THINK, 2 * note.limit) if isinstance(note.limit, int) else _ROOM_TO_THINK
+    flags = {
+        "lmms-eval": f"--gen_kwargs max_new_tokens={advised}",
+        "VLMEvalKit": "--max-tokens and --base-url, or max_tokens in --config",
+    }
+    limit = "the token limit"
+    if note.limit:
+        limit += f" of {note.limit}"
+        flags["VLMEvalKit"] = f"--max-tokens {advised}"
+    said = [
+        f"{note.count:,} of {note.replies:,} replies reached {limit}, and {note.unread:,} of those had not answered "
+        "yet and get 0 in score."
+    ]
+    if note.credited:
+        said.append(f"The authors' scorer credits {note.credited:,} of them anyway, which inflates official_score.")
+    said.append(f"Raise the limit, as with {flags.get(note.host or '') or ' or '.join(flags.values())}.")
+    return " ".join(said)
+
+
+def _scorers_disagree(note: notes.ScorersDisagree) -> str:
+    side, more, less = ("above", "more", "less") if note.gap > 0 else ("below", "less", "more")
+    whose = "host's" if note.metric == HOST_SCORE else "released"
+    example = note.example
+    if len(example) > _LONGEST_EXAMPLE:
+        example = f"...{example[3 - _LONGEST_EXAMPLE :]}"
+    why = "It reads them otherwise"
+    if note.numbers:
+        why += f", or for {note.numbers:,} numbers may grade them otherwise"
+    return (
+        f"{note.metric} is {percent(abs(note.gap), 1)} points {side} score. The {whose} scorer gives {more} to "
+        f"{counted(note.along, 'reply', 'replies')}, such as {example!r} (id {note.example_id}), and {less} to "
+        f"{note.against:,}. {why}, so the gap comes from the scorers."
+    )
+
+
+def _added_texts(note: notes.AddedTexts) -> str:
+    texts = " and a ".join(name.replace("_", " ") for name in note.settings)
+    return f"The authors' prompt was sent with a {texts}, so the protocol is not theirs."
+
+
+def _not_judged(note: notes.NotJudged) -> str:
+    reason = f" (first: {note.first_error})" if note.first_error else ""
+    return (
+        f"No {note.metric} is given: {note.judges} has not judged {note.replies:,} replies{reason}. "
+        "Run again with --judge, which asks only about those."
+    )
+
+
+def _delivery_unchecked(note: notes.DeliveryUnchecked) -> str:
+    unchecked = [
+        "which replies reached the token limit",
+        "which generation settings reached the model",
+        "which weights answered",
+    ]
+    if note.host == "VLMEvalKit":
+        unchecked += ["whether the wrapper wrote a prompt of its own", "whether it opened the images"]
+    else:
+        unchecked.append("whether the wrapper passed on each image that it opened")
+    said = f"Portable run: the host ran an export, so these could not be checked: {'; '.join(unchecked)}."
+    return said if note.is_probe else f"{said} An export of spatial_probe shows whether the images arrive."
+
+
+def _agent_spent(note: notes.AgentSpent) -> str:
+    cost = note.cost
+    fallback = f"{cost.fallback:.1%}"
+    if cost.fallback_reasons:
+        fallback += f" ({', '.join(f'{reason}: {count:,}' for reason, count in cost.fallback_reasons.items())})"
+    said = (
+        f"For each question the agent made {cost.model_calls:.1f} model calls and {cost.tool_calls:.1f} tool "
+        f"calls ({cost.tool_errors:.1f} failed), in {cost.seconds:.1f} s ({cost.tool_seconds:.1f} s in "
+        f"tools). It fell back to the plain prompt on {fallback}."
+    )
+    return f"{note.model}: {said}" if note.model else said
+
+
+def _unrecorded(note: notes.Unrecorded) -> str:
+    lacks = {"prompts": note.prompts, "generation settings": note.generation}
+    unseen = " or ".join(name for name in lacks if lacks[name])
+    return f"The files do not record the {unseen} of both runs, so those may differ too."
+
+
+def _compares_some(note: notes.ComparesSome) -> str:
+    subset = f"a subset ({note.subset_rule}): " if note.subset_rule else ""
+    return f"This compares {subset}{note.n:,} of the task's {note.size:,} questions."
+
+
+def _paired_on_test_seeds(note: notes.PairedOnTestSeeds) -> str:
+    said = f"The runs are paired on {seeds_in_words(note.seeds)}"
+    if note.left_out:
+        return f"{said}, and not on {seeds_in_words(note.left_out)}, which one of them lacks in whole or in part."
+    return f"{said}."
+
+
+def _failures_of_one_side(note: notes.FailuresOfOneSide) -> str:
+    said = f"{note.requests:,} requests of {note.model} failed"
+    if note.are_left_out:
+        return f"{said}, and are left out."
+    return f"{said}, and score 0, which counts against it. `compare --intersect` leaves them out."
+
+
+def _not_our_tasks(note: notes.NotOurTasks) -> str:
+    whose = "the host's marks" if note.metric == HOST_SCORE else "our own reading of the replies"
+    return (
+        f"For {some(note.tasks, 12)}, the score is a mean over questions of {whose}. It is not the official score, "
+        "whose rules and weights may differ."
+    )
+
+
+def _unlike_test_seeds(note: notes.UnlikeTestSeeds) -> str:
+    seeds = "; ".join(f"{model} has {listed(own)}" for model, own in note.by_model.items())
+    said = f"Of the test seeds of {note.task}, {seeds}."
+    if note.ranked_on:
+        return f"{said} The ranked scores are of {seeds_in_words(note.ranked_on)} only."
+    return f"{said} No two share one in full, so none is ranked."
+
+
+def _shared_questions(note: notes.SharedQuestions) -> str:
+    questions = counted(note.count, "question")
+    if note.is_left_out:
+        return f"{note.task} is in no average, since it shares {questions} with {note.counted_in}."
+    return f"{note.task} shares {questions} with {note.counted_in}, which the average counts only there."
+
+
+def _no_shared_test_seed(note: notes.NoSharedTestSeed) -> str:
+    pairs = some(f"{baseline} and {other}" for baseline, other in note.pairs)
+    return f"these share no test seed of {note.task}, and are not compared: {pairs}."
+
+
+def _lack_the_breakdown(note: notes.LackTheBreakdown) -> str:
+    lack = f"the breakdown {note.breakdown}" if note.breakdown else "categories"
+    return f"left out {some(note.tasks)}, for lack of {lack}."
+
+
+def _runs(runs: Iterable[Named]) -> str:
+    return some(f"{run.name} on {run.task}" for run in runs)
+
+
+_WORDS: dict[type[Note], Callable[[Any], str]] = {
+    notes.OfASubset: lambda note: (
+        f"Subset ({note.rule}): these scores are of {note.size:,} of the task's {note.task_size:,} questions, so they "
+        "are not comparable with published ones."
+    ),
+    notes.Unanswered: lambda note: (
+        f"Partial run: {note.count:,} of {note.size:,} questions have no reply and are left out."
+    ),
+    notes.ShortCopyOfTheData: lambda note: (
+        f"Partial run: its copy of the data has only {note.size:,} of the benchmark's {note.expected:,} questions, so "
+        "it is not ranked among published scores."
+    ),
+    notes.CutByLimit: lambda note: f"Partial run: --limit cut it to {note.size:,} questions.",
+    notes.LackARotation: lambda note: (
+        f"Incomplete run: {note.count:,} of {note.size:,} questions lack a rotation and score 0."
+    ),
+    notes.FailedRequests: lambda note: (
+        f"Incomplete run: {note.count:,} of {note.requests:,} requests failed and score 0."
+    ),
+    notes.Truncation: _truncation,
+    notes.Repeated: lambda note: f"Each question was asked {note.times} times, and scores the mean of its replies.",
+    notes.AddedTexts: _added_texts,
+    notes.NotAsked: lambda note: left_out_in_words(note.reasons, note.asked),
+    notes.ScorersDisagree: _scorers_disagree,
+    notes.CreditForNoAnswer: lambda note: (
+        f"The released scorer gives credit to {note.replies:,} of the replies that commit to no answer."
+    ),
+    notes.UnverifiedData: lambda _: "The questions come from a file that differs from the pinned one.",
+    notes.NotAboveBaseline: lambda note: f"The score is not clearly above that of {note.baseline}.",
+    notes.AboutBreakdowns: lambda note: note.text,
+    notes.Judged: lambda note: f"{note.metric} is model-labelled: {note.judges} judged {note.replies:,} replies.",
+    notes.NotJudged: _not_judged,
+    notes.WrapperVerdict: lambda note: f"Verdict: {note.verdict.status}. {note.verdict.reason}",
+    notes.DeliveryUnchecked: _delivery_unchecked,
+    notes.EmptyReplies: lambda note: (
+        f"{note.replies:,} replies are empty and score 0. They may be failed requests, and --retry lists them."
+    ),
+    notes.AgentSpent: _agent_spent,
+    notes.Unrecorded: _unrecorded,
+    notes.ComparesSome: _compares_some,
+    notes.PairedOnTestSeeds: _paired_on_test_seeds,
+    notes.MeanOfSeeds: lambda note: f"{note.model} is the mean of {' or '.join(map(str, note.counts))} seeds.",
+    notes.FailuresOfOneSide: _failures_of_one_side,
+    notes.OnOtherScales: lambda _: (
+        "Only one of the two must be right in every form of a question, so their scores are on different scales."
+    ),
+    notes.NeitherBeatsConstant: lambda note: (
+        f"Neither run beats the best constant answer, which scores {percent(note.constant, 1)}. "
+        "A difference between them may be only a liking for the commonest answer."
+    ),
+    notes.OrderReversed: lambda note: (
+        f"By {note.metric} the order is reversed ({percent(note.gap, 1, '+')} points), since that scorer reads or "
+        "grades the same replies otherwise. `spatial-tasks score` shows how."
+    ),
+    notes.NotOurTasks: _not_our_tasks,
+    notes.ScenesUnknown: lambda note: (
+        f"For {some(note.tasks, 12)}, it is unknown which questions share a scene, so intervals may be too narrow."
+    ),
+    notes.SettingsDiffer: lambda note: f"On {some(note.tasks, 12)}, the runs differ in {some(note.settings)}.",
+    notes.PooledTestSeeds: lambda note: f"The scores on {note.task} pool {seeds_in_words(note.seeds)}.",
+    notes.UnlikeTestSeeds: _unlike_test_seeds,
+    notes.SharedQuestions: _shared_questions,
+    notes.Superseded: lambda note: (
+        f"left out {_runs(note.runs)}: another run of the model answers more questions, or other ones."
+    ),
+    notes.TrialsLeftOut: lambda note: f"left out {_runs(note.runs)}, as a trial.",
+    notes.NothingToCompare: lambda note: f"there is nothing to compare with {_runs(note.runs)}.",
+    notes.NoSharedTestSeed: _no_shared_test_seed,
+    notes.LackTheMetric: lambda note: f"some runs of {some(note.tasks)} have no {note.metric}, and are not compared.",
+    notes.LackTheBreakdown: _lack_the_breakdown,
+    notes.HaveFailures: lambda note: f"some requests of {_runs(note.runs)} failed, and score 0.",
+    notes.ArePartial: lambda note: f"these are partial runs: {_runs(note.runs)}.",
+}
