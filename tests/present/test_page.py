@@ -50,8 +50,8 @@ def crowded(everything, _reports, tmp_path):
         tasks = [task + condition for task in ("spatialscore_hard", "spatialmqa") for condition in conditions]
         for number, name in enumerate(LONG_NAMES):
             for task in tasks:
-                write_run(tmp_path / f"runs/{number}_{task}.jsonl", task, right_at(0.3 + 0.3 * number), model=name)
-        load_runs(tmp_path / "runs").report(path)
+                write_run(tmp_path / f"many/{number}_{task}.jsonl", task, right_at(0.3 + 0.3 * number), model=name)
+        load_runs(tmp_path / "many").report(path)
     return path
 
 
@@ -384,6 +384,14 @@ def test_misses_get_their_images_first_and_the_others_say_why_they_have_none(ann
     assert page.locator(".card img").count() == 2
     page.fill("[name=search]", "11")  # A part of an id.
     assert listed(page) == ["116", "117"]
+
+
+def test_images_of_another_release_get_one_note_with_the_remedy(everything, tmp_path):
+    rows = read_jsonl(write_run(tmp_path / "m.jsonl", "spatial_fresh", limit=3))
+    questions = [load_record(row | {"media": [f"test-v0-0-{row['id']}/a.jpg"]}, "run") for row in rows]
+    [album] = albums([questions], 1e6)
+    [note] = album.notes()
+    assert note.startswith("3 of 3 questions") and note.endswith("Use the release that made the run.")
 
 
 def test_a_video_has_the_frames_of_its_run_whatever_the_environment_says(everything, tmp_path, monkeypatch):

@@ -54,6 +54,7 @@ class Album:
         wanted = sum(min(_MOST_SHOWN, len(paths)) for paths in {question.media for question in questions})
         self._side_px = _LARGE_SIDE_PX if wanted * _BYTES_OF_A_LARGE_COPY <= share_bytes else _SMALL_SIDE_PX
         self._is_full = False
+        self._first_error = ""  # It stands for the others, so that the page has one note on them all.
         self._media: Media | None = None
         self._by_paths: dict[tuple[str, ...], Shown] = {}
 
@@ -64,7 +65,8 @@ class Album:
             try:
                 self._by_paths[question.media] = self._add(question, room_bytes)
             except SpatialTasksError as error:
-                self._by_paths[question.media] = Shown(why_none=f"they cannot be read. {error}".rstrip("."))
+                self._first_error = self._first_error or str(error).rstrip(".")
+                self._by_paths[question.media] = Shown(why_none=f"they cannot be read. {self._first_error}")
         self.shown[question.id] = self._by_paths[question.media]
 
     def notes(self) -> list[str]:
@@ -79,12 +81,12 @@ class Album:
         if self._is_full or room_bytes <= 0:
             return Shown(why_none=_NO_ROOM)
         self._media = self._media or _media_of(question)
-        if self._media.inspect(question.media).missing:
+        inspection = self._media.inspect(question.media)
+        if inspection.missing:
             return Shown(why_none=f"they are not on this machine. Run: spatial-tasks fetch {question.plain_task}")
-        try:
-            copies, total = _copies(question.media, self._media, self._side_px)
-        except SpatialTasksError:  # Its message has a path, and the page is made to be passed on.
+        if inspection.unreadable:
             return Shown(why_none=f"their files are damaged. Run: spatial-tasks check {question.plain_task}")
+        copies, total = _copies(question.media, self._media, self._side_px)
         size = sum(len(copy.jpeg) for copy in set(copies) if copy not in self.images)
         if size > room_bytes:
             self._is_full = True
