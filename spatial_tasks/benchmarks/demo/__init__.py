@@ -1,5 +1,6 @@
 """Our own small benchmark of generated 3D scenes. It needs no download, and every gold is exact."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import ClassVar
 
@@ -30,6 +31,9 @@ class Demo(Benchmark):
 
     def prompt(self, item: Item) -> Prompt:
         return images_then_text(item, plain_text(item))
+
+    def reworded(self, item: Item, options: Mapping[str, str]) -> str:
+        return item.question
 
 
 BENCHMARK = Demo()
