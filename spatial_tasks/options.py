@@ -95,6 +95,14 @@ class TaskOptions:
         """Return the options for uses that ask no model, such as scoring a table of replies."""
         return replace(self, system_prompt="", pre_prompt="", post_prompt="")
 
+    def with_task_files(self, files: Iterable[Path]) -> "TaskOptions":
+        return replace(self, task_path=(*self.task_path, *files))
+
+    def keywords_over(self, others: "TaskOptions") -> dict[str, Any]:
+        """Return what `from_environment` must be given to ask questions in this way, where it would give `others`."""
+        names = (name for name in _OPTIONS if name != "items")
+        return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(others, name)}
+
     def name_of(self, option: str) -> str:
         """Name an option as the user set it: by its variable, or by its keyword."""
         return _OPTIONS[option].variable if option in self.set_by_variables else f"`{option}`"

@@ -144,8 +144,8 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
     options = options or TaskOptions.from_environment().without_added_texts()
     spec = get_spec(name, options.task_path)
     benchmark = get_benchmark(spec.benchmark).at(spec.subset, options)
-    items, revision, matches_pin = benchmark.load(spec.subset, *spec.part.values())
-    items = [item for item in items if spec.part.items() <= item.categories.items()]
+    questions = benchmark.load(spec.subset, *spec.part.values())
+    items = [item for item in questions.items if spec.part.items() <= item.categories.items()]
     if not items:
         raise SpatialTasksError(f"This copy of the data has no question of {name}. Use the authors' whole files.")
     if spec.rows and len(items) != spec.rows:
@@ -153,11 +153,15 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
             f"{name} should have {spec.rows:,} questions, and this copy of the data has {len(items):,}. "
             "Its scores may not be comparable with published ones."
         )
-    condition = get_condition(spec.condition)
+    condition = get_condition(spec.condition)(benchmark, questions.items)
     left_out = condition.left_out(benchmark, items)
-    reasons = dict(sorted(Counter(left_out.values()).items(), key=lambda reason: (-reason[1], reason[0])))
-    if not (items := [item for item in items if item.id not in left_out]):
+    reasons = _commonest_first(left_out.values())
+    items = [item for item in items if item.id not in left_out]
+    if not items:
         raise SpatialTasksError(f"{name} has no question to ask: {left_out_in_words(reasons, 0)} Use the plain task.")
+    if spec.part and condition.has_rotations and all(len(condition.requests(item)) == 1 for item in items):
+        plain_task = name.removesuffix(f"_{spec.condition}")
+        raise SpatialTasksError(f"{name} is not offered. {condition.lack_in_words(plain_task)} Use the plain task.")
     origin = Origin(
         task=name,
         task_version=spec.version,
@@ -165,13 +169,18 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
         benchmark=spec.benchmark,
         condition=spec.condition,
         settings={**benchmark.settings(), **options.added_texts},
-        data_revision=revision,
+        data_revision=questions.revision,
         left_out=reasons,
     )
     if not benchmark.tests_the_wrapper:
         items = interleave(items, list(benchmark.breakdowns_of(items)))
     ordered = {item.id: item for item in items}
-    return Task(spec, options, benchmark, condition(benchmark, items), origin, ordered, matches_pin, left_out)
+    return Task(spec, options, benchmark, condition, origin, ordered, questions.matches_pin, left_out)
+
+
+def _commonest_first(reasons: Iterable[str]) -> dict[str, int]:
+    """Count the reasons. Those that are equally common are in alphabetical order."""
+    return dict(Counter(sorted(reasons)).most_common())
 
 
 def left_out_in_words(reasons: Mapping[str, int], asked: int) -> str:

@@ -1,4 +1,4 @@
-"""Where the task files are. Apart from `specs`, so that registration need not import what reads them."""
+"""Where our task files are."""
 
 from pathlib import Path
 
@@ -11,10 +11,10 @@ def yaml_folder() -> Path:
 
 
 def task_files() -> dict[str, Path]:
-    """Return each task's file, which is named after it. Files that start with _ are only included by others."""
-    return {path.stem: path for path in sorted(yaml_folder().glob("*/**/[!_]*.yaml"))}
+    """Return each whole task's file, which is named after it. A file that starts with _ is only included by others."""
+    return {path.stem: path for path in sorted(yaml_folder().glob("[!_]*.yaml"))}
 
 
 def suite_files() -> dict[str, Path]:
     """Return the file of each suite, which the host calls a group."""
-    return {path.stem: path for path in sorted(yaml_folder().glob("[!_]*.yaml"))}
+    return {path.stem: path for path in sorted(yaml_folder().glob("suites/*.yaml"))}

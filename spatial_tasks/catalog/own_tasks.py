@@ -1,9 +1,6 @@
-"""Tasks that users define with a short YAML file, found through SPATIAL_TASKS_PATH."""
+"""Tasks that users define with a short YAML file."""
 
-import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,15 +8,14 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from spatial_tasks.catalog.folder import suite_files, task_files
+from spatial_tasks import environment
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.names import Offer, WholeTask, offers_of, our_offers, suites
 from spatial_tasks.conditions import all_conditions
-from spatial_tasks.errors import SpatialTasksError, first_problem
+from spatial_tasks.errors import SpatialTasksError, first_problem, warn
 from spatial_tasks.files.text import read_text
 
-VARIABLE = "SPATIAL_TASKS_PATH"
 _GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
-TAKEN_LATER = re.compile(r"spatialmqa_train|spatial_fresh.*|.+_mirror")
-"""Names that an earlier release let users give to their tasks. A user's task of such a name hides ours."""
 
 
 class _File(BaseModel, extra="forbid"):
@@ -32,20 +28,30 @@ class _File(BaseModel, extra="forbid"):
     @field_validator("generation_kwargs")
     @classmethod
     def _limit_is_a_count(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        if not isinstance(limit := settings.get("max_new_tokens", 1), int) or limit < 1:
+        limit = settings.get("max_new_tokens", 1)
+        if not isinstance(limit, int) or limit < 1:
             raise ValueError(f"max_new_tokens is {limit!r}, where a whole number from 1 is needed")
         return settings
 
 
-@dataclass(frozen=True)
-class OwnTask:
-    metadata: dict[str, Any]
-    generation: dict[str, Any]
+@lru_cache(maxsize=4)
+def own_offers(task_path: tuple[Path, ...]) -> dict[str, Offer]:
+    """Return the tasks in these places. Each file gives one, and the same under each condition that suits it.
 
-
-def own_tasks(task_path: Sequence[Path] | None = None) -> dict[str, OwnTask]:
-    """Return the tasks in SPATIAL_TASKS_PATH. Each file gives one, and the same under each condition that suits it."""
-    return _tasks(os.environ.get(VARIABLE, "") if task_path is None else os.pathsep.join(map(str, task_path)))
+    A name that a file gives is that file's, even if we or another file's conditions have it too. So a task keeps its
+    name when a release adds tasks or conditions. Only the names of suites and of what papers report are refused.
+    """
+    wholes: dict[str, WholeTask] = {}
+    for whole in map(_whole_task, _files_in(task_path)):
+        if whole.name in wholes or _is_reserved(whole.name):
+            raise SpatialTasksError(
+                f"{whole.file} defines the task {whole.name}, which exists already. Give it another name."
+            )
+        if whole.name in our_offers():
+            warn(f"{whole.name} is your own task in {whole.file}, and hides ours. To run ours, rename yours.")
+        wholes[whole.name] = whole
+    offers = {offer.name: offer for whole in wholes.values() for offer in offers_of(whole)}
+    return offers | {name: Offer(whole) for name, whole in wholes.items()}
 
 
 def short_files(place: Path) -> list[Path]:
@@ -60,34 +66,36 @@ def is_short(file: Path) -> bool:
     return bool(re.search(r"(?m)^items\s*:", read_text(file)))
 
 
-def add_places(places: Iterable[Path]) -> None:
-    """Add places to SPATIAL_TASKS_PATH, so that a host's worker processes find them too."""
-    known = filter(None, os.environ.get(VARIABLE, "").split(os.pathsep))
-    os.environ[VARIABLE] = os.pathsep.join(dict.fromkeys([*known, *(str(place.absolute()) for place in places)]))
+def _files_in(task_path: tuple[Path, ...]) -> list[Path]:
+    files: list[Path] = []
+    for place in task_path:
+        found = short_files(place)
+        if not found:
+            raise SpatialTasksError(
+                f"{place} has no YAML file with `task` and `items`. Mend {environment.TASK_PATH}, or `task_path`."
+            )
+        files += (file.resolve() for file in found)
+    return list(dict.fromkeys(files))
 
 
-@lru_cache(maxsize=4)
-def _tasks(places: str) -> dict[str, OwnTask]:
-    files: dict[Path, None] = {}
-    for place in filter(None, places.split(os.pathsep)):
-        if not (found := short_files(Path(place).expanduser())):
-            raise SpatialTasksError(f"{VARIABLE} names {place}, which has no YAML file with `task` and `items`.")
-        files |= dict.fromkeys(file.resolve() for file in found)
-    tasks: dict[str, OwnTask] = {}
-    read = {path: _read(path) for path in files}
-    given = {file.task for file in read.values()}
-    for path, file in read.items():
-        items = file.items if file.items.startswith("hf://") else str(path.parent / Path(file.items).expanduser())
-        common = {"version": file.version, "benchmark": "items", "subset": items, "rows": file.rows}
-        for condition in (condition for condition in all_conditions().values() if condition.for_own_tasks):
-            name = f"{file.task}_{condition.name}" if condition.name else file.task
-            if (is_free := bool(TAKEN_LATER.fullmatch(name))) and condition.name and name in given:
-                continue
-            if name in tasks or (name in task_files() and not is_free) or name in suite_files():
-                raise SpatialTasksError(f"{path} defines the task {name}, which exists already. Give it another name.")
-            generation = condition.generation(_GREEDY | file.generation_kwargs)
-            tasks[name] = OwnTask(common | {"condition": condition.name, "download": "your own data"}, generation)
-    return tasks
+def _is_reserved(name: str) -> bool:
+    """Tell whether scores under this name would be taken for those of a suite, or for some that a paper reports."""
+    offer = our_offers().get(name)
+    if not offer:
+        return name in suites()
+    if offer.condition:
+        return not offer.part and offer.condition in offer.whole.published_conditions
+    benchmark = get_benchmark(offer.whole.metadata["benchmark"])
+    return bool(benchmark.citation) and offer.whole.metadata["subset"] != benchmark.training_split
+
+
+def _whole_task(path: Path) -> WholeTask:
+    file = _read(path)
+    items = file.items if file.items.startswith("hf://") else str(path.parent / Path(file.items).expanduser())
+    metadata = {"version": file.version, "benchmark": "items", "subset": items, "rows": file.rows}
+    conditions = tuple(name for name, condition in all_conditions().items() if name and condition.for_own_tasks)
+    generation = _GREEDY | file.generation_kwargs
+    return WholeTask(file.task, path, metadata | {"download": "your own data"}, generation, conditions)
 
 
 def _read(path: Path) -> _File:

@@ -1,22 +1,28 @@
-"""Task definitions, read from the same YAML files that the host reads."""
+"""Turn a task's name into its TaskSpec, or say why there is no such task."""
 
+import copy
 import fnmatch
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from spatial_tasks.catalog.folder import suite_files, task_files
-from spatial_tasks.catalog.own_tasks import TAKEN_LATER, OwnTask, own_tasks
-from spatial_tasks.conditions import get_condition
+from spatial_tasks import environment
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.names import Offer, matching, our_offers, suites
+from spatial_tasks.catalog.names import expand_suites as expand_suites
+from spatial_tasks.catalog.own_tasks import own_offers
+from spatial_tasks.conditions import all_conditions, get_condition
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
+
+TaskPath = Sequence[Path] | None
+"""The places of a user's own task files. None stands for those that the environment names."""
 
 
 class TaskSpec(BaseModel, frozen=True, extra="forbid"):
-    """A task's name and its `metadata`."""
+    """Which questions a task asks, and how."""
 
     name: str
     version: int
@@ -32,91 +38,107 @@ class TaskSpec(BaseModel, frozen=True, extra="forbid"):
     condition: str | None = None
     download: str
     """How much the whole benchmark takes to fetch, in words."""
+    whole_task: str = Field(exclude=True)
+    """The name without the part and the condition."""
+    generation: dict[str, Any] = Field(exclude=True)
+    """The generation settings of the task's file, as its condition changes them."""
 
 
-class _Loader(yaml.SafeLoader):
-    """Leaves the host's `!function` references as text."""
+def get_spec(name: str, task_path: TaskPath = None) -> TaskSpec:
+    offer = all_offers(task_path).get(name)
+    if not offer:
+        raise SpatialTasksError(why_not_offered(name, task_path) or _no_such_task(name, task_path))
+    fields = offer.whole.metadata
+    if offer.part:
+        fields = fields | {"part": offer.part.category, "rows": offer.part.rows}
+    generation = get_condition(offer.condition).generation(copy.deepcopy(offer.whole.generation))
+    return TaskSpec(name=name, condition=offer.condition, whole_task=offer.whole.name, generation=generation, **fields)
 
 
-_Loader.add_constructor("!function", lambda loader, node: node.value)
-
-# The folder is listed once, and not again for each task.
-_task_files = cache(task_files)
-_suite_files = cache(suite_files)
+def all_offers(task_path: TaskPath = None) -> Mapping[str, Offer]:
+    """Return our tasks and the user's own, by name."""
+    return _all_offers(environment.task_path() if task_path is None else tuple(task_path))
 
 
-def task_names() -> list[str]:
-    return list({**_task_files(), **own_tasks()})
+@lru_cache(maxsize=4)
+def _all_offers(task_path: tuple[Path, ...]) -> dict[str, Offer]:
+    return our_offers() | own_offers(task_path)
 
 
-def known_names() -> list[str]:
+def task_names(task_path: TaskPath = None) -> list[str]:
+    return list(all_offers(task_path))
+
+
+def known_names(task_path: TaskPath = None) -> list[str]:
     """Return the names of all tasks and suites."""
-    return [*task_names(), *_suite_files()]
+    return [*task_names(task_path), *suites()]
 
 
-def expand_suites(names: Iterable[str]) -> list[str]:
-    """Replace the name of a suite by those of its tasks."""
-    suites = _suite_files()
-    return [task for name in names for task in (_read(suites[name])["task"] if name in suites else [name])]
-
-
-def checked_names(arguments: Iterable[str]) -> list[str]:
+def checked_names(arguments: Iterable[str], task_path: TaskPath = None) -> list[str]:
     """Return the tasks that a command line names, as suites or with commas too, or raise if one does not exist."""
     names = expand_suites(name for argument in arguments for name in argument.split(",") if name)
-    return [get_spec(name).name for name in dict.fromkeys(names)]
+    return [get_spec(name, task_path).name for name in dict.fromkeys(names)]
 
 
-def specs_like(pattern: str) -> list[TaskSpec]:
-    """Return the tasks whose names have `pattern` in them. * is a wildcard."""
-    if not (names := fnmatch.filter(sorted(task_names()), f"*{pattern}*")):
-        raise SpatialTasksError(f"No task's name has {pattern!r} in it. `spatial-tasks list --all` shows them all.")
-    return list(map(get_spec, names))
-
-
-def get_spec(name: str, task_path: Sequence[Path] | None = None) -> TaskSpec:
-    if own := _own(name, task_path):
-        return TaskSpec(name=name, **own.metadata)
-    return _our_spec(name)
-
-
-def _own(name: str, task_path: Sequence[Path] | None = None) -> OwnTask | None:
-    """Return a user's task. Their files are not read for a name that can only be ours."""
-    return own_tasks(task_path).get(name) if name not in _task_files() or TAKEN_LATER.fullmatch(name) else None
-
-
-@cache
-def _our_spec(name: str) -> TaskSpec:
-    files = _task_files()
-    if name in _suite_files():
-        raise SpatialTasksError(f"{name} is several tasks. Name one of: {', '.join(expand_suites([name]))}.")
-    if name not in files:
-        advice = did_you_mean(name, known_names()) or "`spatial-tasks list` shows the names."
-        raise SpatialTasksError(f"There is no task named {name!r}. {advice}")
-    return TaskSpec(name=name, **_metadata(files[name]))
-
-
-@cache
-def _read(path: Path) -> dict[str, Any]:
-    return dict(yaml.load(path.read_text(encoding="utf-8"), Loader=_Loader))
+def specs_like(pattern: str, *, everything: bool = False) -> list[TaskSpec]:
+    """Return the tasks whose names have `pattern` in them: `everything`, or those that such a wildcard takes."""
+    offers, wildcard = all_offers(), f"*{pattern}*"
+    names = fnmatch.filter(offers, wildcard) if everything else matching(wildcard, offers)
+    if not names:
+        unknown = f"No task's name has {pattern!r} in it. `spatial-tasks list --all` shows them all."
+        raise SpatialTasksError(why_not_offered(pattern) or unknown)
+    return [get_spec(name) for name in sorted(names)]
 
 
 def generation_settings(name: str) -> dict[str, Any]:
-    """Return what the task's file gives, as its condition changes it."""
-    if own := _own(name):
-        return own.generation
-    written = [value for value in _values(_task_files()[name], "generation_kwargs") if isinstance(value, dict)]
-    return get_condition(get_spec(name).condition).generation(dict(written[-1]))
+    return get_spec(name).generation
 
 
-def _metadata(path: Path) -> dict[str, Any]:
-    """Merge a file's `metadata` key by key with that of the files that it includes, which the host does not."""
-    return {key: value for found in _values(path, "metadata") for key, value in found.items()}
+def check_offered(name: str, task_path: TaskPath = None) -> None:
+    """Refuse a combination that we do not offer. A name that may be a host's own passes."""
+    if reason := why_not_offered(name, task_path):
+        raise SpatialTasksError(reason)
 
 
-def _values(path: Path, key: str) -> list[dict[str, Any]]:
-    """List a key's values in a file and those that it includes. The last wins, and among included files the first."""
-    config = _read(path.resolve())
-    included = config.get("include", [])
-    names = reversed([included] if isinstance(included, str) else included)
-    inherited = [value for name in names for value in _values(path.parent / name, key)]
-    return [*inherited, config[key]] if key in config else inherited
+def why_not_offered(name: str, task_path: TaskPath = None) -> str | None:
+    """Explain a name that puts a task under conditions that it does not have. Return None for any other name."""
+    offers = all_offers(task_path)
+    if name in offers:
+        return None
+    plain, conditions = _split(name, offers)
+    if not conditions:
+        return None
+    if plain in suites():
+        reason = f"A suite takes no condition. Add it to each of its tasks: {', '.join(suites()[plain])}."
+    elif plain not in offers:
+        return None
+    elif get_benchmark(offers[plain].whole.metadata["benchmark"]).tests_the_wrapper:
+        reason = f"{plain} checks a wrapper and not a model, so it has no conditions."
+    elif len(conditions) > 1:
+        reason = f"Conditions cannot be combined. {_conditions_in_words(plain, offers)}"
+    else:
+        reason = f"{get_condition(conditions[0]).lack_in_words(plain)} {_conditions_in_words(plain, offers)}"
+    return f"{name} is not offered. {reason}"
+
+
+def _split(name: str, offers: Mapping[str, Offer]) -> tuple[str, list[str]]:
+    """Take the endings that are conditions off a name, until it is that of a plain task."""
+    if name in offers and not offers[name].condition:
+        return name, []
+    for condition in all_conditions():
+        if condition and name.endswith(f"_{condition}"):
+            plain, earlier = _split(name.removesuffix(f"_{condition}"), offers)
+            return plain, [*earlier, condition]
+    return name, []
+
+
+def _conditions_in_words(plain: str, offers: Mapping[str, Offer]) -> str:
+    endings = [f"_{condition}" for condition in offers[plain].whole.conditions if f"{plain}_{condition}" in offers]
+    return f"Choose one of {', '.join(endings)}."
+
+
+def _no_such_task(name: str, task_path: TaskPath) -> str:
+    if name in suites():
+        return f"{name} is several tasks. Name one of: {', '.join(suites()[name])}."
+    advice = did_you_mean(name, known_names(task_path)) or "`spatial-tasks list` shows the names."
+    return f"There is no task named {name!r}. {advice}"

@@ -17,14 +17,14 @@ def list_tasks(
     pattern: Annotated[
         str | None, typer.Argument(help="Show every task whose name has this in it. * is a wildcard.")
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Give each part and condition its own line.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Give every name its own line.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the tasks, with their sizes and what they download."""
     from spatial_tasks.catalog.specs import specs_like
     from spatial_tasks.cli.data_output import describe, print_overview, print_tasks
 
-    specs = specs_like(pattern or "")
+    specs = specs_like(pattern or "", everything=everything or as_json)
     if as_json:
         print_json([describe(spec) for spec in specs])
     elif pattern or everything:

@@ -7,8 +7,8 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from spatial_tasks.catalog.folder import suite_files
-from spatial_tasks.catalog.specs import TaskSpec, expand_suites
+from spatial_tasks.catalog.names import suites
+from spatial_tasks.catalog.specs import TaskSpec
 from spatial_tasks.cli.terminal import print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import some, warn
@@ -42,11 +42,13 @@ def print_tasks(specs: Sequence[TaskSpec]) -> None:
 def print_overview(specs: Sequence[TaskSpec]) -> None:
     rows = []
     for whole in (spec for spec in specs if not spec.part and not spec.condition):
-        family = [spec for spec in specs if (spec.benchmark, spec.subset) == (whole.benchmark, whole.subset)]
-        conditions = " ".join(f"_{spec.condition}" for spec in family if spec.condition)
-        rows.append([whole.name, _size(whole), count(sum(bool(s.part) for s in family)), whole.download, conditions])
+        family = [spec for spec in specs if spec.whole_task == whole.name]
+        parts = [spec for spec in family if spec.part and not spec.condition]
+        conditions = " ".join(f"_{spec.condition}" for spec in family if spec.condition and not spec.part)
+        rows.append([whole.name, _size(whole), count(len(parts)), whole.download, conditions])
     print_table(Table("", ["task", "questions", "parts", "download", "conditions"], rows), whole_names=True)
-    say(*(f"{suite} runs {', '.join(expand_suites([suite]))}." for suite in suite_files()))
+    say(*(f"{suite} runs {', '.join(tasks)}." for suite, tasks in suites().items()))
+    say("A name is TASK, then a part, a condition or both, such as mmsi_msr_blind.")
     say("`spatial-tasks list NAME` shows a task's parts, and --all shows every name.")
 
 

@@ -42,6 +42,8 @@ class Condition:
     """The ending of its tasks' names."""
     for_own_tasks: ClassVar[bool] = True
     """Whether every task of a user's own gets it."""
+    needs: ClassVar[str] = "questions that suit it"
+    """What a task must have for it, in words that explain why another task is refused."""
     shows_images: ClassVar[bool] = True
     has_rotations: ClassVar[bool] = False
     """Whether a question may be several requests, numbered by `rotation`. Its scores are then on another scale."""
@@ -61,8 +63,12 @@ class Condition:
     """A summary says so if the score is not clearly above one of these, in these words."""
 
     def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:
-        """`items` are the questions that will be asked."""
+        """`items` are the whole task's questions, so that a part is asked just as it is within the whole."""
         self.benchmark = benchmark
+
+    @classmethod
+    def lack_in_words(cls, plain_task: str) -> str:
+        return f"_{cls.name} needs {cls.needs}, which {plain_task} lacks."
 
     @staticmethod
     def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:

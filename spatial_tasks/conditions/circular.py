@@ -18,6 +18,7 @@ from spatial_tasks.item import Item
 
 class Circular(Condition):
     name = "circular"
+    needs = "questions with options that can be rotated"
     has_rotations = True
     check_title = "Circular"
     metrics: ClassVar = {
@@ -76,7 +77,9 @@ class Circular(Condition):
     @staticmethod
     def notes(shares: Mapping[str, float], n: int) -> list[str]:
         count = round(shares["asked_once"] * n)
-        return [f"{count:,} of {n:,} questions have no options that can be rotated, and were asked once."] * bool(count)
+        if not count:
+            return []
+        return [f"{count:,} of {n:,} questions have no options that can be rotated, and were asked once."]
 
 
 CONDITIONS = (Circular,)

@@ -21,6 +21,7 @@ class FewShot(Condition):
     """
 
     for_own_tasks = False
+    needs = "a separate training split to take examples from"
     shots: ClassVar[int]
 
     def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:

@@ -24,6 +24,7 @@ _MOST_LINES = 12
 class Overlap(Condition):
     name = "overlap"
     for_own_tasks = False
+    needs = "several views of one scene in every question"
 
     def prompt(self, item: Item) -> Prompt:
         prompt = super().prompt(item)

@@ -19,6 +19,8 @@ def test_list_needs_no_data(hub):
     assert set(listed) == set(task_names())
     assert (listed["mmsi_motion_cam"]["rows"], listed["mmsi_blind"]["download"]) == (74, "questions only")
     assert "28,093" in command("list").stdout and "sibench_counting" in command("list", "sibench").stdout
+    assert "mmsi_msr_blind" not in command("list", "mmsi").stdout
+    assert "mmsi_msr_blind" in command("list", "mmsi", "--all").stdout
     assert hub.requests == []
 
 

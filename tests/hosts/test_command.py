@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from spatial_tasks.catalog.specs import known_names
 from spatial_tasks.hosts.lmms import registration
 from spatial_tasks.hosts.lmms.index import asking_for
+from spatial_tasks.hosts.lmms.task_files import include_folder
 from support.files import read_jsonl
 from support.host import BIN, results_in, run
 
@@ -31,7 +33,11 @@ def test_a_run_prints_its_table_and_its_samples_score_the_same_with_no_data(
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["--tasks", "no_such_task"], "Tasks not found: no_such_task"), ([], "no task was named")],
+    [
+        (["--tasks", "no_such_task"], "Tasks not found: no_such_task"),
+        (["--tasks", "spatial_demo,spatial_probe_blind"], "error: spatial_probe_blind is not offered"),
+        ([], "no task was named"),
+    ],
 )
 def test_a_failed_evaluation_exits_with_its_cause(lmms_eval, arguments, message):
     done = lmms_eval(*arguments)
@@ -55,8 +61,19 @@ def test_the_hosts_task_files_are_indexed_only_if_one_may_be_needed():
     registration.register()
     with asking_for(["mmsi", "spatial_suite"]):
         assert "mmsi_bench" not in TaskManager().all_tasks
-    with asking_for(["mmsi", "mmsi_bench"]):
-        assert {"mmsi", "mmsi_bench"} <= set(TaskManager().all_tasks)
+    with asking_for(names := ["mmsi_bench", "mmsi_msr*", "mmsi_motion_c*_cot"]):
+        assert TaskManager().match_tasks(names) == ["mmsi_bench", "mmsi_motion_cam_cot", "mmsi_msr"]
+
+
+def test_the_include_folder_serves_a_host_that_we_are_not_registered_with(tmp_path):
+    code = (
+        "from lmms_eval.tasks import TaskManager\n"
+        f"manager = TaskManager(include_path={str(include_folder())!r}, include_defaults=False)\n"
+        "[task] = manager.load_task_or_group('spatial_demo_circular').values()\n"
+        "print(len(manager.all_tasks), 'consistency' in task.aggregation())"
+    )
+    done = run(sys.executable, "-c", code, cwd=tmp_path)
+    assert done.stdout.splitlines()[-1:] == [f"{len(known_names())} True"], done.output
 
 
 def test_registration_imports_none_of_our_heavy_parts(tmp_path):
@@ -82,7 +99,7 @@ def test_broken_task_files_leave_the_hosts_tasks_alone(monkeypatch, caplog):
     from lmms_eval.tasks import TaskManager
 
     registration.register()
-    monkeypatch.setattr("spatial_tasks.catalog.folder.yaml_folder", lambda: None)
+    monkeypatch.setattr("spatial_tasks.hosts.lmms.index.our_offers", lambda: {}["task"])
     assert "mmsi_bench" in TaskManager().all_tasks
     assert "could not be read" in caplog.text
 

@@ -1,16 +1,28 @@
-"""Every whole task and condition, through the real lmms-eval."""
+"""Every benchmark and every condition, through the real lmms-eval."""
 
 import pytest
 
 from spatial_tasks.catalog.specs import get_spec, task_names
+from spatial_tasks.conditions import all_conditions
 from spatial_tasks.record import Record
 from spatial_tasks.study.summary import summarise
 from spatial_tasks.tasks import load_task
 from support import tiny_qwen
 from support.host import ask, evaluate, oracle
 
-NAMES = [name for name in task_names() if not get_spec(name).part]
-CIRCULAR = [name for name in NAMES if name.endswith("_circular")]
+NAMES = [
+    *("spatial_demo", "spatial_fresh", "spatial_probe", "mmsi", "sibench", "spatialmqa"),
+    *("spatialscore", "spatialscore_hard", "spatialscore_vgbench"),
+    *("mmsi_msr_blind", "sibench_circular", "spatialscore_cot", "spatialscore_hard_mirror", "mmsi_overlap"),
+    *("spatialmqa_1shot", "spatial_fresh_counting_2shot", "spatialmqa_dev_3shot"),
+]
+CIRCULAR = ["mmsi_circular", "spatialmqa_circular", "spatialscore_circular", "spatial_demo_circular"]
+
+
+def test_the_oracle_meets_each_benchmark_and_each_condition():
+    tried = list(map(get_spec, NAMES))
+    assert {spec.benchmark for spec in tried} == {get_spec(name).benchmark for name in task_names()}
+    assert {spec.condition for spec in tried} == set(all_conditions())
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -230,12 +230,3 @@ def test_a_photo_is_flipped_as_its_owner_sees_it(tmp_path, monkeypatch):
     [shown] = task.media.open(*task.prompt(task.request("0", 1)).images)
     upright = ImageOps.exif_transpose(Image.open(io.BytesIO(photo.read_bytes()))).convert("RGB")
     assert shown.tobytes() == ImageOps.mirror(upright).tobytes()
-
-
-def test_a_users_task_keeps_a_name_that_we_took_later(tmp_path, monkeypatch):
-    write(tmp_path / "own.jsonl", jsonl([item("Where is it?", ["left", "right"]).model_dump()]))
-    for name in ("own", "own_mirror", "spatialmqa_train", MQA):
-        write(tmp_path / f"{name}.yaml", f"task: {name}\nitems: own.jsonl".encode())
-    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(tmp_path))
-    specs = [load_task(name).spec for name in ("own_mirror", "spatialmqa_train", MQA)]
-    assert {(spec.benchmark, spec.condition) for spec in specs} == {("items", None)}

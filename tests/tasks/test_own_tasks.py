@@ -1,13 +1,18 @@
 """Users' own benchmarks, and `export`, which writes ours in their format."""
 
+import csv
 import json
+import os
+import sys
 
 import pytest
 
 from spatial_tasks import SpatialTasksError
+from spatial_tasks.hosts.lmms.registration import register
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import load_task
 from support.command import refusal
-from support.files import colour_of, jsonl, png_of, write
+from support.files import ROOT, colour_of, jsonl, png_of, write
 from support.host import BIN, results_in, run
 from support.layouts import video
 from support.runs import write_run
@@ -134,6 +139,52 @@ def test_a_short_yaml_makes_a_task_in_both_hosts(own, endpoint, vlmeval_bin, tmp
     assert "Wrote" in spatial_tasks("report", tmp_path / "out", "-o", tmp_path / "report.html")
 
 
+@pytest.mark.parametrize(
+    ("name", "hides_ours"),
+    [
+        *((name, False) for name in ("mine_mirror", "spatial_fresh_v2", "sibench_overlap")),
+        *((name, True) for name in ("spatial_fresh", "spatialmqa_train", "spatialmqa_mirror", "mmsi_msr_blind")),
+    ],
+)
+def test_a_users_task_keeps_its_name_and_does_not_pass_for_ours(own, tmp_path, caplog, name, hides_ours):
+    own()
+    write(tmp_path / "own/a_second.yaml", f"task: {name}\nitems: questions.jsonl".encode())
+    origin = load_task(name).origin
+    assert (origin.benchmark, origin.condition) == ("items", None)
+    assert ("hides ours" in caplog.text) == hides_ours
+    assert load_task(f"{name}_blind").spec.whole_task == name
+
+
+def test_no_users_task_can_take_a_name_that_has_published_scores(tmp_path):
+    with (ROOT / "spatial_tasks/study/published.csv").open(encoding="utf-8") as file:
+        names = {row["task"] for row in csv.DictReader(file)}
+    assert "mmsi_blind" in names
+    for name in names:
+        own_file = write(tmp_path / f"{name}.yaml", f"task: {name}\nitems: questions.jsonl".encode())
+        with pytest.raises(SpatialTasksError, match="exists already"):
+            load_task(name, TaskOptions(task_path=own_file))
+
+
+def test_a_users_task_is_refused_a_condition_as_ours_are(own):
+    own()
+    with pytest.raises(SpatialTasksError, match=r"mine_1shot is not offered. .* training split"):
+        load_task("mine_1shot")
+
+
+@pytest.mark.needs_host
+def test_a_worker_process_finds_a_task_that_only_a_flag_names(own, tmp_path, monkeypatch):
+    from lmms_eval.tasks import TaskManager
+
+    own()
+    monkeypatch.delenv("SPATIAL_TASKS_PATH")
+    register()
+    manager = TaskManager(include_path=str(tmp_path / "own"), include_defaults=False)
+    rows = manager.load_task_or_group("mine_cot")["mine_cot"].task_docs
+    assert "SPATIAL_TASKS_PATH" not in os.environ
+    code = f"from spatial_tasks.hosts.lmms.hooks import doc_to_text; print(doc_to_text({rows[0]!r}))"
+    assert "think step by step" in run(sys.executable, "-c", code, cwd=tmp_path).stdout
+
+
 def test_categories_that_would_share_a_metric_are_refused(own):
     own([ROWS[0] | {"categories": {"range": "<1m"}}, ROWS[1] | {"categories": {"range": ">1m"}}])
     with pytest.raises(SpatialTasksError, match="would both be the metric score_range_1m"):
@@ -181,6 +232,8 @@ def test_a_bad_row_is_named(own, change, message):
     ("text", "message"),
     [
         ("task: mmsi\nitems: questions.jsonl", "exists already"),
+        ("task: spatial_suite\nitems: questions.jsonl", "exists already"),
+        ("task: mmsi_msr\nitems: questions.jsonl", "exists already"),
         ("task: My Task\nitems: questions.jsonl", "in lower case"),
         ("task: mine\nitems: absent.jsonl", "There is no Parquet or JSONL file"),
         ("task: mine\nitems: [", "not valid YAML"),

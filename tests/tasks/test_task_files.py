@@ -1,39 +1,60 @@
-"""The YAML files, held against the benchmarks' own lists."""
+"""The YAML files, and the names that they offer."""
 
 import json
 import os
+import subprocess
+import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.catalog.folder import task_files
-from spatial_tasks.catalog.specs import expand_suites, generation_settings, get_spec, task_names
-from spatial_tasks.hosts.lmms.index import our_index
+from spatial_tasks.catalog.folder import task_files, yaml_folder
+from spatial_tasks.catalog.names import matching, offers_of, our_offers
+from spatial_tasks.catalog.specs import check_offered, expand_suites, get_spec, known_names
+from spatial_tasks.conditions import get_condition
+from spatial_tasks.hosts.lmms.index import our_index, ours_among
+from spatial_tasks.hosts.lmms.task_files import include_folder
 from spatial_tasks.tasks import load_task
-from support.host import task_manager
+from support.files import write
 
-SPECS = [get_spec(name) for name in task_names()]
-WHOLE = {(spec.benchmark, spec.subset): spec for spec in SPECS if not spec.part and not spec.condition}
+SPECS = [get_spec(name, task_path=()) for name in our_offers()]
+WHOLE = [spec for spec in SPECS if spec.name == spec.whole_task]
 SNAPSHOT = Path(__file__).with_name("prompts.json")
 
 
-def family(whole):
-    return [spec for spec in SPECS if WHOLE[spec.benchmark, spec.subset] is whole]
+@cache
+def task_manager():
+    """As a run builds it, but without the host's own tasks, which take seconds to index."""
+    from lmms_eval.tasks import TaskManager
+
+    from spatial_tasks.hosts.lmms.registration import register
+
+    register()
+    return TaskManager(include_path=str(yaml_folder()), include_defaults=False)
 
 
-@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)
+@pytest.mark.parametrize("name", [*task_files(), "mmsi_msr", "sibench_cot", "spatialmqa_left_right_circular"])
 @pytest.mark.needs_host
-def test_every_task_loads_in_the_host_under_its_own_name(everything, spec):
-    [(name, task)] = task_manager().load_task_or_group(spec.name).items()
-    whole = WHOLE[spec.benchmark, spec.subset]
-    ending = spec.condition or "".join(get_benchmark(spec.benchmark).part_name(*part) for part in spec.part.items())
-    assert name == task.config.task == task.task_docs[0]["task"] == f"{whole.name}_{ending}".rstrip("_")
+def test_a_task_loads_in_the_host_under_its_own_name(everything, name):
+    spec = get_spec(name)
+    [(loaded_as, task)] = task_manager().load_task_or_group(name).items()
+    assert name == loaded_as == task.config.task == task.task_docs[0]["task"]
     assert task.config.generation_kwargs["until"] == []
-    assert task.config.generation_kwargs == generation_settings(spec.name)
+    assert task.config.generation_kwargs == spec.generation
     assert (task.config.generation_kwargs["max_new_tokens"] == 4096) == (spec.condition == "cot")
-    assert task.VERSION == spec.version >= whole.version
-    assert ("consistency" in task.aggregation()) == (spec.condition in ("circular", "mirror"))
+    assert spec.version == task.VERSION
+    assert ("consistency" in task.aggregation()) == (spec.condition == "circular")
+
+
+def test_a_name_means_one_task_and_a_part_is_named_as_its_metric_is():
+    wholes = [our_offers()[name].whole for name in task_files()]
+    assert sum(len(list(offers_of(whole))) for whole in wholes) == len(SPECS)
+    for spec in SPECS:
+        part = [get_benchmark(spec.benchmark).part_name(*category) for category in spec.part.items()]
+        assert spec.name == "_".join(filter(None, [spec.whole_task, *part, spec.condition]))
 
 
 @pytest.mark.parametrize(
@@ -49,23 +70,118 @@ def test_every_task_loads_in_the_host_under_its_own_name(everything, spec):
 def test_every_category_is_a_part_and_the_parts_add_up(name, breakdowns):
     whole = get_spec(name)
     for breakdown in breakdowns:
-        parts = {spec.part[breakdown]: spec.rows for spec in family(whole) if breakdown in spec.part}
+        parts = {
+            spec.part[breakdown]: spec.rows for spec in SPECS if spec.whole_task == name and breakdown in spec.part
+        }
         assert set(parts) == set(get_benchmark(whole.benchmark).breakdowns[breakdown])
         assert sum(parts.values()) == whole.rows
 
 
-def test_every_whole_task_has_its_conditions():
-    for whole in (whole for whole in WHOLE.values() if whole.name not in ("spatial_probe", "spatialmqa_train")):
-        circular = whole.name.startswith("spatialscore") or whole.name in ("mmsi", "spatialmqa")
-        wanted = {"blind", "cot", *["circular"] * circular, *["mirror"] * (whole.name != "spatialscore_vgbench")}
-        assert {spec.condition for spec in family(whole)} >= wanted
+def test_every_benchmark_has_the_general_conditions():
+    names = [f"{spec.name}_{condition}" for spec in WHOLE for condition in ("blind", "circular", "cot", "mirror")]
+    lacking = [name for name in names if name not in our_offers() and not name.startswith("spatial_probe")]
+    assert lacking == ["spatialscore_vgbench_mirror"]
     assert expand_suites(["spatial_suite"]) == ["spatialscore", "mmsi", "spatialmqa", "sibench"]
 
 
+@pytest.mark.parametrize(
+    ("part", "condition"),
+    [("mmsi_msr", "blind"), ("sibench_planning", "circular"), ("spatialmqa_left_right", "2shot"), ("mmsi_msr", "cot")],
+)
+def test_a_part_under_a_condition_is_asked_as_it_is_within_the_whole(everything, part, condition):
+    combined = load_task(f"{part}_{condition}")
+    whole = load_task(f"{combined.spec.whole_task}_{condition}")
+    assert list(combined.items) == list(load_task(part).items)
+    assert len(combined.items) < len(whole.items)
+    assert combined.spec.generation == whole.spec.generation
+    requests = combined.requests(combined.items.values())
+    assert requests == whole.requests(whole.items[id_] for id_ in combined.items)
+    assert list(map(combined.prompt, requests)) == list(map(whole.prompt, requests))
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("spatial_probe_blind", "spatial_probe checks a wrapper and not a model"),
+        ("sibench_overlap", "needs several views of one scene .* Choose one of _blind, _circular, _cot, _mirror.$"),
+        ("mmsi_blind_cot", "Conditions cannot be combined"),
+        ("mmsi_msr_circular_circular", "Conditions cannot be combined"),
+        ("spatialmqa_train_1shot", "needs a separate training split"),
+        ("spatialscore_vgbench_mirror", "flipped, which spatialscore_vgbench lacks"),
+        ("spatialscore_vgbench_point_tracking_circular", "can be rotated, .* Choose one of _blind, _cot.$"),
+        ("spatial_suite_blind", "Add it to each of its tasks: spatialscore, mmsi"),
+    ],
+)
+def test_a_combination_that_makes_no_sense_is_refused_with_the_reason(name, reason):
+    for refuse in (get_spec, check_offered):
+        with pytest.raises(SpatialTasksError, match=f"^{name} is not offered. .*{reason}"):
+            refuse(name)
+
+
+@pytest.mark.parametrize("name", ["mmsi_bench", "mmsi_bench_blind", "MMBench_circular"])
+def test_a_name_that_may_be_the_hosts_is_left_to_it(name):
+    assert check_offered(name) is None
+    with pytest.raises(SpatialTasksError, match="no task named"):
+        get_spec(name)
+
+
+def test_a_part_whose_data_has_no_options_is_refused_once_it_is_read(everything):
+    with pytest.raises(SpatialTasksError, match="can be rotated, which sibench_height lacks"):
+        load_task("sibench_height_circular")
+
+
+@pytest.mark.parametrize("name", ["spatialscore_hard", "spatialscore_vgbench"])
+def test_on_real_rows_a_part_has_the_conditions_that_can_ask_it(real_data, name):
+    task = load_task(name)
+    items, benchmark = list(task.items.values()), task.benchmark
+    circular = get_condition("circular")(benchmark, items)
+    suited = {
+        "circular": [item for item in items if len(circular.requests(item)) > 1],
+        "mirror": [task.items[id_] for id_ in task.items.keys() - get_condition("mirror").left_out(benchmark, items)],
+    }
+    for part in our_offers()[name].whole.parts:
+        for condition, questions in suited.items():
+            has_some = any(part.category.items() <= item.categories.items() for item in questions)
+            assert (f"{name}_{part.name}_{condition}" in our_offers()) == has_some
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"),
+    [
+        ("mmsi_motion_*", ["mmsi_motion_cam", "mmsi_motion_obj"]),
+        ("mmsi*_blind", ["mmsi_blind"]),
+        ("mmsi_motion_*_blind", ["mmsi_motion_cam_blind", "mmsi_motion_obj_blind"]),
+    ],
+)
+def test_a_wildcard_takes_parts_under_conditions_only_if_it_matches_nothing_else(pattern, names):
+    assert matching(pattern, our_offers()) == names
+
+
 @pytest.mark.needs_host
-def test_our_quick_index_is_the_hosts_own():
-    assert our_index() == task_manager().task_index
-    assert len(task_files()) == len(list(next(iter(task_files().values())).parents[1].glob("*/**/[!_]*.yaml")))
+def test_our_quick_index_is_what_the_host_makes_of_the_include_folder():
+    theirs = task_manager()._get_task_and_group(str(include_folder()))
+    assert {name: entry["type"] for name, entry in theirs.items()} == {
+        name: entry["type"] for name, entry in our_index().items()
+    }
+    assert ours_among(known_names(), theirs) == known_names()
+
+
+def test_processes_that_start_at_once_get_one_whole_include_folder():
+    code = (
+        "from spatial_tasks.hosts.lmms.task_files import include_folder\n"
+        "folder = include_folder()\n"
+        "print(folder, sum(file.stat().st_size for file in folder.glob('*.yaml')))"
+    )
+    processes = [subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) for _ in range(3)]
+    printed = {process.communicate()[0].strip() for process in processes}
+    folder = include_folder()
+    assert printed == {f"{folder} {sum(file.stat().st_size for file in folder.glob('*.yaml'))}"}
+
+
+def test_the_include_folder_needs_no_writable_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPATIAL_TASKS_CACHE", str(write(tmp_path / "a_file", b"")))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert {file.stem for file in include_folder().glob("*.yaml")} == set(known_names())
 
 
 def test_prompts_change_only_on_purpose(everything):

@@ -54,6 +54,7 @@ def _left_out_share(record: Record) -> float:
 
 class Mirror(Condition):
     name = "mirror"
+    needs = "questions whose answer is known once their images are flipped"
     has_rotations = True
     leaves_out = True
     check_title = "Mirrored"

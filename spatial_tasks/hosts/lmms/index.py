@@ -1,38 +1,78 @@
 """Add our tasks to lmms-eval's index of tasks. It runs in every evaluation, so it imports little."""
 
 import argparse
+import fnmatch
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.catalog.folder import suite_files, task_files
+from spatial_tasks import environment
+from spatial_tasks.catalog.folder import suite_files
+from spatial_tasks.catalog.names import Offer, matching, our_offers, suites
 from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.hosts.lmms.task_files import file_of, is_our_folder
 from spatial_tasks.hosts.patching import Function
 
 Index = dict[str, dict[str, Any]]
 
 _named: ContextVar[Sequence[str] | None] = ContextVar("named_tasks", default=None)
+_files_in_flags: dict[str, tuple[Path, ...]] = {}
+"""For each task that we have indexed, the user's own task files that --include_path and --tasks then named."""
+
+
+class _TaskEntry(dict[str, Any]):
+    """One of our tasks in the index. There are hundreds, so its file is written only once the host asks for it."""
+
+    def __init__(self, offer: Offer) -> None:
+        super().__init__(type="task")
+        self.offer = offer
+
+    def __missing__(self, key: str) -> str:
+        if key != "yaml_path":
+            raise KeyError(key)
+        return os.fspath(file_of(self.offer))
 
 
 def initialize_tasks(original: Function, self: Any, include_path: Any = None, include_defaults: bool = True) -> Any:
     """Add our tasks to the index. Where only they are asked for, leave out the host's, which take seconds."""
     names = names_asked_for()
-    own = own_index(include_path, names)
+    included = [include_path] if isinstance(include_path, str | os.PathLike) else list(include_path or ())
+    folders = [folder for folder in included if not is_our_folder(folder)]
+    files, own = _own_tasks(folders, names)
     try:
-        ours = our_index() if include_defaults else {}
+        ours = our_index() if include_defaults or folders != included else {}
     except Exception as error:
         warn(f"our task files could not be read ({error!r}). Install spatial-tasks again.")
         ours = {}
+    _files_in_flags.update(dict.fromkeys([*ours, *own], files))
+
+    def merged(*, with_the_hosts_tasks: bool) -> Index:
+        """A task of the user's own wins over the host's, and either over ours."""
+        theirs = original(self, include_path=folders, include_defaults=with_the_hosts_tasks)
+        return {**ours, **theirs, **own}
+
     if ours and names and all(name in ours or name in own for name in names):
-        index = {**ours, **original(self, include_path=include_path, include_defaults=False), **own}
+        index = merged(with_the_hosts_tasks=False)
         if len(ours_among(names, index)) == len(names):
             return index
-    # A task of the user's own wins over ours.
-    return {**ours, **original(self, include_path=include_path, include_defaults=include_defaults), **own}
+    index = merged(with_the_hosts_tasks=include_defaults)
+    _check_offered([name for name in names if name not in index], [*ours, *own], files)
+    return _for_wildcards(names, index)
+
+
+def our_index() -> Index:
+    tasks = {name: _TaskEntry(offer) for name, offer in our_offers().items()}
+    groups = {name: {"type": "group", "task": -1, "yaml_path": os.fspath(path)} for name, path in suite_files().items()}
+    return {**tasks, **groups}
+
+
+def task_files_in_flags(name: str) -> tuple[Path, ...]:
+    """Return the user's own task files that the host's flags named when it indexed this task."""
+    return _files_in_flags.get(name, ())
 
 
 def with_own_tasks_named(tasks: Any, flag: object) -> Any:
@@ -40,37 +80,57 @@ def with_own_tasks_named(tasks: Any, flag: object) -> Any:
 
     It reads a folder or a file in --tasks as task files of its own kind, even if a task has that name.
     """
-    if not isinstance(flag, str) or not isinstance(tasks, list) or (tasks and all(isinstance(t, str) for t in tasks)):
+    if not isinstance(flag, str) or not isinstance(tasks, list):
         return tasks
-    own = own_index(None, flag.split(","))
-    named = [t["task"] if isinstance(t, dict) and "items" in t and t.get("task") in own else t for t in tasks]
-    is_ours = flag in own or flag in our_index()
+    if tasks and all(isinstance(task, str) for task in tasks):
+        return tasks
+    named = [task["task"] if _is_an_indexed_short_file(task) else task for task in tasks]
+    is_ours = flag in _files_in_flags or flag in our_index()
     return [flag] if is_ours and all(isinstance(task, str) for task in named) else named
 
 
-def our_index() -> Index:
-    """Return what the host would index in our folder. It would parse every file, which takes seconds."""
-    tasks = {name: {"type": "task", "yaml_path": os.fspath(path)} for name, path in task_files().items()}
-    suites = {name: {"type": "group", "task": -1, "yaml_path": os.fspath(path)} for name, path in suite_files().items()}
-    return {**tasks, **suites}
+def _is_an_indexed_short_file(task: Any) -> bool:
+    return isinstance(task, dict) and "items" in task and task.get("task") in _files_in_flags
 
 
-def own_index(include_path: Any, names: Sequence[str] = ()) -> Index:
-    """Index the tasks that users define with a short YAML: in SPATIAL_TASKS_PATH, --include_path or --tasks."""
-    included = [include_path] if isinstance(include_path, str | os.PathLike) else list(include_path or ())
+def _own_tasks(folders: Sequence[Any], names: Sequence[str]) -> tuple[tuple[Path, ...], Index]:
+    """Return the short task files in --include_path or --tasks, and an index of them and of SPATIAL_TASKS_PATH."""
     # A task's folder also holds its conditions, such as NAME_blind.
     places = dict.fromkeys(place for name in names for place in (name, name.rpartition("_")[0]) if place)
-    files = (file for place in map(Path, places) for file in (place, *place.glob("*.y*ml")))
-    named = [file for file in files if file.suffix in (".yaml", ".yml") and file.is_file()]
-    if not (included or named or os.environ.get("SPATIAL_TASKS_PATH")):
-        return {}
-    from spatial_tasks.hosts.lmms import own_tasks
+    candidates = (file for place in map(Path, places) for file in (place, *place.glob("*.y*ml")))
+    named = [file for file in candidates if file.suffix in (".yaml", ".yml") and file.is_file()]
+    if not (folders or named or environment.task_path()):
+        return (), {}
+    from spatial_tasks.catalog.own_tasks import is_short, own_offers, short_files
 
+    files: tuple[Path, ...] = ()
     try:
-        return own_tasks.own_index(included, named)
+        found = [file for folder in map(Path, folders) if folder.is_dir() for file in short_files(folder)]
+        files = tuple(file.absolute() for file in (*found, *filter(is_short, named)))
+        offers = own_offers((*environment.task_path(), *files))
     except SpatialTasksError as error:
         warn(str(error))
-        return {}
+        offers = {}
+    return files, {name: _TaskEntry(offer) for name, offer in offers.items()}
+
+
+def _check_offered(unknown: Sequence[str], ours: Sequence[str], files: Sequence[Path]) -> None:
+    """Say why a name that starts as one of our tasks is none. The host would only say that it has not found it."""
+    for name in unknown:
+        if any(name.startswith(f"{task}_") for task in ours):
+            from spatial_tasks.catalog.specs import check_offered
+
+            check_offered(name, (*environment.task_path(), *files))
+
+
+def _for_wildcards(patterns: Sequence[str], index: Index) -> Index:
+    """Leave out of the index those of our tasks that a wildcard matches and does not take."""
+    if not any("*" in pattern for pattern in patterns):
+        return index
+    offers = {name: entry.offer for name, entry in index.items() if isinstance(entry, _TaskEntry)}
+    matched = {name for pattern in patterns for name in fnmatch.filter(offers, pattern)}
+    taken = {name for pattern in patterns for name in matching(pattern, offers)}
+    return {name: entry for name, entry in index.items() if name in taken or name not in matched}
 
 
 @contextmanager
@@ -101,10 +161,14 @@ def is_the_hosts_command() -> bool:
 
 def ours_among(tasks: Sequence[Any], index: Index) -> list[str]:
     """Return those of the host's `tasks` that are our tasks or suites, and not someone's task of the same name."""
-    names = [task for task in tasks if isinstance(task, str) and task in index]
-    ours = our_index() | own_index(None) if names else {}
-    return [name for name in names if name in ours and _same_file(index[name], ours[name])]
+    return [task for task in tasks if isinstance(task, str) and task in index and _is_ours(task, index[task])]
 
 
-def _same_file(entry: dict[str, Any], ours: dict[str, Any]) -> bool:
-    return Path(str(entry["yaml_path"])).resolve() == Path(ours["yaml_path"]).resolve()
+def _is_ours(name: str, entry: Mapping[str, Any]) -> bool:
+    if isinstance(entry, _TaskEntry):
+        return True
+    # The host has indexed the file itself if it was given one of our folders before we were registered.
+    file = Path(str(entry["yaml_path"]))
+    if name in suites():
+        return file.resolve() == suite_files()[name] or is_our_folder(file.parent)
+    return name in our_offers() and is_our_folder(file.parent)

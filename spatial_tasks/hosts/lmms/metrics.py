@@ -1,4 +1,4 @@
-"""`metric_list` for every task. A YAML file names a whole task's: `!function spatial_tasks.hosts.lmms.metrics.TASK`."""
+"""The metrics of a row, and the functions with which the host sums them up."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from spatial_metrics.classification import MacroScores, macro_scores
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.conditions import get_condition
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.scoring import aggregation
 
@@ -32,7 +33,9 @@ class _OverRotations:
     def __call__(self, rows: Sequence[Sequence[Any]]) -> float | str:
         parts = (aggregation.Contribution(*part) for part in _of_each_reply(rows))
         estimate = aggregation.aggregate(self.condition, self.metric, parts)
-        return estimate.mean if not self.stderr else "N/A" if estimate.stderr is None else estimate.stderr
+        if not self.stderr:
+            return estimate.mean
+        return "N/A" if estimate.stderr is None else estimate.stderr
 
 
 def _of_each_reply(rows: Sequence[Sequence[Any]]) -> Iterator[Sequence[Any]]:
@@ -72,10 +75,10 @@ def _values(record: Record) -> dict[str, Any]:
     return values | {"unread": float(record.unread), "failed": float(record.failed)}
 
 
-def _metric_list(task: str) -> list[dict[str, Any]]:
-    spec = get_spec(task)
+def metric_list(task: str, options: TaskOptions) -> list[dict[str, Any]]:
+    spec = get_spec(task, options.task_path)
     benchmark, condition = get_benchmark(spec.benchmark), get_condition(spec.condition)
-    items = () if benchmark.breakdowns else benchmark.at(spec.subset).load(spec.subset).items
+    items = () if benchmark.breakdowns else benchmark.at(spec.subset, options).load(spec.subset).items
     scores = ["score", "official_score", *benchmark.other_scores, *aggregation.category_metrics(benchmark, items)]
     functions: dict[str, Any] = dict.fromkeys([*scores, "unread", "failed"], "mean")
     functions["truncated"] = _mean_if_known
@@ -90,9 +93,3 @@ def _metric_list(task: str) -> list[dict[str, Any]]:
         {"metric": name, "aggregation": function, "higher_is_better": name not in faults}
         for name, function in functions.items()
     ]
-
-
-def __getattr__(name: str) -> list[dict[str, Any]]:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return _metric_list(name)

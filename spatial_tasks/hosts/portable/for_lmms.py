@@ -7,7 +7,6 @@ from pathlib import Path
 
 import yaml
 
-from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.hosts.portable.rows import ExportedRow, has_text_before_images
 from spatial_tasks.item import Item
 from spatial_tasks.logs.portable import ENDING, end_mark
@@ -55,7 +54,7 @@ def write(task: Task, requests: Sequence[Item], rows: Iterable[ExportedRow], fol
             fields = {"parts": json.dumps(parts), "target": row.exported.item.target, "portable": row.exported.sealed()}
             questions.write(json.dumps(fields) + "\n")
     (folder / "utils.py").write_bytes(Path(__file__).with_name("lmms_utils.py").read_bytes())
-    name, settings = task.spec.name + ENDING, generation_settings(task.spec.name)
+    name, settings = task.spec.name + ENDING, task.spec.generation
     # Many wrappers look a whole batch up in its first request's task, and batch tasks whose settings are equal.
     settings = settings | {"until": [*settings.get("until", ()), end_mark(name)]}
     plain = {"task": name, "generation_kwargs": settings, "metadata": {"version": task.spec.version}}

@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.hosts.portable.rows import ExportedRow
 from spatial_tasks.item import Item
 from spatial_tasks.logs.portable import ENDING, index_of
@@ -16,7 +15,7 @@ _NO_IMAGES = f"[{' ' * 64}]"  # The host takes a cell of up to 64 characters for
 
 
 def command(task: Task, folder: str) -> str:
-    settings = generation_settings(task.spec.name)
+    settings = task.spec.generation
     return (
         f"LMUData={shlex.quote(folder)} PRED_FORMAT=tsv python run.py --data {task.spec.name}{ENDING} --model MODEL "
         f"--mode infer --work-dir runs    # with temperature {settings.get('temperature', 0)} "

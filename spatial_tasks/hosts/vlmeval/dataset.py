@@ -16,9 +16,10 @@ from spatial_tasks.hosts.vlmeval.evaluation import evaluate_records, records_of_
 from spatial_tasks.hosts.vlmeval.inference import Inference
 from spatial_tasks.hosts.vlmeval.messages import Exchange, Message, Text, index_of
 from spatial_tasks.item import Item
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.running.requests import Request, limited_rows
-from spatial_tasks.tasks import Task, load_task, texts_from_environment
+from spatial_tasks.tasks import Task, load_task
 
 
 class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
@@ -28,7 +29,8 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
 
     def __init__(self, dataset: str) -> None:
         patches.require(dataset)
-        self._prepared, self._texts = False, texts_from_environment()
+        self._options = TaskOptions.from_environment()
+        self._prepared = False
         self.records: list[Record] = []
         """Those of this command's inference, if it made one."""
         self.inference: Inference | None = None
@@ -40,7 +42,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
 
     @cached_property
     def _task(self) -> Task:
-        return load_task(self.dataset_name).with_added_texts(self._texts)
+        return load_task(self.dataset_name, self._options)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the task and the model. --api-mode scores in another process, which needs only the Records."""

@@ -1,0 +1,46 @@
+task: sibench
+include: _spatial_task.yaml
+process_docs: !function spatial_tasks.hosts.lmms.task_config.process_docs_of_sibench
+process_results: !function spatial_tasks.hosts.lmms.hooks.process_results
+metric_list: !function spatial_tasks.hosts.lmms.task_config.metric_list_of_sibench
+generation_kwargs:  # Ours. The authors leave these to each model wrapper.
+  max_new_tokens: 1024
+  temperature: 0
+  do_sample: false
+  num_beams: 1
+  until: []
+metadata:
+  version: 2
+  benchmark: sibench
+  subset: full
+  rows: 8888
+  rows_inferred: true
+  download: unknown size
+  conditions: [blind, circular, cot, mirror]
+  parts:
+    reach_prediction: {setting: Reach Prediction, rows: 40}
+    height: {setting: Height, rows: 600}
+    existence: {setting: Existence, rows: 40}
+    occlusion: {setting: Occlusion, rows: 500}
+    object_shape: {setting: Object Shape, rows: 130}
+    counting: {setting: Counting, rows: 238}
+    object_size_estimation: {setting: Object Size Estimation, rows: 468}
+    spatial_compatibility: {setting: Spatial Compatibility, rows: 214}
+    coordinate_conversion: {setting: Coordinate Conversion, rows: 800}
+    trajectory_description: {setting: Trajectory Description, rows: 78}
+    geometric_reasoning: {setting: Geometric Reasoning, rows: 252}
+    spatial_imagination: {setting: Spatial Imagination, rows: 400}
+    spatial_grid: {setting: Spatial Grid, rows: 400}
+    temporal_appearance_order: {setting: Temporal Appearance Order, rows: 11}
+    multi_view_reasoning: {setting: Multi-View Reasoning, rows: 943}
+    situational_qa: {setting: Situational QA, rows: 897}
+    velocity_acceleration: {setting: Velocity Acceleration, rows: 595}
+    relative_distance: {setting: Relative Distance, rows: 676}
+    camera_pose: {setting: Camera Pose, rows: 344}
+    spatial_relation: {setting: Spatial Relation, rows: 482}
+    object_localization: {setting: Object Localization, rows: 321}
+    maze_navigation: {setting: Maze Navigation, rows: 400}
+    route_planning: {setting: Route Planning, rows: 59}
+    basic_perception: {level: Basic Perception, rows: 2016}
+    spatial_understanding: {level: Spatial Understanding, rows: 6413}
+    planning: {level: Planning, rows: 459}

@@ -1,4 +1,0 @@
-task: spatialscore_hard_point_and_object_tracking
-include: ../spatialscore_hard.yaml
-process_docs: !function spatial_tasks.hosts.lmms.documents.spatialscore_hard_point_and_object_tracking
-metadata: {version: 2, part: {category: Point and Object Tracking}, rows: 169}
