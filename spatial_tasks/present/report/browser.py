@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from spatial_tasks.present.report.replies import ListedReply, Texts, clipped, listed_reply, outcome_of_score
-from spatial_tasks.present.report.replies import outcome as outcome
+from spatial_tasks.present.report.replies import ListedReply, Texts, clipped, listed_reply, outcome, outcome_of_score
 from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.thumbnails import Album, Shown, albums
 from spatial_tasks.present.tables import printable
@@ -63,10 +62,6 @@ def browsers(
     }
 
 
-def browser(section: Section, colours: dict[str, int], *, image_bytes: float, text_bytes: float) -> Browser:
-    return browsers([section], colours, image_mb=image_bytes / 1e6, text_mb=text_bytes / 1e6)[section]
-
-
 def category_filter(breakdown: str, category: str) -> str:
     return printable(f"{breakdown}: {category}")
 
@@ -97,7 +92,7 @@ def _listed_questions(section: Section, share: float) -> list[Record]:
     by_id: dict[str, Record] = {}
     for run in sorted(section.runs, key=lambda run: (not run.source.condition.shows_images, -run.source.n)):
         by_id = run.questions | by_id
-    order = interleave(list(by_id.values()), list(section.boards[0].best.breakdowns))
+    order = interleave(list(by_id.values()), list(section.rankings[0].best.breakdowns))
     return [by_id[item.id] for item in order[: max(1, int(share * len(order)))]]
 
 
@@ -159,13 +154,8 @@ def _choices(section: Section, colours: Mapping[str, int]) -> dict[str, Any]:
         for entry in section.entries
         if len(entry.runs) > 1
     ]
-    categories = [
-        category_filter(breakdown, category)
-        for board in section.boards
-        for breakdown, standings in board.breakdowns.items()
-        for category in standings.columns
-    ]
-    return {"runs": runs, "seeds": seeds, "outcomes": _FILTERS, "categories": list(dict.fromkeys(categories))}
+    categories = [category_filter(breakdown, one) for breakdown, own in section.categories.items() for one in own]
+    return {"runs": runs, "seeds": seeds, "outcomes": _FILTERS, "categories": categories}
 
 
 def _about_texts(*, listed: int, size: int, shortened: int) -> list[str]:
