@@ -133,6 +133,9 @@ def test_it_opens_on_an_overview_and_every_view_names_one_winner(report, browse)
         "all => all.map(one => [one.textContent.split(' (')[0], getComputedStyle(one, '::before').borderColor])",
     )
     assert len(set(map(tuple, colours))) == len({colour for _, colour in colours}) == 3
+    go(page, "#view=overview")
+    follow(page, page.locator("#overview thead a", has_text="mmsi_circular"))
+    assert page.locator("h3:focus").inner_text() == "Ranking on mmsi_circular"
 
 
 def test_every_count_leads_to_that_many_questions(report, browse):
@@ -343,7 +346,7 @@ def noise(seed):
     return encoded(Image.frombytes("L", (110, 110), random.Random(seed).randbytes(110 * 110)))
 
 
-def test_what_one_task_leaves_of_the_budget_for_images_the_others_get(data, tmp_path):
+def test_what_one_task_leaves_of_the_budget_for_images_the_others_get(data, tmp_path, caplog):
     tasks = []
     for task, folder in (("spatialscore_hard", "spatialscore"), ("spatialmqa", "spatialmqa")):
         questions = [load_record(row, task) for row in read_jsonl(write_run(tmp_path / f"{task}.jsonl", task))]
@@ -352,7 +355,9 @@ def test_what_one_task_leaves_of_the_budget_for_images_the_others_get(data, tmp_
         tasks.append(questions)
     large_bytes, small_bytes = (album.spent_bytes for album in albums(tasks, 1e9))
     assert large_bytes > 5 * small_bytes
-    assert [album.notes() for album in albums(tasks, large_bytes + small_bytes)] == [[], []]
+    study = load_runs(list(tmp_path.glob("*.jsonl")))
+    study.report(tmp_path / "report.html", image_mb=(large_bytes + small_bytes + 1) / 1e6)
+    assert "without their images" not in caplog.text
     large, small = albums(tasks, large_bytes)
     assert (small.notes(), len(large.notes())) == ([], 1)
     assert large_bytes / 2 < large.spent_bytes <= large_bytes - small_bytes
@@ -384,6 +389,13 @@ def test_misses_get_their_images_first_and_the_others_say_why_they_have_none(ann
     assert page.locator(".card img").count() == 2
     page.fill("[name=search]", "11")  # A part of an id.
     assert listed(page) == ["116", "117"]
+
+
+def test_what_one_task_leaves_of_the_budget_for_text_the_others_get(everything, tmp_path, caplog):
+    terse = write_run(tmp_path / "terse.jsonl", "spatialmqa", size=200)
+    wordy = write_run(tmp_path / "wordy.jsonl", "mmsi", lambda item: f"{item.id} {LONG}{item.target}")
+    load_runs([terse, wordy]).report(tmp_path / "report.html", image_mb=0, text_mb=0.11)
+    assert "shortened" not in caplog.text
 
 
 def test_images_of_another_release_get_one_note_with_the_remedy(everything, tmp_path):
