@@ -29,6 +29,8 @@ def warn_of(found: Iterable[Note]) -> None:
 
 
 def seeds_in_words(seeds: tuple[int, ...]) -> str:
+    if not seeds:  # As for a table of replies that does not say which questions it answers.
+        return "no known test seed"
     return f"test seed {seeds[0]}" if len(seeds) == 1 else f"test seeds {listed(seeds)}"
 
 
@@ -142,11 +144,11 @@ def _not_our_tasks(note: notes.NotOurTasks) -> str:
 
 
 def _unlike_test_seeds(note: notes.UnlikeTestSeeds) -> str:
-    seeds = "; ".join(f"{model} has {listed(own)}" for model, own in note.by_model.items())
-    said = f"Of the test seeds of {note.task}, {seeds}."
-    if note.ranked_on:
-        return f"{said} The ranked scores are of {seeds_in_words(note.ranked_on)} only."
-    return f"{said} No two share one in full, so none is ranked."
+    seeds = "; ".join(f"{model} has {seeds_in_words(own)}" for model, own in note.by_model.items())
+    if not note.ranked_on:
+        return f"On {note.task}, {seeds}. No two share one in full, so none is ranked."
+    ranked_on = seeds_in_words(note.ranked_on)
+    return f"On {note.task}, {seeds}. Runs are ranked only on the same questions, which are those of {ranked_on}."
 
 
 def _shared_questions(note: notes.SharedQuestions) -> str:
@@ -157,7 +159,7 @@ def _shared_questions(note: notes.SharedQuestions) -> str:
 
 
 def _no_shared_test_seed(note: notes.NoSharedTestSeed) -> str:
-    pairs = some(f"{baseline} and {other}" for baseline, other in note.pairs)
+    pairs = some(f"{other} against {baseline}" for baseline, other in note.pairs)
     return f"these share no test seed of {note.task}, and are not compared: {pairs}."
 
 

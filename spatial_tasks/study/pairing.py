@@ -61,11 +61,11 @@ def compare(
 def _pairs_to_test(
     results: Results, entries: Sequence[Entry], runs: Sequence[ScoredRun], *, all_pairs: bool, is_in_sides: bool
 ) -> tuple[list[Pair], list[Note]]:
-    entries, trials = _without_trials(_renamed(entries))
+    entries, trials = _without_trials(_renamed(results, entries))
     pairs = _between_models(results, entries, all_pairs=all_pairs, is_in_sides=is_in_sides)
     if len({entry.source.task for entry in entries}) == len(entries):  # No task has a second model.
         for own in grouped(runs, lambda run: run.source.task).values():
-            pairs += _with_the_first(_renamed(_parts_of_one_model(own)), all_pairs=all_pairs)
+            pairs += _with_the_first(_renamed(results, _parts_of_one_model(own)), all_pairs=all_pairs)
     if not pairs and len(entries) == 1:
         pairs = _with_the_first([Entry.alone(run) for run in runs], all_pairs=all_pairs)
     if not pairs:
@@ -84,13 +84,13 @@ def _pairs_to_test(
     return pairs, left_out
 
 
-def _renamed(entries: Sequence[Entry]) -> list[Entry]:
-    """Call a single run by its own name, and so too runs of one model that are set against each other."""
-    counts = Counter((entry.name, entry.source.task) for entry in entries)
+def _renamed(results: Results, entries: Sequence[Entry]) -> list[Entry]:
+    """Call an entry by its runs' names if it is only part of a row of the table, or if the user named its one run."""
+    rows = {entry.runs for entry in results.entries}
     return [
-        replace(entry, name=some(run.name for run in entry.runs))
-        if len(entry.runs) == 1 or counts[entry.name, entry.source.task] > 1
-        else entry
+        entry
+        if entry.runs in rows and entry.first_run.name != entry.source.given
+        else replace(entry, name=some(run.name for run in entry.runs))
         for entry in entries
     ]
 
@@ -116,9 +116,14 @@ def _entries_of_each(groups: Iterable[Sequence[ScoredRun]]) -> list[Entry]:
 
 
 def _with_the_first(entries: Sequence[Entry], *, all_pairs: bool) -> list[Pair]:
+    """Pair each entry with the first that shares a test seed with it, or with every other."""
     if all_pairs:
         return [Pair(*pair) for pair in combinations(entries, 2)]
-    return [Pair(entries[0], other) for other in entries[1:]]
+    pairs = []
+    for number, other in enumerate(entries[1:], start=1):
+        earlier = [Pair(baseline, other) for baseline in entries[:number]]
+        pairs.append(next((pair for pair in earlier if not _share_no_test_seed(pair)), earlier[0]))
+    return pairs
 
 
 def _between_models(results: Results, entries: Sequence[Entry], *, all_pairs: bool, is_in_sides: bool) -> list[Pair]:
@@ -152,7 +157,7 @@ def _share_no_test_seed(pair: Pair) -> bool:
 
 
 def _on_other_test_seeds(pair: Pair) -> SpatialTasksError:
-    seeds = "; ".join(f"{entry.name} has {some(entry.test_seeds)}" for entry in pair)
+    seeds = "; ".join(f"{entry.name} has test seed {some(entry.test_seeds)}" for entry in pair)
     return SpatialTasksError(
         f"{pair.baseline.name} and {pair.other.name} share no test seed of {pair.other.source.task} ({seeds}), so they "
         "cannot be compared. Run both with the same SPATIAL_TASKS_SEED."

@@ -4,7 +4,8 @@ import hashlib
 from itertools import cycle
 
 from spatial_tasks.files.outputs import write_records
-from spatial_tasks.record import RunInfo
+from spatial_tasks.item import Item
+from spatial_tasks.record import Origin, RunInfo
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task
 
@@ -36,4 +37,39 @@ def write_run(
     info = RunInfo(**{"model": model or path.stem, "host": "lmms-eval", "generation": generation} | (run or {}))
     requests = task.requests([item for item in items if ids is None or item.id in ids][:limit])
     write_records([score_reply(i, reply(i), origin, prompt=task.prompt(i).text, run=info) for i in requests], path)
+    return path
+
+
+def counting_question(task, number, test_seed=None):
+    """A made-up question, which shares its scene with one other. A generated one's id names its test seed."""
+    scene = f"{task}{'' if test_seed is None else test_seed}-{number // 2}"
+    return Item(
+        id=f"{scene}/{number}",
+        question=f"How many chairs are in view {number}?",
+        kind="count",
+        gold=1 + number % 3,
+        grading="exact",
+        media=(f"{scene}.jpg",),
+        cluster=scene,
+        categories={"room": "hall" if number % 4 else "attic"},
+    )
+
+
+def write_outcomes(path, model, task, outcomes, *, size=None, condition=None, seed=None, test_seed=None, items=None):
+    """Write a run of a made-up task of `size` questions. An outcome is 1, 0, or None for a failed request."""
+    origin = Origin(
+        task=f"{task}_{condition}" if condition else task,
+        task_version=1,
+        task_size=size or len(outcomes),
+        benchmark="items",
+        condition=condition,
+        data_revision="made-up" if test_seed is None else f"seed-{test_seed}:generator-1:{test_seed:08x}",
+    )
+    items = items or [counting_question(task, number, test_seed) for number in range(len(outcomes))]
+    info = RunInfo(model=model, host="lmms-eval", seed=seed)
+    records = []
+    for item, outcome in zip(items, outcomes, strict=True):
+        reply = {1: item.target, 0: "9", None: FAILED}[outcome]
+        records.append(score_reply(item, reply, origin, prompt=item.question, run=info))
+    write_records(records, path)
     return path
