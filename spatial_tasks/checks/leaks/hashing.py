@@ -110,7 +110,7 @@ class Hasher:
             return
         self._images_so_far += len(batch.to_hash)
         processes = cpu_count() if self._images_so_far > _IMAGES_BEFORE_WORKERS else 1
-        parallel = Parallel(processes, return_as="generator", batch_size=_IMAGES_A_CALL, pre_dispatch="all")
+        parallel = Parallel(processes, return_as="generator", batch_size=_IMAGES_A_CALL)
         self._running = parallel([delayed(_hash)(one, method, self._sampling) for one in batch.to_hash.values()])
 
     def _finish(self, batch: _Batch) -> None:
