@@ -11,7 +11,6 @@ import yaml
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.own_rows import MARKER
-from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.data.terms import TERMS
 from spatial_tasks.errors import warn
 from spatial_tasks.files.outputs import new_folder
@@ -33,7 +32,7 @@ SCHEMA = schema_with_images(
 def export(task: Task, folder: Path) -> dict[str, Any]:
     """Write the task to a new folder, which appears whole or not at all."""
     requests = task.requests(task.asked_items())
-    name, settings = f"{task.spec.name}_export", generation_settings(task.spec.name)
+    name = f"{task.spec.name}_export"
     with new_folder(folder) as partial:
         task.prepare_media(task.media_paths(requests))
         (partial / "data").mkdir()
@@ -41,7 +40,7 @@ def export(task: Task, folder: Path) -> dict[str, Any]:
             with pq.ParquetWriter(partial / f"data/test-{number:05}.parquet", SCHEMA) as writer:
                 for _, rows in groups:
                     writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
-        short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": settings}
+        short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": task.spec.generation}
         (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
         (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
     warn(TERMS)

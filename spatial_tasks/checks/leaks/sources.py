@@ -44,7 +44,7 @@ class _Root(NamedTuple):
 
 def training_samples(sources: Sequence[str], image_roots: Sequence[Path], options: TaskOptions) -> Iterator[Sample]:
     """Refuse what does not exist at once, and read the rest as it is asked for."""
-    tasks = task_names()
+    tasks = task_names(options.task_path)
     paths = {source: Path(source).expanduser() for source in sources if source not in tasks}
     if absent := [path for path in (*paths.values(), *image_roots) if not os.path.exists(path)]:  # noqa: PTH110
         raise SpatialTasksError(f"There is no file, folder or task {absent[0]}. {_KINDS}.")
