@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 from spatial_tasks.checks.leaks import fingerprints, hashing
 from spatial_tasks.checks.leaks.fingerprints import FingerprintIndex, fingerprint, fingerprints_of_copies
-from spatial_tasks.checks.leaks.samples import Sample, Shown
+from spatial_tasks.checks.leaks.samples import Sample, SampleImage
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import MQA_ROWS, encoded, jsonl, read_jsonl, shared, write, zipped
@@ -157,7 +157,9 @@ def test_workers_keep_the_order_and_the_stream_is_read_only_two_batches_ahead(mo
     monkeypatch.setattr(hashing, "_SAMPLES_A_CORE", 3)
     monkeypatch.setattr(hashing, "_IMAGES_BEFORE_WORKERS", 0)
     images = [encoded(photo(number, (16, 12))) for number in range(60)]
-    stream = iter([Sample(str(number), [Shown("", image), Shown("", b"junk")]) for number, image in enumerate(images)])
+    stream = iter(
+        [Sample(str(number), [SampleImage("", image), SampleImage("", b"junk")]) for number, image in enumerate(images)]
+    )
     with hashing.open_hasher(frames=1) as hasher:
         hashed = hasher.hashed(stream, fingerprint)
         for image in images[:18]:

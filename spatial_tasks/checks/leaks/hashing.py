@@ -12,7 +12,7 @@ from itertools import islice
 from joblib import Parallel, cpu_count, delayed
 
 from spatial_tasks.checks.leaks.fingerprints import FORMAT
-from spatial_tasks.checks.leaks.samples import Sample, Shown
+from spatial_tasks.checks.leaks.samples import Sample, SampleImage
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.own_files import is_video
@@ -82,7 +82,7 @@ class Hasher:
             batch.keys.append([self._add(batch, image, method) for image in sample.images])
         return batch
 
-    def _add(self, batch: _Batch, image: Shown, method: Method) -> bytes | str:
+    def _add(self, batch: _Batch, image: SampleImage, method: Method) -> bytes | str:
         """Note an image as known or as yet to be hashed. Return its key, or why it cannot be read."""
         content = image.content
         if isinstance(content, str):

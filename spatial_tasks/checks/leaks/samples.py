@@ -13,7 +13,7 @@ from spatial_tasks.data.own_files import is_video
 from spatial_tasks.files.text import Row
 
 
-class Shown(NamedTuple):
+class SampleImage(NamedTuple):
     """An image or a video."""
 
     where: str
@@ -23,7 +23,7 @@ class Shown(NamedTuple):
 
 class Sample(NamedTuple):
     where: str
-    images: list[Shown]
+    images: list[SampleImage]
     text: str = ""
 
 
@@ -97,17 +97,17 @@ def _leaves(value: Any, key: str, *, is_image: bool) -> Iterator[tuple[str | byt
             yield from _leaves(inner, name, is_image=holds_one)
 
 
-def _shown(value: str | bytes, name: str, row: str, find: Find) -> list[Shown]:
+def _shown(value: str | bytes, name: str, row: str, find: Find) -> list[SampleImage]:
     if isinstance(value, bytes):
-        return [Shown(name, value)]
+        return [SampleImage(name, value)]
     if value.startswith(("http://", "https://", "s3://", "gs://")):
-        return [Shown(f"{value:.200} in {row}", "it is an address, and nothing is downloaded")]
+        return [SampleImage(f"{value:.200} in {row}", "it is an address, and nothing is downloaded")]
     encoded = _ENCODED.fullmatch(value)
     path = unquote(value.removeprefix("file://")) if value.startswith("file://") else value
     found = "it is not valid base64" if encoded and len(value) > 255 else find(path)
     if not isinstance(found, str):
-        return [Shown(file.where, file) for file in found]
+        return [SampleImage(file.where, file) for file in found]
     with suppress(ValueError):
         if encoded:
-            return [Shown(name, base64.b64decode(encoded[1] or encoded[2] or ""))]
-    return [Shown(f"{value:.200} in {row}", found)]
+            return [SampleImage(name, base64.b64decode(encoded[1] or encoded[2] or ""))]
+    return [SampleImage(f"{value:.200} in {row}", found)]

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.checks.leaks.samples import IMAGE_ENDINGS, Sample, Shown, samples_in
+from spatial_tasks.checks.leaks.samples import IMAGE_ENDINGS, Sample, SampleImage, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found, Member
 from spatial_tasks.data.media import Media
@@ -61,8 +61,8 @@ def training_samples(sources: Sequence[str], image_roots: Sequence[Path], option
     return (sample for source in dict.fromkeys(sources) for sample in samples(source))
 
 
-def images_at(media: Media, path: str) -> list[Shown]:
-    return [Shown(image.where, image.data) for image in media.stored(path)]
+def images_at(media: Media, path: str) -> list[SampleImage]:
+    return [SampleImage(image.where, image.data) for image in media.stored(path)]
 
 
 def _of_task(name: str, options: TaskOptions) -> Iterator[Sample]:
@@ -79,9 +79,11 @@ def _of_task(name: str, options: TaskOptions) -> Iterator[Sample]:
         images = []
         for path in item.media:
             try:
-                images += [Shown(f"{path} of {name}", "it is missing")] if path in lacking else images_at(media, path)
+                images += (
+                    [SampleImage(f"{path} of {name}", "it is missing")] if path in lacking else images_at(media, path)
+                )
             except SpatialTasksError as error:
-                images.append(Shown(f"{path} of {name}", str(error)))
+                images.append(SampleImage(f"{path} of {name}", str(error)))
         yield Sample(f"{name}, id {item.id}", images, item.question)
 
 
@@ -113,7 +115,7 @@ def _in_each(files: Iterable[Found], roots: Sequence[_Root]) -> Iterator[Sample]
 
 def _in_file(file: Found, roots: Sequence[_Root]) -> Iterator[Sample]:
     if (suffix := _suffix(file)) in _IMAGES or is_video(suffix):
-        yield Sample(file.where, [Shown(file.where, file)])
+        yield Sample(file.where, [SampleImage(file.where, file)])
     elif suffix in _ROWS:
         with file.open() as opened:
             read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else json_values
@@ -163,4 +165,4 @@ def _is_hidden(name: str) -> bool:
 
 
 def _unreadable(where: str, why: str) -> Sample:
-    return Sample(where, [Shown(where, why)])
+    return Sample(where, [SampleImage(where, why)])

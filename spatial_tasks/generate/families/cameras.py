@@ -15,7 +15,7 @@ _SAME_PLACE = "The two pictures show the same place, in which nothing has moved.
 _LANDMARKS = 2
 
 
-class _Step(NamedTuple):
+class _CameraStep(NamedTuple):
     """From one camera to another, along the floor from where the first is heading."""
 
     turn_left_deg: float
@@ -160,13 +160,13 @@ def _zoom(view: SceneView) -> float:
     return float(view.lens.intrinsics[0, 0] / view.lens.width)
 
 
-def _step(first: SceneView, second: SceneView) -> _Step:
+def _step(first: SceneView, second: SceneView) -> _CameraStep:
     heading, pitch = _heading_and_pitch(first.lens)
     next_heading, next_pitch = _heading_and_pitch(second.lens)
     x, y, up = map(float, second.lens.position - first.lens.position)
     cos, sin = math.cos(heading), math.sin(heading)
     turn = (math.degrees(next_heading - heading) + 180) % 360 - 180
-    return _Step(turn, math.degrees(next_pitch - pitch), x * sin - y * cos, x * cos + y * sin, up)
+    return _CameraStep(turn, math.degrees(next_pitch - pitch), x * sin - y * cos, x * cos + y * sin, up)
 
 
 def _heading_and_pitch(camera: Camera) -> tuple[float, float]:
@@ -174,7 +174,7 @@ def _heading_and_pitch(camera: Camera) -> tuple[float, float]:
     return math.atan2(y, x), math.asin(z)
 
 
-def _apart_deg(first: _Step, second: _Step) -> float:
+def _apart_deg(first: _CameraStep, second: _CameraStep) -> float:
     return abs((first.turn_left_deg - second.turn_left_deg + 180) % 360 - 180)
 
 
@@ -183,7 +183,7 @@ def _matrix(first: Camera, second: Camera) -> str:
     return str((pose.round(2) + 0.0).tolist())
 
 
-def _in_words(step: _Step) -> str:
+def _in_words(step: _CameraStep) -> str:
     return (
         f"go {abs(step.ahead):.1f} m {'forward' if step.ahead > 0 else 'back'} and "
         f"{abs(step.right):.1f} m to the {'right' if step.right > 0 else 'left'}, then "

@@ -30,7 +30,7 @@ Shapes = Iterator[Shape]
 
 
 @dataclass(frozen=True)
-class Model:
+class FurnitureModel:
     kind: str
     build: Callable[[], Shapes]
     scales: tuple[float, float] = (0.95, 1.05)
@@ -280,26 +280,30 @@ def _gift_box() -> Shapes:
 
 
 MODELS = (
-    Model("chair", _chair, has_front=True, comes_in_numbers=True),
-    Model("person", _person, (0.92, 1.08), has_front=True, comes_in_numbers=True, wording="the person in {colour}"),
-    Model("sofa", _sofa, has_front=True),
-    Model("toilet", _toilet, has_front=True),
-    Model("bicycle", _bicycle, has_front=True),
-    Model("table", _table, (0.9, 1.1)),
-    Model("bed", _bed, is_flat_behind=True),
-    Model("bookcase", _bookcase, (0.8, 1.15), has_front=True, is_flat_behind=True),
-    Model("refrigerator", _refrigerator, (0.85, 1.1), has_front=True, is_flat_behind=True),
-    Model("washing machine", _washing_machine, has_front=True, is_flat_behind=True),
-    Model("chest of drawers", _chest_of_drawers, (0.85, 1.2), has_front=True, is_flat_behind=True),
-    Model("television", _television, (0.85, 1.15), True, True, wording="the television on the {colour} stand"),
-    Model("piano", _piano, is_flat_behind=True),  # Its left may be taken for its player's.
-    Model("floor lamp", _floor_lamp, (0.75, 1.2), comes_in_numbers=True),
-    Model("potted plant", _potted_plant, (0.65, 1.4), comes_in_numbers=True, wording="the plant in the {colour} pot"),
-    Model("ball", _ball, (0.75, 1.5), comes_in_numbers=True),
-    Model("suitcase", _suitcase, (0.8, 1.25), comes_in_numbers=True),
-    Model("traffic cone", _traffic_cone, (0.7, 1.35), comes_in_numbers=True),
-    Model("vase", _vase, (0.7, 1.4), comes_in_numbers=True),
-    Model("barrel", _barrel, (0.7, 1.15), comes_in_numbers=True),
-    Model("gift box", _gift_box, (0.8, 1.45), comes_in_numbers=True),
-    Model("stepladder", _stepladder, (0.8, 1.3)),
+    FurnitureModel("chair", _chair, has_front=True, comes_in_numbers=True),
+    FurnitureModel(
+        "person", _person, (0.92, 1.08), has_front=True, comes_in_numbers=True, wording="the person in {colour}"
+    ),
+    FurnitureModel("sofa", _sofa, has_front=True),
+    FurnitureModel("toilet", _toilet, has_front=True),
+    FurnitureModel("bicycle", _bicycle, has_front=True),
+    FurnitureModel("table", _table, (0.9, 1.1)),
+    FurnitureModel("bed", _bed, is_flat_behind=True),
+    FurnitureModel("bookcase", _bookcase, (0.8, 1.15), has_front=True, is_flat_behind=True),
+    FurnitureModel("refrigerator", _refrigerator, (0.85, 1.1), has_front=True, is_flat_behind=True),
+    FurnitureModel("washing machine", _washing_machine, has_front=True, is_flat_behind=True),
+    FurnitureModel("chest of drawers", _chest_of_drawers, (0.85, 1.2), has_front=True, is_flat_behind=True),
+    FurnitureModel("television", _television, (0.85, 1.15), True, True, wording="the television on the {colour} stand"),
+    FurnitureModel("piano", _piano, is_flat_behind=True),  # Its left may be taken for its player's.
+    FurnitureModel("floor lamp", _floor_lamp, (0.75, 1.2), comes_in_numbers=True),
+    FurnitureModel(
+        "potted plant", _potted_plant, (0.65, 1.4), comes_in_numbers=True, wording="the plant in the {colour} pot"
+    ),
+    FurnitureModel("ball", _ball, (0.75, 1.5), comes_in_numbers=True),
+    FurnitureModel("suitcase", _suitcase, (0.8, 1.25), comes_in_numbers=True),
+    FurnitureModel("traffic cone", _traffic_cone, (0.7, 1.35), comes_in_numbers=True),
+    FurnitureModel("vase", _vase, (0.7, 1.4), comes_in_numbers=True),
+    FurnitureModel("barrel", _barrel, (0.7, 1.15), comes_in_numbers=True),
+    FurnitureModel("gift box", _gift_box, (0.8, 1.45), comes_in_numbers=True),
+    FurnitureModel("stepladder", _stepladder, (0.8, 1.3)),
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS, Model
+from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS, FurnitureModel
 from spatial_tasks.generate.world import Array, Camera, Thing
 
 IMAGE_SIZE = (640, 480)
@@ -17,7 +17,7 @@ _GAP_M, _FROM_CAMERAS_M = 0.3, 1.6
 
 class Placed(NamedTuple):
     thing: Thing
-    model: Model
+    model: FurnitureModel
     paint: str
 
 
@@ -76,7 +76,7 @@ def things_in(size: Array, cameras: Sequence[Camera], random: Random) -> list[Pl
     return random.sample(placed, len(placed))
 
 
-def _tries(model: Model, paint: str, room: Array, random: Random) -> Iterator[Thing]:
+def _tries(model: FurnitureModel, paint: str, room: Array, random: Random) -> Iterator[Thing]:
     size, name = model.size * random.uniform(*model.scales), model.wording.format(colour=paint, kind=model.kind)
     for _ in range(30):
         place, heading = np.array([random.uniform(0.5, side - 0.5) for side in room[:2]]), random.uniform(0, math.tau)

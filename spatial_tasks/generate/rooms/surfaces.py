@@ -1,4 +1,4 @@
-"""Paint a room's tiled floor, and its papered walls with their doors, windows and images."""
+"""Paint a room's tiled floor, and its papered walls with their doors, windows and paintings."""
 
 from random import Random
 
@@ -43,7 +43,7 @@ def _wall(size: tuple[int, int], hue: int, stripe: int, random: Random) -> Image
         draw.rectangle((x, 0, x + stripe, size[1]), _tone(hue, 20, lightness - 3))
     draw.rectangle((0, 0, size[0], 10), _FRAME)
     bay = size[0] / 3
-    for place, feature in enumerate(random.sample((_door, _window, _window, _image, _image, _image), 3)):
+    for place, feature in enumerate(random.sample((_door, _window, _window, _painting, _painting, _painting), 3)):
         feature(draw, (place + random.uniform(0.4, 0.6)) * bay, random)
     return image
 
@@ -62,7 +62,7 @@ def _window(draw: ImageDraw.ImageDraw, x: float, random: Random) -> None:
         draw.rectangle((left, low, left + half, low + 55), (176, 214, 240), _FRAME, width=4)
 
 
-def _image(draw: ImageDraw.ImageDraw, x: float, random: Random) -> None:
+def _painting(draw: ImageDraw.ImageDraw, x: float, random: Random) -> None:
     """Draw a framed landscape of hills."""
     half, low, high, hue = random.randint(28, 50), random.randint(125, 145), random.randint(190, 215), random.random()
     draw.rectangle((x - half, low, x + half, high), _tone(hue * 360, 35, 82))

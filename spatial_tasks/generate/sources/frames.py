@@ -97,7 +97,7 @@ class Frame:
 
 
 @dataclass
-class Album:
+class PhotoSet:
     """The frames that a source's files give."""
 
     terms: str

@@ -10,9 +10,9 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.text import read_text
 from spatial_tasks.generate.sources.frames import (
     UNCLASSED,
-    Album,
     Frame,
     Label,
+    PhotoSet,
     check_agreement,
     check_intrinsics,
     kind_named,
@@ -30,11 +30,11 @@ _WITH_A_FRONT = ("car", "van", "truck", "pedestrian", "person sitting", "cyclist
 _UP = np.array([0, -1, 0])
 
 
-def read(place: Path, images: Path | None = None) -> Album:
+def read(place: Path, images: Path | None = None) -> PhotoSet:
     root = place / "training" if (place / "training").is_dir() else place
     if not (files := sorted(root.glob("label_2/[!.]*.txt"))):
         raise SpatialTasksError(f"{root} has no label_2/*.txt. Give the folder that holds image_2, label_2 and calib.")
-    album, images = Album(TERMS), images or root / "image_2"
+    album, images = PhotoSet(TERMS), images or root / "image_2"
     for file in files:
         try:
             if not (photo := next(filter(Path.is_file, (images / f"{file.stem}{end}" for end in ENDINGS)), None)):

@@ -14,9 +14,9 @@ from spatial_tasks.files.json_lines import json_rows
 from spatial_tasks.files.text import reading
 from spatial_tasks.generate.sources.frames import (
     UNCLASSED,
-    Album,
     Frame,
     Label,
+    PhotoSet,
     check_agreement,
     check_intrinsics,
     kind_named,
@@ -78,12 +78,12 @@ class _Cuboid(BaseModel):
     bbox3D_cam: Annotated[list[_Vector], Field(min_length=8, max_length=8)] | None = None
 
 
-def read(file: Path, images: Path | None = None) -> Album:
+def read(file: Path, images: Path | None = None) -> PhotoSet:
     with reading(file) as opened:
         _, content = next(json_rows(opened, str(file)), ("", {}))
     if not all(isinstance(content.get(key), list) for key in ("images", "annotations")):
         raise SpatialTasksError(f"{file} has no lists `images` and `annotations`. Give one of Omni3D's JSON files.")
-    album = Album(TERMS)
+    album = PhotoSet(TERMS)
     photos: dict[int | str, _Photo] = {}
     labels: dict[int | str, list[Label]] = defaultdict(list)
     for number, row in enumerate(content["images"], start=1):
@@ -127,7 +127,7 @@ def read(file: Path, images: Path | None = None) -> Album:
 
 
 @contextmanager
-def _noting(album: Album, where: str) -> Iterator[None]:
+def _noting(album: PhotoSet, where: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:

@@ -17,7 +17,7 @@ from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.generate import VERSION
 from spatial_tasks.generate.families import FAMILIES, Family
 from spatial_tasks.generate.sources import kitti, omni3d, photos
-from spatial_tasks.generate.sources.frames import Album, Frame
+from spatial_tasks.generate.sources.frames import Frame, PhotoSet
 from spatial_tasks.generate.stream import GeneratedQuestion, in_equal_shares, until_spent
 from spatial_tasks.generate.world import Scene
 from spatial_tasks.training.corpus.family_names import families_named
@@ -84,7 +84,7 @@ class Plan:
         return self.album.terms if self.album else _RENDERED_TERMS
 
     @cached_property
-    def album(self) -> Album | None:
+    def album(self) -> PhotoSet | None:
         """The user's frames, in an order that the seed decides. None for rendered scenes, which have no end."""
         kind, _, path = self.source.partition(":")
         if self.images and kind not in ("kitti", "omni3d"):
@@ -140,7 +140,7 @@ class Plan:
         fields = {"generator": VERSION, "n": self.n, "seed": self.seed, "source": self.kind}
         return fields | {"families": list(self.families), "inputs": digest.hexdigest()[:16]}
 
-    def _report_problems(self, album: Album) -> None:
+    def _report_problems(self, album: PhotoSet) -> None:
         """Refuse annotations that cannot be used, or with `skip_bad` warn of them."""
         heading = f"{len(album.problems):,} of the annotations cannot be used"
         if len(album.problems) > _PROBLEMS_SHOWN:
