@@ -12,7 +12,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from spatial_tasks.benchmarks.options import replace_options
+from spatial_tasks.benchmarks.common.options import replace_options
 from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.media import Media

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions
-from spatial_tasks.benchmarks.wording import plain_text
+from spatial_tasks.benchmarks.common.wording import plain_text
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError

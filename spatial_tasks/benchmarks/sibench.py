@@ -11,9 +11,9 @@ from typing import ClassVar
 
 from spatial_metrics.golds import letter_of
 from spatial_metrics.official import sibench as released
-from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows, snake_case
-from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.benchmarks.common import golds
+from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import Found, LocalCopy

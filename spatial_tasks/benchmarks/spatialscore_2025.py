@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from spatial_metrics.golds import letter_of
 from spatial_metrics.official import spatialscore_2025 as released
-from spatial_tasks.benchmarks import golds
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
-from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.benchmarks.common import golds
+from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy

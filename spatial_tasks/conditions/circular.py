@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from spatial_metrics.baselines import chance
-from spatial_tasks.benchmarks.options import written_like
+from spatial_tasks.benchmarks.common.options import written_like
 from spatial_tasks.conditions.base import (
     FIRST_ROTATION_SCORE,
     MISSING_ROTATIONS,

@@ -8,8 +8,8 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from spatial_metrics.golds import letter_of
-from spatial_tasks.benchmarks import golds
-from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.benchmarks.common import golds
+from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.benchmarks.other import HOST_METRIC, HOST_SCORE, UNKNOWN_KIND
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.text import Row

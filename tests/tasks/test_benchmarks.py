@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from spatial_tasks.benchmarks import golds
-from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.benchmarks.common import golds
+from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.item import MediaPath
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task

@@ -5,9 +5,9 @@ from functools import cache
 from typing import ClassVar
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions
+from spatial_tasks.benchmarks.common.wording import plain_text
 from spatial_tasks.benchmarks.demo.questions import CATEGORIES, generate
 from spatial_tasks.benchmarks.demo.scene import render
-from spatial_tasks.benchmarks.wording import plain_text
 from spatial_tasks.data.media import Drawings
 from spatial_tasks.item import Item, Prompt, images_then_text
 

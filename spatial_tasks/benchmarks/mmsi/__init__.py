@@ -9,8 +9,8 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from spatial_metrics.official import mmsi as released
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_rows
+from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.benchmarks.mmsi.table import EmbeddedTable, TableFiles
-from spatial_tasks.benchmarks.options import parse_options
 from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.hub import HubFile
 from spatial_tasks.errors import warn

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from PIL import ImageOps
 
 from spatial_tasks.benchmarks import Benchmark
-from spatial_tasks.benchmarks.options import parse_options, replace_options, written_like
+from spatial_tasks.benchmarks.common.options import parse_options, replace_options, written_like
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage

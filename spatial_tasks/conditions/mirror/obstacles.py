@@ -2,7 +2,7 @@
 
 import re
 
-from spatial_tasks.benchmarks.options import parse_options, without_options
+from spatial_tasks.benchmarks.common.options import parse_options, without_options
 from spatial_tasks.conditions.mirror.sides import can_exchange, meaning, names_a_side
 from spatial_tasks.item import Item
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field, field_validator
 
 from spatial_metrics import Grading, Kind, read_answer
 from spatial_metrics.golds import letter_of, quantity_of
-from spatial_tasks.benchmarks import golds
-from spatial_tasks.benchmarks.options import parse_options
+from spatial_tasks.benchmarks.common import golds
+from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.data.own_files import embedded
 from spatial_tasks.files.locations import relative_path
 from spatial_tasks.files.text import Row, clean_id

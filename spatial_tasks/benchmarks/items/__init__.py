@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions, breakdowns_in, parse_rows
-from spatial_tasks.benchmarks.options import parse_options
-from spatial_tasks.benchmarks.own_rows import MARKER, to_item
-from spatial_tasks.benchmarks.wording import plain_text
+from spatial_tasks.benchmarks.common.options import parse_options
+from spatial_tasks.benchmarks.common.wording import plain_text
+from spatial_tasks.benchmarks.items.rows import MARKER, to_item
 from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.own_files import OwnMedia, is_video, locate
 from spatial_tasks.data.video import Sampling

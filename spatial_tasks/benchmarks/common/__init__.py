@@ -1,0 +1,1 @@
+"""What benchmarks share: golds, options, our own wording, and guessing at rows. No benchmark lives here."""
