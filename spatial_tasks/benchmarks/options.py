@@ -1,0 +1,3 @@
+"""Moved to `common.options`."""
+
+from spatial_tasks.benchmarks.common.options import without_options as without_options
