@@ -28,7 +28,7 @@ def all_variables() -> dict[str, str]:
 
 def task_path() -> tuple[Path, ...]:
     """Return the files and folders that hold a user's own task files."""
-    return tuple(Path(place).expanduser() for place in variable(TASK_PATH).split(os.pathsep) if place)
+    return tuple(Path(place).expanduser().absolute() for place in variable(TASK_PATH).split(os.pathsep) if place)
 
 
 def cache_root() -> Path | None:

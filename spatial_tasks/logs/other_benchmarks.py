@@ -1,15 +1,11 @@
 """Make questions of the rows of a host's log, for a benchmark that we have no task for. No benchmark is known here."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
-from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from spatial_metrics.golds import letter_of
-from spatial_tasks.benchmarks.common import golds
-from spatial_tasks.benchmarks.common.options import parse_options
+from spatial_tasks.benchmarks.common import golds, guessing
 from spatial_tasks.benchmarks.other import HOST_METRIC, HOST_SCORE, UNKNOWN_KIND
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.text import Row
@@ -25,7 +21,6 @@ from spatial_tasks.record import Origin, RunInfo
 _GOLDS = ("gt_content", "ground_truth", "gt_answer", "gt", "gold", "answer")
 _CATEGORIES = ("category", "question_type", "task", "sub_task", "subtask", "l2-category", "type", "source", "split")
 _SCENES = ("scene_name", "scene_id", "video_id", "video", "video_path", "image_id", "image_path", "input_media")
-_MOST_WORDS = 4  # A longer gold is a sentence, which no exact match can grade.
 
 
 def answers_in(logs: Sequence[Log]) -> list[list[Answer]]:
@@ -59,27 +54,42 @@ def _answers(log: Log, replies: Sequence[Reply], seen: int) -> list[Answer]:
 
 
 def _item(reply: Reply, raw: dict[str, str], subtask: str | None) -> Item | None:
-    fields, words, gold = _fields(reply.clues.row), reply.clues.words or "", (reply.clues.gold or "").strip()
-    options = _options(fields, words)
-    # lmms-eval's `target` may be an option's number or a placeholder, where a metric has the letter.
-    letters = (letter_of(str(text), alone=True) for text in (gold, *(fields.get(name) for name in _GOLDS)))
-    known = _kind(next((letter for letter in letters if letter in options), gold), words, options)
-    if not reply.clues.is_one_text or (raw and known and known["kind"] == "phrase"):
-        known = None
-    if not (known or raw):
+    """Return a row's question. With no kind that we can grade it needs the host's mark, which `raw` then has."""
+    fields, words = _fields(reply.clues.row), reply.clues.words or ""
+    gold = (reply.clues.gold or "").strip()
+    answer = _answer(fields, words, gold) if reply.clues.is_one_text else None
+    if raw and (not answer or answer["kind"] == "phrase"):
+        answer, raw = {"kind": "phrase", "gold": gold}, raw | {UNKNOWN_KIND: "yes"}
+    if not answer:
         return None
-    scene = next((value for name in _SCENES if (value := fields.get(name))), None)
     id_ = f"{subtask}/{_id(reply)}" if subtask else _id(reply)
     categories = {name: label for name in _CATEGORIES if (label := _label(fields.get(name)))}
     return Item(
         id=id_,
         question=words,
-        **(known or {"kind": "phrase", "gold": gold}),
-        grading="mra" if known and known["kind"] in ("length", "number") else "exact",
-        cluster=f"scene {scene[0] if isinstance(scene, list) else scene}" if scene else id_,
+        **answer,
+        grading=guessing.usual_grading(answer["kind"]),
+        cluster=_scene(fields) or id_,
         categories={"subtask": subtask} if subtask and not categories else categories,
-        raw=raw if known else raw | {UNKNOWN_KIND: "yes"},
+        raw=raw,
     )
+
+
+def _answer(fields: Row, words: str, gold: str) -> golds.Fields | None:
+    options = guessing.options_in_log(fields, words)
+    # lmms-eval's `target` may be an option's number or a placeholder, where a metric has the letter.
+    for text in (gold, *(fields.get(name) for name in _GOLDS)):
+        letter = letter_of(str(text), alone=True)
+        if letter and letter in options:
+            return guessing.answer_in_log(letter, words, options)
+    return guessing.answer_in_log(gold, words, options)
+
+
+def _scene(fields: Row) -> str | None:
+    for name in _SCENES:
+        if scene := fields.get(name):
+            return f"scene {scene[0] if isinstance(scene, list) else scene}"
+    return None
 
 
 def _label(value: Any) -> str:
@@ -95,34 +105,3 @@ def _fields(row: Row) -> Row:
     """Return a row's fields, with those of its document and of what its metrics returned."""
     inner: Iterable[Row] = (value for value in reversed(row.values()) if isinstance(value, dict))
     return {str(name).lower(): value for holder in (*inner, row) for name, value in holder.items()}
-
-
-def _options(fields: Row, words: str) -> dict[str, str]:
-    """Return the options, from a column for each, a list of them, or the question's own text."""
-    columns = {letter.upper(): fields[letter] for letter in takewhile(fields.__contains__, ascii_lowercase)}
-    if len(found := {letter: _cell(text) for letter, text in columns.items() if _cell(text)}) > 1:
-        return found
-    if found := parse_options(words):
-        return {letter: text for letter, text in found.items() if text != "nan"}
-    if not isinstance(listed := fields.get("options") or fields.get("choices"), list) or len(listed) < 2:
-        return {}
-    pairs = zip(ascii_uppercase, map(_cell, listed), strict=False)
-    return {letter: re.sub(rf"^\(?{letter}[.):]\s*", "", text) for letter, text in pairs}
-
-
-def _cell(value: Any) -> str:
-    """Return an option's text. A data frame writes one that is absent as "nan"."""
-    return "" if value is None or str(value).strip() == "nan" else str(value).strip()
-
-
-def _kind(gold: str, words: str, options: dict[str, str]) -> golds.Fields | None:
-    """Return the kind, gold, options and unit of a question, or None where the log leaves them in doubt."""
-    if options:
-        # A number may be an option's text or its place.
-        named = [letter for letter, text in options.items() if text.lower() == gold.lower() and not gold.isdecimal()]
-        letter = letter_of(gold) if letter_of(gold) in options else "".join(named)
-        is_whole = letter_of(gold, alone=True) or named or options.get(letter or "", "").lower() in gold.lower()
-        return {"kind": "choice", "gold": letter, "options": options} if letter in options and is_whole else None
-    if not gold or letter_of(gold, alone=True) or gold[0] in "[{(" or len(gold.split()) > _MOST_WORDS:
-        return None
-    return golds.open_answer(gold, question=words)

@@ -4,15 +4,13 @@ import ast
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import takewhile
-from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
 from spatial_metrics import Grading, Kind, read_answer
-from spatial_metrics.golds import letter_of, quantity_of
-from spatial_tasks.benchmarks.common import golds
+from spatial_metrics.golds import quantity_of
+from spatial_tasks.benchmarks.common import golds, guessing
 from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.data.own_files import embedded
 from spatial_tasks.files.locations import relative_path
@@ -23,7 +21,7 @@ MARKER = "<image>"
 _LONGEST_REFERENCE = 64  # In VLMEvalKit's files, a shorter `image` is the index of the row that has it.
 
 
-class _Row(BaseModel, coerce_numbers_to_str=True):
+class _OwnRow(BaseModel, coerce_numbers_to_str=True):
     id: str = Field(min_length=1)
     question: str = Field(min_length=1)
     kind: Kind
@@ -46,12 +44,14 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
             return {key: text for key, text in value.items() if text is not None}
         if isinstance(value, list) and all(isinstance(entry, dict) and len(entry) == 2 for entry in value):
             return dict(entry.values() for entry in value)
-        return dict(zip(ascii_uppercase, value, strict=False)) if isinstance(value, list) else value
+        return guessing.lettered(value) if isinstance(value, list) else value
 
     @field_validator("gold", mode="before")
     @classmethod
     def _as_word(cls, value: Any) -> Any:
-        return ("yes" if value else "no") if isinstance(value, bool) else value
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return value
 
     @field_validator("media", mode="before")
     @classmethod
@@ -64,36 +64,15 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
 
 
 def to_item(_: int, given: Row) -> Item:
-    columns = {key.strip().lower() for key in given}
-    named = {key.strip().lower(): value for key, value in given.items() if value is not None and str(value).strip()}
-    # A table may have a space after each separator. The texts that the model is shown stay as they are.
-    fields = {
-        key: v.strip() if isinstance(v, str) and key not in ("question", "prompt") else v for key, v in named.items()
-    }
-    if "options" not in fields and fields.get("kind", "choice") == "choice":  # There may be a column for each.
-        letters = takewhile(lambda letter: letter in columns, ascii_lowercase)
-        fields["options"] = {letter.upper(): fields[letter] for letter in letters if letter in fields} or None
-    in_row = None
+    fields, row_with_images = _filled_cells(given), ""
     if {"index", "answer"} <= set(fields) and "gold" not in fields:
-        fields, image = _from_vlmeval(fields), str(fields.get("image", ""))
-        in_row = image and clean_id(image if len(image) <= _LONGEST_REFERENCE else fields["id"])
-    row = _Row.model_validate(fields)
-    id_, markers = clean_id(row.id), (row.prompt or "").count(MARKER)
-    if row.media is None and row.n_images is None and not in_row:  # A misnamed field must not make a blind question.
-        raise ValueError("it has no `media` (give its images' paths, or [] for none)")
-    media = (embedded(in_row),) if in_row else tuple(map(relative_path, row.media or ()))
-    if row.n_images:
-        media = tuple(embedded(id_, n) for n in range(markers)) if markers > 1 else (embedded(id_),)
-    if markers > 1 and markers != (row.n_images or len(media)):
-        raise ValueError(f"the prompt has {markers} of {MARKER}, and there are {row.n_images or len(media)} images")
-    if row.grading not in (None, "exact") and row.kind in ("choice", "yesno", "phrase"):
-        raise ValueError(f"the grading {row.grading} needs a number, and the kind is {row.kind}")
-    listed = {} if row.prompt else parse_options(row.question)
-    if row.options and list(listed) == list(row.options) and _texts(listed) != _texts(row.options):
-        raise ValueError(f"the question lists the options {listed}, and `options` is {row.options}")
-    if row.kind == "length" and not row.unit:
-        raise ValueError("a length needs a unit, such as m")
-    read_answer("", row.kind, row.options, row.unit)  # It refuses a question that it could not read replies to.
+        image = str(fields.get("image", ""))
+        fields = _from_vlmeval(fields)
+        row_with_images = clean_id(image if len(image) <= _LONGEST_REFERENCE else fields["id"])
+    row = _OwnRow.model_validate(fields)
+    id_ = clean_id(row.id)
+    media = _media(row, row_with_images)
+    _check_answer_fields(row)
     return Item(
         id=id_,
         question=row.question,
@@ -101,7 +80,7 @@ def to_item(_: int, given: Row) -> Item:
         options=row.options or None,
         unit=row.unit,
         gold=_gold(row),
-        grading=row.grading or ("mra" if row.kind in ("length", "number") else "exact"),
+        grading=row.grading or guessing.usual_grading(row.kind),
         media=media,
         cluster=row.cluster or (media[0] if media else id_),
         categories={name: category for name, category in row.categories.items() if category},
@@ -109,17 +88,63 @@ def to_item(_: int, given: Row) -> Item:
     )
 
 
+def _filled_cells(given: Row) -> Row:
+    """Return the cells that are not empty, by their columns' names in lower case, with the options in one."""
+    fields: Row = {}
+    for column, cell in given.items():
+        name = column.strip().lower()
+        if cell is None or not str(cell).strip():
+            continue
+        # A table may have a space after each separator. The texts that the model is shown stay as they are.
+        fields[name] = cell.strip() if isinstance(cell, str) and name not in ("question", "prompt") else cell
+    if "options" not in fields and fields.get("kind", "choice") == "choice":
+        empty_columns = dict.fromkeys(column.strip().lower() for column in given)
+        fields["options"] = guessing.option_columns(empty_columns | fields) or None
+    return fields
+
+
+def _media(row: _OwnRow, row_with_images: str) -> tuple[str, ...]:
+    """Return the media paths. In VLMEvalKit's format, `row_with_images` is the id of the row that holds them."""
+    if row_with_images:
+        media: tuple[str, ...] = (embedded(row_with_images),)
+    elif row.media is None and row.n_images is None:  # A misnamed field must not make a blind question.
+        raise ValueError("it has no `media` (give its images' paths, or [] for none)")
+    else:
+        media = tuple(map(relative_path, row.media or ()))
+    markers, images = (row.prompt or "").count(MARKER), row.n_images or len(media)
+    if markers > 1 and markers != images:
+        raise ValueError(f"the prompt has {markers} of {MARKER}, and there are {images} images")
+    if not row.n_images:
+        return media
+    id_ = clean_id(row.id)
+    return tuple(embedded(id_, number) for number in range(markers)) if markers > 1 else (embedded(id_),)
+
+
+def _check_answer_fields(row: _OwnRow) -> None:
+    """Refuse a question whose replies could not be read or graded."""
+    if row.grading not in (None, "exact") and row.kind in ("choice", "yesno", "phrase"):
+        raise ValueError(f"the grading {row.grading} needs a number, and the kind is {row.kind}")
+    listed = {} if row.prompt else parse_options(row.question)
+    if row.options and list(listed) == list(row.options) and _texts(listed) != _texts(row.options):
+        raise ValueError(f"the question lists the options {listed}, and `options` is {row.options}")
+    if row.kind == "length" and not row.unit:
+        raise ValueError("a length needs a unit, such as m")
+    read_answer("", row.kind, row.options, row.unit)  # The reader has its own checks of the options and the unit.
+
+
 def _from_vlmeval(row: Row) -> Row:
     """Give a row the Item format's fields. Where it has no options, its answer shows its kind."""
-    answer, question = str(row["answer"]), "\n".join(str(row[name]) for name in ("hint", "question") if name in row)
+    answer = str(row["answer"])
+    question = "\n".join(str(row[name]) for name in ("hint", "question") if name in row)
+    fields: Row | None
     if options := row.get("options") or parse_options(question):
-        fields: Row = {"kind": "choice", "gold": answer, "options": options}
-    elif letter_of(answer, alone=True) or answer.startswith("["):
+        fields = {"kind": "choice", "gold": answer, "options": options}
+    else:
+        fields = guessing.answer_without_options(answer, question=question, unit=row.get("unit", ""))
+    if fields is None:
         raise ValueError(
             f"the answer {answer!r} needs options, in the columns A, B and so on, or else is not one answer"
         )
-    else:
-        fields = golds.open_answer(answer, question=question, unit=row.get("unit", ""))
     return {
         "id": row["index"],
         "question": question,
@@ -134,7 +159,7 @@ def _texts(options: Mapping[str, str]) -> list[str]:
     return [text.lower().strip(" .?") for text in options.values()]
 
 
-def _gold(row: _Row) -> str | float:
+def _gold(row: _OwnRow) -> str | float:
     gold = row.gold.strip()
     if row.kind == "choice":
         if gold in (row.options or {}):
@@ -145,6 +170,7 @@ def _gold(row: _Row) -> str | float:
         if (number := quantity_of(gold)) and not number.unit and "," not in gold:
             return number.value
         raise ValueError(f"the gold {gold!r} is not a plain number (its unit goes in `unit`)")
-    if not (fields := golds.yes_no(gold) if row.kind == "yesno" else gold and golds.phrase(gold)):
+    fields = golds.yes_no(gold) if row.kind == "yesno" else golds.phrase(gold)
+    if not gold or not fields:
         raise ValueError(f"the gold {gold!r} is no answer of the kind {row.kind}")
     return str(fields["gold"])
