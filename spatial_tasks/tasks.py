@@ -18,8 +18,7 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import read_ids
 from spatial_tasks.item import Item, MediaPath, Prompt
-from spatial_tasks.options import ADDED_TEXTS as ADDED_TEXTS
-from spatial_tasks.options import TaskOptions
+from spatial_tasks.options import ADDED_TEXTS, TaskOptions
 from spatial_tasks.record import Origin
 
 PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
@@ -83,7 +82,8 @@ class Task:
 
     def with_added_texts(self, texts: Mapping[str, str]) -> "Task":
         """Return the task as a host asks it with some of `ADDED_TEXTS`, which its Records then name."""
-        settings = {name: value for name, value in self.origin.settings.items() if name not in ADDED_TEXTS} | {**texts}
+        settings = {name: value for name, value in self.origin.settings.items() if name not in ADDED_TEXTS}
+        settings.update(texts)
         if settings == self.origin.settings:
             return self
         added: dict[str, Any] = {name: texts.get(name, "") for name in ADDED_TEXTS}
@@ -184,8 +184,9 @@ def _commonest_first(reasons: Iterable[str]) -> dict[str, int]:
 
 
 def left_out_in_words(reasons: Mapping[str, int], asked: int) -> str:
-    listed, count = ", ".join(f"{reason} ({count:,})" for reason, count in reasons.items()), sum(reasons.values())
-    return f"{count:,} of {count + asked:,} questions are left out, since they have {listed}."
+    listed = ", ".join(f"{reason} ({number:,})" for reason, number in reasons.items())
+    total = sum(reasons.values())
+    return f"{total:,} of {total + asked:,} questions are left out, since they have {listed}."
 
 
 def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
@@ -213,7 +214,7 @@ def _without_placeholders(prompt: Prompt) -> Prompt:
     def named(match: re.Match[str]) -> str:
         return "the video" if match[1] == "video" else f"image {match[2] or next(numbers)}"
 
-    parts = prompt.parts
-    return Prompt(
-        tuple(p if isinstance(p, MediaPath) else PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", p)) for p in parts)
-    )
+    def cleaned(text: str) -> str:
+        return PLACEHOLDER.sub(named, _PLACEHOLDER_LINE.sub("", text))
+
+    return Prompt(tuple(cleaned(part) if isinstance(part, str) else part for part in prompt.parts))

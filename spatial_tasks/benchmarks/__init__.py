@@ -1,6 +1,7 @@
-"""One module per benchmark, each with a `BENCHMARK`. A task's YAML names the module."""
+"""One module or package for each benchmark, with its `BENCHMARK`. A task's YAML and its Records name the module."""
 
 import importlib
+import importlib.util
 from functools import cache
 
 from spatial_tasks.benchmarks.base import Benchmark
@@ -12,12 +13,8 @@ __all__ = ["Benchmark", "get_benchmark"]
 @cache
 def get_benchmark(name: str) -> Benchmark:
     module = f"{__name__}.{name}"
-    try:
-        benchmark = getattr(importlib.import_module(module), "BENCHMARK", None) if name.isidentifier() else None
-    except ModuleNotFoundError as error:
-        if error.name != module:
-            raise
-        benchmark = None
-    if not isinstance(benchmark, Benchmark):
-        raise SpatialTasksError(f"This release has no benchmark named {name!r}. Upgrade spatial-tasks.")
-    return benchmark
+    if name.isidentifier() and importlib.util.find_spec(module):
+        benchmark = getattr(importlib.import_module(module), "BENCHMARK", None)
+        if isinstance(benchmark, Benchmark):
+            return benchmark
+    raise SpatialTasksError(f"This release has no benchmark named {name!r}. Upgrade spatial-tasks.")

@@ -140,8 +140,10 @@ class Benchmark(ABC):
     def can_rotate(self, item: Item) -> bool:
         """Tell whether the options may move: not if they repeat, point to each other, or name a letter."""
         texts = [text.strip() for text in (item.options or {}).values()]
-        distinct = len({text.lower().rstrip(".") for text in texts}) == len(texts) > 1 and all(texts)
-        return distinct and not any(map(_DEPENDS_ON_ORDER.search, texts))
+        distinct = {text.lower().rstrip(".") for text in texts}
+        if len(texts) < 2 or len(distinct) < len(texts) or not all(texts):
+            return False
+        return not any(map(_DEPENDS_ON_ORDER.search, texts))
 
     def can_flip(self, item: Item) -> bool:
         """Tell whether a question's images are known to hold no marks that its words fail to mention."""

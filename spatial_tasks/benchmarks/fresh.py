@@ -37,17 +37,21 @@ class _Rendered(Media):
 
     def prepare(self, paths: Iterable[str]) -> None:
         rooms: dict[str, set[str]] = defaultdict(set)
-        for path in (path for path in paths if not _cached(path).is_file()):
-            rooms[path.partition("/")[0]].add(path)
+        for path in paths:
+            if not _cached(path).is_file():
+                rooms[path.partition("/")[0]].add(path)
         if not rooms:
             return
         workers = max(1, min(joblib.cpu_count(), len(rooms) // _ROOMS_A_WORKER))
         jobs = (joblib.delayed(_draw)(room, {path: _cached(path) for path in own}) for room, own in rooms.items())
-        list(tqdm(joblib.Parallel(workers, return_as="generator")(jobs), "Rendering", len(rooms), unit="room", delay=2))
+        finished = joblib.Parallel(workers, return_as="generator")(jobs)
+        for _ in tqdm(finished, "Rendering", len(rooms), unit="room", delay=2):
+            pass
 
     def stored(self, path: str) -> list[StoredImage]:
         self.prepare([path])
-        return [StoredImage((file := _cached(path)).read_bytes(), str(file), file)]
+        file = _cached(path)
+        return [StoredImage(file.read_bytes(), str(file), file)]
 
 
 class Fresh(Benchmark):
@@ -100,7 +104,9 @@ def _cached(path: str) -> Path:
 
 def _in_cache(name: str) -> Path:
     folder = cache_folder("fresh").absolute()
-    return (folder if (folder / name).is_file() else storage.writable(folder)) / name
+    if (folder / name).is_file():
+        return folder / name
+    return storage.writable(folder) / name
 
 
 def _draw(room: str, files: dict[str, Path]) -> None:

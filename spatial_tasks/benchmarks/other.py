@@ -11,6 +11,7 @@ from spatial_tasks.record import Record
 HOST_SCORE = "host_score"
 """The metric that holds the host's own marks, and the key of an Item's `raw` that holds one."""
 HOST_METRIC, UNKNOWN_KIND = "host_metric", "unknown_kind"
+_ONLY_A_LOG = "The benchmark is not one of ours, so only its log is at hand."
 
 
 class OtherBenchmark(Benchmark):
@@ -46,13 +47,13 @@ class OtherBenchmark(Benchmark):
         return notes
 
     def load(self, subset: str, part: str | None = None) -> NoReturn:
-        self.media()
+        raise SpatialTasksError(_ONLY_A_LOG)
 
     def prompt(self, item: Item) -> NoReturn:
-        self.media()
+        raise SpatialTasksError(_ONLY_A_LOG)
 
     def media(self) -> NoReturn:
-        raise SpatialTasksError("The benchmark is not one of ours, so only its log is at hand.")
+        raise SpatialTasksError(_ONLY_A_LOG)
 
 
 BENCHMARK = OtherBenchmark()

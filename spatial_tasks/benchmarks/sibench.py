@@ -5,9 +5,8 @@ Its tables have not been seen. Their form is known from the authors' loader, so 
 
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import asdict
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from spatial_metrics.golds import letter_of
 from spatial_metrics.official import sibench as released
@@ -82,6 +81,13 @@ _COLUMNS = ("index", "question", "answer", "type", "input_type", "data_source")
 _VIDEOS = "data_sampled_video/"
 
 
+class _Table(NamedTuple):
+    file: Found
+    stems: list[str]
+    """The settings to take from it."""
+    is_merged: bool
+
+
 class SIBench(Benchmark):
     breakdowns: ClassVar = {
         "setting": tuple(categories["setting"] for categories in CATEGORIES.values()),
@@ -93,10 +99,10 @@ class SIBench(Benchmark):
     def load(self, subset: str, part: str | None = None) -> Questions:
         stems = [stem for stem, categories in CATEGORIES.items() if part in (None, *categories.values())]
         contents, rows = [], []
-        for wanted, found, is_merged in _tables(self._local_copy(), subset, stems):
-            contents.append(found.read())
-            table = _rows(contents[-1], found.where, None if is_merged else wanted[0])
-            rows += [(where, row) for where, row in table if row["stem"] in wanted]
+        for table in _tables(self._local_copy(), subset, stems):
+            content = table.file.read()
+            contents.append(content)
+            rows += [(where, row) for where, row in _rows(table, content) if row["stem"] in table.stems]
         revision = revision_of(b"\0".join(contents).replace(b"\r\n", b"\n"))
         return Questions(parse_rows(rows, _to_item, f"SIBench's {some(stems)}"), revision)
 
@@ -108,7 +114,9 @@ class SIBench(Benchmark):
         return asdict(Sampling.of(self.options))
 
     def prompt(self, item: Item) -> Prompt:
-        text = item.question + INSTRUCTIONS[item.raw["type"]] * (item.raw["data_source"] in _INSTRUCTED_SOURCES)
+        text = item.question
+        if item.raw["data_source"] in _INSTRUCTED_SOURCES:
+            text += INSTRUCTIONS[item.raw["type"]]
         if not item.media[0].startswith(_VIDEOS):
             return images_then_text(item, text)
         text = VIDEO_PREAMBLE.format(self.options.frames) + text
@@ -130,7 +138,10 @@ def _table_places(path: str) -> list[str]:
     folder, _, name = path.rpartition("/")
     if folder == "data":  # The first layout had no data/ level.
         return [path, name, f"SIBench_tsv/{name}"]
-    return [path, f"data/{path}", *([f"{folder}/S{name}"] if name == "Camera_Pose.tsv" else [])]
+    places = [path, f"data/{path}"]
+    if name == "Camera_Pose.tsv":  # The authors' list of the mini tables spells it so.
+        places.append(f"{folder}/S{name}")
+    return places
 
 
 def _media_places(path: str) -> list[str]:
@@ -140,8 +151,8 @@ def _media_places(path: str) -> list[str]:
     return [folder + name for folder in folders for name in dict.fromkeys((rest, "".join(rest.split())))]
 
 
-def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[tuple[list[str], Found, bool]]:
-    """List each file to read, the stems to take from it, and whether it is a merged table, which only fills gaps."""
+def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[_Table]:
+    """List the files to read. A merged table only fills the gaps among the separate ones."""
     folder, merged = ("SIBench-mini", "SIBench-mini.tsv") if subset == "mini" else ("data", "SIBench.tsv")
     files = Files(local, HUB, places=_table_places, what="tables")
     paths = {stem: f"{folder}/{stem}.tsv" for stem in stems}
@@ -154,23 +165,29 @@ def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[tuple[list[
             except SpatialTasksError:
                 raise error from None
     found = files.at_hand([*paths.values(), merged])
-    separate = [([stem], found[path], False) for stem, path in paths.items() if path in found]
+    separate = [_Table(found[path], [stem], is_merged=False) for stem, path in paths.items() if path in found]
     gaps = [stem for stem, path in paths.items() if path not in found]
-    return [*separate, (gaps, found[merged], True)] if gaps else separate
+    return [*separate, _Table(found[merged], gaps, is_merged=True)] if gaps else separate
 
 
-def _rows(data: bytes, name: str, stem: str | None) -> Iterator[tuple[str, Row]]:
-    rows = list(table_rows(io.BytesIO(data), name, _COLUMNS))
+def _rows(table: _Table, content: bytes) -> list[tuple[str, Row]]:
+    """Return a table's rows, each with the `stem` of its setting."""
+    name = table.file.where
+    rows = list(table_rows(io.BytesIO(content), name, _COLUMNS))
     if not rows:
         raise SpatialTasksError(f"{name} holds no questions. Replace it, or remove it to have it fetched.")
+    if not table.is_merged:
+        [stem] = table.stems
+        return [(where, row | {"stem": stem}) for where, row in rows]
     stems = {snake_case(stem): stem for stem in CATEGORIES}
-    column = next((key for key in rows[0][1] if all(snake_case(row[key]) in stems for _, row in rows)), None)
-    if not stem and column is None:
-        raise SpatialTasksError(
-            f"{name} has no column that names each row's setting (its columns: {some(rows[0][1], 12)}). "
-            "Use the 23 separate tables."
-        )
-    return ((where, row | {"stem": stem or stems[snake_case(row[column or ""])]}) for where, row in rows)
+    _, first_row = rows[0]
+    for column in first_row:
+        if all(snake_case(row[column]) in stems for _, row in rows):
+            return [(where, row | {"stem": stems[snake_case(row[column])]}) for where, row in rows]
+    raise SpatialTasksError(
+        f"{name} has no column that names each row's setting (its columns: {some(first_row, 12)}). "
+        "Use the 23 separate tables."
+    )
 
 
 def _to_item(_: int, row: Row) -> Item:

@@ -63,7 +63,7 @@ _AXES = {
 }
 
 
-class _Row(BaseModel):
+class _MQARow(BaseModel):
     image: str
     question: str
     options: list[str] = Field(min_length=2)
@@ -115,7 +115,7 @@ def _filled(template: str, item: Item) -> str:
 
 
 def _to_item(number: int, fields: dict[str, Any]) -> Item:
-    row = _Row.model_validate(fields)
+    row = _MQARow.model_validate(fields)
     if row.answer not in row.options or row.answer not in _AXES:
         raise ValueError(f"the answer {row.answer!r} is not one of the six relations among the row's options")
     image = "images/" + relative_path(row.image)

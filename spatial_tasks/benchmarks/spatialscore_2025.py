@@ -86,7 +86,7 @@ _PLAIN_SOURCES = (
 )
 
 
-class _Row(BaseModel, coerce_numbers_to_str=True):
+class _Row2025(BaseModel, coerce_numbers_to_str=True):
     index: int
     category: str
     question_type: Literal["multi-choice", "judgment", "open-ended"]
@@ -148,24 +148,26 @@ class SpatialScore2025(Benchmark):
 
 
 def to_item(_: int, fields: dict[str, Any]) -> Item:
-    row = _Row.model_validate(fields)
+    row = _Row2025.model_validate(fields)
     if row.source not in _INSTRUCTIONS:
         raise ValueError(f"the source {row.source!r} is none of {', '.join(_INSTRUCTIONS)}")
     # The archive's top folder is not known for sure, so paths are kept without it.
     media = tuple(relative_path(path).removeprefix("dataset/") for path in row.img_paths)
+    raw = {"answer": row.answer, "question_type": row.question_type, "source": row.source}
+    if row.source == "3DSRBench" and "flip" in str(row.index_origin):
+        raw["index_origin"] = row.index_origin
     return Item(
         id=str(row.index),
         question=row.question,
         media=media,
         cluster=media[0],
         categories={"category": row.category},
-        raw={"answer": row.answer, "question_type": row.question_type, "source": row.source}
-        | ({"index_origin": row.index_origin} if row.source == "3DSRBench" and "flip" in str(row.index_origin) else {}),
+        raw=raw,
         **_answer_fields(row),
     )
 
 
-def _answer_fields(row: _Row) -> golds.Fields:
+def _answer_fields(row: _Row2025) -> golds.Fields:
     answer = row.answer.strip()
     if row.question_type == "multi-choice":
         if not (gold := letter_of(answer)):
@@ -179,7 +181,9 @@ def _answer_fields(row: _Row) -> golds.Fields:
     counts = not by_mra or row.question.startswith("How many")
     if not (fields := golds.quantity(answer, question=row.question, counts=counts)):
         return golds.phrase(answer)
-    return fields | {"grading": "mra" if by_mra else "ratio" if "unit" in fields else "exact"}
+    if by_mra:
+        return fields | {"grading": "mra"}
+    return fields | {"grading": "ratio" if "unit" in fields else "exact"}
 
 
 BENCHMARK = SpatialScore2025()

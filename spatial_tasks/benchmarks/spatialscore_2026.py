@@ -67,7 +67,7 @@ _SUB_TASKS = {
 _PLAIN_FOLDERS = ("BLINK", "CV-Bench", "MMSI-Bench", "MMVP", "SpatialSense", "VSI-Bench", "vsr_zeroshot")
 
 
-class _Row(BaseModel, coerce_numbers_to_str=True):
+class _Row2026(BaseModel, coerce_numbers_to_str=True):
     id: int
     question: str
     options: list[str] | None = None
@@ -124,11 +124,13 @@ class SpatialScore2026(Benchmark):
 
 def _listed(item: Item) -> dict[str, str]:
     """Return the options that the prompt adds, since the question lacks them."""
-    return item.options or {} if item.raw.get("options") == "listed" else {}
+    if item.options and item.raw.get("options") == "listed":
+        return item.options
+    return {}
 
 
 def _to_item(_: int, fields: dict[str, Any]) -> Item:
-    row = _Row.model_validate(fields)
+    row = _Row2026.model_validate(fields)
     extra, media = row.extra_info or {}, tuple(map(relative_path, row.image_paths))
     measured = row.question_type == "open-ended" and {"answer_value", "answer_unit"} <= set(extra)
     raw = {
@@ -136,8 +138,9 @@ def _to_item(_: int, fields: dict[str, Any]) -> Item:
         "question_type": row.question_type,
         "task": row.task,
         "instruction": "measurement" if measured else row.question_type,
-        **({"options": "listed"} if row.options and row.question_type == "multi-choice" else {}),
     }
+    if row.options and row.question_type == "multi-choice":
+        raw["options"] = "listed"
     return Item(
         id=str(row.id),
         question=row.question,
@@ -150,12 +153,12 @@ def _to_item(_: int, fields: dict[str, Any]) -> Item:
     )
 
 
-def _answer_fields(row: _Row, unit: str) -> golds.Fields | None:
+def _answer_fields(row: _Row2026, unit: str) -> golds.Fields | None:
     if row.question_type == "judgement":
         return golds.yes_no(row.answer)
     if row.question_type == "open-ended":
         fields = golds.quantity(row.answer, question=row.question, unit=unit, counts="count" in row.sub_task.lower())
-        return fields and fields | {"grading": "mra"}
+        return fields | {"grading": "mra"} if fields else None
     options = dict(zip("ABCDEF", row.options or (), strict=False)) or parse_options(row.question)
     by_text = next((letter for letter, text in options.items() if text.strip() == row.answer.strip()), None)
     gold = letter_of(row.answer) or by_text or row.answer

@@ -62,7 +62,8 @@ def print_survey(report: dict[str, Any]) -> None:
         return
     say(f"{report['task']}: {'every source is there' if report['downloads'] else 'there is nothing to download'}.")
     for one in report["downloads"]:
-        say(f"  {'at most ' * (not one['is_exact'])}{decimal(one['size'])} from {one['source']}")
+        size = decimal(one["size"]) if one["is_exact"] else f"at most {decimal(one['size'])}"
+        say(f"  {size} from {one['source']}")
 
 
 def print_check(report: dict[str, Any]) -> None:
@@ -121,8 +122,12 @@ def print_leaks(report: dict[str, Any], output: Path | None) -> None:
     if without := report["samples_without_pictures"]:
         say(f"{without:,} of the samples name no image. If they should, call the field `image` or `images`.")
     if leaks:
-        rows = [[one["id"], "image" + " and words" * one["same_words"], one["sample"]] for one in leaks[:_MOST_SHOWN]]
-        more = [f"And {len(leaks) - len(rows):,} more. --json lists them all."] * (len(leaks) > len(rows))
+        rows = [
+            [leak["id"], "image and words" if leak["same_words"] else "image", leak["sample"]]
+            for leak in leaks[:_MOST_SHOWN]
+        ]
+        unshown = len(leaks) - len(rows)
+        more = [f"And {unshown:,} more. --json lists them all."] if unshown else []
         print_table(Table("", ["id", "leaked", "found in"], rows, more))
     if output:
         say(f"Wrote {counted(len(leaks), 'id')} to {output}, for --without.")
@@ -136,7 +141,7 @@ def warn_of_doubts(report: dict[str, Any]) -> None:
         )
     if total := report["unreadable_count"]:
         named = [f"\n  {where}: {why}" for where, why in report["unreadable"].items()][:_MOST_SHOWN]
-        more = "\n  --json names the first 1,000." * (total > len(named))
+        more = "\n  --json names the first 1,000." if total > len(named) else ""
         warn(printable(f"{counted(total, 'file')} could not be read, and may hide more leaks:{''.join(named)}{more}"))
 
 
@@ -146,5 +151,7 @@ def _text_only_cells(row: dict[str, Any]) -> list[str]:
 
 
 def _size(spec: TaskSpec) -> Figure:
-    limit = "some of " * get_condition(spec.condition).leaves_out
-    return Figure(f"{limit}{'~' * spec.rows_inferred}{spec.rows:,}" if spec.rows else "?")
+    if not spec.rows:
+        return Figure("?")
+    size = f"~{spec.rows:,}" if spec.rows_inferred else f"{spec.rows:,}"
+    return Figure(f"some of {size}" if get_condition(spec.condition).leaves_out else size)

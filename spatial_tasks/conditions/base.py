@@ -30,7 +30,8 @@ MISSING_ROTATIONS = Metric(lambda scores, rotations: float(len(scores) < rotatio
 
 def all_agree(answers: Mapping[int, object], rotations: int) -> float:
     """A Fold that gives 1 if every request of a question has an answer, and it is the same one."""
-    return float(len(answers) == rotations and len(chosen := set(answers.values())) == 1 and None not in chosen)
+    chosen = set(answers.values())
+    return float(len(answers) == rotations and len(chosen) == 1 and None not in chosen)
 
 
 def chance_in_every_rotation(questions: Sequence[Item]) -> float:

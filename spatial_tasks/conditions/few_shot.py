@@ -3,7 +3,6 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import ClassVar
 
 from spatial_tasks.benchmarks import Benchmark
@@ -40,7 +39,7 @@ class FewShot(Condition):
 
     def prompt(self, item: Item) -> Prompt:
         examples = _shuffled(self._pool, item.id)[: self.shots]
-        solved = [super(FewShot, self).prompt(example).with_text(f"{example.target}\n") for example in examples]
+        solved = [self.benchmark.prompt(example).with_text(f"{example.target}\n") for example in examples]
         first, *others = [*solved, super().prompt(item)]
         parts: list[str | MediaPath] = list(first.parts)
         for prompt in others:
@@ -57,8 +56,11 @@ def _without_instruction(prompt: Prompt, first: Prompt) -> Prompt:
     opening, first_opening = prompt.parts[0], first.parts[0]
     if not isinstance(opening, str) or not isinstance(first_opening, str):
         return prompt
-    lines = zip(opening.splitlines(keepends=True), first_opening.splitlines(keepends=True), strict=False)
-    shared = "".join(line for line, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0].endswith("\n"), lines))
+    shared = ""
+    for line, other in zip(opening.splitlines(keepends=True), first_opening.splitlines(keepends=True), strict=False):
+        if line != other or not line.endswith("\n"):
+            break
+        shared += line
     return Prompt((opening.removeprefix(shared), *prompt.parts[1:]))
 
 

@@ -67,7 +67,9 @@ def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, P
     from spatial_tasks.data.sift import FEWEST_MATCHES, Matcher
 
     matcher = Matcher(ratio=0.7)
-    if not (found := matcher.matches(*(matcher.features(np.asarray(view.convert("L"))) for view in (left, right)))):
+    features = [matcher.features(np.asarray(view.convert("L"))) for view in (left, right)]
+    found = matcher.matches(*features)
+    if not found:
         return []
     starts, ends = (points.astype(np.float32) for points in found)
     _, agrees = cv2.findFundamentalMat(starts, ends, cv2.FM_RANSAC, 1.5, 0.999)

@@ -65,25 +65,33 @@ class Combined(Media):
     """Paths that start with `prefix` are one kind of media, and the rest are another."""
 
     def __init__(self, prefix: str, prefixed: Media, others: Media) -> None:
-        self._prefix, self._kinds = prefix, {False: others, True: prefixed}
+        self._prefix, self._prefixed, self._others = prefix, prefixed, others
 
     def prepare(self, paths: Iterable[str]) -> None:
-        for media, own in self._split(paths):
-            media.prepare(own)
+        prefixed, others = self._split(paths)
+        self._others.prepare(others)
+        self._prefixed.prepare(prefixed)
 
     def inspect(self, paths: Iterable[str]) -> Inspection:
-        first, second = (media.inspect(own) for media, own in self._split(paths))
+        prefixed, others = self._split(paths)
+        first, second = self._others.inspect(others), self._prefixed.inspect(prefixed)
         return Inspection(first.missing + second.missing, first.unreadable + second.unreadable)
 
     def survey(self, paths: Iterable[str] | None) -> list[Download]:
-        return self._kinds[False].survey(paths and self._split(paths)[0][1])
+        if paths is None:
+            return self._others.survey(None)
+        _, others = self._split(paths)
+        return self._others.survey(others)
 
     def stored(self, path: str) -> list[StoredImage]:
-        return self._kinds[path.startswith(self._prefix)].stored(path)
+        media = self._prefixed if path.startswith(self._prefix) else self._others
+        return media.stored(path)
 
-    def _split(self, paths: Iterable[str]) -> list[tuple[Media, list[str]]]:
+    def _split(self, paths: Iterable[str]) -> tuple[list[str], list[str]]:
+        """Return the paths that have the prefix, and the others."""
         paths = list(paths)
-        return [(media, [p for p in paths if p.startswith(self._prefix) == has]) for has, media in self._kinds.items()]
+        prefixed = [path for path in paths if path.startswith(self._prefix)]
+        return prefixed, [path for path in paths if not path.startswith(self._prefix)]
 
 
 class MediaFiles(Media):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from spatial_tasks.data import http, hub
 from spatial_tasks.data.files import Files
@@ -27,6 +28,12 @@ _SAMPLES = 4
 _VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".mpg", ".mpeg")
 
 
+class QuestionFiles(NamedTuple):
+    folder: Path
+    """Where media paths start from."""
+    paths: list[Path]
+
+
 def embedded(id_: str, number: int | None = None) -> str:
     """Return the media path of all the images in a row, or of one of them."""
     return f"{_EMBEDDED}{id_}:{'' if number is None else number}"
@@ -36,17 +43,18 @@ def is_video(path: str) -> bool:
     return path.lower().endswith(_VIDEOS)
 
 
-def locate(source: str) -> tuple[Path, list[Path]]:
-    """Return the folder that media paths start from, and the files of questions."""
+def locate(source: str) -> QuestionFiles:
+    """Find the files of questions that `items` in a task file stands for."""
     place = _download(source) if source.startswith("hf://") else Path(source)
     if place.is_file():
-        return place.parent, [place]
+        return QuestionFiles(place.parent, [place])
     found = sorted(
         file for form in ("parquet", "jsonl") for folder in ("", "data/") for file in place.glob(f"{folder}*.{form}")
     )
     if not found:
         raise SpatialTasksError(f"There is no Parquet or JSONL file at {source}. Mend `items` in the task's YAML.")
-    return place, [file for file in found if file.name.startswith("test")] or found
+    test_files = [file for file in found if file.name.startswith("test")]
+    return QuestionFiles(place, test_files or found)
 
 
 def _download(source: str) -> Path:
@@ -102,7 +110,8 @@ class _OwnRows(RowImages):
 class OwnMedia(Combined):
     """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
-    def __init__(self, folder: Path, files: list[Path], sampling: Sampling) -> None:
+    def __init__(self, questions: QuestionFiles, sampling: Sampling) -> None:
+        folder, files = questions
         self._tables = [file for file in files if file.suffix != ".jsonl"]
         self._files = Files(LocalCopy("items", folder, other_zips=["*"]), None)
         super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(self._files, is_video, sampling))

@@ -47,10 +47,6 @@ class Sampling:
     def of(cls, options: TaskOptions) -> "Sampling":
         return cls(options.frames, options.timestamps)
 
-    @classmethod
-    def from_environment(cls) -> "Sampling":
-        return cls.of(TaskOptions.from_environment())
-
     def indices(self, length: int) -> list[int]:
         """Choose frames as SIBench does, in its order of operations. A clip shorter than the count repeats some."""
         return [int(step * (length / (self.frames + 1))) for step in range(1, self.frames + 1)]
@@ -64,7 +60,8 @@ def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[bytes]
         return frames
     path = storage.writable(path.parent) / path.name
     with storage.writing_to(path.parent):
-        if not (frames := read_bundle(path)):
+        frames = read_bundle(path)  # Another process may have held the lock to write it.
+        if not frames:
             frames = decoded_frames(video, sampling)
             write_bundle(path, frames)
     return frames
@@ -82,7 +79,8 @@ def decoded_frames(video: Found, sampling: Sampling) -> list[bytes]:
         indices = sampling.indices(len(times))
         wanted = sorted(set(indices))
         # Seeking is quick, but some files cannot do it exactly. Their frames are counted from the start.
-        for seek_points in (keyframes, []) if keyframes else ([],):
+        attempts = [keyframes, []] if keyframes else [[]]
+        for seek_points in attempts:
             with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
                 tick = float(container.streams.video[0].time_base or 0)
                 encoded = {
@@ -100,10 +98,12 @@ def _survey(container: "InputContainer") -> tuple[list[int], list[int]]:
     """Return when each frame, and each key frame, is shown. Headers often lack a frame count, and rates may vary."""
     stream = container.streams.video[0]
     packets = [_Timing(*_TIMING(packet)) for packet in container.demux(stream) if packet.size]
-    if not packets or len(packets) < stream.frames * ("avi" not in container.format.name) or packets[-1].is_corrupt:
+    is_avi = "avi" in container.format.name
+    lacks_frames = len(packets) < stream.frames and not is_avi
+    if not packets or lacks_frames or packets[-1].is_corrupt:
         raise ImageError("it is cut off")
     shown = [packet for packet in packets if not packet.is_discard]
-    if "avi" in container.format.name or any(packet.pts is None for packet in shown):
+    if is_avi or any(packet.pts is None for packet in shown):
         return [packet.dts or 0 for packet in shown], []  # With no reliable times, frames are counted.
     times = sorted(packet.pts or 0 for packet in shown)
     if declared := stream.metadata.get("DURATION"):  # Matroska's, as hours:minutes:seconds.

@@ -7,28 +7,31 @@ from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.data import http
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import load_task
 
 _DRY_RUN_BYTES = 6_000_000
 
 
 def fetch_task(name: str) -> dict[str, Any]:
-    task = load_task(name)
+    task = load_task(name, TaskOptions.from_environment())
     items = task.asked_items()
-    task.prepare_media(paths := task.media_paths(items))
+    paths = task.media_paths(items)
+    task.prepare_media(paths)
     return {"task": name, "rows": len(items), "media": len(paths), "data_revision": task.origin.data_revision}
 
 
 def survey_task(name: str) -> dict[str, Any]:
-    """Say whether the task's sources are there, and what `fetch_task` would download. Small files of questions are."""
-    spec, downloads = get_spec(name), []
+    """Say whether the sources are there, and what `fetch_task` would download. It fetches small files of questions."""
+    options = TaskOptions.from_environment()
+    spec, downloads = get_spec(name, options.task_path), []
     try:
         with http.allowing(_DRY_RUN_BYTES):
             try:
-                task = load_task(name)
+                task = load_task(name, options)
             except http.OverAllowanceError as large:
                 downloads.append(large.args[0])
-                downloads += _all_media(spec)
+                downloads += _all_media(spec, options)
             else:
                 downloads += task.media.survey(task.media_paths(task.asked_items()))
     except SpatialTasksError as error:
@@ -37,8 +40,8 @@ def survey_task(name: str) -> dict[str, Any]:
     return {"task": name, "ok": True, "bytes": size, "downloads": [download._asdict() for download in downloads]}
 
 
-def _all_media(spec: TaskSpec) -> list[http.Download]:
+def _all_media(spec: TaskSpec, options: TaskOptions) -> list[http.Download]:
     """Bound the media of a task whose questions are too large to read."""
     if spec.benchmark == "items" or not get_condition(spec.condition).shows_images:
         return []
-    return get_benchmark(spec.benchmark).media().survey(None)
+    return get_benchmark(spec.benchmark).at(spec.subset, options).media().survey(None)

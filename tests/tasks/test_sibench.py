@@ -18,6 +18,27 @@ def load(annotations):
     return load_height
 
 
+# The stems of the authors' files, as their loader lists them, with the levels of the paper's Table V.
+STEMS = {
+    "Basic Perception": "Reach_Prediction Height Existence Occlusion Object_Shape Counting Object_Size_Estimation",
+    "Spatial Understanding": (
+        "Spatial_Compatibility Coordinate_Conversion Trajectory_Description Geometric_Reasoning Spatial_Imagination "
+        "Spatial_Grid Temporal-Appearance_Order multi-view_reasoning Situational_QA Velocity_Acceleration "
+        "relative_distance Camera_Pose Spatial_Relation Object_Localization"
+    ),
+    "Planning": "Maze_Navigation Route_Planning",
+}
+
+
+@pytest.mark.parametrize(("name", "folder"), [("sibench", "data"), ("sibench_mini", "SIBench-mini")])
+def test_each_of_the_authors_tables_is_read_at_its_level(annotations, name, folder):
+    levels = {stem: level for level, stems in STEMS.items() for stem in stems.split()}
+    for stem in levels:
+        write(annotations / "sibench" / folder / f"{stem}.tsv", table([sibench_row()]))
+    found = {item.id: item.categories["level"] for item in load_task(name).items.values()}
+    assert found == {f"{stem}/0": level for stem, level in levels.items()}
+
+
 CLEAN = table([sibench_row(7)])
 
 

@@ -31,10 +31,14 @@ def quantity(answer: str, *, question: str = "", unit: str = "", counts: bool = 
     """Return a numeric gold. Its unit is the answer's own, or else `unit`, or else the one that the question uses."""
     if not (number := quantity_of(answer)):
         return None
-    gold, named = number.value, unit_of(number.unit or unit or ("" if counts else unit_in(question)))
-    if not named or not (short := _SHORT_NAMES.get(named)):
-        return {"kind": "count" if counts else "number", "gold": gold}
-    return {"kind": "length" if named.dimension == "length" else "number", "unit": short, "gold": gold}
+    unit = number.unit or unit
+    if not unit and not counts:
+        unit = unit_in(question)
+    named = unit_of(unit)
+    if not named or named not in _SHORT_NAMES:
+        return {"kind": "count" if counts else "number", "gold": number.value}
+    kind = "length" if named.dimension == "length" else "number"
+    return {"kind": kind, "unit": _SHORT_NAMES[named], "gold": number.value}
 
 
 def phrase(answer: str) -> Fields:
@@ -46,4 +50,6 @@ def open_answer(answer: str, *, question: str, unit: str = "") -> Fields:
     if number := quantity_of(answer, alone=True):
         measured = quantity(answer, question=question, unit=unit) or {}
         return measured | {"kind": "count"} if number.value.is_integer() and "unit" not in measured else measured
-    return (yes_no(answer) if yes_or_no(answer, alone=True) else None) or phrase(answer)
+    if yes_or_no(answer, alone=True):
+        return yes_no(answer) or phrase(answer)
+    return phrase(answer)

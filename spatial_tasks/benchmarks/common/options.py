@@ -3,8 +3,13 @@
 import re
 from collections.abc import Iterable
 from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
 
-Span = tuple[int, int]
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+
 
 # A label at the start of a line is tried first, since an option may itself end in "Point B.".
 # What comes before a label is checked behind it, since a pattern that starts with plain text is found far sooner.
@@ -39,8 +44,8 @@ def without_options(question: str) -> str:
     """Return the question with neither the options that it lists nor their labels."""
     if not (spans := _spans(question)):
         return question
-    before = re.sub(r"(?:Options:\s*)?\(?[Aa][.:)]\s*$", "", question[: spans[0][0]])
-    return f"{before.rstrip()}\n{question[spans[-1][1] :].lstrip()}".strip()
+    before = re.sub(r"(?:Options:\s*)?\(?[Aa][.:)]\s*$", "", question[: spans[0].start])
+    return f"{before.rstrip()}\n{question[spans[-1].end :].lstrip()}".strip()
 
 
 def written_like(answer: str, label: str) -> str:
@@ -48,7 +53,7 @@ def written_like(answer: str, label: str) -> str:
     return f"({label})" if answer.lstrip().startswith("(") else label
 
 
-def _spans(question: str) -> list[Span]:
+def _spans(question: str) -> list[_Span]:
     labels = max((_run_of(style, question) for style in _STYLES if style[0].search(question)), key=len, default=[])
     if len(labels) < 2:
         return []
@@ -60,17 +65,18 @@ def _spans(question: str) -> list[Span]:
     return [*spans[:-1], _trimmed(question, start, start + len(last))]
 
 
-def _trimmed(question: str, start: int, end: int) -> Span:
+def _trimmed(question: str, start: int, end: int) -> _Span:
     text = question[start:end]
     start += len(text) - len(text.lstrip())
-    return start, start + len(text.strip().rstrip(",;"))
+    return _Span(start, start + len(text.strip().rstrip(",;")))
 
 
-def _run_of(style: list[re.Pattern[str]], question: str) -> list[Span]:
+def _run_of(style: list[re.Pattern[str]], question: str) -> list[_Span]:
     """Return the spans of consecutive labels, from A."""
-    spans: list[Span] = []
+    spans: list[_Span] = []
     for label in style:
-        if not (match := label.search(question, spans[-1][1] if spans else 0)):
+        match = label.search(question, spans[-1].end if spans else 0)
+        if not match:
             break
-        spans.append(match.span())
+        spans.append(_Span(*match.span()))
     return spans

@@ -45,13 +45,13 @@ class Rug:
 
 
 @dataclass(frozen=True)
-class Scene:
+class DemoScene:
     solids: tuple[Solid, ...]
     rug: Rug | None = None
     camera: Vector = (0.0, 4.2, -1.0)
 
 
-def render(scene: Scene) -> Image.Image:
+def render(scene: DemoScene) -> Image.Image:
     side = SIZE_PX * _OVERSAMPLING
     rays, camera = _rays(side), np.array(scene.camera)
     # The camera looks down steeply enough for every ray to meet the floor.

@@ -13,7 +13,7 @@ from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.benchmarks.common.wording import plain_text
 from spatial_tasks.benchmarks.items.rows import MARKER, to_item
 from spatial_tasks.data.annotations import revision_of
-from spatial_tasks.data.own_files import OwnMedia, is_video, locate
+from spatial_tasks.data.own_files import OwnMedia, QuestionFiles, is_video, locate
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.parquet import opened_parquet, parquet_rows
@@ -36,7 +36,7 @@ class OwnBenchmark(Benchmark):
         return self._questions
 
     def media(self) -> OwnMedia:
-        return OwnMedia(*self._place, Sampling.of(self.options))
+        return OwnMedia(self._files, Sampling.of(self.options))
 
     def settings(self) -> dict[str, int | bool]:
         has_video = any(is_video(path) for item in self._questions.items for path in item.media)
@@ -61,22 +61,27 @@ class OwnBenchmark(Benchmark):
         return super().reworded(item, options) if _lists_options(item) else item.question
 
     @cached_property
-    def _place(self) -> tuple[Path, list[Path]]:
+    def _files(self) -> QuestionFiles:
         return locate(self.subset)
 
     @cached_property
     def _questions(self) -> Questions:
-        rows = (row for file in self._place[1] for row in _rows(file))
+        rows = (row for file in self._files.paths for row in _rows(file))
         items = parse_rows(rows, to_item, self.subset, remedy="Mend the file.")
-        named: dict[str, str] = {}
+        self._check_metric_names(items)
+        return Questions(items, revision_of(json.dumps([item.model_dump() for item in items]).encode()))
+
+    def _check_metric_names(self, items: Sequence[Item]) -> None:
+        category_by_name: dict[str, str] = {}
         for breakdown, categories in self.breakdowns_of(items).items():
             for category in categories:
-                if (other := named.setdefault(name := self.part_name(breakdown, category), category)) != category:
+                name = self.part_name(breakdown, category)
+                other = category_by_name.setdefault(name, category)
+                if other != category:
                     raise SpatialTasksError(
                         f"In {self.subset}, the categories {other!r} and {category!r} would both be the metric "
                         f"score_{name}. Make them the same, or make them differ in a letter or digit."
                     )
-        return Questions(items, revision_of(json.dumps([item.model_dump() for item in items]).encode()))
 
 
 def _lists_options(item: Item) -> bool:

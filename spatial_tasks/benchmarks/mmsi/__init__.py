@@ -45,7 +45,7 @@ _BY_ANY_NAME = {name.replace("–", "-"): english for english in _CATEGORIES for
 _LABEL = re.compile(r"(?:,\s*|\s+|^)([A-D]):")
 
 
-class _Row(BaseModel):
+class _MMSIRow(BaseModel):
     id: int = Field(validation_alias=AliasChoices("id", "index"))
     question_type: str = Field(validation_alias=AliasChoices("question_type", "category"))
     question: str
@@ -87,11 +87,13 @@ class MMSI(Benchmark):
 
     def can_rotate(self, item: Item) -> bool:
         """Allow every question whose options can be split. The authors rotate even "None of the above"."""
-        return _split(item.question)[1] == item.options
+        _, options = _split(item.question)
+        return options == item.options
 
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         listed = ", ".join(f"{letter}: {text}" for letter, text in options.items())
-        return f"{_split(item.question)[0]}\nOptions: {listed}"
+        stem, _ = _split(item.question)
+        return f"{stem}\nOptions: {listed}"
 
 
 def _split(question: str) -> tuple[str, dict[str, str]]:
@@ -101,12 +103,13 @@ def _split(question: str) -> tuple[str, dict[str, str]]:
     return stem.strip(), dict(zip(letters, texts, strict=True)) if letters == list("ABCD") else {}
 
 
-def _to_item(_: int, fields: dict[str, Any]) -> Item:
-    row = _Row.model_validate(fields)
+def _to_item(_number: int, fields: dict[str, Any]) -> Item:
+    row = _MMSIRow.model_validate(fields)
     category = _BY_ANY_NAME.get(row.question_type.strip().replace("–", "-"))
     if not category:
         raise ValueError(f"the category {row.question_type!r} is none of MMSI-Bench's eleven")
-    options, gold = _split(row.question)[1] or parse_options(row.question), row.answer.strip()
+    _, as_the_authors_split = _split(row.question)
+    options, gold = as_the_authors_split or parse_options(row.question), row.answer.strip()
     if gold not in options:
         raise ValueError(f"the answer {gold!r} is not among the question's options ({', '.join(options)})")
     return Item(

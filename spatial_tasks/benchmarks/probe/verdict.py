@@ -53,7 +53,8 @@ def verdict(records: Sequence[Record]) -> Verdict:
     if len(orders) == 2 and all(_names_the_other(record) for pair in orders for record in pair):
         return Verdict("broken", f"The images reach the model in reverse order. {_REMEDY}")
     growth = _growth(places)
-    if (most := _ceiling(growth, lost)) is not None:
+    most = _ceiling(growth, lost)
+    if most is not None:
         return Verdict("broken", f"Beyond {_images(most)}, the prompt stops growing and images are lost. {_REMEDY}")
     is_growing = bool(growth) and all(growth.values())
     if not is_growing and (end := _only_end_seen(places, lost)):
@@ -92,7 +93,9 @@ def _pairs(records: Sequence[Record]) -> dict[str, list[_Pair]]:
 
 
 def _names_the_other(record: Record) -> bool:
-    return record.reading.value == record.media[2 - int(record.raw["place"])]
+    """Tell whether the reply names the colour in that one of two images which was not asked about."""
+    first, second = record.media
+    return record.reading.value == (second if record.raw["place"] == "1" else first)
 
 
 def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
@@ -123,4 +126,4 @@ def _only_end_seen(places: Sequence[_Pair], lost: Sequence[_Pair]) -> str | None
 
 
 def _images(count: int) -> str:
-    return f"{count} image{'s' * (count > 1)}"
+    return "1 image" if count == 1 else f"{count} images"

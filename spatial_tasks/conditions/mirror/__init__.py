@@ -43,13 +43,15 @@ def _answer(record: Record) -> str | None:
 
 def _as_unflipped(record: Record) -> str | None:
     """Return what an answer says of the image as it is."""
-    if not ((answer := _answer(record)) and record.rotation):
+    answer = _answer(record)
+    if not answer or not record.rotation:
         return answer
     return OPPOSITE[answer] if is_negated(record, get_benchmark(record.benchmark)) else exchanged(answer)
 
 
 def _left_out_share(record: Record) -> float:
-    return (count := sum(record.left_out.values())) / (count + record.task_size)
+    count = sum(record.left_out.values())
+    return count / (count + record.task_size)
 
 
 class Mirror(Condition):
@@ -92,10 +94,15 @@ class Mirror(Condition):
         has_timestamps = bool(benchmark.settings().get("timestamps"))
 
         def why(item: Item) -> str | None:
-            if not (item.media and benchmark.can_flip(item)):
-                return "pictures that we cannot vouch for" if item.media else "no picture"
-            if found := obstacle_in(item) or LETTERING * (has_timestamps and any(map(is_video, item.media))):
-                return found
+            # Records store these reasons, so their words are fixed.
+            if not item.media:
+                return "no picture"
+            if not benchmark.can_flip(item):
+                return "pictures that we cannot vouch for"
+            if obstacle := obstacle_in(item):
+                return obstacle
+            if has_timestamps and any(map(is_video, item.media)):
+                return LETTERING
             if item.options and not twin_of(str(item.gold), item.options):
                 return "a gold whose other side is not offered"  # The options alone would show which side it is.
             if "prompt" in item.raw and flipped(item, benchmark).options != item.options:
@@ -110,8 +117,11 @@ class Mirror(Condition):
         return [form.model_copy(update={"rotation": number, "rotations": 2}) for number, form in enumerate(forms)]
 
     def prompt(self, item: Item) -> Prompt:
-        prefix, parts = PREFIX * item.rotation, super().prompt(item).parts
-        return Prompt(tuple(MediaPath(prefix + part.path) if isinstance(part, MediaPath) else part for part in parts))
+        prompt = super().prompt(item)
+        if not item.rotation:
+            return prompt
+        parts = prompt.parts
+        return Prompt(tuple(MediaPath(PREFIX + part.path) if isinstance(part, MediaPath) else part for part in parts))
 
     def media(self) -> Media:
         return WithFlips(super().media())

@@ -35,11 +35,13 @@ def flipped(item: Item, benchmark: Benchmark) -> Item:
     if item.options:
         question, options = _with_options(item, item.options)
         gold = str(twin_of(str(item.gold), item.options))
-        raw |= {"answer": written_like(raw["answer"], gold)} if "answer" in raw and item.is_lettered else {}
+        if "answer" in raw and item.is_lettered:
+            raw["answer"] = written_like(raw["answer"], gold)
         changes: dict[str, object] = {"options": options, "gold": gold}
     else:
         question = exchanged(item.question, keep_lists=must_change(item, benchmark))
-        raw |= {"answer": exchanged(raw["answer"])} if "answer" in raw else {}
+        if "answer" in raw:
+            raw["answer"] = exchanged(raw["answer"])
         changes = {"gold": exchanged(item.gold) if isinstance(item.gold, str) else item.gold}
     if "prompt" in raw:
         raw["prompt"] = raw["prompt"].replace(item.question, question)
@@ -60,7 +62,8 @@ def _with_options(item: Item, options: dict[str, str]) -> tuple[str, dict[str, s
         return [text if twin else exchanged(text) for text, twin in zip(texts, twins.values(), strict=True)]
 
     question = exchanged(item.question, keep_lists=any(twin not in (None, label) for label, twin in twins.items()))
-    if list(listed := parse_options(item.question)) == list(options):
+    listed = parse_options(item.question)
+    if list(listed) == list(options):
         question = replace_options(question, rewritten(listed.values()))
     labels = list(options) if item.is_lettered else rewritten(options)
     return question, dict(zip(labels, rewritten(options.values()), strict=True))
@@ -79,7 +82,7 @@ class WithFlips(Media):
         return self._media.inspect(_unflipped(paths))
 
     def survey(self, paths: Iterable[str] | None) -> list[Download]:
-        return self._media.survey(paths and _unflipped(paths))
+        return self._media.survey(None if paths is None else _unflipped(paths))
 
     def stored(self, path: str) -> list[StoredImage]:
         if not path.startswith(PREFIX):

@@ -56,6 +56,7 @@ _OBSTACLES = {name: re.compile(pattern, re.I) for name, pattern in _PATTERNS.ite
 _SENTENCE = re.compile(r"[^.?\n]+\??")
 _ABOUT_THE_REPLY = re.compile(r"\b(?:answer|respond|reply|option)", re.I)
 _FORM_OF_A_REPLY = re.compile(r"""\b(?:letter|word|number|[A-Z]|Yes|No)\b""")
+_FOREIGN_CHARACTER = re.compile(r"[^\x00-\x7féè°²³×–—‘’“”…\xa0]")
 _ENGLISH = re.compile(
     r"\b(?:the|which|what|where|who|how|there|are|does|you|your|this|that|with|from|left|right|count|above|below"
     r"|behind|near|far|(?:is|of) \w+ (?:of|to|than))\b",
@@ -66,24 +67,42 @@ _ENGLISH = re.compile(
 def obstacle_in(item: Item) -> str | None:
     """Name the first thing that stands in the way, if any does."""
     stem, options = without_options(item.question), list((item.options or {}).values())
-    around = item.raw.get("prompt", "").replace(item.question, "")
-    for text in sorted(options, key=len, reverse=True):
-        around = "".join(around.rsplit(text, 1)) if text else around
-    around = re.sub(r"(?m)^\(?[A-Z][.:)] *$", "", around)
+    around = _rest_of_the_prompt(item, options)
     words = _SENTENCE.sub(lambda found: _without_the_form_of_a_reply(found[0]), f"{stem}\n{around}")
     words = "\n".join([words, *options, item.target.capitalize() if item.kind == "phrase" else ""])
-    if found := next((name for name, pattern in _OBSTACLES.items() if pattern.search(words)), None):
-        return found
+    for name, pattern in _OBSTACLES.items():
+        if pattern.search(words):
+            return name
     if len(item.media) > 1 and re.search(r"(?i)\b(?:left|right) one\b", words):  # It may be one of the images.
         return WORDING
     if _may_be_signed(item, options):
         return TURNING
-    is_english = (_ENGLISH.search(stem) or any(map(names_a_side, options))) and not re.search(
-        r"[^\x00-\x7féè°²³×–—‘’“”…\xa0]", words
-    )
-    has_clear_options = all(options) and len(set(map(meaning, options))) == len(options) and not parse_options(stem)
-    is_clear = has_clear_options and (not options or item.gold in (item.options or ())) and not names_a_side(around)
-    return None if is_english and is_clear and can_exchange(words) else WORDING
+    has_english_words = _ENGLISH.search(stem) or any(map(names_a_side, options))
+    if not has_english_words or _FOREIGN_CHARACTER.search(words):
+        return WORDING
+    if not _has_clear_options(item, stem) or names_a_side(around) or not can_exchange(words):
+        return WORDING
+    return None
+
+
+def _rest_of_the_prompt(item: Item, options: list[str]) -> str:
+    """Return what a user's own prompt has besides the question, the options and their labels."""
+    rest = item.raw.get("prompt", "").replace(item.question, "")
+    for text in sorted(filter(None, options), key=len, reverse=True):
+        before, found, after = rest.rpartition(text)
+        if found:
+            rest = before + after
+    return re.sub(r"(?m)^\(?[A-Z][.:)] *$", "", rest)
+
+
+def _has_clear_options(item: Item, stem: str) -> bool:
+    """Tell whether any options are distinct, include the gold, and are the only ones that the question lists."""
+    if parse_options(stem):
+        return False
+    if not item.options:
+        return True
+    texts = item.options.values()
+    return all(texts) and len(set(map(meaning, texts))) == len(texts) and item.gold in item.options
 
 
 def _without_the_form_of_a_reply(sentence: str) -> str:

@@ -64,7 +64,9 @@ def exchanged(text: str, *, keep_lists: bool = False) -> str:
         if match.lastindex:
             return word
         new = "right" if word.lower() == "left" else "left"
-        return new.upper() if word.isupper() else new.capitalize() if word[0].isupper() else new
+        if word.isupper():
+            return new.upper()
+        return new.capitalize() if word[0].isupper() else new
 
     return (_BOTH_OR_ONE if keep_lists else _SIDE).sub(other, text)
 

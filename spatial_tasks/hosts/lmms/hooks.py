@@ -52,4 +52,6 @@ def _parts(doc: Doc) -> list[str | Image.Image]:
 
 def process_results(doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
     """Return a row's metrics. Called outside an evaluation, it scores the first of `results`."""
-    return row_metrics(doc.get(RECORDS) or [score_reply(item_of(doc), results[0] or "", task_of(doc).origin)])
+    if records := doc.get(RECORDS):
+        return row_metrics(records)
+    return row_metrics([score_reply(item_of(doc), results[0] or "", task_of(doc).origin)])

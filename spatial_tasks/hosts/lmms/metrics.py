@@ -60,19 +60,24 @@ def row_metrics(records: Sequence[Record]) -> dict[str, Any]:
 def stored_records(records: Sequence[Record]) -> dict[str, Any]:
     """Return a row's Records as its line in the samples file has them."""
     first, *further = (record.stored() for record in records)
-    return {"record": first} | ({"further_records": further} if further else {})
+    return {"record": first, "further_records": further} if further else {"record": first}
 
 
 def _values(record: Record) -> dict[str, Any]:
     values = aggregation.metric_values(record) | aggregation.category_values(record)
     if get_condition(record.condition).has_rotations:
-        size = None if record.repeats > 1 else -1  # With one repeat, its number is left out.
-        parts = {name: list(aggregation.contribution(record, value)[:size]) for name, value in values.items()}
+        parts = {name: _contribution(record, value) for name, value in values.items()}
         # The host has no standard error for a function of ours. It shows a later metric of this name in its place.
         values = parts | {f"{name}_stderr": part for name, part in parts.items()}
     elif get_benchmark(record.benchmark).labels:
         values |= {f"macro_{name}": [record.gold, record.reading.value] for name in MacroScores._fields}
     return values | {"unread": float(record.unread), "failed": float(record.failed)}
+
+
+def _contribution(record: Record, value: Any) -> list[Any]:
+    """Return a reply's part in a metric as a row holds it. With one repeat, its number is left out."""
+    *fields, repeat = aggregation.contribution(record, value)
+    return [*fields, repeat] if record.repeats > 1 else fields
 
 
 def metric_list(task: str, options: TaskOptions) -> list[dict[str, Any]]:
@@ -88,7 +93,8 @@ def metric_list(task: str, options: TaskOptions) -> list[dict[str, Any]]:
             functions[f"{name}_stderr"] = _OverRotations(spec.condition, name, stderr=True)
     elif benchmark.labels:
         functions |= {f"macro_{name}": _Macro(spec.benchmark, name) for name in MacroScores._fields}
-    faults = ["unread", "failed", "truncated", *(n for n, one in condition.metrics.items() if not one.higher_is_better)]
+    faults = ["unread", "failed", "truncated"]
+    faults += [name for name, metric in condition.metrics.items() if not metric.higher_is_better]
     return [
         {"metric": name, "aggregation": function, "higher_is_better": name not in faults}
         for name, function in functions.items()

@@ -32,14 +32,18 @@ def write(task: Task, requests: Sequence[Item], rows: Iterable[ExportedRow], fol
     with (folder / f"{task.spec.name}{ENDING}.tsv").open("w", encoding="utf-8", newline="") as file:
         table = csv.DictWriter(file, columns, extrasaction="ignore", delimiter="\t", quoting=csv.QUOTE_ALL)
         table.writeheader()
-        for exported, images in ((row.exported, row.images) for row in rows):
+        for row in rows:
+            exported, images = row.exported, row.images
             sealed = exported.sealed()
             index = index_of(sealed)
             # The host encodes each image again, in the format of its name, and only a PNG keeps the pixels.
             paths = str([f"{Path(image.name).stem}.png" for image in images])
             if not images:
                 cell = _NO_IMAGES
-            elif (cell := first_with.setdefault(paths, index)) == index:
+            elif paths in first_with:
+                cell = first_with[paths]
+            else:
+                first_with[paths] = index
                 cell = str([base64.b64encode(image.data).decode() for image in images])
             texts = {"index": index, "question": exported.prompt, "answer": exported.item.target}
             table.writerow(texts | {"portable": sealed, "image_path": paths, "image": cell})

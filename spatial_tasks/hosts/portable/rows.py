@@ -42,7 +42,11 @@ def has_text_before_images(task: Task, requests: Sequence[Item]) -> bool:
     def is_image(part: str | MediaPath) -> bool:
         return isinstance(part, MediaPath)
 
-    return any(any(map(is_image, dropwhile(is_image, task.prompt(item).parts))) for item in requests)
+    for item in requests:
+        from_the_first_text = dropwhile(is_image, task.prompt(item).parts)
+        if any(map(is_image, from_the_first_text)):
+            return True
+    return False
 
 
 def _file(image: StoredImage) -> ImageFile:
