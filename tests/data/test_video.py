@@ -12,6 +12,7 @@ from spatial_tasks.data import video as video_module
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.video import Sampling, sampled_frames
+from spatial_tasks.options import TaskOptions
 from support.files import write
 from support.layouts import video
 
@@ -95,7 +96,7 @@ def test_a_cut_off_video_is_refused(frames, container):
 def test_unusable_settings(monkeypatch, name, value):
     monkeypatch.setenv(f"SPATIAL_TASKS_{name}", value)
     with pytest.raises(SpatialTasksError, match=f"SPATIAL_TASKS_{name} is"):
-        Sampling.from_environment()
+        TaskOptions.from_environment()
 
 
 def test_an_unwritable_cache_is_not_blamed_on_the_video(everything, monkeypatch, tmp_path):

@@ -20,7 +20,7 @@ from spatial_tasks.data.row_images import RowImages, images_in
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.files import storage
 from spatial_tasks.files.delimited import table_rows
-from spatial_tasks.files.locations import cache_folder, own_copy_advice, relative_path
+from spatial_tasks.files.locations import cache_folder, relative_path
 from spatial_tasks.files.parquet import opened_parquet
 from spatial_tasks.files.storage import checksum
 from spatial_tasks.files.text import Row, clean_id
@@ -42,7 +42,7 @@ class EmbeddedTable(RowImages):
     remedy = "Replace it with the authors' file, or remove it to have that fetched."
 
     def __init__(self, local: LocalCopy, files: TableFiles) -> None:
-        self._files, self._benchmark = files, local.benchmark
+        self._files, self._local = files, local
         parquet = local.find(files.parquet.path)
         self._own = parquet or local.find(files.tsv)
         self._is_tsv = bool(self._own and not parquet)
@@ -66,11 +66,14 @@ class EmbeddedTable(RowImages):
         if self._own:
             return self._text_rows(is_wanted)
         kept = self.cache / name
-        if (rows := _read_json(kept)) is None:
-            with self._fetching(), storage.writing_to(self.cache):
-                if (rows := _read_json(kept)) is None:
-                    rows = self._text_rows(is_wanted)
-                    storage.write_whole(kept, json.dumps(rows).encode())
+        rows = _read_json(kept)
+        if rows is not None:
+            return rows
+        with self._fetching(), storage.writing_to(self.cache):
+            rows = _read_json(kept)  # Another process may have held the lock to write it.
+            if rows is None:
+                rows = self._text_rows(is_wanted)
+                storage.write_whole(kept, json.dumps(rows).encode())
         return rows
 
     def matches_pin(self) -> bool:
@@ -123,8 +126,9 @@ class EmbeddedTable(RowImages):
         with self._parquet(whole=is_most) as table:
             for batch in table.iter_batches(8, groups, ["id", "images"], use_threads=False):
                 for row in batch.to_pylist():
-                    # What came over the network is kept, wanted or not.
-                    if (id_ := clean_id(row["id"])) in ids or not (self._own or self._downloaded.is_file()):
+                    id_ = clean_id(row["id"])
+                    is_remote = not (self._own or self._downloaded.is_file())
+                    if id_ in ids or is_remote:  # What came over the network is kept, wanted or not.
                         yield id_, images_in(row["images"])
 
     def _tsv_rows(self) -> Iterator[Row]:
@@ -159,7 +163,7 @@ class EmbeddedTable(RowImages):
                 hub.require_reachable(self._files.parquet.repo)
             yield
         except FetchError as error:
-            advice = own_copy_advice(self._benchmark, f"{self._files.parquet.path} or {self._files.tsv}")
+            advice = self._local.advice(f"{self._files.parquet.path} or {self._files.tsv}")
             raise SpatialTasksError(
                 f"Cannot fetch {self._files.parquet}: {error}. Run again once that is mended, or {advice}."
             ) from error
