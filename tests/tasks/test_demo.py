@@ -100,8 +100,9 @@ def test_no_answer_is_favoured_and_every_kind_occurs():
 
 
 def test_the_questions_change_only_with_the_version():
-    text = "".join(f"{item.id}{TASK.prompt(item)}{item.target}" for item in TASK.items.values())
+    asked = [(item, TASK.prompt(item)) for item in TASK.items.values()]
+    text = "".join(f"{item.id}{prompt.images}{prompt.text}{item.target}" for item, prompt in asked)
     assert (TASK.origin.data_revision, hashlib.sha256(text.encode()).hexdigest()[:12]) == (
         "generated:1",
-        "8fbd7d0a4acf",
+        "db180fd4d650",
     )
