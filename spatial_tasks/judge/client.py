@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from urllib.parse import parse_qsl
 import openai
 from tqdm import tqdm
 
+from spatial_tasks import environment
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder, state_folder
@@ -41,7 +41,7 @@ class Query:
 
 class Judge:
     def __init__(self, model: str, *, url: str | None = None, concurrency: int = 8) -> None:
-        url, key = url or os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
+        url, key = url or environment.openai_url(), environment.openai_key()
         if not (url or key):
             raise SpatialTasksError(
                 "The judge has no endpoint. Set OPENAI_API_KEY for OpenAI's, or give --judge-url for another."
@@ -83,7 +83,8 @@ class Judge:
         path, earlier = (folder("judge") / key[:2] / f"{key}.json" for folder in (state_folder, cache_folder))
         for kept in (path, earlier):
             with suppress(OSError, ValueError):
-                value = query.parse(reply := json.loads(kept.read_bytes()))
+                reply = json.loads(kept.read_bytes())
+                value = query.parse(reply)
                 return self._kept(path, reply, value) if kept is earlier else Judgement(judge=self.name, value=value)
         try:
             reply, value = self._converse(messages, query)
@@ -95,7 +96,8 @@ class Judge:
         return self._kept(path, reply, value)
 
     def _kept(self, path: Path, reply: str, value: str | float | None) -> Judgement:
-        with storage.writing_to(folder := storage.writable(path.parent)):
+        folder = storage.writable(path.parent)
+        with storage.writing_to(folder):
             storage.write_whole(folder / path.name, json.dumps(reply).encode())
         return Judgement(judge=self.name, value=value)
 
