@@ -28,6 +28,8 @@ def _in_words(finding: verdict.Finding) -> str:
         case verdict.NotAveraged(rows, lack_whole_runs):
             lack = "a whole run" if lack_whole_runs else "a ranked run"
             return f"That leaves out {some(rows, 3)}, for lack of {lack} of each task."
+        case verdict.Alone([task]):
+            return f"Only one model answers {task}, so there is no ranking."
         case verdict.Alone():
             return "No two models answer the same task, so there is no ranking."
         case verdict.NotRanked():

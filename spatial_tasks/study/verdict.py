@@ -52,6 +52,8 @@ class NotAveraged:
 class Alone:
     """No task has two rows."""
 
+    tasks: list[str]
+
 
 @dataclass(frozen=True)
 class NotRanked:
@@ -86,7 +88,7 @@ def findings(standings: Standings) -> list[Finding]:
         if not has_average and len(ranked_rows(ranking.column)) > 1:
             found.append(_lead(ranking.column, (ranking.task,)))
         found += _about_the_unranked(ranking)
-    found = found or [Alone()]
+    found = found or [Alone(list(standings.rankings))]
     if below := [ranking.task for ranking in rankings if _is_below_constant(ranking)]:
         found.append(BelowConstant(below))
     return found

@@ -27,14 +27,13 @@ class Section:
     """The ids of the questions that leaked into training, if the user gave them."""
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        return [entry for entry in self.results.entries if entry.first_run in self.runs]
-
-    @cached_property
     def rankings(self) -> list[Ranking]:
         """The plain task's comes first. A condition with a scale of its own has another."""
-        tasks = {entry.column for entry in self.entries}
-        return [ranking for task, ranking in self.results.rankings().items() if task in tasks]
+        return [ranking for ranking in self.results.rankings().values() if ranking.best.first_run in self.runs]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for ranking in self.rankings for entry in ranking.entries.values()]
 
     @property
     def boards(self) -> list[Ranking]:
