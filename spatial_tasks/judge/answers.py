@@ -111,7 +111,8 @@ def shortened(reply: str) -> str:
 def last_line(reply: str, label: str) -> str:
     """Return what follows the label on the last line. An earlier line may only quote the reply that is being judged."""
     lines = [line for line in (re.sub(r"[*`\"]", "", line).strip() for line in reply.splitlines()) if line]
-    if not (lines and (match := re.search(rf"(?i)\b{label}\s*:\s*(.+?)\.?$", lines[-1]))):
+    match = re.search(rf"(?i)\b{label}\s*:\s*(.+?)\.?$", lines[-1]) if lines else None
+    if not match:
         raise ValueError(reply)
     return match[1]
 
@@ -122,7 +123,8 @@ def _reading_query(record: Record) -> Query:
 
 
 def _parse_reading(record: Record, reply: str) -> str | float | None:
-    if (answer := last_line(reply, "answer")).upper().replace(" ", "_") == "NO_ANSWER":
+    answer = last_line(reply, "answer")
+    if answer.upper().replace(" ", "_") == "NO_ANSWER":
         return None
     if (value := read_answer(answer, record.kind, record.options, record.unit).value) is None:
         raise ValueError(reply)
@@ -136,6 +138,7 @@ def _grade_query(record: Record) -> Query:
 
 def parse_grade(reply: str) -> float:
     """Read the judge's score. The authors' parser takes one in bold for 0, and 80 for 1, which this does not."""
-    if not 0 <= (score := float(last_line(reply, "score"))) <= 1:
+    score = float(last_line(reply, "score"))
+    if not 0 <= score <= 1:
         raise ValueError(reply)
     return score

@@ -33,7 +33,8 @@ def diagnosed(records: Sequence[Record], judge: Judge, *, with_images: bool = Tr
         )
     if not (ids := sorted({record.id for record in records if _is_needed(record)})):
         raise SpatialTasksError("None of these replies shows any reasoning. Run the task mmsi_cot, which asks for it.")
-    reasoning = (media := BENCHMARK.media()).thoughts()
+    media = BENCHMARK.media()
+    reasoning = media.thoughts()
     if BENCHMARK.load("test").revision != records[0].data_revision:
         raise SpatialTasksError(f"{media.where} is not the data that this run had. Set SPATIAL_TASKS_DATA as it did.")
     if lacking := [id_ for id_ in ids if id_ not in reasoning]:

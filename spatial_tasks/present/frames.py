@@ -7,6 +7,7 @@ from spatial_tasks.logs.naming import step_of
 from spatial_tasks.present.comparisons import verdict
 from spatial_tasks.present.paper_tables import with_average
 from spatial_tasks.present.wording import all_in_words
+from spatial_tasks.study.cells import Cell
 from spatial_tasks.study.comparison import Comparison
 from spatial_tasks.study.scored_run import ScoredRun
 from spatial_tasks.study.standings import Standings
@@ -20,15 +21,12 @@ _WHOLE_NUMBERS = ("seed", "test_seed", "step")
 
 
 def scores(runs: Sequence[ScoredRun]) -> "DataFrame":
-    shown = {"missing", "complete", "unread", "failed", "truncated"}
-    return _frame(
-        _named(run)
-        | _scores(run.summary)
-        | {name: value for name, value in run.summary if name in shown}
-        | run.summary.baselines
-        | {"trial": run.source.is_trial, "files": list(map(str, run.source.files))}
-        for run in runs
-    )
+    def row(run: ScoredRun) -> Fields:
+        state = _fields(run.summary, "missing", "complete", "unread", "failed", "truncated")
+        origin = {"trial": run.source.is_trial, "files": list(map(str, run.source.files))}
+        return _named(run) | _scores(run.summary) | state | run.summary.baselines | origin
+
+    return _frame(map(row, runs))
 
 
 def categories(runs: Sequence[ScoredRun]) -> "DataFrame":
@@ -44,19 +42,21 @@ def replies(runs: Sequence[ScoredRun]) -> "DataFrame":
     def rows(run: ScoredRun) -> Iterable[Fields]:
         named = _named(run)
         for record in run.records():
-            fields = named | {name: getattr(record, name) for name in ("id", "rotation", "repeat", "cluster")}
-            fields |= {name: getattr(record, name) for name in ("question", "gold", "response")}
+            fields = named | _fields(record, "id", "rotation", "repeat", "cluster", "question", "gold", "response")
             fields |= {"reading": record.reading.value, "rule": record.reading.rule, **record.scores}
-            fields |= {"unread": record.unread, "failed": record.failed, "truncated": record.truncated}
-            yield fields | {f"category_{k}" if k in fields else k: value for k, value in record.categories.items()}
+            fields |= _fields(record, "unread", "failed", "truncated")
+            for breakdown, category in record.categories.items():
+                fields[f"category_{breakdown}" if breakdown in fields else breakdown] = category
+            yield fields
 
     return _frame(row for run in runs for row in rows(run))
 
 
 def grid(standings: Standings) -> "DataFrame":
-    columns = with_average(standings).items()
-    rows = ({task: column[row].mean if row in column else None for task, column in columns} for row in standings.rows)
-    return _frame(rows, typed=False).astype(float).set_axis(standings.rows).rename_axis("model")
+    import pandas as pd
+
+    means = {task: {row: cell.mean for row, cell in column.items()} for task, column in with_average(standings).items()}
+    return pd.DataFrame(means, index=pd.Index(standings.rows, name="model"), dtype=float)
 
 
 def cells(standings: Standings) -> "DataFrame":
@@ -64,28 +64,50 @@ def cells(standings: Standings) -> "DataFrame":
 
 
 def cell_rows(standings: Standings) -> list[Fields]:
-    columns = with_average(standings).items()
+    columns = with_average(standings)
     return [
-        {"model": row, "task": task, "n": cell.n, "seeds": len(cell.by_seed) or None, "mean": cell.mean}
-        | _limits(cell.ci95)
-        | {"sd": cell.spread, "top": cell.is_top, "ranked": cell.is_ranked, "partial": cell.is_partial}
-        | {"against": cell.against, "p_adjusted": cell.p_adjusted}
+        {"model": row, "task": task} | _cell(column[row])
         for row in standings.rows
-        for task, column in columns
-        if (cell := column.get(row))
+        for task, column in columns.items()
+        if row in column
     ]
 
 
+def _cell(cell: Cell) -> Fields:
+    return {
+        "n": cell.n,
+        "seeds": len(cell.by_seed) or None,
+        "mean": cell.mean,
+        **_limits(cell.ci95),
+        "sd": cell.spread,
+        "top": cell.is_top,
+        "ranked": cell.is_ranked,
+        "partial": cell.is_partial,
+        "against": cell.against,
+        "p_adjusted": cell.p_adjusted,
+    }
+
+
 def comparisons(results: Sequence[Comparison]) -> "DataFrame":
-    first = ("task", "baseline", "run", "metric", "n", "baseline_score", "run_score", "difference")
-    return _frame(
-        {name: getattr(result, name) for name in first}
-        | _limits(result.ci95)
-        | {name: getattr(result, name) for name in ("p_value", "p_adjusted", "best_constant")}
-        | {"clear": result.is_clear, "verdict": verdict(result), "notes": all_in_words(result.notes)}
-        | ({"subset": result.subset} if result.subset else {})
-        for result in results
-    )
+    return _frame(map(_comparison, results))
+
+
+def _comparison(result: Comparison) -> Fields:
+    fields = {
+        **_fields(result, "task", "baseline", "run", "metric", "n", "baseline_score", "run_score", "difference"),
+        **_limits(result.ci95),
+        **_fields(result, "p_value", "p_adjusted", "best_constant"),
+        "clear": result.is_clear,
+        "verdict": verdict(result),
+        "notes": all_in_words(result.notes),
+    }
+    if result.subset:
+        fields["subset"] = result.subset
+    return fields
+
+
+def _fields(value: object, *names: str) -> Fields:
+    return {name: getattr(value, name) for name in names}
 
 
 def _named(run: ScoredRun) -> Fields:
@@ -105,11 +127,12 @@ def _scores(found: Scores) -> Fields:
 
 
 def _limits(limits: tuple[float, float] | None) -> Fields:
-    return dict(zip(("ci95_low", "ci95_high"), limits or (None, None), strict=True))
+    low, high = limits or (None, None)
+    return {"ci95_low": low, "ci95_high": high}
 
 
-def _frame(rows: Iterable[Fields], *, typed: bool = True) -> "DataFrame":
+def _frame(rows: Iterable[Fields]) -> "DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame(list(rows))
-    return frame.astype({name: "Int64" for name in _WHOLE_NUMBERS if typed and name in frame})
+    return frame.astype({name: "Int64" for name in _WHOLE_NUMBERS if name in frame})

@@ -51,7 +51,7 @@ def contribution(record: Record, value: object) -> Contribution:
 def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
     """Return every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
     condition = records[0].condition
-    if not get_condition(condition).has_rotations and all(record.repeats == 1 for record in records):
+    if _has_one_reply_each(records):
         clusters, scores = [record.cluster for record in records], [record.scores for record in records]
         return {name: estimate_mean([row[name] for row in scores], clusters) for name in scores[0]}
     parts: dict[str, list[Contribution]] = defaultdict(list)
@@ -63,14 +63,18 @@ def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
 
 def question_scores(records: Sequence[Record]) -> dict[str, dict[str, float]]:
     """Return each question's value in every score, by metric and id."""
-    scores, condition = [record.scores for record in records], records[0].condition
-    pairs = list(zip(records, scores, strict=True))
-    if not get_condition(condition).has_rotations and all(record.repeats == 1 for record in records):
-        return {name: {record.id: row[name] for record, row in pairs} for name in scores[0]}
-    folded = {
-        name: by_question(condition, name, (contribution(r, row[name]) for r, row in pairs)) for name in scores[0]
-    }
-    return {name: {id_: value for (id_, _), value in values.items()} for name, values in folded.items()}
+    scored = [(record, record.scores) for record in records]
+    if _has_one_reply_each(records):
+        return {name: {record.id: scores[name] for record, scores in scored} for name in records[0].scores}
+    found = {}
+    for name in records[0].scores:
+        values = by_question(records[0].condition, name, (contribution(one, scores[name]) for one, scores in scored))
+        found[name] = {id_: value for (id_, _), value in values.items()}
+    return found
+
+
+def _has_one_reply_each(records: Sequence[Record]) -> bool:
+    return not get_condition(records[0].condition).has_rotations and all(record.repeats == 1 for record in records)
 
 
 def aggregate(condition: str | None, metric: str, contributions: Iterable[Contribution]) -> Estimate:

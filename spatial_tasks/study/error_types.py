@@ -55,12 +55,14 @@ class ErrorTypes(BaseModel, frozen=True, protected_namespaces=()):
 
 
 def error_types(records: Sequence[Record]) -> ErrorTypes:
-    tried, types = judgements_for(records, USE), {}
+    tried = judgements_for(records, USE)
     labelled = [(record, judgement.value) for record in records if (judgement := judgement_of(record, USE))]
-    for name in TYPES if labelled else ():
+
+    def share_of(name: str) -> Share:
         share = estimate_mean([label == name for _, label in labelled], [record.cluster for record, _ in labelled])
         right = [record.score == 1 for record, label in labelled if label == name]
-        types[name] = Share(n=len(right), share=share.mean, ci95=share.ci95, right_answers=sum(right))
+        return Share(n=len(right), share=share.mean, ci95=share.ci95, right_answers=sum(right))
+
     return ErrorTypes(
         task=records[0].task,
         model_labelled_by=judges_of(tried),
@@ -68,5 +70,5 @@ def error_types(records: Sequence[Record]) -> ErrorTypes:
         not_diagnosed=len(records) - len(tried),
         judge_failed=len(tried) - len(labelled),
         first_failure=next((judgement.error for judgement in tried if judgement.error), None),
-        types=types,
+        types={name: share_of(name) for name in TYPES} if labelled else {},
     )
