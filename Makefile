@@ -9,7 +9,7 @@ ON_OLD_LIBRARIES := tests/data tests/checks tests/training tests/publish tests/r
 	tests/tasks/test_mmsi.py tests/tasks/test_own_tasks.py tests/hosts/test_headline.py
 FORK := lmms-eval==0.2.4
 
-.PHONY: install demo test test-slow test-lowest test-old lint
+.PHONY: install demo test-quick test test-slow test-lowest test-old lint
 
 install: .venv/.installed
 
@@ -59,6 +59,9 @@ demo: install
 	$(BIN)/spatial-tasks score "$$out" --task spatial_demo && \
 	$(BIN)/spatial-tasks compare "$$out" && \
 	$(BIN)/spatial-tasks report "$$out" --output "$$out/report.html"
+
+test-quick: install
+	$(BIN)/python -m pytest -n 2 --dist loadfile --quick
 
 test: install .venv-vlmeval/.installed .venv-fork/.installed
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"

@@ -24,14 +24,46 @@ _DRAW_THE_DEMO = (
     "t = spatial_tasks.tasks.load_task('spatial_demo'); list(map(t.media.stored, t.media_paths(t.items.values())))"
 )
 _NO_RANDOM_PAUSES = "import types, vlmeval.api.base as base; base.rd = types.SimpleNamespace(random=lambda: 0)"
+_HOST_FIXTURES = {"lmms_eval", "vlmeval_bin", "qwen"}
+_NOT_QUICK = ("hosts", "agent", "generate", "training", "release")
+"""The folders whose tests run a host, render rooms, or go through all that a release wrote."""
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out hosts, PyTorch, the browser and the renderer.")
     parser.addoption("--live", action="store_true", help="Ask the real Hub and GitHub whether the sources are there.")
     parser.addoption("--full", action="store_true", help="Use all of SpatialScore Hard, and the default segmenter.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--quick") and collection_path in [files.ROOT / "tests" / name for name in _NOT_QUICK]:
+        return True
+    return None
+
+
+def _is_quick(test):
+    return not (test.get_closest_marker("needs_host") or "browse" in test.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` looks at the marks.
+def pytest_collection_modifyitems(config, items):
+    for test in items:
+        if _HOST_FIXTURES.intersection(test.fixturenames):
+            test.add_marker("needs_host")
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[test for test in items if not _is_quick(test)])
+        items[:] = filter(_is_quick, items)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_tests_stay_light(pytestconfig):
+    yield
+    if pytestconfig.getoption("--quick"):
+        imported = {"lmms_eval", "vlmeval", "torch", "playwright.sync_api"}.intersection(sys.modules)
+        assert not imported, "A quick test imported this. Import it within the test, and mark that `needs_host`."
 
 
 def pytest_terminal_summary(terminalreporter):
