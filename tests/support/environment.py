@@ -5,6 +5,10 @@ import tempfile
 
 _FOLDER = tempfile.TemporaryDirectory(prefix="spatial-tasks-tests-")
 
+# The workers of pytest-xdist inherit what is set here, so the user's own value is handed down under another name.
+USERS_HF_HOME = os.environ.setdefault("TESTS_USERS_HF_HOME", os.environ.get("HF_HOME", "~/.cache/huggingface"))
+"""For real models, which would otherwise be downloaded again in every session."""
+
 os.environ.pop("HF_HUB_OFFLINE", None)
 os.environ.update(
     HF_HOME=f"{_FOLDER.name}/home",
@@ -13,4 +17,5 @@ os.environ.update(
     HF_HUB_DISABLE_XET="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     OMP_NUM_THREADS="1",  # Each core already has a process of pytest.
+    OPENCV_FOR_THREADS_NUM="1",
 )
