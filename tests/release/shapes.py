@@ -1,30 +1,31 @@
 """How a release and today's code are both looked at, so that the two can be compared."""
 
+import hashlib
 import inspect
+import json
 import os
-import pkgutil
 import re
-import sys
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
-# The address is part of the key of a judge's cached reply, so it is fixed. A proxy leads it to a server of ours.
-JUDGE_URL = "http://127.0.0.1:9/v1"
+# An address is part of the key of a saved reply, so it is fixed. It leads nowhere, but for a proxy that is our server.
+FIXED_URL = "http://model.invalid/v1"
+ANY_FOLDER = "/folder"
+"""It stands for the folders of the machine on which the release was run."""
 
 _CATEGORY = re.compile(r"\b(breakdowns)/[^/]+/[^/]+")
-_MAY_CHANGE = re.compile(r"\b(breakdowns|published|notes|protocol|written|task_version|bytes)\b")
+_MAY_CHANGE = re.compile(r"\b(breakdowns|published|notes|protocol|written|task_version|bytes|verdict|terms)\b")
 
 
 def through_proxy(server):
-    return {"http_proxy": server.url, "no_proxy": "nowhere.invalid"}
+    return {"http_proxy": server.url, "no_proxy": "127.0.0.1"}
 
 
-def environment(call, folder):
-    """A call's variables name paths within the release's files."""
-    return {name: os.fspath(folder / path) for name, path in call["environment"].items()}
+def environment(variables, folder):
+    """A value that starts with ./ is a path within the release's files."""
+    return {name: os.fspath(folder / value) if value.startswith("./") else value for name, value in variables.items()}
+
+
+def digest(value):
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
 def _walk(value, path=()):
@@ -55,35 +56,6 @@ def leaves(output):
 def values(output):
     """Scores, counts and names, by their path."""
     return {path: value for path, value in leaves(output).items() if not _MAY_CHANGE.search(path)}
-
-
-def plain(text):
-    return re.sub(r"\x1b\[[\d;]*m", "", text)
-
-
-def arguments(help_text):
-    """How many words each of a command's arguments takes, in argparse's signs."""
-    words = re.search(r"Usage:.*\[OPTIONS\](.*)", plain(help_text))[1].split()
-    return [("?*" if word.startswith("[") else "1+")["..." in word] for word in words]
-
-
-def choices(help_text):
-    return [choice for listed in re.findall(r"\w+(?:\|\w+)+", plain(help_text)) for choice in listed.split("|")]
-
-
-def entry_points(root):
-    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    groups = {"scripts": project["scripts"], "extras": project["optional-dependencies"], **project["entry-points"]}
-    return {group: sorted(names) for group, names in groups.items()}
-
-
-def variables(root, *patterns):
-    text = "\n".join(file.read_text(encoding="utf-8") for pattern in patterns for file in root.glob(pattern))
-    return set(re.findall(r"\b(?:SPATIAL_TASKS|HF|OPENAI)_[A-Z\d_]+", text))
-
-
-def metric_names(task):
-    return sorted(entry["metric"] for entry in pkgutil.resolve_name(f"spatial_tasks.hosts.lmms.metrics:{task}"))
 
 
 def parameters(function):

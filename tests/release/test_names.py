@@ -1,60 +1,69 @@
-"""Every public name of a release is still there. There may be more."""
+"""Every name that a release's manual shows still does what it did. There may be more."""
 
 import inspect
 import pkgutil
-import re
 import typing
+from pathlib import Path
 
 import pytest
 from PIL import Image
 from release import shapes
-from release.recorded import each
+from release.recorded import each, in_any, in_the_latest
 
-from spatial_tasks.agent import View
+from support import command, manual
+from support.files import write
 
-STILL_TAKES = {"1": "1?+*", "?": "?*", "+": "+*", "*": "*"}
-
-
-@pytest.fixture(autouse=True)
-def _wide_help(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "200")
+FIGURES = ("categories", "radar", "steps", "vision")
+TABLES = "leaderboard categories comparison vision shortcuts options circular mirror errors protocol items"
 
 
-@each("commands", "name")
-def test_commands_take_their_arguments_and_flags(release, spatial_tasks, name):
-    old = release["commands"][name]
-    assert re.search(rf"(?m)^\W+{name}  ", shapes.plain(spatial_tasks("--help")))
-    if old["arguments"] is None:  # Even --help is passed on to a host.
-        return
-    # Flags are parsed before help is shown. The fixture would read help as JSON, so --json is left to test_files.py.
-    flags = [*(flag for flag in old["switches"] if flag != "--json"), *(f"{flag}=1" for flag in old["options"])]
-    help_text = spatial_tasks(name, *flags, "--help")
-    arguments = shapes.arguments(help_text)
-    kept, added = arguments[: len(old["arguments"])], arguments[len(old["arguments"]) :]
-    assert all(now in STILL_TAKES[then] for then, now in zip(old["arguments"], kept, strict=True))
-    assert set(added) <= {"?", "*"}
-    assert set(old["choices"]) <= set(shapes.choices(help_text))
+def test_the_manuals_commands_parse():
+    for program, *arguments in in_any("commands"):
+        if program == "spatial-tasks":
+            command.parse(*arguments)
 
 
-def test_tasks_are_listed(release, spatial_tasks):
-    listed = {task["name"] for task in spatial_tasks("list", "--json")}
-    for group in release["tasks"]:
-        assert set(group["names"]) <= listed
+@pytest.mark.needs_host
+def test_the_manuals_commands_parse_in_the_host():
+    for program, *arguments in in_any("commands"):
+        if program == "lmms_eval":
+            command.parse_in_the_host(*arguments)
 
 
-@each("suites", "suite")
-def test_suites_have_their_tasks(release, everything, spatial_tasks, suite):
-    assert [task["task"] for task in spatial_tasks("fetch", suite, "--json")] == release["suites"][suite]
+def test_each_command_takes_its_flags(release, spatial_tasks):
+    for name, flags in release["flags"].items():
+        # Flags are parsed before help is shown. The fixture would read help as JSON, and test_files.py uses --json.
+        given = [flag for flag in flags["switches"] if flag != "--json"] + [f"{f}=1" for f in flags["with_values"]]
+        if given:
+            assert "Usage:" in spatial_tasks(name, *given, "--help")
+
+
+def test_each_task_has_its_questions_in_their_order(release, restore, spatial_tasks):
+    restore("", release["task_environment"])
+    assert set(release["tasks"]) <= {task["name"] for task in spatial_tasks("list", "--json")}
+    assert {name: shapes.digest(spatial_tasks("ids", name, "--json")) for name in release["tasks"]} == release["tasks"]
+    assert [task["task"] for task in spatial_tasks("fetch", "spatial_suite", "--json")] == release["suite"]
+
+
+@pytest.mark.needs_host
+@in_the_latest
+def test_the_host_finds_each_task_with_its_metrics(release, restore, spatial_tasks):
+    from lmms_eval.tasks import TaskManager
+
+    restore("", release["task_environment"])
+    manager = TaskManager(include_path=spatial_tasks("path").strip(), include_defaults=False)
+    assert {*in_any("tasks"), "spatial_suite"} <= set(manager.all_tasks)
+    promised = {}
+    for group in in_any("metrics"):
+        promised.setdefault(group["tasks"][0], set()).update(group["names"])
+    for name, metrics in promised.items():
+        assert metrics <= manager.load_task_or_group(name)[name].aggregation().keys(), name
 
 
 @each("python", "name")
-def test_python_names(release, name):
+def test_python_names_import_and_take_their_arguments(release, name):
     old, value = release["python"][name], pkgutil.resolve_name(name)
-    if "literals" in old:
-        assert set(old["literals"]) <= set(typing.get_args(value))
-    elif "parameters" not in old:
-        assert issubclass(value, Exception)
-    else:
+    if "parameters" in old:
         then, now = old["parameters"], shapes.parameters(value)
         now_named = now["keyword"] + now["positional"]
         assert all(is_kept(one, now["positional"][at : at + 1]) for at, one in enumerate(then["positional"])), now
@@ -65,11 +74,73 @@ def test_python_names(release, name):
         assert set(old["result"]) <= {*inspect.signature(result).parameters, *dir(result)}
 
 
-def test_what_a_tool_is_shown_of_an_image():
-    view = View(picture := Image.new("RGB", (3, 2), "white"))
-    assert (view.image, view.width, view.height, view.grey[1, 2]) == (picture, 3, 2, 255)
-
-
 def is_kept(parameter, among):
     """It may gain a default, but not lose or change one."""
     return any(parameter in (one, one.partition("=")[0]) for one in among)
+
+
+def example_with(words):
+    return next(code for code in in_any("examples") if words in code)
+
+
+def test_the_manuals_examples_give_their_values():
+    assert sum(manual.run_example(code) for code in in_any("examples") if "spatial_metrics" in code) >= 20
+
+
+def test_the_manuals_tool():
+    from spatial_tasks.agent import ToolError, View
+
+    exec(example_with("def brightness"), names := {})
+    view = View(image := Image.new("RGB", (3, 2), "white"))
+    assert view.image == image
+    assert names["brightness"](view, 2, 1) == {"brightness": 255}
+    with pytest.raises(ToolError):
+        names["brightness"](view, 3, 1)
+
+
+def test_the_manuals_family(spatial_tasks, tmp_path):
+    file = write(tmp_path / "mine.py", example_with("def widest").encode())
+    result = spatial_tasks("generate", "--n", 2, "--family", f"{file}:widest", "-o", tmp_path / "corpus", "--json")
+    assert result["families"] == {"widest": 2}
+
+
+@in_the_latest
+def test_each_kind_of_figure_and_table(restore, spatial_tasks):
+    restore("runs records")
+    for kind in FIGURES:
+        spatial_tasks("plot", "runs", "--task", "spatial_demo", "--kind", kind, "-o", f"out/{kind}.svg")
+        assert "<svg" in Path(f"out/{kind}.svg").read_text()
+    tables = [f"--table={name}" for name in TABLES.split()]
+    spatial_tasks("report", "runs", "records/diagnosed.jsonl", *tables, "-o", "out/tables.md")
+    assert Path("out/tables.md").read_text().count("\n## ") >= len(tables)
+
+
+@in_the_latest
+def test_a_study_has_the_manuals_methods_and_columns(restore):
+    from spatial_tasks import Study, load_runs
+
+    restore("runs ids.txt")
+    study = load_runs("runs").select(models=["base", "tuned-step200"], tasks=["spatial_demo"])
+    assert isinstance(study, Study)
+    assert {"model", "task", "seed", "n", "score", "unread"} <= set(study.scores())
+    assert {"run", "task", "id", "response", "unread"} <= set(study.replies())
+    assert {"task", "score"} <= set(study.categories())
+    compared = study.compare("base", "tuned-step200", all_pairs=False)
+    assert {"task", "difference", "p_adjusted", "clear", "verdict"} <= set(compared)
+    assert len(study.comparisons("base", "tuned-step200")) == len(compared) > 0
+    assert "spatial_demo" in study.table("official_score")
+    assert {"model", "task"} <= set(study.table("score", details=True))
+    assert study.verdict().endswith(".")
+
+    study.write_table("out/table.tex", caption="Spatial reasoning", label="tab:mine", by_category=True)
+    assert "tab:mine" in Path("out/table.tex").read_text()
+    load_runs("runs", task="spatialscore_hard").write_table("out/table.md", published=["GPT-4o"])
+    assert "GPT-4o" in Path("out/table.md").read_text()
+    assert study.plot("vision", output="out/figure.pdf").axes
+    study.report("out/report.html", image_mb=0)
+    assert {"figure.pdf", "report.html"} <= {file.name for file in Path("out").iterdir()}
+
+    [log] = Path("runs/tuned-step200").glob("*.jsonl")
+    ids = Path("ids.txt").read_text().split()
+    subset = load_runs({"mine": [log]}, only="ids.txt", without={"spatial_demo": ids[:2]}, clean=True, replies=False)
+    assert subset.scores()[["model", "n"]].to_numpy().tolist() == [["mine", len(ids) - 2]]
