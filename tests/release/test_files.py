@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib.metadata import version as version_of
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,6 +17,8 @@ from support.writable_hub import Repo
 
 # Scores that were corrected on purpose, by release and task: the old metric, and the one that still has its rule.
 CORRECTED = {("0.1.0", "spatialmqa"): {"official_score": "one_way_score"}}
+# `compare` now calls a run what `table` does: one whose file is named only by its task is named after its folder.
+RENAMED = {("comparisons/0/baseline", "mmsi"): "records"}
 
 
 def under_old_names(output, version):
@@ -62,6 +65,7 @@ def repeat(version, restore, spatial_tasks):
         printed = json.dumps(spatial_tasks(*line.split(), "--json"))
         output = json.loads(printed.replace(str(Path.cwd()), shapes.ANY_FOLDER))
         keys, values, places = shapes.keys(output), call["values"], call["keys"]
+        values = {path: RENAMED.get((path, value), value) for path, value in values.items()}
         if is_of_a_short_copy(output):
             assert not (output["published"] and output["published"]["nearest"])
             values = values | {"complete": False}
@@ -168,6 +172,7 @@ def test_the_saved_replies_of_an_unfinished_run_are_scored(release, restore, spa
         assert (record["response"], record["score"]) == (whole[key]["response"], whole[key]["score"])
 
 
+@pytest.mark.xfail(strict=True, reason="0.4.0 saved no endpoint's report, and that is taken for another model's")
 @those_with("unfinished_run")
 def test_an_unfinished_run_goes_on(version, release, restore, lmms_eval, at_the_fixed_address):
     restore("resuming", release["unfinished_run"]["environment"])
@@ -175,7 +180,8 @@ def test_an_unfinished_run_goes_on(version, release, restore, lmms_eval, at_the_
     done = lmms_eval(*run["line"].split(), "resuming/killed")
     assert done.returncode == 0, done.output
     whole = records_in(Path("resuming/whole"), "spatialscore")
-    assert len(at_the_fixed_address.asked) == len(whole) - run["saved"] + ASKED_AGAIN, f"made with {run['host']}"
+    assert run["host"] == version_of("lmms-eval"), "No run resumes in another version. Take the snapshot again."
+    assert len(at_the_fixed_address.asked) == len(whole) - run["saved"] + ASKED_AGAIN, done.output
     assert_whole(whole, records_in(Path("resuming/killed"), "spatialscore"), version)
 
 

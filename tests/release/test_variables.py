@@ -7,7 +7,7 @@ from release.recorded import in_any, in_the_latest
 
 from support.command import refusal
 from support.files import read_jsonl
-from support.host import records_in
+from support.host import records_in, varied
 from support.hub import Hub
 
 HELD = set()
@@ -112,6 +112,9 @@ def test_what_the_model_is_sent(restore, lmms_eval, endpoint):
 @holds("SPATIAL_TASKS_RESUME")
 def test_resuming_can_be_turned_off(release, restore, lmms_eval, at_the_fixed_address):
     restore("resuming", release["unfinished_run"]["environment"] | {"SPATIAL_TASKS_RESUME": "0"})
+    at_the_fixed_address.reply = varied
     done = lmms_eval(*release["unfinished_run"]["line"].split(), "resuming/killed")
-    assert done.returncode == 0, done.output
-    assert {record["response"] for record in records_in(Path("resuming/killed"), "spatialscore")} == {"B"}
+    assert (done.returncode, "saved replies" in done.output) == (0, False), done.output
+    then, now = (records_in(Path("resuming", folder), "spatialscore") for folder in ("whole", "killed"))
+    assert len(at_the_fixed_address.asked) == len(then)
+    assert [record["response"] for record in now] == [record["response"] for record in then]
