@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
 Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
-Breakdown = Annotated[
+BreakdownName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The way to divide a task into categories, if not its main one.")
 ]
 
@@ -23,7 +23,7 @@ def table(
     models: Models = None,
     metric: Metric = "score",
     by_category: Annotated[bool, typer.Option("--by-category", help="Give a table of each task's categories.")] = False,
-    breakdown: Breakdown = None,
+    breakdown: BreakdownName = None,
     published: Annotated[
         list[str] | None,
         typer.Option(metavar="MODEL", help="Add a table with this model's published scores, or with all. Repeatable."),
@@ -80,7 +80,7 @@ def plot(
     task: TaskNames = None,
     models: Models = None,
     metric: Metric = "score",
-    breakdown: Breakdown = None,
+    breakdown: BreakdownName = None,
     only: Only = None,
     without: Without = None,
     clean: Clean = False,

@@ -22,7 +22,7 @@ from spatial_tasks.record import Judgement
 from spatial_tasks.scoring import as_text
 from spatial_tasks.secrets import redact
 
-Message = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _RETRIES = 4  # Of a request, by the client, which waits as long as the server asks.
 _REMINDERS = 2
@@ -33,7 +33,7 @@ _FATAL = (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFo
 
 @dataclass(frozen=True)
 class Query:
-    content: Callable[[], str | list[Message]]
+    content: Callable[[], str | list[JsonObject]]
     """Built when it is sent, since it may hold images."""
     parse: Callable[[str], str | float | None]
     """Raises ValueError for a reply that is not in the form asked for."""
@@ -101,7 +101,7 @@ class Judge:
             storage.write_whole(folder / path.name, json.dumps(reply).encode())
         return Judgement(judge=self.name, value=value)
 
-    def _converse(self, messages: list[Message], query: Query) -> tuple[str, str | float | None]:
+    def _converse(self, messages: list[JsonObject], query: Query) -> tuple[str, str | float | None]:
         for _ in range(1 + _REMINDERS):
             if self._stopped:
                 raise ValueError("it was not asked")

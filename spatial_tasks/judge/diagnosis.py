@@ -9,7 +9,7 @@ from spatial_tasks.benchmarks.mmsi import BENCHMARK
 from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.judge.answers import as_data, ask_about, last_line, shortened
-from spatial_tasks.judge.client import Judge, Message, Query
+from spatial_tasks.judge.client import JsonObject, Judge, Query
 from spatial_tasks.record import Record
 from spatial_tasks.study.error_types import TYPES, USE, has_reasoning
 
@@ -69,6 +69,6 @@ def _parse(reply: str) -> str:
     return label
 
 
-def _image_part(image: Image.Image) -> Message:
+def _image_part(image: Image.Image) -> JsonObject:
     encoded = small_jpeg(image, longest_side_px=1024, quality=90)
     return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{encoded}"}}

@@ -16,12 +16,12 @@ from spatial_tasks.study.summary import Scores
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Fields = dict[str, Any]
+FrameRow = dict[str, Any]
 _WHOLE_NUMBERS = ("seed", "test_seed", "step")
 
 
 def scores(runs: Sequence[ScoredRun]) -> "DataFrame":
-    def row(run: ScoredRun) -> Fields:
+    def row(run: ScoredRun) -> FrameRow:
         state = _fields(run.summary, "missing", "complete", "unread", "failed", "truncated")
         origin = {"trial": run.source.is_trial, "files": list(map(str, run.source.files))}
         return _named(run) | _scores(run.summary) | state | run.summary.baselines | origin
@@ -39,7 +39,7 @@ def categories(runs: Sequence[ScoredRun]) -> "DataFrame":
 
 
 def replies(runs: Sequence[ScoredRun]) -> "DataFrame":
-    def rows(run: ScoredRun) -> Iterable[Fields]:
+    def rows(run: ScoredRun) -> Iterable[FrameRow]:
         named = _named(run)
         for record in run.records():
             fields = named | _fields(record, "id", "rotation", "repeat", "cluster", "question", "gold", "response")
@@ -63,7 +63,7 @@ def cells(standings: Standings) -> "DataFrame":
     return _frame(cell_rows(standings))
 
 
-def cell_rows(standings: Standings) -> list[Fields]:
+def cell_rows(standings: Standings) -> list[FrameRow]:
     columns = with_average(standings)
     return [
         {"model": row, "task": task} | _cell(column[row])
@@ -73,7 +73,7 @@ def cell_rows(standings: Standings) -> list[Fields]:
     ]
 
 
-def _cell(cell: Cell) -> Fields:
+def _cell(cell: Cell) -> FrameRow:
     return {
         "n": cell.n,
         "seeds": len(cell.by_seed) or None,
@@ -92,7 +92,7 @@ def comparisons(results: Sequence[Comparison]) -> "DataFrame":
     return _frame(map(_comparison, results))
 
 
-def _comparison(result: Comparison) -> Fields:
+def _comparison(result: Comparison) -> FrameRow:
     fields = {
         **_fields(result, "task", "baseline", "run", "metric", "n", "baseline_score", "run_score", "difference"),
         **_limits(result.ci95),
@@ -106,14 +106,14 @@ def _comparison(result: Comparison) -> Fields:
     return fields
 
 
-def _fields(value: object, *names: str) -> Fields:
+def _fields(value: object, *names: str) -> FrameRow:
     return {name: getattr(value, name) for name in names}
 
 
-def _named(run: ScoredRun) -> Fields:
+def _named(run: ScoredRun) -> FrameRow:
     source = run.source
     _, step = step_of(source.label) or (None, None)
-    named: Fields = {"run": source.name, "model": source.label, "task": source.task}
+    named: FrameRow = {"run": source.name, "model": source.label, "task": source.task}
     named["condition"] = source.first.condition
     if source.subset:
         named["subset"] = source.subset.rule
@@ -122,16 +122,16 @@ def _named(run: ScoredRun) -> Fields:
     return named | {"seed": source.seed, "step": step}
 
 
-def _scores(found: Scores) -> Fields:
+def _scores(found: Scores) -> FrameRow:
     return {"n": found.n, "score": found.score.mean} | _limits(found.score.ci95) | found.means
 
 
-def _limits(limits: tuple[float, float] | None) -> Fields:
+def _limits(limits: tuple[float, float] | None) -> FrameRow:
     low, high = limits or (None, None)
     return {"ci95_low": low, "ci95_high": high}
 
 
-def _frame(rows: Iterable[Fields]) -> "DataFrame":
+def _frame(rows: Iterable[FrameRow]) -> "DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame(list(rows))

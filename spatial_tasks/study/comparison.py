@@ -8,7 +8,7 @@ from pydantic import Field
 
 from spatial_tasks.study import differences, notes
 from spatial_tasks.study.agent_cost import AgentCost
-from spatial_tasks.study.differences import TIE, ByCategory, Difference, Overlap
+from spatial_tasks.study.differences import TIE, ByCategory, Difference, PairedQuestions
 from spatial_tasks.study.entries import Entry
 from spatial_tasks.study.notes import Note
 from spatial_tasks.study.protocol import ProtocolDifference, Wording, image_differences, pooled, prompt_differences
@@ -65,7 +65,7 @@ class Paired(NamedTuple):
 
     baseline: Entry
     other: Entry
-    overlap: Overlap
+    overlap: PairedQuestions
     result: Comparison
 
     @property
@@ -73,7 +73,7 @@ class Paired(NamedTuple):
         return self.overlap.intersects
 
 
-class _Rows(NamedTuple):
+class _InRanking(NamedTuple):
     """Where a pair stands in its task's ranking."""
 
     ranking: Ranking
@@ -81,7 +81,7 @@ class _Rows(NamedTuple):
     other: str
 
 
-def overlap_of(results: Results, pair: Pair, metric: str, *, intersect: bool = False) -> Overlap:
+def overlap_of(results: Results, pair: Pair, metric: str, *, intersect: bool = False) -> PairedQuestions:
     rows = _rows_of(results, pair, metric)
     if rows and not intersect:
         return rows.ranking.overlap(rows.baseline, rows.other)
@@ -122,17 +122,17 @@ def gains_from_vision(results: Results, ranking: Ranking) -> list[Paired]:
     return compared(results, pairs, ranking.metric)
 
 
-def _rows_of(results: Results, pair: Pair, metric: str) -> _Rows | None:
+def _rows_of(results: Results, pair: Pair, metric: str) -> _InRanking | None:
     if not (ranking := results.rankings(metric).get(pair.other.column)):
         return None
     baseline, other = map(ranking.row_of, pair)
     if baseline is None or other is None or baseline == other:
         return None
-    return _Rows(ranking, baseline, other)
+    return _InRanking(ranking, baseline, other)
 
 
 def _tests(
-    results: Results, task: str, overlaps: dict[Pair, Overlap], metric: str
+    results: Results, task: str, overlaps: dict[Pair, PairedQuestions], metric: str
 ) -> tuple[dict[Pair, Difference], int]:
     """Return each pair's test, and how many tests the task's family then has."""
     ranking = results.rankings(metric).get(task)
@@ -151,12 +151,14 @@ def _tests(
     return tests | {pair: family[key] for pair, key in further.items()}, len(family)
 
 
-def _test_of_the_ranking(rows: _Rows, overlap: Overlap) -> Difference | None:
+def _test_of_the_ranking(rows: _InRanking, overlap: PairedQuestions) -> Difference | None:
     ranking, baseline, other = rows
     return ranking.test(baseline, other) if ranking.overlap(baseline, other).ids == overlap.ids else None
 
 
-def _paired(results: Results, pair: Pair, overlap: Overlap, test: Difference, metric: str, family_size: int) -> Paired:
+def _paired(
+    results: Results, pair: Pair, overlap: PairedQuestions, test: Difference, metric: str, family_size: int
+) -> Paired:
     baseline, other = (entry.on_test_seeds(overlap.test_seeds) for entry in pair)
     sides, ids = {"baseline": baseline, "run": other}, overlap.ids
     before, after = baseline.values(metric), other.values(metric)
@@ -206,7 +208,7 @@ def _wordings(entry: Entry) -> list[Wording]:
     return [wording for runs in entry.runs_by_test.values() for wording in runs[0].wordings]
 
 
-def _about_the_questions(pair: Pair, overlap: Overlap) -> list[Note]:
+def _about_the_questions(pair: Pair, overlap: PairedQuestions) -> list[Note]:
     found: list[Note] = []
     records = [entry.source.first for entry in pair]
     lack_prompts = any(record.prompt is None for record in records)
@@ -226,7 +228,7 @@ def _about_the_questions(pair: Pair, overlap: Overlap) -> list[Note]:
     return found
 
 
-def _about_the_runs(entry: Entry, overlap: Overlap) -> list[Note]:
+def _about_the_runs(entry: Entry, overlap: PairedQuestions) -> list[Note]:
     found: list[Note] = []
     seed_counts = sorted({len(runs) for runs in entry.runs_by_test.values()})
     if seed_counts != [1]:

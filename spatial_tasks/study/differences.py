@@ -47,7 +47,7 @@ ByCategory = dict[str, dict[str, Difference]]
 """By breakdown and category."""
 
 
-class Overlap(NamedTuple):
+class PairedQuestions(NamedTuple):
     """The questions on which two entries are paired."""
 
     ids: list[str]
@@ -60,7 +60,7 @@ def is_clear(p_adjusted: float | None) -> bool:
     return p_adjusted is not None and p_adjusted < LEVEL
 
 
-def overlap(baseline: Entry, other: Entry, *, intersect: bool = False) -> Overlap:
+def overlap(baseline: Entry, other: Entry, *, intersect: bool = False) -> PairedQuestions:
     """Pair two entries on each test seed in which neither lacks a question of the other's.
 
     If there is no such seed, or with `intersect`, they are paired on the questions that both answered.
@@ -73,7 +73,9 @@ def overlap(baseline: Entry, other: Entry, *, intersect: bool = False) -> Overla
         kept = {seed: [id_ for id_ in ids if id_ not in failed] for seed, ids in shared.items()}
     else:
         kept = whole
-    return Overlap([id_ for ids in kept.values() for id_ in ids], [seed for seed in kept if kept[seed]], intersects)
+    return PairedQuestions(
+        [id_ for ids in kept.values() for id_ in ids], [seed for seed in kept if kept[seed]], intersects
+    )
 
 
 def shared_ids(baseline: Entry, other: Entry, seed: Seed) -> list[str]:

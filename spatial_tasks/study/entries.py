@@ -22,8 +22,7 @@ from spatial_tasks.study.scored_run import ScoredRun
 T = TypeVar("T")
 Seed = int | None
 """As a test seed, None stands for the one test of a task that is not generated."""
-Questions = Mapping[str, Record]
-"""By id."""
+QuestionsById = Mapping[str, Record]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +84,9 @@ class Entry:
         return tuple(seed for seed in self.runs_by_test if seed is not None)
 
     @cached_property
-    def tests(self) -> dict[Seed, Questions]:
+    def tests(self) -> dict[Seed, QuestionsById]:
         """The questions of each test seed."""
-        tests: dict[Seed, Questions] = {seed: runs[0].questions for seed, runs in self.runs_by_test.items()}
+        tests: dict[Seed, QuestionsById] = {seed: runs[0].questions for seed, runs in self.runs_by_test.items()}
         if not self.ignored:
             return tests
         return {
@@ -96,7 +95,7 @@ class Entry:
         }
 
     @cached_property
-    def questions(self) -> Questions:
+    def questions(self) -> QuestionsById:
         return _merged(list(self.tests.values()))
 
     @property
@@ -198,7 +197,7 @@ def are_alike(one: Record, two: Record) -> bool:
     return one is two or (one.media == two.media and (one.gold == two.gold or one.rotation != two.rotation))
 
 
-def have_the_same_questions(one: Questions, two: Questions) -> bool:
+def have_the_same_questions(one: QuestionsById, two: QuestionsById) -> bool:
     return one.keys() == two.keys() and all(are_alike(question, two[id_]) for id_, question in one.items())
 
 

@@ -11,8 +11,8 @@ from itertools import combinations
 
 from spatial_tasks.study import differences
 from spatial_tasks.study.cells import Cell, Column, Unranked, best_first, cell_of, leaders_of, with_tests
-from spatial_tasks.study.differences import ByCategory, Difference, Overlap
-from spatial_tasks.study.entries import Entry, Questions, Seed, have_the_same_questions
+from spatial_tasks.study.differences import ByCategory, Difference, PairedQuestions
+from spatial_tasks.study.entries import Entry, QuestionsById, Seed, have_the_same_questions
 from spatial_tasks.study.published import comparable_metric
 
 
@@ -82,12 +82,12 @@ class Ranking:
         """Return the row that has just these runs, if one has."""
         return next((row for row, own in self.whole.items() if own.runs == entry.runs), None)
 
-    def overlap(self, baseline: str, row: str) -> Overlap:
+    def overlap(self, baseline: str, row: str) -> PairedQuestions:
         """Return the questions on which two rows are tested."""
         if self._unranked[baseline] or self._unranked[row]:
             return differences.overlap(self.whole[baseline], self.whole[row])
         entry = self.entries[row]
-        return Overlap(list(entry.questions), list(entry.tests), intersects=False)
+        return PairedQuestions(list(entry.questions), list(entry.tests), intersects=False)
 
     @cached_property
     def tests(self) -> dict[tuple[str, str], Difference]:
@@ -173,13 +173,13 @@ class Ranking:
         return Unranked.OTHER_QUESTIONS
 
 
-def _longest_tests(entries: Sequence[Entry]) -> Mapping[Seed, Questions]:
+def _longest_tests(entries: Sequence[Entry]) -> Mapping[Seed, QuestionsById]:
     """Return the questions of each test seed's longest run. Among runs of one length, those that most have."""
     found = {}
     for seed in {seed for entry in entries for seed in entry.tests}:
         tests = [entry.tests[seed] for entry in entries if seed in entry.tests]
         most = max(map(len, tests))
-        groups: list[list[Questions]] = []
+        groups: list[list[QuestionsById]] = []
         for questions in (questions for questions in tests if len(questions) == most):
             alike = next((group for group in groups if have_the_same_questions(group[0], questions)), None)
             if alike:
