@@ -35,10 +35,6 @@ class Section:
     def entries(self) -> list[Entry]:
         return [entry for ranking in self.rankings for entry in ranking.entries.values()]
 
-    @property
-    def boards(self) -> list[Ranking]:
-        return self.rankings
-
     @cached_property
     def categories(self) -> dict[str, list[str]]:
         """Those that any run has, by breakdown."""
