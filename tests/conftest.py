@@ -25,6 +25,7 @@ _DRAW_THE_DEMO = (
 )
 _NO_RANDOM_PAUSES = "import types, vlmeval.api.base as base; base.rd = types.SimpleNamespace(random=lambda: 0)"
 _HOST_FIXTURES = {"lmms_eval", "vlmeval_bin", "qwen"}
+_COSTLY_FIXTURES = {"browse", "hub", "real_data"}
 _NOT_QUICK = ("hosts", "agent", "generate", "training", "release")
 """The folders whose tests run a host, render rooms, or go through all that a release wrote."""
 
@@ -33,7 +34,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="Leave out hosts, PyTorch, the browser and the renderer.")
+    parser.addoption("--quick", action="store_true", help="Use no host, PyTorch, browser, download or real data.")
     parser.addoption("--live", action="store_true", help="Ask the real Hub and GitHub whether the sources are there.")
     parser.addoption("--full", action="store_true", help="Use all of SpatialScore Hard, and the default segmenter.")
 
@@ -45,7 +46,7 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def _is_quick(test):
-    return not (test.get_closest_marker("needs_host") or "browse" in test.fixturenames)
+    return not (test.get_closest_marker("needs_host") or _COSTLY_FIXTURES.intersection(test.fixturenames))
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` looks at the marks.

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import cache
 from itertools import pairwise
 from urllib.parse import unquote
 
@@ -97,6 +98,7 @@ def test_what_needs_no_model_or_download_prints_what_is_shown(spatial_tasks, mon
         assert re.fullmatch(".*".join(pieces), printed), f"{line}\n{printed}"
 
 
+@cache
 def tokens(page):
     return MarkdownIt("commonmark").enable("table").parse(page.read_text(encoding="utf-8"))
 
