@@ -8,11 +8,10 @@ import socket
 import subprocess
 import sys
 from collections import defaultdict
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.tasks import load_task
 from support.files import read_jsonl
 from support.servers import fingerprint
@@ -76,14 +75,6 @@ def records_in(folder, task):
 
 def as_if_fresh(records):
     return [{name: value for name, value in record.items() if name != "resumed"} for record in records]
-
-
-@cache
-def task_manager():
-    """As --include_path builds it, but without the host's own tasks, which take seconds to index."""
-    from lmms_eval.tasks import TaskManager
-
-    return TaskManager(include_path=str(yaml_folder()), include_defaults=False)
 
 
 def evaluate(tasks, model, model_args="", **options):
