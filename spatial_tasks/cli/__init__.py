@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from spatial_tasks.catalog.folder import yaml_folder
 from spatial_tasks.cli import conclusions, data, scoring, sharing, training
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.secrets import redacted_output
@@ -56,7 +55,9 @@ def vlmeval(context: typer.Context) -> None:
 @app.command()
 def path() -> None:
     """Print the folder of task files, for lmms-eval's --include_path."""
-    print(yaml_folder())
+    from spatial_tasks.hosts.lmms.task_files import include_folder
+
+    print(include_folder())
 
 
 def main() -> None:
