@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from spatial_tasks.catalog.specs import expand_suites
+from spatial_tasks.catalog.specs import check_offered, expand_suites
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts import register_on_import
 from spatial_tasks.hosts.vlmeval import patches
@@ -51,8 +51,13 @@ def _runner() -> Path:
 
 
 def _with_suites_expanded(arguments: Sequence[str]) -> list[str]:
+    """Put each suite's tasks in its place, and refuse a combination that we do not offer."""
     expanded, flag = [], ""
     for argument in arguments:
         flag = argument if argument.startswith("-") else flag
-        expanded += expand_suites([argument]) if flag == "--data" else [argument]
+        if flag == "--data":
+            check_offered(argument)
+            expanded += expand_suites([argument])
+        else:
+            expanded.append(argument)
     return expanded
