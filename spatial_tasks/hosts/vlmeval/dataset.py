@@ -11,10 +11,10 @@ from vlmeval.smp import get_rank_and_world_size
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.vlmeval import patches
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_records, records_of_predictions
 from spatial_tasks.hosts.vlmeval.inference import Inference
 from spatial_tasks.hosts.vlmeval.messages import Exchange, Message, Text, index_of
+from spatial_tasks.hosts.vlmeval.targets import require
 from spatial_tasks.item import Item
 from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
@@ -28,7 +28,7 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
     force_use_dataset_prompt = True
 
     def __init__(self, dataset: str) -> None:
-        patches.require(dataset)
+        require(dataset)
         self._options = TaskOptions.from_environment()
         self._prepared = False
         self.records: list[Record] = []

@@ -18,6 +18,7 @@ from wrapt import register_post_import_hook
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.patching import Function, Target
 from spatial_tasks.hosts.vlmeval.messages import our_text, request_of
+from spatial_tasks.hosts.vlmeval.targets import gone
 from spatial_tasks.secrets import redact
 
 # The host logs these, goes on, and exits with 0.
@@ -26,7 +27,6 @@ _FAILURE = re.compile(
     rf"{_ANY_ERROR}|is not valid, will be skipped|Failed to prepare dataset|Failed to build prompt|\[Eval Failed\]"
     r"|Pipeline failed|No reusable completed prediction|does not support multi-process|Worker error on"
 )
-_gone: list[str] = []
 
 
 def on_import() -> None:
@@ -48,11 +48,11 @@ def for_command(runner: Path, failures: list[str]) -> None:
     """Note in `failures` what the host's runner only logs."""
     source = runner.read_text(encoding="utf-8")
     if _ANY_ERROR not in source:
-        _gone.append(f"the words in which {runner.name} logs a failure")
+        gone.append(f"the words in which {runner.name} logs a failure")
     if "is_prediction_complete" in source:
         _patch("vlmeval.smp", "is_prediction_complete", _is_complete)
     if "argv=sys.argv" in source and "upsert_run_status" not in source:
-        _gone.append("vlmeval.smp.upsert_run_status")
+        gone.append("vlmeval.smp.upsert_run_status")
     logging.setLogRecordFactory(functools.partial(_log_record, logging.getLogRecordFactory(), failures))
 
 
@@ -60,15 +60,6 @@ def add_model(name: str, arguments: dict[str, Any]) -> None:
     """Make `--model NAME` the agent with these arguments."""
     build = functools.partial(spatial_agent, **arguments)
     register_post_import_hook(lambda config: config.supported_VLM.update({name: build}), "vlmeval.config")
-
-
-def require(task: str) -> None:
-    """Stop `task` if the host lacks a target."""
-    if _gone:
-        raise SpatialTasksError(
-            f"{task} cannot run, since this VLMEvalKit has changed or removed {', '.join(_gone)}. Install the release "
-            'that we test with: pip install "ms-vlmeval==0.0.20"'
-        )
 
 
 def spatial_agent(**arguments: Any) -> Any:
@@ -80,7 +71,7 @@ def spatial_agent(**arguments: Any) -> Any:
 def _patch(module: str, name: str, patch: Function) -> None:
     def apply(_imported: object) -> None:
         if not Target(module, name, patch=patch).apply():
-            _gone.append(f"{module}.{name}")
+            gone.append(f"{module}.{name}")
 
     register_post_import_hook(apply, module)
 
@@ -108,7 +99,7 @@ def _add_tasks(datasets: Any) -> None:
         if isinstance(listed := getattr(datasets, name, None), list):
             listed.extend(ours)
         else:
-            _gone.append(f"vlmeval.dataset.{name}")
+            gone.append(f"vlmeval.dataset.{name}")
 
 
 def _generate(original: Function, self: Any, message: Any, *args: Any, **kwargs: Any) -> Any:
