@@ -18,7 +18,7 @@ _MOST_FRAMES = 1000
 _SEED_IN_REVISION = re.compile(r"seed-(\d+):")
 
 
-class _Origin(Protocol):
+class _Recorded(Protocol):
     @property
     def settings(self) -> Mapping[str, int | bool | str]: ...
 
@@ -72,7 +72,7 @@ class TaskOptions:
         return cls(**found, **given, set_by_variables=frozenset(found))
 
     @classmethod
-    def of(cls, origin: _Origin) -> "TaskOptions":
+    def of(cls, origin: _Recorded) -> "TaskOptions":
         """Return the options that a Record was made under, with all of the task's questions.
 
         Only `task_path` and `data_root` come from the environment, since they say where files are on this machine.

@@ -9,7 +9,7 @@ Four stages, each in its own place:
 4. `decide`, `corrections`, `prose`: choose a mention, in order of precedence. `truncation` drops it if the reply was
    cut off before it had answered.
 
-Each pattern is a rule, with examples in its docstring that the tests run. `docs/reading-rules.md` shows how to add one.
+Each pattern is a rule, with examples in its docstring that the tests run. docs/development.md shows how to add one.
 """
 
 from collections.abc import Mapping

@@ -25,9 +25,6 @@ class AgentQuestion(Generic[T]):
     """The host's own, which only its adapter reads."""
 
 
-Job = AgentQuestion  # The name that the hosts' adapters import.
-
-
 def question_text(parts: Sequence[str | None]) -> str:
     """Join a prompt's parts, which have None for each image. Images that stand apart are named in their places."""
     groups_of_images = [is_image for is_image, _ in groupby(part is None for part in parts)].count(True)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from spatial_metrics.baselines import chance
 from spatial_metrics.uncertainty import estimate_mean
-from spatial_tasks.benchmarks.options import without_options
+from spatial_tasks.benchmarks.common.options import without_options
 from spatial_tasks.item import Item
 
 _FOLDS = 5

@@ -64,9 +64,9 @@ def matched_points(left: Image.Image, right: Image.Image) -> list[tuple[Point, P
     import cv2
     import numpy as np
 
-    from spatial_tasks.data.sift import FEWEST_MATCHES, Matcher
+    from spatial_tasks.data.sift import FEWEST_MATCHES, SiftMatcher
 
-    matcher = Matcher(ratio=0.7)
+    matcher = SiftMatcher(ratio=0.7)
     features = [matcher.features(np.asarray(view.convert("L"))) for view in (left, right)]
     found = matcher.matches(*features)
     if not found:

@@ -46,8 +46,5 @@ class SiftMatcher(NamedTuple):
         return in_first, in_second
 
 
-Matcher = SiftMatcher  # The name that conditions/overlap.py imports.
-
-
 def _worst_first(matches: Any) -> list[Any]:
     return sorted(matches, key=lambda match: -match.distance)

@@ -8,7 +8,6 @@ from huggingface_hub.constants import HF_HOME
 from platformdirs import user_state_dir
 
 from spatial_tasks import environment
-from spatial_tasks.options import TaskOptions
 
 _PLAIN_PATH = re.compile(r"(?:\./)?(\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)
 
@@ -22,12 +21,6 @@ def state_folder(name: str) -> Path:
     """Return the place for what could not be made again, and so does not belong in a cache."""
     root = environment.state_root() or Path(user_state_dir("spatial-tasks"))
     return root / name
-
-
-def own_copy_advice(benchmark: str, what: str) -> str:
-    if root := TaskOptions.from_environment().data_root:
-        return f"put {what} in {root / benchmark}"
-    return f"put {what} in ROOT/{benchmark}/ and set SPATIAL_TASKS_DATA=ROOT"
 
 
 def relative_path(path: str) -> str:

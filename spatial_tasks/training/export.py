@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import yaml
 from tqdm import tqdm
 
-from spatial_tasks.benchmarks.own_rows import MARKER
+from spatial_tasks.benchmarks.items.rows import MARKER
 from spatial_tasks.data.terms import TERMS
 from spatial_tasks.errors import warn
 from spatial_tasks.files.outputs import new_folder

@@ -1,4 +1,4 @@
-"""Each of the reader's rules earns its place. `docs/reading-rules.md` says how to write one."""
+"""Each of the reader's rules earns its place. docs/development.md says how to write one."""
 
 import pytest
 

@@ -51,9 +51,6 @@ class DemoScene:
     camera: Vector = (0.0, 4.2, -1.0)
 
 
-Scene = DemoScene
-
-
 def render(scene: DemoScene) -> Image.Image:
     side = SIZE_PX * _OVERSAMPLING
     rays, camera = _rays(side), np.array(scene.camera)

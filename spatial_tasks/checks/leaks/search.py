@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from tqdm import tqdm
 
-from spatial_tasks.benchmarks.options import without_options
+from spatial_tasks.benchmarks.common.options import without_options
 from spatial_tasks.checks.defects import by_id
 from spatial_tasks.checks.leaks.fingerprints import FingerprintIndex, fingerprint, fingerprints_of_copies
 from spatial_tasks.checks.leaks.hashing import Hashed, Hasher, open_hasher

@@ -13,7 +13,7 @@ from lmms_eval.models import get_model
 from PIL import Image
 from tqdm import tqdm
 
-from spatial_tasks.agent.driver import Agent, Job, question_text
+from spatial_tasks.agent.driver import Agent, AgentQuestion, question_text
 from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.environment import world_size
@@ -92,7 +92,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
 
-    def _questions(self, requests: Sequence[Any]) -> Iterator[Job[_Asked]]:
+    def _questions(self, requests: Sequence[Any]) -> Iterator[AgentQuestion[_Asked]]:
         for number, request in enumerate(requests):
             text, second, third, doc_id, task, split = request.args
             doc = self.task_dict[task][split][doc_id]
@@ -105,9 +105,9 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 text = question_text([part.get("text") for part in parts])
             # With a video or a path among them, as only other people's tasks have, the plain prompt is asked.
             is_usable = all(isinstance(one, Image.Image) for one in media)
-            yield Job(text, media if is_usable else [], _Asked(number, request, doc, content))
+            yield AgentQuestion(text, media if is_usable else [], _Asked(number, request, doc, content))
 
-    def _ask(self, latest: dict[int, Received], batch: Sequence[tuple[Job[_Asked], StepText]]) -> list[str]:
+    def _ask(self, latest: dict[int, Received], batch: Sequence[tuple[AgentQuestion[_Asked], StepText]]) -> list[str]:
         """Ask the backbone, and note each question's reply in `latest`.
 
         Many wrappers take a batch's settings, task and way of opening a row from its first request alone.
@@ -123,7 +123,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
         return [latest[question.request.number].text for question, _ in batch]
 
-    def _request(self, question: Job[_Asked], prompt: StepText, row: int) -> tuple[dict[str, Any], Any]:
+    def _request(self, question: AgentQuestion[_Asked], prompt: StepText, row: int) -> tuple[dict[str, Any], Any]:
         """Build a row for the backbone's own table of them, and the request that asks it."""
         _, instance, doc, content = question.request
         text, second, third, _, task, _ = instance.args

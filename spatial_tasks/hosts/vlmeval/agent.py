@@ -9,7 +9,7 @@ import vlmeval.api
 import vlmeval.vlm
 from vlmeval.config import supported_VLM
 
-from spatial_tasks.agent.driver import Agent, Job, question_text
+from spatial_tasks.agent.driver import Agent, AgentQuestion, question_text
 from spatial_tasks.agent.loops import StepText
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.data.images import decode_image
@@ -52,7 +52,7 @@ class SpatialAgent:
         is_usable = all(part["type"] == "image" for part in media)
         images = [decode_image(Path(part["value"]).read_bytes()) for part in media if is_usable]
 
-        def ask(batch: Sequence[tuple[Job[None], StepText]]) -> list[str]:
+        def ask(batch: Sequence[tuple[AgentQuestion[None], StepText]]) -> list[str]:
             [(_, prompt)] = batch
             step = Text.of(prompt or "", ours.exchange) if ours else prompt
             asked = message if prompt is None else [*system, *media, {"type": "text", "value": step}]
@@ -60,7 +60,7 @@ class SpatialAgent:
             return [str(reply["prediction"] if isinstance(reply, dict) else reply or "")]
 
         text = question_text([part["value"] if part["type"] == "text" else None for part in question])
-        [(_, (answer, trace))] = self._agent.answer([Job(text, images, None)], ask)
+        [(_, (answer, trace))] = self._agent.answer([AgentQuestion(text, images, None)], ask)
         if answer.startswith(AGENT_FAILED):
             answer = f"{HOST_FAILURE} {answer}"
         return with_trace(answer, trace) if ours else answer

@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spatial_tasks.benchmarks.own_rows import MARKER
-from spatial_tasks.benchmarks.wording import plain_text
+from spatial_tasks.benchmarks.common.wording import plain_text
+from spatial_tasks.benchmarks.items.rows import MARKER
 from spatial_tasks.files.storage import replacing, write_whole
 from spatial_tasks.files.text import Row
 from spatial_tasks.generate.drawing import Drawing

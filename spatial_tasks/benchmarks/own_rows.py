@@ -1,3 +1,0 @@
-"""Moved to `items.rows`."""
-
-from spatial_tasks.benchmarks.items.rows import MARKER as MARKER
