@@ -98,11 +98,14 @@ class Task:
 
     def asked_items(self) -> list[Item]:
         """Return the `selected_items`, with a warning if they are not all."""
+        self.warn_if_limited()
+        return self.selected_items()
+
+    def warn_if_limited(self) -> None:
         items = self.selected_items()
         if len(items) < len(self.items):
             chooser = self.options.name_of("items")
             warn(f"{chooser} limits {self.spec.name} to {len(items):,} of {len(self.items):,} questions.")
-        return items
 
     def selected_items(self) -> list[Item]:
         """Return all items, or those that the option `items` chooses."""
@@ -130,10 +133,6 @@ class Task:
                 f"`spatial-tasks ids {name}` prints those that it asks."
             )
         return set(ids)
-
-
-def texts_from_environment() -> dict[str, str]:
-    return TaskOptions.from_environment().added_texts
 
 
 def load_task(name: str, options: TaskOptions | None = None) -> Task:

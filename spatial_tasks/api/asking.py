@@ -27,13 +27,13 @@ from spatial_tasks.tasks import Task, load_task
 
 def loaded_tasks(names: str | Iterable[str], options: TaskOptions) -> list[Task]:
     """Load tasks and suites by their names."""
-    listed = checked_names([names] if isinstance(names, str) else names)
+    listed = checked_names([names] if isinstance(names, str) else names, options.task_path)
     if not listed:
         raise SpatialTasksError('No task was named. Give a list such as ["mmsi", "mmsi_blind"].')
     with random_state_kept():
         tasks = [load_task(name, options) for name in listed]
     for task in tasks:
-        task.asked_items()
+        task.warn_if_limited()
     return tasks
 
 

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -49,6 +49,9 @@ class Verdict:
     reason: str
 
 
+B = TypeVar("B", bound="Benchmark")
+
+
 class Benchmark(ABC):
     breakdowns: ClassVar[Mapping[str, Sequence[str]]]
     """The breakdowns that the paper reports, the main one first, each with its categories in order."""
@@ -76,7 +79,7 @@ class Benchmark(ABC):
     subset = ""
     _options: TaskOptions | None = None
 
-    def at(self, subset: str, options: TaskOptions | None = None) -> "Benchmark":
+    def at(self: B, subset: str, options: TaskOptions | None = None) -> B:
         """Return a copy that serves one task. Its questions, prompts and media then follow the `options` alone."""
         served = copy.copy(self)
         served.subset, served._options = subset, options

@@ -90,10 +90,6 @@ def specs_like(pattern: str, *, everything: bool = False) -> list[TaskSpec]:
     return [get_spec(name) for name in sorted(names)]
 
 
-def generation_settings(name: str) -> dict[str, Any]:
-    return get_spec(name).generation
-
-
 def check_offered(name: str, task_path: TaskPath = None) -> None:
     """Refuse a combination that we do not offer. A name that may be a host's own passes."""
     if reason := why_not_offered(name, task_path):

@@ -16,9 +16,8 @@ from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import Task, load_task
 
 
-def check_task(name: str, options: TaskOptions | None = None) -> dict[str, Any]:
+def check_task(name: str, options: TaskOptions) -> dict[str, Any]:
     """Check the local copy, with no request. The data's own defects are listed, and do not count against `ok`."""
-    options = options or TaskOptions.from_environment()
     spec = get_spec(name, options.task_path)
     with offline():
         try:

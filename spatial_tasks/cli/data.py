@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from spatial_tasks.cli.options import AsJson, print_json
+from spatial_tasks.options import TaskOptions
 
 Report = dict[str, Any]
 TaskNames = Annotated[list[str], typer.Argument(metavar="TASK...", help="Task names, or spatial_suite.")]
@@ -46,7 +47,8 @@ def fetch(
     from spatial_tasks.running.fetching import fetch_task, survey_task
 
     action, in_words = (survey_task, print_survey) if dry_run else (fetch_task, print_fetched)
-    _print_each(map(action, checked_names(tasks)), in_words, as_json)
+    options = TaskOptions.from_environment()
+    _print_each((action(name, options) for name in checked_names(tasks)), in_words, as_json)
 
 
 def check(tasks: TaskNames, as_json: AsJson = False) -> None:
@@ -55,7 +57,8 @@ def check(tasks: TaskNames, as_json: AsJson = False) -> None:
     from spatial_tasks.checks.audit import check_task
     from spatial_tasks.cli.data_output import print_check
 
-    _print_each(map(check_task, checked_names(tasks)), print_check, as_json)
+    options = TaskOptions.from_environment()
+    _print_each((check_task(name, options) for name in checked_names(tasks)), print_check, as_json)
 
 
 def leaks(
@@ -85,7 +88,8 @@ def leaks(
     from spatial_tasks.files.outputs import write_text
 
     roots = [root.expanduser() for root in images or ()]
-    found = find_leaks(sources, task, image_roots=roots, same_words=same_words).model_dump()
+    options = TaskOptions.from_environment()
+    found = find_leaks(sources, task, image_roots=roots, same_words=same_words, options=options).model_dump()
     if output:
         inputs = [*(Path(source).expanduser() for source in sources), *roots]
         write_text([f"{id_}\n" for id_ in found["ids"]], output, "list of ids", inputs=inputs)
@@ -104,7 +108,7 @@ def ids(
     """Print a task's ids, one a line, for SPATIAL_TASKS_ITEMS."""
     from spatial_tasks.running.shards import shard_ids
 
-    chosen = shard_ids(task, shard)
+    chosen = shard_ids(task, shard, TaskOptions.from_environment())
     print(json.dumps(chosen) if as_json else "\n".join(chosen))
 
 

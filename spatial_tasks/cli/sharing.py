@@ -61,11 +61,15 @@ def export(
 ) -> None:
     """Write a task with its images: as a Parquet data set in our Item format, or for another host."""
     from spatial_tasks.hosts import portable
+    from spatial_tasks.options import TaskOptions
     from spatial_tasks.tasks import load_task
     from spatial_tasks.training import export as exporting
 
-    loaded, output = load_task(task), output.expanduser()
-    result = portable.export(loaded, host, output) if host else exporting.export(loaded, output)
+    options, output = TaskOptions.from_environment(), output.expanduser()
+    if host:
+        result = portable.export(load_task(task, options), host, output)
+    else:
+        result = exporting.export(load_task(task, options.without_added_texts()), output)
     if as_json:
         print_json(result)
         return

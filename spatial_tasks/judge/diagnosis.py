@@ -10,6 +10,7 @@ from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.judge.answers import as_data, ask_about, last_line, shortened
 from spatial_tasks.judge.client import JsonObject, Judge, Query
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.study.error_types import TYPES, USE, has_reasoning
 
@@ -33,9 +34,10 @@ def diagnosed(records: Sequence[Record], judge: Judge, *, with_images: bool = Tr
         )
     if not (ids := sorted({record.id for record in records if _is_needed(record)})):
         raise SpatialTasksError("None of these replies shows any reasoning. Run the task mmsi_cot, which asks for it.")
-    media = BENCHMARK.media()
+    benchmark = BENCHMARK.at("test", TaskOptions.of(records[0]))
+    media = benchmark.media()
     reasoning = media.thoughts()
-    if BENCHMARK.load("test").revision != records[0].data_revision:
+    if benchmark.load("test").revision != records[0].data_revision:
         raise SpatialTasksError(f"{media.where} is not the data that this run had. Set SPATIAL_TASKS_DATA as it did.")
     if lacking := [id_ for id_ in ids if id_ not in reasoning]:
         raise SpatialTasksError(f"{media.where} has no `thought` for the id {some(lacking)}. Use the authors' file.")

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.catalog.specs import generation_settings, task_names
+from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.conditions import Condition, get_condition
 from spatial_tasks.record import Record
 from spatial_tasks.run_key import SEEDS, RunKey, differing, key_of, rule_of
@@ -164,4 +164,4 @@ def has_default(source: Source, setting: str) -> bool:
 
 
 def _generation_of(task: str) -> dict[str, Any]:
-    return generation_settings(task) if task in task_names() else {}
+    return get_spec(task).generation if task in task_names() else {}

@@ -13,17 +13,16 @@ from spatial_tasks.tasks import load_task
 _DRY_RUN_BYTES = 6_000_000
 
 
-def fetch_task(name: str) -> dict[str, Any]:
-    task = load_task(name, TaskOptions.from_environment())
+def fetch_task(name: str, options: TaskOptions) -> dict[str, Any]:
+    task = load_task(name, options)
     items = task.asked_items()
     paths = task.media_paths(items)
     task.prepare_media(paths)
     return {"task": name, "rows": len(items), "media": len(paths), "data_revision": task.origin.data_revision}
 
 
-def survey_task(name: str) -> dict[str, Any]:
+def survey_task(name: str, options: TaskOptions) -> dict[str, Any]:
     """Say whether the sources are there, and what `fetch_task` would download. It fetches small files of questions."""
-    options = TaskOptions.from_environment()
     spec, downloads = get_spec(name, options.task_path), []
     try:
         with http.allowing(_DRY_RUN_BYTES):

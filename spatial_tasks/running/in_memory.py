@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol
 
-from spatial_tasks.catalog.specs import generation_settings
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import RunInfo
 from spatial_tasks.running.chat import ChatModel, Conversation, replies_of
@@ -44,7 +43,7 @@ class Asking:
         check_token_limit(self.gen_kwargs, "`gen_kwargs`")
 
     def settings_of(self, task: Task) -> dict[str, Any]:
-        return merged_settings(generation_settings(task.spec.name), self.gen_kwargs)
+        return merged_settings(task.spec.generation, self.gen_kwargs)
 
     def run_info(self) -> RunInfo:
         return RunInfo(model=self.name, host=HOST, seed=self.gen_kwargs.get("seed", self.seed), limit=self.limit)

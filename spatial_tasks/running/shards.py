@@ -14,10 +14,10 @@ def parse_shard(shard: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def shard_ids(task: str, shard: str) -> list[str]:
+def shard_ids(task: str, shard: str, options: TaskOptions) -> list[str]:
     """Return the ids of shard "I/N". It is a stretch of the task's order, and so has each category in proportion."""
     number, count = parse_shard(shard)
-    every = list(load_task(task, TaskOptions.from_environment()).items)
+    every = list(load_task(task, options).items)
     if count > len(every):
         raise SpatialTasksError(f"{task} has only {len(every):,} questions. Use fewer than {count:,} shards.")
     return every[len(every) * number // count : len(every) * (number + 1) // count]

@@ -7,6 +7,7 @@ import json
 import pytest
 
 from spatial_tasks.benchmarks import mmsi, spatialmqa
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.running import fetching
 from support.command import CommandError
 from support.files import HARD_ROWS, MQA_ROWS, media_zip, png_of, publish_hard, write
@@ -37,7 +38,9 @@ def test_it_foretells_what_fetch_moves_and_fetches_no_media(annotations, hub, su
 
 def test_a_source_that_is_gone_fails_it(annotations, hub, spatial_tasks):
     hub.commit("haoningwu/SpatialScore", {"README.md": b""})
-    assert "nowhere in the history" in fetching.survey_task("spatialscore_hard")["error"]
+    assert (
+        "nowhere in the history" in fetching.survey_task("spatialscore_hard", TaskOptions.from_environment())["error"]
+    )
     with pytest.raises(CommandError):
         spatial_tasks("fetch", "spatialscore_hard", "spatialscore_hard_blind", "--dry-run")
     assert "nothing to download" in spatial_tasks("fetch", "spatialscore_hard_blind", "--dry-run")
@@ -45,7 +48,9 @@ def test_a_source_that_is_gone_fails_it(annotations, hub, spatial_tasks):
 
 def test_an_absent_loose_file_is_named(annotations, hub):
     hub.commit(spatialmqa.HUB_REPO, {}, spatialmqa.REVISION)
-    assert f"images/{MQA_ROWS[0]['image']}" in fetching.survey_task("spatialmqa")["error"]
+    assert (
+        f"images/{MQA_ROWS[0]['image']}" in fetching.survey_task("spatialmqa", TaskOptions.from_environment())["error"]
+    )
 
 
 def test_what_is_too_large_to_read_gives_an_upper_bound(hub, survey, monkeypatch):

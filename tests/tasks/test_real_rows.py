@@ -9,6 +9,7 @@ import pytest
 from spatial_tasks.benchmarks import get_benchmark, sibench, spatialscore_2026
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.checks.audit import check_task
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.scoring.aggregation import Contribution, aggregate
 from spatial_tasks.study.summary import summarise
@@ -81,7 +82,7 @@ def test_instructions_are_exactly_the_authors():
 
 
 def test_check_finds_hards_duplicates(real_data):
-    report = check_task("spatialscore_hard")
+    report = check_task("spatialscore_hard", TaskOptions.from_environment())
     assert (len(report["duplicate_pairs"]), report["contradictory_pairs"]) == (167, [["3585", "3586"]])
     assert (report["matches_pin"], report["answer_bias"]["choice"]["commonest"]) == (True, "B")
 

@@ -60,10 +60,9 @@ def find_leaks(
     *,
     image_roots: Sequence[Path],
     same_words: bool,
-    options: TaskOptions | None = None,
+    options: TaskOptions,
 ) -> Leaks:
     """Find the questions that have an image in the training data. `same_words` keeps those that it asks too."""
-    options = options or TaskOptions.from_environment()
     samples = training_samples(sources, image_roots, options)
     task = load_task(task_name, options)
     items = by_id(task.asked_items())

@@ -17,7 +17,7 @@ from spatial_tasks.hosts.lmms.quirks import Quirks
 from spatial_tasks.item import Item
 from spatial_tasks.running.generation import check_token_limit, merged_settings
 from spatial_tasks.running.requests import limited_rows
-from spatial_tasks.tasks import Task, texts_from_environment
+from spatial_tasks.tasks import Task
 
 _IGNORED = {
     "num_fewshot": "Few-shot prompts are tasks of their own, such as spatialmqa_1shot",
@@ -114,9 +114,9 @@ class Arguments:
                     "question that begins earlier, and is asked whole there."
                 )
 
-    def with_texts(self, tasks: Sequence[Task], quirks: Quirks, wrapper_name: str) -> list[Task]:
-        """Return the tasks with the system prompt and the text after the prompt, or refuse what cannot be sent."""
-        texts = texts_from_environment()
+    def with_texts(self, task: Task, quirks: Quirks, wrapper_name: str) -> Task:
+        """Return the task with --system_instruction among its added texts, or refuse what cannot be sent."""
+        texts = task.options.added_texts
         instruction = str(self.given.get("system_instruction") or "").strip()
         own = None if "system_prompt" in quirks.ignores else self.model_args.get("system_prompt")
         if len(set(filter(None, (texts.get("system_prompt"), instruction, own)))) > 1:
@@ -131,7 +131,7 @@ class Arguments:
             )
         if instruction:  # With no system turn, it goes where the host would put it.
             texts["system_prompt" if quirks.system else "pre_prompt"] = instruction
-        return [task.with_added_texts(texts) for task in tasks]
+        return task.with_added_texts(texts)
 
     def generation_settings(self, defaults: Mapping[str, Any], quirks: Quirks) -> dict[str, Any]:
         """Return a task's settings as the user has changed them, within what the wrapper allows."""

@@ -44,7 +44,7 @@ class Evaluation:
         self._backbone, self._host_tasks = self._wrapper.backbone, host_tasks
         self._identity = Identity(self._wrapper, arguments)
         ours = [documents.task_of(task.task_docs[0]) for task in host_tasks.values()]
-        asked = arguments.with_texts(ours, self._backbone.quirks, self._backbone.name)
+        asked = [arguments.with_texts(task, self._backbone.quirks, self._backbone.name) for task in ours]
         self.tasks = dict(zip(host_tasks, asked, strict=True))
         documents.use(asked)
         self.settings = {

@@ -55,14 +55,12 @@ class WrapperInMemory:
     def model_for(self, task: Task, requests: Sequence[Request]) -> tuple[WrappedModel, dict[str, Any]]:
         name, backbone = task.spec.name, self._wrapper.backbone
         patches.require(name)
-        check_wrapper(task, [request.item for request in requests], self._arguments, backbone.quirks, backbone.name)
+        items = [request.item for request in requests]
+        task = self._arguments.with_texts(task, backbone.quirks, backbone.name)
+        check_wrapper(task, items, self._arguments, backbone.quirks, backbone.name)
         settings = self._arguments.generation_settings(self._asking.settings_of(task), backbone.quirks)
         documents.use([task])
-        items = [request.item for request in requests]
-        rows = [
-            {"task": name, "id": item.id, "rotation": item.rotation, "media": task.prompt(item).images}
-            for item in items
-        ]
+        rows = documents.rows_for(task, items)
         self._wrapper.model.task_dict[name] = {_SPLIT: rows}
         instances = {
             request.name: self._instance(name, number, task.prompt(request.item).text, settings)

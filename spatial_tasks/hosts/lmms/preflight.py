@@ -24,7 +24,7 @@ def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
     arguments.check_rows(requests)
     name, wrapper = _wrapper(arguments)
     quirks = quirks_of(wrapper)
-    arguments.with_texts(tasks, quirks, name)
+    tasks = [arguments.with_texts(task, quirks, name) for task in tasks]
     if arguments.model_name:
         _check_batch_size(arguments, wrapper, name)
     for task in tasks:

@@ -9,7 +9,7 @@ from spatial_tasks.files.outputs import new_folder
 from spatial_tasks.hosts.portable import for_lmms, for_vlmeval
 from spatial_tasks.hosts.portable.rows import has_text_before_images, rows_of
 from spatial_tasks.logs.portable import ENDING
-from spatial_tasks.tasks import Task, texts_from_environment
+from spatial_tasks.tasks import Task
 
 Host = Literal["lmms-eval", "vlmevalkit"]
 
@@ -18,13 +18,12 @@ _WRITERS = {"lmms-eval": for_lmms, "vlmevalkit": for_vlmeval}
 
 def export(task: Task, host: Host, folder: Path) -> dict[str, Any]:
     """Write the task to a new folder, which appears whole or not at all."""
-    texts = texts_from_environment()
-    if "system_prompt" in texts:
+    if task.options.system_prompt:
         raise SpatialTasksError(
             "An exported task cannot make sure that a system prompt is sent. Unset SPATIAL_TASKS_SYSTEM_PROMPT, and "
             "give the text as SPATIAL_TASKS_POST_PROMPT or to the host's own wrapper."
         )
-    task, name, writer = task.with_added_texts(texts), task.spec.name + ENDING, _WRITERS[host]
+    name, writer = task.spec.name + ENDING, _WRITERS[host]
     requests = task.requests(task.asked_items())
     with new_folder(folder) as partial:
         task.prepare_media(task.media_paths(requests))

@@ -114,6 +114,8 @@ def _media_of(question: Record) -> Media:
     """Return the media as the question's run had it, such as with its number of frames."""
     options = TaskOptions.of(question)
     spec = get_spec(question.plain_task, options.task_path)
+    if spec.benchmark != question.benchmark:
+        raise SpatialTasksError(f"{spec.name} now names another benchmark than it did in this run.")
     return get_benchmark(spec.benchmark).at(spec.subset, options).media()
 
 
