@@ -13,14 +13,16 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-import httpx
 from huggingface_hub import constants
 
 from spatial_tasks import environment
 from spatial_tasks.errors import SpatialTasksError, warn
+
+if TYPE_CHECKING:  # It is imported at the first request, since scoring makes none.
+    import httpx
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -182,6 +184,8 @@ def read(url: str, headers: Mapping[str, str], span: ByteRange | None = None) ->
 
 def chunks(url: str, headers: Mapping[str, str], start: int = 0, end: int | None = None) -> Iterator[bytes]:
     """Yield a file's bytes from `start`. A transfer that breaks goes on from there, as long as it makes progress."""
+    import httpx
+
     stalls = 0
     while stalls < _MOST_STALLS:
         before, sent = start, {**headers, "Accept-Encoding": "identity"}
@@ -208,7 +212,7 @@ def json_page(url: str, headers: Mapping[str, str]) -> tuple[list[dict[str, str]
         return response.json(), response.links.get("next", {}).get("url")
 
 
-def _get(url: str, headers: Mapping[str, str]) -> httpx.Response:
+def _get(url: str, headers: Mapping[str, str]) -> "httpx.Response":
     client = _client(os.getpid())
     response = client.send(client.build_request("GET", url, headers=headers), stream=True)
     if response.is_error:
@@ -218,8 +222,10 @@ def _get(url: str, headers: Mapping[str, str]) -> httpx.Response:
 
 
 @cache
-def _client(_process: int) -> httpx.Client:
+def _client(_process: int) -> "httpx.Client":
     """Return a process's client. It trusts the certificates that either generation of the Hub's client would."""
+    import httpx
+
     certificates = httpx.create_ssl_context()
     bundle = environment.certificate_bundle()
     if bundle and bundle.is_file():
