@@ -50,6 +50,8 @@ def _truncation(note: notes.Truncation) -> str:
     ]
     if note.credited:
         said.append(f"The authors' scorer credits {note.credited:,} of them anyway, which inflates official_score.")
+    if note.host == "spatial-tasks":
+        flags[note.host] = f'gen_kwargs={{"max_new_tokens": {advised}}}'
     said.append(f"Raise the limit, as with {flags.get(note.host or '') or ' or '.join(flags.values())}.")
     return " ".join(said)
 
