@@ -131,8 +131,12 @@ def key_of(origin: Origin, details: Details) -> RunKey:
     sampling = {"seed": run.seed, **generation.sampling}  # Some wrappers take a seed of their own.
     operational = {"command": run.id, "version": run.version, "host version": run.host_version}
 
-    # A hash does not show what its argument does, so it counts as weights.
-    hashed = {f"{name} argument" if name in weights else name: value for name, value in run.arguments.items()}
+    # A hash does not show what its argument does, so it counts as weights, unless the table has since learnt better.
+    hashed = {
+        f"{name} argument" if name in weights else name: value
+        for name, value in run.arguments.items()
+        if rule_of(name).part != "operational"
+    }
     if sampling["seed"] != run.seed:
         sampling["--seed"] = run.seed
     if details.repeats > 1:

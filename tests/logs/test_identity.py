@@ -52,6 +52,11 @@ def test_a_reply_is_reused_only_if_the_arguments_differ_in_how_fast_or_with_whic
     assert (digest(first) == digest(second)) == is_reused
 
 
+def test_a_saved_hash_of_an_argument_splits_runs_unless_the_table_calls_it_operational():
+    [one, _], [two, _] = (records(arguments={"never_seen": digit, "timeout": digit}) for digit in "12")
+    assert differing(key_of(record, record) for record in (one, two)) == ["never_seen"]
+
+
 def test_keys_are_compared_part_by_part():
     [one, _] = records(generation={"temperature": 0}, version="0.5.0")
     [two, _] = records(generation={"temperature": 1, "load_in_4bit": True}, version="0.6.0")
