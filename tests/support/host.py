@@ -74,7 +74,12 @@ def records_in(folder, task):
 
 
 def as_if_fresh(records):
-    return [{name: value for name, value in record.items() if name != "resumed"} for record in records]
+    """Without what tells one command from another that asked the same: its id, and which replies it reused."""
+    return [_without("resumed", record) | {"run": _without("id", record["run"])} for record in records]
+
+
+def _without(key, fields):
+    return {name: value for name, value in fields.items() if name != key}
 
 
 def evaluate(tasks, model, model_args="", **options):
