@@ -62,21 +62,33 @@ class Witness:
         self._doubts = 0
         self.fresh: dict[str, Received] = {}
 
-    def doubt(self, saved: Sequence[Answered]) -> str | None:
-        """Say why one stretch of saved replies may be another model's, or return None if all speaks for this one."""
-        doubt = self._doubt(_most_varied_first(saved))
+    def doubt(self, saved: Sequence[Answered], *, has_reports: bool = True) -> str | None:
+        """Say why one stretch of saved replies may be another model's, or return None if all speaks for this one.
+
+        `has_reports` is False where what the server said of its model was not saved, so that the replies alone decide.
+        """
+        doubt = self._doubt(_most_varied_first(saved), has_reports=has_reports)
         if doubt:
             self._doubts += 1
         return doubt
 
-    def _doubt(self, saved: Sequence[Answered]) -> str | None:
+    def with_present_report(self, saved: Sequence[Answered]) -> list[Answered]:
+        """Give replies that are not in doubt what the server now says of its model."""
+        now = next(iter(self.fresh.values()))
+        report = now.model_dump(include={"served", "fingerprint", "is_served_as_asked"})
+        return [Answered(request, received.model_copy(update=report)) for request, received in saved]
+
+    def _doubt(self, saved: Sequence[Answered], *, has_reports: bool) -> str | None:
         is_named = _names_its_weights(saved[0].received)
         size = _FOR_NAMED_WEIGHTS if is_named else min(_MOST, max(_FEWEST, len(saved) // 8))
         size *= 1 + self._doubts  # Among the replies of many checkpoints, one could otherwise pass by chance.
         tried = self._asked_again(saved[:size])
         now = [self.fresh[request.name] for request, _ in tried]
-        if change := _reported_change([received for _, received in saved], now):
+        before = [received for _, received in saved]
+        if has_reports and (change := _reported_change(before, now)):
             return change
+        if _settings_differ(before[0], now[0]):
+            return "the endpoint now takes other settings"
         counts = ((old.input_tokens, new.input_tokens) for (_, old), new in zip(tried, now, strict=True))
         if any(old and new and old != new for old, new in counts):
             return "the same question now takes another number of input tokens"
@@ -140,9 +152,14 @@ def _reported_change(before: Sequence[Received], now: Sequence[Received]) -> str
         return f"the endpoint reported the model {before[0].served}, and now reports {now[-1].served}"
     if {one.fingerprint for one in before}.isdisjoint(one.fingerprint for one in now):
         return f"the endpoint's fingerprint was {before[0].fingerprint}, and is now {now[-1].fingerprint}"
-    if before[0].sent and now[0].sent and before[0].sent | {"seed": None} != now[0].sent | {"seed": None}:
-        return "the endpoint now takes other settings"
     return None
+
+
+def _settings_differ(one: Received, other: Received) -> bool:
+    """Compare what was sent, apart from each request's own seed."""
+    if not one.sent or not other.sent:
+        return False
+    return one.sent | {"seed": None} != other.sent | {"seed": None}
 
 
 def _most_varied_first(saved: Sequence[Answered]) -> list[Answered]:

@@ -83,14 +83,18 @@ class SavedReplies:
         """Apply the rule to every saved reply. Where the weights cannot be seen, that takes a few requests."""
         found, witness = Reusable(), Witness(ask, is_sampled=self._attempt.is_sampled)
         for file in self._earlier_files():
-            for stretch in reversed(stretches(self._fitting(file, found.replies))):
-                if not self._attempt.sees_weights and (doubt := witness.doubt(stretch)):
+            replies = journal.read(file).replies
+            is_format_1 = any(saved.words is None for saved in replies)  # It did not save a server's reports.
+            for stretch in reversed(stretches(self._fitting(replies, found.replies))):
+                if not self._attempt.sees_weights and (doubt := witness.doubt(stretch, has_reports=not is_format_1)):
                     found.has_doubts = True
                     warn(
                         f"{len(stretch):,} saved replies to {self._task.spec.name} may be another model's, since "
                         f"{doubt}. They are not used, and stay in {file}."
                     )
                     continue
+                if is_format_1 and not self._attempt.sees_weights:
+                    stretch = witness.with_present_report(stretch)
                 found.replies |= {request.name: received for request, received in stretch}
                 if file.suffix == CACHED:
                     self._in_cache |= {request.name for request, _ in stretch}
@@ -161,10 +165,10 @@ class SavedReplies:
             attempts += self._unfinished()
         return [file for files in attempts for file in files if f".{attempt.name}-" not in file.name]
 
-    def _fitting(self, file: Path, known: Mapping[str, Received]) -> list[Answered]:
-        """Return a file's replies that are still wanted, and were given to the same words and pixels."""
+    def _fitting(self, replies: Sequence[Saved], known: Mapping[str, Received]) -> list[Answered]:
+        """Return the replies that are still wanted, and were given to the same words and pixels."""
         fitting = []
-        for saved in tqdm(journal.read(file).replies, "Checking saved replies", delay=2):
+        for saved in tqdm(replies, "Checking saved replies", delay=2):
             request = self._requests.get(saved.name)
             if not request or saved.name in known or not saved.received.is_reusable:
                 continue

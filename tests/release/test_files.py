@@ -172,7 +172,6 @@ def test_the_saved_replies_of_an_unfinished_run_are_scored(release, restore, spa
         assert (record["response"], record["score"]) == (whole[key]["response"], whole[key]["score"])
 
 
-@pytest.mark.xfail(strict=True, reason="0.4.0 saved no endpoint's report, and that is taken for another model's")
 @those_with("unfinished_run")
 def test_an_unfinished_run_goes_on(version, release, restore, lmms_eval, at_the_fixed_address):
     restore("resuming", release["unfinished_run"]["environment"])
