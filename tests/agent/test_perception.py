@@ -12,11 +12,12 @@ from PIL import Image
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import toolbox_for
 from spatial_tasks.benchmarks.demo.scene import DemoScene, Solid, render
+from support.environment import USERS_HF_HOME
 from support.files import ROOT, shared
 from support.host import run
 from support.scenes import shoot
 
-USERS_ENVIRONMENT = dict(os.environ)  # Before the fixtures put a loopback Hub and an empty cache in it.
+USERS_ENVIRONMENT = os.environ | {"HF_HOME": USERS_HF_HOME}  # Before the fixtures put a loopback Hub in it.
 OFF = {"backbone": "b", "detector": "none", "segmenter": "none", "depth": "none", "tool_device": "cpu"}
 VIT = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "image_size": 32, "patch_size": 8}
 

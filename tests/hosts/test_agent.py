@@ -12,7 +12,7 @@ from spatial_tasks.record import Record
 from spatial_tasks.study.agent_cost import agent_cost
 from support import scenes
 from support.files import colour_of, encoded, jsonl, read_jsonl, write
-from support.host import evaluate, run, two_processes
+from support.host import as_if_fresh, evaluate, run, two_processes
 
 NO_MODELS = "detector=none,segmenter=none,depth=none"
 PARADIGMS = ["react", "plan_execute"]
@@ -148,8 +148,8 @@ def test_the_response_cache_keeps_traces(motions, endpoint, tmp_path):
         agent_run("motions", f"backbone=openai,{endpoint.model_args}", use_cache=str(tmp_path / "c"))[1]
         for _ in range(2)
     )
-    assert [record.model_copy(update={"resumed": True}) for record in first] == again
-    assert all(record.trace for record in again)
+    assert as_if_fresh(record.stored() for record in first) == as_if_fresh(record.stored() for record in again)
+    assert all(record.trace and record.resumed for record in again)
 
 
 @pytest.mark.slow

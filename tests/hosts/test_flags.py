@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.files import jsonl, write
-from support.host import BIN, evaluate, oracle, records_in, results_in, run
+from support.host import BIN, as_if_fresh, evaluate, oracle, records_in, results_in, run
 from support.servers import as_json, completion
 
 NAMES = ["spatial_demo", "spatial_demo_blind"]
@@ -69,7 +69,7 @@ def test_flags_that_change_no_question_change_no_record(lmms_eval, tmp_path):
         done = lmms_eval(*TASKS, *SAVING, *extra)
         assert done.returncode == 0, done.output
     for name in NAMES:
-        assert records_in(tmp_path / "out", name) == records_in(tmp_path / "plain", name)
+        assert as_if_fresh(records_in(tmp_path / "out", name)) == as_if_fresh(records_in(tmp_path / "plain", name))
 
 
 def test_a_config_file_with_limit_offset_seed_and_instruction(lmms_eval, endpoint, tmp_path):
