@@ -57,7 +57,7 @@ Spares: choice("It is on the right now.") == "B"
 """
 
 _NOT_WHERE_IT_IS = re.compile(r"\bfrom (?:the )?@|@\w+[ -]to[ -](?:left|right)|@\w+ (?:image|picture|photo|frame|view)")
-"""A direction that says where something came from, or that names a picture.
+"""A direction that says where something came from, or that names an image.
 
 Fires: choice("It goes ___.", each=["from the left and ends right", "left to right"]) == "B"
 Fires: choice("The left image shows it behind.") == "D"

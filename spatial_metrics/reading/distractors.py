@@ -65,7 +65,7 @@ _COUNTS_THE_INPUT = re.compile(
     r"(frame|image|view|photo|picture|angle|perspective|timestamp)(?:point)?s?\b(?! frames)"
     r"|[张幅]?(?:图|帧|照片)|个视角"
 )
-"""A number of pictures, unless pictures are to be counted.
+"""A number of images, unless images are to be counted.
 
 Fires: count("___ show 4 chairs.", each=["32 frames", "两张图", "两个视角"]) == 4
 Spares: count("I see 3 picture frames.") == 3

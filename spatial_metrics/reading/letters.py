@@ -40,7 +40,7 @@ _THINGS = any_of(
     "labelled marked shape room person triangle line vertex side position location area zone cube plan"
 )
 _NAMES_A_THING = re.compile(rf"\b{_THINGS}s? [\"']?$")
-"""What makes a letter the name of a thing in the picture.
+"""What makes a letter the name of a thing in the image.
 
 Fires: choice("Point A lies behind it.") == "D"
 Spares: choice("Option A lies there.") == "A"
