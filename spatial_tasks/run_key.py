@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 from spatial_tasks.record import Details, Origin, RunInfo
 from spatial_tasks.secrets import is_secret_name
 
-Part = Literal["weights", "protocol", "sampling", "operational"]
-BEARING: tuple[Part, ...] = ("weights", "protocol", "sampling")
+KeyPart = Literal["weights", "protocol", "sampling", "operational"]
+BEARING: tuple[KeyPart, ...] = ("weights", "protocol", "sampling")
 """The parts that can change a reply."""
 
 
@@ -28,7 +28,7 @@ class RunKey(NamedTuple):
     operational: Mapping[str, Any] = {}
     """Where, how fast and by which command it ran. It never tells two models apart."""
 
-    def settings(self, *parts: Part) -> dict[str, Any]:
+    def settings(self, *parts: KeyPart) -> dict[str, Any]:
         """Return the settings of some parts, or else of all that can change a reply."""
         return {name: value for part in parts or BEARING for name, value in getattr(self, part).items()}
 
@@ -36,7 +36,7 @@ class RunKey(NamedTuple):
 class Rule(NamedTuple):
     """A row of the table."""
 
-    part: Part
+    part: KeyPart
     names: str
     """A regular expression for the names of a model's arguments and of generation settings."""
     is_plain: bool = False
@@ -152,7 +152,7 @@ def key_of(origin: Origin, details: Details) -> RunKey:
     )
 
 
-def differing(keys: Iterable[RunKey], *parts: Part) -> list[str]:
+def differing(keys: Iterable[RunKey], *parts: KeyPart) -> list[str]:
     """Return the settings in which some of the keys differ, in some parts or else in all that can change a reply."""
     runs = [key.settings(*parts) for key in keys]
     names = []

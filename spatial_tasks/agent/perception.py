@@ -30,7 +30,7 @@ class Depth(NamedTuple):
     focal_length_px: float | None
 
 
-class _Model(ABC):
+class _PerceptionModel(ABC):
     def __init__(self, checkpoint: str, device: str) -> None:
         self.checkpoint, self._device = checkpoint, device
         self.problem: str | None = None
@@ -86,7 +86,7 @@ class _Model(ABC):
         return self._processor(images=view.image, return_tensors="pt", **more).to(self._model.dtype).to(self._device)
 
 
-class Detector(_Model):
+class Detector(_PerceptionModel):
     """One that is given names, such as OWLv2, or one with fixed classes, such as DETR."""
 
     # Each family's scores have a scale of their own.
@@ -141,7 +141,7 @@ class Detector(_Model):
         return [Detection(tuple(boxes[n].tolist()), float(scores[n])) for n in nms(boxes, scores, self._OVERLAP)]
 
 
-class Segmenter(_Model):
+class Segmenter(_PerceptionModel):
     def _auto_class(self, transformers: Any) -> Any:
         if self._config.model_type != "sam":
             raise ValueError("it is not a Segment Anything model of the type `sam`")
@@ -159,7 +159,7 @@ class Segmenter(_Model):
             return np.asarray(masks[0, 0])  # The first mask of the one box.
 
 
-class DepthEstimator(_Model):
+class DepthEstimator(_PerceptionModel):
     def _auto_class(self, transformers: Any) -> Any:
         kind = self._config.model_type
         if kind not in ("depth_pro", "zoedepth") and getattr(self._config, "depth_estimation_type", "") != "metric":

@@ -81,7 +81,7 @@ _COLUMNS = ("index", "question", "answer", "type", "input_type", "data_source")
 _VIDEOS = "data_sampled_video/"
 
 
-class _Table(NamedTuple):
+class _AuthorsTable(NamedTuple):
     file: Found
     stems: list[str]
     """The settings to take from it."""
@@ -151,7 +151,7 @@ def _media_places(path: str) -> list[str]:
     return [folder + name for folder in folders for name in dict.fromkeys((rest, "".join(rest.split())))]
 
 
-def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[_Table]:
+def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[_AuthorsTable]:
     """List the files to read. A merged table only fills the gaps among the separate ones."""
     folder, merged = ("SIBench-mini", "SIBench-mini.tsv") if subset == "mini" else ("data", "SIBench.tsv")
     files = Files(local, HUB, places=_table_places, what="tables")
@@ -165,12 +165,12 @@ def _tables(local: LocalCopy, subset: str, stems: list[str]) -> list[_Table]:
             except SpatialTasksError:
                 raise error from None
     found = files.at_hand([*paths.values(), merged])
-    separate = [_Table(found[path], [stem], is_merged=False) for stem, path in paths.items() if path in found]
+    separate = [_AuthorsTable(found[path], [stem], is_merged=False) for stem, path in paths.items() if path in found]
     gaps = [stem for stem, path in paths.items() if path not in found]
-    return [*separate, _Table(found[merged], gaps, is_merged=True)] if gaps else separate
+    return [*separate, _AuthorsTable(found[merged], gaps, is_merged=True)] if gaps else separate
 
 
-def _rows(table: _Table, content: bytes) -> list[tuple[str, Row]]:
+def _rows(table: _AuthorsTable, content: bytes) -> list[tuple[str, Row]]:
     """Return a table's rows, each with the `stem` of its setting."""
     name = table.file.where
     rows = list(table_rows(io.BytesIO(content), name, _COLUMNS))

@@ -10,7 +10,7 @@ from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, 
 if TYPE_CHECKING:
     from spatial_tasks.api.study import Study
 
-Metric = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
+MetricOption = Annotated[str, typer.Option(metavar="NAME", help="The score to use.")]
 Models = Annotated[list[str] | None, typer.Option("--model", metavar="NAME", help="Use only this model. Repeatable.")]
 BreakdownName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The way to divide a task into categories, if not its main one.")
@@ -21,7 +21,7 @@ def table(
     runs: RunPaths,
     task: TaskNames = None,
     models: Models = None,
-    metric: Metric = "score",
+    metric: MetricOption = "score",
     by_category: Annotated[bool, typer.Option("--by-category", help="Give a table of each task's categories.")] = False,
     breakdown: BreakdownName = None,
     published: Annotated[
@@ -79,7 +79,7 @@ def plot(
     ] = "categories",
     task: TaskNames = None,
     models: Models = None,
-    metric: Metric = "score",
+    metric: MetricOption = "score",
     breakdown: BreakdownName = None,
     only: Only = None,
     without: Without = None,
@@ -98,7 +98,7 @@ def plot(
 def compare(
     runs: RunPaths,
     task: TaskNames = None,
-    metric: Metric = "score",
+    metric: MetricOption = "score",
     intersect: Annotated[
         bool, typer.Option("--intersect", help="Use only the questions that both runs answered.")
     ] = False,

@@ -14,7 +14,7 @@ Function = Callable[..., Any]
 _MARK = "_spatial_tasks_patched"
 
 
-class Target(NamedTuple):
+class PatchTarget(NamedTuple):
     module: str
     name: str
     parameters: tuple[str, ...] = ()

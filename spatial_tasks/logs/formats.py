@@ -100,7 +100,7 @@ def _lmms_whole_task(row: Row, where: str) -> Iterator[Reply]:
             yield reply._replace(task=reply.task or task).with_details(run=completed(reply.details.run, run))
 
 
-class _Published(BaseModel):
+class _PublishedRow(BaseModel):
     origin: Json[Origin]
     run_info: Json[RunInfo] | None = None
     details: Json[Details] | None = Field(None, validation_alias="run_info")
@@ -111,7 +111,7 @@ def _published(row: Row, where: str) -> Iterator[Reply]:
     """Read a row of a results data set, as `publish` writes it."""
     reply = _id_and_text(row, where)
     try:
-        found = _Published.model_validate(row)
+        found = _PublishedRow.model_validate(row)
     except ValidationError as error:
         column, *_ = error.errors()[0]["loc"]
         raise SpatialTasksError(

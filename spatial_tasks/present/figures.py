@@ -40,7 +40,7 @@ class _Panel(NamedTuple):
         return [100 * self.breakdown.chance[category] for category in self.categories]
 
 
-class _Step(NamedTuple):
+class _AtStep(NamedTuple):
     training_run: str
     number: int
 
@@ -158,8 +158,8 @@ def _steps(results: Results, metric: str, _: str | None) -> Figure:
     return drawn
 
 
-def _steps_of(rows: Sequence[str]) -> dict[str, _Step]:
-    steps = {row: _Step(*found) for row in rows if (found := step_of(row))}
+def _steps_of(rows: Sequence[str]) -> dict[str, _AtStep]:
+    steps = {row: _AtStep(*found) for row in rows if (found := step_of(row))}
     if not steps:
         raise SpatialTasksError(
             f"No run's name has a training step ({some(rows, 3)}). Evaluate folders such as checkpoint-500, "
@@ -174,7 +174,9 @@ def _steps_of(rows: Sequence[str]) -> dict[str, _Step]:
     return steps
 
 
-def _draw_steps(axes: Axes, column: Column, steps: Mapping[str, _Step], lines: Sequence[str], legend: Handles) -> None:
+def _draw_steps(
+    axes: Axes, column: Column, steps: Mapping[str, _AtStep], lines: Sequence[str], legend: Handles
+) -> None:
     curves: dict[str, dict[int, Cell]] = defaultdict(dict)
     for row, cell in sorted(column.items()):
         step = steps.get(row)

@@ -18,7 +18,7 @@ from spatial_tasks.publish.results import Publication
 
 _CARD = "README.md"
 _ATTEMPTS = 5
-Contents = dict[str, bytes]
+RepositoryFiles = dict[str, bytes]
 
 
 class Publisher:
@@ -76,10 +76,10 @@ class Publisher:
     def _result(self, **more: Any) -> dict[str, Any]:
         return {"model": self._publication.model, "task": self._publication.task, "repo": self._repo, **more}
 
-    def _dataset_files(self, card: str | None) -> Contents:
+    def _dataset_files(self, card: str | None) -> RepositoryFiles:
         return self._publication.files() | {_CARD: cards.dataset_card(card, self._publication).encode()}
 
-    def _model_files(self, card: str | None) -> Contents:
+    def _model_files(self, card: str | None) -> RepositoryFiles:
         where = {"results_repo": self._repo, "url": self._link}
         return {
             _CARD: cards.model_card(card, self._publication, model_repo=self._model_repo or "", **where).encode(),
@@ -103,7 +103,7 @@ class Publisher:
         self,
         repo: str,
         kind: str,
-        build: Callable[[str | None], Contents],
+        build: Callable[[str | None], RepositoryFiles],
         *,
         title: str = "",
         revision: str | None = None,

@@ -11,7 +11,7 @@ from PIL import Image
 
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import toolbox_for
-from spatial_tasks.benchmarks.demo.scene import DemoScene, Solid, render
+from spatial_tasks.benchmarks.demo.scene import DemoScene, DemoSolid, render
 from support.environment import USERS_HF_HOME
 from support.files import ROOT, shared
 from support.host import run
@@ -166,7 +166,7 @@ def with_real_weights(models, image, calls):
 def drawn(path, *, cube_at):
     """A red ball and a blue cube, in an image that is not square. Returns the mask of each."""
     image = render(
-        DemoScene((Solid("ball", "red", (-1, 0.6, 5), 0.6), Solid("cube", "blue", (1.2, 0.5, cube_at), 0.5)))
+        DemoScene((DemoSolid("ball", "red", (-1, 0.6, 5), 0.6), DemoSolid("cube", "blue", (1.2, 0.5, cube_at), 0.5)))
     )
     image.crop((0, 60, 384, 330)).save(path)
     red, green, blue = np.asarray(Image.open(path), int).transpose(2, 0, 1)

@@ -6,7 +6,7 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 
-class _Span(NamedTuple):
+class _OptionSpan(NamedTuple):
     start: int
     end: int
 
@@ -53,7 +53,7 @@ def written_like(answer: str, label: str) -> str:
     return f"({label})" if answer.lstrip().startswith("(") else label
 
 
-def _spans(question: str) -> list[_Span]:
+def _spans(question: str) -> list[_OptionSpan]:
     labels = max((_run_of(style, question) for style in _STYLES if style[0].search(question)), key=len, default=[])
     if len(labels) < 2:
         return []
@@ -65,18 +65,18 @@ def _spans(question: str) -> list[_Span]:
     return [*spans[:-1], _trimmed(question, start, start + len(last))]
 
 
-def _trimmed(question: str, start: int, end: int) -> _Span:
+def _trimmed(question: str, start: int, end: int) -> _OptionSpan:
     text = question[start:end]
     start += len(text) - len(text.lstrip())
-    return _Span(start, start + len(text.strip().rstrip(",;")))
+    return _OptionSpan(start, start + len(text.strip().rstrip(",;")))
 
 
-def _run_of(style: list[re.Pattern[str]], question: str) -> list[_Span]:
+def _run_of(style: list[re.Pattern[str]], question: str) -> list[_OptionSpan]:
     """Return the spans of consecutive labels, from A."""
-    spans: list[_Span] = []
+    spans: list[_OptionSpan] = []
     for label in style:
         match = label.search(question, spans[-1].end if spans else 0)
         if not match:
             break
-        spans.append(_Span(*match.span()))
+        spans.append(_OptionSpan(*match.span()))
     return spans

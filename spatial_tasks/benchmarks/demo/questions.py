@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any, Literal
 
-from spatial_tasks.benchmarks.demo.scene import COLOURS, DemoScene, Rug, Solid
+from spatial_tasks.benchmarks.demo.scene import COLOURS, DemoScene, DemoSolid, Rug
 from spatial_tasks.item import Item
 
 # A maker gets a seeded generator and a number from 0 to 3. The number picks the answer, so that no letter
@@ -17,8 +17,8 @@ _PER_CATEGORY = 4
 _STEPS = {"left": (-1, 0), "right": (1, 0), "forward": (0, 1), "backward": (0, -1)}
 
 
-def _on_floor(shape: Literal["ball", "cube"], colour: str, x: float, z: float, radius: float = 0.42) -> Solid:
-    return Solid(shape, colour, (x, radius, z), radius)
+def _on_floor(shape: Literal["ball", "cube"], colour: str, x: float, z: float, radius: float = 0.42) -> DemoSolid:
+    return DemoSolid(shape, colour, (x, radius, z), radius)
 
 
 def _colours(random: Random) -> list[str]:
@@ -56,7 +56,7 @@ def _support(random: Random, number: int) -> _ScenesAndFields:
     others = [colour for colour in colours if colour != colours[number]]
     lanes = random.sample([-1.7, 0, 1.7], 3)
     cube = _on_floor("cube", others[0], lanes[0], 5, 0.5)
-    top = Solid("ball", colours[number], (lanes[0], 1.45, 5), 0.45)
+    top = DemoSolid("ball", colours[number], (lanes[0], 1.45, 5), 0.45)
     rest = [_on_floor("ball", c, x, random.uniform(4.5, 6)) for c, x in zip(others[1:], lanes[1:], strict=True)]
     return [DemoScene((cube, top, *rest))], _choice("What color is the ball on top of the cube?", colours, number)
 

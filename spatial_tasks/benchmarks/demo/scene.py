@@ -25,7 +25,7 @@ _LIGHT = np.array([-0.3, 0.85, -0.43]) / math.hypot(0.3, 0.85, 0.43)
 
 
 @dataclass(frozen=True)
-class Solid:
+class DemoSolid:
     shape: Literal["ball", "cube"]
     colour: str
     centre: Vector
@@ -46,7 +46,7 @@ class Rug:
 
 @dataclass(frozen=True)
 class DemoScene:
-    solids: tuple[Solid, ...]
+    solids: tuple[DemoSolid, ...]
     rug: Rug | None = None
     camera: Vector = (0.0, 4.2, -1.0)
 
@@ -91,7 +91,7 @@ def _floor(points: Array, rug: Rug | None) -> Array:
     return colour
 
 
-def _hit(solid: Solid, origins: Array, directions: Array) -> Array:
+def _hit(solid: DemoSolid, origins: Array, directions: Array) -> Array:
     """Return the distance along each ray to the solid, or infinity."""
     offset = np.array(solid.centre) - origins
     along = _dot(offset, directions)
@@ -110,6 +110,6 @@ def _dot(first: Array, second: Array) -> Array:
     return np.asarray(np.einsum("...i,...i", first, second))
 
 
-def _normal(solid: Solid, points: Array) -> Array:
+def _normal(solid: DemoSolid, points: Array) -> Array:
     outward: Array = (points - np.array(solid.centre)) / solid.radius
     return outward if solid.shape == "ball" else np.trunc(outward * (1 + 1e-9))

@@ -19,7 +19,7 @@ _FEWEST_LOST = 3  # Pairs that must fit a pattern before it counts.
 _REMEDY = "Do not trust its scores on questions with several images."
 
 
-class _Pair(NamedTuple):
+class _ProbePair(NamedTuple):
     first: Record
     second: Record
 
@@ -80,14 +80,14 @@ def verdict(records: Sequence[Record]) -> Verdict:
     return Verdict("unclear" if lost or failed else "passed", " ".join(sentences))
 
 
-def _pairs(records: Sequence[Record]) -> dict[str, list[_Pair]]:
+def _pairs(records: Sequence[Record]) -> dict[str, list[_ProbePair]]:
     """Return the pairs that have both of their replies, by role."""
     clusters: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         if not (record.failed or record.repeat):
             clusters[record.cluster].append(record)
-    pairs: dict[str, list[_Pair]] = defaultdict(list)
-    for pair in (_Pair(*two) for two in clusters.values() if len(two) == 2):
+    pairs: dict[str, list[_ProbePair]] = defaultdict(list)
+    for pair in (_ProbePair(*two) for two in clusters.values() if len(two) == 2):
         pairs[pair.first.raw["role"]].append(pair)
     return pairs
 
@@ -98,7 +98,7 @@ def _names_the_other(record: Record) -> bool:
     return record.reading.value == (second if record.raw["place"] == "1" else first)
 
 
-def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
+def _growth(places: Sequence[_ProbePair]) -> dict[int, bool]:
     """Tell, for each number of images, whether the next has a longer prompt. The words are the same for all."""
     tokens = sorted({pair.size: pair.first.input_tokens or 0 for pair in places}.items())
     if not all(count for _, count in tokens):
@@ -106,7 +106,7 @@ def _growth(places: Sequence[_Pair]) -> dict[int, bool]:
     return {size: more - count >= larger - size for (size, count), (larger, more) in pairwise(tokens)}
 
 
-def _ceiling(growth: dict[int, bool], lost: Sequence[_Pair]) -> int | None:
+def _ceiling(growth: dict[int, bool], lost: Sequence[_ProbePair]) -> int | None:
     """Return the number of images up to which the prompt grows, if it does at first and pairs are lost only beyond.
 
     A count that never grows may just leave images out, and a wrapper may shrink images to fit a budget.
@@ -117,7 +117,7 @@ def _ceiling(growth: dict[int, bool], lost: Sequence[_Pair]) -> int | None:
     return most if all(pair.size > most and not pair.differs for pair in lost) else None
 
 
-def _only_end_seen(places: Sequence[_Pair], lost: Sequence[_Pair]) -> str | None:
+def _only_end_seen(places: Sequence[_ProbePair], lost: Sequence[_ProbePair]) -> str | None:
     elsewhere = {
         "first": [pair for pair in places if pair.place != 1],
         "last": [pair for pair in places if pair.place != pair.size],

@@ -35,7 +35,7 @@ _Readable = Found | list[bytes]
 
 
 @dataclass
-class _Batch:
+class _HashingBatch:
     samples: Sequence[Sample] = ()
     keys: list[list[bytes | str]] = field(default_factory=list)
     """For each sample, each image's key in the cache, or why the image cannot be read."""
@@ -59,7 +59,7 @@ class Hasher:
     def hashed(self, samples: Iterable[Sample], method: Method) -> Iterator[tuple[Sample, list[Hashed]]]:
         """Yield each sample, in order, with what each of its images gave."""
         stream = iter(samples)
-        previous = _Batch()
+        previous = _HashingBatch()
         while some := list(islice(stream, _SAMPLES_A_CORE * cpu_count())):
             batch = self._looked_up(some, method)
             self._finish(previous)
@@ -76,13 +76,13 @@ class Hasher:
                 warnings.simplefilter("ignore")  # joblib warns that their results go unused.
                 self._running.close()
 
-    def _looked_up(self, samples: Sequence[Sample], method: Method) -> _Batch:
-        batch = _Batch(samples)
+    def _looked_up(self, samples: Sequence[Sample], method: Method) -> _HashingBatch:
+        batch = _HashingBatch(samples)
         for sample in samples:
             batch.keys.append([self._add(batch, image, method) for image in sample.images])
         return batch
 
-    def _add(self, batch: _Batch, image: SampleImage, method: Method) -> bytes | str:
+    def _add(self, batch: _HashingBatch, image: SampleImage, method: Method) -> bytes | str:
         """Note an image as known or as yet to be hashed. Return its key, or why it cannot be read."""
         content = image.content
         if isinstance(content, str):
@@ -105,7 +105,7 @@ class Hasher:
         identity = content if isinstance(content, bytes) else ascii((content.identity(), self._sampling)).encode()
         return hashlib.sha256(method.__name__.encode() + b" " + identity).digest()[:16]
 
-    def _start(self, batch: _Batch, method: Method) -> None:
+    def _start(self, batch: _HashingBatch, method: Method) -> None:
         if not batch.to_hash:
             return
         self._images_so_far += len(batch.to_hash)
@@ -113,7 +113,7 @@ class Hasher:
         parallel = Parallel(processes, return_as="generator", batch_size=_IMAGES_A_CALL)
         self._running = parallel([delayed(_hash)(one, method, self._sampling) for one in batch.to_hash.values()])
 
-    def _finish(self, batch: _Batch) -> None:
+    def _finish(self, batch: _HashingBatch) -> None:
         """Wait for the batch that was started last, and keep its fingerprints."""
         if not self._running:
             return

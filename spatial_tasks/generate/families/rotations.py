@@ -17,7 +17,7 @@ _PANEL_PX = 230
 _CELLS = np.array([(235, 235, 235), (205, 32, 32), (35, 90, 215), (40, 160, 60), (245, 210, 40)], np.uint8)
 _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
 
-Panel = Callable[[], Image.Image]
+FigurePanel = Callable[[], Image.Image]
 
 
 def rotation_2d(scene: Scene, random: Random) -> Draft | None:
@@ -49,7 +49,7 @@ def rotation_3d(scene: Scene, random: Random) -> Draft | None:
     return _asked(random, "turned in space", partial(_cubes, figures[0], first), turned)
 
 
-def _asked(random: Random, how: str, reference: Panel, candidates: Sequence[Panel]) -> Draft:
+def _asked(random: Random, how: str, reference: FigurePanel, candidates: Sequence[FigurePanel]) -> Draft:
     """Ask for the first of the candidates."""
     titles = shuffled(random, (f"figure {number}" for number in range(1, 5)))
     panels = {"reference": reference} | dict(sorted(zip(titles, candidates, strict=True)))

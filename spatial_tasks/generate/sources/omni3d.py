@@ -45,7 +45,7 @@ class _Photo(BaseModel):
     K: Matrix
 
 
-class _Mention(BaseModel):
+class _AnnotationOfImage(BaseModel):
     image_id: int | str
     category_name: str = Field(min_length=1)
     valid3D: bool = True
@@ -98,7 +98,7 @@ def read(file: Path, images: Path | None = None) -> PhotoSet:
     for number, row in enumerate(content["annotations"], start=1):
         before = len(album.problems)
         with _noting(album, f"{file}, annotations, row {number}"):
-            mention = _Mention.model_validate(row)
+            mention = _AnnotationOfImage.model_validate(row)
             if mention.image_id in photos:
                 labels[mention.image_id].append(_label(mention, row, np.array(photos[mention.image_id].K)))
             elif repr(mention.image_id) not in listed:
@@ -142,7 +142,7 @@ def _id(row: Any, key: str) -> str:
     return repr(row.get(key)) if isinstance(row, dict) else ""
 
 
-def _label(mention: _Mention, row: Any, intrinsics: Array) -> Label:
+def _label(mention: _AnnotationOfImage, row: Any, intrinsics: Array) -> Label:
     kind = kind_named(mention.category_name)
     if kind in UNCLASSED or not mention.is_usable:
         return Label(kind, mention.box or (0, 0, 0, 0))

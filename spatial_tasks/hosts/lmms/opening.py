@@ -23,7 +23,7 @@ _SOURCE = "spatial_tasks_source"
 _HOST_LIMIT = 20 << 20  # Above this some wrappers shrink an image, so the smallest lossless file may be needed.
 
 
-class _Source(NamedTuple):
+class _ImageSource(NamedTuple):
     stored: StoredImage
     plain: bytes | None
     """The file to send, if the stored one has the right pixels."""
@@ -34,13 +34,13 @@ def opened(stored: StoredImage, doc: Doc) -> Image.Image:
     as_stored = bool(doc.get(FOR_ENDPOINT) and stored.plain_suffixes) and len(stored.data) <= _HOST_LIMIT
     plain = stored.plain_bytes() if as_stored else None
     image = Image.open(io.BytesIO(plain)) if plain else stored.decoded()
-    setattr(image, _SOURCE, _Source(stored, plain))
+    setattr(image, _SOURCE, _ImageSource(stored, plain))
     return image
 
 
 def quick_bytes(image: Image.Image) -> bytes | None:
     """Return the same pixels as Pillow's slow PNG of one of our images, or None for any other image."""
-    source: _Source | None = getattr(image, _SOURCE, None)
+    source: _ImageSource | None = getattr(image, _SOURCE, None)
     if not source or image.mode != "RGB":
         return None
     data = source.plain or encode_png(image)

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms import index
 from spatial_tasks.hosts.lmms.result_keys import SUMMARIES
-from spatial_tasks.hosts.patching import Function, Target, replaced
+from spatial_tasks.hosts.patching import Function, PatchTarget, replaced
 from spatial_tasks.secrets import redact, redacted, remember_secrets
 
 if TYPE_CHECKING:
@@ -257,30 +257,30 @@ def _log_eval_samples(original: Function, self: Any, samples: dict[str, Any]) ->
 
 _EVALUATION = ("task_manager", "cli_args", "evaluation_tracker", "system_instruction", "torch_random_seed", "verbosity")
 _AT_START = (
-    Target(
+    PatchTarget(
         "lmms_eval.tasks", "TaskManager.initialize_tasks", ("include_path", "include_defaults"), index.initialize_tasks
     ),
-    Target("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
-    Target("lmms_eval.utils", "sanitize_long_string", patch=_name_of_a_run),
+    PatchTarget("lmms_eval.utils", "make_table", ("result_dict", "column"), _make_table),
+    PatchTarget("lmms_eval.utils", "sanitize_long_string", patch=_name_of_a_run),
 )
 _IN_EVALUATOR = (
-    Target(_EVALUATOR, "simple_evaluate", ("model", "tasks", *_EVALUATION), _simple_evaluate),
-    Target(_EVALUATOR, "evaluate", ("lm", "task_dict", "response_cache"), _evaluate),
+    PatchTarget(_EVALUATOR, "simple_evaluate", ("model", "tasks", *_EVALUATION), _simple_evaluate),
+    PatchTarget(_EVALUATOR, "evaluate", ("lm", "task_dict", "response_cache"), _evaluate),
 )
 _TARGETS = (
     *_AT_START,
     *_IN_EVALUATOR,
-    Target("lmms_eval.models.model_utils.media_encoder", "_encode_pil_image_to_bytes", ("image_format",), _encode),
-    Target("lmms_eval.loggers", "WandbLogger.log_eval_samples", ("samples",), _log_eval_samples),
-    Target("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
-    Target("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated", ("datetime_str",)),
-    Target("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
-    Target("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
-    Target("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
-    Target("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
-    Target("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
-    Target("lmms_eval.caching.response_cache", "ResponseCache.create"),
-    Target("lmms_eval.models.model_utils.usage_metrics", "is_budget_exceeded"),
+    PatchTarget("lmms_eval.models.model_utils.media_encoder", "_encode_pil_image_to_bytes", ("image_format",), _encode),
+    PatchTarget("lmms_eval.loggers", "WandbLogger.log_eval_samples", ("samples",), _log_eval_samples),
+    PatchTarget("lmms_eval.loggers", "WandbLogger._log_samples_as_artifact"),
+    PatchTarget("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated", ("datetime_str",)),
+    PatchTarget("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
+    PatchTarget("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
+    PatchTarget("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
+    PatchTarget("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
+    PatchTarget("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),
+    PatchTarget("lmms_eval.caching.response_cache", "ResponseCache.create"),
+    PatchTarget("lmms_eval.models.model_utils.usage_metrics", "is_budget_exceeded"),
 )
 
 
@@ -290,10 +290,10 @@ def at_start() -> None:
         warn(f"our tasks cannot run, since {problem}")
     if any(argument.startswith(("--wandb_args", "--swanlab_args")) for argument in sys.argv):
         for logger in ("WandbLogger", "SwanLabLogger"):
-            Target("lmms_eval.loggers", f"{logger}.__init__", patch=_start_logger).apply()
+            PatchTarget("lmms_eval.loggers", f"{logger}.__init__", patch=_start_logger).apply()
     # The evaluator loads our entry point while it is being imported, before it has defined the functions that we
     # patch. It then decorates both, with a decorator that it has yet to import.
-    Target("lmms_eval.utils", "positional_deprecated", patch=_decorate).apply()
+    PatchTarget("lmms_eval.utils", "positional_deprecated", patch=_decorate).apply()
     for target in _IN_EVALUATOR if hasattr(sys.modules.get(_EVALUATOR), "evaluate") else ():
         target.apply()
 
@@ -306,13 +306,13 @@ def require(task: str) -> None:
 
 def watching_command(watcher: Function) -> AbstractContextManager[Any]:
     """Have `watcher` run each evaluation of the host's command. It is given the host's function and its arguments."""
-    if (target := Target("lmms_eval.__main__", "cli_evaluate_single", ("args",))).apply():
+    if (target := PatchTarget("lmms_eval.__main__", "cli_evaluate_single", ("args",))).apply():
         return replaced(sys.modules[target.module], target.name, watcher)
     warn("this lmms-eval has changed or removed cli_evaluate_single, so a failed evaluation may exit with 0.")
     return nullcontext()
 
 
-def _apply_all(targets: Iterable[Target]) -> str | None:
+def _apply_all(targets: Iterable[PatchTarget]) -> str | None:
     """Return which of the targets are gone, and what to do about it."""
     if not (gone := [f"{target.module}.{target.name}" for target in targets if not target.apply()]):
         return None

@@ -12,7 +12,7 @@ from spatial_tasks.hosts.lmms import documents, patches
 from spatial_tasks.hosts.lmms.metrics import metric_list
 
 
-class _Rows:
+class _TaskRows:
     """Replaces the host's one-row stub with a task's rows."""
 
     def __init__(self, name: str) -> None:
@@ -44,7 +44,7 @@ def _generation_kwargs(name: str) -> dict[str, Any]:
 
 
 _BY_KEY: dict[str, Callable[[str], Any]] = {
-    "process_docs": _Rows,
+    "process_docs": _TaskRows,
     "metric_list": _metric_list,
     "generation_kwargs": _generation_kwargs,
 }

@@ -95,10 +95,10 @@ class Wrapper:
             return
         if self._has_tools:  # A wrapper with MCP tools deletes their folder after each call, since it expects only one.
             Path(self.model.work_dir).mkdir(parents=True, exist_ok=True)
-        _Call(self, requests, keep).run()
+        _WrapperCall(self, requests, keep).run()
 
 
-class _Call:
+class _WrapperCall:
     def __init__(self, wrapper: Wrapper, requests: Sequence[Any], keep: Keep) -> None:
         self._wrapper, self._model, self._quirks = wrapper, wrapper.model, wrapper.quirks
         self._requests, self._keep = requests, keep

@@ -20,22 +20,22 @@ _KEPT = "_spatial_tasks_identity"
 _ROUTE = "/chat/completions"
 
 
-class Identity(NamedTuple):
+class ModelIdentity(NamedTuple):
     key: RunKey
     run: RunInfo
     sees_weights: bool
     is_sampled: bool
 
 
-def identity_of(model: Any, name: str) -> Identity:
+def identity_of(model: Any, name: str) -> ModelIdentity:
     """Return a model's identity as it was when we first met it. Its checkpoint may since have been overwritten."""
     if _KEPT not in vars(model):
         setattr(model, _KEPT, _identity(model, name))
-    kept: Identity = vars(model)[_KEPT]
+    kept: ModelIdentity = vars(model)[_KEPT]
     return kept
 
 
-def _identity(model: Any, name: str) -> Identity:
+def _identity(model: Any, name: str) -> ModelIdentity:
     from vlmeval.config import supported_VLM
 
     backbone, config = getattr(model, "spatial_backbone", model), _config_entry(name)
@@ -66,7 +66,7 @@ def _identity(model: Any, name: str) -> Identity:
     run = from_vlmeval(name, sys.argv, config)
     backbone_name = model.backbone_name if is_agent else run.backbone
     run = run.model_copy(update={"weights": weights, "backbone": backbone_name, "host_version": _host_version()})
-    return Identity(key, run, sees_weights=bool(weights) and not is_api, is_sampled=bool(known.get("temperature")))
+    return ModelIdentity(key, run, sees_weights=bool(weights) and not is_api, is_sampled=bool(known.get("temperature")))
 
 
 def _texts_among(values: Iterable[object]) -> list[str]:

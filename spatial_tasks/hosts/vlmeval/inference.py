@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from vlmeval.smp import get_rank_and_world_size
 
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
-from spatial_tasks.hosts.vlmeval.identity import Identity, identity_of
+from spatial_tasks.hosts.vlmeval.identity import ModelIdentity, identity_of
 from spatial_tasks.hosts.vlmeval.messages import Message, our_text
 from spatial_tasks.item import Item
 from spatial_tasks.logs.predictions import TRUNCATED, split_truncation
@@ -51,7 +51,7 @@ class Inference:
 
     def standing_for(self, model: Any) -> "Inference":
         self.model = model
-        self._identity: Identity = identity_of(model, self._model_name)
+        self._identity: ModelIdentity = identity_of(model, self._model_name)
         attempt = Attempt(
             name=self.name,
             rank=self._rank,

@@ -16,7 +16,7 @@ from typing import Any
 from wrapt import register_post_import_hook
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.hosts.patching import Function, Target
+from spatial_tasks.hosts.patching import Function, PatchTarget
 from spatial_tasks.hosts.vlmeval.messages import our_text, request_of
 from spatial_tasks.hosts.vlmeval.targets import gone
 from spatial_tasks.secrets import redact
@@ -70,7 +70,7 @@ def spatial_agent(**arguments: Any) -> Any:
 
 def _patch(module: str, name: str, patch: Function) -> None:
     def apply(_imported: object) -> None:
-        if not Target(module, name, patch=patch).apply():
+        if not PatchTarget(module, name, patch=patch).apply():
             gone.append(f"{module}.{name}")
 
     register_post_import_hook(apply, module)
@@ -86,7 +86,7 @@ def _rebind(module: Any, name: str) -> None:
 
 def _mask_keys(smp: Any) -> None:
     """Keep keys out of the host's logs, and out of its status.json where it writes one."""
-    Target(smp.__name__, "upsert_run_status", patch=_upsert_run_status).apply()
+    PatchTarget(smp.__name__, "upsert_run_status", patch=_upsert_run_status).apply()
     _rebind(smp, "upsert_run_status")
     logging.setLogRecordFactory(functools.partial(_masked_record, logging.getLogRecordFactory()))
 

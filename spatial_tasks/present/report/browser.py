@@ -32,14 +32,14 @@ class Browser:
     """Those of them that the user did not ask for, by giving images no room."""
 
 
-class _Room(NamedTuple):
+class _RoomForReplies(NamedTuple):
     longest: int | None
     """The bytes to which replies are cut, if they must be."""
     share: float
     """The share of the questions that then fit."""
 
 
-class _Attempt(NamedTuple):
+class _RunsAnswer(NamedTuple):
     """One run's replies to one question."""
 
     run: int
@@ -66,7 +66,7 @@ def category_filter(breakdown: str, category: str) -> str:
     return printable(f"{breakdown}: {category}")
 
 
-def _room(sections: Sequence[Section], budget: float) -> _Room:
+def _room(sections: Sequence[Section], budget: float) -> _RoomForReplies:
     runs = [run for section in sections for run in section.runs]
     replies = sum(len(run.wordings) for run in runs)
     fixed = _BYTES_BESIDE_A_REPLY * replies + sum(map(_prompt_bytes, sections))
@@ -76,10 +76,10 @@ def _room(sections: Sequence[Section], budget: float) -> _Room:
         if run.reply_bytes / len(run.wordings) > left / replies:
             longest = max(_SHORTEST_CUT, int(left / replies))
             needed = fixed + sum(min(run.reply_bytes, longest * len(run.wordings)) for run in runs)
-            return _Room(longest, min(1, budget / needed))
+            return _RoomForReplies(longest, min(1, budget / needed))
         left -= run.reply_bytes
         replies -= len(run.wordings)
-    return _Room(None, 1)
+    return _RoomForReplies(None, 1)
 
 
 def _prompt_bytes(section: Section) -> int:
@@ -113,7 +113,7 @@ def _browser(
     wants_images: bool,
 ) -> Browser:
     texts = Texts()
-    attempts: dict[str, list[_Attempt]] = {question.id: [] for question in questions}
+    attempts: dict[str, list[_RunsAnswer]] = {question.id: [] for question in questions}
     counts = {run: Counter[str]() for run in section.runs}
     shortened = 0
     for number, run in enumerate(section.runs):
@@ -125,7 +125,7 @@ def _browser(
                 shortened += sum(_is_shortened(record.response, longest) for record in records)
                 bits = sum(1 << _FILTERS.index(tag) for tag in tags)
                 replies = [listed_reply(record, texts, longest) for record in records]
-                attempts[id_].append(_Attempt(number, bits, score, replies))
+                attempts[id_].append(_RunsAnswer(number, bits, score, replies))
 
     def row(question: Record) -> list[Any]:
         categories = [texts.place(category_filter(name, value)) for name, value in question.categories.items()]
