@@ -196,11 +196,11 @@ def test_in_vlmevalkit(motions, endpoint, in_vlmeval, spatial_tasks, tmp_path, p
     assert summary["model"].startswith("m-spatial_agent-react-" if paradigm == "react" else "mine")
 
 
-def test_nothing_of_the_agent_is_imported_unless_it_is_used(endpoint, tmp_path):
+def test_nothing_of_the_agent_is_imported_unless_it_is_used(lmms_eval, endpoint, tmp_path):
     code = (
         "import sys, spatial_tasks.cli, spatial_tasks.present.report.page\n"
         "from lmms_eval.evaluator import simple_evaluate\n"
         f"simple_evaluate('openai', {endpoint.model_args!r}, tasks=['spatial_demo'], limit=1)\n"
         "print([name for name in sys.modules if name.startswith('spatial_tasks') and 'agent' in name.split('.')])"
     )
-    assert run(sys.executable, "-c", code, cwd=tmp_path).stdout.splitlines()[-1] == "[]"
+    assert lmms_eval(script=write(tmp_path / "script.py", code.encode())).stdout.splitlines()[-1] == "[]"

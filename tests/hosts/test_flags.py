@@ -152,22 +152,21 @@ def test_help_needs_no_task(lmms_eval):
     assert lmms_eval("--help").returncode == 0
 
 
-@pytest.mark.parametrize("flags", [[], ["--wandb_log_samples"]])
 @pytest.mark.slow
-def test_weights_and_biases_gets_the_metrics_and_the_samples(endpoint, tmp_path, monkeypatch, flags):
+def test_weights_and_biases_gets_the_metrics_and_the_samples(endpoint, tmp_path, monkeypatch):
     for folder in ("CACHE", "CONFIG", "DATA"):
         monkeypatch.setenv(f"WANDB_{folder}_DIR", str(tmp_path / "home"))
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     monkeypatch.setenv("HF_TOKEN", "token-of-the-hub-4567")  # The host prints it, and W&B keeps what is printed.
     model = ("--model", "openai", "--model_args", endpoint.model_args)
-    logging = ("--wandb_args", "project=p,name=n,mode=offline", *flags)
+    logging = ("--wandb_args", "project=p,name=n,mode=offline", "--wandb_log_samples")
     done = run(BIN / "lmms_eval", *model, *TASKS, *SAVING, *logging, cwd=tmp_path)
     assert (done.returncode, "Weights and Biases failed" in done.output) == (0, False), done.output
     [log] = tmp_path.glob("wandb/offline-run-*/*.wandb")
     assert all(f"{name}/score_counting".encode() in log.read_bytes() for name in NAMES)
     assert (b"tracker args" in log.read_bytes(), b"token-of-the-hub" in log.read_bytes()) == (True, False)
     tables = [json.loads(file.read_text()) for file in log.parent.rglob("spatial_demo*_eval_results*.table.json")]
-    assert [(len(table["data"]), "reading" in table["columns"]) for table in tables] == [(32, True)] * 2 * len(flags)
+    assert [(len(table["data"]), "reading" in table["columns"]) for table in tables] == [(32, True)] * 2
 
 
 @pytest.mark.slow

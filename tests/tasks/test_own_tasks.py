@@ -13,7 +13,7 @@ from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import ROOT, colour_of, jsonl, png_of, write
-from support.host import BIN, results_in, run
+from support.host import results_in, run
 from support.layouts import video
 from support.runs import write_run
 from support.writable_hub import Repo
@@ -110,19 +110,20 @@ def test_an_export_loads_in_datasets_and_runs_from_the_hub(everything, spatial_t
 
 
 @pytest.mark.needs_host
-def test_a_short_yaml_makes_a_task_in_both_hosts(own, endpoint, vlmeval_bin, tmp_path, monkeypatch, spatial_tasks):
+def test_a_short_yaml_makes_a_task_in_both_hosts(
+    own, endpoint, in_vlmeval, lmms_eval, tmp_path, monkeypatch, spatial_tasks
+):
     own()
     answers = {"mug": "right", "far": "250 cm", "move": "No", "Count": "Two."}
     endpoint.reply = lambda asked: next(answer for word, answer in answers.items() if word in asked.text)
     model = ["--model", "m", "--base-url", endpoint.url, "--local-media"]
-    done = run(vlmeval_bin / "spatial-tasks", "vlmeval", "--data", "mine", "mine_circular", *model, cwd=tmp_path)
+    done = in_vlmeval("--data", "mine", "mine_circular", *model)
     assert done.returncode == 0, done.output
     theirs = json.loads((tmp_path / "outputs/m/status.json").read_text())["datasets"]["mine"]["metrics"]
     sent, endpoint.asked = endpoint.asked, []
 
     monkeypatch.delenv("SPATIAL_TASKS_PATH")
-    model = ["--model", "openai", "--model_args", endpoint.model_args, "--log_samples", "--output_path", "out"]
-    done = run(BIN / "lmms_eval", "--include_path", "own", "--tasks", "mine,mine_circular", *model, cwd=tmp_path)
+    done = lmms_eval("--include_path", "own", "--tasks", "mine,mine_circular", "--log_samples", "--output_path", "out")
     assert done.returncode == 0, done.output
     ours = results_in(tmp_path / "out")["mine"]
     assert (
