@@ -13,7 +13,6 @@ from support.files import ROOT
 MODULES = [*ROOT.glob("spatial_*/**/*.py"), *ROOT.glob("examples/*.py"), *ROOT.glob("perf/*.py")]
 SHARED_NAMES = {
     "SpatialAgent": "The manual shows it as the agent's class in VLMEvalKit, and lmms-eval has its counterpart.",
-    "View": "The manual shows one as the image that a tool gets, and one as a Scene's view.",
 }
 # What stands in backticks is a public name, and what stands in quotation marks is a prompt or a reply.
 FIXED_ELSEWHERE = re.compile(r'`[^`]*`|"[^"]*"')

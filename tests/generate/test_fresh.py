@@ -143,12 +143,14 @@ def test_examples_come_from_other_rooms(small_fresh):
         assert len(examples) == 3 and all(path.startswith("example-") for path in examples)
 
 
-def test_runs_on_two_seeds_are_neither_pooled_nor_paired(few, spatial_tasks, tmp_path, monkeypatch):
+def test_runs_on_two_seeds_stay_two_runs_and_are_not_paired(few, spatial_tasks, tmp_path, monkeypatch):
     for seed in (0, 7):
         monkeypatch.setenv("SPATIAL_TASKS_SEED", str(seed))
         write_run(tmp_path / f"runs/{seed}.jsonl", "spatial_fresh", right_at(0.5), model="m")
     monkeypatch.delenv("SPATIAL_TASKS_SEED")
     assert [run["n"] for run in spatial_tasks("table", tmp_path / "runs", "--json")["runs"]] == [23, 23]
-    assert "seed-7" in refusal(spatial_tasks, "compare", tmp_path / "runs/0.jsonl", tmp_path / "runs/7.jsonl")
+    assert "share no test seed" in refusal(
+        spatial_tasks, "compare", tmp_path / "runs/0.jsonl", tmp_path / "runs/7.jsonl"
+    )
     published = spatial_tasks("publish", tmp_path / "runs/7.jsonl", "--repo", "a/b", "--dry-run", "-o", tmp_path / "p")
     assert "spatial_fresh_seed7_partial-" in published

@@ -17,7 +17,7 @@ from spatial_tasks.tasks import load_task
 from support import layouts
 from support.command import refusal
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, png_of, publish_hard, read_jsonl, write
-from support.host import BIN, ask, evaluate, oracle, results_in, run, two_processes, varied
+from support.host import BIN, as_if_fresh, ask, evaluate, oracle, results_in, run, two_processes, varied
 from support.servers import Response
 
 TASKS = ["spatialscore_hard", "spatialmqa", "mmsi", "sibench_mini"]
@@ -63,7 +63,8 @@ def test_two_processes_give_the_records_and_scores_of_one(everything, endpoint, 
         assert {key: reported[key] for key in numbers} == pytest.approx(numbers)
         [samples] = tmp_path.rglob(f"*_samples_{task}.jsonl")
         two = [row["record"] for row in sorted(read_jsonl(samples), key=lambda row: row["doc_id"])]
-        assert two == json.loads(json.dumps([sample["record"] for sample in one["samples"][task]]))
+        alone = json.loads(json.dumps([sample["record"] for sample in one["samples"][task]]))
+        assert (as_if_fresh(two), len({record["run"]["id"] for record in two})) == (as_if_fresh(alone), 1)
         tasks.remove(task)
     assert tasks == []
 

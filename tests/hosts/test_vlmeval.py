@@ -9,10 +9,9 @@ import sys
 
 import pytest
 
-from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.tasks import load_task
 from support.files import ROOT, jsonl, read_jsonl, write
-from support.host import ASKED_AGAIN, BIN, evaluate, oracle, run, two_processes
+from support.host import ASKED_AGAIN, BIN, as_if_fresh, evaluate, oracle, run, two_processes
 from support.layouts import mmsi_parquet
 from support.servers import completion
 
@@ -81,19 +80,22 @@ def test_it_makes_the_same_fresh_questions_and_images_in_its_own_environment(sma
 
 
 @pytest.mark.slow
-def test_every_task_name_builds_and_asks_for_no_judge(everything, in_vlmeval, tmp_path):
+def test_every_task_is_listed_and_each_kind_builds_and_asks_for_no_judge(everything, in_vlmeval, tmp_path):
     code = """
 import json, sys, vlmeval.dataset as host, spatial_tasks
 spatial_tasks.register()
 spatial_tasks.register()
-built = [host.build_dataset(name) for name in host.SpatialTask.supported_datasets()]
+from spatial_tasks.catalog.specs import all_offers
+assert host.SpatialTask.supported_datasets() == list(all_offers())
+names = [name for name, offer in all_offers().items() if not offer.part] + ["mmsi_msr", "mmsi_msr_blind"]
+built = [host.build_dataset(name) for name in names]
 assert host.DATASET_CLASSES.count(host.SpatialTask) == 1 and "lmms_eval" not in sys.modules
 print(json.dumps({d.dataset_name: [host.DATASET_TYPE(d.dataset_name), len(d.build_prompt(0))] for d in built}))
 """
     done = in_vlmeval(script=write(tmp_path / "script.py", (SMALL_FRESH + code).encode()))
     assert done.returncode == 0, done.output
     built = json.loads(done.stdout.splitlines()[-1])
-    assert list(built) == task_names()
+    assert {"sibench_circular", "mmsi_msr_blind"} < built.keys()
     assert all(kind == "VQA" and (parts == 1) == name.endswith("_blind") for name, (kind, parts) in built.items())
 
 
@@ -186,7 +188,7 @@ def test_two_processes_give_the_records_of_one(everything, in_vlmeval, vlmeval_b
     assert done.returncode == 0, done.output
     for task in tasks:
         one, two = (read_jsonl(tmp_path / f"{n}/scripted/scripted_{task}_records.jsonl") for n in ("one", "two"))
-        assert one == two
+        assert as_if_fresh(one) == as_if_fresh(two)
         assert len({record["response"] for record in one}) > 1
     assert metrics_in(tmp_path / "one") == metrics_in(tmp_path / "two")
 
