@@ -64,6 +64,7 @@ class Judge:
 
     def ask(self, queries: Sequence[Query], what: str) -> list[Judgement]:
         """Return a judgement of each query. Good replies are saved as they come, so an interrupted call can go on."""
+        # Unlike joblib's threads, these are waited for after Ctrl-C, so that replies which are paid for are saved.
         pool = ThreadPoolExecutor(self._concurrency)
         try:
             judgements = list(tqdm(pool.map(self._judgement, queries), what, len(queries), unit="reply", delay=1))
