@@ -19,6 +19,7 @@ from support.writable_hub import TOKEN, WritableHub
 _LMMS_MODULES = (
     *("lmms_eval.__main__", "lmms_eval.models.chat.openai", "lmms_eval.models.simple.qwen2_vl"),
     *("openai.resources", "spatial_tasks.hosts.lmms.evaluation", "spatial_tasks.hosts.lmms.closing"),
+    *("nltk", "pytablewriter"),  # The host imports these late, which would take half of each run.
 )
 _DRAW_THE_DEMO = (
     "t = spatial_tasks.tasks.load_task('spatial_demo'); list(map(t.media.stored, t.media_paths(t.items.values())))"
@@ -262,7 +263,7 @@ def lmms_eval(_warm_hosts, endpoint, tmp_path):
 def in_vlmeval(_warm_hosts, vlmeval_bin, tmp_path):
     """Runs a script, or else `spatial-tasks vlmeval`, in VLMEvalKit's environment and a process of its own."""
     if "vlmeval" not in _warm_hosts:
-        start = f"import vlmeval.config, openai.resources, spatial_tasks.logs.finding; {_NO_RANDOM_PAUSES}"
+        start = f"import vlmeval.config, openai.resources, openpyxl, spatial_tasks.logs.finding; {_NO_RANDOM_PAUSES}"
         _warm_hosts["vlmeval"] = Warm(vlmeval_bin / "python", start)
 
     def call(*arguments, script=None, **options):
