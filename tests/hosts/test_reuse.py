@@ -13,7 +13,7 @@ from spatial_tasks import SpatialTasksError
 from spatial_tasks.tasks import load_task
 from support import colours, tiny_qwen
 from support.files import ROOT, read_jsonl, write
-from support.host import ASKED_AGAIN, BIN, ask, evaluate, oracle, records_in, results_in, run, simple_wrapper
+from support.host import ASKED_AGAIN, ask, evaluate, oracle, records_in, results_in, simple_wrapper
 from support.servers import completion
 
 SAVING = ("--log_samples", "--output_path", "out")
@@ -49,6 +49,7 @@ def host(request, own, endpoint):
         endpoint.reply = reply
         return command(*flags, *more, started=process.append)
 
+    call.twin = lambda: command(*flags)
     call.caching = () if request.param == "VLMEvalKit" else ("--use_cache", "responses")
     return call
 
@@ -227,30 +228,18 @@ command.main()
     assert [(run["seed"], run["n"], len(run["files"])) for run in runs] == [(1, 40, 1), (2, 40, 1)]
 
 
-def test_a_twin_that_ends_first_leaves_a_live_journal(host, endpoint, tmp_path, monkeypatch, second_host):
+def test_a_twin_that_ends_first_leaves_a_live_journal(host, endpoint, tmp_path, monkeypatch):
     def twin_midway(asked):
         if len(endpoint.asked) == 21:
             with monkeypatch.context() as patch:
                 patch.setenv("SPATIAL_TASKS_RESUME", "0" if host.caching else "1")
-                twins.append(second_host())
+                twins.append(host.twin())
             journals.extend((tmp_path / "out").rglob("*.replies"))
         return colours.right(asked)
 
     twins, journals = [], []
     done = host(twin_midway)
     assert (done.returncode, twins[0].returncode, len(journals)) == (0, 0, 1), done.output + twins[0].output
-
-
-@pytest.fixture
-def second_host(host, request, endpoint, tmp_path):
-    """The same command as `host`, started afresh while that one runs."""
-    if host.caching:
-        model = ("--model", "openai", "--model_args", f"{endpoint.model_args},num_concurrent=8")
-        command = [BIN / "lmms_eval", "--tasks", "colours", *model, *SAVING]
-    else:
-        command = [request.getfixturevalue("vlmeval_bin") / "spatial-tasks", "vlmeval", "--data", "colours"]
-        command += ["--model", "m", "--base-url", f"{endpoint.url}/v1", "--work-dir", "out", "--api-nproc", "16"]
-    return lambda: run(*command, cwd=tmp_path)
 
 
 def test_vlmevalkit_asks_again_for_another_config_and_keeps_both_runs(

@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 
 from spatial_tasks.tasks import load_task
 from support.files import read_jsonl
@@ -31,15 +31,19 @@ class Warm:
     """Runs a host's commands with no wait for its imports. Variables read on import keep their first values."""
 
     def __init__(self, python, start):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-        self._server = subprocess.Popen([python, Path(__file__).with_name("warm.py"), start], **pipes)
+        command = [python, Path(__file__).with_name("warm.py"), start]
+        self._server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
 
     def run(self, *command, cwd, started=lambda process_id: None):
-        with NamedTemporaryFile("r") as out, NamedTemporaryFile("r") as errors:
-            job = {"command": list(map(str, command)), "folder": str(cwd), "outputs": [out.name, errors.name]}
-            print(json.dumps(job | {"environment": dict(os.environ)}), file=self._server.stdin)
+        """It may be called again while a command is running."""
+        with TemporaryDirectory() as folder:
+            out, errors, status = (Path(folder, name) for name in ("out", "errors", "status"))
+            os.mkfifo(status)
+            job = {"command": list(map(str, command)), "folder": str(cwd), "environment": dict(os.environ)}
+            job |= {"outputs": [str(out), str(errors)], "status": str(status)}
+            print(json.dumps(job), file=self._server.stdin)
             started(int(self._server.stdout.readline()))
-            done = subprocess.CompletedProcess(command, int(self._server.stdout.readline()), out.read(), errors.read())
+            done = subprocess.CompletedProcess(command, int(status.read_text()), out.read_text(), errors.read_text())
         done.output = done.stdout + done.stderr
         return done
 
