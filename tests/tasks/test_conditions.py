@@ -85,12 +85,12 @@ def test_a_literal_placeholder_never_reaches_a_wrapper(annotations, question, as
 
 
 def texture(seed):
-    noise = np.random.default_rng(seed).integers(0, 256, (130, 200, 3), dtype=np.uint8)
-    return Image.fromarray(noise).resize((1000, 650), Image.Resampling.BICUBIC).filter(ImageFilter.SMOOTH)
+    noise = np.random.default_rng(seed).integers(0, 256, (66, 140, 3), dtype=np.uint8)
+    return Image.fromarray(noise).resize((700, 330), Image.Resampling.BICUBIC).filter(ImageFilter.SMOOTH)
 
 
 def test_lines_join_the_same_points_and_unrelated_views_get_none():
-    left, right = texture(0).crop((0, 0, 700, 640)), texture(0).crop((200, 10, 900, 650))
+    left, right = texture(0).crop((0, 0, 500, 320)), texture(0).crop((200, 10, 700, 330))
     pairs = matched_points(left, right)
     assert len(pairs) == 12
     assert all(np.subtract(start, end) == pytest.approx((200, 10), abs=1) for start, end in pairs)

@@ -3,6 +3,7 @@
 import csv
 import json
 from collections import Counter, defaultdict
+from functools import cache
 
 import pytest
 
@@ -87,6 +88,7 @@ def test_check_finds_hards_duplicates(real_data):
     assert (report["matches_pin"], report["answer_bias"]["choice"]["commonest"]) == (True, "B")
 
 
+@cache
 def sizes_of(name, breakdown):
     """From our task files."""
     whole, specs = get_spec(name), map(get_spec, task_names())
