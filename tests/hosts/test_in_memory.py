@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from spatial_tasks import SpatialTasksError, evaluate, load_runs
+from spatial_tasks.tasks import load_task
 from support import host, tiny_smolvlm
 from support.files import read_jsonl, write
 
@@ -124,7 +125,7 @@ def test_processes_share_the_questions_and_each_gets_the_whole_study(tmp_path):
 
 
 def trainer_of(checkpoint, folder, *, eval_dataset=False, **arguments):
-    """It teaches a model with dropout to say "yes" and later "no", so that its score rises and falls."""
+    """A model with dropout learns to say A, then B and then A again, so that its score rises and falls."""
     from transformers import Trainer, TrainingArguments, set_seed
 
     model, processor = loaded(checkpoint)
@@ -133,15 +134,16 @@ def trainer_of(checkpoint, folder, *, eval_dataset=False, **arguments):
             module.attention_dropout = 0.1
 
     def collated(rows):
-        word = "yes" if trainer.state.global_step < 12 else "no"
+        word = "B" if 6 <= trainer.state.global_step < 21 else "A"
         batch = processor(text=[f"user:{row}<end_of_utterance>assistant:{word}<end_of_utterance>" for row in rows])
         batch = batch.convert_to_tensors("pt")
         labels = batch["input_ids"].clone()
         labels[:, : -len(word) - 1] = -100
         return {**batch, "labels": labels}
 
-    settings = {"max_steps": 24, "learning_rate": 0.03, "per_device_train_batch_size": 2, "logging_steps": 6}
+    settings = {"max_steps": 42, "learning_rate": 0.005, "per_device_train_batch_size": 2, "logging_steps": 6}
     common = {"use_cpu": True, "report_to": "none", "remove_unused_columns": False, "disable_tqdm": True}
+    settings["lr_scheduler_type"] = "constant"
     set_seed(0)
     trainer = Trainer(
         model,
@@ -157,8 +159,8 @@ def trainer_of(checkpoint, folder, *, eval_dataset=False, **arguments):
 def with_callback(trainer, **arguments):
     from spatial_tasks.training import SpatialEvaluation
 
-    yes = ["4", "7"]
-    callback = SpatialEvaluation(trainer, TASKS[1], items=yes, gen_kwargs={"max_new_tokens": 5}, **arguments)
+    gold_is_b = [item.id for item in load_task(TASKS[1]).items.values() if item.gold == "B"]
+    callback = SpatialEvaluation(trainer, TASKS[1], items=gold_is_b, gen_kwargs={"max_new_tokens": 5}, **arguments)
     trainer.add_callback(callback)
     return trainer
 
@@ -170,14 +172,14 @@ def logged(trainer, name):
 def test_training_is_the_same_with_the_callback_which_logs_and_leaves_runs_to_plot(checkpoint, tmp_path):
     plain = trainer_of(checkpoint, tmp_path / "plain", save_strategy="no")
     plain.train()
-    watched = with_callback(trainer_of(checkpoint, tmp_path / "tuned", save_strategy="no"), every=9)
+    watched = with_callback(trainer_of(checkpoint, tmp_path / "tuned", save_strategy="no"), every=18)
     watched.train()
     pairs = zip(plain.model.parameters(), watched.model.parameters(), strict=True)
     assert all(one.equal(other) for one, other in pairs)
     assert logged(watched, "loss") == logged(plain, "loss")
     scores = logged(watched, "eval_spatial_demo_blind_score")
     [line] = load_runs(tmp_path / "tuned").plot("steps").axes[0].lines[:1]
-    assert list(scores) == [0, 9, 18, 24]
+    assert list(scores) == [0, 18, 36, 42]
     assert dict(zip(line.get_xdata(), line.get_ydata(), strict=True)) == {n: 100 * one for n, one in scores.items()}
 
 
@@ -195,7 +197,7 @@ def test_the_best_checkpoint_by_our_score_is_kept(checkpoint, tmp_path, argument
     trainer.train()
     scores = logged(trainer, "eval_spatial_demo_blind_score")
     step = max(filter(None, scores), key=scores.get)
-    assert scores[step] > scores[24]
+    assert (scores[6], scores[step], scores[42]) == (0, 1, 0)
     assert (trainer.state.best_metric, trainer.state.best_model_checkpoint) == (
         scores[step],
         str(tmp_path / f"tuned/checkpoint-{step}"),

@@ -34,6 +34,17 @@ def _vocabulary():
     return {token: id_ for id_, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>", *_SPECIAL])}
 
 
+def byte_tokenizer(vocab, end, special):
+    import transformers as tf
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+    if not tf.__version__.startswith("4."):
+        return tf.Qwen2Tokenizer(vocab=vocab, merges=[], eos_token=end, extra_special_tokens=special)
+    inner = Tokenizer(models.BPE(vocab, []))
+    inner.pre_tokenizer, inner.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    return tf.Qwen2TokenizerFast(tokenizer_object=inner, eos_token=end, additional_special_tokens=special)
+
+
 def build(folder, family="qwen2_vl"):
     import transformers as tf
 
@@ -41,7 +52,7 @@ def build(folder, family="qwen2_vl"):
     if tf.__version__.startswith("4."):
         config = _in_transformers_4(folder, vocab)
         return _with_weights(folder, config, vocab)
-    tokenizer = tf.Qwen2Tokenizer(vocab=vocab, merges=[], eos_token="<|im_end|>", extra_special_tokens=_SPECIAL)
+    tokenizer = byte_tokenizer(vocab, "<|im_end|>", _SPECIAL)
     getattr(tf, f"{name}Processor")(
         image_processor=tf.Qwen2VLImageProcessor(patch_size=16 if family == "qwen3_vl" else 14),
         video_processor=getattr(tf, f"{video}VideoProcessor")(),
@@ -60,13 +71,8 @@ def build(folder, family="qwen2_vl"):
 def _in_transformers_4(folder, vocab):
     """Save Qwen2-VL's processor, and return its configuration."""
     import transformers as tf
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-    inner = Tokenizer(models.BPE(vocab, []))
-    inner.pre_tokenizer, inner.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    tokenizer = tf.Qwen2TokenizerFast(
-        tokenizer_object=inner, eos_token="<|im_end|>", additional_special_tokens=_SPECIAL
-    )
+    tokenizer = byte_tokenizer(vocab, "<|im_end|>", _SPECIAL)
     tf.Qwen2VLProcessor(tf.Qwen2VLImageProcessor(), tokenizer, chat_template=_TEMPLATE).save_pretrained(folder)
     return tf.Qwen2VLConfig(
         **_text_model(vocab),

@@ -1,5 +1,7 @@
 """A model of SmolVLM's kind with random weights, built offline."""
 
+from support.tiny_qwen import byte_tokenizer
+
 _SPECIAL = ["<fake_token_around_image>", "<image>", "<end_of_utterance>", "<global-img>"]
 _TEMPLATE = (
     "{% for m in messages %}{{ m.role }}:{% for c in m.content %}{{ c.text if c.type == 'text' else '<image>' }}"
@@ -13,7 +15,7 @@ def build(folder):
     from tokenizers.pre_tokenizers import ByteLevel
 
     vocab = {token: id_ for id_, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>", *_SPECIAL])}
-    tokenizer = tf.Qwen2Tokenizer(vocab=vocab, merges=[], eos_token=_SPECIAL[2], extra_special_tokens=_SPECIAL)
+    tokenizer = byte_tokenizer(vocab, _SPECIAL[2], _SPECIAL)
     images = tf.Idefics3ImageProcessor(size={"longest_edge": 128}, max_image_size={"longest_edge": 64})
     tf.Idefics3Processor(images, tokenizer, image_seq_len=1, chat_template=_TEMPLATE).save_pretrained(folder)
     small = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
