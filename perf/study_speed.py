@@ -5,7 +5,8 @@
 Each model has a run on four tasks of the four benchmarks' sizes, as lmms-eval writes them. The questions are taken
 from the annotations of spatialscore_2025, and the replies are the short ones of analysis_speed.py. With --against, the
 runs are scored one by one in another checkout of this project, and otherwise in this one. Each checkout is given
-Records that its own reader made, so none has to read the replies again.
+Records that its own reader made, so none has to read the replies again. With --table-against, only `table` is timed,
+here and in a checkout that has the same reader.
 """
 
 import argparse
@@ -50,11 +51,24 @@ def one_by_one(folder: Path, checkout: Path) -> float:
     return seconds
 
 
+def side_by_side(models: int, other: Path) -> None:
+    """The sides take turns, so that a busy moment falls on both."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_study(Path(scratch), range(models))
+        rounds = [[measured("table", scratch, rounds=1, checkout=side)[0] for side in (ROOT, other)] for _ in range(5)]
+    ours, theirs = map(median, zip(*rounds, strict=True))
+    print(f"table of {models} models: {ours:.1f} s, {ours / theirs:.2f} times the other's {theirs:.1f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--models", type=int, default=20)
     parser.add_argument("--against", type=Path, action="append")
+    parser.add_argument("--table-against", type=Path)
     options = parser.parse_args()
+    if options.table_against:
+        side_by_side(options.models, options.table_against)
+        sys.exit()
     with tempfile.TemporaryDirectory() as scratch:
         first, second, count = Path(scratch, "first"), Path(scratch, "second"), options.models
         write_study(first, range(count))
