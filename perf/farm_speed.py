@@ -51,8 +51,9 @@ def load_ours(self):
         return list
     import lmms_eval.tasks  # The host's next import in any case.
     entry = timed(load, "plugin")(self)
-    module = sys.modules[entry.__module__]
-    for name in ("our_index", "own_index", "names_asked_for"):
+    # A checkout that is given with --against may have the index beside the entry point, under other names.
+    module = sys.modules.get("spatial_tasks.hosts.lmms.index") or sys.modules[entry.__module__]
+    for name in vars(module).keys() & {"our_index", "own_index", "_own_tasks", "names_asked_for"}:
         setattr(module, name, timed(getattr(module, name), "plugin"))
     return timed(entry, "plugin")
 metadata.EntryPoint.load = load_ours
