@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from spatial_tasks.catalog.specs import expand_suites
+from spatial_tasks.catalog.names import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.logs.finding import Argument, find_runs, parsed
 from spatial_tasks.logs.runs import Run

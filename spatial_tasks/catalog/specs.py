@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field
 
 from spatial_tasks import environment
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.catalog.names import Offer, matching, our_offers, suites
-from spatial_tasks.catalog.names import expand_suites as expand_suites
+from spatial_tasks.catalog.names import Offer, expand_suites, matching, our_offers, suites
 from spatial_tasks.catalog.own_tasks import own_offers
 from spatial_tasks.conditions import all_conditions, get_condition
 from spatial_tasks.errors import SpatialTasksError, did_you_mean

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.catalog.specs import expand_suites
+from spatial_tasks.catalog.names import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs import other_benchmarks, unfinished
 from spatial_tasks.logs.folders import Log, has_records, log_of, logs_in

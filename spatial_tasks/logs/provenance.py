@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.catalog.specs import expand_suites
+from spatial_tasks.catalog.names import expand_suites
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.text import read_text
 from spatial_tasks.logs.portable import with_hosts_account

@@ -12,8 +12,8 @@ import pytest
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.folder import task_files, yaml_folder
-from spatial_tasks.catalog.names import matching, offers_of, our_offers
-from spatial_tasks.catalog.specs import check_offered, expand_suites, get_spec, known_names
+from spatial_tasks.catalog.names import expand_suites, matching, offers_of, our_offers
+from spatial_tasks.catalog.specs import check_offered, get_spec, known_names
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.hosts.lmms.index import our_index, ours_among
 from spatial_tasks.hosts.lmms.task_files import include_folder

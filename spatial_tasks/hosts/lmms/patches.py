@@ -69,7 +69,7 @@ def _checked(invocation: _Invocation, names: list[str], *, has_other_tasks: bool
     require(names[0])
     from lmms_eval.caching.response_cache import ResponseCache
 
-    from spatial_tasks.catalog.specs import expand_suites
+    from spatial_tasks.catalog.names import expand_suites
     from spatial_tasks.hosts.lmms import documents
     from spatial_tasks.hosts.lmms.preflight import preflight
 

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from spatial_tasks.catalog.specs import check_offered, expand_suites
+from spatial_tasks.catalog.names import expand_suites
+from spatial_tasks.catalog.specs import check_offered
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts import register_on_import
 from spatial_tasks.hosts.vlmeval import patches
