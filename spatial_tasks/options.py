@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from spatial_tasks import environment
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
@@ -15,6 +15,7 @@ ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 
 _MOST_FRAMES = 1000
+_FEWEST_PIXELS = 28 * 28
 _SEED_IN_REVISION = re.compile(r"seed-(\d+):")
 
 
@@ -34,6 +35,10 @@ class TaskOptions:
     """How many frames of each video the model sees."""
     timestamps: bool = False
     """Whether each frame has its time drawn on it."""
+    video: Literal["frames", "native"] = "frames"
+    """Whether those frames reach the model as separate images, or through its own input for video."""
+    max_pixels: int | None = None
+    """Each image and frame is shrunk to at most this many pixels."""
     test_seed: int = 0
     """Which set of questions a generated test has."""
     items: tuple[str, ...] | Path | None = None
@@ -81,6 +86,8 @@ class TaskOptions:
         return cls.from_environment(
             frames=origin.settings.get("frames", cls.frames),
             timestamps=origin.settings.get("timestamps", cls.timestamps),
+            video=origin.settings.get("video", cls.video),
+            max_pixels=origin.settings.get("max_pixels"),
             test_seed=int(seed[1]) if seed else cls.test_seed,
             items=None,
             **{name: origin.settings.get(name, "") for name in ADDED_TEXTS},
@@ -90,6 +97,14 @@ class TaskOptions:
     def added_texts(self) -> dict[str, str]:
         """Those of `ADDED_TEXTS` that are set."""
         return {name: getattr(self, name) for name in ADDED_TEXTS if getattr(self, name)}
+
+    @property
+    def video_settings(self) -> dict[str, int | bool | str]:
+        """What the Records of a task with video files say of them. They name the way only if it is not the default."""
+        settings: dict[str, int | bool | str] = {"frames": self.frames, "timestamps": self.timestamps}
+        if self.video == "native":
+            settings["video"] = self.video
+        return settings
 
     def without_added_texts(self) -> "TaskOptions":
         """Return the options for uses that ask no model, such as scoring a table of replies."""
@@ -126,6 +141,22 @@ def _frames(value: object) -> int:
     count = _whole_number(value)
     if count is None or not 1 <= count <= _MOST_FRAMES:
         raise ValueError(f"Set it to a count from 1 to {_MOST_FRAMES}.")
+    return count
+
+
+def _video(value: object) -> str:
+    way = str(value).strip().lower()
+    if way not in ("frames", "native"):
+        raise ValueError("Set it to frames or native.")
+    return way
+
+
+def _max_pixels(value: object) -> int | None:
+    if value is None:
+        return None
+    count = _whole_number(value)
+    if count is None or count < _FEWEST_PIXELS:
+        raise ValueError(f"Set it to a width times a height, such as 307200 for 640 by 480, from {_FEWEST_PIXELS} up.")
     return count
 
 
@@ -182,6 +213,8 @@ class _Option(NamedTuple):
 _OPTIONS = {
     "frames": _Option("SPATIAL_TASKS_FRAMES", _frames),
     "timestamps": _Option("SPATIAL_TASKS_TIMESTAMPS", switch),
+    "video": _Option("SPATIAL_TASKS_VIDEO", _video),
+    "max_pixels": _Option("SPATIAL_TASKS_MAX_PIXELS", _max_pixels),
     "test_seed": _Option("SPATIAL_TASKS_SEED", _seed),
     "items": _Option("SPATIAL_TASKS_ITEMS", _items),
     "system_prompt": _Option("SPATIAL_TASKS_SYSTEM_PROMPT", _text),

@@ -161,13 +161,16 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
     if spec.part and condition.has_rotations and all(len(condition.requests(item)) == 1 for item in items):
         plain_task = name.removesuffix(f"_{spec.condition}")
         raise SpatialTasksError(f"{name} is not offered. {condition.lack_in_words(plain_task)} Use the plain task.")
+    settings = benchmark.settings()
+    if options.max_pixels and condition.shows_images:
+        settings["max_pixels"] = options.max_pixels
     origin = Origin(
         task=name,
         task_version=spec.version,
         task_size=len(items),
         benchmark=spec.benchmark,
         condition=spec.condition,
-        settings={**benchmark.settings(), **options.added_texts},
+        settings={**settings, **options.added_texts},
         data_revision=questions.revision,
         left_out=reasons,
     )

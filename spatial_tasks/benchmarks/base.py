@@ -136,9 +136,13 @@ class Benchmark(ABC):
         """Return what a run shows, for a benchmark that tests the wrapper."""
         return None
 
-    def settings(self) -> dict[str, int | bool]:
+    def settings(self) -> dict[str, int | bool | str]:
         """Return what the user may set that changes what the model sees. It is recorded with every reply."""
         return {}
+
+    def is_video(self, path: str) -> bool:
+        """Tell whether a media path stands for a video, of which we choose the frames."""
+        return False
 
     def can_rotate(self, item: Item) -> bool:
         """Tell whether the options may move: not if they repeat, point to each other, or name a letter."""

@@ -5,7 +5,6 @@ Its tables have not been seen. Their form is known from the authors' loader, so 
 
 import io
 import re
-from dataclasses import asdict
 from typing import ClassVar, NamedTuple
 
 from spatial_metrics.golds import letter_of
@@ -108,16 +107,19 @@ class SIBench(Benchmark):
 
     def media(self) -> MediaFiles:
         files = Files(self._local_copy(), HUB, places=_media_places)
-        return MediaFiles(files, lambda path: path.startswith(_VIDEOS), Sampling.of(self.options))
+        return MediaFiles(files, self.is_video, Sampling.of(self.options))
 
-    def settings(self) -> dict[str, int | bool]:
-        return asdict(Sampling.of(self.options))
+    def settings(self) -> dict[str, int | bool | str]:
+        return self.options.video_settings
+
+    def is_video(self, path: str) -> bool:
+        return path.startswith(_VIDEOS)
 
     def prompt(self, item: Item) -> Prompt:
         text = item.question
         if item.raw["data_source"] in _INSTRUCTED_SOURCES:
             text += INSTRUCTIONS[item.raw["type"]]
-        if not item.media[0].startswith(_VIDEOS):
+        if not self.is_video(item.media[0]):
             return images_then_text(item, text)
         text = VIDEO_PREAMBLE.format(self.options.frames) + text
         return Prompt((text, MediaPath(item.media[0])))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
@@ -16,6 +17,15 @@ from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}
+
+
+class Moment(NamedTuple):
+    """When a frame is shown."""
+
+    seconds: float
+    """From the start of its video."""
+    duration: float
+    """The whole video's, in seconds."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +39,13 @@ class StoredImage:
     """Whether it is turned as its EXIF orientation says. The benchmarks give coordinates in the stored pixels."""
     pixels_hash: str | None = None
     """For an image that we drew, whose bytes depend on the encoder's version."""
+    moment: Moment | None = None
+    """For a frame that we took from a video."""
 
     @classmethod
-    def drawn(cls, image: Image.Image) -> "StoredImage":
+    def drawn(cls, image: Image.Image, moment: Moment | None = None) -> "StoredImage":
         pixels_hash = hashlib.sha256(f"{image.size}".encode() + image.tobytes()).hexdigest()
-        return cls(encode_png(image), "a generated image", pixels_hash=pixels_hash)
+        return cls(encode_png(image), "a generated image", pixels_hash=pixels_hash, moment=moment)
 
     def decoded(self) -> Image.Image:
         try:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -38,9 +37,12 @@ class OwnBenchmark(Benchmark):
     def media(self) -> OwnMedia:
         return OwnMedia(self._files, Sampling.of(self.options))
 
-    def settings(self) -> dict[str, int | bool]:
-        has_video = any(is_video(path) for item in self._questions.items for path in item.media)
-        return asdict(Sampling.of(self.options)) if has_video else {}
+    def settings(self) -> dict[str, int | bool | str]:
+        has_video = any(self.is_video(path) for item in self._questions.items for path in item.media)
+        return self.options.video_settings if has_video else {}
+
+    def is_video(self, path: str) -> bool:
+        return is_video(path)
 
     def prompt(self, item: Item) -> Prompt:
         text = item.raw.get("prompt") or plain_text(item, list_options=not _lists_options(item))
