@@ -115,22 +115,21 @@ class MediaFiles(Media):
     def stored(self, path: str) -> list[StoredImage]:
         [found] = self._files.obtain([path]).values()
         try:
-            file = None if found.member or self._is_video(path) else found.path
-            return [StoredImage(data, found.where, file) for data in self._encoded(path, found)]
+            return self._images(path, found)
         except ImageError as error:
             raise corrupt([f"{found.where} ({error})"]) from error
 
-    def _encoded(self, path: str, found: Found) -> list[bytes]:
+    def _images(self, path: str, found: Found) -> list[StoredImage]:
         if self._is_video(path):
             return sampled_frames(found, self._sampling, self._files.cache / "frames")
-        return [found.read()]
+        return [StoredImage(found.read(), found.where, None if found.member else found.path)]
 
     def _unreadable(self, files: dict[str, Found]) -> list[str]:
         problems = []
         for path, found in tqdm(files.items(), "Checking media", unit="file", delay=2):
             try:
-                for image in self._encoded(path, found):
-                    check_image(image)
+                for image in self._images(path, found):
+                    check_image(image.data)
             except CacheError:
                 raise
             except (ImageError, SpatialTasksError) as error:

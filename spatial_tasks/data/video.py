@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from spatial_tasks.data.bundles import read_bundle, write_bundle
+from spatial_tasks.data.image_files import Moment, StoredImage
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.files import storage
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from av import VideoFrame
     from av.container import InputContainer
 
-_CACHE_FORMAT = 1  # Raise it when the same video and sampling would give other pixels.
+_CACHE_FORMAT = 2  # Raise it when the same video and sampling would give other pixels.
 
 
 class _Timing(NamedTuple):
@@ -52,22 +54,41 @@ class Sampling:
         return [int(step * (length / (self.frames + 1))) for step in range(1, self.frames + 1)]
 
 
-def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[bytes]:
+def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[StoredImage]:
     """Return the frames as JPEG at Pillow's default quality, which is how SIBench's authors store them."""
     key = hashlib.sha256(f"{_CACHE_FORMAT} {video.identity()} {sampling}".encode()).hexdigest()
     path = cache / key[:2] / f"{key}.zip"
-    if frames := read_bundle(path):
+    if frames := _cached(path, video):
         return frames
     path = storage.writable(path.parent) / path.name
     with storage.writing_to(path.parent):
-        frames = read_bundle(path)  # Another process may have held the lock to write it.
+        frames = _cached(path, video)  # Another process may have held the lock to write it.
         if not frames:
             frames = decoded_frames(video, sampling)
-            write_bundle(path, frames)
+            moments = json.dumps([frame.moment for frame in frames]).encode()
+            write_bundle(path, [moments, *(frame.data for frame in frames)])
     return frames
 
 
-def decoded_frames(video: Found, sampling: Sampling) -> list[bytes]:
+def _cached(path: Path, video: Found) -> list[StoredImage]:
+    if not (bundle := read_bundle(path)):
+        return []
+    moments, *images = bundle
+    return [
+        StoredImage(image, video.where, moment=Moment(*moment))
+        for image, moment in zip(images, json.loads(moments), strict=True)
+    ]
+
+
+def stamped(image: Image.Image, seconds: float) -> Image.Image:
+    """Return a copy of a frame with this time written in its top left corner."""
+    image = image.copy()
+    font = ImageFont.load_default(max(12, min(image.size) // 18))
+    ImageDraw.Draw(image).text((6, 4), f"{seconds:.1f} s", "white", font, stroke_width=2, stroke_fill="black")
+    return image
+
+
+def decoded_frames(video: Found, sampling: Sampling) -> list[StoredImage]:
     """Return the `sampled_frames` without keeping them."""
     import av
 
@@ -75,18 +96,21 @@ def decoded_frames(video: Found, sampling: Sampling) -> list[bytes]:
         with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
             if not container.streams.video:
                 raise ImageError("it has no video stream")
-            times, keyframes = _survey(container)
+            times, keyframes, end = _survey(container)
         indices = sampling.indices(len(times))
         wanted = sorted(set(indices))
         # Seeking is quick, but some files cannot do it exactly. Their frames are counted from the start.
         attempts = [keyframes, []] if keyframes else [[]]
+        size = None
         for seek_points in attempts:
             with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
                 tick = float(container.streams.video[0].time_base or 0)
-                encoded = {
-                    index: _encode(frame, (times[index] - times[0]) * tick if sampling.timestamps else None)
-                    for index, frame in zip(wanted, _at(container, wanted, times, seek_points), strict=False)
-                }
+                encoded = {}
+                for index, frame in zip(wanted, _at(container, wanted, times, seek_points), strict=False):
+                    moment = Moment((times[index] - times[0]) * tick, (end - times[0]) * tick)
+                    size = size or (frame.width, frame.height)
+                    data = _encode(frame.reformat(*size), moment.seconds if sampling.timestamps else None)
+                    encoded[index] = StoredImage(data, video.where, moment=moment)
             if len(encoded) == len(wanted):
                 return [encoded[index] for index in indices]
     except av.FFmpegError as error:
@@ -94,7 +118,7 @@ def decoded_frames(video: Found, sampling: Sampling) -> list[bytes]:
     raise ImageError("some of its frames cannot be decoded")
 
 
-def _survey(container: "InputContainer") -> tuple[list[int], list[int]]:
+def _survey(container: "InputContainer") -> tuple[list[int], list[int], int]:
     """Return when each frame, and each key frame, is shown. Headers often lack a frame count, and rates may vary."""
     stream = container.streams.video[0]
     packets = [_Timing(*_TIMING(packet)) for packet in container.demux(stream) if packet.size]
@@ -104,14 +128,16 @@ def _survey(container: "InputContainer") -> tuple[list[int], list[int]]:
         raise ImageError("it is cut off")
     shown = [packet for packet in packets if not packet.is_discard]
     if is_avi or any(packet.pts is None for packet in shown):
-        return [packet.dts or 0 for packet in shown], []  # With no reliable times, frames are counted.
+        times = [packet.dts or 0 for packet in shown]  # With no reliable times, frames are counted.
+        return times, [], times[-1] + (shown[-1].duration or 1)
     times = sorted(packet.pts or 0 for packet in shown)
     if declared := stream.metadata.get("DURATION"):  # Matroska's, as hours:minutes:seconds.
         seconds = sum(float(part) * 60**power for power, part in enumerate(reversed(declared.split(":"))))
         ends = max((packet.pts or 0) + (packet.duration or 0) for packet in shown) * float(stream.time_base or 0)
         if ends < 0.95 * seconds - 1:
             raise ImageError("it is cut off")
-    return times, sorted(packet.pts or 0 for packet in packets if packet.is_keyframe)
+    end = max((packet.pts or 0) + (packet.duration or 1) for packet in shown)
+    return times, sorted(packet.pts or 0 for packet in packets if packet.is_keyframe), end
 
 
 def _at(
@@ -142,8 +168,7 @@ def _encode(frame: "VideoFrame", seconds: float | None) -> bytes:
     if frame.rotation:
         image = image.rotate(frame.rotation, expand=True)
     if seconds is not None:
-        font = ImageFont.load_default(max(12, min(image.size) // 18))
-        ImageDraw.Draw(image).text((6, 4), f"{seconds:.1f} s", "white", font, stroke_width=2, stroke_fill="black")
+        image = stamped(image, seconds)
     buffer = io.BytesIO()
     image.save(buffer, "JPEG")
     return buffer.getvalue()

@@ -1,10 +1,8 @@
-import io
 import os
 import sys
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
@@ -23,9 +21,7 @@ SHADES = [number * 37 % 250 for number in range(100)]  # Neighbours differ widel
 def frames(tmp_path):
     def sample(data, name="clip", **sampling):
         path = write(tmp_path / "source" / name, data) if data else tmp_path / "source" / name
-        return [
-            Image.open(io.BytesIO(f)) for f in sampled_frames(Found(path), Sampling(**sampling), tmp_path / "frames")
-        ]
+        return [frame.decoded() for frame in sampled_frames(Found(path), Sampling(**sampling), tmp_path / "frames")]
 
     return sample
 
@@ -61,6 +57,13 @@ def test_the_right_frames_in_every_container(frames, form, count):
 def test_a_short_clip_shows_every_frame_in_order(frames, length):
     seen = [round(shade / 25) for shade in shades(frames(video(range(0, 25 * length, 25)), frames=16))]
     assert (len(seen), seen, set(seen)) == (16, sorted(seen), set(range(length)))
+
+
+def test_frames_have_their_times_from_the_cache_too(tmp_path):
+    clip = Found(write(tmp_path / "clip.mp4", video(SHADES[:20])))
+    decoded, cached = (sampled_frames(clip, Sampling(3), tmp_path) for _ in range(2))
+    assert decoded == cached
+    assert [frame.moment for frame in cached] == [pytest.approx((seconds, 2)) for seconds in (0.5, 1, 1.5)]
 
 
 def test_rotation_metadata_is_applied(frames):

@@ -162,7 +162,9 @@ def _hash(readable: _Readable, method: Method, sampling: Sampling) -> Hashed:
 def _images(content: Found | bytes, sampling: Sampling) -> list[bytes]:
     if isinstance(content, bytes):
         return [content]
-    return decoded_frames(content, sampling) if is_video(content.name) else [content.read()]
+    if is_video(content.name):
+        return [frame.data for frame in decoded_frames(content, sampling)]
+    return [content.read()]
 
 
 def _reason(error: Exception) -> str:
