@@ -92,6 +92,10 @@ class Condition:
         """Return what turns the prompt's image paths into pixels."""
         return self.benchmark.media()
 
+    def is_video(self, path: str) -> bool:
+        """Tell whether a path of one of its prompts stands for a video. Each of its frames then has a `moment`."""
+        return self.benchmark.is_video(path)
+
     @staticmethod
     def generation(settings: dict[str, Any]) -> dict[str, Any]:
         """Return its generation settings, given those of the plain task."""

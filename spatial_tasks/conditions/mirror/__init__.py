@@ -17,16 +17,16 @@ from spatial_tasks.conditions.base import (
 from spatial_tasks.conditions.mirror.flipping import (
     OPPOSITE,
     PREFIX,
-    WithFlips,
     flipped,
+    flipped_images,
     is_negated,
     must_change,
     twin_of,
 )
 from spatial_tasks.conditions.mirror.obstacles import LETTERING, WORDING, obstacle_in
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
+from spatial_tasks.data.altered import Altered
 from spatial_tasks.data.media import Media
-from spatial_tasks.data.own_files import is_video
 from spatial_tasks.item import Item, MediaPath, Prompt
 from spatial_tasks.record import Record
 
@@ -101,7 +101,7 @@ class Mirror(Condition):
                 return "pictures that we cannot vouch for"
             if obstacle := obstacle_in(item):
                 return obstacle
-            if has_timestamps and any(map(is_video, item.media)):
+            if has_timestamps and any(map(benchmark.is_video, item.media)):
                 return LETTERING
             if item.options and not twin_of(str(item.gold), item.options):
                 return "a gold whose other side is not offered"  # The options alone would show which side it is.
@@ -124,7 +124,10 @@ class Mirror(Condition):
         return Prompt(tuple(MediaPath(PREFIX + part.path) if isinstance(part, MediaPath) else part for part in parts))
 
     def media(self) -> Media:
-        return WithFlips(super().media())
+        return Altered(super().media(), PREFIX, flipped_images)
+
+    def is_video(self, path: str) -> bool:
+        return super().is_video(path.removeprefix(PREFIX))
 
     @staticmethod
     def request_name(rotation: int) -> str:

@@ -7,9 +7,7 @@ from PIL import ImageOps
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.benchmarks.common.options import parse_options, replace_options, written_like
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
-from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.data.media import Inspection, Media
 from spatial_tasks.item import Item
 
 PREFIX = "flipped:"
@@ -69,26 +67,5 @@ def _with_options(item: Item, options: dict[str, str]) -> tuple[str, dict[str, s
     return question, dict(zip(labels, rewritten(options.values()), strict=True))
 
 
-class WithFlips(Media):
-    """The images of another Media, and under their paths with `PREFIX`, the same flipped from left to right."""
-
-    def __init__(self, media: Media) -> None:
-        self._media = media
-
-    def prepare(self, paths: Iterable[str]) -> None:
-        self._media.prepare(_unflipped(paths))
-
-    def inspect(self, paths: Iterable[str]) -> Inspection:
-        return self._media.inspect(_unflipped(paths))
-
-    def survey(self, paths: Iterable[str] | None) -> list[Download]:
-        return self._media.survey(None if paths is None else _unflipped(paths))
-
-    def stored(self, path: str) -> list[StoredImage]:
-        if not path.startswith(PREFIX):
-            return self._media.stored(path)
-        return [StoredImage.drawn(ImageOps.mirror(image)) for image in self._media.open(path.removeprefix(PREFIX))]
-
-
-def _unflipped(paths: Iterable[str]) -> list[str]:
-    return sorted({path.removeprefix(PREFIX) for path in paths})
+def flipped_images(_path: str, images: list[StoredImage]) -> list[StoredImage]:
+    return [StoredImage.drawn(ImageOps.mirror(image.decoded()), image.moment) for image in images]
