@@ -1,9 +1,13 @@
-"""Images that a condition changes."""
+"""Images that we change, for a condition or a setting."""
 
+import hashlib
 from collections.abc import Callable, Iterable
+
+from PIL import Image
 
 from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage
+from spatial_tasks.data.images import encode_jpeg, encode_png
 from spatial_tasks.data.media import Inspection, Media
 
 Alteration = Callable[[str, list[StoredImage]], list[StoredImage]]
@@ -32,3 +36,19 @@ class Altered(Media):
 
     def _originals(self, paths: Iterable[str]) -> list[str]:
         return sorted({path.removeprefix(self._prefix) for path in paths})
+
+
+def as_jpeg(pixels: Image.Image, original: StoredImage, *, change: str, quality: int) -> StoredImage:
+    """Store the `pixels` that a `change` made of an image."""
+    return _copy(encode_jpeg(pixels, quality=quality), original, change)
+
+
+def as_png(pixels: Image.Image, original: StoredImage, *, change: str) -> StoredImage:
+    return _copy(encode_png(pixels), original, change)
+
+
+def _copy(data: bytes, original: StoredImage, change: str) -> StoredImage:
+    """Hash the original and the change, since the new bytes depend on the versions of the libraries."""
+    before = original.pixels_hash or hashlib.sha256(original.data).hexdigest()
+    pixels_hash = hashlib.sha256(f"{before} {change}".encode()).hexdigest()
+    return StoredImage(data, original.where, pixels_hash=pixels_hash, moment=original.moment)

@@ -44,6 +44,12 @@ def encode_png(image: Image.Image) -> bytes:
     return bytes(cv2.imencode(".png", pixels, up)[1])
 
 
+def encode_jpeg(image: Image.Image, *, quality: int) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
 def check_image(data: bytes) -> None:
     """Raise where `decode_image` would, in less time."""
     _load(data, 1)
@@ -72,6 +78,4 @@ def _load(data: bytes, at_least_px: int | None) -> Image.Image:
 def small_jpeg(image: Image.Image, *, longest_side_px: int, quality: int) -> str:
     """Shrink the image in place, and return it as JPEG in base64."""
     image.thumbnail((longest_side_px, longest_side_px))
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=quality)
-    return base64.b64encode(buffer.getvalue()).decode()
+    return base64.b64encode(encode_jpeg(image, quality=quality)).decode()
