@@ -16,4 +16,4 @@ metadata:
   rows: 861
   rows_inferred: true
   download: unknown size
-  conditions: [blind, circular, cot, mirror]
+  conditions: [blind, circular, cot, mirror, one_frame, shuffled]

@@ -15,4 +15,4 @@ metadata:
   subset: all
   rows: 32
   download: nothing
-  conditions: [blind, circular, cot, mirror]
+  conditions: [blind, circular, cot, mirror, one_frame, shuffled]

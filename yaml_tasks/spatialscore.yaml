@@ -15,10 +15,10 @@ metadata:
   subset: all
   rows: 5025
   download: up to 16 GB
-  conditions: [blind, circular, cot, mirror]
+  conditions: [blind, circular, cot, mirror, one_frame, shuffled]
   published_conditions: [blind]
   parts:
-    mental_animation: {category: Mental Animation, rows: 447}
+    mental_animation: {category: Mental Animation, rows: 447, without: [one_frame, shuffled]}
     counting: {category: Counting, rows: 315}
     depth_estimation: {category: Depth Estimation, rows: 520}
     view_reasoning: {category: View Reasoning, rows: 446}
@@ -28,11 +28,11 @@ metadata:
     object_motion: {category: Object Motion, rows: 415}
     camera: {category: Camera, rows: 778}
     temporal_reasoning: {category: Temporal Reasoning, rows: 272}
-    spatial_map: {sub_task: Spatial Map, rows: 220}
-    maze_navigation: {sub_task: Maze Navigation, rows: 115}
-    multi_view_projection: {sub_task: Multi-view Projection, rows: 46}
-    2d_3d_rotation: {sub_task: 2D/3D Rotation, rows: 46}
-    space_folding: {sub_task: Space Folding, rows: 20}
+    spatial_map: {sub_task: Spatial Map, rows: 220, without: [one_frame, shuffled]}
+    maze_navigation: {sub_task: Maze Navigation, rows: 115, without: [one_frame, shuffled]}
+    multi_view_projection: {sub_task: Multi-view Projection, rows: 46, without: [one_frame, shuffled]}
+    2d_3d_rotation: {sub_task: 2D/3D Rotation, rows: 46, without: [one_frame, shuffled]}
+    space_folding: {sub_task: Space Folding, rows: 20, without: [one_frame, shuffled]}
     object_counting: {sub_task: Object Counting, rows: 154}
     video_counting: {sub_task: Video Counting, rows: 111}
     count_with_relation: {sub_task: Count with Relation, rows: 50}
@@ -53,7 +53,7 @@ metadata:
     object_motion_sub_task: {sub_task: Object Motion, rows: 113}
     velocity_estimation: {sub_task: Velocity Estimation, rows: 73}
     camera_extrinsics: {sub_task: Camera Extrinsics, rows: 262}
-    homography_matrix: {sub_task: Homography Matrix, rows: 246}
+    homography_matrix: {sub_task: Homography Matrix, rows: 246, without: [one_frame, shuffled]}
     camera_motion: {sub_task: Camera Motion, rows: 174}
     camera_intrinsics: {sub_task: Camera Intrinsics, rows: 96}
     appearance_order: {sub_task: Appearance Order, rows: 167}

@@ -15,13 +15,13 @@ metadata:
   subset: full
   rows: 28093
   download: about 11 GB
-  conditions: [blind, circular, cot, mirror]
+  conditions: [blind, circular, cot, mirror, one_frame, shuffled]
   parts:
     counting: {category: Counting, rows: 1493}
-    object_localization: {category: Object Localization, rows: 3881}
+    object_localization: {category: Object Localization, rows: 3881, without: [one_frame, shuffled]}
     3d_positional_relation: {category: 3D Positional Relation, rows: 8747}
     depth_and_distance: {category: Depth and Distance, rows: 4994}
     object_properties: {category: Object Properties, rows: 2096}
-    camera_and_image_transformation: {category: Camera and Image Transformation, rows: 3333, without: [mirror]}
-    point_and_object_tracking: {category: Point and Object Tracking, rows: 1672, without: [mirror]}
+    camera_and_image_transformation: {category: Camera and Image Transformation, rows: 3333, without: [mirror, one_frame, shuffled]}
+    point_and_object_tracking: {category: Point and Object Tracking, rows: 1672, without: [mirror, one_frame, shuffled]}
     others: {category: Others, rows: 1877}

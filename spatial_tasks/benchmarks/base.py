@@ -144,6 +144,10 @@ class Benchmark(ABC):
         """Tell whether a media path stands for a video, of which we choose the frames."""
         return False
 
+    def has_ready_made_frames(self, item: Item) -> bool:
+        """Tell whether a question's media are the frames of one video, in their order, as its authors chose them."""
+        return False
+
     def can_rotate(self, item: Item) -> bool:
         """Tell whether the options may move: not if they repeat, point to each other, or name a letter."""
         texts = [text.strip() for text in (item.options or {}).values()]

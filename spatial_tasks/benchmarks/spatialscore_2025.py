@@ -125,6 +125,9 @@ class SpatialScore2025(Benchmark):
         instruction = DISTANCE_INSTRUCTION if measured else _INSTRUCTIONS[item.raw["source"]]
         return images_then_text(item, instruction + item.question)
 
+    def has_ready_made_frames(self, item: Item) -> bool:
+        return item.raw["source"] == "VSI-Bench_8" and len(item.media) > 1
+
     def can_flip(self, item: Item) -> bool:
         """Rule out 3DSRBench's flipped rows too. Their golds are for a flipped image, and their paths are not."""
         return item.raw["source"] in _PLAIN_SOURCES and "index_origin" not in item.raw

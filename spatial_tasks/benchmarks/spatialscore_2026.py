@@ -65,6 +65,7 @@ _SUB_TASKS = {
 }
 # The folders of the sources with plain photos and videos. Some of 3DSRBench's golds may be for a flipped image.
 _PLAIN_FOLDERS = ("BLINK", "CV-Bench", "MMSI-Bench", "MMVP", "SpatialSense", "VSI-Bench", "vsr_zeroshot")
+_FRAMES = 32
 
 
 class _Row2026(BaseModel, coerce_numbers_to_str=True):
@@ -110,6 +111,11 @@ class SpatialScore2026(Benchmark):
             sub_task=item.categories["sub_task"],
         )
         return {"official_score": score}
+
+    def has_ready_made_frames(self, item: Item) -> bool:
+        """Go by the authors' count, or by their folder, in which a short video may have fewer frames."""
+        count = len(item.media)
+        return count == _FRAMES or (count > 1 and f"/{_FRAMES}_frames/" in item.media[0])
 
     def can_flip(self, item: Item) -> bool:
         return item.media[0].partition("/")[0] in _PLAIN_FOLDERS

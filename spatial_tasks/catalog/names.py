@@ -35,6 +35,8 @@ class WholeTask(NamedTuple):
     parts: tuple[Part, ...] = ()
     published_conditions: tuple[str, ...] = ()
     """Those under which papers report its scores."""
+    doubtful_conditions: tuple[str, ...] = ()
+    """Those that most tasks have no question for, where that shows only once the questions are read."""
 
 
 class Offer(NamedTuple):
@@ -50,8 +52,9 @@ class Offer(NamedTuple):
         return "_".join(piece for piece in pieces if piece)
 
     @property
-    def is_part_under_a_condition(self) -> bool:
-        return bool(self.part and self.condition)
+    def is_passed_over(self) -> bool:
+        """Whether a wildcard takes it only if it matches nothing else."""
+        return bool(self.part and self.condition) or self.condition in self.whole.doubtful_conditions
 
 
 def offers_of(whole: WholeTask) -> Iterator[Offer]:
@@ -84,10 +87,10 @@ def matching(pattern: str, offers: Mapping[str, Offer]) -> list[str]:
     """Return the names that a wildcard takes.
 
     Parts under a condition are hundreds, and repeat the questions of whole tasks. So they are taken only by a pattern
-    that matches nothing else, such as `mmsi_*_blind`.
+    that matches nothing else, such as `mmsi_*_blind`. So are the `doubtful_conditions`, which could stop the run.
     """
     names = fnmatch.filter(offers, pattern)
-    return [name for name in names if not offers[name].is_part_under_a_condition] or names
+    return [name for name in names if not offers[name].is_passed_over] or names
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]

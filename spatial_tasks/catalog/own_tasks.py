@@ -94,8 +94,10 @@ def _whole_task(path: Path) -> WholeTask:
     items = file.items if file.items.startswith("hf://") else str(path.parent / Path(file.items).expanduser())
     metadata = {"version": file.version, "benchmark": "items", "subset": items, "rows": file.rows}
     conditions = tuple(name for name, condition in all_conditions().items() if name and condition.for_own_tasks)
+    doubtful = tuple(name for name in conditions if not all_conditions()[name].suits_most_tasks)
     generation = _GREEDY | file.generation_kwargs
-    return WholeTask(file.task, path, metadata | {"download": "your own data"}, generation, conditions)
+    metadata["download"] = "your own data"
+    return WholeTask(file.task, path, metadata, generation, conditions, doubtful_conditions=doubtful)
 
 
 def _read(path: Path) -> _File:

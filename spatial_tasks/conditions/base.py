@@ -43,6 +43,8 @@ class Condition:
     """The ending of its tasks' names."""
     for_own_tasks: ClassVar[bool] = True
     """Whether every task of a user's own gets it."""
+    suits_most_tasks: ClassVar[bool] = True
+    """If not, a wildcard passes over it for a user's own task, whose questions are not known beforehand."""
     needs: ClassVar[str] = "questions that suit it"
     """What a task must have for it, in words that explain why another task is refused."""
     shows_images: ClassVar[bool] = True

@@ -103,12 +103,15 @@ def test_a_part_under_a_condition_is_asked_as_it_is_within_the_whole(everything,
     ("name", "reason"),
     [
         ("spatial_probe_blind", "spatial_probe checks a wrapper and not a model"),
-        ("sibench_overlap", "needs several views of one scene .* Choose one of _blind, _circular, _cot, _mirror.$"),
+        ("sibench_overlap", "needs several views of one scene .* Choose one of _blind, .*, _shuffled.$"),
         ("mmsi_blind_cot", "Conditions cannot be combined"),
         ("mmsi_msr_circular_circular", "Conditions cannot be combined"),
         ("spatialmqa_train_1shot", "needs a separate training split"),
         ("spatialscore_vgbench_mirror", "flipped, which spatialscore_vgbench lacks"),
         ("spatialscore_vgbench_point_tracking_circular", "can be rotated, .* Choose one of _blind, _cot.$"),
+        ("mmsi_one_frame", "_one_frame needs questions about a video, which mmsi lacks"),
+        ("sibench_height_shuffled", "_shuffled needs questions about a video, which sibench_height lacks"),
+        ("sibench_one_frame_cot", "Conditions cannot be combined"),
         ("spatial_suite_blind", "Add it to each of its tasks: spatialscore, mmsi"),
     ],
 )
@@ -135,10 +138,10 @@ def test_on_real_rows_a_part_has_the_conditions_that_can_ask_it(real_data, name)
     task = load_task(name)
     items, benchmark = list(task.items.values()), task.benchmark
     circular = get_condition("circular")(benchmark, items)
-    suited = {
-        "circular": [item for item in items if len(circular.requests(item)) > 1],
-        "mirror": [task.items[id_] for id_ in task.items.keys() - get_condition("mirror").left_out(benchmark, items)],
-    }
+    suited = {"circular": [item for item in items if len(circular.requests(item)) > 1]}
+    for condition in ("mirror", "one_frame", "shuffled"):
+        left_out = get_condition(condition).left_out(benchmark, items)
+        suited[condition] = [item for item in items if item.id not in left_out]
     for part in our_offers()[name].whole.parts:
         for condition, questions in suited.items():
             has_some = any(part.category.items() <= item.categories.items() for item in questions)

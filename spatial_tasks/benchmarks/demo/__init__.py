@@ -32,6 +32,9 @@ class Demo(Benchmark):
     def prompt(self, item: Item) -> Prompt:
         return images_then_text(item, plain_text(item))
 
+    def has_ready_made_frames(self, item: Item) -> bool:
+        return item.categories["category"] == "Object motion"
+
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         return item.question
 
