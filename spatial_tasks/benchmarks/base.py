@@ -12,6 +12,7 @@ from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
+from spatial_tasks.benchmarks.common import pixels
 from spatial_tasks.benchmarks.common.options import replace_options
 from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.local import LocalCopy
@@ -147,6 +148,10 @@ class Benchmark(ABC):
     def has_ready_made_frames(self, item: Item) -> bool:
         """Tell whether a question's media are the frames of one video, in their order, as its authors chose them."""
         return False
+
+    def speaks_in_pixels(self, item: Item) -> bool:
+        """Tell whether a question holds only for its images at their full size."""
+        return pixels.speaks_in_pixels(item)
 
     def can_rotate(self, item: Item) -> bool:
         """Tell whether the options may move: not if they repeat, point to each other, or name a letter."""

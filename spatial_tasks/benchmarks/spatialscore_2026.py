@@ -66,6 +66,7 @@ _SUB_TASKS = {
 # The folders of the sources with plain photos and videos. Some of 3DSRBench's golds may be for a flipped image.
 _PLAIN_FOLDERS = ("BLINK", "CV-Bench", "MMSI-Bench", "MMVP", "SpatialSense", "VSI-Bench", "vsr_zeroshot")
 _FRAMES = 32
+_IN_PIXELS = ("Homography Matrix", "Camera Intrinsics")
 
 
 class _Row2026(BaseModel, coerce_numbers_to_str=True):
@@ -116,6 +117,9 @@ class SpatialScore2026(Benchmark):
         """Go by the authors' count, or by their folder, in which a short video may have fewer frames."""
         count = len(item.media)
         return count == _FRAMES or (count > 1 and f"/{_FRAMES}_frames/" in item.media[0])
+
+    def speaks_in_pixels(self, item: Item) -> bool:
+        return item.categories["sub_task"] in _IN_PIXELS or super().speaks_in_pixels(item)
 
     def can_flip(self, item: Item) -> bool:
         return item.media[0].partition("/")[0] in _PLAIN_FOLDERS

@@ -98,6 +98,10 @@ class Condition:
         """Tell whether a path of one of its prompts stands for a video. Each of its frames then has a `moment`."""
         return self.benchmark.is_video(path)
 
+    def speaks_in_pixels(self, item: Item) -> bool:
+        """Tell whether a question's prompt holds only for its images at their full size."""
+        return self.benchmark.speaks_in_pixels(item)
+
     @staticmethod
     def generation(settings: dict[str, Any]) -> dict[str, Any]:
         """Return its generation settings, given those of the plain task."""

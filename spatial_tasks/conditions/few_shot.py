@@ -38,13 +38,18 @@ class FewShot(Condition):
             )
 
     def prompt(self, item: Item) -> Prompt:
-        examples = _shuffled(self._pool, item.id)[: self.shots]
-        solved = [self.benchmark.prompt(example).with_text(f"{example.target}\n") for example in examples]
+        solved = [self.benchmark.prompt(example).with_text(f"{example.target}\n") for example in self._examples(item)]
         first, *others = [*solved, super().prompt(item)]
         parts: list[str | MediaPath] = list(first.parts)
         for prompt in others:
             parts += _without_instruction(prompt, first).parts
         return Prompt.joined(parts)
+
+    def speaks_in_pixels(self, item: Item) -> bool:
+        return any(map(self.benchmark.speaks_in_pixels, [item, *self._examples(item)]))
+
+    def _examples(self, item: Item) -> list[Item]:
+        return _shuffled(self._pool, item.id)[: self.shots]
 
 
 def _shuffled(items: Sequence[Item], seed: str) -> list[Item]:
