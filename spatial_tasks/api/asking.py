@@ -21,6 +21,7 @@ from spatial_tasks.running.recording import new_run_id
 from spatial_tasks.running.requests import Request, limited_rows
 from spatial_tasks.running.reuse import Attempt, resumes
 from spatial_tasks.running.seeds import random_state_kept
+from spatial_tasks.running.shares import requests_in, shares
 from spatial_tasks.running.task_run import TaskRun
 from spatial_tasks.tasks import Task, load_task
 
@@ -91,10 +92,11 @@ def _task_run(held: InMemory, task: Task, asking: Asking, folder: Path | None, r
     rank, processes = place()
     rows = task.requests(task.selected_items())
     asked = [rows[row] for row in limited_rows(rows, asking.limit)]
-    requests = [Request(item) for item in asked[rank::processes]]
+    share = shares(task, asked, processes)[rank]
+    requests = requests_in(share)
     task.prepare_media(task.media_paths(request.item for request in requests))
     model, settings = held.model_for(task, requests)
-    delivery = Delivery(task, requests, model, settings, asking.seed)
+    delivery = Delivery(task, share, model, settings, asking.seed)
     if not folder:
         return TaskRun(delivery, run_id, None)
     attempt = Attempt(

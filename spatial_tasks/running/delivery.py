@@ -1,7 +1,7 @@
 """Put one task's requests to a model in batches, and keep every reply."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from joblib import Parallel, delayed
@@ -13,6 +13,7 @@ from spatial_tasks.running.model import Model
 from spatial_tasks.running.received import Received, in_one_line
 from spatial_tasks.running.requests import Request
 from spatial_tasks.running.seeds import seed_generators
+from spatial_tasks.running.shares import Share, requests_in
 from spatial_tasks.scoring import is_unasked
 from spatial_tasks.tasks import Task
 
@@ -25,15 +26,14 @@ _BATCHES_SORTED_TOGETHER = 16
 
 
 class Delivery:
-    def __init__(
-        self, task: Task, requests: Iterable[Request], model: Model, settings: Mapping[str, Any], seed: int | None
-    ) -> None:
+    def __init__(self, task: Task, share: Share, model: Model, settings: Mapping[str, Any], seed: int | None) -> None:
         """Take this process's requests, and the generation `settings`. A seed among those wins over `seed`."""
         self.task, self.model = task, model
         self.is_sampled = is_sampled(settings)
-        self.requests = {request.name: request for request in requests}
+        self.requests = {request.name: request for request in requests_in(share)}
         self.replies: dict[str, Received] = {}
         """By the request's name."""
+        self._groups = [[request.name for request in group] for group in share]
         self._traits, self._settings = model.traits, settings
         self._seed = settings.get("seed", seed)
         self._batch_size = self._traits.batch_size or max(1, len(self.requests))
@@ -42,13 +42,13 @@ class Delivery:
     def batches(self) -> list[Batch]:
         """Return what is left to ask. Batches are cut from all the requests, so that resuming does not change them.
 
-        Requests of a like size need least padding. Only neighbours are sorted, so that a run which ends early has
-        asked the start of the task's order, which is a representative sample.
+        Requests of a like size need least padding. Only neighbouring groups are sorted, so that a run which ends early
+        has asked the start of its share.
         """
         names = list(self.requests)
         if self._traits.pads_batches and self._batch_size < len(names):
-            neighbours = _cut(names, self._batch_size * _BATCHES_SORTED_TOGETHER)
-            names = [name for group in neighbours for name in sorted(group, key=self._size, reverse=True)]
+            groups = (group for near in self._neighbours() for group in sorted(near, key=self._largest, reverse=True))
+            names = [name for group in groups for name in group]
         unanswered = ([name for name in batch if name not in self.replies] for batch in _cut(names, self._batch_size))
         return [batch for batch in unanswered if batch]
 
@@ -77,6 +77,19 @@ class Delivery:
                 self._ask(batch, replies, save=lambda _: None)
         return replies
 
+    def _neighbours(self) -> Iterator[list[list[str]]]:
+        """Yield the groups in stretches that fill whole batches."""
+        start = count = 0
+        for end, group in enumerate(self._groups, 1):
+            count += len(group)
+            if count >= self._batch_size * _BATCHES_SORTED_TOGETHER and not count % self._batch_size:
+                yield self._groups[start:end]
+                start, count = end, 0
+        yield self._groups[start:]
+
+    def _largest(self, group: list[str]) -> tuple[int, int]:
+        return max(map(self._size, group))
+
     def _size(self, name: str) -> tuple[int, int]:
         prompt = self.task.prompt(self.requests[name].item)
         return len(prompt.images), len(prompt.text)
@@ -103,10 +116,14 @@ class Delivery:
             replies[left[0]] = Received.failure(error)
 
     def _check_model_works(self, last_error: str) -> None:
-        """Stop only if the model crashes on the smallest other question too, since hard ones come together."""
+        """Stop only if the model crashes on the smallest other question too, since hard ones come together.
+
+        It is one about other images, if there is any, since one image may be to blame for all the crashes.
+        """
         crashed = {self.requests[name].item.id for name, received in self.replies.items() if received.failed}
         others = [name for name, request in self.requests.items() if request.item.id not in crashed]
-        smallest = min(others or self.requests, key=self._size)
+        groups = (group for group in self._groups if crashed.isdisjoint(self.requests[name].item.id for name in group))
+        smallest = min([name for group in groups for name in group] or others or self.requests, key=self._size)
         try:
             self.model.answer([self.requests[smallest]], keep=lambda *_: None)
         except Exception as error:

@@ -22,10 +22,8 @@ class TaskRun:
         self._saved: SavedReplies | None = None
         if attempt:
             self._saved = SavedReplies(self.task, delivery.requests.values(), attempt, self._run_info)
-        self.own_records: dict[str, Record] = {}
-        """This process's, by the request's name."""
         self.records: list[Record] = []
-        """Those of every process."""
+        """Those of every process, in the task's order."""
         self.unasked = 0
         """How many requests have no Record, since the budget ended before their question did."""
 
@@ -55,15 +53,18 @@ class TaskRun:
         """Score the questions that were asked whole."""
         requests, replies = self.delivery.requests, self.delivery.replies
         run = self._run_info(list(replies.values()))
-        own = {name: record_of(self.task, requests[name], replies[name], run) for name in requests if name in replies}
-        shares = gathered((list(own.values()), len(requests)))
+        own = [record_of(self.task, requests[name], received, run) for name, received in replies.items()]
+        shares = gathered((own, len(requests)))
         records = [record for share, _ in shares for record in share]
         served = {record.run.served for record in records if record.run and record.run.served}
         if len(served) > 1:
             raise changed_model(self.task, f"the endpoint reported {some(sorted(served))}")
         whole = whole_questions(Request(record, record.repeat, record.repeats) for record in records)
-        self.own_records = {name: record for name, record in own.items() if record.id in whole}
-        self.records = [record for record in records if record.id in whole]
+        places = {id_: place for place, id_ in enumerate(self.task.items)}
+        self.records = sorted(
+            (record for record in records if record.id in whole),
+            key=lambda record: (places[record.id], record.rotation, record.repeat),
+        )
         self.unasked = sum(count for _, count in shares) - len(self.records)
 
     def finish(self) -> None:

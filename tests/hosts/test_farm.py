@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,11 @@ import pytest
 from spatial_tasks.benchmarks import mmsi, spatialmqa
 from spatial_tasks.files import storage
 from spatial_tasks.tasks import load_task
-from support import layouts
+from support import colours, layouts
 from support.command import refusal
 from support.files import HARD_ROWS, MQA_ROWS, jsonl, media_zip, png_of, publish_hard, read_jsonl, write
 from support.host import BIN, as_if_fresh, ask, evaluate, oracle, results_in, run, two_processes, varied
-from support.servers import Response
+from support.servers import Response, completion
 
 TASKS = ["spatialscore_hard", "spatialmqa", "mmsi", "sibench_mini"]
 
@@ -39,9 +40,11 @@ def on_the_hub(annotations, hub):
     return annotations
 
 
-# The host's command, which at the very end names the threads that are left.
+# The host's command, which at the very end names the threads that are left and the images of `colours` it has fetched.
 THREADS_LEFT = """
 import atexit, pathlib, runpy
+from spatial_tasks.hosts.lmms import documents
+atexit.register(lambda: print("FETCHED " + " ".join(documents.task_of({"task": "colours"})._prepared)))
 threads = pathlib.Path("/proc/self/task")
 atexit.register(lambda: print("THREADS", *(name.read_text() for name in threads.glob("*/comm"))))
 runpy.run_module("lmms_eval", run_name="__main__", alter_sys=True)
@@ -49,20 +52,26 @@ runpy.run_module("lmms_eval", run_name="__main__", alter_sys=True)
 
 
 @pytest.mark.slow
-def test_two_processes_give_the_records_and_scores_of_one(everything, endpoint, tmp_path):
-    # 11 questions split unevenly, a circular question's rotations part ways, and one process gets no SIBench row.
-    tasks = ["mmsi", "mmsi_circular", "spatialscore_hard_circular", "spatialmqa", "sibench_occlusion"]
-    endpoint.reply = varied
+def test_two_processes_give_the_records_and_scores_of_one(everything, endpoint, tmp_path, monkeypatch):
+    # 11 questions split unevenly, the host deals a question's rotations apart, and one process gets no SIBench row.
+    tasks = ["mmsi", "mmsi_circular", "spatialscore_hard_circular", "spatialmqa", "sibench_occlusion", "colours"]
+    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(colours.write_task(tmp_path / "own", size=12, images=4)))
+    endpoint.reply = lambda asked: completion(varied(asked), completion_tokens=len(asked.text))
     one = evaluate(tasks, "openai", endpoint.model_args)
+    asked_by_one, endpoint.asked = len(endpoint.asked), []
     script = write(tmp_path / "script.py", THREADS_LEFT.encode())
     done = run(*two_processes(sys.executable), script, *host_arguments(endpoint, tasks, "two"), cwd=tmp_path)
     assert done.returncode == 0, done.output
     assert (done.stdout.count("THREADS"), "pt_gloo_runloop" in done.stdout) == (2, False)  # It could abort the exit.
+    first, second = (re.findall(r"\d\.png", line) for line in re.findall(r"FETCHED((?: \d\.png)*)", done.stdout))
+    assert (len(first), len(second), len({*first, *second}), len(endpoint.asked)) == (2, 2, 4, asked_by_one)
     for task, reported in results_in(tmp_path / "two").items():
         numbers = {key: value for key, value in one["results"][task].items() if isinstance(value, float)}
         assert {key: reported[key] for key in numbers} == pytest.approx(numbers)
         [samples] = tmp_path.rglob(f"*_samples_{task}.jsonl")
-        two = [row["record"] for row in sorted(read_jsonl(samples), key=lambda row: row["doc_id"])]
+        rows = sorted(read_jsonl(samples), key=lambda row: row["doc_id"])
+        assert [row["token_counts"] for row in rows] == [sample["token_counts"] for sample in one["samples"][task]]
+        two = [row["record"] for row in rows]
         alone = json.loads(json.dumps([sample["record"] for sample in one["samples"][task]]))
         assert (as_if_fresh(two), len({record["run"]["id"] for record in two})) == (as_if_fresh(alone), 1)
         tasks.remove(task)

@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import threading
+from itertools import groupby
 
 import pytest
 
@@ -126,6 +127,18 @@ def test_new_images_are_asked_again_and_compare_names_them(host, own, endpoint, 
     assert (done.returncode, len(endpoint.asked)) == (0, 10 + ASKED_AGAIN), done.output
     [result] = spatial_tasks("compare", tmp_path / "out", "--json")["comparisons"]
     assert (abs(result["difference"]), result["protocol"][-1]["what"][:19]) == (0.25, "images, in 10 of 40")
+
+
+@pytest.mark.parametrize(
+    ("host", "flags"),
+    [("lmms-eval", []), ("lmms-eval", ["--force_simple"]), ("VLMEvalKit", []), ("VLMEvalKit", ["--api-mode"])],
+    indirect=["host"],
+)
+def test_questions_about_one_image_are_asked_one_after_another(host, own, endpoint, score, flags):
+    colours.write_task(own, size=12, images=4)
+    assert host(colours.right, *flags).returncode == 0
+    assert [len(list(same)) for _, same in groupby(asked.colours for asked in endpoint.asked)] == [3, 3, 3, 3]
+    assert (score()["n"], score()["score"]) == (12, 1)
 
 
 def test_an_unfinished_run_is_scored_as_that(host, score):

@@ -10,16 +10,17 @@ COLOURS = {"red": (250, 0, 0), "green": (0, 250, 0), "blue": (0, 0, 250), "white
 LETTERS = "ABCD"
 
 
-def write_task(folder, size=40):
-    """Return the folder of the task `colours`."""
+def write_task(folder, size=40, images=None):
+    """Return the folder of the task `colours`. Each question has its own image, unless there are fewer `images`."""
+    images = images or size
     rows = [
         {"id": n, "question": f"Which colour has card {n}?", "kind": "choice", "options": list(COLOURS)}
-        | {"gold": LETTERS[n % 4], "media": [f"{n}.png"]}
+        | {"gold": LETTERS[n % images % 4], "media": [f"{n % images}.png"]}
         for n in range(size)
     ]
     write(folder / "rows.jsonl", jsonl(rows))
     write(folder / "colours.yaml", b"task: colours\nitems: rows.jsonl")
-    repaint(folder, range(size), shift=0)
+    repaint(folder, range(images), shift=0)
     return folder
 
 

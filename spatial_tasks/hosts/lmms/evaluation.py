@@ -1,7 +1,7 @@
 """The seam between our tasks and a wrapper. Every request of an evaluation passes through it."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,16 +17,16 @@ from spatial_tasks.hosts.lmms import documents
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.identity import Identity
 from spatial_tasks.hosts.lmms.opening import Doc, Key, key_of
-from spatial_tasks.hosts.lmms.preflight import check_wrapper
+from spatial_tasks.hosts.lmms.preflight import check_wrapper, own_share
 from spatial_tasks.hosts.lmms.wrapped_model import WrappedModel
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Record
 from spatial_tasks.running.delivery import Delivery
 from spatial_tasks.running.processes import end_group_at_exit, gathered
-from spatial_tasks.running.received import Received
 from spatial_tasks.running.recording import new_run_id
 from spatial_tasks.running.requests import Request
 from spatial_tasks.running.reuse import Attempt, resumes
+from spatial_tasks.running.shares import requests_in
 from spatial_tasks.running.task_run import TaskRun
 from spatial_tasks.scoring import is_failure
 from spatial_tasks.secrets import redact
@@ -36,7 +36,11 @@ PADDING = "__padding_only__"
 
 
 class Evaluation:
-    """The host takes it for a response cache, and so hands it all requests in place of the wrapper."""
+    """The host takes it for a response cache, and so hands it all requests in place of the wrapper.
+
+    The host deals rows to the processes in turn. Each process asks its own share instead, and then gives the host the
+    replies to the rows that it was dealt, whichever process asked them.
+    """
 
     def __init__(self, model: Any, host_tasks: Mapping[str, Any], arguments: Arguments, response_cache: Any) -> None:
         """Settle the texts and generation settings of our tasks. `host_tasks` are the host's objects for them."""
@@ -47,6 +51,8 @@ class Evaluation:
         asked = [arguments.with_texts(task, self._backbone.quirks, self._backbone.name) for task in ours]
         self.tasks = dict(zip(host_tasks, asked, strict=True))
         documents.use(asked)
+        self.rows = {name: task.requests(task.selected_items()) for name, task in self.tasks.items()}
+        """Each task's rows, of which --limit and --offset choose."""
         self.settings = {
             name: arguments.generation_settings(task.config.generation_kwargs, self._backbone.quirks)
             for name, task in host_tasks.items()
@@ -64,15 +70,12 @@ class Evaluation:
 
     def execute(self, model: Any, kind: str, requests: Sequence[Any]) -> list[Any]:
         """Return a reply to each request. Other people's go to the wrapper as they would have without us."""
-        ours: dict[str, list[Any]] = {name: [] for name in self.tasks}
-        others: list[Any] = []
-        for request in requests:
-            ours.get(request.task_name, others).append(request)
+        others = [request for request in requests if request.task_name not in self.tasks]
         if len(others) == len(requests):
             return self._ask_others(model, kind, others)
         run_id = new_run_id()
-        for name, instances in ours.items():
-            self._add_run(name, instances, run_id)
+        for name in self.tasks:
+            self._add_run(name, run_id)
         with ExitStack() as stack:
             for run in self._runs.values():
                 stack.callback(run.close)
@@ -86,9 +89,8 @@ class Evaluation:
                 )
             for run in self._runs.values():
                 run.ask()
-            spare = next(request for request in requests if request.task_name in ours)
             for _ in range(idle_batches):
-                self._models[spare.task_name].idle(spare)
+                self._idle()
         outputs: dict[int, list[Any]] = defaultdict(list)  # The repeats of a request are one object.
         for request, reply in zip(others, replies, strict=True):
             outputs[id(request)].append(reply)
@@ -119,35 +121,26 @@ class Evaluation:
             self._cache.execute(SimpleNamespace(**{kind: ask}), kind, requests) if self._cache else ask(requests)
         )
 
-    def _add_run(self, name: str, instances: Sequence[Any], run_id: str) -> None:
-        """Check a task's requests and fetch their media, leaving out the host's padding.
-
-        The host pads each process's requests to one length. Only a shared model needs that, and in batches.
-        """
+    def _add_run(self, name: str, run_id: str) -> None:
+        """Check this process's share of a task, and fetch its media."""
         task, settings, arguments = self.tasks[name], self.settings[name], self._arguments
-        requests: list[Request] = []
-        by_name: dict[str, Any] = {}
-        repeats: Counter[int] = Counter()
-        for instance in instances:  # It has a request once for each of its repeats.
-            if not instance.metadata.get(PADDING):
-                item = task.request(*key_of(self._wrapper.row_of(instance)))
-                request = Request(item, repeats[instance.doc_id], instance.repeats)
-                repeats[instance.doc_id] += 1
-                requests.append(request)
-                by_name[request.name] = instance
-        items = [request.item for request in requests]
+        share = own_share(task, self.rows[name], arguments, self._host_tasks[name].config.repeats)
+        items = [request.item for request in requests_in(share)]
         task.prepare_media(task.media_paths(items))
         check_wrapper(task, items, arguments, self._backbone.quirks, self._backbone.name)
+        docs = self._host_tasks[name].task_docs.select_columns(["id", "rotation"]).to_dict()
+        keys = zip(docs["id"], docs["rotation"], strict=True)
         model = self._models[name] = WrappedModel(
             self._wrapper,
             task,
-            by_name,
             settings,
+            host_name=name,
+            row_numbers={key: number for number, key in enumerate(keys)},
             arguments=arguments,
             known={"weights": self._identity.weights},
             saves_replies=resumes(),
         )
-        delivery = Delivery(task, requests, model, settings, arguments.seed)
+        delivery = Delivery(task, share, model, settings, arguments.seed)
         self._runs[name] = TaskRun(delivery, run_id, self._attempt(delivery, settings, run_id))
 
     def _attempt(self, delivery: Delivery, settings: Mapping[str, Any], run_id: str) -> Attempt | None:
@@ -182,6 +175,11 @@ class Evaluation:
         mine = ours + math.ceil(other_requests / batch_size)
         return max(gathered(mine)) - mine
 
+    def _idle(self) -> None:
+        """Run a batch for the sake of the other processes. If it can be, it is a request whose media is at hand."""
+        name, run = max(self._runs.items(), key=lambda named: len(named[1].delivery.requests))
+        self._models[name].idle(next(iter(run.delivery.requests.values()), Request(self.rows[name][0])))
+
     def _record(self, name: str) -> list[tuple[Any, Any]]:
         """Score a task, and return each instance of the host with its output. It is made to pass over unasked ones."""
         run, model = self._runs[name], self._models[name]
@@ -193,20 +191,29 @@ class Evaluation:
                     f"--max_tokens ended {name} after {len({record.id for record in run.records}):,} questions. The "
                     "others are missing, and not wrong. The same command with a higher --max_tokens goes on from there."
                 )
-        outputs = []
-        for request, record in run.own_records.items():
-            self._records[name][record.id, record.rotation].append(record)
-            outputs.append((model.instances[request], _for_host(record, run.delivery.replies[request])))
-        asked = {id(instance) for instance, _ in outputs}
+        records = self._records[name]
+        for record in run.records:
+            records[record.id, record.rotation].append(record)
+        counts = {request: one for share in gathered(_token_counts(run.delivery)) for request, one in share.items()}
         instances = self._host_tasks[name].instances
-        instances[:] = [instance for instance in instances if id(instance) in asked]
-        return outputs
+        wanted = (instance for instance in instances if not instance.metadata.get(PADDING))
+        found = [(instance, records[key_of(self._wrapper.row_of(instance))]) for instance in wanted]
+        instances[:] = [instance for instance, own in found if own]
+        # A Record's text masks any key that an error quotes.
+        return [
+            (instance, GenerationResult(record.response, counts.get(Request(record, record.repeat).name)))
+            for instance, own in found
+            for record in own
+        ]
 
 
-def _for_host(record: Record, received: Received) -> Any:
-    """Return a reply in the host's form, with the Record's text, which masks any key that an error quotes."""
-    counts = TokenCounts(received.input_tokens, received.output_tokens, received.reasoning_tokens)
-    return GenerationResult(record.response, counts if counts.to_dict() else None)
+def _token_counts(delivery: Delivery) -> dict[str, Any]:
+    """Return the host's form of the counts, by the name of each request whose reply has any."""
+    counts = {
+        name: TokenCounts(received.input_tokens, received.output_tokens, received.reasoning_tokens)
+        for name, received in delivery.replies.items()
+    }
+    return {name: one for name, one in counts.items() if one.to_dict()}
 
 
 def _without_keys(output: Any) -> Any:

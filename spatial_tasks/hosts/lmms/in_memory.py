@@ -6,21 +6,19 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
-from lmms_eval.api.instance import Instance
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.hf import modules
-from spatial_tasks.hosts.lmms import documents, hooks, patches
+from spatial_tasks.hosts.lmms import documents, patches
 from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.opening import key_of
 from spatial_tasks.hosts.lmms.preflight import check_wrapper
 from spatial_tasks.hosts.lmms.taps.endpoint import listed_checkpoint
-from spatial_tasks.hosts.lmms.wrapped_model import WrappedModel
+from spatial_tasks.hosts.lmms.wrapped_model import SPLIT, WrappedModel
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.running.in_memory import Asking
 from spatial_tasks.running.requests import Request
 from spatial_tasks.tasks import Task
-
-_SPLIT = "test"
 
 
 class WrapperInMemory:
@@ -61,25 +59,15 @@ class WrapperInMemory:
         settings = self._arguments.generation_settings(self._asking.settings_of(task), backbone.quirks)
         documents.use([task])
         rows = documents.rows_for(task, items)
-        self._wrapper.model.task_dict[name] = {_SPLIT: rows}
-        instances = {
-            request.name: self._instance(name, number, task.prompt(request.item).text, settings)
-            for number, request in enumerate(requests)
-        }
+        self._wrapper.model.task_dict[name] = {SPLIT: rows}
         model = WrappedModel(
             self._wrapper,
             task,
-            instances,
             settings,
+            host_name=name,
+            row_numbers={key_of(row): number for number, row in enumerate(rows)},
             arguments=self._arguments,
             known={"model": self._asking.name, "weights": self._weights},
             saves_replies=True,
         )
         return model, settings
-
-    def _instance(self, task: str, number: int, text: str, settings: dict[str, Any]) -> Any:
-        if self._wrapper.model.is_simple:
-            arguments: tuple[Any, ...] = (text, settings, hooks.doc_to_visual, number, task, _SPLIT)
-        else:
-            arguments = (text, hooks.doc_to_messages, settings, number, task, _SPLIT)
-        return Instance("generate_until", arguments, idx=0, metadata={"task": task, "doc_id": number, "repeats": 1})

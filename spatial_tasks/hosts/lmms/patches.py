@@ -111,7 +111,7 @@ def _evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     arguments = _check_arguments(invocation, has_other_tasks=len(ours) < len(tasks))
     invocation.evaluation = evaluation = Evaluation(given["lm"], ours, arguments, given["response_cache"])
     # A question is asked in all its rotations, so the host may have to go through a few more rows than the limit.
-    rows = {name: arguments.rows_to_ask(one.requests(one.selected_items())) for name, one in evaluation.tasks.items()}
+    rows = {name: arguments.rows_to_ask(every) for name, every in evaluation.rows.items()}
     limit = arguments.limit(len(next(iter(tasks.values())).eval_docs))
     longer = limit and max(limit, *(own.stop - arguments.offset for own in rows.values()))
     with ExitStack() as stack:

@@ -11,6 +11,7 @@ from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.quirks import Quirks, backbone_of, is_the_hosts, quirks_of
 from spatial_tasks.item import Item
 from spatial_tasks.running.journal import check_folder
+from spatial_tasks.running.shares import Share, requests_in, shares
 from spatial_tasks.tasks import Task
 
 _OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or openai"
@@ -28,10 +29,16 @@ def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
     if arguments.model_name:
         _check_batch_size(arguments, wrapper, name)
     for task in tasks:
-        rows = requests[task.spec.name]
-        mine = [rows[row] for row in arguments.rows_to_ask(rows) if (row - arguments.offset) % world_size() == rank()]
+        mine = [request.item for request in requests_in(own_share(task, requests[task.spec.name], arguments))]
         task.prepare_media(task.media_paths(mine))
         check_wrapper(task, mine, arguments, quirks, name)
+
+
+def own_share(task: Task, rows: Sequence[Item], arguments: Arguments, repeats: int = 1) -> Share:
+    """Return the requests that this process asks, of those that --limit and --offset choose from a task's `rows`."""
+    chosen = [rows[row] for row in arguments.rows_to_ask(rows)]
+    has_budget = bool(arguments.given.get("max_tokens"))
+    return shares(task, chosen, world_size(), repeats=repeats, has_budget=has_budget)[rank()]
 
 
 def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:

@@ -1,6 +1,5 @@
 """One of the host's wrappers as a `Model`."""
 
-import copy
 import inspect
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,11 +7,14 @@ from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
 from typing import Any
 
+from lmms_eval.api.instance import Instance
 from lmms_eval.models.model_utils.usage_metrics import is_budget_exceeded
 from loguru import logger
 
 from spatial_tasks.errors import warn
+from spatial_tasks.hosts.lmms import hooks
 from spatial_tasks.hosts.lmms.arguments import Arguments
+from spatial_tasks.hosts.lmms.opening import Key
 from spatial_tasks.hosts.lmms.quirks import is_the_hosts
 from spatial_tasks.hosts.lmms.taps.progress import quietly
 from spatial_tasks.hosts.lmms.terms import TERMS, Terms
@@ -25,26 +27,30 @@ from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
 from spatial_tasks.tasks import Task
 
+SPLIT = "test"
+"""The split that holds a task's rows."""
+
 
 class WrappedModel:
     def __init__(
         self,
         wrapper: Wrapper,
         task: Task,
-        instances: Mapping[str, Any],
         settings: Mapping[str, Any],
         *,
+        host_name: str,
+        row_numbers: Mapping[Key, int],
         arguments: Arguments,
         known: Mapping[str, Any],
         saves_replies: bool,
     ) -> None:
-        """Take the host's `instances` by the names of our requests, and the generation `settings` that they hold.
+        """Take the generation `settings`, and where the wrapper finds each request's row in its `task_dict`.
 
         `known` are the fields of the RunInfo that the arguments do not tell, such as the hash of the weights.
         """
         self._wrapper, self._task, self._settings = wrapper, task, settings
         self._arguments, self._known = arguments, known
-        self.instances = instances
+        self._host_name, self._row_numbers = host_name, row_numbers
         # A call holds a whole task, unless replies must be saved, counted, seeded or kept in step batch by batch.
         in_batches = saves_replies or arguments.given.get("max_tokens") or is_sampled(settings) or wrapper.is_shared
         batch_size = wrapper.call_size(arguments.given.get("batch_size"))
@@ -64,15 +70,15 @@ class WrappedModel:
 
     def answer(self, requests: Sequence[Request], keep: Keep) -> None:
         try:
-            self._wrapper.ask([self._with_terms(self.instances[one.name], one.seed) for one in requests], keep)
+            self._wrapper.ask([self._instance(request) for request in requests], keep)
         except Exception:
             logger.debug("{}", traceback.format_exc())
             raise
 
-    def idle(self, instance: Any) -> None:
+    def idle(self, request: Request) -> None:
         """Run a batch whose reply is not wanted, for the sake of the other processes."""
         with quietly(self._wrapper.model):
-            self._wrapper.ask([self._with_terms(instance, None)], lambda *_: None)
+            self._wrapper.ask([self._instance(request)], lambda *_: None)
 
     def has_budget(self) -> bool:
         return not is_budget_exceeded()
@@ -104,10 +110,17 @@ class WrappedModel:
     def _name(self) -> str:
         return self._arguments.model_name or self._wrapper.name
 
-    def _with_terms(self, instance: Any, seed: int | None) -> Any:
-        instance = copy.copy(instance)
-        instance.metadata = instance.metadata | {TERMS: Terms(self._task.added_text("system_prompt"), seed)}
-        return instance
+    def _instance(self, request: Request) -> Any:
+        """Make a request as the host would give it to the wrapper, with our terms."""
+        item, settings = request.item, dict(self._settings)
+        row = self._row_numbers[item.id, item.rotation]
+        opening = (
+            (settings, hooks.doc_to_visual) if self._wrapper.model.is_simple else (hooks.doc_to_messages, settings)
+        )
+        arguments = (self._task.prompt(item).text, *opening, row, self._host_name, SPLIT)
+        terms = Terms(self._task.added_text("system_prompt"), request.seed)
+        metadata = {"task": self._host_name, "doc_id": row, "repeats": request.repeats, "split": SPLIT, TERMS: terms}
+        return Instance("generate_until", arguments, idx=0, metadata=metadata)
 
     def _unused_arguments(self) -> list[str]:
         """Return the --model_args that the wrapper accepts and does nothing with."""

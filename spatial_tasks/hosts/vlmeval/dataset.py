@@ -19,6 +19,7 @@ from spatial_tasks.item import Item
 from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.running.requests import Request, limited_rows
+from spatial_tasks.running.shares import in_turns, shares
 from spatial_tasks.tasks import Task, load_task
 
 
@@ -68,11 +69,15 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
         )
 
     def start_inference(self, model_name: str, work_dir: Path, limit: int | None = None) -> Inference:
-        """Keep the rows within `limit`, which never splits a question, and prepare to ask them."""
-        rows = list(map(self._task.request, self.data["id"], self.data["rotation"]))
+        """Keep the rows within `limit`, which never splits a question, and put them in the order of asking."""
+        data = self.data.sort_index()  # An earlier model's inference has left them in that order.
+        rows = list(map(self._task.request, data["id"], data["rotation"]))
         rows = rows[: limited_rows(rows, limit).stop]
-        self.data: pd.DataFrame = self.data.iloc[: len(rows)]
-        self.inference = Inference(self._task, rows, self._message, model_name, work_dir)
+        rank, processes = get_rank_and_world_size()
+        asked = in_turns(shares(self._task, rows, processes))
+        numbers = {Request(item).name: number for number, item in enumerate(rows)}
+        self.data: pd.DataFrame = data.iloc[[numbers[request.name] for request in asked]]
+        self.inference = Inference(self._task, rows, asked[rank::processes], self._message, model_name, work_dir)
         return self.inference
 
     def build_prompt(self, line: Any) -> Message:

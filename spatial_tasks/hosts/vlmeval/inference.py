@@ -34,11 +34,18 @@ class Inference:
     """Stands for the model while the host asks one task. Every process of a run makes one."""
 
     def __init__(
-        self, task: Task, rows: Sequence[Item], message_of: Callable[[Item], Message], model_name: str, work_dir: Path
+        self,
+        task: Task,
+        rows: Sequence[Item],
+        requests: Sequence[Request],
+        message_of: Callable[[Item], Message],
+        model_name: str,
+        work_dir: Path,
     ) -> None:
+        """Take the `rows` of every process in the task's order, and the `requests` that the host gives this one."""
         self._task, self._rows, self._message_of, self._model_name = task, rows, message_of, model_name
-        self._rank, processes = get_rank_and_world_size()
-        self._requests = {Request(item).name: Request(item) for item in rows[self._rank :: processes]}
+        self._rank, _ = get_rank_and_world_size()
+        self._requests = {request.name: request for request in requests}
         # Upstream has a new folder for each command within the model's, and reuses replies only with --reuse.
         is_the_models = work_dir.match(model_name) or work_dir.name == model_name.replace("/", "--")
         self._folder = work_dir if is_the_models else work_dir.parent
