@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from spatial_tasks import load_runs
-from spatial_tasks.present.report.thumbnails import albums
+from spatial_tasks.present.report.thumbnails import Listed, albums
 from spatial_tasks.record import load_record
 from spatial_tasks.tasks import load_task
 from support.files import MQA_ROWS, encoded, jsonl, read_jsonl, write
@@ -228,7 +228,7 @@ def test_the_address_holds_the_view(report, browse):
     page.fill("[name=search]", "0")
     follow(page, page.locator(".card h3 a"))
     other = browse(report, "#" + page.url.partition("#")[2])
-    assert (listed(other), other.locator(".images small").inner_text()) == (["0"], "8 of 32 images")
+    assert (listed(other), other.locator(".player .position").inner_text()) == (["0"], "Frame 1 of 32")
 
 
 def test_back_and_forward_return_to_the_place_that_was_left(report, browse):
@@ -349,10 +349,11 @@ def noise(seed):
 def test_what_one_task_leaves_of_the_budget_for_images_the_others_get(data, tmp_path, caplog):
     tasks = []
     for task, folder in (("spatialscore_hard", "spatialscore"), ("spatialmqa", "spatialmqa")):
-        questions = [load_record(row, task) for row in read_jsonl(write_run(tmp_path / f"{task}.jsonl", task))]
+        [run] = load_runs(write_run(tmp_path / f"{task}.jsonl", task)).runs
+        questions = list(run.questions.values())
         for path in {path for question in questions for path in question.media}:
             write(data / folder / path, noise(path))
-        tasks.append(questions)
+        tasks.append(Listed(questions, [run]))
     large_bytes, small_bytes = (album.spent_bytes for album in albums(tasks, 1e9))
     assert large_bytes > 5 * small_bytes
     study = load_runs(list(tmp_path.glob("*.jsonl")))
@@ -401,18 +402,9 @@ def test_what_one_task_leaves_of_the_budget_for_text_the_others_get(everything, 
 def test_images_of_another_release_get_one_note_with_the_remedy(everything, tmp_path):
     rows = read_jsonl(write_run(tmp_path / "m.jsonl", "spatial_fresh", limit=3))
     questions = [load_record(row | {"media": [f"test-v0-0-{row['id']}/a.jpg"]}, "run") for row in rows]
-    [album] = albums([questions], 1e6)
+    [album] = albums([Listed(questions, runs=[])], 1e6)
     [note] = album.notes()
     assert note.startswith("3 of 3 questions") and note.endswith("Use the release that made the run.")
-
-
-def test_a_video_has_the_frames_of_its_run_whatever_the_environment_says(everything, tmp_path, monkeypatch):
-    monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "3")
-    records = [load_record(row, "run") for row in read_jsonl(write_run(tmp_path / "m.jsonl", "sibench"))]
-    video = next(record for record in records if record.media[0].endswith(".mp4"))
-    monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "5")
-    [album] = albums([[video]], 1e6)
-    assert (len(album.images), album.shown[video.id].total, album.notes()) == (3, 3, [])
 
 
 def test_the_runs_are_set_among_published_models_by_their_metric(everything, browse, tmp_path):

@@ -8,6 +8,10 @@ const TIE = 1e-9; // Means over seeds may differ by rounding alone.
 const LONG_WORD = /\S{30}/;
 const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
 const SCROLLING = ".scroll, .prompt, .reply";
+const ENLARGEABLE = ".images .thumbnail";
+const MOST_PRINTED_FRAMES = 8;
+const FRAME_MS = 350; // Shuffled frames must not flash more than three times a second.
+const CALM_FRAME_MS = 1200;
 const STORED_PLACES = `places of ${location.pathname}`;
 
 const overview = document.querySelector("#overview");
@@ -71,10 +75,14 @@ function readTask(view) {
     facts: texts[facts], outcome: texts[outcome], error: texts[error],
     trace: trace && readTrace(trace),
   });
-  const questions = data.questions.map(([id, categories, [images, imageCount, whyNone], attempts]) => ({
-    id, imageCount,
-    images: images.map((index) => data.images[index]),
-    whyNone: texts[whyNone],
+  const readStrip = ([places, isVideo, seconds, duration, isShuffled]) =>
+    ({ isVideo, seconds, duration, isShuffled, images: places.map((index) => data.images[index]) });
+  const shown = data.shown.map(([strips, total, whyNone]) => ({ total, strips: strips.map(readStrip), whyNone: texts[whyNone] }));
+  const readViewing = ([index, viewers, hasChanged]) =>
+    ({ ...shown[index], hasChanged, viewers: viewers.map(([run, form]) => ({ run, form: texts[form] })) });
+  const questions = data.questions.map(([id, categories, viewings, attempts]) => ({
+    id,
+    viewings: viewings.map(readViewing),
     categories: categories.map((index) => texts[index]),
     attempts: attempts.map(([run, tags, score, answers]) => ({ run, tags, score, answers: answers.map(readAnswer) })),
   }));
@@ -140,6 +148,110 @@ function matching(task, state) {
   return matches;
 }
 
+// ---- Images, and the player of a video's frames
+
+function picture([jpeg, width, height], alt) {
+  // With its size given, an image takes its room before it is decoded, and nothing moves.
+  return Object.assign(new Image(width, height), { src: `data:image/jpeg;base64,${jpeg}`, alt });
+}
+
+function thumbnail(image, alt) {
+  const button = Object.assign(element("button", "thumbnail", picture(image, alt)), { title: "Enlarge" });
+  button.onclick = () => enlarge(button);
+  return button;
+}
+
+function frameName({ images, seconds, duration, isShuffled }, number) {
+  const name = `Frame ${number + 1} of ${images.length}`;
+  if (!seconds.length) return name;
+  return `${name}, ${isShuffled ? "moved to" : "at"} ${seconds[number].toFixed(2)} s of ${duration.toFixed(2)} s`;
+}
+
+let playing = null; // One player plays at a time.
+
+function pause() {
+  if (!playing) return;
+  clearInterval(playing.timer);
+  playing.button.textContent = "Play";
+  playing = null;
+}
+
+// Frames follow at an even pace, in the order in which the model had them, and the last one ends the playing.
+function player(strip) {
+  const last = strip.images.length - 1;
+  const screen = thumbnail(strip.images[0], "");
+  const position = element("small", "position");
+  const button = element("button", "play", "Play");
+  const slider = Object.assign(element("input", ""), { type: "range", max: last, value: 0, ariaLabel: "Frame" });
+
+  function showFrame(number) {
+    const name = frameName(strip, number);
+    Object.assign(screen.firstChild, { src: `data:image/jpeg;base64,${strip.images[number][0]}`, alt: name });
+    Object.assign(slider, { value: number, ariaValueText: name });
+    position.textContent = name;
+  }
+
+  function advance() {
+    showFrame(slider.valueAsNumber + 1);
+    if (slider.valueAsNumber === last) pause();
+  }
+
+  slider.oninput = () => {
+    pause();
+    showFrame(slider.valueAsNumber);
+  };
+  button.onclick = () => {
+    const wasPlaying = playing?.button === button;
+    pause();
+    if (wasPlaying) return;
+    if (slider.valueAsNumber === last) showFrame(0);
+    const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    playing = { button, timer: setInterval(advance, isCalm ? CALM_FRAME_MS : FRAME_MS) };
+    button.textContent = "Pause";
+  };
+  showFrame(0);
+  const controls = Object.assign(element("div", "controls", button, slider), { hidden: !last });
+  return Object.assign(element("div", "player", screen, controls, position), { role: "group", ariaLabel: "Video", strip, showFrame });
+}
+
+function viewingParts({ strips, total, whyNone, hasChanged }) {
+  if (!strips.length) {
+    const text = whyNone ? `The images are not shown, since ${whyNone}.` : "No image is recorded for this question.";
+    return [element("small", "placeholder", text)];
+  }
+  let images = 0;
+  const parts = strips.flatMap((strip) =>
+    strip.isVideo ? [player(strip)] : strip.images.map((image) => thumbnail(image, `Image ${++images}`)));
+  const count = strips.reduce((sum, strip) => sum + strip.images.length, 0);
+  if (total > count) parts.push(element("small", "", `${count} of ${total} images`));
+  if (hasChanged) parts.push(element("small", "warning changed", "Not exactly the frames that the model saw: the video or its decoding differs."));
+  return parts;
+}
+
+// Name the runs that had a viewing. One whose requests did not all have it is named with those that did.
+function viewerNames(viewing, viewings, task) {
+  const names = viewing.viewers.map(({ run, form }) => {
+    const hadOthers = viewings.some((other) => other !== viewing && other.viewers.some((viewer) => viewer.run === run));
+    return hadOthers ? `${task.runs[run].name}, ${form}` : task.runs[run].name;
+  });
+  return [...new Set(names)].join(" · ");
+}
+
+// A video is shown once for each way in which the listed runs were given it.
+function imagesBlock({ viewings }, attempts, task) {
+  const isListed = (viewer) => attempts.some((attempt) => attempt.run === viewer.run);
+  const listed = viewings
+    .map((viewing) => ({ ...viewing, viewers: viewing.viewers.filter(isListed) }))
+    .filter((viewing) => viewing.viewers.length);
+  if (listed.length === 1 || !viewings[0].viewers.length) return element("div", "images", ...viewingParts(listed[0] ?? viewings[0]));
+  const shown = listed.length ? listed : viewings.slice(0, 1); // Only blind runs are listed.
+  const figures = shown.map((viewing) => {
+    const caption = letNamesWrap(element("figcaption", "", `Given to ${viewerNames(viewing, shown, task)}`));
+    return element("figure", "viewing", element("div", "images", ...viewingParts(viewing)), caption);
+  });
+  return element("div", "viewings", ...figures);
+}
+
 // ---- A question's card
 
 function highlighted({ reply, start, end }) {
@@ -187,25 +299,6 @@ function attemptBlocks(attempt, task, prompt) {
   return blocks.length > 1 ? [...blocks, letNamesWrap(element("p", "note", total))] : blocks;
 }
 
-function thumbnail([jpeg, width, height], number) {
-  // With its size given, an image takes its room before it is decoded, and nothing moves.
-  const image = Object.assign(new Image(width, height), { src: `data:image/jpeg;base64,${jpeg}`, alt: `Image ${number + 1}` });
-  const button = Object.assign(element("button", "", image), { title: "Enlarge" });
-  button.onclick = () => enlarge(button);
-  return button;
-}
-
-function imagesBlock({ images, imageCount, whyNone }) {
-  const block = element("div", "images", ...images.map(thumbnail));
-  if (!images.length) {
-    const text = whyNone ? `The images are not shown, since ${whyNone}.` : "No image is recorded for this question.";
-    block.append(element("small", "placeholder", text));
-  } else if (imageCount > images.length) {
-    block.append(element("small", "", `${images.length} of ${imageCount} images`));
-  }
-  return block;
-}
-
 function card({ question, attempts }, task) {
   const sighted = attempts.find((attempt) => task.runs[attempt.run].sees);
   const [first] = (sighted ?? attempts[0]).answers;
@@ -213,7 +306,7 @@ function card({ question, attempts }, task) {
     "section", "card",
     element("h3", "", link({ task: task.name, view: "questions", question: question.id }, `Question ${question.id}`)),
     element("small", "", question.categories.join(" · ")),
-    imagesBlock(question),
+    imagesBlock(question, attempts, task),
     element("div", "prompt", first.prompt),
     element("b", "", `Gold: ${first.gold}`),
     ...attempts.flatMap((attempt) => attemptBlocks(attempt, task, first.prompt)),
@@ -329,6 +422,7 @@ function whatIsUnknown(state, taskView) {
 
 // The address alone decides what is shown, so that a link, a reload and Back all show the same.
 function show() {
+  pause();
   const state = addressFields();
   const taskView = taskViews.find((view) => view.dataset.task === state.task);
   const isListing = Boolean(taskView) && state.view === "questions";
@@ -363,11 +457,13 @@ function keepPlace() {
     focus: focusable().indexOf(document.activeElement),
     open: inView("details").map((details) => details.open),
     checked: inView(".show-all").map((box) => box.checked),
+    frames: inView(".player input").map((slider) => slider.valueAsNumber),
     scrolled: inView(SCROLLING).map((box) => [box.scrollLeft, box.scrollTop]),
   };
 }
 
-function returnTo({ top, focus, open, checked, scrolled }) {
+function returnTo({ top, focus, open, checked, frames = [], scrolled }) {
+  inView(".player").forEach((one, number) => one.showFrame(Math.min(frames[number] ?? 0, one.strip.images.length - 1)));
   inView("details").forEach((details, number) => { details.open = open[number]; });
   inView(".show-all").forEach((box, number) => { box.checked = checked[number]; });
   inView(SCROLLING).forEach((box, number) => box.scrollTo(...scrolled[number] ?? [0, 0]));
@@ -404,12 +500,13 @@ function arrive() {
 
 // An enlarged image is an entry of its own with the list's key, so that Back closes it.
 function enlarge(button) {
-  history.pushState({ key: shownKey, enlarged: inView(".images button").indexOf(button) }, "");
+  pause();
+  history.pushState({ key: shownKey, enlarged: inView(ENLARGEABLE).indexOf(button) }, "");
   showEnlarged();
 }
 
 function showEnlarged() {
-  const button = inView(".images button")[history.state.enlarged];
+  const button = inView(ENLARGEABLE)[history.state.enlarged];
   if (!button) return;
   dialog.querySelector("img")?.remove();
   dialog.append(button.querySelector("img").cloneNode());
@@ -486,6 +583,14 @@ function pieces(table) {
   return starts.map((start, number) => withColumns(table, start, starts[number + 1]));
 }
 
+// Return a few evenly spaced frames of a video, side by side.
+function stills(strip) {
+  const place = (step) => Math.round(step * (strip.images.length - 1) / (MOST_PRINTED_FRAMES - 1));
+  const numbers = new Set(Array.from({ length: MOST_PRINTED_FRAMES }, (_, step) => place(step)));
+  return [...numbers].map((number) =>
+    element("figure", "", picture(strip.images[number], ""), element("figcaption", "", frameName(strip, number))));
+}
+
 let folded = [];
 addEventListener("beforeprint", () => {
   folded = [...document.querySelectorAll("details:not([open])")];
@@ -493,6 +598,7 @@ addEventListener("beforeprint", () => {
   for (const table of document.querySelectorAll(".scroll table")) {
     table.parentNode.before(element("div", "sheet pieces", ...pieces(table)));
   }
+  for (const one of inView(".player")) one.before(element("div", "pieces stills", ...stills(one.strip)));
 });
 addEventListener("afterprint", () => {
   for (const details of folded) details.open = false;

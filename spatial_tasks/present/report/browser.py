@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from spatial_tasks.present.report.replies import ListedReply, Texts, clipped, listed_reply, outcome, outcome_of_score
 from spatial_tasks.present.report.sections import Section
-from spatial_tasks.present.report.thumbnails import Album, Shown, albums
+from spatial_tasks.present.report.thumbnails import Album, Listed, Shown, Viewing, albums
 from spatial_tasks.present.tables import printable
 from spatial_tasks.record import Record
 from spatial_tasks.study.scored_run import ScoredRun
@@ -55,7 +55,8 @@ def browsers(
     """Return each task's list of questions. The tasks share both budgets: what one leaves, the others get."""
     room = _room(sections, text_mb * 1e6)
     listed = {section: _listed_questions(section, room.share) for section in sections}
-    images = albums([_misses_first(listed[section], section.runs) for section in sections], image_mb * 1e6)
+    wanted = [Listed(_misses_first(listed[section], section.runs), section.runs) for section in sections]
+    images = albums(wanted, image_mb * 1e6)
     return {
         section: _browser(section, listed[section], album, colours, room.longest, wants_images=image_mb > 0)
         for section, album in zip(sections, images, strict=True)
@@ -127,11 +128,16 @@ def _browser(
                 replies = [listed_reply(record, texts, longest) for record in records]
                 attempts[id_].append(_RunsAnswer(number, bits, score, replies))
 
+    sets_of_images: dict[Shown, int] = {}
+
+    def listed(viewing: Viewing) -> list[Any]:
+        viewers = [[viewer.run, texts.place(viewer.form)] for viewer in viewing.viewers]
+        return [sets_of_images.setdefault(viewing.shown, len(sets_of_images)), viewers, int(viewing.has_changed)]
+
     def row(question: Record) -> list[Any]:
         categories = [texts.place(category_filter(name, value)) for name, value in question.categories.items()]
-        shown = album.shown.get(question.id, Shown())
-        images = [shown.places, shown.total, texts.place(shown.why_none)]
-        return [printable(question.id), categories, images, attempts[question.id]]
+        viewings = [listed(viewing) for viewing in album.viewings.get(question.id, [Viewing(Shown())])]
+        return [printable(question.id), categories, viewings, attempts[question.id]]
 
     size = len({id_ for run in section.runs for id_ in run.questions})
     about_texts = _about_texts(listed=len(questions), size=size, shortened=shortened)
@@ -139,6 +145,7 @@ def _browser(
     data = {
         **_choices(section, colours),
         "questions": [row(question) for question in questions],
+        "shown": [[shown.strips, shown.total, texts.place(shown.why_none)] for shown in sets_of_images],
         "texts": list(texts.places),
         "images": list(album.images),
         "note": " ".join(left_out),
