@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.checks.defects import clean_ids
 from spatial_tasks.conditions import all_conditions
+from spatial_tasks.conditions.time.one_frame import OneFrame
+from spatial_tasks.conditions.time.shuffled import Shuffled
 from spatial_tasks.study.cells import Cell
+from spatial_tasks.study.comparison import Pair, compared
 from spatial_tasks.study.differences import Difference
 from spatial_tasks.study.entries import Entry, grouped
 from spatial_tasks.study.ranking import Ranking
@@ -17,6 +21,8 @@ from spatial_tasks.study.scored_run import ScoredRun
 PLAIN, CLEAN, WITHOUT_LEAKS = "Plain", "Clean", "Without leaks"
 CONDITIONS = {condition.check_title: name for name, condition in all_conditions().items() if condition.check_title}
 """The conditions that are checks, by their titles."""
+OF_TIME = (OneFrame.check_title, Shuffled.check_title)
+"""The checks that ask only the questions about a video. Each is set against the plain task on those."""
 _MOST_OPTIONS = 12
 
 
@@ -31,6 +37,8 @@ class Check:
     """How many questions the condition cannot ask."""
     plain_score: float | None
     """The model's score with no condition on the questions that it does ask, if it leaves some out."""
+    change: Difference | None = None
+    """For a check `OF_TIME`, its score less that of its plain twin, on the questions that both answered."""
 
 
 Checks = dict[str, Check | None]
@@ -49,14 +57,37 @@ def shortcut_checks(results: Results, task: str, baseline: str, leaked: Collecti
         CLEAN: _without(plain, _flawed(plain)) if plain else None,
         WITHOUT_LEAKS: _without(plain, leaked) if plain and leaked is not None else None,
     }
+    has_video = any(map(_has_video, entries))
     for title, condition in CONDITIONS.items():
+        if title in OF_TIME and not has_video:
+            continue
         columns = (entry.column for entry in entries if entry.source.first.condition == condition)
         rankings[title] = next((results.rankings()[column] for column in columns), None)
+    changes = _changes(results, entries)
     found = {}
     for model, own in models.items():
         theirs = models.get(baseline, {}) if model != baseline else {}
-        found[model] = {title: _check(one, CONDITIONS.get(title), own, theirs) for title, one in rankings.items()}
+        found[model] = {
+            title: _check(ranking, CONDITIONS.get(title), own, theirs, changes) for title, ranking in rankings.items()
+        }
     return {model: checks for model, checks in found.items() if any(checks.values())}
+
+
+def _has_video(entry: Entry) -> bool:
+    first = entry.source.first
+    has_ready_made_frames = get_benchmark(first.benchmark).has_ready_made_frames
+    return "frames" in first.settings or any(map(has_ready_made_frames, entry.questions.values()))
+
+
+def _is_of_time(entry: Entry) -> bool:
+    return entry.source.condition.check_title in OF_TIME
+
+
+def _changes(results: Results, entries: Sequence[Entry]) -> dict[ScoredRun, Difference]:
+    """Test each check of time against its twin, without the failed requests, which would look like a loss."""
+    pairs = [Pair(results.twins[entry], entry) for entry in entries if _is_of_time(entry) and entry in results.twins]
+    tests = compared(results, pairs, intersect=True)
+    return {run: paired.result for paired in tests for run in paired.other.runs}
 
 
 def _flawed(ranking: Ranking) -> set[str]:
@@ -75,20 +106,28 @@ def _without(ranking: Ranking, ids: Collection[str]) -> Ranking | None:
     return Ranking(ranking.task, entries, ranking.metric) if entries else None
 
 
-def _check(ranking: Ranking | None, condition: str | None, own: _ByCondition, theirs: _ByCondition) -> Check | None:
+def _check(
+    ranking: Ranking | None,
+    condition: str | None,
+    own: _ByCondition,
+    theirs: _ByCondition,
+    changes: Mapping[ScoredRun, Difference],
+) -> Check | None:
     if not ranking or condition not in own or own[condition].row not in ranking.entries:
         return None
     row = own[condition].row
     entry = ranking.entries[row]
     name, score = max(entry.baselines.items(), key=lambda baseline: baseline[1])
     unasked = sum(sum(runs[0].source.first.left_out.values()) for runs in entry.runs_by_test.values())
+    cell = ranking.column[row]
     return Check(
-        cell=ranking.column[row],
+        cell=replace(cell, is_partial=entry.is_partial) if _is_of_time(entry) else cell,
         best_baseline=name,
         its_score=score,
         gain=ranking.test(theirs[condition].row, row) if condition in theirs else None,
         unasked=unasked,
         plain_score=_score_on(own.get(None), entry.questions.keys()) if unasked else None,
+        change=next((changes[run] for run in entry.runs if run in changes), None),
     )
 
 

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from spatial_tasks import load_runs
+from support import fades
 from support.command import refusal
 from support.files import HARD_ROWS, write
-from support.runs import write_run
+from support.runs import FAILED, write_run
 
 HARD = "spatialscore_hard"
 
@@ -46,6 +47,8 @@ def test_each_check_has_its_score_and_its_gains(runs, tmp_path, spatial_tasks, f
         "Blind": ("11", "36.4", "+27.3"),
         "Circular": ("11", "36.4", ""),
         "Mirrored": ("1", "100.0", ""),
+        "One frame": ("", "", ""),
+        "Shuffled": ("", "", ""),
     }
     assert ("starts from the whole task" in (tmp_path / "r.md").read_text()) == (flag == "--without")
     constant = spatial_tasks("score", runs[1] / "plain.jsonl", "--clean", "--json")["baselines"]["best_constant"]
@@ -58,12 +61,20 @@ def test_it_says_how_to_fill_its_empty_rows_and_takes_another_baseline(runs, tmp
     load_runs(runs).report(tmp_path / "r.md", tables=["shortcuts"], baseline="tuned")
     rows = rows_of(tmp_path / "r.md", "base")
     assert (rows["Plain"]["Gain over tuned"], rows["Without leaks"]["n"], rows["Circular"]["n"]) == ("-27.3", "", "")
-    assert f"run {HARD}_circular, {HARD}_mirror and give --leaks" in (tmp_path / "r.md").read_text()
+    to_run = ", ".join(f"{HARD}_{condition}" for condition in ("circular", "mirror", "one_frame", "shuffled"))
+    assert f"run {to_run} and give --leaks" in (tmp_path / "r.md").read_text()
     assert "no model or run named" in refusal(
         spatial_tasks, "report", *runs, "--baseline", "x", "-o", tmp_path / "r.md"
     )
     unknown = write(tmp_path / "other.txt", b"999")
     assert "'999'" in refusal(spatial_tasks, "report", *runs, "--leaks", unknown, "-o", tmp_path / "r.md")
+
+
+def test_a_task_without_video_has_no_checks_of_time(monkeypatch, tmp_path):
+    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(fades.write_task(tmp_path / "task", videos=0)))
+    load_runs(write_run(tmp_path / "m.jsonl", "fades")).report(tmp_path / "r.md", tables=["shortcuts"])
+    assert list(rows_of(tmp_path / "r.md", "m"))[-1] == "Mirrored"
+    assert "shuffled" not in (tmp_path / "r.md").read_text()
 
 
 def test_the_page_shows_it_and_names_the_flipped_reply(runs, tmp_path, spatial_tasks, browse):
@@ -77,3 +88,48 @@ def test_the_page_shows_it_and_names_the_flipped_reply(runs, tmp_path, spatial_t
     ]
     page.locator("#tabs a").last.click()
     page.get_by_text("flipped, gold B").wait_for(state="attached")
+
+
+def test_the_checks_of_time_are_paired_with_the_plain_run_of_the_same_settings(monkeypatch, tmp_path):
+    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(fades.write_task(tmp_path / "task", videos=20)))
+
+    def knows(videos):
+        return lambda item: item.target if item.id != "still" and int(item.id[:-1]) < videos else "No idea."
+
+    settings = {
+        ("8", "frames"): {"": knows(20), "_one_frame": knows(2), "_shuffled": knows(19)},
+        ("8", "native"): {"": knows(18), "_shuffled": knows(0)},
+        ("16", "frames"): {"": knows(2), "_one_frame": knows(20), "_shuffled": knows(2)},
+        ("16", "native"): {"": knows(20), "_shuffled": lambda item: FAILED if "a" in item.id else item.target},
+        ("32", "frames"): {"_shuffled": knows(5)},
+    }
+    for (frames, way), replies in settings.items():
+        monkeypatch.setenv("SPATIAL_TASKS_FRAMES", frames)
+        monkeypatch.setenv("SPATIAL_TASKS_VIDEO", way)
+        for ending, reply in replies.items():
+            write_run(tmp_path / f"runs/{frames}{way}{ending}.jsonl", f"fades{ending}", reply, model="m")
+    study = load_runs(tmp_path / "runs")
+    study.report(tmp_path / "r.md", tables=["shortcuts"])
+
+    def found(frames, way, check):
+        [model] = {run.source.label for run in study.runs if run.source.files[0].name.startswith(f"{frames}{way}")}
+        row = rows_of(tmp_path / "r.md", model)[check]
+        notes = (tmp_path / "r.md").read_text().partition(f"{model} under each check")[2].partition("\n## ")[0]
+        words = notes.partition(f"\n{check.rstrip('‡')}: ")[2].partition("\n")[0]
+        assert "†" not in notes
+        return [row["n"], row["Score"], row.get("Plain on these"), row.get("Change")], words
+
+    cells, words = found(8, "frames", "One frame")
+    assert cells == ["40", "10.0", "100.0", "-90.0"] and words.startswith("the score clearly falls, by 90.0 points")
+    cells, words = found(8, "frames", "Shuffled")
+    assert cells == ["40", "95.0", "100.0", "-5.0"] and words.startswith("no clear change. That does not prove")
+    assert "a loss of up to" in words and "little to lose" not in words
+    cells, words = found(8, "native", "Shuffled")
+    assert cells == ["40", "0.0", "90.0", "-90.0"] and "the order of the frames matters" in words
+    cells, words = found(16, "frames", "One frame")
+    assert cells == ["40", "100.0", "10.0", "+90.0"] and "clearly rises" in words and "little to lose" not in words
+    assert found(16, "frames", "Shuffled")[1].endswith("so it has little to lose.")
+    cells, words = found(16, "native", "Shuffled‡")
+    assert cells == ["40", "50.0", "100.0", "+0.0"] and words.endswith("the 20 questions that both runs answered.")
+    cells, words = found(32, "frames", "Shuffled")
+    assert cells == ["40", "25.0", None, None] and words.startswith("no plain run with the same model and settings")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from spatial_tasks.catalog.specs import task_names
 from spatial_tasks.present.report.sections import Section
+from spatial_tasks.present.report.use_of_time import use_of_time
 from spatial_tasks.present.tables import (
     FAILED,
     PARTIAL,
@@ -16,9 +17,21 @@ from spatial_tasks.present.tables import (
     counted,
     percent,
 )
-from spatial_tasks.study.shortcuts import CLEAN, CONDITIONS, PLAIN, WITHOUT_LEAKS, Check, Checks, shortcut_checks
+from spatial_tasks.study.differences import Difference
+from spatial_tasks.study.shortcuts import (
+    CLEAN,
+    CONDITIONS,
+    OF_TIME,
+    PLAIN,
+    WITHOUT_LEAKS,
+    Check,
+    Checks,
+    shortcut_checks,
+)
 
-_COLUMNS = ("Check", "n", "Score", "95% interval", "Best baseline", "Its score", "Gain over it")
+_SCORE_COLUMNS = ("n", "Score", "95% interval")
+_CHANGE_COLUMNS = ("Plain on these", "Change", "Change, 95% interval", "Change, adjusted p")
+_BASELINE_COLUMNS = ("Best baseline", "Its score", "Gain over it")
 
 
 def shortcut_tables(section: Section) -> Iterator[Table]:
@@ -28,28 +41,37 @@ def shortcut_tables(section: Section) -> Iterator[Table]:
         return
     task = first.source.first.plain_task
     for model, checks in shortcut_checks(section.results.whole, task, section.baseline, section.leaked).items():
-        columns = list(_COLUMNS)
+        has_changes = any(check and check.change for check in checks.values())
+        columns = ["Check", *_SCORE_COLUMNS, *(_CHANGE_COLUMNS if has_changes else ()), *_BASELINE_COLUMNS]
         if any(check and check.gain for check in checks.values()):
             columns += [section.baseline, f"Gain over {section.baseline}", "Gain, 95% interval", "Adjusted p"]
-        rows = [_row(title, check) if check else [title] for title, check in checks.items()]
+        rows = [_row(title, check, has_changes=has_changes) if check else [title] for title, check in checks.items()]
         filled = [[*row, *[""] * (len(columns) - len(row))] for row in rows]
         notes = _notes(checks, section) + _how_to_fill(task, checks, section)
         yield Table(f"{task}: {model} under each check", columns, filled, notes)
 
 
-def _row(title: str, check: Check) -> list[Content]:
+def _row(title: str, check: Check, *, has_changes: bool) -> list[Content]:
     cell, gain = check.cell, check.gain
     if cell.is_partial:
         title += PARTIAL
     if cell.has_failures:
         title += FAILED
     row: list[Content] = [title, Count(cell.n), Percent(cell.mean, 1), Interval(cell.ci95)]
+    if check.change:
+        row += _paired_cells(check.change)
+    elif has_changes:
+        row += [""] * len(_CHANGE_COLUMNS)
     row += [check.best_baseline.replace("_", " "), Percent(check.its_score, 1)]
     row.append(Percent(cell.mean - check.its_score, 1, "+"))
     if gain:
-        row += [Percent(gain.baseline_score, 1), Percent(gain.difference, 1, "+")]
-        row += [Interval(gain.ci95, "+"), PValue(gain.p_adjusted)]
+        row += _paired_cells(gain)
     return row
+
+
+def _paired_cells(test: Difference) -> list[Content]:
+    gap: list[Content] = [Percent(test.difference, 1, "+"), Interval(test.ci95, "+"), PValue(test.p_adjusted)]
+    return [Percent(test.baseline_score, 1), *gap]
 
 
 def _notes(checks: Checks, section: Section) -> list[str]:
@@ -69,6 +91,7 @@ def _notes(checks: Checks, section: Section) -> list[str]:
         )
     for title, check in made.items():
         notes += _about_the_questions(title, check)
+    notes += use_of_time({title: check for title, check in made.items() if title in OF_TIME})
     if any(check.cell.is_partial for check in made.values()):
         notes.append(f"{PARTIAL} A partial run.")
     if any(check.cell.has_failures for check in made.values()):
@@ -80,7 +103,7 @@ def _about_the_questions(title: str, check: Check) -> list[str]:
     notes = []
     if check.gain and check.gain.n != check.cell.n:
         notes.append(f"{title}: the gain is on the {check.gain.n:,} questions that both models answered.")
-    if check.unasked:
+    if check.unasked and title not in OF_TIME:
         said = f"{title} leaves out {counted(check.unasked, 'question')}."
         if check.plain_score is not None:
             said += f" On the others, {PLAIN} is {percent(check.plain_score, 1)}."
@@ -90,8 +113,9 @@ def _about_the_questions(title: str, check: Check) -> list[str]:
 
 def _how_to_fill(task: str, checks: Checks, section: Section) -> list[str]:
     tasks = {PLAIN: task} | {title: f"{task}_{condition}" for title, condition in CONDITIONS.items()}
+    empty = {title for title, check in checks.items() if not check}
     remedies = []
-    if to_run := [name for title, name in tasks.items() if not checks[title] and name in task_names()]:
+    if to_run := [name for title, name in tasks.items() if title in empty and name in task_names()]:
         remedies.append(f"run {', '.join(to_run)}")
     if section.leaked is None:
         remedies.append("give --leaks the ids that the command leaks writes")
