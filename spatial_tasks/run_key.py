@@ -4,7 +4,7 @@ Resuming, caching, naming, pairing and publishing each compare the parts that th
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -101,6 +101,12 @@ RECORDED_LATER = ("weights", "served", "images")
 """A run that an earlier release began lacks these in its first files."""
 NOT_ALWAYS_RECORDED = (*RECORDED_LATER, "path", "version", "host version", "command")
 """Only some hosts and releases record these, so the lack of one means nothing."""
+OF_A_VIDEO = ("frames", "timestamps", "video")
+"""The settings of ours that only a task with video files has."""
+OUR_MAX_PIXELS = "SPATIAL_TASKS_MAX_PIXELS"
+"""What a key calls our `max_pixels`. That name itself is taken, by an argument of many wrappers."""
+FULL_SIZE = "full size"
+"""Its value in a run whose images we did not shrink."""
 
 _GENERATED = re.compile(r"seed-(?P<seed>\d+):(?P<generator>[^:]+):(?P<questions>\w+)")
 
@@ -121,12 +127,24 @@ def sorted_into_parts(settings: Mapping[str, Any]) -> RunKey:
     return RunKey(**parts)
 
 
+def our_settings(origin: Origin) -> dict[str, int | bool | str]:
+    """Return a task's settings under the names that they have in a key."""
+    return {OUR_MAX_PIXELS if name == "max_pixels" else name: value for name, value in origin.settings.items()}
+
+
+def shown_name(setting: str, among: Container[str]) -> str:
+    """Return what users call a setting. Where ours is among the settings, a wrapper's `max_pixels` says what it is."""
+    if setting == "max_pixels" and OUR_MAX_PIXELS in among:
+        return "max_pixels argument"
+    return "max_pixels" if setting == OUR_MAX_PIXELS else setting
+
+
 def key_of(origin: Origin, details: Details) -> RunKey:
     """Return what a Record says of its run, with every value as text. Pass the Record twice."""
     run = details.run or RunInfo()
     generation = sorted_into_parts(run.generation)
     weights = {"model": run.model, "path": run.checkpoint, "weights": run.weights, "served": run.served}
-    protocol = {"host": run.host, "images": run.media, **generation.protocol, **origin.settings}
+    protocol = {"host": run.host, "images": run.media, **generation.protocol, **our_settings(origin)}
     protocol["data"] = origin.data_revision
     sampling = {"seed": run.seed, **generation.sampling}  # Some wrappers take a seed of their own.
     operational = {"command": run.id, "version": run.version, "host version": run.host_version}

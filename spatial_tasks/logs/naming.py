@@ -4,13 +4,14 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from spatial_tasks.logs.runs import Source, has_default, settings_between
-from spatial_tasks.run_key import OF_THE_QUESTIONS, SEEDS, differing
+from spatial_tasks.logs.companions import settings_for_labels
+from spatial_tasks.logs.runs import Source, has_default, media_departures, settings_between
+from spatial_tasks.run_key import OF_THE_QUESTIONS, OUR_MAX_PIXELS, SEEDS, differing, shown_name
 
 _LONGEST_VALUE = 24
 _USUAL_CAUSES = {
@@ -25,20 +26,38 @@ _STEP = re.compile(
     r"(?i)(?:^|[-_/ ]|(?<=\())(?:global[-_]?step|checkpoint|ckpt|steps?|iter(?:ation)?)"
     r"(?:[-_ ]|(?![1-9]-))(\d+|\d+\.\d+(?=k))(k?)(?![^\W_]|\.\d)"
 )
-Words = dict[Source, list[str]]
-"""What stands in brackets after each run's model."""
+_NEVER_PASS_AS_DEFAULT = ("video", OUR_MAX_PIXELS)
+Words = dict[Source, dict[str, str]]
+"""What stands in brackets after each run's model, by what each word describes."""
 
 
 def named(sources: Sequence[Source]) -> list[Source]:
     """Give each run its `name` and its `label`."""
-    names, labels = dict[Source, str](), dict[Source, str]()
+    standing_out, recorded = _standing_out(sources), recorded_settings(sources)
+    names, labels = Words(), Words()
     for group in _grouped(sources, lambda source: (_base(source), source.first.plain_task)):
-        words = _name_words(group)
-        names |= {source: with_words(_base(source), words[source]) for source in group}
+        names |= _name_words(group, [name for source in group for name in standing_out[source]], recorded)
     for group in _grouped(sources, _owner):
-        words = _label_words(group)
-        labels |= {source: with_words(_owner(source), words[source]) for source in group}
-    return [replace(source, name=names[source], label=labels[source]) for source in sources]
+        labels |= _label_words(group, [name for source in group for name in standing_out[source]], recorded)
+    return [
+        replace(
+            source,
+            name=with_words(_base(source), names[source].values()),
+            label=with_words(_owner(source), labels[source].values()),
+            owner=_owner(source),
+            words=labels[source],
+        )
+        for source in sources
+    ]
+
+
+def recorded_settings(sources: Iterable[Source]) -> set[str]:
+    return {name for source in sources for name in source.key.settings()}
+
+
+def words_without(source: Source, settings: Container[str]) -> list[str]:
+    """Return what a run's label has in brackets, but for some settings."""
+    return [word for name, word in source.words.items() if name not in settings]
 
 
 def with_words(name: str, words: Iterable[str | None]) -> str:
@@ -75,26 +94,39 @@ def _owner(source: Source) -> str:
     return base
 
 
-def _name_words(group: Sequence[Source]) -> Words:
+def _standing_out(sources: Sequence[Source]) -> dict[Source, list[str]]:
+    """Return the settings in which each run is native or shrunk, and another model's run of its task is not so."""
+    found: dict[Source, list[str]] = {source: [] for source in sources}
+    for runs in _grouped(sources, lambda source: source.first.plain_task):
+        sighted = [source for source in runs if source.condition.shows_images]
+        for name in _NEVER_PASS_AS_DEFAULT:
+            if len({source.facets.get(name) for source in sighted}) > 1:
+                for source in sighted:
+                    if name in media_departures(source.first) and not source.given:
+                        found[source].append(name)
+    return found
+
+
+def _name_words(group: Sequence[Source], standing_out: Sequence[str], recorded: Container[str]) -> Words:
     """Tell apart the runs of one model on one task and its conditions."""
-    settings = settings_between(group)
+    settings = [*standing_out, *settings_between(group)]
     for runs in _grouped(group, lambda source: source.task):
         settings += differing(source.key for source in runs)
-    words = _described(group, settings)
+    words = _described({source: source.facets for source in group}, settings, recorded)
     is_named_by_the_user = len(group) == 1 and group[0].given
     for source in group:
         if source.first.condition and not is_named_by_the_user:
-            words[source].insert(0, source.first.condition)
+            words[source] = {"its condition": source.first.condition, **words[source]}
         if source.is_unfinished:
-            words[source].append("unfinished")
+            words[source]["its state"] = "unfinished"
     for alike in _with_the_same(words):
         longest = max(map(_length, alike))
         for source in alike:
             if _length(source) < longest:
-                words[source].append(_length_in_words(source))
+                words[source]["its length"] = _length_in_words(source)
     for twins in _with_the_same(words):
         for source, place in _places(twins).items():
-            words[source].append(place)
+            words[source]["its place"] = place
     return words
 
 
@@ -108,12 +140,14 @@ def _length_in_words(source: Source) -> str:
     return "1 question" if source.n == 1 else f"{source.n:,} questions"
 
 
-def _label_words(group: Sequence[Source]) -> Words:
+def _label_words(group: Sequence[Source], standing_out: Sequence[str], recorded: Container[str]) -> Words:
     """Tell apart the settings of one model, across all tasks. Another copy of one task's data splits only that."""
-    words = _described(group, [name for name in settings_between(group) if name not in OF_THE_QUESTIONS])
+    settings = [*standing_out, *(name for name in settings_between(group) if name not in OF_THE_QUESTIONS)]
+    words = _described(settings_for_labels(group), settings, recorded)
     for runs in _grouped(group, lambda source: source.first.plain_task):
-        for source, more in _described(runs, [n for n in settings_between(runs) if n in OF_THE_QUESTIONS]).items():
-            words[source] += more
+        of_the_data = [name for name in settings_between(runs) if name in OF_THE_QUESTIONS]
+        for source, more in _described({source: source.facets for source in runs}, of_the_data, recorded).items():
+            words[source] |= more
     for alike in _with_the_same(words):
         places = _places_of_twins(alike)
         # A run with no twin goes with those that the same command or folder holds for other tasks.
@@ -121,7 +155,7 @@ def _label_words(group: Sequence[Source]) -> Words:
         for source in alike:
             path = f"/{'/'.join(_parts(source))}/"
             if place := places.get(source) or next((one for one in known if f"/{one}/" in path), None):
-                words[source].append(place)
+                words[source]["its place"] = place
     return words
 
 
@@ -136,15 +170,19 @@ def _places_of_twins(sources: Sequence[Source]) -> dict[Source, str]:
     return places
 
 
-def _described(sources: Sequence[Source], settings: Collection[str]) -> Words:
+def _described(
+    values: Mapping[Source, Mapping[str, str]], settings: Collection[str], recorded: Container[str]
+) -> Words:
     """Describe these settings of each run, but for those that are the task's own or follow from another."""
+    sources = list(values)
     shown = [name for name in set(settings) if not _follows_from_another(name, settings, sources)]
-    shown.sort(key=lambda name: (name != "model", name in SEEDS, name))
-    words: Words = {source: [] for source in sources}
+    shown.sort(key=lambda name: (name != "model", name in SEEDS, shown_name(name, recorded)))
+    words: Words = {source: {} for source in sources}
     for source, name in product(sources, shown):
-        value = source.facets.get(name)
+        value = values[source].get(name)
         if value is not None and not has_default(source, name):
-            words[source].append(value if name in ("model", "host") else f"{name} {_short(value)}")
+            is_a_name = name in ("model", "host")
+            words[source][name] = value if is_a_name else f"{shown_name(name, recorded)} {short_value(value)}"
     return words
 
 
@@ -158,7 +196,7 @@ def _follows_from_another(setting: str, settings: Collection[str], sources: Sequ
     return False
 
 
-def _short(value: str) -> str:
+def short_value(value: str) -> str:
     if len(value) <= _LONGEST_VALUE and value.isprintable():
         return value
     digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:4]
@@ -187,7 +225,7 @@ def _parts(source: Source) -> tuple[str, ...]:
 
 
 def _with_the_same(words: Words) -> list[list[Source]]:
-    return _grouped(words, lambda source: tuple(words[source]))
+    return _grouped(words, lambda source: tuple(words[source].values()))
 
 
 def _grouped(sources: Iterable[Source], key: Callable[[Source], Hashable]) -> list[list[Source]]:

@@ -1,16 +1,31 @@
 """The Run: one model's replies to one task, which is what every analysis starts from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.conditions import Condition, get_condition
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record
-from spatial_tasks.run_key import SEEDS, RunKey, differing, key_of, rule_of
+from spatial_tasks.run_key import (
+    FULL_SIZE,
+    OF_A_VIDEO,
+    OUR_MAX_PIXELS,
+    SEEDS,
+    RunKey,
+    differing,
+    key_of,
+    our_settings,
+    rule_of,
+)
+
+OF_THE_MEDIA = (*OF_A_VIDEO, OUR_MAX_PIXELS)
+"""The settings of ours that shape what a model sees of images and videos."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,10 @@ class Source:
     """Tells it from the other runs of its task."""
     label: str = ""
     """Names its model and settings across all tasks. Runs that differ only in a seed or condition share one."""
+    owner: str = ""
+    """What its label has before the brackets."""
+    words: Mapping[str, str] = field(default_factory=dict)
+    """What its label has in the brackets, by the setting that each describes."""
     subset: Subset | None = None
     is_unfinished: bool = False
     """Whether its command is still running or was stopped, so that these are only the replies saved so far."""
@@ -62,8 +81,26 @@ class Source:
 
     @cached_property
     def facets(self) -> dict[str, str]:
-        """The settings of its key that can change a reply."""
-        return self.key.settings()
+        """The settings of its key that can change a reply, with the defaults of ours that Records leave out."""
+        defaults = {}
+        if self.has_video:
+            defaults["video"] = str(TaskOptions.video)
+        if self.is_ours and self.condition.shows_images:
+            defaults[OUR_MAX_PIXELS] = FULL_SIZE
+        return defaults | self.key.settings()
+
+    @property
+    def is_ours(self) -> bool:
+        """False for a host's own task, which none of our settings reach."""
+        return get_benchmark(self.first.benchmark).is_defined_here
+
+    @property
+    def has_video(self) -> bool:
+        return "frames" in self.first.settings
+
+    @property
+    def command(self) -> str | None:
+        return self.key.operational.get("command")
 
     @property
     def task(self) -> str:
@@ -96,7 +133,7 @@ class Source:
 
     def condition_decides(self, setting: str) -> bool:
         """Tell whether its condition changes a setting, as `_cot` does the token limit, or makes it meaningless."""
-        if not self.condition.shows_images and rule_of(setting).is_of_images:
+        if not self.condition.shows_images and (setting in OF_THE_MEDIA or rule_of(setting).is_of_images):
             return True
         if setting == "max_completion_tokens":  # What some endpoints are sent in its place.
             setting = "max_new_tokens"
@@ -155,6 +192,14 @@ def _differ_in(setting: str, one: Source, two: Source) -> bool:
         return True
     # Each benchmark has its own data, frames and token limit.
     return setting in one.key.weights or setting in two.key.weights
+
+
+def media_departures(record: Record) -> dict[str, str]:
+    """Return those of `OF_THE_MEDIA` in which a run is not at the default. They mean nothing to a blind run."""
+    if not get_condition(record.condition).shows_images:
+        return {}
+    settings, defaults = our_settings(record), TaskOptions().video_settings
+    return {name: str(settings[name]) for name in OF_THE_MEDIA if settings.get(name) not in (None, defaults.get(name))}
 
 
 def has_default(source: Source, setting: str) -> bool:

@@ -78,7 +78,9 @@ def scored_runs(runs: Iterable[Run], *, replies: bool, selection: Selection | No
 def _with_name(run: ScoredRun, source: Source) -> ScoredRun:
     if not run.whole:
         return replace(run, source=source)
-    whole_source = replace(run.whole.source, name=source.name, label=source.label)
+    whole_source = replace(
+        run.whole.source, name=source.name, label=source.label, owner=source.owner, words=source.words
+    )
     return replace(run, source=source, whole=replace(run.whole, source=whole_source))
 
 

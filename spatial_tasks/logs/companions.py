@@ -1,0 +1,61 @@
+"""Label a run that a setting does not reach like the run that it goes with, so that the two stay one model.
+
+A task of images has no frames, and a blind run has no pixels.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from spatial_tasks.logs.runs import Source
+from spatial_tasks.run_key import FULL_SIZE, OF_A_VIDEO, OUR_MAX_PIXELS
+
+
+def settings_for_labels(sources: Sequence[Source]) -> dict[Source, dict[str, str]]:
+    """Return the settings that each of one model's runs is labelled by. A host's own task takes on none of ours."""
+    with_video = [source for source in sources if source.has_video and source.condition.shows_images]
+    repeated = _repeated_tasks(sources)
+    found = {}
+    for source in sources:
+        found[source] = dict(source.facets)
+        is_repeated = source.task in repeated
+        if source.is_ours and not source.has_video:
+            others = [other for other in with_video if other.first.plain_task != source.first.plain_task]
+            found[source] |= _shared_by(_companions(source, others, is_repeated=is_repeated))
+        if not source.condition.shows_images:
+            sighted = [other for other in sources if other.task == source.first.plain_task]
+            found[source] |= _most_pixels(_companions(source, sighted, is_repeated=is_repeated))
+            ways = _ways(sighted)
+            if len(ways) == len(_ways([other for other in sources if other.task == source.task])) == 1:
+                found[source]["video"] = ways.pop()
+    return found
+
+
+def _repeated_tasks(sources: Sequence[Source]) -> set[str]:
+    """Return the tasks with several runs that record the same, as when each command of an ablation asks one again."""
+    counts = Counter((source.task, source.n, frozenset(source.facets.items())) for source in sources)
+    return {task for (task, _, _), count in counts.items() if count > 1}
+
+
+def _companions(source: Source, others: Sequence[Source], *, is_repeated: bool) -> Sequence[Source]:
+    """Return the runs that one goes with: all of the others, or if its task was repeated, those of its own command."""
+    if is_repeated and source.command:
+        return [other for other in others if other.command == source.command] or others
+    return others
+
+
+def _shared_by(sources: Sequence[Source]) -> dict[str, str]:
+    """Return the settings of their videos, if they all have the same."""
+    found = [{name: source.facets[name] for name in OF_A_VIDEO if name in source.facets} for source in sources]
+    return found[0] if found and all(one == found[0] for one in found) else {}
+
+
+def _most_pixels(sources: Sequence[Source]) -> dict[str, str]:
+    if not sources:
+        return {}
+    sizes = (source.facets[OUR_MAX_PIXELS] for source in sources)
+    return {OUR_MAX_PIXELS: max(sizes, key=lambda size: math.inf if size == FULL_SIZE else int(size))}
+
+
+def _ways(sources: Sequence[Source]) -> set[str]:
+    return {source.facets["video"] for source in sources if source.has_video}
