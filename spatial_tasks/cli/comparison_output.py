@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.errors import some
-from spatial_tasks.present.comparisons import difference_cells, gap_cells, notes_on_several, title_of, verdict
+from spatial_tasks.present.comparisons import (
+    difference_cells,
+    gap_cells,
+    notes_on_several,
+    settings_in_words,
+    title_of,
+    verdict,
+)
 from spatial_tasks.present.tables import Table, counted
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.study.comparison import Comparison
@@ -27,6 +34,8 @@ def print_comparisons(results: Sequence[Comparison]) -> None:
     for title, own in grouped(results, title_of).items():
         rows = [[one.baseline, one.run, *gap_cells(one), _outcome(one)] for one in own]
         print_table(Table(title, ["A", "B", *_GAP_COLUMNS, "better"], rows, [] if are_few else _notes(own)))
+        if unlike := [[one.baseline, one.run, settings_in_words(one)] for one in own if one.settings and not are_few]:
+            print_table(Table("", ["A", "B", "settings that differ"], unlike))
         print()
     if not are_few:
         say(f"{_ADJUSTED} For categories and protocols, compare fewer runs or add --json.")

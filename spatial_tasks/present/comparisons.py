@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from spatial_tasks.errors import some
+from spatial_tasks.logs.naming import short_value
 from spatial_tasks.present.tables import Content, Count, Interval, Percent, PValue, percent
 from spatial_tasks.present.wording import in_words
 from spatial_tasks.study import notes
@@ -20,6 +21,11 @@ def difference_cells(test: Difference) -> list[Content]:
 
 def gap_cells(test: Difference) -> list[Content]:
     return [Percent(test.difference, sign="+"), Interval(test.ci95, "+"), PValue(test.p_adjusted)]
+
+
+def settings_in_words(result: Comparison) -> str:
+    """Name each setting in which the two runs differ, with the baseline's value first."""
+    return "; ".join(f"{one.what}: {short_value(one.baseline)} vs {short_value(one.run)}" for one in result.settings)
 
 
 def title_of(result: Comparison) -> str:

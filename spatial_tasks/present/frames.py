@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spatial_tasks.logs.naming import step_of
-from spatial_tasks.present.comparisons import verdict
+from spatial_tasks.present.comparisons import settings_in_words, verdict
 from spatial_tasks.present.paper_tables import with_average
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.study.cells import Cell
@@ -100,6 +100,7 @@ def _comparison(result: Comparison) -> FrameRow:
         "clear": result.is_clear,
         "verdict": verdict(result),
         "notes": all_in_words(result.notes),
+        "settings": settings_in_words(result),
     }
     if result.subset:
         fields["subset"] = result.subset

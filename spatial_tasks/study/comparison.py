@@ -1,11 +1,13 @@
 """Whether one entry is really better than another, question by question."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
 from pydantic import Field
 
+from spatial_tasks.run_key import OUR_MAX_PIXELS, SEEDS, shown_name
 from spatial_tasks.study import differences, notes
 from spatial_tasks.study.agent_cost import AgentCost
 from spatial_tasks.study.differences import TIE, ByCategory, Difference, PairedQuestions
@@ -35,6 +37,8 @@ class Comparison(Difference, frozen=True, arbitrary_types_allowed=True):
     agent: dict[str, AgentCost | None]
     """That of "baseline" and that of "run"."""
     protocol: list[ProtocolDifference]
+    settings: list[ProtocolDifference]
+    """Those of `protocol` that the user chose and that can change a reply, such as the frames or the temperature."""
     differs_in: list[str] = Field(exclude=True)
     """The names of the settings in `protocol`, and "prompt" or "images"."""
     breakdowns: ByCategory
@@ -163,7 +167,7 @@ def _paired(
     sides, ids = {"baseline": baseline, "run": other}, overlap.ids
     before, after = baseline.values(metric), other.values(metric)
     constant = other.best_constant(metric, ids) if baseline.scale == other.scale else None
-    protocol, differs_in = _protocol_differences(baseline, other)
+    protocol, settings, differs_in = _protocol_differences(baseline, other)
     result = Comparison(
         **dict(test),
         baseline=baseline.name,
@@ -176,6 +180,7 @@ def _paired(
         best_constant=constant,
         agent={side: entry.first_run.summary.agent for side, entry in sides.items()},
         protocol=protocol,
+        settings=settings,
         differs_in=differs_in,
         breakdowns=differences.by_category(baseline, other, metric, ids, pairs=family_size),
         gained=[id_ for id_ in ids if after[id_] > before[id_] + TIE],
@@ -192,16 +197,35 @@ def _paired(
     return Paired(baseline, other, overlap, result)
 
 
-def _protocol_differences(baseline: Entry, other: Entry) -> tuple[list[ProtocolDifference], list[str]]:
-    protocols = [pooled([run.protocol for run in entry.runs]) for entry in (baseline, other)]
-    found = setting_differences(*protocols)
+class _Unlike(NamedTuple):
+    """The fields of a Comparison that say how its two runs were made differently."""
+
+    protocol: list[ProtocolDifference]
+    settings: list[ProtocolDifference]
+    differs_in: list[str]
+
+
+def _protocol_differences(baseline: Entry, other: Entry) -> _Unlike:
+    first, second = (pooled([run.protocol for run in entry.runs]) for entry in (baseline, other))
+    sources = baseline.source, other.source
+    found, settings = [], []
+    for difference in setting_differences(first, second):
+        name = difference.what
+        is_of_a_condition = baseline.source.task != other.source.task and any(
+            source.condition_decides(name) for source in sources
+        )
+        if name == OUR_MAX_PIXELS and is_of_a_condition:  # A blind run has no size of image, not even the full one.
+            continue
+        found.append(replace(difference, what=shown_name(name, first | second)))
+        if any(name in source.facets for source in sources) and name not in SEEDS and not is_of_a_condition:
+            settings.append(found[-1])
     names = [one.what for one in found]
     wordings = _wordings(baseline), _wordings(other)
     for name, own in {"prompt": prompt_differences(*wordings), "images": image_differences(*wordings)}.items():
         if own:
             found += own
             names.append(name)
-    return found, names
+    return _Unlike(found, settings, names)
 
 
 def _wordings(entry: Entry) -> list[Wording]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.run_key import FULL_SIZE, OUR_MAX_PIXELS, our_settings
 
 _UNKNOWN = "not recorded"
 _VERSIONS = {"spatial-tasks version": "version", "host version": "host_version"}
@@ -35,12 +37,15 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
     """Return each setting of a run as text. Where its files disagree, every value is listed."""
     first = records[0]
     runs = [run or RunInfo() for run, _ in groupby(record.run for record in records)]
+    settings = our_settings(first)
+    if "frames" in settings:
+        settings.setdefault("video", TaskOptions.video)
     found: dict[str, list[object]] = {
         "task": [first.task],
         "data revision": [first.data_revision],
         "task and scorer version": [record.task_version for record in records],
         "reader version": [first.reader_version],
-        **{name: [value] for name, value in first.settings.items()},
+        **{name: [value] for name, value in settings.items()},
         "host": [run.host or _UNKNOWN for run in runs],
     }
     for name, field in _VERSIONS.items():
@@ -80,8 +85,10 @@ def differences(first: dict[str, str], second: dict[str, str]) -> list[ProtocolD
 
 
 def _absent(setting: str, found: dict[str, str]) -> str:
-    """Say why a protocol lacks a setting."""
-    return _UNKNOWN if setting in _VERSIONS or found["host"] == _UNKNOWN else "not set"
+    """Say what it means that a protocol lacks a setting."""
+    if setting in _VERSIONS or found["host"] == _UNKNOWN:
+        return _UNKNOWN
+    return FULL_SIZE if setting == OUR_MAX_PIXELS else "not set"
 
 
 def prompt_differences(baseline: Sequence[Wording], other: Sequence[Wording]) -> list[ProtocolDifference]:
