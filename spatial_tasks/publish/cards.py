@@ -39,8 +39,9 @@ tags:
 
 Made with spatial-tasks. The subset `summary` has a row for each run, and `items` has one for each reply. Their scores
 are fractions, and the table's are percent. `score` rests on a careful reading of each reply, and `official_score` on
-the authors' released scorer. A task name that ends in `_partial`, `_unverified` or a condition such as `_blind` is not
-the benchmark's own protocol. Any `judgements` are model-labelled. No question or image is included.
+the authors' released scorer. A task name with `_partial`, `_unverified`, a condition such as `_blind` or a setting such
+as `_8frames` is not the task's standard protocol. Any `judgements` are model-labelled. No question or image is
+included.
 """
 
 

@@ -137,6 +137,10 @@ def published_name(run: Run, summary: Summary) -> str:
         endings.append(f"{frames}frames")
     if run.first.settings.get("timestamps"):
         endings.append("timestamps")
+    if run.first.settings.get("video") == "native":
+        endings.append("native")
+    if max_pixels := run.first.settings.get("max_pixels"):
+        endings.append(f"{max_pixels}pixels")
     endings += [name for name in ADDED_TEXTS if name in added_texts]
     if test_seed not in (None, TaskOptions.test_seed):
         endings.append(f"seed{test_seed}")

@@ -17,7 +17,7 @@ from spatial_tasks.record import Trace
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import jsonl, write
-from support.runs import FAILED, right_at, write_run
+from support.runs import FAILED, right_at, write_outcomes, write_run
 from support.servers import Response
 from support.writable_hub import TOKEN, Repo
 
@@ -112,6 +112,28 @@ def test_only_a_whole_standard_run_has_the_tasks_name(
     assert {row["task"] for row in rows_of(repo, ".parquet")} == {name}
     assert yaml.safe_load(proposed[f".eval_results/{name}.spatial-tasks.yaml"])[0]["dataset"]["task_id"] == name
     assert {result.dataset_name for result in ModelCard(proposed["README.md"].decode()).data.eval_results} == {name}
+
+
+def test_the_same_replies_under_other_settings_are_published_apart(publish, writable_hub, tmp_path):
+    frames = {"frames": 30, "timestamps": False}
+    names = {
+        "clips": frames,
+        "clips_native": frames | {"video": "native"},
+        "clips_50176pixels": frames | {"max_pixels": 50176},
+        "clips_8frames_timestamps_native_784pixels": {
+            "frames": 8,
+            "timestamps": True,
+            "video": "native",
+            "max_pixels": 784,
+        },
+    }
+    for name, settings in names.items():
+        write_outcomes(tmp_path / f"ablation/{name}.jsonl", "m", "clips", [1, 0], origin={"settings": settings})
+    publish(tmp_path / "ablation")
+    repo = writable_hub.repos["datasets", "me/results"]
+    assert sorted(row["task"] for row in rows_of(repo, "summary.parquet")) == sorted(names)
+    card = repo.files()["README.md"].decode()
+    assert (card.count("video frames"), card.count("video native")) == (2, 2)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -55,8 +55,13 @@ def counting_question(task, number, test_seed=None):
     )
 
 
-def write_outcomes(path, model, task, outcomes, *, size=None, condition=None, seed=None, test_seed=None, items=None):
-    """Write a run of a made-up task of `size` questions. An outcome is 1, 0, or None for a failed request."""
+def write_outcomes(
+    path, model, task, outcomes, *, size=None, condition=None, test_seed=None, items=None, origin=None, **run
+):
+    """Write a run of a made-up task of `size` questions. An outcome is 1, 0, or None for a failed request.
+
+    `origin` and `run` are further fields of its Records.
+    """
     origin = Origin(
         task=f"{task}_{condition}" if condition else task,
         task_version=1,
@@ -64,9 +69,9 @@ def write_outcomes(path, model, task, outcomes, *, size=None, condition=None, se
         benchmark="items",
         condition=condition,
         data_revision="made-up" if test_seed is None else f"seed-{test_seed}:generator-1:{test_seed:08x}",
-    )
+    ).model_copy(update=origin)
     items = items or [counting_question(task, number, test_seed) for number in range(len(outcomes))]
-    info = RunInfo(model=model, host="lmms-eval", seed=seed)
+    info = RunInfo(model=model, host="lmms-eval", **run)
     records = []
     for item, outcome in zip(items, outcomes, strict=True):
         reply = {1: item.target, 0: "9", None: FAILED}[outcome]
