@@ -221,7 +221,10 @@ class Study:
     def _warn_of_gaps(self, metric: str) -> None:
         """Say what a table's marks and notes would, for an output that has no room for them."""
         warn_of(self._pooled.gaps())
-        warn_of(caveats.unlike_test_seeds(self._pooled.standings(metric).rankings.values()))
+        standings = self._pooled.standings(metric)
+        warn_of(caveats.unlike_test_seeds(standings.rankings.values()))
+        if standings.unreached:
+            warn_of([standings.unreached])
 
     def _named(self, name: str) -> list[ScoredRun]:
         """Return the runs of a model, or else those of one name."""

@@ -264,7 +264,7 @@ def _by_category(results: Results, metric: str, breakdown: str | None) -> tuple[
         if len(found.columns) > _MOST_CATEGORIES:
             warn(f"{task} has {len(found.columns):,} categories, and the figure shows the {_MOST_CATEGORIES} largest.")
         panels.append(_Panel(standings.rankings[task], replace(found, columns=found.largest(_MOST_CATEGORIES))))
-    return panels, _at_most([row for row in standings.rows if any(row in panel.ranking.column for panel in panels)])
+    return panels, _at_most([row for row in standings.rows_of_rankings if any(row in panel.ranking.column for panel in panels)])
 
 
 def _at_most(rows: list[str]) -> list[str]:

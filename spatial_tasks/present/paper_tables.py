@@ -40,7 +40,8 @@ def main_table(standings: Standings) -> Table:
     if average.column:
         tasks = "task" if len(average.tasks) == len(rankings) else f"of {some(average.tasks, 12)}"
         notes.append(f"The average gives each {tasks} the same weight, and needs them all.")
-    notes += all_in_words([*average.shared, *caveats.about_settings(rankings)])
+    notes += all_in_words([*average.shared, *standings.notes])
+    notes += all_in_words([*caveats.about_settings(rankings), *caveats.about_the_media(rankings)])
     notes += all_in_words(caveats.about_other_benchmarks(rankings))
     headings = [own_heading("Model", columns, "name"), *columns]
     rows = _rows(standings.rows, columns.values())
@@ -67,7 +68,8 @@ def _category_table(ranking: Ranking, breakdown: str) -> Table:
         f"Results on {ranking.task}, by {words}",
         headings,
         rows,
-        about_the_questions([ranking]) + all_in_words(caveats.about_other_benchmarks([ranking])),
+        about_the_questions([ranking])
+        + all_in_words([*caveats.about_the_media([ranking]), *caveats.about_other_benchmarks([ranking])]),
         Legend(ranking.metric, "a correction for their number"),
         label=f"{LABEL}-{snake_case(ranking.task).replace('_', '-')}",
     )
@@ -91,7 +93,7 @@ def published_tables(standings: Standings, names: Sequence[str]) -> list[Table]:
         {row: replace(cell, unranked=None) for row, cell in ranking.scores_in(ranking.their_metric).items()}
         for ranking in rankings
     ]
-    ours = _rows([row for row in standings.rows if any(row in column for column in columns)], columns)
+    ours = _rows([row for row in standings.rows_of_rankings if any(row in column for column in columns)], columns)
     others = [[model, *(_published_score(theirs[task].get(model)) for task in tasks)] for model in models]
     return [
         Table(
@@ -115,7 +117,7 @@ def _about_published(
 ) -> list[str]:
     metrics = ", ".join(f"{ranking.task}: {ranking.their_metric}" for ranking in rankings)
     notes = [f"Each task has the metric that is made as published scores are ({metrics})."]
-    notes += about_the_questions(rankings)
+    notes += about_the_questions(rankings) + all_in_words(caveats.about_the_media(rankings))
     entries = [(task, entry) for task, by_model in theirs.items() for entry in by_model.values()]
     if rows:
         last = "The last row is" if rows == 1 else f"The last {rows} rows are"

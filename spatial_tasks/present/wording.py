@@ -1,11 +1,12 @@
 """The words of each typed note."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from spatial_tasks.benchmarks.other import HOST_SCORE
 from spatial_tasks.errors import some, warn
 from spatial_tasks.present.tables import counted, listed, percent
+from spatial_tasks.run_key import shown_name
 from spatial_tasks.study import notes
 from spatial_tasks.study.notes import Named, Note
 from spatial_tasks.tasks import left_out_in_words
@@ -75,6 +76,23 @@ def _scorers_disagree(note: notes.ScorersDisagree) -> str:
 def _added_texts(note: notes.AddedTexts) -> str:
     texts = " and a ".join(name.replace("_", " ") for name in note.settings)
     return f"The authors' prompt was sent with a {texts}, so the protocol is not theirs."
+
+
+def _with_values(settings: Mapping[str, str]) -> str:
+    return listed(f"{shown_name(name, settings)} {value}" for name, value in settings.items())
+
+
+def _not_at_defaults(note: notes.NotAtDefaults) -> str:
+    rows = f"the runs of {some(note.rows, 12)}" if note.rows else "all runs"
+    return f"On {some(note.tasks, 12)}, {rows} have {_with_values(note.settings)}, which is not the default."
+
+
+def _settings_did_not_reach(note: notes.SettingsDidNotReach) -> str:
+    settings = listed(shown_name(name, note.settings) for name in note.settings)
+    return (
+        f"The host's own tasks ({some(note.tasks, 12)}) did not get our settings for {settings}, so they are in no "
+        "average."
+    )
 
 
 def _not_judged(note: notes.NotJudged) -> str:
@@ -196,6 +214,10 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
     notes.Truncation: _truncation,
     notes.Repeated: lambda note: f"Each question was asked {note.times} times, and scores the mean of its replies.",
     notes.AddedTexts: _added_texts,
+    notes.UnlikePublished: lambda note: (
+        f"The run has {_with_values(note.settings)}, which is not the default. Check how a published score was made "
+        "before you compare with it."
+    ),
     notes.NotAsked: lambda note: left_out_in_words(note.reasons, note.asked),
     notes.ScorersDisagree: _scorers_disagree,
     notes.CreditForNoAnswer: lambda note: (
@@ -233,6 +255,11 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
         f"For {some(note.tasks, 12)}, it is unknown which questions share a scene, so intervals may be too narrow."
     ),
     notes.SettingsDiffer: lambda note: f"On {some(note.tasks, 12)}, the runs differ in {some(note.settings)}.",
+    notes.NotAtDefaults: _not_at_defaults,
+    notes.SettingsDidNotReach: _settings_did_not_reach,
+    notes.InSeveralRows: lambda note: (
+        f"There is no video in {some(note.tasks, 12)}, so rows that differ only in how they got video share one result."
+    ),
     notes.PooledTestSeeds: lambda note: f"The scores on {note.task} pool {seeds_in_words(note.seeds)}.",
     notes.UnlikeTestSeeds: _unlike_test_seeds,
     notes.SharedQuestions: _shared_questions,

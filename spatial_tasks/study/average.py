@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from spatial_metrics.uncertainty import average_interval, normal_p_value
 from spatial_tasks.record import Record
-from spatial_tasks.study.cells import Cell, Column, best_first, ranked_rows, with_tests
+from spatial_tasks.study.cells import Cell, Column, best_first, with_tests
 from spatial_tasks.study.differences import holm_by_key
 from spatial_tasks.study.notes import SharedQuestions
 from spatial_tasks.study.published import spelling_key
 from spatial_tasks.study.ranking import Ranking
+from spatial_tasks.study.table_rows import RowsShown
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,21 @@ class _Choice(NamedTuple):
     shared: list[SharedQuestions]
 
 
-def average_of(rankings: Mapping[str, Ranking]) -> Average:
+class _Part(NamedTuple):
+    """A task as it counts in the average."""
+
+    ranking: Ranking
+    shown: RowsShown
+
+
+def average_of(rankings: Mapping[str, Ranking], shown: Mapping[str, RowsShown]) -> Average:
     """Average the most tasks in which two rows are both ranked. Tasks on another scale are left out."""
     rankings = {task: ranking for task, ranking in rankings.items() if not ranking.best.has_own_scale}
     tasks_of: dict[str, list[str]] = {}
     for task, ranking in rankings.items():
-        for row in ranked_rows(ranking.column):
-            tasks_of.setdefault(row, []).append(task)
+        for row, own in shown[task].items():
+            if ranking.column[own].is_ranked:
+                tasks_of.setdefault(row, []).append(task)
     duplicates = _Duplicates(rankings)
     choices = [_without_duplicates(tasks, duplicates) for tasks in _shared_by_two(list(tasks_of.values()))]
     if not choices:
@@ -44,9 +53,9 @@ def average_of(rankings: Mapping[str, Ranking]) -> Average:
     if len(dropped) < 2:
         return Average(shared=shared)
     rows = [row for row, tasks in tasks_of.items() if dropped.keys() <= set(tasks)]
-    parts = [_part(rankings[task], rows, ids) for task, ids in dropped.items()]
+    parts = [_part(rankings[task], {row: shown[task][row] for row in rows}, ids) for task, ids in dropped.items()]
     p_adjusted = holm_by_key({frozenset(pair): _p_value(parts, *pair) for pair in combinations(rows, 2)})
-    column = {row: _mean_of([part.column[row] for part in parts]) for row in rows}
+    column = {row: _mean_of([part.ranking.column[part.shown[row]] for part in parts]) for row in rows}
     column = with_tests(column, lambda row, leader: p_adjusted[frozenset([row, leader])])
     return Average(best_first(column), list(dropped), shared)
 
@@ -114,10 +123,11 @@ def _without_duplicates(tasks: Sequence[str], duplicates: _Duplicates) -> _Choic
     return _Choice({task: dropped[task] for task in tasks if task in dropped}, notes)
 
 
-def _part(ranking: Ranking, rows: Sequence[str], dropped: set[str]) -> Ranking:
+def _part(ranking: Ranking, shown: RowsShown, dropped: set[str]) -> _Part:
     if not dropped:
-        return ranking
-    return Ranking(ranking.task, [ranking.entries[row].without(dropped) for row in rows], ranking.metric)
+        return _Part(ranking, shown)
+    entries = [ranking.entries[own].without(dropped) for own in set(shown.values())]
+    return _Part(Ranking(ranking.task, entries, ranking.metric), shown)
 
 
 def _mean_of(cells: Sequence[Cell]) -> Cell:
@@ -133,7 +143,10 @@ def _mean_of(cells: Sequence[Cell]) -> Cell:
     )
 
 
-def _p_value(parts: Sequence[Ranking], baseline: str, row: str) -> float | None:
-    tests = [test for part in parts if (test := part.test(baseline, row))]
+def _p_value(parts: Sequence[_Part], baseline: str, row: str) -> float | None:
+    """A task whose one result both rows show adds neither a difference nor any doubt, and so has no test."""
+    tests = [test for ranking, shown in parts if (test := ranking.test(shown[baseline], shown[row]))]
+    if not tests:
+        return 1.0
     limits = average_interval([(test.difference, test.ci95) for test in tests])
     return normal_p_value(fmean(test.difference for test in tests), limits) if limits else None

@@ -74,6 +74,13 @@ class AddedTexts(Note):
 
 
 @dataclass(frozen=True)
+class UnlikePublished(Note):
+    """A run of a task that has published scores is not at the default frames, way or size of image."""
+
+    settings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class NotAsked(Note):
     """The questions that a condition cannot ask."""
 
@@ -228,6 +235,31 @@ class ScenesUnknown(Note):
 class SettingsDiffer(Note):
     tasks: tuple[str, ...]
     settings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NotAtDefaults(Note):
+    """Settings of images and videos that are not the default, and that the rows' names do not give."""
+
+    tasks: tuple[str, ...]
+    rows: tuple[str, ...]
+    """Empty if it is every row."""
+    settings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class SettingsDidNotReach(Note):
+    """A host's own tasks stand beside ours, which were asked with these settings of ours."""
+
+    tasks: tuple[str, ...]
+    settings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class InSeveralRows(Note):
+    """Tasks without video, whose one result stands in each row of an ablation over video."""
+
+    tasks: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.conditions import get_condition
+from spatial_tasks.logs.runs import media_departures
 from spatial_tasks.options import ADDED_TEXTS
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.scoring.judged import USES, judgements_for, judges_of, unjudged, uses_in
 from spatial_tasks.study import notes
 from spatial_tasks.study.notes import Note
-from spatial_tasks.study.published import comparable_metric
+from spatial_tasks.study.published import comparable_metric, published
 
 _LARGE_GAP = 0.03
 
@@ -52,6 +53,8 @@ def about_the_protocol(records: Sequence[Record]) -> list[Note]:
         found.append(notes.Repeated(repeats))
     if added := tuple(name for name in ADDED_TEXTS if name in first.settings):
         found.append(notes.AddedTexts(added))
+    if published(first.task) and (departures := media_departures(first)):
+        found.append(notes.UnlikePublished(departures))
     if first.left_out:
         found.append(notes.NotAsked(first.left_out, first.task_size))
     return found

@@ -6,9 +6,12 @@ from functools import cached_property
 from statistics import fmean
 
 from spatial_tasks.errors import SpatialTasksError, some
+from spatial_tasks.study import caveats
 from spatial_tasks.study.average import Average, average_of
 from spatial_tasks.study.cells import Column
+from spatial_tasks.study.notes import InSeveralRows, Note, SettingsDidNotReach
 from spatial_tasks.study.ranking import Ranking
+from spatial_tasks.study.table_rows import RowsShown, rows_shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +23,34 @@ class Standings:
     def of(cls, ranking: Ranking) -> "Standings":
         return cls(ranking.metric, {ranking.task: ranking})
 
-    @property
+    @cached_property
+    def shown(self) -> dict[str, RowsShown]:
+        return rows_shown(self.rankings)
+
+    @cached_property
     def columns(self) -> dict[str, Column]:
-        return {task: ranking.column for task, ranking in self.rankings.items()}
+        return {
+            task: {row: ranking.column[own] for row, own in self.shown[task].items()}
+            for task, ranking in self.rankings.items()
+        }
+
+    @cached_property
+    def unreached(self) -> SettingsDidNotReach | None:
+        """The host's own tasks that were not asked as ours were, and so are in no average."""
+        return caveats.settings_that_did_not_reach(self.rankings.values())
+
+    @property
+    def notes(self) -> list[Note]:
+        found: list[Note] = [self.unreached] if self.unreached else []
+        if tasks := tuple(task for task, rows in self.shown.items() if len(rows) > len(set(rows.values()))):
+            found.append(InSeveralRows(tasks))
+        return found
 
     @cached_property
     def average(self) -> Average:
-        return average_of(self.rankings) if len(self.rankings) > 1 else Average()
+        left_out = self.unreached.tasks if self.unreached else ()
+        rankings = {task: ranking for task, ranking in self.rankings.items() if task not in left_out}
+        return average_of(rankings, self.shown) if len(rankings) > 1 else Average()
 
     @property
     def summary(self) -> Column:
@@ -45,6 +69,11 @@ class Standings:
 
         others = {row for column in columns for row in column} - self.summary.keys()
         return [*self.summary, *sorted(others, key=place)]
+
+    @property
+    def rows_of_rankings(self) -> list[str]:
+        """The rows as the rankings call them, in the order of `rows`."""
+        return list(dict.fromkeys(shown[row] for row in self.rows for shown in self.shown.values() if row in shown))
 
     def breakdown_names(self, asked: str | None) -> dict[str, str]:
         """Return the tasks that have the breakdown `asked`, or with none asked each task's main one."""

@@ -117,7 +117,8 @@ def _about_the_average(standings: Standings) -> list[Finding]:
         for task, column in standings.columns.items():
             cell = column.get(row)
             if cell and cell.against and not cell.is_top:
-                rivals[task] = Rival(cell.against, column[cell.against].mean - cell.mean, cell.p_adjusted)
+                leader = standings.rankings[task].column[cell.against]
+                rivals[task] = Rival(cell.against, leader.mean - cell.mean, cell.p_adjusted)
         if rivals:
             found.append(Behind(row, rivals))
     if rows := [row for row in standings.rows if row not in standings.summary]:
