@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
-FigureKind = Literal["categories", "radar", "steps", "vision"]
+FigureKind = Literal["categories", "radar", "steps", "curve", "vision"]
 
 
 def load_runs(
@@ -176,12 +176,16 @@ class Study:
         *,
         metric: str = "score",
         breakdown: str | None = None,
+        x: str | None = None,
         output: PathLike | None = None,
     ) -> "Figure":
-        """Draw a figure with a panel for each task, and write it to any `output` as PDF, SVG or PNG."""
+        """Draw a figure with a panel for each task, and write it to any `output` as PDF, SVG or PNG.
+
+        `x` is the setting that a curve is drawn against, such as "frames".
+        """
         from spatial_tasks.present import canvas, figures
 
-        drawn = figures.figure(kind, self._pooled, metric, breakdown)
+        drawn = figures.figure(kind, self._pooled, metric, breakdown, x)
         self._warn_of_gaps(metric)
         if output:
             canvas.save(drawn, Path(output))

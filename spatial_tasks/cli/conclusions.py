@@ -74,9 +74,14 @@ def plot(
     runs: RunPaths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .pdf, .svg or .png.")],
     kind: Annotated[
-        Literal["categories", "radar", "steps", "vision"],
-        typer.Option(help="Bars or a radar of categories, score against training step, or sighted against blind."),
+        Literal["categories", "radar", "steps", "curve", "vision"],
+        typer.Option(
+            help="Bars or a radar of categories, score against training step or a setting, or sighted against blind."
+        ),
     ] = "categories",
+    x: Annotated[
+        str | None, typer.Option("--x", metavar="SETTING", help="For a curve, the setting to vary, such as frames.")
+    ] = None,
     task: TaskNames = None,
     models: Models = None,
     metric: MetricOption = "score",
@@ -91,7 +96,7 @@ def plot(
 
     check_output(output)
     study = _study(runs, task, only, without, clean, models)
-    study.plot(kind, metric=metric, breakdown=breakdown, output=output)
+    study.plot(kind, metric=metric, breakdown=breakdown, x=x, output=output)
     _finish(output, study, metric, as_json)
 
 

@@ -67,7 +67,7 @@ def panels_of(
     rows, width = math.ceil(count / columns), _WIDTH_IN if columns > 1 or across == 1 else _WIDTH_IN / 2
     drawn = Figure(figsize=(width, rows * height_in), layout="constrained")
     yield drawn, [drawn.add_subplot(rows, columns, number + 1, **options) for number in range(count)], legend
-    labels = [textwrap.fill(printable(name), 44, max_lines=3, placeholder="...") for name in legend]
+    labels = [textwrap.fill(printable(name), 44, max_lines=5, placeholder="...") for name in legend]
     longest = max((len(line) for label in labels for line in label.splitlines()), default=1)
     in_a_row = max(1, min(len(labels), int(width / (0.45 + 0.055 * longest))))
     drawn.legend(

@@ -9,21 +9,27 @@ from typing import Any, NamedTuple
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
 
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.naming import step_of
 from spatial_tasks.present.canvas import COLOURS, GREY, MARKERS, STYLE, Handles, panels_of, wrapped
 from spatial_tasks.present.paper_tables import breakdown_names, with_average
+from spatial_tasks.present.setting_axis import SettingAxis
 from spatial_tasks.present.tables import p_equals, percent, printable
 from spatial_tasks.present.wording import seeds_in_words
 from spatial_tasks.study.cells import Cell, Column, cell_of
 from spatial_tasks.study.comparison import Paired, gains_from_vision
+from spatial_tasks.study.curves import Point, ablation
+from spatial_tasks.study.entries import grouped
 from spatial_tasks.study.ranking import Breakdown, Ranking
 from spatial_tasks.study.results import Results
 
 _MOST_CATEGORIES = 32
 _CHARACTERS_ACROSS = 115
+_NOT_SET = "not set"
 _DASHED: dict[str, Any] = {"color": "black", "linewidth": 0.7, "linestyle": "dashed"}
 
 
@@ -45,11 +51,13 @@ class _AtStep(NamedTuple):
     number: int
 
 
-def figure(kind: str, results: Results, metric: str, breakdown: str | None) -> Figure:
+def figure(kind: str, results: Results, metric: str, breakdown: str | None, x: str | None) -> Figure:
     if kind not in KINDS:
         raise SpatialTasksError(f"There is no figure of the kind {kind!r}. Give one of: {', '.join(KINDS)}.")
+    if x is not None and kind != "curve":
+        raise SpatialTasksError(f"--x is for a curve, and this figure is of the kind {kind}. Add --kind curve.")
     with matplotlib.rc_context(STYLE):
-        return KINDS[kind](results, metric, breakdown)
+        return KINDS[kind](results, metric, x if kind == "curve" else breakdown)
 
 
 def _bars(results: Results, metric: str, breakdown: str | None) -> Figure:
@@ -205,6 +213,78 @@ def _draw_steps(
     axes.grid(axis="y")
 
 
+def _curve(results: Results, metric: str, setting: str | None) -> Figure:
+    found = ablation(list(results.standings(metric).rankings.values()), setting)
+    if found.left_out:
+        warn(f"the figure leaves out {some(found.left_out)}, whose runs do not differ in {found.setting}.")
+    for ranking, points in found.points.items():
+        if apart := [point.row for point in points if not point.cell.is_ranked]:
+            warn(f"on {ranking.task}, no line joins {some(apart)}, since others answer more questions, or other ones.")
+    by_task = [grouped(points, lambda point: point.curve) for points in found.points.values()]
+    if all(len(points) == 1 for curves in by_task for points in curves.values()):
+        warn(f"no two runs differ only in {found.setting}, so no line joins them. Give one model's runs one name.")
+    names = _at_most(list(dict.fromkeys(name for curves in by_task for name in curves)))
+    across = min(len(by_task), 2 if len(by_task) == 4 else 3)
+    with panels_of(len(by_task), across=max(2, across), height_in=2.1) as (drawn, all_axes, legend):
+        for axes, (ranking, points) in zip(all_axes, found.points.items(), strict=True):
+            axis = _axis_of(points)
+            axis.draw(axes, drawn.get_figwidth() / across - 0.6)
+            shown = [point for point in points if point.curve in names]
+            placed = [point for point in shown if (point.value or _NOT_SET) in axis.places]
+            _draw_curves(axes, axis, placed, names, legend)
+            _draw_levels(axes, [point for point in shown if point not in placed], found.setting, names, legend)
+            chance = axes.axhline(100 * ranking.best.chance(ranking.best.questions), **_DASHED)
+            mark = " (partial)" if any(point.cell.is_partial and point.cell.is_ranked for point in points) else ""
+            axes.set(title=_title(ranking) + mark, xlabel=printable(found.setting), ylabel=f"{metric} (%)")
+            axes.grid(axis="y")
+        in_order = {name: legend.pop(name) for name in sorted(legend, key=lambda name: (name not in names, name))}
+        legend.update(in_order, Chance=chance)
+    return drawn
+
+
+def _axis_of(points: Sequence[Point]) -> SettingAxis:
+    """Runs that lack the setting get a place of their own only where the others all have one value."""
+    values = {point.value for point in points if point.value is not None}
+    return SettingAxis.of(values if len(values) > 1 else {*values, _NOT_SET})
+
+
+def _draw_curves(axes: Axes, axis: SettingAxis, points: Sequence[Point], names: Sequence[str], legend: Handles) -> None:
+    curves = grouped(sorted(points, key=lambda point: point.curve), lambda point: point.curve)
+    for number, (name, own) in enumerate(curves.items()):
+        shift = 1.6 * (number - (len(curves) - 1) / 2)  # In points, so that no interval hides another.
+        style: dict[str, Any] = {
+            "color": COLOURS[names.index(name)],
+            "marker": MARKERS[names.index(name)],
+            "transform": axes.transData + ScaledTranslation(shift / 72, 0, axes.figure.dpi_scale_trans),
+        }
+        if ranked := [point for point in own if point.cell.is_ranked]:
+            legend[name] = _draw_points(axes, axis, ranked, style)
+        if apart := [point for point in own if not point.cell.is_ranked]:
+            hollow = style | {"linestyle": "none", "markerfacecolor": "white"}
+            legend[f"{name}, on other questions"] = _draw_points(axes, axis, apart, hollow)
+
+
+def _draw_levels(axes: Axes, points: Sequence[Point], setting: str, names: Sequence[str], legend: Handles) -> None:
+    """Draw the runs that have no place on the axis as lines across it."""
+    for point in points:
+        label = f"{point.curve}, {setting} {_NOT_SET}{'' if point.cell.is_ranked else ', on other questions'}"
+        colour = COLOURS[names.index(point.curve)]
+        legend[label] = axes.axhline(100 * point.cell.mean, color=colour, linewidth=0.9, linestyle="dotted")
+
+
+def _draw_points(axes: Axes, axis: SettingAxis, points: Sequence[Point], style: Mapping[str, Any]) -> Line2D:
+    cells = {axis.places[point.value or _NOT_SET]: point.cell for point in points}
+    places = sorted(cells)
+    means, errors = [100 * cells[place].mean for place in places], _errors([cells[place] for place in places])
+    line: Line2D = axes.errorbar(places, means, errors, markersize=3.5, linewidth=1, elinewidth=0.6, **style)[0]
+    for place, cell in cells.items():
+        # Matplotlib does not fit an axis to what is shifted.
+        axes.update_datalim([(place, 100 * value) for value in (cell.mean, *(cell.ci95 or ()))])
+        if cell.has_failures:
+            axes.annotate("some failed", (place, 100 * cell.mean), (3, 3), textcoords="offset points", size=6)
+    return line
+
+
 def _vision(results: Results, metric: str, _: str | None) -> Figure:
     rankings = results.standings(metric).rankings
     tasks = {task: pairs for task, ranking in rankings.items() if (pairs := gains_from_vision(results, ranking))}
@@ -253,7 +333,7 @@ def _draw_vision(axes: Axes, pairs: Sequence[Paired], metric: str, legend: Handl
     axes.grid(axis="x")
 
 
-KINDS = {"categories": _bars, "radar": _radar, "steps": _steps, "vision": _vision}
+KINDS = {"categories": _bars, "radar": _radar, "steps": _steps, "curve": _curve, "vision": _vision}
 
 
 def _by_category(results: Results, metric: str, breakdown: str | None) -> tuple[list[_Panel], list[str]]:
@@ -264,7 +344,9 @@ def _by_category(results: Results, metric: str, breakdown: str | None) -> tuple[
         if len(found.columns) > _MOST_CATEGORIES:
             warn(f"{task} has {len(found.columns):,} categories, and the figure shows the {_MOST_CATEGORIES} largest.")
         panels.append(_Panel(standings.rankings[task], replace(found, columns=found.largest(_MOST_CATEGORIES))))
-    return panels, _at_most([row for row in standings.rows_of_rankings if any(row in panel.ranking.column for panel in panels)])
+    return panels, _at_most(
+        [row for row in standings.rows_of_rankings if any(row in panel.ranking.column for panel in panels)]
+    )
 
 
 def _at_most(rows: list[str]) -> list[str]:
