@@ -83,7 +83,7 @@ def _groups(task: Task, rows: Sequence[Item]) -> list[_Group]:
     for id_, own in rows_by_id.items():
         first = rows[own[0]]
         paths = frozenset(task.condition.prompt(first).images)
-        images = sum(frames if task.benchmark.is_video(path) else 1 for path in paths)
+        images = sum(frames if task.condition.is_video(path) else 1 for path in paths)
         category, cost = first.categories.get(breakdown, ""), len(own) * (images + 1)
         groups[paths or id_].append(_Question(own[0], [rows[row] for row in own], paths, category, cost))
     return list(groups.values())
