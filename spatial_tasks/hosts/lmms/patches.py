@@ -276,6 +276,7 @@ _TARGETS = (
     PatchTarget("lmms_eval.loggers", "EvaluationTracker.save_results_aggregated", ("datetime_str",)),
     PatchTarget("lmms_eval.loggers", "EvaluationTracker.save_results_samples"),
     PatchTarget("lmms_eval.loggers", "EvaluationTracker.recreate_metadata_card"),
+    PatchTarget("lmms_eval.utils", "Collator"),
     PatchTarget("lmms_eval.api.task", "Task.build_all_requests", ("system_instruction", "cache_requests")),
     PatchTarget("lmms_eval.api.task", "ConfigurableTask.process_results", ("doc", "results")),
     PatchTarget("lmms_eval.caching.response_cache", "ResponseCache.execute", ("lm", "reqtype", "requests")),

@@ -3,10 +3,11 @@
 import inspect
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any
 
+from lmms_eval import utils
 from lmms_eval.api.instance import Instance
 from lmms_eval.models.model_utils.usage_metrics import is_budget_exceeded
 from loguru import logger
@@ -19,6 +20,7 @@ from spatial_tasks.hosts.lmms.quirks import is_the_hosts
 from spatial_tasks.hosts.lmms.taps.progress import quietly
 from spatial_tasks.hosts.lmms.terms import TERMS, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
+from spatial_tasks.hosts.patching import Function, replaced
 from spatial_tasks.logs.provenance import from_lmms, with_reports
 from spatial_tasks.record import RunInfo
 from spatial_tasks.running.generation import is_sampled
@@ -65,7 +67,11 @@ class WrappedModel:
 
     @contextmanager
     def prepared(self, *, shows_progress: bool) -> Iterator[None]:
-        with self._wrapper.prepared(), nullcontext() if shows_progress else quietly(self._wrapper.model):
+        with self._wrapper.prepared(), ExitStack() as stack:
+            if self._wrapper.backbone.is_endpoint:
+                stack.enter_context(replaced(utils, "Collator", _unsorted))
+            if not shows_progress:
+                stack.enter_context(quietly(self._wrapper.model))
             yield
 
     def answer(self, requests: Sequence[Request], keep: Keep) -> None:
@@ -146,3 +152,8 @@ class WrappedModel:
             applied.add("num_beams")
         limits = {name: sent[name] for name in ("max_new_tokens", "max_completion_tokens") if sent.get(name)}
         return {name: value for name, value in self._settings.items() if name in applied} | limits
+
+
+def _unsorted(collator: Function, requests: list[Any], _sort_key: Function, **options: Any) -> Any:
+    """Keep our order, where a simple wrapper would sort the requests by length. A server pads nothing."""
+    return collator(requests, lambda _: 0, **options)
