@@ -3,45 +3,26 @@
 import hashlib
 import io
 import json
-from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.image_files import Moment, StoredImage
-from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
+from spatial_tasks.data.playback import take_by_counting, take_by_seeking
+from spatial_tasks.data.timeline import Timeline, survey, video_stream
 from spatial_tasks.files import storage
 from spatial_tasks.options import TaskOptions
 
-if TYPE_CHECKING:
-    from av import VideoFrame
-    from av.container import InputContainer
-
-_CACHE_FORMAT = 2  # Raise it when the same video and sampling would give other pixels.
-
-
-class _Timing(NamedTuple):
-    """What is kept of a packet. The packets themselves would hold the whole video."""
-
-    pts: int | None
-    dts: int | None
-    duration: int | None
-    is_keyframe: bool
-    is_discard: bool
-    is_corrupt: bool
-
-
-_TIMING = attrgetter(*_Timing._fields)
+FRAMES_FORMAT = 3  # Raise it when the same video and sampling would give other pixels or times.
 
 
 @dataclass(frozen=True)
 class Sampling:
+    """Frames that are evenly spaced by their index, as SIBench's authors choose them."""
+
     frames: int = TaskOptions.frames
     timestamps: bool = TaskOptions.timestamps
 
@@ -53,10 +34,22 @@ class Sampling:
         """Choose frames as SIBench does, in its order of operations. A clip shorter than the count repeats some."""
         return [int(step * (length / (self.frames + 1))) for step in range(1, self.frames + 1)]
 
+    def choose(self, timeline: Timeline) -> list[int]:
+        return self.indices(len(timeline.times))
+
+
+class SamplingInTime(Sampling):
+    """The frames that are on screen at evenly spaced times. At a constant rate, these are SIBench's."""
+
+    def choose(self, timeline: Timeline) -> list[int]:
+        if timeline.has_constant_rate():
+            return super().choose(timeline)
+        return [timeline.on_screen(step * timeline.span // (self.frames + 1)) for step in range(1, self.frames + 1)]
+
 
 def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[StoredImage]:
     """Return the frames as JPEG at Pillow's default quality, which is how SIBench's authors store them."""
-    key = hashlib.sha256(f"{_CACHE_FORMAT} {video.identity()} {sampling}".encode()).hexdigest()
+    key = hashlib.sha256(f"{FRAMES_FORMAT} {video.identity()} {sampling}".encode()).hexdigest()
     path = cache / key[:2] / f"{key}.zip"
     if frames := _cached(path, video):
         return frames
@@ -70,14 +63,25 @@ def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[Stored
     return frames
 
 
-def _cached(path: Path, video: Found) -> list[StoredImage]:
-    if not (bundle := read_bundle(path)):
-        return []
-    moments, *images = bundle
-    return [
-        StoredImage(image, video.where, moment=Moment(*moment))
-        for image, moment in zip(images, json.loads(moments), strict=True)
-    ]
+def decoded_frames(video: Found, sampling: Sampling) -> list[StoredImage]:
+    """Return the `sampled_frames` without keeping them."""
+    with video_stream(video) as stream:
+        timeline = survey(stream)
+
+    if timeline.keyframes:
+        sample = _Sample(video, sampling, timeline)
+        with video_stream(video) as stream:
+            if take_by_seeking(stream, timeline, sample.wanted, sample.take):
+                return sample.frames()
+
+    sample = _Sample(video, sampling, timeline)
+    with video_stream(video) as stream:
+        times = take_by_counting(stream, sample.wanted, sample.take)
+    if len(times) != len(timeline.times):  # A packet may hold half of a frame, or one that is never shown.
+        sample = _Sample(video, sampling, timeline.with_frames_at(times))
+        with video_stream(video) as stream:
+            take_by_counting(stream, sample.wanted, sample.take)
+    return sample.frames()
 
 
 def stamped(image: Image.Image, seconds: float) -> Image.Image:
@@ -88,87 +92,36 @@ def stamped(image: Image.Image, seconds: float) -> Image.Image:
     return image
 
 
-def decoded_frames(video: Found, sampling: Sampling) -> list[StoredImage]:
-    """Return the `sampled_frames` without keeping them."""
-    import av
+class _Sample:
+    """Encodes the chosen frames as they are decoded. All get the first one's size, with black bars if need be."""
 
-    try:
-        with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
-            if not container.streams.video:
-                raise ImageError("it has no video stream")
-            times, keyframes, end = _survey(container)
-        indices = sampling.indices(len(times))
-        wanted = sorted(set(indices))
-        # Seeking is quick, but some files cannot do it exactly. Their frames are counted from the start.
-        attempts = [keyframes, []] if keyframes else [[]]
-        size = None
-        for seek_points in attempts:
-            with video.open() as file, av.open(file, "r", metadata_errors="ignore") as container:
-                tick = float(container.streams.video[0].time_base or 0)
-                encoded = {}
-                for index, frame in zip(wanted, _at(container, wanted, times, seek_points), strict=False):
-                    moment = Moment((times[index] - times[0]) * tick, (end - times[0]) * tick)
-                    size = size or (frame.width, frame.height)
-                    data = _encode(frame.reformat(*size), moment.seconds if sampling.timestamps else None)
-                    encoded[index] = StoredImage(data, video.where, moment=moment)
-            if len(encoded) == len(wanted):
-                return [encoded[index] for index in indices]
-    except av.FFmpegError as error:
-        raise ImageError(f"it is not a whole video: {error.strerror}") from error
-    raise ImageError("some of its frames cannot be decoded")
+    def __init__(self, video: Found, sampling: Sampling, timeline: Timeline) -> None:
+        self._where, self._has_timestamps, self._timeline = video.where, sampling.timestamps, timeline
+        self._indices = sampling.choose(timeline)
+        self.wanted = sorted(set(self._indices))
+        self._size: tuple[int, int] | None = None
+        self._taken: dict[int, StoredImage] = {}
+
+    def take(self, index: int, image: Image.Image) -> None:
+        moment = self._timeline.moment(index)
+        self._size = self._size or image.size
+        if image.size != self._size:
+            image = ImageOps.pad(image, self._size)
+        if self._has_timestamps:
+            image = stamped(image, moment.seconds)
+        buffer = io.BytesIO()
+        image.save(buffer, "JPEG")
+        self._taken[index] = StoredImage(buffer.getvalue(), self._where, moment=moment)
+
+    def frames(self) -> list[StoredImage]:
+        return [self._taken[index] for index in self._indices]
 
 
-def _survey(container: "InputContainer") -> tuple[list[int], list[int], int]:
-    """Return when each frame, and each key frame, is shown. Headers often lack a frame count, and rates may vary."""
-    stream = container.streams.video[0]
-    packets = [_Timing(*_TIMING(packet)) for packet in container.demux(stream) if packet.size]
-    is_avi = "avi" in container.format.name
-    lacks_frames = len(packets) < stream.frames and not is_avi
-    if not packets or lacks_frames or packets[-1].is_corrupt:
-        raise ImageError("it is cut off")
-    shown = [packet for packet in packets if not packet.is_discard]
-    if is_avi or any(packet.pts is None for packet in shown):
-        times = [packet.dts or 0 for packet in shown]  # With no reliable times, frames are counted.
-        return times, [], times[-1] + (shown[-1].duration or 1)
-    times = sorted(packet.pts or 0 for packet in shown)
-    if declared := stream.metadata.get("DURATION"):  # Matroska's, as hours:minutes:seconds.
-        seconds = sum(float(part) * 60**power for power, part in enumerate(reversed(declared.split(":"))))
-        ends = max((packet.pts or 0) + (packet.duration or 0) for packet in shown) * float(stream.time_base or 0)
-        if ends < 0.95 * seconds - 1:
-            raise ImageError("it is cut off")
-    end = max((packet.pts or 0) + (packet.duration or 1) for packet in shown)
-    return times, sorted(packet.pts or 0 for packet in packets if packet.is_keyframe), end
-
-
-def _at(
-    container: "InputContainer", wanted: list[int], times: list[int], keyframes: list[int]
-) -> Iterator["VideoFrame"]:
-    """Decode from the key frame before each wanted frame, unless decoding is already past it."""
-    stream = container.streams.video[0]
-    frames = container.decode(stream)
-    if not keyframes or len(set(times)) < len(times) or container.format.name in ("mpegts", "mpeg"):
-        chosen = set(wanted)
-        yield from (frame for index, frame in enumerate(frames) if index in chosen)
-        return
-    position = times[0]
-    for index in wanted:
-        keyframe = keyframes[max(0, bisect_right(keyframes, times[index]) - 1)]
-        if keyframe > position:
-            container.seek(keyframe, stream=stream)
-            frames = container.decode(stream)
-        frame = next((frame for frame in frames if (frame.pts or 0) >= times[index]), None)
-        if frame is None or frame.pts != times[index]:
-            return
-        position = times[index]
-        yield frame
-
-
-def _encode(frame: "VideoFrame", seconds: float | None) -> bytes:
-    image = Image.fromarray(frame.to_ndarray(format="rgb24"))
-    if frame.rotation:
-        image = image.rotate(frame.rotation, expand=True)
-    if seconds is not None:
-        image = stamped(image, seconds)
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG")
-    return buffer.getvalue()
+def _cached(path: Path, video: Found) -> list[StoredImage]:
+    if not (bundle := read_bundle(path)):
+        return []
+    moments, *images = bundle
+    return [
+        StoredImage(image, video.where, moment=Moment(*moment))
+        for image, moment in zip(images, json.loads(moments), strict=True)
+    ]

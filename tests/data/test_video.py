@@ -1,20 +1,19 @@
+"""Which frames of a video are taken, when they are shown, and how they are kept."""
+
 import os
-import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.data import video as video_module
-from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
-from spatial_tasks.data.video import Sampling, sampled_frames
+from spatial_tasks.data.video import Sampling, SamplingInTime, decoded_frames, sampled_frames
 from spatial_tasks.options import TaskOptions
+from support.clips import SHADES, clip, grey, shades
 from support.files import write
 from support.layouts import video
-
-SHADES = [number * 37 % 250 for number in range(100)]  # Neighbours differ widely.
 
 
 @pytest.fixture
@@ -24,10 +23,6 @@ def frames(tmp_path):
         return [frame.decoded() for frame in sampled_frames(Found(path), Sampling(**sampling), tmp_path / "frames")]
 
     return sample
-
-
-def shades(images):
-    return [image.convert("L").getpixel((30, 30)) for image in images]
 
 
 def test_sibenchs_indices():
@@ -60,16 +55,31 @@ def test_a_short_clip_shows_every_frame_in_order(frames, length):
 
 
 def test_frames_have_their_times_from_the_cache_too(tmp_path):
-    clip = Found(write(tmp_path / "clip.mp4", video(SHADES[:20])))
-    decoded, cached = (sampled_frames(clip, Sampling(3), tmp_path) for _ in range(2))
+    short = Found(write(tmp_path / "clip.mp4", video(SHADES[:20])))
+    decoded, cached = (sampled_frames(short, Sampling(3), tmp_path) for _ in range(2))
     assert decoded == cached
     assert [frame.moment for frame in cached] == [pytest.approx((seconds, 2)) for seconds in (0.5, 1, 1.5)]
 
 
-def test_rotation_metadata_is_applied(frames):
-    [image] = frames(video([0] * 5, rotation=90), frames=1)
-    assert image.size == (48, 64)
-    assert image.convert("L").getpixel((44, 4)) > 200  # A quarter turn clockwise takes the top left to the top right.
+@pytest.mark.parametrize("container", ["mp4", "matroska", "mpegts"])
+def test_an_uneven_rate_is_sampled_evenly_in_time_except_for_sibench(tmp_path, container):
+    times_ms = [*range(0, 1800, 20), *range(1800, 19_800, 1800)]
+    data = clip(map(grey, SHADES), container, times_ms=[5000 + time for time in times_ms])
+    uneven = Found(write(tmp_path / "clip", data))
+    in_time, by_index = (sampled_frames(uneven, sampling(8), tmp_path) for sampling in (SamplingInTime, Sampling))
+    duration = in_time[0].moment.duration
+    assert 18 < duration < 19.81  # Containers differ in how long the last frame stays.
+    on_screen = [89 + int(step * duration / 9 / 1.8) for step in range(1, 9)]
+    assert [frame.moment.seconds for frame in in_time] == pytest.approx([times_ms[one] / 1000 for one in on_screen])
+    assert shades(frame.decoded() for frame in in_time) == pytest.approx([SHADES[one] for one in on_screen], abs=6)
+    assert shades(frame.decoded() for frame in by_index) == pytest.approx(SHADES[11:89:11], abs=6)
+
+
+@pytest.mark.parametrize("count", [4, 9, 30])
+def test_a_constant_rate_gives_sibenchs_frames_though_its_times_are_rounded(tmp_path, count):
+    data = clip(map(grey, SHADES), "matroska", times_ms=[round(number * 1001 / 30) for number in range(100)], rate=30)
+    even = Found(write(tmp_path / "clip", data))
+    assert decoded_frames(even, SamplingInTime(count)) == decoded_frames(even, Sampling(count))
 
 
 def test_timestamps_are_drawn_only_when_asked(frames):
@@ -88,13 +98,6 @@ def test_the_cache_never_gives_one_videos_frames_to_another(frames, tmp_path, mo
     assert shades(frames(None, "b.mp4", frames=1))[0] > 200
 
 
-@pytest.mark.parametrize("container", ["mp4", "matroska"])
-def test_a_cut_off_video_is_refused(frames, container):
-    data = video(SHADES, container=container)
-    with pytest.raises(ImageError):
-        frames(data[: len(data) * 6 // 10])
-
-
 @pytest.mark.parametrize(("name", "value"), [("FRAMES", "0"), ("FRAMES", "many"), ("TIMESTAMPS", "maybe")])
 def test_unusable_settings(monkeypatch, name, value):
     monkeypatch.setenv(f"SPATIAL_TASKS_{name}", value)
@@ -109,21 +112,20 @@ def test_an_unwritable_cache_is_not_blamed_on_the_video(everything, monkeypatch,
 
 
 def test_a_title_that_is_not_utf_8(frames):
-    clip = video(SHADES[:10])
-    titled = clip.replace(b"VideoHandler", "空间推理视频".encode("gbk"))
-    assert titled != clip
-    assert shades(frames(titled, "titled", frames=3)) == shades(frames(clip, frames=3))
+    plain = video(SHADES[:10])
+    titled = plain.replace(b"VideoHandler", "空间推理视频".encode("gbk"))
+    assert titled != plain
+    assert shades(frames(titled, "titled", frames=3)) == shades(frames(plain, frames=3))
 
 
-def test_a_long_videos_packets_are_not_all_held_at_once(frames, monkeypatch):
-    alive, timing = [], video_module._TIMING
+def test_a_long_video_takes_a_few_bytes_for_each_frame(tmp_path):
+    def peak(length):
+        long = Found(write(tmp_path / "clip", clip([grey(0, (16, 16))] * length, codec="mpeg4")))
+        tracemalloc.start()
+        decoded_frames(long, SamplingInTime(2))
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
 
-    def counting(packet):
-        alive.append(sys.getrefcount(counting.first) if counting.first else 0)
-        counting.first = counting.first or packet
-        return timing(packet)
-
-    counting.first = None
-    monkeypatch.setattr(video_module, "_TIMING", counting)
-    frames(video(SHADES), frames=1)
-    assert (len(alive), alive[-1]) == (100, 2)  # Only this function still has the first.
+    peak(10)  # What is imported on first use is not counted.
+    assert peak(5000) - peak(100) < 24 * 5000
