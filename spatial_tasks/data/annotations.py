@@ -111,11 +111,11 @@ class AnnotationFile:
             if self._is_pinned(content):
                 return revision_of(content)
             for checksum in _checksums(content) & set(self.other_releases):
-                warn(f"{where} is {self.other_releases[checksum]}. Remove it to have the pinned file fetched.")
+                warn(f"{where} is {self.other_releases[checksum]}. Move it away to have the pinned file fetched.")
                 return revision_of(content)
         warn(
             f"{where} differs from the pinned file, whose checksum is {self.checksum}, so its scores may not be "
-            "comparable with others. Remove it to have the pinned file fetched."
+            "comparable with others. Move it away to have the pinned file fetched."
         )
         return f"{_UNVERIFIED}{_sha256(data)[:12]}"
 

@@ -34,7 +34,7 @@ class Files:
             if own := self._local.find_any(self._places(relative_path(path))):
                 found[path] = own
             elif fetched and (fetched / path).is_file():
-                found[path] = Found(fetched / path)
+                found[path] = Found(fetched / path, is_fetched=True)
         return found
 
     def obtain(self, paths: Iterable[str]) -> dict[str, Found]:

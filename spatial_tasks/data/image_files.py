@@ -94,7 +94,7 @@ def images_checksum(images: Iterable[StoredImage]) -> str:
     return hashlib.sha256(bytes.fromhex(hashes)).hexdigest()[:16] if hashes else ""
 
 
-def corrupt(problems: list[str]) -> SpatialTasksError:
-    return SpatialTasksError(
-        f"Corrupt image or video: {some(problems)}. Replace it with a good copy, or delete it to have it fetched again."
-    )
+def corrupt(problems: list[str], *, were_fetched: bool = False) -> SpatialTasksError:
+    """Advise deleting only what we fetched. A user's own file may be the only copy."""
+    remedy = "Delete it to have it fetched again" if were_fetched else "Replace it with a good copy"
+    return SpatialTasksError(f"Corrupt image or video: {some(problems)}. {remedy}.")

@@ -24,6 +24,8 @@ class Found:
 
     path: Path
     member: Member | None = None
+    is_fetched: bool = False
+    """Whether we downloaded it. Any other file is the user's, and may be the only copy."""
 
     @property
     def where(self) -> str:
@@ -117,7 +119,5 @@ def _reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
     try:
         yield
     except caught as error:
-        raise SpatialTasksError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}. "
-            "Replace it with a good copy, or remove it to have the files fetched."
-        ) from error
+        reason = getattr(error, "strerror", None) or error
+        raise SpatialTasksError(f"Cannot read {path}: {reason}. Replace it with a good copy.") from error

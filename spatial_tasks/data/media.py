@@ -13,9 +13,12 @@ from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
+from spatial_tasks.data.media_kinds import WrongKindError
 from spatial_tasks.data.video import Sampling, sampled_frames
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.files.storage import CacheError
+
+_Errors = list[tuple[Found, Exception]]
 
 
 @dataclass
@@ -101,13 +104,13 @@ class MediaFiles(Media):
         self._files, self._is_video, self._sampling = files, is_video, sampling or Sampling()
 
     def prepare(self, paths: Iterable[str]) -> None:
-        if problems := self._unreadable(self._files.obtain(paths)):
-            raise corrupt(problems)
+        if errors := self._errors(self._files.obtain(paths)):
+            raise _refusal(errors)
 
     def inspect(self, paths: Iterable[str]) -> Inspection:
         wanted = sorted(set(paths))
         found = self._files.at_hand(wanted)
-        return Inspection([path for path in wanted if path not in found], self._unreadable(found))
+        return Inspection([path for path in wanted if path not in found], _named(self._errors(found)))
 
     def survey(self, paths: Iterable[str] | None) -> list[Download]:
         return self._files.survey(paths)
@@ -117,15 +120,18 @@ class MediaFiles(Media):
         try:
             return self._images(path, found)
         except ImageError as error:
-            raise corrupt([f"{found.where} ({error})"]) from error
+            raise _refusal([(found, error)]) from error
 
     def _images(self, path: str, found: Found) -> list[StoredImage]:
-        if self._is_video(path):
+        if self._has_frames(path, found):
             return sampled_frames(found, self._sampling, self._files.cache / "frames")
         return [StoredImage(found.read(), found.where, None if found.member else found.path)]
 
-    def _unreadable(self, files: dict[str, Found]) -> list[str]:
-        problems = []
+    def _has_frames(self, path: str, found: Found) -> bool:
+        return self._is_video(path)
+
+    def _errors(self, files: dict[str, Found]) -> _Errors:
+        errors: _Errors = []
         for path, found in tqdm(files.items(), "Checking media", unit="file", delay=2):
             try:
                 for image in self._images(path, found):
@@ -133,5 +139,25 @@ class MediaFiles(Media):
             except CacheError:
                 raise
             except (ImageError, SpatialTasksError) as error:
-                problems.append(f"{found.where} ({error})")
-        return problems
+                errors.append((found, error))
+        return errors
+
+
+def _named(errors: Iterable[tuple[Found, Exception]]) -> list[str]:
+    return [f"{found.where} ({error})" for found, error in errors]
+
+
+def _refusal(errors: _Errors) -> SpatialTasksError:
+    """Give each file the remedy that fits it."""
+    misnamed = [(found, error) for found, error in errors if isinstance(error, WrongKindError)]
+    damaged = [(found, error) for found, error in errors if not isinstance(error, WrongKindError)]
+    own = [(found, error) for found, error in damaged if not found.is_fetched]
+    fetched = [(found, error) for found, error in damaged if found.is_fetched]
+    sentences = []
+    if misnamed:
+        sentences.append(f"Cannot show {some(_named(misnamed))}. Then mend `media` to match.")
+    if own:
+        sentences.append(str(corrupt(_named(own))))
+    if fetched:
+        sentences.append(str(corrupt(_named(fetched), were_fetched=True)))
+    return SpatialTasksError(" ".join(sentences))

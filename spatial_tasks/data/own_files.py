@@ -13,6 +13,7 @@ from spatial_tasks.data.files import Files
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.local import Found, LocalCopy
 from spatial_tasks.data.media import Combined, MediaFiles
+from spatial_tasks.data.media_kinds import check_name, has_frames
 from spatial_tasks.data.row_images import RowImages, images_in
 from spatial_tasks.data.video import Sampling
 from spatial_tasks.errors import SpatialTasksError
@@ -25,7 +26,6 @@ from spatial_tasks.files.text import clean_id
 _EMBEDDED = "row:"  # No file's path has a colon in its first part.
 _ON_HUB = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@([^/]+))?/?")
 _SAMPLES = 4
-_VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".mpg", ".mpeg")
 
 
 class QuestionFiles(NamedTuple):
@@ -37,10 +37,6 @@ class QuestionFiles(NamedTuple):
 def embedded(id_: str, number: int | None = None) -> str:
     """Return the media path of all the images in a row, or of one of them."""
     return f"{_EMBEDDED}{id_}:{'' if number is None else number}"
-
-
-def is_video(path: str) -> bool:
-    return path.lower().endswith(_VIDEOS)
 
 
 def locate(source: str) -> QuestionFiles:
@@ -107,6 +103,12 @@ class _OwnRows(RowImages):
                     yield id_, images_in(row.get("images") or row.get("image"))
 
 
+class _OwnFiles(MediaFiles):
+    def _has_frames(self, path: str, found: Found) -> bool:
+        check_name(found)
+        return has_frames(found)
+
+
 class OwnMedia(Combined):
     """Files beside the questions, and images inside their rows. A photo is shown as its owner sees it: upright."""
 
@@ -114,7 +116,7 @@ class OwnMedia(Combined):
         folder, files = questions
         self._tables = [file for file in files if file.suffix != ".jsonl"]
         self._files = Files(LocalCopy("items", folder, other_zips=["*"]), None)
-        super().__init__(_EMBEDDED, _OwnRows(files), MediaFiles(self._files, is_video, sampling))
+        super().__init__(_EMBEDDED, _OwnRows(files), _OwnFiles(self._files, sampling=sampling))
 
     def digest(self, paths: Iterable[str]) -> str | None:
         paths = sorted(set(paths))

@@ -15,6 +15,7 @@ from spatial_tasks.checks.leaks import fingerprints, hashing
 from spatial_tasks.checks.leaks.fingerprints import FingerprintIndex, fingerprint, fingerprints_of_copies
 from spatial_tasks.checks.leaks.samples import Sample, SampleImage
 from spatial_tasks.tasks import load_task
+from support.clips import animation
 from support.command import refusal
 from support.files import MQA_ROWS, encoded, jsonl, read_jsonl, shared, write, zipped
 from support.layouts import video
@@ -167,6 +168,11 @@ def test_workers_keep_the_order_and_the_stream_is_read_only_two_batches_ahead(mo
             assert outcomes == [fingerprint(image), "it is not an image"]
     assert next(stream).where == "24"
     assert not multiprocessing.active_children() and not recwarn.list
+
+
+def test_a_later_frame_of_an_animation_is_found(train, leaks, tmp_path):
+    frames = [photo("another"), photo("1.jpg")]
+    assert leaks(write(tmp_path / "clips/a.apng", animation(frames, "PNG")).parent)["ids"] == ["0", "1"]
 
 
 def test_an_export_and_a_video_are_found(everything, spatial_tasks, leaks, tmp_path):

@@ -54,7 +54,7 @@ def test_what_the_copy_lacks_is_fetched_and_the_other_editions_archive_is_ignore
 )
 def test_an_unusable_zip_is_named(annotations, archive, message):
     write(annotations / "spatialscore/SpatialScore.zip", archive)
-    with pytest.raises(SpatialTasksError, match=rf"SpatialScore\.zip: .*{message}"):
+    with pytest.raises(SpatialTasksError, match=rf"SpatialScore\.zip: .*{message}.* Replace it with a good copy\.$"):
         pixel()
 
 
@@ -80,6 +80,14 @@ def test_loose_files_are_downloaded_once_and_absent_ones_are_all_named(hub):
         get_benchmark("spatialmqa").media().prepare(paths)
     assert pixel(paths[3], "spatialmqa") == colour_of(paths[3])
     assert (len(hub.paths(method="HEAD")), len(hub.paths())) == (12, 10)
+
+
+def test_only_a_damaged_file_that_we_fetched_is_to_be_deleted(annotations, hub):
+    write(annotations / "spatialmqa/images/own.jpg", b"damaged")
+    hub.commit(spatialmqa.HUB_REPO, {"images/fetched.jpg": b"damaged"}, spatialmqa.REVISION)
+    remedies = r"own\.jpg \(it is not an image\)\. Replace it with a good copy\. .*fetched\.jpg \([\w ]+\)\. Delete it"
+    with pytest.raises(SpatialTasksError, match=remedies):
+        get_benchmark("spatialmqa").media().prepare(["images/own.jpg", "images/fetched.jpg"])
 
 
 def test_a_loose_file_with_the_wrong_hash_is_not_kept(hub, tmp_path):

@@ -10,7 +10,8 @@ from PIL import ExifTags, Image
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.tasks import load_task
-from support.files import colour_of, jsonl, png_of, write, zipped
+from support.clips import SHADES, animation, clip, grey, shades
+from support.files import colour_of, encoded, jsonl, png_of, write, zipped
 from support.layouts import table
 
 
@@ -39,6 +40,77 @@ def test_a_phones_photo_is_upright_in_ones_own_task_and_as_stored_in_a_benchmark
     for image in (stored.decoded(), Image.open(io.BytesIO(stored.plain_file("items").read_bytes()))):
         assert (image.size, image.getpixel((15, 5)), image.getexif()) == ((20, 40), (0, 0, 0), {})
     assert get_benchmark("spatialmqa").media().open("images/a.jpg")[0].size == (40, 20)
+
+
+GREYS = [grey(shade) for shade in SHADES[:20]]
+
+
+@pytest.fixture
+def showing(load, tmp_path):
+    def task_with(name, data):
+        write(tmp_path / name, data)
+        return load("a.jsonl", jsonl([{"id": 1, "question": "Is it?", "kind": "yesno", "gold": "no", "media": name}]))
+
+    return task_with
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("a.m4v", clip),
+        ("A.MTS", lambda images: clip(images, "mpegts")),
+        ("a.264", lambda images: clip(images, "h264")),
+        ("a.gif", animation),
+        ("an mp4.gif", clip),
+        ("a.apng", lambda images: animation(images, "PNG")),
+    ],
+)
+def test_a_video_of_any_kind_is_sampled_and_its_settings_need_no_media(showing, monkeypatch, tmp_path, name, make):
+    monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "3")
+    assert shades(showing(name, make(GREYS)).media.open(name)) == pytest.approx(SHADES[5:20:5], abs=6)
+    (tmp_path / name).unlink()
+    assert load_task("mine").origin.settings["frames"] == 3
+
+
+def test_ones_own_video_is_sampled_evenly_in_time(showing, monkeypatch):
+    monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "3")
+    task = showing("a.gif", animation(GREYS, duration=[20] * 19 + [5000]))
+    assert shades(task.media.open("a.gif")) == pytest.approx([SHADES[19]] * 3, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("a.gif", animation(GREYS[:1])), ("a.gif", encoded(grey(0), "JPEG")), ("a.jpg", animation(GREYS[:2], "MPO"))],
+    ids=["a still GIF", "a JPEG named as a GIF", "a photo with a preview"],
+)
+def test_a_still_stays_one_image(showing, name, data):
+    [image] = showing(name, data).media.stored(name)
+    assert (image.data, image.moment) == (data, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "remedy"),
+    [
+        ("a.webp", animation(GREYS[:2], "WEBP"), "convert it to a GIF or an MP4"),
+        ("a.png", animation(GREYS[:2], "PNG"), r"end its name with \.apng"),
+        ("a.jpg", animation(GREYS[:2]), r"end its name with \.gif"),
+        ("recording", clip(GREYS), r"a video's suffix, such as \.mp4"),
+    ],
+    ids=["WebP", "PNG", "GIF", "no suffix"],
+)
+def test_a_video_with_an_images_name_is_refused(showing, name, data, remedy):
+    with pytest.raises(SpatialTasksError, match=rf"^Cannot show .*{name} .*{remedy}"):
+        showing(name, data).media.prepare([name])
+
+
+@pytest.mark.parametrize(
+    ("name", "data"), [("a.mkv", clip(GREYS, "matroska")), ("a.png", png_of("a"))], ids=["video", "image"]
+)
+def test_ones_own_damaged_file_is_named_and_is_not_to_be_deleted(showing, name, data):
+    media = showing(name, data[: len(data) * 3 // 4]).media
+    for use in (lambda: media.prepare([name]), lambda: media.open(name)):
+        with pytest.raises(SpatialTasksError, match=rf"{name} \(.+\)\. Replace it with a good copy\.$"):
+            use()
 
 
 def test_deeply_nested_yaml_is_refused_in_one_message(tmp_path, monkeypatch):

@@ -12,8 +12,9 @@ from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.benchmarks.common.wording import plain_text
 from spatial_tasks.benchmarks.items.rows import MARKER, to_item
 from spatial_tasks.data.annotations import revision_of
-from spatial_tasks.data.own_files import OwnMedia, QuestionFiles, is_video, locate
-from spatial_tasks.data.video import Sampling
+from spatial_tasks.data.media_kinds import is_video
+from spatial_tasks.data.own_files import OwnMedia, QuestionFiles, locate
+from spatial_tasks.data.video import SamplingInTime
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.parquet import opened_parquet, parquet_rows
 from spatial_tasks.files.rows import file_rows
@@ -35,7 +36,7 @@ class OwnBenchmark(Benchmark):
         return self._questions
 
     def media(self) -> OwnMedia:
-        return OwnMedia(self._files, Sampling.of(self.options))
+        return OwnMedia(self._files, SamplingInTime.of(self.options))
 
     def settings(self) -> dict[str, int | bool | str]:
         has_video = any(self.is_video(path) for item in self._questions.items for path in item.media)

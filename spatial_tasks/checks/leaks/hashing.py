@@ -15,8 +15,9 @@ from spatial_tasks.checks.leaks.fingerprints import FORMAT
 from spatial_tasks.checks.leaks.samples import Sample, SampleImage
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
-from spatial_tasks.data.own_files import is_video
-from spatial_tasks.data.video import Sampling, decoded_frames
+from spatial_tasks.data.media_kinds import has_frames, is_video
+from spatial_tasks.data.timeline import Timeline
+from spatial_tasks.data.video import FRAMES_FORMAT, Sampling, SamplingInTime, decoded_frames
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder
@@ -45,6 +46,13 @@ class _HashingBatch:
     def results(self) -> Iterator[tuple[Sample, list[Hashed]]]:
         for sample, keys in zip(self.samples, self.keys, strict=True):
             yield sample, [key if isinstance(key, str) else self.known[key] for key in keys]
+
+
+class _EitherSampling(Sampling):
+    """The frames that SIBench would show of a video, and those that an own task would."""
+
+    def choose(self, timeline: Timeline) -> list[int]:
+        return sorted({*super().choose(timeline), *SamplingInTime(self.frames).choose(timeline)})
 
 
 class Hasher:
@@ -103,6 +111,8 @@ class Hasher:
 
     def _key(self, content: Found | bytes, method: Method) -> bytes:
         identity = content if isinstance(content, bytes) else ascii((content.identity(), self._sampling)).encode()
+        if isinstance(content, Found) and is_video(content.name):
+            identity += b" %d" % FRAMES_FORMAT
         return hashlib.sha256(method.__name__.encode() + b" " + identity).digest()[:16]
 
     def _start(self, batch: _HashingBatch, method: Method) -> None:
@@ -162,12 +172,12 @@ def _hash(readable: _Readable, method: Method, sampling: Sampling) -> Hashed:
 def _images(content: Found | bytes, sampling: Sampling) -> list[bytes]:
     if isinstance(content, bytes):
         return [content]
-    if is_video(content.name):
-        return [frame.data for frame in decoded_frames(content, sampling)]
+    if has_frames(content):
+        return [frame.data for frame in decoded_frames(content, _EitherSampling(sampling.frames))]
     return [content.read()]
 
 
 def _reason(error: Exception) -> str:
-    """Say why a file cannot be read. The usual advice, to have it fetched again, is for a benchmark's files."""
+    """Say why a file cannot be read, without the advice to replace it."""
     cause = error.__cause__ if isinstance(error, SpatialTasksError) else None
     return str(getattr(cause, "strerror", None) or cause or error)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from spatial_tasks.data.local import Found
-from spatial_tasks.data.own_files import is_video
+from spatial_tasks.data.media_kinds import is_video
 from spatial_tasks.files.text import Row
 
 
@@ -28,6 +28,7 @@ class Sample(NamedTuple):
 
 
 IMAGE_ENDINGS = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".jp2")
+_ENDS_IN_A_NUMBER = re.compile(r"\.\d+$")  # 1.264 is an answer, though a raw H.264 stream may be named so.
 _IMAGE_KEY = re.compile(r"(?:input_)?(?:image|img|picture|video|frame)s?(?:_?(?:url|path|file)s?|_?\d+)?|media")
 _INSIDE_AN_IMAGE = ("url", "path", "source", "data", "base64", "value")
 _TURNS = ("messages", "conversations", "conversation", "prompt", "content")
@@ -75,7 +76,9 @@ def _sample(where: str, row: Row, find: Find) -> Sample:
 
 
 def _names_an_image(value: object) -> bool:
-    return isinstance(value, str) and (value.lower().endswith(IMAGE_ENDINGS) or is_video(value))
+    if not isinstance(value, str) or _ENDS_IN_A_NUMBER.search(value):
+        return False
+    return value.lower().endswith(IMAGE_ENDINGS) or is_video(value)
 
 
 def _leaves(value: Any, key: str, *, is_image: bool) -> Iterator[tuple[str | bytes, bool]]:

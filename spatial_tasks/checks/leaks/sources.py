@@ -12,7 +12,7 @@ from spatial_tasks.checks.leaks.samples import IMAGE_ENDINGS, Sample, SampleImag
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found, Member
 from spatial_tasks.data.media import Media
-from spatial_tasks.data.own_files import is_video
+from spatial_tasks.data.media_kinds import is_video
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.json_lines import json_values
 from spatial_tasks.files.parquet import parquet_rows
