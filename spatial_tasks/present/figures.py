@@ -22,7 +22,7 @@ from spatial_tasks.present.tables import p_equals, percent, printable
 from spatial_tasks.present.wording import seeds_in_words
 from spatial_tasks.study.cells import Cell, Column, cell_of
 from spatial_tasks.study.comparison import Paired, gains_from_vision
-from spatial_tasks.study.curves import Point, ablation
+from spatial_tasks.study.curves import CurvePoint, ablation
 from spatial_tasks.study.entries import grouped
 from spatial_tasks.study.ranking import Breakdown, Ranking
 from spatial_tasks.study.results import Results
@@ -242,13 +242,15 @@ def _curve(results: Results, metric: str, setting: str | None) -> Figure:
     return drawn
 
 
-def _axis_of(points: Sequence[Point]) -> SettingAxis:
+def _axis_of(points: Sequence[CurvePoint]) -> SettingAxis:
     """Runs that lack the setting get a place of their own only where the others all have one value."""
     values = {point.value for point in points if point.value is not None}
     return SettingAxis.of(values if len(values) > 1 else {*values, _NOT_SET})
 
 
-def _draw_curves(axes: Axes, axis: SettingAxis, points: Sequence[Point], names: Sequence[str], legend: Handles) -> None:
+def _draw_curves(
+    axes: Axes, axis: SettingAxis, points: Sequence[CurvePoint], names: Sequence[str], legend: Handles
+) -> None:
     curves = grouped(sorted(points, key=lambda point: point.curve), lambda point: point.curve)
     for number, (name, own) in enumerate(curves.items()):
         shift = 1.6 * (number - (len(curves) - 1) / 2)  # In points, so that no interval hides another.
@@ -264,7 +266,7 @@ def _draw_curves(axes: Axes, axis: SettingAxis, points: Sequence[Point], names: 
             legend[f"{name}, on other questions"] = _draw_points(axes, axis, apart, hollow)
 
 
-def _draw_levels(axes: Axes, points: Sequence[Point], setting: str, names: Sequence[str], legend: Handles) -> None:
+def _draw_levels(axes: Axes, points: Sequence[CurvePoint], setting: str, names: Sequence[str], legend: Handles) -> None:
     """Draw the runs that have no place on the axis as lines across it."""
     for point in points:
         label = f"{point.curve}, {setting} {_NOT_SET}{'' if point.cell.is_ranked else ', on other questions'}"
@@ -272,7 +274,7 @@ def _draw_levels(axes: Axes, points: Sequence[Point], setting: str, names: Seque
         legend[label] = axes.axhline(100 * point.cell.mean, color=colour, linewidth=0.9, linestyle="dotted")
 
 
-def _draw_points(axes: Axes, axis: SettingAxis, points: Sequence[Point], style: Mapping[str, Any]) -> Line2D:
+def _draw_points(axes: Axes, axis: SettingAxis, points: Sequence[CurvePoint], style: Mapping[str, Any]) -> Line2D:
     cells = {axis.places[point.value or _NOT_SET]: point.cell for point in points}
     places = sorted(cells)
     means, errors = [100 * cells[place].mean for place in places], _errors([cells[place] for place in places])

@@ -30,7 +30,7 @@ class _Choice(NamedTuple):
     shared: list[SharedQuestions]
 
 
-class _Part(NamedTuple):
+class _AveragedTask(NamedTuple):
     """A task as it counts in the average."""
 
     ranking: Ranking
@@ -123,11 +123,11 @@ def _without_duplicates(tasks: Sequence[str], duplicates: _Duplicates) -> _Choic
     return _Choice({task: dropped[task] for task in tasks if task in dropped}, notes)
 
 
-def _part(ranking: Ranking, shown: RowsShown, dropped: set[str]) -> _Part:
+def _part(ranking: Ranking, shown: RowsShown, dropped: set[str]) -> _AveragedTask:
     if not dropped:
-        return _Part(ranking, shown)
+        return _AveragedTask(ranking, shown)
     entries = [ranking.entries[own].without(dropped) for own in set(shown.values())]
-    return _Part(Ranking(ranking.task, entries, ranking.metric), shown)
+    return _AveragedTask(Ranking(ranking.task, entries, ranking.metric), shown)
 
 
 def _mean_of(cells: Sequence[Cell]) -> Cell:
@@ -143,7 +143,7 @@ def _mean_of(cells: Sequence[Cell]) -> Cell:
     )
 
 
-def _p_value(parts: Sequence[_Part], baseline: str, row: str) -> float | None:
+def _p_value(parts: Sequence[_AveragedTask], baseline: str, row: str) -> float | None:
     """A task whose one result both rows show adds neither a difference nor any doubt, and so has no test."""
     tests = [test for ranking, shown in parts if (test := ranking.test(shown[baseline], shown[row]))]
     if not tests:

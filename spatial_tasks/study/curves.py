@@ -15,7 +15,7 @@ from spatial_tasks.study.ranking import Ranking
 _NOT_SUGGESTED = ("model", *NOT_ALWAYS_RECORDED, *OF_THE_QUESTIONS)
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     curve: str
     row: str
     value: str | None
@@ -27,7 +27,7 @@ class Point(NamedTuple):
 class Ablation:
     setting: str
     """As users call it."""
-    points: Mapping[Ranking, Sequence[Point]]
+    points: Mapping[Ranking, Sequence[CurvePoint]]
     """Those of each task whose runs differ in the setting, the best first."""
     left_out: Sequence[str]
     """The other tasks."""
@@ -40,9 +40,9 @@ def ablation(rankings: Sequence[Ranking], asked: str | None) -> Ablation:
     setting = _setting(asked, sources, [name for names in varied.values() for name in names])
     curves = _curves_of(entries, setting)
 
-    def points(ranking: Ranking) -> list[Point]:
+    def points(ranking: Ranking) -> list[CurvePoint]:
         rows = ((row, ranking.entries[row], cell) for row, cell in ranking.column.items())
-        return [Point(curves[entry], row, entry.source.facets.get(setting), cell) for row, entry, cell in rows]
+        return [CurvePoint(curves[entry], row, entry.source.facets.get(setting), cell) for row, entry, cell in rows]
 
     return Ablation(
         shown_name(setting, recorded_settings(sources)),
