@@ -8,7 +8,7 @@ from PIL import Image
 
 from spatial_tasks import evaluate, load_runs
 from support import fades
-from support.files import write
+from support.files import jsonl, write
 
 QUESTIONS = "#task=fades&view=questions"
 FRAMES = """figure => {
@@ -149,3 +149,13 @@ def test_a_video_that_is_missing_damaged_or_changed_is_said_to_be(folder, tmp_pa
     assert said("2a") == (2, {"Not exactly the frames that the model saw: the video or its decoding differs."})
     assert (said("3a"), said("still")) == ((2, set()), (0, set()))
     assert "2 of 9 questions are shown with frames that are not exactly those" in page.inner_text("#left-out")
+
+
+def test_each_video_of_a_question_has_its_own_player_and_an_image_has_none(folder, tmp_path, browse):
+    row = {"id": 1, "question": "Are they alike?", "kind": "yesno", "gold": "no"}
+    write(folder / "rows.jsonl", jsonl([row | {"media": ["0.mp4", "still.png", "1.mp4"]}]))
+    evaluate(fades.watcher, "fades", name="m", frames=3).report(tmp_path / "report.html")
+    page = browse(tmp_path / "report.html", QUESTIONS)
+    images = page.eval_on_selector_all(".card img", "all => all.map(image => [image.src, image.alt])")
+    first = "Frame 1 of 3, at 0.50 s of 2.00 s"
+    assert [(outline(opened(src))[0], alt) for src, alt in images] == [(80, first), (130, "Image 1"), (170, first)]

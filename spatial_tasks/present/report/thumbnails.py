@@ -166,7 +166,8 @@ class Album:
     def _viewings_of_a_video(self, question: Record, requests: Sequence[Given]) -> list[Viewing]:
         viewers: dict[tuple[Shown, bool], list[Viewer]] = defaultdict(list)
         for given in requests:
-            key = (given.task.spec.name, given.task.options, given.paths)
+            # The checksum tells apart a question whose frames were not shrunk from the others about its video.
+            key = (given.task.spec.name, given.task.options, given.paths, given.checksum)
             shown = self._once(key, lambda: self._add_frames(question, given))  # noqa: B023
             has_changed = bool(shown.checksum and given.checksum and shown.checksum != given.checksum)
             viewers[shown, has_changed].append(given.viewer)

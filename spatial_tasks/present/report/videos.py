@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
@@ -11,6 +12,7 @@ from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.conditions.time.shuffled import Shuffled
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.item import Item
 from spatial_tasks.options import TaskOptions
 from spatial_tasks.record import Origin, Record, fields_of
 from spatial_tasks.study.scored_run import ScoredRun
@@ -31,10 +33,14 @@ class Given(NamedTuple):
 
     viewer: Viewer
     task: Task
+    request: Item
     paths: tuple[str, ...]
-    are_ready_made_frames: bool
     checksum: str | None
     """Of the images, if the run recorded one."""
+
+    @property
+    def are_ready_made_frames(self) -> bool:
+        return self.task.benchmark.has_ready_made_frames(self.request)
 
     @property
     def is_shuffled(self) -> bool:
@@ -43,10 +49,10 @@ class Given(NamedTuple):
 
     def stored(self) -> list[list[StoredImage]]:
         """Return the images in their order, with those of one video together."""
-        by_path = [self.task.media.stored(path) for path in self.paths]
-        if self.are_ready_made_frames:
-            return [[image for images in by_path for image in images]]
-        return by_path
+        images = (part for part in self.task.stored_parts(self.request) if isinstance(part, StoredImage))
+        if self.are_ready_made_frames or len(self.paths) == 1:
+            return [list(images)]
+        return [list(islice(images, len(self.task.media.stored(path)))) for path in self.paths]
 
 
 class Videos:
@@ -91,8 +97,9 @@ class Videos:
         requests = {(record.id, record.rotation): record for record in run.records() if record.id in self._ids}
         for (id_, rotation), record in sorted(requests.items()):
             viewer = Viewer(number, task.condition.request_name(rotation) if record.rotations > 1 else "")
-            paths = tuple(task.prompt(record).images)
-            yield id_, Given(viewer, task, paths, task.benchmark.has_ready_made_frames(record), record.images)
+            request = Item(**fields_of(record, Item))
+            checksum = None if record.settings.get("video") == "native" else record.images
+            yield id_, Given(viewer, task, request, tuple(task.prompt(request).images), checksum)
 
     def _task_of(self, run: ScoredRun) -> Task:
         """Return a run's task, with its Records as the questions. A native video has the same frames as the images."""
