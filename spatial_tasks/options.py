@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from spatial_tasks import environment
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
@@ -14,7 +14,6 @@ from spatial_tasks.errors import SpatialTasksError, did_you_mean
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 
-_MOST_FRAMES = 1000
 _FEWEST_PIXELS = 28 * 28
 _SEED_IN_REVISION = re.compile(r"seed-(\d+):")
 
@@ -30,6 +29,8 @@ class _Recorded(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class TaskOptions:
     """Values are checked and put in normal form, so a path may be given as text and a tuple as a list."""
+
+    MOST_FRAMES: ClassVar[int] = 1000
 
     frames: int = 30
     """How many frames of each video the model sees."""
@@ -139,8 +140,8 @@ def _whole_number(value: object) -> int | None:
 
 def _frames(value: object) -> int:
     count = _whole_number(value)
-    if count is None or not 1 <= count <= _MOST_FRAMES:
-        raise ValueError(f"Set it to a count from 1 to {_MOST_FRAMES}.")
+    if count is None or not 1 <= count <= TaskOptions.MOST_FRAMES:
+        raise ValueError(f"Set it to a count from 1 to {TaskOptions.MOST_FRAMES}.")
     return count
 
 

@@ -3,9 +3,9 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,17 @@ from typing import Any
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import Condition, get_condition
+from spatial_tasks.data.clips import Clip
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
+from spatial_tasks.data.shrinking import shrunk
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import read_ids
-from spatial_tasks.item import Item, MediaPath, Prompt
+from spatial_tasks.item import Item, Prompt
 from spatial_tasks.options import ADDED_TEXTS, TaskOptions
 from spatial_tasks.record import Origin
 
+_RECENT_PATHS = 40  # Enough for one question with ready-made frames.
 PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
 _PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(?:(?<=\n)|(?=[A-Z])|\Z)", re.MULTILINE)
 
@@ -51,12 +54,65 @@ class Task:
             return None
         return self.benchmark.media().digest(path for item in self.items.values() for path in item.media)
 
-    def stored_parts(self, item: Item) -> list[str | StoredImage]:
-        """Return a prompt's texts and images in their order. A video gives its frames."""
-        parts: list[str | StoredImage] = []
+    def shown_parts(self, item: Item) -> list[str | StoredImage | Clip]:
+        """Return a prompt's texts and media in their order, as the model gets them."""
+        max_pixels = None if self._keeps_full_size(item) else self.options.max_pixels
+        parts: list[str | StoredImage | Clip] = []
         for part in self.prompt(item).parts:
-            parts += self.media.stored(part.path) if isinstance(part, MediaPath) else [part]
+            if isinstance(part, str):
+                parts.append(part)
+                continue
+            is_costly = max_pixels or self.condition.is_video(part.path)
+            images = self._recent_images(part.path, max_pixels) if is_costly else self.media.stored(part.path)
+            clip = Clip.of(images) if self.options.video == "native" else None
+            parts += [clip] if clip else images
         return parts
+
+    def shown_media(self, item: Item) -> list[StoredImage | Clip]:
+        return [part for part in self.shown_parts(item) if not isinstance(part, str)]
+
+    def stored_parts(self, item: Item) -> list[str | StoredImage]:
+        """Return the `shown_parts` for a file that can hold only texts and images."""
+        parts = self.shown_parts(item)
+        if any(isinstance(part, Clip) for part in parts):
+            raise SpatialTasksError(
+                f"An export holds a video as its frames, and {self.options.name_of('video')} is native. Unset it."
+            )
+        return [part for part in parts if not isinstance(part, Clip)]
+
+    def has_video(self, item: Item) -> bool:
+        """Tell, without opening anything, whether a prompt has a video of which we choose the frames."""
+        return any(map(self.condition.is_video, self.prompt(item).images))
+
+    def has_native_video(self, item: Item) -> bool:
+        return self.options.video == "native" and self.has_video(item)
+
+    def clips(self, item: Item) -> list[Clip]:
+        """Return the videos that the model gets as videos."""
+        shown = self.shown_parts(item) if self.has_native_video(item) else []
+        return [part for part in shown if isinstance(part, Clip)]
+
+    def count_clips(self, item: Item) -> int:
+        """Count the `clips`. A file that may be a video, such as a GIF, is opened once to see whether it is."""
+        paths = self.prompt(item).images if self.options.video == "native" else []
+        return sum(self._is_clip(path) for path in paths if self.condition.is_video(path))
+
+    @cached_property
+    def _is_clip(self) -> Callable[[str], bool]:
+        return cache(lambda path: Clip.of(self.media.stored(path)) is not None)
+
+    @cached_property
+    def _recent_images(self) -> Callable[[str, int | None], list[StoredImage]]:
+        """Give a path's images within a number of pixels. Questions that share them are asked one after another."""
+
+        def images(path: str, max_pixels: int | None) -> list[StoredImage]:
+            stored = self.media.stored(path)
+            return [shrunk(image, max_pixels) for image in stored] if max_pixels else stored
+
+        return lru_cache(_RECENT_PATHS)(images)
+
+    def _keeps_full_size(self, item: Item) -> bool:
+        return bool(self.options.max_pixels) and self.condition.speaks_in_pixels(item)
 
     def prepare_media(self, paths: Iterable[str]) -> None:
         """Fetch and check those of the paths that have not been yet."""

@@ -43,6 +43,7 @@ VIDEO_PREAMBLE = (
     "same temporal order as they appear in the video.\nPlease analyze these frames and answer the question based on "
     "your observations.\n"
 )
+_COUNT_FOR_A_FILE = "several"  # What the preamble says to a model that is given the video itself.
 # The questions of other sources get no instruction.
 _INSTRUCTED_SOURCES = (
     *("vstibench", "MMSI-Bench", "3DSRBench", "OmniSpatial", "Spatial-MM", "SpatialMQA", "VSI-Bench", "STI-Bench"),
@@ -121,7 +122,8 @@ class SIBench(Benchmark):
             text += INSTRUCTIONS[item.raw["type"]]
         if not self.is_video(item.media[0]):
             return images_then_text(item, text)
-        text = VIDEO_PREAMBLE.format(self.options.frames) + text
+        count = _COUNT_FOR_A_FILE if self.options.video == "native" else self.options.frames
+        text = VIDEO_PREAMBLE.format(count) + text
         return Prompt((text, MediaPath(item.media[0])))
 
     def can_flip(self, item: Item) -> bool:

@@ -2,11 +2,11 @@
 
 import hashlib
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from PIL import ExifTags, Image
 
@@ -47,6 +47,10 @@ class StoredImage:
         pixels_hash = hashlib.sha256(f"{image.size}".encode() + image.tobytes()).hexdigest()
         return cls(encode_png(image), "a generated image", pixels_hash=pixels_hash, moment=moment)
 
+    @cached_property
+    def digest(self) -> str:
+        return self.pixels_hash or hashlib.sha256(self.data).hexdigest()
+
     def decoded(self) -> Image.Image:
         try:
             return decode_image(self.data, follows_exif=self.follows_exif)
@@ -79,18 +83,28 @@ class StoredImage:
         marker = b"exif" if self.follows_exif else b""
         digest = hashlib.sha256(data + marker).hexdigest()
         suffix = next(iter(self.plain_suffixes), ".png")
-        file = cache_folder(benchmark).absolute() / "files" / digest[:2] / (digest + suffix)
-        if not file.is_file():
-            file = storage.writable(file.parent) / file.name
-            with storage.writing_to(file.parent):
-                if not file.is_file():
-                    storage.write_whole(file, self.plain_bytes())
-        return file
+        return cached_file(benchmark, digest + suffix, self.plain_bytes)
 
 
-def images_checksum(images: Iterable[StoredImage]) -> str:
-    """Hash a question's images in their order. With none, it is empty."""
-    hashes = "".join(image.pixels_hash or hashlib.sha256(image.data).hexdigest() for image in images)
+class _Digested(Protocol):
+    @property
+    def digest(self) -> str: ...
+
+
+def cached_file(benchmark: str, name: str, content: Callable[[], bytes]) -> Path:
+    """Return a file in a benchmark's cache, whose `name` is a hash of its content. It is written if it is not there."""
+    file = cache_folder(benchmark).absolute() / "files" / name[:2] / name
+    if not file.is_file():
+        file = storage.writable(file.parent) / file.name
+        with storage.writing_to(file.parent):
+            if not file.is_file():
+                storage.write_whole(file, content())
+    return file
+
+
+def images_checksum(images: Iterable[_Digested]) -> str:
+    """Hash a question's images and clips in their order. With none, it is empty."""
+    hashes = "".join(image.digest for image in images)
     return hashlib.sha256(bytes.fromhex(hashes)).hexdigest()[:16] if hashes else ""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from spatial_tasks.data.clips import Clip
 from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.record import RunInfo
@@ -14,7 +15,10 @@ from spatial_tasks.scoring import as_text
 from spatial_tasks.tasks import Task
 
 Conversation = list[dict[str, Any]]
-"""Chat messages with Pillow images, as `transformers` writes them."""
+"""Chat messages with Pillow images, as `transformers` writes them.
+
+A native video is a list of them, with each one's time and the video's duration beside it, in seconds.
+"""
 Chat = Callable[[list[Conversation]], Sequence[Received]]
 
 
@@ -26,10 +30,10 @@ class ChatModel:
         return nullcontext()
 
     def answer(self, requests: Sequence[Request], keep: Keep) -> None:
-        prompts = [self._task.stored_parts(request.item) for request in requests]
+        prompts = [self._task.shown_parts(request.item) for request in requests]
         replies = self._chat([self._conversation(parts) for parts in prompts])
         for number, (parts, received) in enumerate(zip(prompts, replies, strict=True)):
-            checksum = images_checksum(part for part in parts if isinstance(part, StoredImage))
+            checksum = images_checksum(part for part in parts if not isinstance(part, str))
             keep(number, received.model_copy(update={"images": checksum}))
 
     def has_budget(self) -> bool:
@@ -38,15 +42,19 @@ class ChatModel:
     def run_info(self, replies: Sequence[Received]) -> RunInfo:
         return self._run
 
-    def _conversation(self, parts: Sequence[str | StoredImage]) -> Conversation:
-        content = [
-            {"type": "text", "text": part} if isinstance(part, str) else {"type": "image", "image": part.decoded()}
-            for part in parts
-        ]
-        turns = [{"role": "user", "content": content}]
+    def _conversation(self, parts: Sequence[str | StoredImage | Clip]) -> Conversation:
+        turns = [{"role": "user", "content": list(map(_content, parts))}]
         if system_prompt := self._task.added_text("system_prompt"):
             turns.insert(0, {"role": "system", "content": [{"type": "text", "text": system_prompt}]})
         return turns
+
+
+def _content(part: str | StoredImage | Clip) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    if isinstance(part, Clip):
+        return {"type": "video", "video": part.decoded(), "times": list(part.times), "duration": part.duration}
+    return {"type": "image", "image": part.decoded()}
 
 
 def replies_of(function: Callable[[list[Conversation]], Any], conversations: list[Conversation]) -> list[Received]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from spatial_tasks.data.image_files import images_checksum
+from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.environment import variable
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.options import switch
@@ -172,11 +172,11 @@ class SavedReplies:
             request = self._requests.get(saved.name)
             if not request or saved.name in known or not saved.received.is_reusable:
                 continue
-            paths = self._task.prompt(request.item).images
-            images = [image for path in paths for image in self._task.media.stored(path)]
-            checksum = images_checksum(images)
+            shown = self._task.shown_media(request.item)
+            checksum = images_checksum(shown)
             if saved.words is None:  # Format 1 has the words in the file's name, and hashed every image's bytes.
-                fits = saved.received.images == images_checksum(replace(i, pixels_hash=None) for i in images)
+                as_bytes = (replace(one, pixels_hash=None) if isinstance(one, StoredImage) else one for one in shown)
+                fits = saved.received.images == images_checksum(as_bytes)
             else:
                 fits = (saved.words, saved.received.images) == (words_digest(self._task, request.item), checksum)
             if fits:

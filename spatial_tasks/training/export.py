@@ -14,7 +14,7 @@ from spatial_tasks.benchmarks.items.rows import MARKER
 from spatial_tasks.data.terms import TERMS
 from spatial_tasks.errors import warn
 from spatial_tasks.files.outputs import new_folder
-from spatial_tasks.item import Item, MediaPath
+from spatial_tasks.item import Item
 from spatial_tasks.tasks import Task
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
@@ -63,13 +63,12 @@ def _row_groups(task: Task, requests: list[Item]) -> Iterator[tuple[int, list[di
 
 def _row(task: Task, item: Item) -> dict[str, Any]:
     prompt, images = "", []
-    for part in task.prompt(item).parts:
-        if isinstance(part, MediaPath):
-            for image in task.media.stored(part.path):
-                prompt += MARKER
-                images.append({"bytes": image.plain_bytes(), "path": None})
-        else:
+    for part in task.stored_parts(item):
+        if isinstance(part, str):
             prompt += part
+        else:
+            prompt += MARKER
+            images.append({"bytes": part.plain_bytes(), "path": None})
     return item_row(item, images, prompt)
 
 
