@@ -10,6 +10,7 @@ from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.hosts.hf import chat, modules
+from spatial_tasks.hosts.hf.video import check_takes_video
 from spatial_tasks.record import RunInfo, Setting
 from spatial_tasks.running.chat import ChatModel
 from spatial_tasks.running.identity import digest
@@ -44,6 +45,8 @@ class TransformersInMemory:
         return modules.in_evaluation_mode(self._model)
 
     def model_for(self, task: Task, requests: Sequence[Request]) -> tuple[ChatModel, dict[str, Any]]:
+        if any(task.count_clips(request.item) for request in requests):
+            check_takes_video(self._processor)
         settings = self._asking.settings_of(task)
         reply = partial(chat.replies, self._model, self._processor, settings)
         return ChatModel(task, reply, self._traits, self._run_info(settings)), settings
