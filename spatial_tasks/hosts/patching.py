@@ -6,9 +6,11 @@ This module loads with every run of a host, so it imports little.
 import functools
 import inspect
 import pkgutil
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
+
+from spatial_tasks.errors import SpatialTasksError
 
 Function = Callable[..., Any]
 _MARK = "_spatial_tasks_patched"
@@ -51,3 +53,24 @@ def replaced(owner: object, name: str, patch: Function) -> AbstractContextManage
     from unittest import mock
 
     return mock.patch.object(owner, name, functools.partial(patch, getattr(owner, name)))
+
+
+class _Escape(BaseException):
+    """Carries an error of ours past a wrapper's `except Exception`, after which it would retry, or go on without."""
+
+
+@contextmanager
+def through_the_wrapper() -> Iterator[None]:
+    """Within a tap, make an error of ours end the wrapper's call. That call must be in `letting_errors_out`."""
+    try:
+        yield
+    except SpatialTasksError as error:
+        raise _Escape(error) from None
+
+
+@contextmanager
+def letting_errors_out() -> Iterator[None]:
+    try:
+        yield
+    except _Escape as escape:
+        raise escape.args[0] from None

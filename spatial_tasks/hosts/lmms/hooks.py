@@ -4,13 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from PIL import Image
-
 from spatial_tasks.catalog.folder import yaml_folder
+from spatial_tasks.data.clips import Clip
 from spatial_tasks.hosts.lmms.documents import item_of, prompt_of, task_of
 from spatial_tasks.hosts.lmms.metrics import row_metrics
-from spatial_tasks.hosts.lmms.opening import Doc, opened
-from spatial_tasks.item import MediaPath
+from spatial_tasks.hosts.lmms.opening import Doc, address_of, opened
 from spatial_tasks.scoring import score_reply
 
 # The host insists on loading a data set. A local folder, unlike the `json` loader, makes no request.
@@ -27,27 +25,26 @@ def doc_to_target(doc: Doc) -> str:
     return item_of(doc).target
 
 
-def doc_to_visual(doc: Doc) -> list[Image.Image]:
-    """Return Pillow images, the one form that all wrappers treat alike: `qwen2_vl` silently drops paths."""
-    return [part for part in _parts(doc) if not isinstance(part, str)]
+def doc_to_visual(doc: Doc) -> list[Any]:
+    """Return images as Pillow's, the one form that all wrappers treat alike: `qwen2_vl` silently drops their paths."""
+    return [part["url"] for part in _content(doc) if part["type"] != "text"]
 
 
 def doc_to_messages(doc: Doc) -> list[dict[str, Any]]:
-    content = [
-        {"type": "text", "text": part} if isinstance(part, str) else {"type": "image", "url": part}
-        for part in _parts(doc)
-    ]
-    return [{"role": "user", "content": content}]
+    return [{"role": "user", "content": _content(doc)}]
 
 
-def _parts(doc: Doc) -> list[str | Image.Image]:
-    parts: list[str | Image.Image] = []
-    for part in prompt_of(doc).parts:
-        if isinstance(part, MediaPath):
-            parts += (opened(stored, doc) for stored in task_of(doc).media.stored(part.path))
+def _content(doc: Doc) -> list[dict[str, Any]]:
+    task = task_of(doc)
+    content: list[dict[str, Any]] = []
+    for part in task.shown_parts(item_of(doc)):
+        if isinstance(part, str):
+            content.append({"type": "text", "text": part})
+        elif isinstance(part, Clip):
+            content.append({"type": "video", "url": address_of(part, doc, task.spec.benchmark)})
         else:
-            parts.append(part)
-    return parts
+            content.append({"type": "image", "url": opened(part, doc)})
+    return content
 
 
 def process_results(doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:

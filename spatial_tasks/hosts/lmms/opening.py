@@ -5,12 +5,13 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PIL import Image
 
+from spatial_tasks.data.clips import Clip, ClipAddress
 from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.data.images import encode_png
 
@@ -19,6 +20,8 @@ Key = tuple[str, int]
 
 FOR_ENDPOINT = "for_endpoint"
 """A key in a row: its images will only be sent on, so they need not be decoded."""
+IN_PAIRS = "in_pairs"
+"""A key in a row: the file of its clip must have an even number of frames."""
 _SOURCE = "spatial_tasks_source"
 _HOST_LIMIT = 20 << 20  # Above this some wrappers shrink an image, so the smallest lossless file may be needed.
 
@@ -38,6 +41,13 @@ def opened(stored: StoredImage, doc: Doc) -> Image.Image:
     return image
 
 
+def address_of(clip: Clip, doc: Doc, benchmark: str) -> ClipAddress:
+    """Return a clip in the one form that wrappers take for a video: a path, or for an endpoint a URL."""
+    if doc.get(FOR_ENDPOINT):
+        return ClipAddress.of(clip.data_url(), clip)
+    return ClipAddress.of(clip.file(benchmark, in_pairs=bool(doc.get(IN_PAIRS))), clip)
+
+
 def quick_bytes(image: Image.Image) -> bytes | None:
     """Return the same pixels as Pillow's slow PNG of one of our images, or None for any other image."""
     source: _ImageSource | None = getattr(image, _SOURCE, None)
@@ -47,6 +57,13 @@ def quick_bytes(image: Image.Image) -> bytes | None:
     return data if len(data) <= _HOST_LIMIT else None
 
 
+def _origin_of(part: object) -> StoredImage | Clip | None:
+    if isinstance(part, ClipAddress):
+        return part.clip
+    source: _ImageSource | None = getattr(part, _SOURCE, None)
+    return source.stored if source else None
+
+
 def key_of(doc: Doc) -> Key:
     return doc["id"], doc["rotation"]
 
@@ -54,8 +71,16 @@ def key_of(doc: Doc) -> Key:
 class Opener:
     """Stands for a request's `doc_to_visual` or `doc_to_messages` during one call of a wrapper."""
 
-    def __init__(self, function: Callable[..., list[Any]], *, system_turn: str, for_endpoint: bool) -> None:
-        self._function, self._system_turn, self._for_endpoint = function, system_turn, for_endpoint
+    def __init__(
+        self,
+        function: Callable[..., list[Any]],
+        *,
+        system_turn: str,
+        form: Mapping[str, bool],
+        on_clips: Callable[[Sequence[Clip]], None] | None,
+    ) -> None:
+        """`form` is added to each row. `on_clips` is given each question's clips, as the wrapper opens it."""
+        self._function, self._system_turn, self._form, self._on_clips = function, system_turn, form, on_clips
         self.order: list[Key] = []
         """The questions that this process opened, in turn."""
         self.checksums: dict[Key, str] = {}
@@ -63,16 +88,19 @@ class Opener:
         self._from_workers = Path(tempfile.gettempdir(), f"spatial-tasks-{uuid.uuid4().hex}")
 
     def __call__(self, doc: Doc, *args: Any, **kwargs: Any) -> list[Any]:
-        content = self._function({**doc, FOR_ENDPOINT: self._for_endpoint}, *args, **kwargs)
+        content = self._function({**doc, **self._form}, *args, **kwargs)
         in_messages = (part.get("url") for one in content if isinstance(one, dict) for part in one.get("content", ()))
-        sources = (getattr(image, _SOURCE, None) for image in (*content, *in_messages))
-        key, images = key_of(doc), images_checksum(source.stored for source in sources if source)
+        shown = list(filter(None, map(_origin_of, (*content, *in_messages))))
+        key, images = key_of(doc), images_checksum(shown)
+        if self._on_clips:
+            self._on_clips([one for one in shown if isinstance(one, Clip)])
         if os.getpid() == self._process:
             self.order.append(key)
             self.checksums[key] = images
         else:
             with self._from_workers.open("a") as file:
                 file.write(json.dumps([*key, images]) + "\n")
+        content = [str(one) if isinstance(one, ClipAddress) else one for one in content]  # LLaVA takes no subclass.
         system = {"role": "system", "content": [{"type": "text", "text": self._system_turn}]}
         return [system, *content] if self._system_turn else content
 

@@ -5,6 +5,10 @@ from typing import Any, Literal
 
 _HOST = "lmms_eval.models."
 
+VideoRoute = Literal["processor", "llava", "internvl", "vllm", "endpoint"]
+"""How a video gets to the model: through a processor of `transformers`, a loader of LLaVA's or InternVL's own, a
+vLLM engine, or an OpenAI-compatible server."""
+
 
 @dataclass(frozen=True)
 class Quirks:
@@ -38,12 +42,19 @@ class Quirks:
     """The largest request that its API takes."""
     drops_images_with: str | None = None
     """An argument under which it shows only the images that the text has a placeholder for."""
+    video: VideoRoute | None = None
+    """None if we cannot make it give the model our frames as a video."""
+
+    @property
+    def takes_video_alone(self) -> bool:
+        """Whether a question with a video can have no other video or image."""
+        return self.video in ("llava", "internvl")
 
 
 _PROMPTS = ("system_prompt", "reasoning_prompt")
 _PIXELS = ("min_pixels", "max_pixels")
 _MESSAGE, _ATTRIBUTE = Quirks("message"), Quirks("attribute")
-_QWEN = Quirks("attribute", drops_images_with="interleave_visuals")
+_QWEN = Quirks("attribute", drops_images_with="interleave_visuals", video="processor")
 _ONE_IMAGE = Quirks(several_images=False, blind=False, batches=False)
 _SERVER = Quirks(call_size=256)
 _BASIC = ("max_new_tokens", "temperature")
@@ -56,29 +67,31 @@ _GEMINI = Quirks(
     most_mb=20,
 )
 _OPENAI = Quirks("request", streams=True, ignores=_PROMPTS + _PIXELS, guesses_from_name=True)
+_INTERNVL = Quirks(batches=False, video="internvl")
 _VLLM = Quirks("message", takes_seed=True, ignores=("max_pixels",), raises_limit=True)
 
-# By the module that defines `generate_until`, so that qwen3_5 has those of qwen3_vl, and litellm those of openai.
+# By the module that defines `generate_until`, so that qwen3_5 has those of qwen3_vl.
 _KNOWN = {
     "chat.async_hf_model": Quirks("message", call_size=256),
-    "chat.async_openai": Quirks("request", streams=True, ignores=_PIXELS),
+    "chat.async_openai": Quirks("request", streams=True, ignores=_PIXELS, video="endpoint"),
     "chat.bagel_lmms_engine": Quirks(several_images=False),
     "chat.gemini": replace(_GEMINI, system="message"),
-    "chat.huggingface": _ATTRIBUTE,
-    "chat.internvl_hf": Quirks("message", batches=False),
+    "chat.huggingface": Quirks("attribute", video="processor"),
+    "chat.internvl_hf": Quirks("message", batches=False, video="processor"),
     "chat.lfm2_5_vl": Quirks(several_images=False, blind=False),
-    "chat.llava_hf": Quirks("message", blind=False, batches=False),
-    "chat.llava_onevision1_5": Quirks("message", ignores=_PROMPTS),
+    "chat.litellm": _OPENAI,  # Each of its providers treats a video in its own way.
+    "chat.llava_hf": Quirks("message", blind=False, batches=False, video="processor"),
+    "chat.llava_onevision1_5": Quirks("message", ignores=_PROMPTS, video="processor"),
     "chat.llava_onevision2": _ATTRIBUTE,
     "chat.nanovlm": _MESSAGE,
     "chat.neo_ov": _MESSAGE,
-    "chat.openai": _OPENAI,
+    "chat.openai": replace(_OPENAI, video="endpoint"),
     "chat.phi4_multimodal": _MESSAGE,
-    "chat.qwen2_5_vl": Quirks("message", ignores=_PROMPTS),
-    "chat.qwen3_vl": Quirks("attribute", ignores=("reasoning_prompt", *_PIXELS)),
+    "chat.qwen2_5_vl": Quirks("message", ignores=_PROMPTS, video="processor"),
+    "chat.qwen3_vl": Quirks("attribute", ignores=("reasoning_prompt", *_PIXELS), video="processor"),
     "chat.sglang": _MESSAGE,
     "chat.vllm": _VLLM,
-    "chat.vllm_generate": _VLLM,
+    "chat.vllm_generate": replace(_VLLM, video="vllm"),
     "simple.batch_gpt4": Quirks(call_size=1_000_000),  # Each call is one job of OpenAI's batch service.
     "simple.claude": Quirks("attribute", most_tokens=4096, client="anthropic"),
     "simple.cogvlm2": _ONE_IMAGE,
@@ -91,11 +104,11 @@ _KNOWN = {
     "simple.idefics2": Quirks(blind=False),
     "simple.instructblip": Quirks(blind=False, batches=False),
     "simple.internvl": Quirks(several_images=False, batches=False),
-    "simple.internvl2": Quirks(batches=False),
-    "simple.internvl3": Quirks(batches=False),
+    "simple.internvl2": _INTERNVL,
+    "simple.internvl3": _INTERNVL,
     "simple.llama4_scout": _ATTRIBUTE,
     "simple.llava_hf": Quirks(blind=False, batches=False),
-    "simple.llava_onevision": Quirks(batches=False),
+    "simple.llava_onevision": Quirks(batches=False, video="llava"),
     "simple.llava_onevision1_5": _QWEN,
     "simple.llava_sglang": _SERVER,
     "simple.minicpm_v": _ONE_IMAGE,
@@ -114,12 +127,20 @@ _KNOWN = {
 def quirks_of(wrapper: type) -> Quirks:
     """Look up a wrapper's quirks.
 
-    Someone's own chat wrapper is taken to pass on a system turn, as the host's protocol asks of it.
+    Someone's own chat wrapper is taken to pass on a system turn, as the host's protocol asks of it. Any wrapper of
+    someone's own is given a video, which must then be seen to arrive at its processor.
     """
-    module = next(one for one in wrapper.__mro__ if "generate_until" in vars(one)).__module__
-    if module.startswith(_HOST):
-        return _KNOWN.get(module.removeprefix(_HOST), Quirks())
-    return Quirks() if getattr(wrapper, "is_simple", True) else _MESSAGE
+    for module in (wrapper.__module__, defining_module(wrapper)):
+        if known := _KNOWN.get(module.removeprefix(_HOST)):
+            return known
+    if defining_module(wrapper).startswith(_HOST):
+        return Quirks()
+    return Quirks(None if getattr(wrapper, "is_simple", True) else "message", video="processor")
+
+
+def defining_module(wrapper: type) -> str:
+    """Name the module that has the wrapper's `generate_until`."""
+    return next(one for one in wrapper.__mro__ if "generate_until" in vars(one)).__module__
 
 
 def backbone_of(wrapper: Any) -> Any:

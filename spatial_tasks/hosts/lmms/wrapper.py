@@ -12,15 +12,18 @@ from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.hf.generation import lacks_text, watching_generate
-from spatial_tasks.hosts.lmms.documents import task_of
-from spatial_tasks.hosts.lmms.opening import Doc, Opener, key_of
+from spatial_tasks.hosts.lmms.documents import item_of, task_of
+from spatial_tasks.hosts.lmms.opening import FOR_ENDPOINT, IN_PAIRS, Doc, Opener, key_of
 from spatial_tasks.hosts.lmms.quirks import backbone_of, quirks_of
 from spatial_tasks.hosts.lmms.taps import engines, gemini
 from spatial_tasks.hosts.lmms.taps.endpoint import EndpointWatch, has_client
+from spatial_tasks.hosts.lmms.taps.video import VideoTap
 from spatial_tasks.hosts.lmms.terms import TERMS, Terms
+from spatial_tasks.hosts.patching import letting_errors_out
 from spatial_tasks.running.model import Keep
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import Refusals
+from spatial_tasks.running.video_server import VideoServer
 from spatial_tasks.scoring import as_text
 
 _CALLS_A_WORKER = 16  # So that a wrapper with workers of its own spends little time waiting for the last of them.
@@ -30,7 +33,7 @@ class Wrapper:
     def __init__(self, model: Any, arguments: Mapping[str, Any]) -> None:
         """Take one of the host's models, and the arguments that the user gave it."""
         self.model, self.name, self.quirks = model, type(model).__name__, quirks_of(type(model))
-        self.arguments, self.refusals = arguments, Refusals()
+        self.arguments, self.refusals, self.server = arguments, Refusals(), VideoServer()
         self._has_tools = getattr(model, "mcp_client", None) is not None
 
     @cached_property
@@ -106,20 +109,36 @@ class _WrapperCall:
         self._system_prompt = self._terms[0].system_prompt
         self._docs: list[Doc] = list(map(wrapper.row_of, requests))
         self._settings_at, self._opener_at = (1, 2) if self._model.is_simple else (2, 1)
+        self._videos = [task_of(doc).count_clips(item_of(doc)) for doc in self._docs]
+        self._video_tap = self._tap_for_video() if any(self._videos) else None
         self._opener = Opener(
             requests[0].args[self._opener_at],
             system_turn=self._system_prompt if self._quirks.system == "message" else "",
-            for_endpoint=wrapper.streams or self._quirks.client == "gemini",
+            form={
+                FOR_ENDPOINT: wrapper.streams or self._quirks.client == "gemini",
+                IN_PAIRS: self._quirks.video in ("processor", "vllm"),
+            },
+            on_clips=self._video_tap.opened if self._video_tap else None,
         )
         settings = dict(requests[0].args[self._settings_at])
         if "timeout" in wrapper.arguments:  # `openai` takes it and does nothing with it.
             settings["timeout"] = wrapper.arguments["timeout"]
-        self._endpoint = EndpointWatch(self._terms, self._quirks, wrapper.refusals, settings, on_reply=self._arrived)
+        self._endpoint = EndpointWatch(
+            self._terms,
+            self._quirks,
+            wrapper.refusals,
+            settings,
+            videos=self._videos,
+            server=wrapper.server,
+            on_reply=self._arrived,
+        )
         self._kept: set[int] = set()
 
     def run(self) -> None:
-        with ExitStack() as stack:
+        with letting_errors_out(), ExitStack() as stack:
             stack.callback(self._opener.close)
+            if self._video_tap:
+                stack.enter_context(self._video_tap.on())
             if has_client(self._model):
                 stack.enter_context(self._endpoint.on(self._model))
             elif self._quirks.client == "anthropic":
@@ -152,6 +171,10 @@ class _WrapperCall:
         }
         for number, received in replies.items():  # Only now, since one that was not opened puts all in doubt.
             self._keep(number, received)
+
+    def _tap_for_video(self) -> VideoTap:
+        assert self._quirks.video, "Any other wrapper was refused before it was asked."
+        return VideoTap(self._model, self._quirks.video, task_of(self._docs[0]).options.frames)
 
     def _sent(self, number: int) -> Any:
         request = copy.copy(self._requests[number])

@@ -7,12 +7,14 @@ from unittest.mock import patch
 
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient, OpenAI
 
+from spatial_tasks.data.clips import ClipAddress
 from spatial_tasks.hosts.lmms.quirks import Quirks
 from spatial_tasks.hosts.lmms.terms import Terms
-from spatial_tasks.hosts.patching import Function
+from spatial_tasks.hosts.patching import Function, through_the_wrapper
 from spatial_tasks.running.completions import read_completion, reported, settings_in
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import LIMITS, Changes, Refusals, after_refusal, changed, without_guesses
+from spatial_tasks.running.video_server import CountTokens, VideoServer, check_has_clips, video_fields
 from spatial_tasks.running.weights import served_checkpoint
 from spatial_tasks.scoring import as_text
 from spatial_tasks.secrets import redact
@@ -33,10 +35,12 @@ def has_client(wrapper: object) -> bool:
 
 def listed_checkpoint(wrapper: Any) -> str | None:
     """Ask a wrapper's server which checkpoint it serves under the model's name."""
-    client = getattr(wrapper, "client", None)
-    if isinstance(client, AsyncOpenAI):
-        client = OpenAI(base_url=client.base_url, api_key=client.api_key)
+    client = _blocking(getattr(wrapper, "client", None))
     return served_checkpoint(client, getattr(wrapper, "model_version", "")) if isinstance(client, OpenAI) else None
+
+
+def _blocking(client: Any) -> Any:
+    return OpenAI(base_url=client.base_url, api_key=client.api_key) if isinstance(client, AsyncOpenAI) else client
 
 
 class EndpointWatch:
@@ -46,14 +50,19 @@ class EndpointWatch:
         quirks: Quirks,
         refusals: Refusals,
         settings: Mapping[str, Any],
+        *,
+        videos: Sequence[int],
+        server: VideoServer,
         on_reply: Callable[[int, Received], None],
     ) -> None:
         """Prepare for one call, with the `terms` of each request. `on_reply` is called from the wrapper's threads.
 
-        `settings` are the generation settings, with the `timeout` if the user gave one.
+        `settings` are the generation settings, with the `timeout` if the user gave one. `videos` counts the clips of
+        each request.
         """
         self._terms, self._quirks, self._on_reply = terms, quirks, on_reply
         self._refusals, self._settings = refusals, settings
+        self._videos, self._server = videos, server
         self.seen: dict[int, Received] = {}
         """By the request's number. One that brought no response has a failure."""
         self.lacked_system_prompt = False
@@ -74,9 +83,13 @@ class EndpointWatch:
                 stack.enter_context(patch.object(wrapper, "client", fresh))
             create = wrapper.client.chat.completions.create
 
+            def count_tokens(request: dict[str, Any]) -> int | None:
+                send = _blocking(wrapper.client).chat.completions.create if is_async else create
+                return getattr(send(**request).usage, "prompt_tokens", None)
+
             def watched(**given: Any) -> Any:
                 number, payload = self._leaving(given)
-                return self._arriving(number, *self._sent(create, number, payload))
+                return self._arriving(number, *self._sent(create, number, payload), count_tokens)
 
             async def awaited(**given: Any) -> Any:
                 number, payload = self._leaving(given)
@@ -89,7 +102,7 @@ class EndpointWatch:
                         changes = _after(error, changes, sent)
                     else:
                         self._refusals.accept(changes)
-                        return self._arriving(number, sent, response)
+                        return self._arriving(number, sent, response, count_tokens)
 
             stack.enter_context(
                 patch.object(wrapper.client.chat.completions, "create", awaited if is_async else watched)
@@ -155,7 +168,10 @@ class EndpointWatch:
             messages = payload["messages"] = [{"role": "system", "content": terms.system_prompt}, *others]
         if terms.system_prompt and not any(terms.system_prompt in as_text(one.get("content")) for one in messages):
             self.lacked_system_prompt = True
-        for part in (part for one in messages if isinstance(one.get("content"), list) for part in one["content"]):
+        parts = [part for one in messages if isinstance(one.get("content"), list) for part in one["content"]]
+        if number is not None and self._videos[number]:
+            payload["extra_body"] = payload.get("extra_body", {}) | _fields_for_clips(parts, self._videos[number])
+        for part in parts:
             if isinstance(image := part.get("image_url"), dict) and image["url"].startswith(_MISLABELLED):
                 image["url"] = _JPEG + image["url"].removeprefix(_MISLABELLED)
         if number is not None and terms.seed is not None:
@@ -164,17 +180,30 @@ class EndpointWatch:
             payload.setdefault("timeout", self._settings["timeout"])
         return number, payload
 
-    def _arriving(self, number: int | None, sent: dict[str, Any], response: Any) -> Any:
+    def _arriving(self, number: int | None, sent: dict[str, Any], response: Any, count_tokens: CountTokens) -> Any:
         """Hand the wrapper one text, whatever the content was, so that it neither fails on it nor asks again."""
         if number is None or not getattr(response, "choices", None) or not hasattr(response, "model_dump"):
             return response
         fields = response.model_dump(warnings=False)
         if not fields["choices"][0].get("message") or fields["choices"][0].get("finish_reason") == "tool_calls":
             return response
-        received = self.seen[number] = read_completion(fields, sent)
+        received = read_completion(fields, sent)
+        if self._videos[number]:
+            with through_the_wrapper():
+                self._server.check(sent, received.input_tokens, count_tokens)
+        self.seen[number] = received
         response.choices[0].message.content = received.text
         self._on_reply(number, received)
         return response
+
+
+def _fields_for_clips(parts: Sequence[dict[str, Any]], count: int) -> dict[str, Any]:
+    """Return what a request with these parts must also hold, once they are seen to have all of its clips."""
+    urls = [part["video_url"]["url"] for part in parts if part["type"] == "video_url"]
+    clips = [url.clip for url in urls if isinstance(url, ClipAddress)]
+    with through_the_wrapper():
+        check_has_clips(len(clips), count)
+    return video_fields(clips)
 
 
 def _after(error: Exception, changes: Changes, sent: dict[str, Any]) -> Changes:

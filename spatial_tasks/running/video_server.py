@@ -1,0 +1,75 @@
+"""Have an OpenAI-compatible server take a clip's frames as they are, and see that it does not drop the video."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from spatial_tasks.data.clips import Clip
+from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.running.refusals import LIMITS
+from spatial_tasks.scoring import as_text
+
+CountTokens = Callable[[dict[str, Any]], int | None]
+"""Sends a request, and returns the number of input tokens that the server reports."""
+
+_MOST_TEMPLATE_TOKENS = 200
+_MOST_BYTES_A_TOKEN = 10
+_PADDING = {"type": "text", "text": "Reply with one word. " * 4}
+
+
+def video_fields(clips: Sequence[Clip]) -> dict[str, Any]:
+    """Return the fields of a request that keep vLLM from choosing among the frames.
+
+    Its loader for a model's own family would take two frames a second, and the processor would then sample again.
+    """
+    rates = [float(clip.rate) for clip in clips]
+    return {
+        "media_io_kwargs": {"video": {"video_backend": "opencv", "num_frames": len(clips[0].frames)}},
+        "mm_processor_kwargs": {"do_sample_frames": False, "fps": rates[0] if len(set(rates)) == 1 else rates},
+    }
+
+
+def check_has_clips(in_request: int, in_question: int) -> None:
+    if in_request != in_question:
+        raise SpatialTasksError(
+            "The wrapper made a request without the question's video, so nothing is scored. Unset SPATIAL_TASKS_VIDEO "
+            "to send the frames as images, or use another wrapper."
+        )
+
+
+class VideoServer:
+    """One server during one run. Some pass over a part of a message that they do not know, and answer all the same."""
+
+    def __init__(self) -> None:
+        self._is_settled = False
+        self._lock = threading.Lock()
+
+    def check(self, sent: Mapping[str, Any], input_tokens: int | None, count_tokens: CountTokens) -> None:
+        """Raise if the video of a request added no tokens. Where its words could explain them all, ask without it."""
+        with self._lock:
+            if self._is_settled or not input_tokens:
+                return
+            size = sum(len(as_text(turn["content"]).encode()) for turn in _without_video(sent)["messages"])
+            if size / _MOST_BYTES_A_TOKEN <= input_tokens <= size + _MOST_TEMPLATE_TOKENS:
+                _check_video_counts(sent, input_tokens, count_tokens)
+            self._is_settled = True
+
+
+def _check_video_counts(sent: Mapping[str, Any], input_tokens: int, count_tokens: CountTokens) -> None:
+    without = count_tokens(_without_video(sent))
+    if without is None or without < input_tokens:
+        return
+    if count_tokens(_without_video(sent, _PADDING)) == without:  # This server's numbers are no counts.
+        return
+    raise SpatialTasksError(
+        f"The server dropped the video: it counts {input_tokens:,} input tokens with it and {without:,} without. So "
+        "nothing is scored. Serve the model with vLLM, or unset SPATIAL_TASKS_VIDEO to send the frames as images."
+    )
+
+
+def _without_video(sent: Mapping[str, Any], *more: dict[str, str]) -> dict[str, Any]:
+    """Return the same request for a single token, with no video and with `more` parts at its end."""
+    *earlier, last = sent["messages"]
+    content = [part for part in last["content"] if part["type"] != "video_url"]
+    limits = {name: 1 for name in LIMITS if name in sent}
+    return {**sent, **limits, "messages": [*earlier, {**last, "content": [*content, *more]}]}
