@@ -10,9 +10,9 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.hf.generation import watching_generate
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE, Endpoint
 from spatial_tasks.hosts.vlmeval.messages import Message, is_system, our_text
+from spatial_tasks.hosts.vlmeval.video import watching_clips
 from spatial_tasks.logs.predictions import TRUNCATED
 from spatial_tasks.running.received import Received
-from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.scoring import as_text, is_failure
 
 # By the name of a wrapper's class, or of one that it derives from.
@@ -41,10 +41,11 @@ def ask(wrapper: Any, message: Message, generate: Callable[[Any, Message], Any])
     wrapper = copy.copy(wrapper) if getattr(wrapper, "is_api", False) else wrapper
     endpoint = None
     if kinds & _OPENAI_COMPATIBLE:
-        refusals, sends_files = exchange.refusals or Refusals(), "LMDeployWrapper" in kinds
-        endpoint = wrapper.generate_inner = Endpoint(wrapper, system_prompt, refusals, sends_files=sends_files)
+        sends_files = "LMDeployWrapper" in kinds
+        endpoint = wrapper.generate_inner = Endpoint(wrapper, system_prompt, exchange, sends_files=sends_files)
+    with_clips = watching_clips(wrapper, exchange.clips) if exchange.clips and not endpoint else nullcontext()
     with_system_prompt = patch.object(wrapper, "system_prompt", system_prompt) if system_prompt else nullcontext()
-    with with_system_prompt, watching_generate(wrapper) as generated:
+    with with_system_prompt, with_clips, watching_generate(wrapper) as generated:
         reply = generate(wrapper, [part for part in message if not is_system(part)])
     if endpoint and endpoint.error:
         raise endpoint.error

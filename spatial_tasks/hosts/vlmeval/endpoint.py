@@ -9,11 +9,12 @@ from typing import Any
 from spatial_tasks.environment import vlmeval_resizes_images
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.patching import Function
-from spatial_tasks.hosts.vlmeval.messages import Message
+from spatial_tasks.hosts.vlmeval.messages import Exchange, Message
 from spatial_tasks.logs.predictions import TRUNCATED
 from spatial_tasks.running.completions import joined_stream, read_completion
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import Refusals, after_refusal, changed, without_guesses
+from spatial_tasks.running.video_server import VideoServer, check_has_clips, video_fields
 from spatial_tasks.scoring import as_text, is_failure
 
 HOST_FAILURE = "Failed to obtain answer via API."
@@ -26,9 +27,10 @@ current: ContextVar["Endpoint | None"] = ContextVar("endpoint", default=None)
 class Endpoint:
     """Stands for a wrapper's `generate_inner`, which returns a status, a reply and the HTTP response."""
 
-    def __init__(self, wrapper: Any, system_prompt: str, refusals: Refusals, *, sends_files: bool) -> None:
+    def __init__(self, wrapper: Any, system_prompt: str, exchange: Exchange, *, sends_files: bool) -> None:
         """With `sends_files`, the images are sent as they are, and not as the JPEG that the wrapper makes of them."""
-        self._wrapper, self._original, self._refusals = wrapper, wrapper.generate_inner, refusals
+        self._wrapper, self._original, self._clips = wrapper, wrapper.generate_inner, exchange.clips
+        self._refusals, self._server = exchange.refusals or Refusals(), exchange.server or VideoServer()
         self._system_prompt, self._has_adapter = system_prompt, bool(getattr(wrapper, "adapter", None))
         self._sends_files = sends_files and not (self._has_adapter or vlmeval_resizes_images())
         self._files: list[Path] = []
@@ -63,6 +65,9 @@ class Endpoint:
             raise SpatialTasksError("--custom-prompt has replaced the system prompt. Leave out one of the two.")
         if self._sends_files:
             self._put_files_in(contents)
+        if self._clips:
+            self._put_clips_in(contents)
+            payload |= video_fields(self._clips)
         changes = self._refusals.changes
         while True:
             sent = changed(payload, changes)
@@ -75,16 +80,36 @@ class Endpoint:
         self._refusals.accept(changes)
         # Once a stream has been read whole, the wrapper can read it too.
         fields = joined_stream(response.content) if sent.get("stream") else response.json()
-        if fields.get("choices"):
-            self.seen = read_completion(fields, sent)
+        if not fields.get("choices"):
+            return response
+
+        def count_tokens(request: dict[str, Any]) -> int | None:
+            usage = post(url, data=json.dumps(request | {"stream": False}), **options).json().get("usage") or {}
+            return usage.get("prompt_tokens")
+
+        received = read_completion(fields, sent)
+        if self._clips:
+            self._server.check(sent, received.input_tokens, count_tokens)
+        self.seen = received
         return response
 
+    def _put_clips_in(self, contents: list[Any]) -> None:
+        """Send each clip itself. The file that the wrapper was given may end with a repeated frame."""
+        videos = _parts_of_type("video_url", contents)
+        check_has_clips(len(videos), len(self._clips))
+        for video, clip in zip(videos, self._clips, strict=True):
+            video["url"] = clip.data_url()
+
     def _put_files_in(self, contents: list[Any]) -> None:
-        parts = (part for content in contents if isinstance(content, list) for part in content)
-        images = [part["image_url"] for part in parts if part["type"] == "image_url"]
+        images = _parts_of_type("image_url", contents)
         if len(images) != len(self._files):
             return
         for image, file in zip(images, self._files, strict=True):
             if image["url"].startswith("data:"):
                 kind = "png" if file.suffix.lower() == ".png" else "jpeg"
                 image["url"] = f"data:image/{kind};base64,{base64.b64encode(file.read_bytes()).decode()}"
+
+
+def _parts_of_type(kind: str, contents: list[Any]) -> list[dict[str, Any]]:
+    parts = (part for content in contents if isinstance(content, list) for part in content)
+    return [part[kind] for part in parts if part["type"] == kind]

@@ -38,7 +38,7 @@ def identity_of(model: Any, name: str) -> ModelIdentity:
 def _identity(model: Any, name: str) -> ModelIdentity:
     from vlmeval.config import supported_VLM
 
-    backbone, config = getattr(model, "spatial_backbone", model), _config_entry(name)
+    backbone, config = getattr(model, "spatial_backbone", model), config_entry(name)
     # A wrapper need not keep all of its arguments, so both those and its attributes count.
     arguments = _plain({**getattr(supported_VLM.get(name), "keywords", {}), **config})
     attributes = _plain(vars(backbone))
@@ -83,7 +83,7 @@ def _host_version() -> str:
     return str(vlmeval.__version__)
 
 
-def _config_entry(name: str) -> dict[str, Any]:
+def config_entry(name: str) -> dict[str, Any]:
     if not (file := flag_value(sys.argv, "--config")):
         return {}
     try:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # This module loads with every run of the host.
+    from spatial_tasks.data.clips import Clip
     from spatial_tasks.running.received import Received
     from spatial_tasks.running.refusals import Refusals
+    from spatial_tasks.running.video_server import VideoServer
 
 Message = list[dict[str, Any]]
 
@@ -22,6 +24,8 @@ class Exchange:
     request: str
     images: str
     """The checksum of its images."""
+    clips: "list[Clip]" = field(default_factory=list, repr=False)
+    server: "VideoServer | None" = field(default=None, repr=False)
     refusals: "Refusals | None" = field(default=None, repr=False)
     seen: "Received | None" = None
 
