@@ -10,9 +10,11 @@ generation_kwargs:  # A model that does not think needs a word, and one that doe
   num_beams: 1
   until: []
 metadata:
-  version: 1
+  version: 2
   benchmark: probe
   subset: all
-  rows: 38
+  rows: 54
   download: nothing
   conditions: []
+  parts:
+    video: {category: video, rows: 16}

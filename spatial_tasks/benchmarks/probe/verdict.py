@@ -4,52 +4,38 @@ A wrong reply proves nothing, since the model may be weak. So a wrapper is calle
 or misplaced image explains, and the number of input tokens, where it is known, does not contradict.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from spatial_tasks.benchmarks.base import Verdict
+from spatial_tasks.benchmarks.probe.clip_verdict import clip_verdict
+from spatial_tasks.benchmarks.probe.pairs import ORDER, PLACE, ProbePair, ProbePairs
 from spatial_tasks.record import Record
-
-PLACE, ORDER, CONTROL = "place", "order", "control"
-"""A pair differs in its only circle, differs in one of two circles, or is the same question twice."""
 
 _FEWEST_LOST = 3  # Pairs that must fit a pattern before it counts.
 _REMEDY = "Do not trust its scores on questions with several images."
 
 
-class _ProbePair(NamedTuple):
-    first: Record
-    second: Record
-
-    @property
-    def size(self) -> int:
-        return len(self.first.media)
-
-    @property
-    def place(self) -> int:
-        return int(self.first.raw["place"])
-
-    @property
-    def is_right(self) -> bool:
-        return self.first.score == self.second.score == 1
-
-    @property
-    def differs(self) -> bool:
-        return self.first.response != self.second.response
-
-
 def verdict(records: Sequence[Record]) -> Verdict:
-    pairs = _pairs(records)
-    places, orders = pairs[PLACE], pairs[ORDER]
+    """Judge the questions with images and those with a clip. The worse verdict counts."""
+    of_clips = [record for record in records if "clips" in record.categories]
+    of_images = [record for record in records if "clips" not in record.categories]
+    if not of_clips:
+        return _image_verdict(of_images)
+    verdicts = [_image_verdict(of_images)] if of_images else []
+    sees_images = any(pair.is_right for pair in ProbePairs(of_images).of(PLACE))
+    verdicts.append(clip_verdict(of_clips, sees_images=sees_images))
+    worst = min((one.status for one in verdicts), key=("broken", "unclear", "passed").index)
+    return Verdict(worst, " ".join(one.reason for one in verdicts))
+
+
+def _image_verdict(records: Sequence[Record]) -> Verdict:
+    pairs = ProbePairs(records)
+    places, orders = pairs.of(PLACE), pairs.of(ORDER)
     failed = sorted((record for record in records if record.failed), key=lambda record: len(record.media))
     if not places:
         return Verdict("unclear", "No pair of questions was answered. Run the whole task, and mend any failures.")
-    # Where one question always gets one reply, any change in the reply shows that the changed image arrived.
-    is_steady = bool(pairs[CONTROL]) and not any(pair.differs for pair in pairs[CONTROL])
-    is_steady &= not any(record.run and record.run.generation.get("temperature") for record in records)
-    lost = [pair for pair in places if not (pair.is_right or (is_steady and pair.differs))]
+    lost = pairs.lost()
     if len(orders) == 2 and all(_names_the_other(record) for pair in orders for record in pair):
         return Verdict("broken", f"The images reach the model in reverse order. {_REMEDY}")
     growth = _growth(places)
@@ -80,25 +66,13 @@ def verdict(records: Sequence[Record]) -> Verdict:
     return Verdict("unclear" if lost or failed else "passed", " ".join(sentences))
 
 
-def _pairs(records: Sequence[Record]) -> dict[str, list[_ProbePair]]:
-    """Return the pairs that have both of their replies, by role."""
-    clusters: dict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        if not (record.failed or record.repeat):
-            clusters[record.cluster].append(record)
-    pairs: dict[str, list[_ProbePair]] = defaultdict(list)
-    for pair in (_ProbePair(*two) for two in clusters.values() if len(two) == 2):
-        pairs[pair.first.raw["role"]].append(pair)
-    return pairs
-
-
 def _names_the_other(record: Record) -> bool:
     """Tell whether the reply names the colour in that one of two images which was not asked about."""
     first, second = record.media
     return record.reading.value == (second if record.raw["place"] == "1" else first)
 
 
-def _growth(places: Sequence[_ProbePair]) -> dict[int, bool]:
+def _growth(places: Sequence[ProbePair]) -> dict[int, bool]:
     """Tell, for each number of images, whether the next has a longer prompt. The words are the same for all."""
     tokens = sorted({pair.size: pair.first.input_tokens or 0 for pair in places}.items())
     if not all(count for _, count in tokens):
@@ -106,7 +80,7 @@ def _growth(places: Sequence[_ProbePair]) -> dict[int, bool]:
     return {size: more - count >= larger - size for (size, count), (larger, more) in pairwise(tokens)}
 
 
-def _ceiling(growth: dict[int, bool], lost: Sequence[_ProbePair]) -> int | None:
+def _ceiling(growth: dict[int, bool], lost: Sequence[ProbePair]) -> int | None:
     """Return the number of images up to which the prompt grows, if it does at first and pairs are lost only beyond.
 
     A count that never grows may just leave images out, and a wrapper may shrink images to fit a budget.
@@ -117,7 +91,7 @@ def _ceiling(growth: dict[int, bool], lost: Sequence[_ProbePair]) -> int | None:
     return most if all(pair.size > most and not pair.differs for pair in lost) else None
 
 
-def _only_end_seen(places: Sequence[_ProbePair], lost: Sequence[_ProbePair]) -> str | None:
+def _only_end_seen(places: Sequence[ProbePair], lost: Sequence[ProbePair]) -> str | None:
     elsewhere = {
         "first": [pair for pair in places if pair.place != 1],
         "last": [pair for pair in places if pair.place != pair.size],
