@@ -38,8 +38,8 @@ class _AveragedTask(NamedTuple):
 
 
 def average_of(rankings: Mapping[str, Ranking], shown: Mapping[str, RowsShown]) -> Average:
-    """Average the most tasks in which two rows are both ranked. Tasks on another scale are left out."""
-    rankings = {task: ranking for task, ranking in rankings.items() if not ranking.best.has_own_scale}
+    """Average the most tasks in which two rows are both ranked. Conditions with their own columns are left out."""
+    rankings = {task: ranking for task, ranking in rankings.items() if not ranking.best.has_own_column}
     tasks_of: dict[str, list[str]] = {}
     for task, ranking in rankings.items():
         for row, own in shown[task].items():

@@ -166,7 +166,8 @@ def _paired(
     baseline, other = (entry.on_test_seeds(overlap.test_seeds) for entry in pair)
     sides, ids = {"baseline": baseline, "run": other}, overlap.ids
     before, after = baseline.values(metric), other.values(metric)
-    constant = other.best_constant(metric, ids) if baseline.scale == other.scale else None
+    is_one_scale = baseline.scale == other.scale or not (baseline.has_own_scale or other.has_own_scale)
+    constant = other.best_constant(metric, ids) if is_one_scale else None
     protocol, settings, differs_in = _protocol_differences(baseline, other)
     result = Comparison(
         **dict(test),

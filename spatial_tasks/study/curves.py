@@ -83,7 +83,7 @@ def _curves_of(entries: Sequence[Entry], setting: str) -> dict[Entry, str]:
         sources = named([replace(source, given="") for source in sources])
     curves = {}
     for entry, source in zip(entries, sources, strict=True):
-        condition = None if entry.has_own_scale else source.first.condition
+        condition = None if entry.has_own_column else source.first.condition
         curves[entry] = with_words(source.owner, [condition, *words_without(source, [setting])])
     return curves
 

@@ -61,9 +61,14 @@ class Entry:
         return self.source.condition.has_rotations
 
     @property
+    def has_own_column(self) -> bool:
+        """Whether its scores cannot stand beside the plain task's, as those on another scale or on some questions."""
+        return self.has_own_scale or self.source.condition.leaves_out
+
+    @property
     def scale(self) -> str:
-        """Names the tasks whose scores may stand in one column: a task, with each condition that asks it once."""
-        return self.source.task if self.has_own_scale else self.source.first.plain_task
+        """Names the tasks whose scores may stand in one column: a task, and each condition that asks it all once."""
+        return self.source.task if self.has_own_column else self.source.first.plain_task
 
     @property
     def column(self) -> str:

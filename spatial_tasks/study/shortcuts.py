@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 from spatial_tasks.benchmarks import get_benchmark
@@ -119,9 +119,8 @@ def _check(
     entry = ranking.entries[row]
     name, score = max(entry.baselines.items(), key=lambda baseline: baseline[1])
     unasked = sum(sum(runs[0].source.first.left_out.values()) for runs in entry.runs_by_test.values())
-    cell = ranking.column[row]
     return Check(
-        cell=replace(cell, is_partial=entry.is_partial) if _is_of_time(entry) else cell,
+        cell=ranking.column[row],
         best_baseline=name,
         its_score=score,
         gain=ranking.test(theirs[condition].row, row) if condition in theirs else None,

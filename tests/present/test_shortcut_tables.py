@@ -5,10 +5,11 @@ import json
 import pytest
 
 from spatial_tasks import load_runs
+from spatial_tasks.study.results import Results
 from support import fades
 from support.command import refusal
 from support.files import HARD_ROWS, write
-from support.runs import FAILED, write_run
+from support.runs import FAILED, write_outcomes, write_run
 
 HARD = "spatialscore_hard"
 
@@ -133,3 +134,13 @@ def test_the_checks_of_time_are_paired_with_the_plain_run_of_the_same_settings(m
     assert cells == ["40", "50.0", "100.0", "+0.0"] and words.endswith("the 20 questions that both runs answered.")
     cells, words = found(32, "frames", "Shuffled")
     assert cells == ["40", "25.0", None, None] and words.startswith("no plain run with the same model and settings")
+
+
+def test_the_checks_of_time_change_no_ranking_and_no_average(tmp_path):
+    for task, outcomes in {"one": [1, 1, 1, 0], "two": [1, 1, 0, 0], "three": [0, 0, 0, 0]}.items():
+        write_outcomes(tmp_path / f"plain/{task}.jsonl", "m", task, outcomes)
+    for task in ("one", "two"):
+        write_outcomes(tmp_path / f"shuffled/{task}.jsonl", "m", task, [1, 1, 1, 1], condition="shuffled")
+    standings = Results(load_runs(tmp_path).runs).standings()
+    assert {row: cell.mean for row, cell in standings.summary.items()} == {"m": pytest.approx(5 / 12)}
+    assert [list(standings.columns[task]) for task in ("one", "one_shuffled")] == [["m"], ["m"]]
