@@ -159,3 +159,23 @@ def test_each_video_of_a_question_has_its_own_player_and_an_image_has_none(folde
     images = page.eval_on_selector_all(".card img", "all => all.map(image => [image.src, image.alt])")
     first = "Frame 1 of 3, at 0.50 s of 2.00 s"
     assert [(outline(opened(src))[0], alt) for src, alt in images] == [(80, first), (130, "Image 1"), (170, first)]
+
+
+def test_native_and_shrunk_videos_and_the_probes_clips_are_shown_as_they_were_given(folder, tmp_path, browse):
+    def model(conversations):
+        return ["A"] * len(conversations)
+
+    for name, options in {"images": {}, "native": {"video": "native"}, "small": {"max_pixels": 800}}.items():
+        evaluate(model, "fades", name=name, frames=4, output=tmp_path / "runs", **options)
+    evaluate(model, "spatial_probe", name="m", frames=6, items=["clip-motion-moves-a"], output=tmp_path / "runs")
+    write(folder / "1.mp4", fades.video(range(50, 90, 5)))
+    load_runs(tmp_path / "runs").report(tmp_path / "report.html")
+    page = browse(tmp_path / "report.html", f"{QUESTIONS}&question=0a")
+    shown = dict(figure.evaluate(FRAMES) for figure in page.locator(".viewing").all())
+    assert [caption.partition(" (")[0] for caption in shown] == ["Given to images · native", "Given to small"]
+    assert [opened(frames[0][0]).width < 64 for frames in shown.values()] == [False, True]
+    assert page.locator(".changed").count() == 0
+    page = browse(tmp_path / "report.html", f"{QUESTIONS}&question=1a")
+    assert page.locator(".viewing", has_text="native").locator(".changed").count() == 1
+    page = browse(tmp_path / "report.html", "#task=spatial_probe&view=questions")
+    assert page.inner_text(".position").startswith("Frame 1 of 6, at ") and page.locator(".changed").count() == 0

@@ -9,6 +9,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks import Benchmark
+from spatial_tasks.data.clips import Clip
 from spatial_tasks.data.http import offline
 from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.data.images import small_jpeg
@@ -57,8 +58,8 @@ class Shown(NamedTuple):
     """How many the model saw."""
     why_none: str = ""
     """Why it has none of them, in words that follow "since"."""
-    checksum: str = ""
-    """For a question about a video, that of the images that the copies were made from."""
+    checksums: tuple[str, ...] = ()
+    """For a question about a video, those of what the copies were made from: as images, and as native video."""
 
 
 class Viewing(NamedTuple):
@@ -169,7 +170,7 @@ class Album:
             # The checksum tells apart a question whose frames were not shrunk from the others about its video.
             key = (given.task.spec.name, given.task.options, given.paths, given.checksum)
             shown = self._once(key, lambda: self._add_frames(question, given))  # noqa: B023
-            has_changed = bool(shown.checksum and given.checksum and shown.checksum != given.checksum)
+            has_changed = bool(shown.checksums and given.checksum and given.checksum not in shown.checksums)
             viewers[shown, has_changed].append(given.viewer)
         return [Viewing(shown, own, has_changed) for (shown, has_changed), own in viewers.items()]
 
@@ -184,7 +185,10 @@ class Album:
         if not self._spend(self._new_bytes(map(self._frame, images)) + _BYTES_BESIDE_A_FRAME * len(images)):
             return Shown(why_none=_NO_ROOM)
         strips = tuple(self._strip(group, given) for group in groups)
-        return Shown(strips, len(images), checksum=images_checksum(images))
+        as_video: list[StoredImage | Clip] = []
+        for group in groups:
+            as_video += [clip] if (clip := Clip.of(group)) else group
+        return Shown(strips, len(images), checksums=(images_checksum(images), images_checksum(as_video)))
 
     def _strip(self, images: Sequence[StoredImage], given: Given) -> Strip:
         places = self._places(map(self._frame, images))

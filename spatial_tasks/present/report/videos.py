@@ -98,8 +98,7 @@ class Videos:
         for (id_, rotation), record in sorted(requests.items()):
             viewer = Viewer(number, task.condition.request_name(rotation) if record.rotations > 1 else "")
             request = Item(**fields_of(record, Item))
-            checksum = None if record.settings.get("video") == "native" else record.images
-            yield id_, Given(viewer, task, request, tuple(task.prompt(request).images), checksum)
+            yield id_, Given(viewer, task, request, tuple(task.prompt(request).images), record.images)
 
     def _task_of(self, run: ScoredRun) -> Task:
         """Return a run's task, with its Records as the questions. A native video has the same frames as the images."""
