@@ -13,6 +13,7 @@ from spatial_tasks.errors import SpatialTasksError, did_you_mean
 
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
+VIDEO_OPTIONS = ("frames", "timestamps", "video")
 
 _FEWEST_PIXELS = 28 * 28
 _SEED_IN_REVISION = re.compile(r"seed-(\d+):")
@@ -107,6 +108,10 @@ class TaskOptions:
             settings["video"] = self.video
         return settings
 
+    def changed(self, names: Iterable[str]) -> list[str]:
+        """Return those of these options that are not at their defaults."""
+        return [name for name in names if getattr(self, name) != getattr(TaskOptions, name)]
+
     def without_added_texts(self) -> "TaskOptions":
         """Return the options for uses that ask no model, such as scoring a table of replies."""
         return replace(self, system_prompt="", pre_prompt="", post_prompt="")
@@ -122,6 +127,12 @@ class TaskOptions:
     def name_of(self, option: str) -> str:
         """Name an option as the user set it: by its variable, or by its keyword."""
         return _OPTIONS[option].variable if option in self.set_by_variables else f"`{option}`"
+
+
+def prompt_variables() -> list[str]:
+    """Name the variables that are set, of those that change what a model is shown."""
+    variables = (_OPTIONS[name].variable for name in (*VIDEO_OPTIONS, "max_pixels", *ADDED_TEXTS))
+    return [name for name in variables if name and environment.variable(name).strip()]
 
 
 def switch(value: object) -> bool:

@@ -20,7 +20,7 @@ from spatial_tasks.data.shrinking import shrunk
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import read_ids
 from spatial_tasks.item import Item, Prompt
-from spatial_tasks.options import ADDED_TEXTS, TaskOptions
+from spatial_tasks.options import ADDED_TEXTS, VIDEO_OPTIONS, TaskOptions
 from spatial_tasks.record import Origin
 
 _RECENT_PATHS = 40  # Enough for one question with ready-made frames.
@@ -153,15 +153,25 @@ class Task:
         return sorted({path for item in items for path in self.prompt(item).images})
 
     def asked_items(self) -> list[Item]:
-        """Return the `selected_items`, with a warning if they are not all."""
-        self.warn_if_limited()
+        """Return the `selected_items`, with a warning if they are not all, or if an option does not reach them all."""
+        self.warn_of_options()
         return self.selected_items()
 
-    def warn_if_limited(self) -> None:
-        items = self.selected_items()
+    def warn_of_options(self) -> None:
+        items, options, name = self.selected_items(), self.options, self.spec.name
         if len(items) < len(self.items):
-            chooser = self.options.name_of("items")
-            warn(f"{chooser} limits {self.spec.name} to {len(items):,} of {len(self.items):,} questions.")
+            warn(f"{options.name_of('items')} limits {name} to {len(items):,} of {len(self.items):,} questions.")
+        if not self.condition.shows_images:
+            return
+        if full_size := sum(map(self._keeps_full_size, items)):
+            warn(
+                f"{full_size:,} of {len(items):,} questions of {name} measure in pixels, so "
+                f"{options.name_of('max_pixels')} leaves their images as they are."
+            )
+        changed = options.changed(VIDEO_OPTIONS)
+        if changed and any(map(self.benchmark.has_ready_made_frames, items)):
+            unapplied = " or ".join(map(options.name_of, changed))
+            warn(f"the videos of {name} come as ready-made frames, so they do not follow {unapplied}.")
 
     def selected_items(self) -> list[Item]:
         """Return all items, or those that the option `items` chooses."""

@@ -34,7 +34,7 @@ def loaded_tasks(names: str | Iterable[str], options: TaskOptions) -> list[Task]
     with random_state_kept():
         tasks = [load_task(name, options) for name in listed]
     for task in tasks:
-        task.warn_if_limited()
+        task.warn_of_options()
     return tasks
 
 

@@ -117,7 +117,7 @@ class ClipWatch:
         )
 
 
-class _WatchedProcessor(ObjectProxy):  # type: ignore[misc]
+class _WatchedProcessor(ObjectProxy):  # type: ignore[type-arg]
     """A processor whose calls with videos go to another function."""
 
     def __init__(self, processor: Any, with_videos: Function) -> None:

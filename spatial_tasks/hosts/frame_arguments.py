@@ -55,7 +55,7 @@ def set_in(wrapper: object) -> dict[str, Any]:
     """Return those of these arguments that a wrapper was built with, as far as they differ from its defaults."""
     defaults: dict[str, Any] = {}
     for base in reversed(type(wrapper).__mro__[:-1]):
-        defaults |= {name: one.default for name, one in inspect.signature(base.__init__).parameters.items()}
+        defaults |= {name: one.default for name, one in inspect.signature(base).parameters.items()}
     names = (name for name in defaults if is_of_frames(name) or name in _FOR_NATIVE)
     values = {name: getattr(wrapper, name, defaults[name]) for name in names}
     return {name: value for name, value in values.items() if value != defaults[name]}

@@ -14,8 +14,8 @@ _AS_IMAGES = "unset SPATIAL_TASKS_VIDEO to send the frames as images"
 
 
 class TimedFrames(NamedTuple):
-    frames: Sequence[Any]
-    """Pillow images, or the tensor that a wrapper has made of them."""
+    frames: Any
+    """A list of Pillow images, or the tensor that a wrapper has made of them."""
     times: Sequence[float]
     duration: float
 
@@ -61,7 +61,7 @@ def with_videos(processor: Any, videos: Sequence[TimedFrames], /, **arguments: A
 
 def _takes_times() -> bool:
     metadata = getattr(getattr(transformers, "video_utils", None), "VideoMetadata", None)
-    return bool(metadata) and "frames_indices" in inspect.signature(metadata).parameters
+    return metadata is not None and "frames_indices" in inspect.signature(metadata).parameters
 
 
 def _check_prompt(processor: Any, videos: int, arguments: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.lmms import index
@@ -24,9 +25,17 @@ def options_of(name: str) -> TaskOptions:
 
 
 @contextmanager
-def loaded(names: Iterable[str]) -> Iterator[list[Task]]:
-    """Load tasks ahead of the host, which is then given these and does not load them again."""
-    tasks = [load_task(name, options_of(name)) for name in dict.fromkeys(names)]
+def loaded(names: Iterable[str], *, frames: int | None = None) -> Iterator[list[Task]]:
+    """Load tasks ahead of the host, which is then given these and does not load them again.
+
+    They have as many `frames` as the wrapper was told to take, unless the environment says how many.
+    """
+    tasks = []
+    for name in dict.fromkeys(names):
+        options = options_of(name)
+        if frames and "frames" not in options.set_by_variables:
+            options = replace(options, frames=frames)
+        tasks.append(load_task(name, options))
     use(tasks)
     _held.update(task.spec.name for task in tasks)
     try:

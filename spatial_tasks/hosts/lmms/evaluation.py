@@ -17,7 +17,7 @@ from spatial_tasks.hosts.lmms import documents
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.identity import Identity
 from spatial_tasks.hosts.lmms.opening import Doc, Key, key_of
-from spatial_tasks.hosts.lmms.preflight import check_wrapper, own_share
+from spatial_tasks.hosts.lmms.preflight import check_video, check_wrapper, own_share
 from spatial_tasks.hosts.lmms.wrapped_model import WrappedModel
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Record
@@ -126,6 +126,7 @@ class Evaluation:
         task, settings, arguments = self.tasks[name], self.settings[name], self._arguments
         share = own_share(task, self.rows[name], arguments, self._host_tasks[name].config.repeats)
         items = [request.item for request in requests_in(share)]
+        check_video(task, items, arguments, self._backbone.quirks, self._backbone.name)
         task.prepare_media(task.media_paths(items))
         check_wrapper(task, items, arguments, self._backbone.quirks, self._backbone.name)
         docs = self._host_tasks[name].task_docs.select_columns(["id", "rotation"]).to_dict()

@@ -12,7 +12,7 @@ from spatial_tasks.hosts.hf import modules
 from spatial_tasks.hosts.lmms import documents, patches
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.opening import key_of
-from spatial_tasks.hosts.lmms.preflight import check_wrapper
+from spatial_tasks.hosts.lmms.preflight import check_video, check_wrapper
 from spatial_tasks.hosts.lmms.taps.endpoint import listed_checkpoint
 from spatial_tasks.hosts.lmms.wrapped_model import SPLIT, WrappedModel
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
@@ -55,6 +55,7 @@ class WrapperInMemory:
         patches.require(name)
         items = [request.item for request in requests]
         task = self._arguments.with_texts(task, backbone.quirks, backbone.name)
+        check_video(task, items, self._arguments, backbone.quirks, backbone.name)
         check_wrapper(task, items, self._arguments, backbone.quirks, backbone.name)
         settings = self._arguments.generation_settings(self._asking.settings_of(task), backbone.quirks)
         documents.use([task])

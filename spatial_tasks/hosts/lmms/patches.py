@@ -15,10 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.hosts.lmms import index
 from spatial_tasks.hosts.lmms.result_keys import SUMMARIES
 from spatial_tasks.hosts.patching import Function, PatchTarget, replaced
+from spatial_tasks.options import prompt_variables
 from spatial_tasks.secrets import redact, redacted, remember_secrets
 
 if TYPE_CHECKING:
@@ -54,7 +55,9 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
         with index.asking_for([task if isinstance(task, str) else "" for task in listed]):
             given["task_manager"] = TaskManager(given["verbosity"], model_name=given["model"])
     with ExitStack() as stack:
-        if names := index.ours_among(listed, getattr(given["task_manager"], "task_index", {})):
+        names = index.ours_among(listed, getattr(given["task_manager"], "task_index", {}))
+        _warn_of_unreached([task for task in listed if isinstance(task, str) and task not in names])
+        if names:
             stack.enter_context(_checked(invocation, names, has_other_tasks=len(names) < len(listed)))
         stack.callback(_invocation.reset, _invocation.set(invocation))
         results = original(**given)
@@ -64,17 +67,28 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     return results
 
 
+def _warn_of_unreached(others: list[str]) -> None:
+    """Say so if the user has set something that only our tasks follow."""
+    if others and (variables := prompt_variables()):
+        warn(
+            f"{some(variables)} will not reach {some(others)}, which lmms-eval asks in its own way. Only a task of "
+            f"ours would follow, and there is no spatial_{others[0]} yet: docs/own-benchmark.md shows how to make one."
+        )
+
+
 @contextmanager
 def _checked(invocation: _Invocation, names: list[str], *, has_other_tasks: bool) -> Iterator[None]:
     require(names[0])
     from lmms_eval.caching.response_cache import ResponseCache
 
     from spatial_tasks.catalog.names import expand_suites
+    from spatial_tasks.hosts.frame_arguments import frames_asked
     from spatial_tasks.hosts.lmms import documents
     from spatial_tasks.hosts.lmms.preflight import preflight
 
     arguments = _check_arguments(invocation, has_other_tasks=has_other_tasks)
-    with documents.loaded(expand_suites(names)) as tasks, replaced(ResponseCache, "create", _create_cache):
+    loading = documents.loaded(expand_suites(names), frames=frames_asked(arguments.model_args))
+    with loading as tasks, replaced(ResponseCache, "create", _create_cache):
         preflight(arguments, tasks)
         yield
 

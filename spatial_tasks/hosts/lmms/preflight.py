@@ -7,6 +7,7 @@ from lmms_eval.models import get_model, list_available_models
 
 from spatial_tasks.environment import rank, world_size
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
+from spatial_tasks.hosts.frame_arguments import check_obeyed, set_in
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.quirks import Quirks, backbone_of, is_the_hosts, quirks_of
 from spatial_tasks.item import Item
@@ -15,6 +16,7 @@ from spatial_tasks.running.shares import Share, requests_in, shares
 from spatial_tasks.tasks import Task
 
 _OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or openai"
+_FOR_VIDEO = "spatial_hf, qwen2_5_vl, qwen3_vl, internvl_hf, vllm_generate, or openai with a vLLM server"
 
 
 def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
@@ -29,16 +31,43 @@ def preflight(arguments: Arguments, tasks: Sequence[Task]) -> None:
     if arguments.model_name:
         _check_batch_size(arguments, wrapper, name)
     for task in tasks:
+        check_video(task, chosen_rows(requests[task.spec.name], arguments), arguments, quirks, name)
+    for task in tasks:
         mine = [request.item for request in requests_in(own_share(task, requests[task.spec.name], arguments))]
         task.prepare_media(task.media_paths(mine))
         check_wrapper(task, mine, arguments, quirks, name)
 
 
+def chosen_rows(rows: Sequence[Item], arguments: Arguments) -> list[Item]:
+    return [rows[row] for row in arguments.rows_to_ask(rows)]
+
+
 def own_share(task: Task, rows: Sequence[Item], arguments: Arguments, repeats: int = 1) -> Share:
     """Return the requests that this process asks, of those that --limit and --offset choose from a task's `rows`."""
-    chosen = [rows[row] for row in arguments.rows_to_ask(rows)]
     has_budget = bool(arguments.given.get("max_tokens"))
-    return shares(task, chosen, world_size(), repeats=repeats, has_budget=has_budget)[rank()]
+    return shares(task, chosen_rows(rows, arguments), world_size(), repeats=repeats, has_budget=has_budget)[rank()]
+
+
+def check_video(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:
+    """Refuse a wrapper, or an argument of one, with which the model would not get a video as the task says."""
+    if not (with_video := list(filter(task.has_video, asked))):
+        return
+    model = arguments.given.get("model")
+    given = arguments.model_args if arguments.model_name else set_in(backbone_of(model))
+    check_obeyed(given, task.options, task.spec.name)
+    if task.options.video != "native":
+        return
+    remedy = "Unset SPATIAL_TASKS_VIDEO to send the frames as images"
+    if model == "spatial_agent" or backbone_of(model) is not model:
+        raise SpatialTasksError(f"The agent's tools work on images, so it takes no native video. {remedy}.")
+    if not quirks.video:
+        raise SpatialTasksError(f"{name} cannot be given our frames as a video. {remedy}, or use {_FOR_VIDEO}.")
+    mixed = next((item for item in with_video if len(task.prompt(item).images) > 1), None)
+    if mixed and quirks.takes_video_alone:
+        raise SpatialTasksError(
+            f"{name} takes a video only by itself, and question {mixed.id} of {task.spec.name} has more. {remedy}, or "
+            f"use {_FOR_VIDEO}."
+        )
 
 
 def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:
@@ -54,18 +83,18 @@ def check_wrapper(task: Task, asked: Sequence[Item], arguments: Arguments, quirk
             problem = f"drops every image of {task.spec.name} when it has {switch}. Leave that out of --model_args"
         elif not quirks.several_images and (count := sum(len(task.media.stored(path)) for path in images)) > 1:
             problem = f"shows only one image, and question {item.id} of {task.spec.name} has {count}. Use {_OTHERS}"
-        elif quirks.most_mb and (size := _request_mb(task, images)) > quirks.most_mb:
+        elif quirks.most_mb and (size := _request_mb(task, item)) > quirks.most_mb:
             problem = (
                 f"takes requests of up to {quirks.most_mb} MB, and question {item.id} of {task.spec.name} needs "
-                f"{size:.1f}. Lower SPATIAL_TASKS_FRAMES for a video, or leave the question out of SPATIAL_TASKS_ITEMS"
+                f"{size:.1f}. Set SPATIAL_TASKS_MAX_PIXELS, or lower SPATIAL_TASKS_FRAMES for a video"
             )
         else:
             continue
         raise SpatialTasksError(f"{name} {problem}.")
 
 
-def _request_mb(task: Task, images: Sequence[str]) -> float:
-    size = sum(len(image.plain_bytes()) for path in images for image in task.media.stored(path))
+def _request_mb(task: Task, item: Item) -> float:
+    size = sum(len(part.plain_bytes()) for part in task.stored_parts(item) if not isinstance(part, str))
     return size * 4 / 3 / 1e6  # They are sent in base64.
 
 

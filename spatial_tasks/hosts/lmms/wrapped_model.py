@@ -13,6 +13,7 @@ from lmms_eval.models.model_utils.usage_metrics import is_budget_exceeded
 from loguru import logger
 
 from spatial_tasks.errors import warn
+from spatial_tasks.hosts.frame_arguments import is_of_frames
 from spatial_tasks.hosts.lmms import hooks
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.opening import Key
@@ -91,10 +92,12 @@ class WrappedModel:
 
     def run_info(self, replies: Sequence[Received]) -> RunInfo:
         arguments, settings = self._arguments, self._applied_settings(replies)
-        unused = self._unused_arguments()
+        left_out = self._unused_arguments()
+        if self._chooses_frames:  # The task's own setting has what they asked for.
+            left_out += filter(is_of_frames, arguments.model_args)
         flags = {
             "model": self._name,
-            "model_args": {name: value for name, value in arguments.model_args.items() if name not in unused},
+            "model_args": {name: value for name, value in arguments.model_args.items() if name not in left_out},
             "torch_seed": settings.get("seed", arguments.seed),
             "limit": arguments.given.get("limit"),
             "offset": arguments.given.get("offset"),
@@ -111,6 +114,10 @@ class WrappedModel:
                 f"{self._name} did not apply {', '.join(unapplied)} to {self._task.spec.name}. "
                 "The Records say only what was applied."
             )
+
+    @property
+    def _chooses_frames(self) -> bool:
+        return "frames" in self._task.origin.settings
 
     @property
     def _name(self) -> str:
@@ -135,6 +142,8 @@ class WrappedModel:
         if backbone.is_endpoint and is_the_hosts(kind):  # These accept any name.
             named = {name for base in kind.__mro__[:-1] for name in inspect.signature(base).parameters}
             unused |= backbone.arguments.keys() - named
+        if backbone.quirks.video and is_the_hosts(kind) and not self._chooses_frames:
+            unused |= set(filter(is_of_frames, self._arguments.model_args))
         return [name for name in self._arguments.model_args if name in unused]
 
     def _applied_settings(self, replies: Sequence[Received]) -> dict[str, Any]:

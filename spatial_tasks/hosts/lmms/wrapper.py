@@ -11,6 +11,7 @@ from unittest.mock import patch
 from lmms_eval.api.instance import unwrap_generation_output
 
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.hosts.clip_watch import check_has_processor
 from spatial_tasks.hosts.hf.generation import lacks_text, watching_generate
 from spatial_tasks.hosts.lmms.documents import item_of, task_of
 from spatial_tasks.hosts.lmms.opening import FOR_ENDPOINT, IN_PAIRS, Doc, Opener, key_of
@@ -174,6 +175,8 @@ class _WrapperCall:
 
     def _tap_for_video(self) -> VideoTap:
         assert self._quirks.video, "Any other wrapper was refused before it was asked."
+        if self._quirks.video == "processor":
+            check_has_processor(self._model)
         return VideoTap(self._model, self._quirks.video, task_of(self._docs[0]).options.frames)
 
     def _sent(self, number: int) -> Any:

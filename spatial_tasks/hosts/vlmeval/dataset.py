@@ -9,6 +9,7 @@ from vlmeval.dataset.image_base import ImageBaseDataset
 from vlmeval.smp import get_rank_and_world_size
 
 from spatial_tasks.catalog.specs import task_names
+from spatial_tasks.data.clips import Clip
 from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_records, records_of_predictions
@@ -86,14 +87,17 @@ class SpatialTask(ImageBaseDataset):  # type: ignore[misc]
 
     def _message(self, item: Item) -> Message:
         self._prepare_media()
-        task, parts = self._task, self._task.stored_parts(item)
-        images = images_checksum(part for part in parts if isinstance(part, StoredImage))
-        exchange, message = Exchange(task.spec.name, Request(item).name, images), list[dict[str, Any]]()
+        task, parts = self._task, self._task.shown_parts(item)
+        images = images_checksum(part for part in parts if not isinstance(part, str))
+        clips = [part for part in parts if isinstance(part, Clip)]
+        exchange, message = Exchange(task.spec.name, Request(item).name, images, clips), list[dict[str, Any]]()
         if system_prompt := task.added_text("system_prompt"):
             message.append({"type": "text", "role": "system", "value": system_prompt})
         for one in parts:
             if isinstance(one, StoredImage):
                 message.append({"type": "image", "value": str(one.plain_file(task.spec.benchmark))})
+            elif isinstance(one, Clip):
+                message.append({"type": "video", "value": str(one.file(task.spec.benchmark, in_pairs=True))})
             else:
                 message.append({"type": "text", "value": Text.of(one, exchange)})
         return message

@@ -12,6 +12,7 @@ from vlmeval.smp import get_rank_and_world_size
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
 from spatial_tasks.hosts.vlmeval.identity import ModelIdentity, identity_of
 from spatial_tasks.hosts.vlmeval.messages import Message, our_text
+from spatial_tasks.hosts.vlmeval.video import check_video
 from spatial_tasks.item import Item
 from spatial_tasks.logs.predictions import TRUNCATED, split_truncation
 from spatial_tasks.logs.provenance import as_sent, with_reports
@@ -24,6 +25,7 @@ from spatial_tasks.running.recording import new_run_id, record_of, signed
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.running.requests import Request
 from spatial_tasks.running.reuse import Attempt, SavedReplies, check_one_model, resumes
+from spatial_tasks.running.video_server import VideoServer
 from spatial_tasks.scoring import as_text
 from spatial_tasks.tasks import Task
 
@@ -54,9 +56,15 @@ class Inference:
         self.model: Any = None
         self._replies: dict[str, Received] = {}
         self._refusals, self._starting, self._has_started = Refusals(), threading.Lock(), False
+        self._server = VideoServer()
         self._failure: Exception | None = None
 
+    def check(self, model: Any, *, use_vllm: bool = False) -> None:
+        """Refuse a wrapper that cannot be asked this task, or what would build one."""
+        check_video(self._task, self._rows, model, self._model_name, use_vllm=use_vllm)
+
     def standing_for(self, model: Any) -> "Inference":
+        self.check(model)
         self.model = model
         self._identity: ModelIdentity = identity_of(model, self._model_name)
         attempt = Attempt(
@@ -124,7 +132,7 @@ class Inference:
         text = our_text(message)
         assert text is not None
         exchange = text.exchange
-        exchange.refusals = self._refusals
+        exchange.refusals, exchange.server = self._refusals, self._server
         output = self.model.generate(message=message, dataset=self._task.spec.name)
         if output is None:
             output = f"{HOST_FAILURE} The wrapper gave no reply."

@@ -20,6 +20,8 @@ def infer_apart(infer_data_job: Function, given: dict[str, Any]) -> Any:
     dataset, model, name, work_dir = (given[key] for key in ("dataset", "model", "model_name", "work_dir"))
     inference: Inference = dataset.start_inference(name, Path(work_dir), given.pop("limit", None))
     is_loaded, stem = not isinstance(model, str), f"{name}_{dataset.dataset_name}"
+    if not is_loaded:
+        inference.check(supported_VLM.get(name), use_vllm=bool(given.get("use_vllm")))
     with _own_folder(work_dir) as folder:
         with closing(inference), nullcontext() if is_loaded else _loading_into(inference, name):
             stand_in = inference.standing_for(model) if is_loaded else model
