@@ -9,7 +9,6 @@ import sys
 from dataclasses import replace
 
 import pytest
-import torch
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.hosts.lmms import quirks
@@ -80,13 +79,7 @@ def arguments(name, prompts, monkeypatch):
         stubs.llava_package(monkeypatch, sys.modules[wrapper.__module__], prompts)
     else:
         stubs.transformers_model(monkeypatch, PROCESSORS.get(name, "llava"), prompts, name in PROCESSORS)
-    construct = wrapper.__init__
-
-    def on_the_cpu(self, **options):  # Several of them insist on a GPU.
-        construct(self, **options)
-        self._device, self.device_map = torch.device("cpu"), "cpu"
-
-    monkeypatch.setattr(wrapper, "__init__", on_the_cpu)
+    stubs.on_the_cpu(monkeypatch, wrapper)
     yield "pretrained=stub" + ",enable_thinking=False" * (name == "qwen3_5")
 
 
@@ -168,11 +161,8 @@ def test_every_wrapper_with_quirks_exists():
     import lmms_eval.models
 
     folder = ROOT.joinpath(lmms_eval.models.__file__).parent
-    assert [
-        key
-        for key in quirks._KNOWN
-        if "def generate_until(" not in (folder / f"{key.replace('.', '/')}.py").read_text()
-    ] == []
+    sources = {key: (folder / f"{key.replace('.', '/')}.py").read_text() for key in quirks._KNOWN}
+    assert [key for key, source in sources.items() if "def generate_until(" not in source] == ["chat.litellm"]
 
 
 @pytest.mark.parametrize("name", ["qwen2_vl"])

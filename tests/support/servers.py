@@ -91,6 +91,7 @@ class Asked:
     images: list = field(default_factory=list)  # Each image's size, and a hash of its pixels.
     system: str = ""
     urls: list = field(default_factory=list, repr=False)  # Each image as it was sent.
+    videos: list = field(default_factory=list, repr=False)  # Each video's bytes.
 
     @property
     def text(self):
@@ -134,12 +135,14 @@ class Endpoint(Server):
             turns["system" if message["role"] == "system" else "others"] += (
                 [{"type": "text", "text": given}] if isinstance(given, str) else given
             )
-        content = turns["others"]
+        videos = [part["video_url"]["url"] for part in turns["others"] if part["type"] == "video_url"]
+        content = [part for part in turns["others"] if part["type"] != "video_url"]
         parts = [part["text"] if part["type"] == "text" else _image(part["image_url"]["url"]) for part in content]
         images = [fingerprint(part) for part in parts if not isinstance(part, str)]
         asked = Asked([part if isinstance(part, str) else part.getpixel((0, 0)) for part in parts], settings, images)
         asked.system = "".join(part["text"] for part in turns["system"])
         asked.urls = [part["image_url"]["url"] for part in content if part["type"] != "text"]
+        asked.videos = [base64.b64decode(url.removeprefix("data:video/mp4;base64,")) for url in videos]
         self.asked.append(asked)
         if (reply := self.reply(asked)) is None:
             return as_json({"error": {"message": f"refused for {request.headers['Authorization'][7:]}"}}, 400)

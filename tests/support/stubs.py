@@ -5,6 +5,7 @@ The wrappers, the processors of `transformers` and the clients of OpenAI, Anthro
 
 import json
 import sys
+from functools import wraps
 from types import ModuleType, SimpleNamespace
 
 import torch
@@ -29,7 +30,8 @@ _QWEN = {"image_token": "<|image_pad|>", "video_token": "<|video_pad|>"}
 _LFM = {"image_start_token": "<|image_start|>", "image_end_token": "<|image_end|>", "image_thumbnail": "<|thumb|>"}
 _TEMPLATE = (
     "{% for m in messages %}{{ m.role }}: {% if m.content is string %}{{ m.content }}{% else %}{% for c in m.content %}"
-    "{% if c.type == 'text' %}{{ c.text }}{% else %}IMAGE|{% endif %}{% endfor %}{% endif %}\n{% endfor %}assistant:"
+    "{% if c.type == 'text' %}{{ c.text }}{% elif c.type == 'video' %}VIDEO|{% else %}IMAGE|{% endif %}{% endfor %}"
+    "{% endif %}\n{% endfor %}assistant:"
 )
 
 
@@ -47,10 +49,15 @@ def _tokenizer(special):
 def processor(family):
     """A real processor for small images, with the token that stands for a part of one."""
     square = {"height": 28, "width": 28}
+    longest = {"size": {"longest_edge": 28}, "max_image_size": {"longest_edge": 28}}
     tokenizer = _tokenizer(_QWEN if family.startswith("qwen") else _SPECIAL | _LFM)
     mark = {"internvl": "<IMG_CONTEXT>", "gemma3": "<start_of_image>"}.get(family, tokenizer.image_token)
+    video = "<|vision_start|><|video_pad|><|vision_end|>" if family.startswith("qwen") else tokenizer.video_token
     build = {
         "qwen2": lambda **common: tf.Qwen2VLProcessor(
+            image_processor=tf.Qwen2VLImageProcessor(), video_processor=tf.Qwen2VLVideoProcessor(), **common
+        ),
+        "qwen2_5": lambda **common: tf.Qwen2_5_VLProcessor(
             image_processor=tf.Qwen2VLImageProcessor(), video_processor=tf.Qwen2VLVideoProcessor(), **common
         ),
         "qwen3": lambda **common: tf.Qwen3VLProcessor(
@@ -63,6 +70,18 @@ def processor(family):
                 size={"shortest_edge": 28}, crop_size=square, image_grid_pinpoints=[[28, 28]]
             ),
             patch_size=14,
+            **common,
+        ),
+        "onevision": lambda **common: tf.LlavaOnevisionProcessor(
+            image_processor=tf.LlavaOnevisionImageProcessor(size=square, image_grid_pinpoints=[[28, 28]]),
+            video_processor=tf.LlavaOnevisionVideoProcessor(size=square),
+            num_image_tokens=4,
+            **common,
+        ),
+        "smolvlm": lambda **common: tf.SmolVLMProcessor(
+            image_processor=tf.SmolVLMImageProcessor(do_image_splitting=False, **longest),
+            video_processor=tf.SmolVLMVideoProcessor(**longest),
+            image_seq_len=4,
             **common,
         ),
         "internvl": lambda **common: tf.InternVLProcessor(
@@ -81,7 +100,7 @@ def processor(family):
         ),
         "lfm": lambda **common: tf.Lfm2VlProcessor(image_processor=tf.Lfm2VlImageProcessor(), **common),
     }[family]
-    built = build(tokenizer=tokenizer, chat_template=_TEMPLATE.replace("IMAGE", mark))
+    built = build(tokenizer=tokenizer, chat_template=_TEMPLATE.replace("IMAGE", mark).replace("VIDEO", video))
     return built, tokenizer.convert_tokens_to_ids(mark if family == "internvl" else tokenizer.image_token)
 
 
@@ -137,10 +156,10 @@ class Counter(torch.nn.Module):
         return (reply, []) if return_history else reply
 
 
-def transformers_model(monkeypatch, family, prompts, returns_prompt=True):
+def transformers_model(monkeypatch, family, prompts, returns_prompt=True, kind=Counter):
     """Have `from_pretrained` give a processor of that family, and a `Counter`."""
     built, image_token = processor(family)
-    model = Counter(built.tokenizer, image_token, prompts, returns_prompt)
+    model = kind(built.tokenizer, image_token, prompts, returns_prompt)
     loaders = {tf.AutoProcessor: built, tf.AutoTokenizer: built.tokenizer, tf.AutoConfig: model.config}
     for loader in (tf.PreTrainedModel, tf.AutoModel, tf.AutoModelForImageTextToText, tf.AutoModelForCausalLM):
         loaders[loader] = model
@@ -150,12 +169,24 @@ def transformers_model(monkeypatch, family, prompts, returns_prompt=True):
     return model, built.tokenizer
 
 
-def llava_package(monkeypatch, module, prompts):
+def on_the_cpu(monkeypatch, wrapper):
+    """Several wrappers insist on a GPU."""
+    construct = wrapper.__init__
+
+    @wraps(construct)
+    def constructed(self, **options):
+        construct(self, **options)
+        self._device, self.device_map = torch.device("cpu"), "cpu"
+
+    monkeypatch.setattr(wrapper, "__init__", constructed)
+
+
+def llava_package(monkeypatch, module, prompts, kind=Counter):
     """The names that a wrapper takes from LLaVA's own package."""
-    model, tokenizer = transformers_model(monkeypatch, "llava", prompts, returns_prompt=False)
+    model, tokenizer = transformers_model(monkeypatch, "llava", prompts, returns_prompt=False, kind=kind)
 
     class Conversation(list):
-        roles = ("user", "assistant")
+        roles, sep, sep_style = ("user", "assistant"), "<end>", "one"
 
         def copy(self):
             return Conversation()
@@ -166,13 +197,16 @@ def llava_package(monkeypatch, module, prompts):
         def get_prompt(self):
             return "\n".join(self)
 
+    image_processor = tf.SiglipImageProcessor(size={"height": 28, "width": 28})
     names = {
         "DEFAULT_IMAGE_TOKEN": "<image>",
         "IMAGE_TOKEN_INDEX": -200,
         "conv_templates": {"qwen_1_5": Conversation(), "vicuna_v1": Conversation()},
         "get_model_name_from_path": str,
-        "load_pretrained_model": lambda *_, **__: (tokenizer, model, None, 2048),
-        "process_images": lambda images, *_: torch.zeros(len(images), 3, 4, 4),
+        "load_pretrained_model": lambda *_, **__: (tokenizer, model, image_processor, 2048),
+        "SeparatorStyle": SimpleNamespace(TWO="two"),
+        "KeywordsStoppingCriteria": lambda *_: None,
+        "process_images": lambda images, *_: image_processor(images, return_tensors="pt")["pixel_values"],
         "tokenizer_image_token": lambda text, *_, **__: torch.tensor(tokenizer.encode(text)),
     }
     tokenizer.padding_side = "left"
