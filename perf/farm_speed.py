@@ -253,7 +253,7 @@ def video(folder: Path, options: argparse.Namespace) -> None:
         return [Image.fromarray(reader[index].asnumpy()) for index in Sampling().indices(len(reader))]
 
     def ours() -> list[Image.Image]:
-        return list(map(decode_image, sampled_frames(Found(path), Sampling(), folder / "frames")))
+        return [frame.decoded() for frame in sampled_frames(Found(path), Sampling(), folder / "frames")]
 
     def seconds(work: Callable[[], list[Image.Image]]) -> float:
         start = time.perf_counter()
