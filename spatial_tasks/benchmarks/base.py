@@ -32,7 +32,7 @@ _DEPENDS_ON_ORDER = re.compile(
     r"(?i:\b(?:of the|all|both|the) (?:above|below)\W*$|\b(?:options?|choices?|former|latter)\b)"
     r"|\b[B-F]\b(?!-)|\bA\b(?! [a-z]{3})"
 )
-_REMEDY = "Mend the file, or remove it to have the authors' file fetched."
+_REMEDY = "Mend the file, or move it away to have the authors' file fetched."
 
 
 class Questions(NamedTuple):

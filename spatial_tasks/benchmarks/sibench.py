@@ -179,7 +179,7 @@ def _rows(table: _AuthorsTable, content: bytes) -> list[tuple[str, Row]]:
     name = table.file.where
     rows = list(table_rows(io.BytesIO(content), name, _COLUMNS))
     if not rows:
-        raise SpatialTasksError(f"{name} holds no questions. Replace it, or remove it to have it fetched.")
+        raise SpatialTasksError(f"{name} holds no questions. Replace it, or move it away to have it fetched.")
     if not table.is_merged:
         [stem] = table.stems
         return [(where, row | {"stem": stem}) for where, row in rows]

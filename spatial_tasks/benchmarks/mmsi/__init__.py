@@ -72,7 +72,7 @@ class MMSI(Benchmark):
             return Questions(items, revision, matches_pin=True)
         warn(
             f"{table.where} differs from the pinned file, so its scores may not be comparable with others. "
-            "Remove it to have the pinned file fetched."
+            "Move it away to have the pinned file fetched."
         )
         return Questions(items, revision.replace("sha256", "unverified"), matches_pin=False)
 

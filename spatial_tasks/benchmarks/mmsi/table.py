@@ -39,7 +39,7 @@ class TableFiles:
 class EmbeddedTable(RowImages):
     """A media path is a row's id, and stands for all of that row's images."""
 
-    remedy = "Replace it with the authors' file, or remove it to have that fetched."
+    remedy = "Replace it with the authors' file, or move it away to have that fetched."
 
     def __init__(self, local: LocalCopy, files: TableFiles) -> None:
         self._files, self._local = files, local
