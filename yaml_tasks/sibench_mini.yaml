@@ -10,7 +10,7 @@ generation_kwargs:  # Ours. The authors leave these to each model wrapper.
   num_beams: 1
   until: []
 metadata:
-  version: 2
+  version: 3
   benchmark: sibench
   subset: mini
   rows: 861
