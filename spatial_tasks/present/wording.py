@@ -258,7 +258,7 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
     notes.NotAtDefaults: _not_at_defaults,
     notes.SettingsDidNotReach: _settings_did_not_reach,
     notes.InSeveralRows: lambda note: (
-        f"There is no video in {some(note.tasks, 12)}, so rows that differ only in how they got video share one result."
+        f"No video file is in {some(note.tasks, 12)}, so rows that differ only in how they got video share one result."
     ),
     notes.PooledTestSeeds: lambda note: f"The scores on {note.task} pool {seeds_in_words(note.seeds)}.",
     notes.UnlikeTestSeeds: _unlike_test_seeds,

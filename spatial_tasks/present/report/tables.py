@@ -135,7 +135,9 @@ def of_condition(condition: type[Condition], section: Section) -> Iterator[Table
 
 def settings(section: Section) -> Iterator[Table]:
     names = dict.fromkeys(name for run in section.runs for name in run.protocol)
-    rows = [[name, *(run.protocol.get(name, "") for run in section.runs)] for name in names]
+    rows = [
+        [name, *(run.protocol.get(name, run.source.facets.get(name, "")) for run in section.runs)] for name in names
+    ]
     yield Table(f"{section.task}: protocol", ["Setting", *(run.name for run in section.runs)], rows)
 
 
