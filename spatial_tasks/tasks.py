@@ -36,7 +36,7 @@ class Task:
     condition: Condition
     origin: Origin
     items: dict[str, Item]
-    """By id, in the order in which they are asked."""
+    """By id, in the order in which --limit chooses them."""
     matches_pin: bool | None
     """Whether the annotations are a file that the authors released. None if no checksum is known."""
     left_out: dict[str, str] = field(default_factory=dict)

@@ -49,6 +49,5 @@ def as_png(pixels: Image.Image, original: StoredImage, *, change: str) -> Stored
 
 def _copy(data: bytes, original: StoredImage, change: str) -> StoredImage:
     """Hash the original and the change, since the new bytes depend on the versions of the libraries."""
-    before = original.pixels_hash or hashlib.sha256(original.data).hexdigest()
-    pixels_hash = hashlib.sha256(f"{before} {change}".encode()).hexdigest()
+    pixels_hash = hashlib.sha256(f"{original.digest} {change}".encode()).hexdigest()
     return StoredImage(data, original.where, pixels_hash=pixels_hash, moment=original.moment)

@@ -41,7 +41,7 @@ def has_frames(file: Found) -> bool:
 
 
 def check_name(file: Found) -> None:
-    """Refuse a moving picture that would be shown as its first frame, or be called no image."""
+    """Refuse a video or an animation that would be shown as its first frame, or be called no image."""
     form, moves = _header(file)
     if moves and form == "WEBP":
         raise WrongKindError("it is an animated WebP, which PyAV cannot play: convert it to a GIF or an MP4")

@@ -69,19 +69,19 @@ def decoded_frames(video: Found, sampling: Sampling) -> list[StoredImage]:
         timeline = survey(stream)
 
     if timeline.keyframes:
-        sample = _Sample(video, sampling, timeline)
+        encoder = _FrameEncoder(video, sampling, timeline)
         with video_stream(video) as stream:
-            if take_by_seeking(stream, timeline, sample.wanted, sample.take):
-                return sample.frames()
+            if take_by_seeking(stream, timeline, encoder.wanted, encoder.take):
+                return encoder.frames()
 
-    sample = _Sample(video, sampling, timeline)
+    encoder = _FrameEncoder(video, sampling, timeline)
     with video_stream(video) as stream:
-        times = take_by_counting(stream, sample.wanted, sample.take)
+        times = take_by_counting(stream, encoder.wanted, encoder.take)
     if len(times) != len(timeline.times):  # A packet may hold half of a frame, or one that is never shown.
-        sample = _Sample(video, sampling, timeline.with_frames_at(times))
+        encoder = _FrameEncoder(video, sampling, timeline.with_frames_at(times))
         with video_stream(video) as stream:
-            take_by_counting(stream, sample.wanted, sample.take)
-    return sample.frames()
+            take_by_counting(stream, encoder.wanted, encoder.take)
+    return encoder.frames()
 
 
 def stamped(image: Image.Image, seconds: float) -> Image.Image:
@@ -92,7 +92,7 @@ def stamped(image: Image.Image, seconds: float) -> Image.Image:
     return image
 
 
-class _Sample:
+class _FrameEncoder:
     """Encodes the chosen frames as they are decoded. All get the first one's size, with black bars if need be."""
 
     def __init__(self, video: Found, sampling: Sampling, timeline: Timeline) -> None:

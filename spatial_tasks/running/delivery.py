@@ -13,7 +13,7 @@ from spatial_tasks.running.model import Model
 from spatial_tasks.running.received import Received, in_one_line
 from spatial_tasks.running.requests import Request
 from spatial_tasks.running.seeds import seed_generators
-from spatial_tasks.running.shares import Share, requests_in
+from spatial_tasks.running.shares import ProcessShare, requests_in
 from spatial_tasks.scoring import is_unasked
 from spatial_tasks.tasks import Task
 
@@ -26,7 +26,9 @@ _BATCHES_SORTED_TOGETHER = 16
 
 
 class Delivery:
-    def __init__(self, task: Task, share: Share, model: Model, settings: Mapping[str, Any], seed: int | None) -> None:
+    def __init__(
+        self, task: Task, share: ProcessShare, model: Model, settings: Mapping[str, Any], seed: int | None
+    ) -> None:
         """Take this process's requests, and the generation `settings`. A seed among those wins over `seed`."""
         self.task, self.model = task, model
         self.is_sampled = is_sampled(settings)

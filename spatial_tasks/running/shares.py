@@ -14,14 +14,14 @@ from spatial_tasks.item import Item
 from spatial_tasks.running.requests import Request
 from spatial_tasks.tasks import Task
 
-Share = list[list[Request]]
+ProcessShare = list[list[Request]]
 """One process's requests in the order of asking. Those of one inner list stay together."""
 
 # So that no group is split for a small gain, a process may get this much more than a fair share.
 _EXTRA_SHARE, _EXTRA_QUESTIONS = 0.1, 8
 
 
-class _Question(NamedTuple):
+class _QuestionToDeal(NamedTuple):
     row: int
     """That of its first rotation."""
     rotations: list[Item]
@@ -31,13 +31,13 @@ class _Question(NamedTuple):
     """How many images and texts it sends, in all its rotations."""
 
 
-_Group = list[_Question]
+_ImageGroup = list[_QuestionToDeal]
 """Questions about the same images."""
 
 
 def shares(
     task: Task, rows: Sequence[Item], processes: int, *, repeats: int = 1, has_budget: bool = False
-) -> list[Share]:
+) -> list[ProcessShare]:
     """Return the share of each process. `rows` are the chosen questions' rotations, in the task's order.
 
     The rows keep that order, and go to the processes in turn, if there are no images to share, if the task tests the
@@ -55,11 +55,11 @@ def shares(
     ]
 
 
-def requests_in(share: Share) -> list[Request]:
+def requests_in(share: ProcessShare) -> list[Request]:
     return [request for group in share for request in group]
 
 
-def in_turns(every: Sequence[Share]) -> list[Request]:
+def in_turns(every: Sequence[ProcessShare]) -> list[Request]:
     """Order the requests so that a host which deals them to the processes in turn gives each its share.
 
     It gives all equally many, so the ends of the longer shares go to the shorter ones.
@@ -72,26 +72,26 @@ def in_turns(every: Sequence[Share]) -> list[Request]:
     return [even[row % processes][row // processes] for row in range(total)]
 
 
-def _groups(task: Task, rows: Sequence[Item]) -> list[_Group]:
+def _groups(task: Task, rows: Sequence[Item]) -> list[_ImageGroup]:
     """Group the questions by the images of their first rotation. One that has no image is a group by itself."""
     rows_by_id: dict[str, list[int]] = defaultdict(list)
     for row, item in enumerate(rows):
         rows_by_id[item.id].append(row)
     breakdown = next(iter(task.benchmark.breakdowns_of(rows)), "")
     frames = int(task.origin.settings.get("frames", 1))
-    groups: dict[frozenset[str] | str, _Group] = defaultdict(list)
+    groups: dict[frozenset[str] | str, _ImageGroup] = defaultdict(list)
     for id_, own in rows_by_id.items():
         first = rows[own[0]]
         paths = frozenset(task.condition.prompt(first).images)
         images = sum(frames if task.condition.is_video(path) else 1 for path in paths)
         category, cost = first.categories.get(breakdown, ""), len(own) * (images + 1)
-        groups[paths or id_].append(_Question(own[0], [rows[row] for row in own], paths, category, cost))
+        groups[paths or id_].append(_QuestionToDeal(own[0], [rows[row] for row in own], paths, category, cost))
     return list(groups.values())
 
 
-def _dealt(groups: Sequence[_Group], processes: int) -> list[list[_Group]]:
+def _dealt(groups: Sequence[_ImageGroup], processes: int) -> list[list[_ImageGroup]]:
     """Give each group, the costliest first, to the process with the least work. Split one that would overload it."""
-    dealt: list[list[_Group]] = [[] for _ in range(processes)]
+    dealt: list[list[_ImageGroup]] = [[] for _ in range(processes)]
     loads = [0] * processes
     fair_load, fair_count = sum(map(_cost, groups)) / processes, sum(map(len, groups)) // processes
     for group in sorted(groups, key=_cost, reverse=True):
@@ -109,14 +109,14 @@ def _dealt(groups: Sequence[_Group], processes: int) -> list[list[_Group]]:
     return dealt
 
 
-def _spread(groups: Sequence[_Group], rows: int) -> list[_Group]:
+def _spread(groups: Sequence[_ImageGroup], rows: int) -> list[_ImageGroup]:
     """Order groups so that any start of the run has each category about in proportion.
 
     A single question keeps its place among the task's `rows`. Larger groups are spaced evenly, with those of their
     category and cost. At the places of their first questions, the largest would all come early.
     """
     places = [((group[0].row + 0.5) / rows, group) for group in groups if len(group) == 1]
-    kinds: dict[tuple[str, int], list[_Group]] = defaultdict(list)
+    kinds: dict[tuple[str, int], list[_ImageGroup]] = defaultdict(list)
     for group in groups:
         if len(group) > 1:
             [(category, _)] = Counter(question.category for question in group).most_common(1)
@@ -129,9 +129,9 @@ def _spread(groups: Sequence[_Group], rows: int) -> list[_Group]:
     return [group for _, group in sorted(places, key=lambda place: place[0])]
 
 
-def _cost(group: _Group) -> int:
+def _cost(group: _ImageGroup) -> int:
     return sum(question.cost for question in group)
 
 
-def _hash_of_paths(group: _Group) -> bytes:
+def _hash_of_paths(group: _ImageGroup) -> bytes:
     return hashlib.sha256(ascii(sorted(group[0].paths)).encode()).digest()

@@ -12,7 +12,7 @@ from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.quirks import Quirks, backbone_of, is_the_hosts, quirks_of
 from spatial_tasks.item import Item
 from spatial_tasks.running.journal import check_folder
-from spatial_tasks.running.shares import Share, requests_in, shares
+from spatial_tasks.running.shares import ProcessShare, requests_in, shares
 from spatial_tasks.tasks import Task
 
 _OTHERS = "spatial_hf (any transformers model), qwen2_5_vl, internvl_hf, vllm or openai"
@@ -42,7 +42,7 @@ def chosen_rows(rows: Sequence[Item], arguments: Arguments) -> list[Item]:
     return [rows[row] for row in arguments.rows_to_ask(rows)]
 
 
-def own_share(task: Task, rows: Sequence[Item], arguments: Arguments, repeats: int = 1) -> Share:
+def own_share(task: Task, rows: Sequence[Item], arguments: Arguments, repeats: int = 1) -> ProcessShare:
     """Return the requests that this process asks, of those that --limit and --offset choose from a task's `rows`."""
     has_budget = bool(arguments.given.get("max_tokens"))
     return shares(task, chosen_rows(rows, arguments), world_size(), repeats=repeats, has_budget=has_budget)[rank()]
