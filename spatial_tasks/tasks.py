@@ -72,13 +72,19 @@ class Task:
         return [part for part in self.shown_parts(item) if not isinstance(part, str)]
 
     def stored_parts(self, item: Item) -> list[str | StoredImage]:
-        """Return the `shown_parts` for a file that can hold only texts and images."""
-        parts = self.shown_parts(item)
-        if any(isinstance(part, Clip) for part in parts):
+        """Return the `shown_parts`, with each clip as its frames."""
+        parts: list[str | StoredImage] = []
+        for part in self.shown_parts(item):
+            parts += part.frames if isinstance(part, Clip) else [part]
+        return parts
+
+    def requests_to_export(self) -> list[Item]:
+        requests = self.requests(self.asked_items())
+        if any(map(self.has_native_video, requests)):
             raise SpatialTasksError(
                 f"An export holds a video as its frames, and {self.options.name_of('video')} is native. Unset it."
             )
-        return [part for part in parts if not isinstance(part, Clip)]
+        return requests
 
     def has_video(self, item: Item) -> bool:
         """Tell, without opening anything, whether a prompt has a video of which we choose the frames."""

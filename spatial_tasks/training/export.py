@@ -31,7 +31,7 @@ SCHEMA = schema_with_images(
 
 def export(task: Task, folder: Path) -> dict[str, Any]:
     """Write the task to a new folder, which appears whole or not at all."""
-    requests = task.requests(task.asked_items())
+    requests = task.requests_to_export()
     name = f"{task.spec.name}_export"
     with new_folder(folder) as partial:
         task.prepare_media(task.media_paths(requests))

@@ -24,7 +24,7 @@ def export(task: Task, host: Host, folder: Path) -> dict[str, Any]:
             "give the text as SPATIAL_TASKS_POST_PROMPT or to the host's own wrapper."
         )
     name, writer = task.spec.name + ENDING, _WRITERS[host]
-    requests = task.requests(task.asked_items())
+    requests = task.requests_to_export()
     with new_folder(folder) as partial:
         task.prepare_media(task.media_paths(requests))
         writer.write(task, requests, rows_of(task, requests), partial)
