@@ -17,4 +17,4 @@ metadata:
   download: nothing
   conditions: []
   parts:
-    video: {category: video, rows: 16}
+    video: {clips: video, rows: 16}

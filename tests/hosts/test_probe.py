@@ -1,20 +1,44 @@
 """`spatial_probe` tells a broken wrapper from a weak model."""
 
+import math
 import random
 
 import pytest
 
+import spatial_tasks
 from support.host import evaluate, simple_wrapper
 from support.servers import completion
 
 NAMES = {(220, 20, 20): "red", (20, 40, 220): "blue", (20, 160, 40): "green"}
+OF_CLIPS = (
+    "A video reached the model {} (start, middle, end). Its frames are in the right order. "
+    "The model told a motion from its reverse in 2 of 2 pairs."
+)
+
+
+def colour_of(image):
+    pixel = image.getpixel((112, 112))
+    return next((name for colour, name in NAMES.items() if math.dist(pixel, colour) < 10), None)
+
+
+def ball_in(image):
+    """Its middle and its width."""
+    left, _, right, _ = image.convert("L").point(lambda grey: 255 * (grey < 160)).getbbox()
+    return (left + right) / 2, right - left
 
 
 def seeing(images, question):
     """A model that is always right about the images that it is given."""
-    colours = [NAMES.get(image.getpixel((112, 112))) for image in images]
+    if "the ball" in question and images:
+        (x, size), (last_x, last_size) = ball_in(images[0]), ball_in(images[-1])
+        if "move" in question:
+            return "right" if last_x > x else "left"
+        return "bigger" if last_size > size else "smaller"
+    colours = list(map(colour_of, images))
     if "second picture" in question:
         colours = colours[1:] or colours
+    if "at the end" in question:
+        colours.reverse()
     return next(filter(None, colours), "I see no circle.")
 
 
@@ -32,7 +56,7 @@ def verdict(model, delivered=lambda images: images, **options):
 
 def test_a_sound_wrapper_passes():
     reason = "Every image reached the model in questions with up to {} images. Their order is right."
-    assert verdict(seeing) == {"status": "passed", "reason": reason.format(32)}
+    assert verdict(seeing) == {"status": "passed", "reason": f"{reason.format(32)} {OF_CLIPS.format('as images')}"}
     assert verdict(seeing, limit=20) == {"status": "passed", "reason": reason.format(4)}
 
 
@@ -87,3 +111,46 @@ def test_a_model_that_heeds_only_the_first_image_is_weak_if_the_prompt_grows(end
     endpoint.reply = lambda a: completion(seeing(a.opened()[:1], a.text), prompt_tokens=20 + 64 * len(a.images))
     found = evaluate(["spatial_probe"], "openai", endpoint.model_args)["spatial_tasks"]["spatial_probe"]["verdict"]
     assert (found["status"], "a weak model is the likely cause" in found["reason"]) == ("unclear", True)
+
+
+def native_verdict(model, delivered=lambda frames: frames, task="spatial_probe_video", frames=6):
+    def replies(conversations):
+        for [turn] in conversations:
+            *media, text = turn["content"]
+            shown = [delivered(part["video"]) if "video" in part else [part["image"]] for part in media]
+            yield model([image for images in shown for image in images], text["text"])
+
+    study = spatial_tasks.evaluate(lambda asked: list(replies(asked)), task, name="m", video="native", frames=frames)
+    return study.runs[0].summary.verdict
+
+
+@pytest.mark.parametrize("frames", [2, 5, 30])
+def test_a_video_that_arrives_in_order_passes(frames):
+    found = native_verdict(seeing, frames=frames)
+    assert (found.status, found.reason) == ("passed", OF_CLIPS.format("as a video"))
+
+
+def test_a_single_frame_has_no_order_to_judge():
+    found = native_verdict(seeing, frames=1)
+    assert (found.status, "order" in found.reason) == ("passed", False)
+
+
+def test_a_video_that_is_reversed_or_dropped_is_caught():
+    with pytest.raises(spatial_tasks.SpatialTasksError, match="broken. A video's frames reach the model in reverse"):
+        native_verdict(seeing, lambda frames: frames[::-1])
+    with pytest.raises(spatial_tasks.SpatialTasksError, match="nothing in a video changes its reply"):
+        native_verdict(seeing, lambda _: [], "spatial_probe")
+
+
+@pytest.mark.parametrize(
+    ("kept", "lost"), [(slice(2), "middle or end"), (slice(2, None), "start"), (slice(0), "start")]
+)
+def test_a_video_that_loses_a_part_never_passes(kept, lost):
+    found = native_verdict(seeing, lambda frames: frames[kept])
+    assert (found.status, f"did not show the {lost}" in found.reason) == ("unclear", True)
+
+
+def test_a_model_with_no_sense_of_time_passes_and_is_said_to_have_none():
+    found = native_verdict(lambda images, question: seeing(sorted(images, key=lambda one: one.tobytes()), question))
+    assert found.status == "passed"
+    assert "too weak to show the order of its frames" in found.reason and "in 0 of 2 pairs" in found.reason
