@@ -6,7 +6,8 @@ LOWEST_RENDERER := embreex==4.4.0 trimesh==4.4.0
 PACKAGES := import sysconfig; print(sysconfig.get_path('purelib'))
 
 ON_OLD_LIBRARIES := tests/data tests/checks tests/training tests/publish tests/running/test_dry_run.py \
-	tests/tasks/test_mmsi.py tests/tasks/test_own_tasks.py tests/hosts/test_headline.py tests/hosts/test_in_memory.py
+	tests/tasks/test_mmsi.py tests/tasks/test_own_tasks.py tests/hosts/test_headline.py tests/hosts/test_in_memory.py \
+	tests/hosts/test_native_video.py
 FORK := lmms-eval==0.2.4
 
 .PHONY: install demo test-quick test test-slow test-lowest test-old lint

@@ -71,16 +71,14 @@ def test_a_function_gets_the_frames_with_their_times(tmp_path):
         assert clip["duration"] == pytest.approx(greys.duration_of(question), rel=0.01)
 
 
-def test_qwen_2_5_takes_half_the_tokens_and_its_time_spans_the_video(tmp_path, monkeypatch):
+def test_qwen_2_5_takes_half_the_tokens_and_its_time_spans_the_video(tmp_path):
     import transformers as tf
 
-    if tf.__version__.startswith("4."):
-        pytest.skip("the tiny model of this family needs transformers 5")
     write(tmp_path / "own/0.mp4", video(range(0, 240, 2), times_ms=range(0, 60_000, 500), size=(392, 280)))
     folder = tiny_qwen.build(tmp_path / "qwen", "qwen2_5_vl")
     model, processor = tf.AutoModelForImageTextToText.from_pretrained(folder), tf.AutoProcessor.from_pretrained(folder)
     positions = []
-    rotary = model.model.language_model.rotary_emb
+    rotary = getattr(model.model, "language_model", model.model).rotary_emb
     rotary.register_forward_pre_hook(lambda _, arguments: positions.append(arguments[1]))
 
     tokens = {}

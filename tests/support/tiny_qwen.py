@@ -50,7 +50,7 @@ def build(folder, family="qwen2_vl"):
 
     (name, video, vision), vocab = _FAMILIES[family], _vocabulary()
     if tf.__version__.startswith("4."):
-        config = _in_transformers_4(folder, vocab)
+        config = _in_transformers_4(folder, vocab, name, vision)
         return _with_weights(folder, config, vocab)
     tokenizer = byte_tokenizer(vocab, "<|im_end|>", _SPECIAL)
     getattr(tf, f"{name}Processor")(
@@ -68,17 +68,18 @@ def build(folder, family="qwen2_vl"):
     return _with_weights(folder, config, vocab)
 
 
-def _in_transformers_4(folder, vocab):
-    """Save Qwen2-VL's processor, and return its configuration."""
+def _in_transformers_4(folder, vocab, name, vision):
+    """Save a family's processor, and return its configuration."""
     import transformers as tf
 
     tokenizer = byte_tokenizer(vocab, "<|im_end|>", _SPECIAL)
-    tf.Qwen2VLProcessor(tf.Qwen2VLImageProcessor(), tokenizer, chat_template=_TEMPLATE).save_pretrained(folder)
-    return tf.Qwen2VLConfig(
+    processor = getattr(tf, f"{name}Processor")(tf.Qwen2VLImageProcessor(), tokenizer, chat_template=_TEMPLATE)
+    processor.save_pretrained(folder)
+    return getattr(tf, f"{name}Config")(
         **_text_model(vocab),
         **_tokens(vocab),
         rope_scaling={"type": "mrope", "mrope_section": [2, 3, 3]},
-        vision_config={"depth": 1, "hidden_size": 32, "num_heads": 2, "embed_dim": 32},
+        vision_config={"depth": 1, "hidden_size": 32, "num_heads": 2, **vision},
     )
 
 

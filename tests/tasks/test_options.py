@@ -11,6 +11,8 @@ from support.files import MQA_ROWS, jsonl, write
 VARIABLES = {
     "SPATIAL_TASKS_FRAMES": " 2 ",
     "SPATIAL_TASKS_TIMESTAMPS": "True",
+    "SPATIAL_TASKS_VIDEO": "Native",
+    "SPATIAL_TASKS_MAX_PIXELS": "1000",
     "SPATIAL_TASKS_SEED": "7",
     "SPATIAL_TASKS_ITEMS": "/absent/ids.txt",
     "SPATIAL_TASKS_SYSTEM_PROMPT": "Be brief. ",
@@ -43,6 +45,8 @@ def test_variables_and_keywords_say_the_same_and_a_keyword_wins(set_every_variab
     assert TaskOptions.from_environment(frames=np.int64(8)) == TaskOptions(
         frames=8,
         timestamps=True,
+        video="native",
+        max_pixels=1000,
         test_seed=7,
         items="/absent/ids.txt",
         system_prompt="Be brief.",
@@ -57,6 +61,8 @@ def test_variables_and_keywords_say_the_same_and_a_keyword_wins(set_every_variab
     [
         *(({"frames": frames}, "`frames` is .* a count from 1 to 1000") for frames in (0, 1001, 2.5, True, None)),
         ({"timestamps": "maybe"}, "`timestamps` is 'maybe'. Set it to 1 or 0"),
+        ({"video": True}, "`video` is True. Set it to frames or native"),
+        *(({"max_pixels": count}, "`max_pixels` is .* a width times a height") for count in (0, 512, "640x480")),
         ({"test_seed": -1}, "`test_seed` is -1. Give a whole number"),
         *(({"items": ids}, "`items` is .* one or more ids") for ids in ([], 5, [1.5], [None], [True])),
         ({"post_prompt": ["a"]}, "`post_prompt` is .* one text"),

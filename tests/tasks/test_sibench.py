@@ -3,6 +3,7 @@
 import pytest
 
 from spatial_tasks import SpatialTasksError
+from spatial_tasks.options import TaskOptions
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task
 from support.files import colour_of, png_of, write, zipped
@@ -135,3 +136,13 @@ def test_a_separate_table_wins_over_the_merged_one_in_the_whole_and_in_the_part(
     write(annotations / "sibench/SIBench.tsv", table(merged))
     assert load(CLEAN).items["Height/7"].gold == "B"
     assert {id_: item.gold for id_, item in load_task("sibench").items.items()} == {"Height/7": "B", "Counting/7": "A"}
+
+
+def test_a_native_video_follows_the_words_that_the_authors_give_with_a_file(everything):
+    shown = {}
+    for way in ("frames", "native"):
+        task = load_task("sibench", TaskOptions.from_environment(video=way))
+        shown[way] = task.shown_parts(next(filter(task.has_video, task.items.values())))
+    (words, *frames), (native_words, clip) = shown.values()
+    assert native_words == words.replace("receive 30 distinct", "receive several distinct") != words
+    assert list(clip.frames) == frames
