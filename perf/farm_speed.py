@@ -236,7 +236,6 @@ def video(folder: Path, options: argparse.Namespace) -> None:
     """Both sides end with 30 RGB images in memory."""
     import decord
 
-    from spatial_tasks.data.images import decode_image
     from spatial_tasks.data.local import Found
     from spatial_tasks.data.video import Sampling, sampled_frames
 
