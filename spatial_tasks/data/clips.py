@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -12,6 +13,12 @@ from PIL import Image
 from spatial_tasks.data.image_files import StoredImage, cached_file
 
 _CODECS = {"JPEG": ("mjpeg", "yuvj420p"), "PNG": ("png", "rgb24")}
+
+
+def spacing(times: Sequence[float], duration: float) -> float:
+    """Return the seconds from one of a video's chosen frames to the next, on average."""
+    span = times[-1] - times[0]
+    return span / (len(times) - 1) if span else duration / len(times)
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Clip:
 
     @property
     def rate(self) -> Fraction:
-        """The frames a second at which they last as long as the video."""
+        """The frames a second at which they last as long as the video. Each is then on screen at its true time."""
         return Fraction(1000 * len(self.frames), max(1, round(1000 * self.duration)))
 
     @property
@@ -75,6 +82,12 @@ class Clip:
 
     def data_url(self) -> str:
         return f"data:video/mp4;base64,{base64.b64encode(self.mp4()).decode()}"
+
+
+def true_rates(clips: Sequence[Clip]) -> float | list[float]:
+    """Return each clip's frames a second, or their one rate, as Qwen's processor takes its `fps`."""
+    rates = [1 / spacing(clip.times, clip.duration) for clip in clips]
+    return rates[0] if len(set(rates)) == 1 else rates
 
 
 class ClipAddress(str):

@@ -4,15 +4,15 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from spatial_tasks.data.clips import Clip
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.data.clips import Clip, true_rates
+from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.running.refusals import LIMITS
 from spatial_tasks.scoring import as_text
 
 CountTokens = Callable[[dict[str, Any]], int | None]
-"""Sends a request, and returns the number of input tokens that the server reports."""
+"""Sends a request, and returns the number of input tokens that the server reports, or None if it fails."""
 
-_MOST_TEMPLATE_TOKENS = 200
+_ATTEMPTS = 3
 _MOST_BYTES_A_TOKEN = 10
 _PADDING = {"type": "text", "text": "Reply with one word. " * 4}
 
@@ -22,10 +22,9 @@ def video_fields(clips: Sequence[Clip]) -> dict[str, Any]:
 
     Its loader for a model's own family would take two frames a second, and the processor would then sample again.
     """
-    rates = [float(clip.rate) for clip in clips]
     return {
         "media_io_kwargs": {"video": {"video_backend": "opencv", "num_frames": len(clips[0].frames)}},
-        "mm_processor_kwargs": {"do_sample_frames": False, "fps": rates[0] if len(set(rates)) == 1 else rates},
+        "mm_processor_kwargs": {"do_sample_frames": False, "fps": true_rates(clips)},
     }
 
 
@@ -41,30 +40,40 @@ class VideoServer:
     """One server during one run. Some pass over a part of a message that they do not know, and answer all the same."""
 
     def __init__(self) -> None:
-        self._is_settled = False
+        self._attempts_left = _ATTEMPTS
         self._lock = threading.Lock()
 
     def check(self, sent: Mapping[str, Any], input_tokens: int | None, count_tokens: CountTokens) -> None:
-        """Raise if the video of a request added no tokens. Where its words could explain them all, ask without it."""
+        """Raise if the video of a request added no tokens. That takes another request, once in a run."""
         with self._lock:
-            if self._is_settled or not input_tokens:
+            if not self._attempts_left:
                 return
-            size = sum(len(as_text(turn["content"]).encode()) for turn in _without_video(sent)["messages"])
-            if size / _MOST_BYTES_A_TOKEN <= input_tokens <= size + _MOST_TEMPLATE_TOKENS:
-                _check_video_counts(sent, input_tokens, count_tokens)
-            self._is_settled = True
+            size = sum(len(as_text(turn["content"]).encode()) for turn in sent["messages"])
+            if not input_tokens or input_tokens < size / _MOST_BYTES_A_TOKEN:
+                self._give_up()
+                return
+            without = count_tokens(_without_video(sent))
+            if without is None:
+                self._attempts_left -= 1
+                if not self._attempts_left:
+                    self._give_up()
+            elif without < input_tokens:
+                self._attempts_left = 0
+            elif count_tokens(_without_video(sent, _PADDING)) == without:  # It gives every request the same number.
+                self._give_up()
+            else:
+                raise SpatialTasksError(
+                    f"The server dropped the video: it counts {input_tokens:,} input tokens with it and {without:,} "
+                    "without. So nothing is scored. Serve the model with vLLM, or unset SPATIAL_TASKS_VIDEO to send "
+                    "the frames as images."
+                )
 
-
-def _check_video_counts(sent: Mapping[str, Any], input_tokens: int, count_tokens: CountTokens) -> None:
-    without = count_tokens(_without_video(sent))
-    if without is None or without < input_tokens:
-        return
-    if count_tokens(_without_video(sent, _PADDING)) == without:  # This server's numbers are no counts.
-        return
-    raise SpatialTasksError(
-        f"The server dropped the video: it counts {input_tokens:,} input tokens with it and {without:,} without. So "
-        "nothing is scored. Serve the model with vLLM, or unset SPATIAL_TASKS_VIDEO to send the frames as images."
-    )
+    def _give_up(self) -> None:
+        self._attempts_left = 0
+        warn(
+            "the server gives no usable count of input tokens, so we cannot see whether it uses the video. Run "
+            "spatial_probe with the same settings to find out."
+        )
 
 
 def _without_video(sent: Mapping[str, Any], *more: dict[str, str]) -> dict[str, Any]:

@@ -84,8 +84,9 @@ class Endpoint:
             return response
 
         def count_tokens(request: dict[str, Any]) -> int | None:
-            usage = post(url, data=json.dumps(request | {"stream": False}), **options).json().get("usage") or {}
-            return usage.get("prompt_tokens")
+            control = post(url, data=json.dumps(request | {"stream": False}), **options)
+            usage = control.json().get("usage") if control.ok else None
+            return usage.get("prompt_tokens") if usage else None
 
         received = read_completion(fields, sent)
         if self._clips:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from openai import AsyncOpenAI, DefaultAsyncHttpxClient, OpenAI
+from openai import AsyncOpenAI, DefaultAsyncHttpxClient, OpenAI, OpenAIError
 
 from spatial_tasks.data.clips import ClipAddress
 from spatial_tasks.hosts.lmms.quirks import Quirks
@@ -85,7 +85,10 @@ class EndpointWatch:
 
             def count_tokens(request: dict[str, Any]) -> int | None:
                 send = _blocking(wrapper.client).chat.completions.create if is_async else create
-                return getattr(send(**request).usage, "prompt_tokens", None)
+                try:
+                    return getattr(send(**request).usage, "prompt_tokens", None)
+                except OpenAIError:
+                    return None
 
             def watched(**given: Any) -> Any:
                 number, payload = self._leaving(given)
