@@ -7,9 +7,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 from unittest.mock import patch
 
+from PIL import Image
 from wrapt import ObjectProxy
 
-from spatial_tasks.data.clips import Clip
+from spatial_tasks.data.clips import Clip, true_rates
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.frame_arguments import COUNTS, RATES
 from spatial_tasks.hosts.hf.video import TimedFrames, with_videos
@@ -80,8 +81,10 @@ class ClipWatch:
         for number, (video, clip) in enumerate(zip(videos, clips, strict=True)):
             frames = video[0] if isinstance(video, tuple) else video
             self._check_count(len(frames))
-            if isinstance(video, tuple):  # Otherwise the engine is told only the rate, which the file has.
+            if isinstance(video, tuple):  # Otherwise the engine is told only the rate.
                 videos[number] = (frames, video[1] | TimedFrames(frames, clip.times, clip.duration).metadata())
+        if "fps" in prompt.get("mm_processor_kwargs", {}):  # The host gives every video the last one's.
+            prompt["mm_processor_kwargs"]["fps"] = true_rates(clips)
 
     def _qwens_loader(self, original: Function, conversations: Any, *args: Any, **kwargs: Any) -> Any:
         """Ask for every frame. Where a wrapper names no number, the loader would take two a second."""
@@ -94,10 +97,8 @@ class ClipWatch:
         return original(conversations, *args, **kwargs)
 
     def _process(self, processor: Any, **arguments: Any) -> Any:
-        given = arguments.pop("videos")
-        flat = [video for one in given for video in (one if isinstance(one, list) else [one])]
         with through_the_wrapper():
-            return with_videos(processor, list(map(self._timed, flat)), **arguments)
+            return with_videos(processor, list(map(self._timed, _videos_in(arguments["videos"]))), **arguments)
 
     def _timed(self, video: Any) -> TimedFrames:
         if isinstance(video, str):  # The processor would need another package to decode the file.
@@ -117,6 +118,15 @@ class ClipWatch:
         )
 
 
+def _videos_in(given: Any) -> list[Any]:
+    """List a processor's videos, which may be nested. Each is a path, an array, or a list of frames."""
+    if not isinstance(given, list | tuple):
+        return [given]
+    if given and (isinstance(given[0], Image.Image) or getattr(given[0], "ndim", None) == 3):
+        return [list(given)]
+    return [video for one in given for video in _videos_in(one)]
+
+
 class _WatchedProcessor(ObjectProxy):  # type: ignore[type-arg]
     """A processor whose calls with videos go to another function."""
 
@@ -125,6 +135,6 @@ class _WatchedProcessor(ObjectProxy):  # type: ignore[type-arg]
         self._self_with_videos = with_videos
 
     def __call__(self, *args: Any, **arguments: Any) -> Any:
-        if args or not arguments.get("videos"):
+        if args or arguments.get("videos") is None or not _videos_in(arguments["videos"]):
             return self.__wrapped__(*args, **arguments)
         return self._self_with_videos(self.__wrapped__, **arguments)

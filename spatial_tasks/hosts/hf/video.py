@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import transformers
 
+from spatial_tasks.data.clips import spacing
 from spatial_tasks.errors import SpatialTasksError
 
 _TICKS_A_SECOND = 1000  # A time can be given only as a frame's number and a rate.
@@ -20,12 +21,15 @@ class TimedFrames(NamedTuple):
     duration: float
 
     def metadata(self) -> dict[str, Any]:
-        """Return the fields of a `VideoMetadata`. Frames beyond the `times` are repeats of the last."""
+        """Return the fields of a `VideoMetadata`. Frames beyond the `times` are repeats of the last.
+
+        Its total is the one from which `transformers` works out the frames' true rate.
+        """
         times = [*self.times, *[self.times[-1]] * (len(self.frames) - len(self.times))]
         return {
             "fps": _TICKS_A_SECOND,
             "frames_indices": [round(time * _TICKS_A_SECOND) for time in times],
-            "total_num_frames": max(1, round(self.duration * _TICKS_A_SECOND)),
+            "total_num_frames": max(1, round(len(times) * spacing(self.times, self.duration) * _TICKS_A_SECOND)),
             "duration": self.duration,
         }
 
@@ -54,7 +58,7 @@ def with_videos(processor: Any, videos: Sequence[TimedFrames], /, **arguments: A
         arguments |= {"video_metadata": [video.metadata() for video in videos], "do_sample_frames": False}
     inputs = processor(**arguments)
     if "second_per_grid_ts" in inputs:  # Qwen2.5-VL's seconds for each step, which most releases take from elsewhere.
-        seconds, given = [step * one.duration / len(one.times) for one in videos], inputs["second_per_grid_ts"]
+        seconds, given = [step * spacing(one.times, one.duration) for one in videos], inputs["second_per_grid_ts"]
         inputs["second_per_grid_ts"] = seconds if isinstance(given, list) else given.float().new_tensor(seconds)
     return inputs
 
