@@ -23,7 +23,8 @@ from spatial_tasks.item import Item, Prompt
 from spatial_tasks.options import ADDED_TEXTS, VIDEO_OPTIONS, TaskOptions
 from spatial_tasks.record import Origin
 
-_RECENT_PATHS = 40  # Enough for one question with ready-made frames.
+_RECENT_VIDEOS = 2  # A video and its mirror image.
+_RECENT_IMAGES = 40  # Enough for one question with ready-made frames.
 PLACEHOLDER = re.compile(r"<(image|video)[ _]?(\d*)>")
 _PLACEHOLDER_LINE = re.compile(r"(?:^|(?<=Question: ))(?:<(?:image|video)>\s?)+(?:(?<=\n)|(?=[A-Z])|\Z)", re.MULTILINE)
 
@@ -62,8 +63,7 @@ class Task:
             if isinstance(part, str):
                 parts.append(part)
                 continue
-            is_costly = max_pixels or self.condition.is_video(part.path)
-            images = self._recent_images(part.path, max_pixels) if is_costly else self.media.stored(part.path)
+            images = self._images(part.path, max_pixels)
             clip = Clip.of(images) if self.options.video == "native" else None
             parts += [clip] if clip else images
         return parts
@@ -99,23 +99,31 @@ class Task:
         return [part for part in shown if isinstance(part, Clip)]
 
     def count_clips(self, item: Item) -> int:
-        """Count the `clips`. A file that may be a video, such as a GIF, is opened once to see whether it is."""
-        paths = self.prompt(item).images if self.options.video == "native" else []
-        return sum(self._is_clip(path) for path in paths if self.condition.is_video(path))
+        """Count the `clips` without making them. A GIF is opened once, to see whether it moves."""
+        return sum(map(self._is_clip, item.media)) if self.has_native_video(item) else 0
 
     @cached_property
     def _is_clip(self) -> Callable[[str], bool]:
-        return cache(lambda path: Clip.of(self.media.stored(path)) is not None)
+        media = self.benchmark.media()
+        return cache(lambda path: self.benchmark.is_video(path) and Clip.of(media.stored(path)) is not None)
+
+    def _images(self, path: str, max_pixels: int | None) -> list[StoredImage]:
+        """Keep the last few that took work to make, since questions that share them are asked one after another."""
+        if self.condition.is_video(path):
+            return self._recent_videos(path, max_pixels)
+        return self._recent_images(path, max_pixels) if max_pixels else self.media.stored(path)
+
+    @cached_property
+    def _recent_videos(self) -> Callable[[str, int | None], list[StoredImage]]:
+        return lru_cache(_RECENT_VIDEOS)(self._within)
 
     @cached_property
     def _recent_images(self) -> Callable[[str, int | None], list[StoredImage]]:
-        """Give a path's images within a number of pixels. Questions that share them are asked one after another."""
+        return lru_cache(_RECENT_IMAGES)(self._within)
 
-        def images(path: str, max_pixels: int | None) -> list[StoredImage]:
-            stored = self.media.stored(path)
-            return [shrunk(image, max_pixels) for image in stored] if max_pixels else stored
-
-        return lru_cache(_RECENT_PATHS)(images)
+    def _within(self, path: str, max_pixels: int | None) -> list[StoredImage]:
+        stored = self.media.stored(path)
+        return [shrunk(image, max_pixels) for image in stored] if max_pixels else stored
 
     def _keeps_full_size(self, item: Item) -> bool:
         return bool(self.options.max_pixels) and self.condition.speaks_in_pixels(item)
