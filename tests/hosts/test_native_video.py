@@ -92,7 +92,9 @@ def test_qwen_2_5_takes_half_the_tokens_and_its_time_spans_the_video(tmp_path):
     times, counts = torch.unique(positions[0][-3, 0], return_counts=True)
     steps = times[counts >= 14 * 10].float() / model.config.vision_config.tokens_per_second
     assert len(steps) == 16
-    assert float(steps[-1] - steps[0]) * 16 / 15 == pytest.approx(60, abs=0.5)  # Each step lasts until the next.
+    true = np.reshape([int(step * 120 / 33) / 2 for step in range(1, 33)], (-1, 2)).mean(1)
+    assert (steps - steps[0]).tolist() == pytest.approx(true - true[0], abs=0.5)
+    assert float(steps[-1] - steps[0]) * 16 / 15 == pytest.approx(60, abs=2)  # Each step lasts until the next.
 
 
 def test_a_real_qwen_wrapper_takes_a_batch_of_videos_images_and_both(native, qwen, tmp_path):
@@ -155,23 +157,29 @@ def test_the_mirror_and_the_shuffle_are_videos_too_and_one_frame_is_an_image(nat
     assert kinds == {(True, "right"), (True, "left"), (False, "right")}
 
 
-@pytest.mark.parametrize("name", ["openai", "async_openai"])
-def test_a_server_that_passes_over_the_video_is_not_scored(native, endpoint, tmp_path, name):
-    endpoint.reply = lambda asked: completion("1", prompt_tokens=12 + len(asked.text) // 4)
+@pytest.mark.parametrize(("name", "template_tokens"), [("openai", 12), ("async_openai", 5000)])
+def test_a_server_that_passes_over_the_video_is_not_scored(native, endpoint, tmp_path, name, template_tokens):
+    endpoint.reply = lambda asked: completion("1", prompt_tokens=template_tokens + len(asked.text) // 4)
     with pytest.raises(SpatialTasksError, match="The server dropped the video"):
         evaluate(["greys"], name, f"model_version=m,base_url={endpoint.url}/v1,api_key=none")
     assert not [file for file in tmp_path.rglob("*.replies") if file.stat().st_size]
 
 
 @pytest.mark.parametrize(
-    ("tokens", "more_requests"),
-    [(lambda asked: 30 + 900 * len(asked.videos), 0), (lambda asked: 30 + 8 * len(asked.videos), 1), (lambda _: 30, 2)],
-    ids=["many tokens", "a few tokens", "no real count"],
+    ("reply", "more_requests", "is_in_doubt"),
+    [
+        (lambda asked: completion("1", prompt_tokens=30 + 8 * len(asked.videos)), 1, False),
+        (lambda _: completion("1", prompt_tokens=30), 2, True),
+        (lambda _: completion("1", prompt_tokens=0), 0, True),
+        (lambda asked: completion("1", prompt_tokens=30) if asked.videos else None, 3, True),
+    ],
+    ids=["it counts the video", "one number for all", "no count", "the check fails"],
 )
-def test_one_that_may_have_used_it_is_scored(native, endpoint, tokens, more_requests):
-    endpoint.reply = lambda asked: completion("1", prompt_tokens=tokens(asked))
+def test_one_that_may_have_used_it_is_scored(native, endpoint, caplog, reply, more_requests, is_in_doubt):
+    endpoint.reply = reply
     metrics, _ = ask(endpoint, "greys")
     assert (metrics["score"], len(endpoint.asked)) == (1, greys.QUESTIONS + more_requests)
+    assert caplog.text.count("cannot see whether it uses the video") == is_in_doubt
 
 
 def test_someones_own_wrapper_must_have_a_processor_to_watch(native):
@@ -205,7 +213,7 @@ def test_a_wrappers_own_number_of_frames_is_obeyed_and_recorded_as_ours(endpoint
     [
         ("max_frames_num=8", "max_frames_num=8, but greys gives the model 4 frames"),
         ("max_frames_num=all", "max_frames_num=all, but"),
-        ("max_frames=2", "max_frames=2, but"),
+        ("max_frames=64", "max_frames=64, but"),
         ("video_fps=1", "the same number of frames from every video"),
         ("pass_video_url=True", "or set SPATIAL_TASKS_VIDEO=native"),
     ],
@@ -217,7 +225,12 @@ def test_one_that_cannot_be_obeyed_is_refused(endpoint, monkeypatch, argument, s
     assert endpoint.asked == []
 
 
-def test_so_is_that_of_a_wrapper_in_memory(endpoint):
+def test_a_rate_is_not_passed_over_in_silence_where_no_video_is_sent(endpoint, caplog):
+    evaluate(["greys_one_frame"], "openai", f"{endpoint.model_args},video_fps=2,max_frames_num=8")
+    assert "did not apply video_fps to greys_one_frame" in caplog.text
+
+
+def test_a_wrapper_in_memory_must_have_our_number_of_frames(endpoint):
     from lmms_eval.models import get_model
 
     wrapper = get_model("openai")(model_version="m", base_url=f"{endpoint.url}/v1", api_key="none", max_frames_num=8)
@@ -248,7 +261,14 @@ def test_the_user_is_told_that_our_settings_miss_a_task_of_the_host(endpoint, tm
     with pytest.raises(SpatialTasksError, match="There is no --model"):
         evaluate(["vsibench", "greys"], "none", task_manager=manager)
     assert "SPATIAL_TASKS_FRAMES, SPATIAL_TASKS_SYSTEM_PROMPT will not reach vsibench," in caplog.text
-    assert "spatial_vsibench" in caplog.text
+    assert "There is no spatial_vsibench yet" in caplog.text
+
+    own = write(tmp_path / "own/spatial_vsibench.yaml", b"task: spatial_vsibench\nitems: greys.jsonl")
+    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(own.parent))
+    manager = TaskManager(include_path=str(tmp_path / "theirs"), include_defaults=False)
+    with pytest.raises(SpatialTasksError, match="There is no --model"):
+        evaluate(["vsibench", "greys"], "none", task_manager=manager)
+    assert "Use spatial_vsibench" in caplog.text
 
 
 def test_shrinking_spares_only_the_questions_that_measure_in_pixels(endpoint, tmp_path, monkeypatch, caplog):
@@ -290,8 +310,9 @@ def test_vlmevalkit_sends_a_server_the_same_clips(native, in_vlmeval, endpoint, 
 def test_vlmevalkits_qwen_wrappers_give_the_model_our_frames_and_times(native, in_vlmeval, tmp_path):
     models = ["qwen2_5", "qwen3", "qwen3_engine"]
     script = ROOT / "tests/support/vlmeval_video.py"
-    done = in_vlmeval("--model", *models, "unfit", "--data", "greys", "--work-dir", "out", script=script)
+    done = in_vlmeval("--model", *models, "unfit", "eight", "--data", "greys", "--work-dir", "out", script=script)
     assert "Unfit cannot be given our frames as a video" in done.output, done.output
+    assert "nframe=8, but greys gives the model 5 frames" in done.output
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert {name: len(found) for name, found in seen.items()} == dict.fromkeys(models, greys.QUESTIONS), done.output
     for question, shades, is_video, times, seconds_a_step in (one for found in seen.values() for one in found):
@@ -300,4 +321,4 @@ def test_vlmevalkits_qwen_wrappers_give_the_model_our_frames_and_times(native, i
         if times:
             assert times == pytest.approx(np.reshape([*true, true[-1]], (-1, 2)).mean(1), abs=0.051)
         else:
-            assert seconds_a_step == pytest.approx(2 * greys.duration_of(question) / 5, rel=0.02)
+            assert seconds_a_step == pytest.approx(2 * np.diff(true).mean(), rel=0.002)

@@ -136,7 +136,7 @@ def test_a_single_frame_has_no_order_to_judge():
 
 
 def test_a_video_that_is_reversed_or_dropped_is_caught():
-    with pytest.raises(spatial_tasks.SpatialTasksError, match="broken. A video's frames reach the model in reverse"):
+    with pytest.raises(spatial_tasks.SpatialTasksError, match=r"broken\. A video's frames reach the model in reverse"):
         native_verdict(seeing, lambda frames: frames[::-1])
     with pytest.raises(spatial_tasks.SpatialTasksError, match="nothing in a video changes its reply"):
         native_verdict(seeing, lambda _: [], "spatial_probe")

@@ -8,13 +8,14 @@ import re
 import sys
 from types import SimpleNamespace
 
+import av
 import numpy as np
 import pytest
 
 from spatial_tasks import SpatialTasksError
 from support import greys, stubs, video_models
-from support.files import ROOT
-from support.host import evaluate
+from support.files import ROOT, jsonl, png_of, write
+from support.host import evaluate, simple_wrapper
 
 PAGE = ROOT / "docs/video.md"
 COUNT = 7  # Qwen's loader takes only an even number, and four or more.
@@ -31,12 +32,13 @@ FAMILIES = {
     "llava_onevision": "llava",
     "internvl2": "own",
     "internvl3": "own",
+    "internvl3_5": "own",
     "vllm_generate": "qwen3",
     "openai": "qwen3",
     "async_openai": "qwen3",
 }
-ONE_AT_A_TIME = ("llava_hf", "internvl_hf", "llava_onevision", "internvl2", "internvl3")
-REFUSED = ["gemma3", "idefics2", "llava", "vllm", "litellm", "claude", "gemini"]
+ONE_AT_A_TIME = ("llava_hf", "internvl_hf", "llava_onevision", "internvl2", "internvl3", "internvl3_5")
+REFUSED = ["huggingface", "gemma3", "idefics2", "llava", "vllm", "litellm", "claude", "gemini"]
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +88,7 @@ def times_told(one):
     """Say what the model was told of the times, and fail if that is not true."""
     true, duration = greys.times_of(one.question, COUNT), greys.duration_of(one.question)
     if one.seconds_a_step:
-        assert one.seconds_a_step == pytest.approx(2 * duration / COUNT, rel=0.02)
+        assert one.seconds_a_step == pytest.approx(2 * np.diff(true).mean(), rel=0.002)
         return "the true rate"
     if not one.times:
         return "none"
@@ -186,3 +188,59 @@ def test_nor_one_that_takes_other_frames(name, arguments, monkeypatch):
     monkeypatch.setenv("SPATIAL_TASKS_VIDEO", "native")
     with pytest.raises(SpatialTasksError, match="gave the model 4 frames of a video in place of our 7"):
         evaluate(["greys"], name, arguments, device="cpu")
+
+
+@pytest.mark.parametrize("name", ["internvl3"])
+def test_a_wrapper_that_was_set_up_for_video_still_takes_the_images_of_a_task(
+    name, arguments, seen, monkeypatch, tmp_path
+):
+    media = ["0.mp4", write(tmp_path / "own/a.png", png_of("a")).name, "1.mp4", "a.png"]
+    rows = [
+        {"id": n, "question": f"Question {n}?", "kind": "count", "gold": 1, "media": [m]} for n, m in enumerate(media)
+    ]
+    write(tmp_path / "own/greys.jsonl", jsonl(rows))
+    monkeypatch.setenv("SPATIAL_TASKS_VIDEO", "native")
+    found = sorted(ask(name, f"{arguments},modality=video", seen))
+    assert [(one.is_video, len(one.greys)) for one in found] == [(True, COUNT), (False, 1)] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "count"),
+    [("qwen3_5", "max_frames=32", 32), ("async_openai", "max_frames=64", 30), ("async_openai", "max_frames=4", 4)],
+)
+def test_an_argument_is_a_number_or_a_ceiling_as_its_wrapper_has_it(
+    name, arguments, seen, monkeypatch, argument, count
+):
+    monkeypatch.delenv("SPATIAL_TASKS_FRAMES")
+    evaluate(["greys"], name, f"{arguments},{argument}", device="cpu", limit=1)
+    assert [len(one.greys) for one in seen] == [count]
+
+
+@pytest.mark.parametrize("name", ["vllm_generate"])
+def test_an_engine_is_told_the_rate_of_each_video_of_a_question(name, arguments, monkeypatch, tmp_path):
+    row = {"id": 0, "question": "Question 0?", "kind": "count", "gold": 1, "media": ["0.mp4", "1.mp4"]}
+    write(tmp_path / "own/greys.jsonl", jsonl([row]))
+    told = []
+    monkeypatch.setattr(video_models.LikeVllm, "_process", lambda *given: told.append(given[-1]["fps"]))
+    monkeypatch.setenv("SPATIAL_TASKS_VIDEO", "native")
+    evaluate(["greys"], name, arguments)
+    assert told == [pytest.approx([1 / np.diff(greys.times_of(video, COUNT)).mean() for video in (0, 1)])]
+
+
+def test_someones_own_wrapper_may_give_its_processor_a_list_of_frames(seen, monkeypatch, choose_items):
+    def answer(openers):
+        for opener in openers:
+            with av.open(*opener()) as file:
+                frames = [frame.to_image() for frame in file.decode(video=0)]
+            text = "Question 0 <|vision_start|><|video_pad|><|vision_end|>"
+            inputs = wrapper.processor(text=[text], videos=[frames], return_tensors="pt")
+            seen.extend(video_models.seen_in("qwen3", wrapper.processor.batch_decode(inputs["input_ids"]), inputs))
+        return ["1"] * len(openers)
+
+    wrapper = simple_wrapper(answer)
+    wrapper.processor, _ = stubs.processor("qwen3")
+    monkeypatch.setenv("SPATIAL_TASKS_VIDEO", "native")
+    choose_items("0")
+    evaluate(["greys"], wrapper)
+    [one] = seen
+    assert (one.greys[:COUNT], times_told(one)) == (pytest.approx(greys.greys_of(COUNT), abs=3), "each frame's")

@@ -47,6 +47,7 @@ supported_VLM.update(
     qwen3=partial(built, Qwen3VLChat, "qwen3", "qwen3"),
     qwen3_engine=lambda **_: built(Qwen3VLChat, "qwen3", "qwen3_engine", use_vllm=True),
     unfit=Unfit,
+    eight=partial(Qwen2VLChat, "absent", nframe=8),
 )
 try:
     runpy.run_module("vlmeval", run_name="__main__")

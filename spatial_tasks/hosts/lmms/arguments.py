@@ -46,9 +46,14 @@ class Arguments:
         return _parsed(self.given.get("gen_kwargs"), "--gen_kwargs")
 
     @property
+    def model(self) -> Any:
+        """The wrapper's name, or the wrapper itself."""
+        return self.given["model"] if "model" in self.given else self.given["lm"]
+
+    @property
     def model_name(self) -> str | None:
         """Return the --model, or None where the model was given as an object."""
-        return model if isinstance(model := self.given.get("model"), str) else None
+        return self.model if isinstance(self.model, str) else None
 
     @property
     def seed(self) -> int | None:

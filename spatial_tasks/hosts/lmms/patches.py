@@ -55,8 +55,9 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
         with index.asking_for([task if isinstance(task, str) else "" for task in listed]):
             given["task_manager"] = TaskManager(given["verbosity"], model_name=given["model"])
     with ExitStack() as stack:
-        names = index.ours_among(listed, getattr(given["task_manager"], "task_index", {}))
-        _warn_of_unreached([task for task in listed if isinstance(task, str) and task not in names])
+        known = getattr(given["task_manager"], "task_index", {})
+        names = index.ours_among(listed, known)
+        _warn_of_unreached([task for task in listed if isinstance(task, str) and task not in names], known)
         if names:
             stack.enter_context(_checked(invocation, names, has_other_tasks=len(names) < len(listed)))
         stack.callback(_invocation.reset, _invocation.set(invocation))
@@ -67,13 +68,16 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     return results
 
 
-def _warn_of_unreached(others: list[str]) -> None:
+def _warn_of_unreached(others: list[str], known: dict[str, Any]) -> None:
     """Say so if the user has set something that only our tasks follow."""
-    if others and (variables := prompt_variables()):
-        warn(
-            f"{some(variables)} will not reach {some(others)}, which lmms-eval asks in its own way. Only a task of "
-            f"ours would follow, and there is no spatial_{others[0]} yet: docs/own-benchmark.md shows how to make one."
-        )
+    if not (others and (variables := prompt_variables())):
+        return
+    twin = f"spatial_{others[0]}"
+    if index.ours_among([twin], known):
+        remedy = f"Use {twin}, which is asked in our way"
+    else:
+        remedy = f"There is no {twin} yet. To make such a task, see docs/own-benchmark.md"
+    warn(f"{some(variables)} will not reach {some(others)}, which lmms-eval asks in its own way. {remedy}.")
 
 
 @contextmanager
@@ -82,12 +86,11 @@ def _checked(invocation: _Invocation, names: list[str], *, has_other_tasks: bool
     from lmms_eval.caching.response_cache import ResponseCache
 
     from spatial_tasks.catalog.names import expand_suites
-    from spatial_tasks.hosts.frame_arguments import frames_asked
     from spatial_tasks.hosts.lmms import documents
-    from spatial_tasks.hosts.lmms.preflight import preflight
+    from spatial_tasks.hosts.lmms.preflight import frame_arguments, preflight
 
     arguments = _check_arguments(invocation, has_other_tasks=has_other_tasks)
-    loading = documents.loaded(expand_suites(names), frames=frames_asked(arguments.model_args))
+    loading = documents.loaded(expand_suites(names), frames=frame_arguments(arguments).frames())
     with loading as tasks, replaced(ResponseCache, "create", _create_cache):
         preflight(arguments, tasks)
         yield

@@ -7,7 +7,7 @@ from lmms_eval.models import get_model, list_available_models
 
 from spatial_tasks.environment import rank, world_size
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
-from spatial_tasks.hosts.frame_arguments import check_obeyed, set_in
+from spatial_tasks.hosts.frame_arguments import FrameArguments
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.quirks import Quirks, backbone_of, is_the_hosts, quirks_of
 from spatial_tasks.item import Item
@@ -48,16 +48,21 @@ def own_share(task: Task, rows: Sequence[Item], arguments: Arguments, repeats: i
     return shares(task, chosen_rows(rows, arguments), world_size(), repeats=repeats, has_budget=has_budget)[rank()]
 
 
+def frame_arguments(arguments: Arguments) -> FrameArguments:
+    if not arguments.model_name:
+        return FrameArguments.of(backbone_of(arguments.model))
+    _, wrapper = _wrapper(arguments)
+    return FrameArguments(arguments.model_args, wrapper)
+
+
 def check_video(task: Task, asked: Sequence[Item], arguments: Arguments, quirks: Quirks, name: str) -> None:
     """Refuse a wrapper, or an argument of one, with which the model would not get a video as the task says."""
     if not (with_video := list(filter(task.has_video, asked))):
         return
-    model = arguments.given.get("model")
-    given = arguments.model_args if arguments.model_name else set_in(backbone_of(model))
-    check_obeyed(given, task.options, task.spec.name)
+    frame_arguments(arguments).check_obeyed(task.options, task.spec.name)
     if task.options.video != "native":
         return
-    remedy = "Unset SPATIAL_TASKS_VIDEO to send the frames as images"
+    model, remedy = arguments.model, "Unset SPATIAL_TASKS_VIDEO to send the frames as images"
     if model == "spatial_agent" or backbone_of(model) is not model:
         raise SpatialTasksError(f"The agent's tools work on images, so it takes no native video. {remedy}.")
     if not quirks.video:
@@ -101,7 +106,7 @@ def _request_mb(task: Task, item: Item) -> float:
 def _wrapper(arguments: Arguments) -> tuple[str, type]:
     """Return the name and class of the wrapper that will hold the model. For the agent, that is its backbone."""
     if not (name := arguments.model_name):
-        model = backbone_of(arguments.given["model"])
+        model = backbone_of(arguments.model)
         return type(model).__name__, type(model)
     force_simple = arguments.given.get("force_simple")
     known = list_available_models(include_aliases=True)

@@ -76,7 +76,7 @@ _KNOWN = {
     "chat.async_openai": Quirks("request", streams=True, ignores=_PIXELS, video="endpoint"),
     "chat.bagel_lmms_engine": Quirks(several_images=False),
     "chat.gemini": replace(_GEMINI, system="message"),
-    "chat.huggingface": Quirks("attribute", video="processor"),
+    "chat.huggingface": _ATTRIBUTE,
     "chat.internvl_hf": Quirks("message", batches=False, video="processor"),
     "chat.lfm2_5_vl": Quirks(several_images=False, blind=False),
     "chat.litellm": _OPENAI,  # Each of its providers treats a video in its own way.

@@ -13,7 +13,7 @@ from lmms_eval.models.model_utils.usage_metrics import is_budget_exceeded
 from loguru import logger
 
 from spatial_tasks.errors import warn
-from spatial_tasks.hosts.frame_arguments import is_of_frames
+from spatial_tasks.hosts.frame_arguments import FrameArguments
 from spatial_tasks.hosts.lmms import hooks
 from spatial_tasks.hosts.lmms.arguments import Arguments
 from spatial_tasks.hosts.lmms.opening import Key
@@ -54,6 +54,9 @@ class WrappedModel:
         self._wrapper, self._task, self._settings = wrapper, task, settings
         self._arguments, self._known = arguments, known
         self._host_name, self._row_numbers = host_name, row_numbers
+        self._frames = int(task.origin.settings.get("frames", 0))
+        self._frame_arguments = FrameArguments(arguments.model_args, type(wrapper.backbone.model))
+        self._obeyed = self._frame_arguments.agree_with(self._frames) if self._frames else []
         # A call holds a whole task, unless replies must be saved, counted, seeded or kept in step batch by batch.
         in_batches = saves_replies or arguments.given.get("max_tokens") or is_sampled(settings) or wrapper.is_shared
         batch_size = wrapper.call_size(arguments.given.get("batch_size"))
@@ -92,9 +95,7 @@ class WrappedModel:
 
     def run_info(self, replies: Sequence[Received]) -> RunInfo:
         arguments, settings = self._arguments, self._applied_settings(replies)
-        left_out = self._unused_arguments()
-        if self._chooses_frames:  # The task's own setting has what they asked for.
-            left_out += filter(is_of_frames, arguments.model_args)
+        left_out = [*self._unused_arguments(), *self._obeyed]  # The task's own setting has what those asked for.
         flags = {
             "model": self._name,
             "model_args": {name: value for name, value in arguments.model_args.items() if name not in left_out},
@@ -114,10 +115,6 @@ class WrappedModel:
                 f"{self._name} did not apply {', '.join(unapplied)} to {self._task.spec.name}. "
                 "The Records say only what was applied."
             )
-
-    @property
-    def _chooses_frames(self) -> bool:
-        return "frames" in self._task.origin.settings
 
     @property
     def _name(self) -> str:
@@ -142,9 +139,9 @@ class WrappedModel:
         if backbone.is_endpoint and is_the_hosts(kind):  # These accept any name.
             named = {name for base in kind.__mro__[:-1] for name in inspect.signature(base).parameters}
             unused |= backbone.arguments.keys() - named
-        if backbone.quirks.video and is_the_hosts(kind) and not self._chooses_frames:
-            unused |= set(filter(is_of_frames, self._arguments.model_args))
-        return [name for name in self._arguments.model_args if name in unused]
+        if self._frames or (backbone.quirks.video and is_the_hosts(kind)):  # Another might thin a list of images.
+            unused |= set(self._frame_arguments.names)
+        return [name for name in self._arguments.model_args if name in unused and name not in self._obeyed]
 
     def _applied_settings(self, replies: Sequence[Received]) -> dict[str, Any]:
         """Return the generation settings that were seen to reach the model, or all of them if none could be seen."""

@@ -87,6 +87,8 @@ class Wrapper:
                 stack.enter_context(patch.object(model, "prefix_aware_queue", False))
             if quirks.raises_limit and "max_new_tokens" not in self.backbone.arguments:
                 stack.enter_context(patch.object(model, "max_new_tokens", 1))
+            if quirks.video == "internvl":  # Under modality=video, which may be meant for other tasks, images crash it.
+                stack.enter_context(patch.object(model, "modality", "image"))
             if quirks.client == "gemini":
                 stack.enter_context(gemini.sending_stored_images())
             yield

@@ -35,12 +35,17 @@ def identity_of(model: Any, name: str) -> ModelIdentity:
     return kept
 
 
-def _identity(model: Any, name: str) -> ModelIdentity:
+def arguments_of(name: str) -> dict[str, Any]:
+    """Return what a model of that name is built with, by the host's list of models and by --config."""
     from vlmeval.config import supported_VLM
 
-    backbone, config = getattr(model, "spatial_backbone", model), config_entry(name)
+    return {**getattr(supported_VLM.get(name), "keywords", {}), **_config_entry(name)}
+
+
+def _identity(model: Any, name: str) -> ModelIdentity:
+    backbone, config = getattr(model, "spatial_backbone", model), _config_entry(name)
     # A wrapper need not keep all of its arguments, so both those and its attributes count.
-    arguments = _plain({**getattr(supported_VLM.get(name), "keywords", {}), **config})
+    arguments = _plain(arguments_of(name))
     attributes = _plain(vars(backbone))
     bearing = [sorted_into_parts(found).settings() for found in (arguments, attributes)]
     known = arguments | attributes
@@ -83,7 +88,7 @@ def _host_version() -> str:
     return str(vlmeval.__version__)
 
 
-def config_entry(name: str) -> dict[str, Any]:
+def _config_entry(name: str) -> dict[str, Any]:
     if not (file := flag_value(sys.argv, "--config")):
         return {}
     try:

@@ -8,9 +8,9 @@ from typing import Any
 from spatial_tasks.data.clips import Clip
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.clip_watch import ClipWatch, check_has_processor
-from spatial_tasks.hosts.frame_arguments import check_obeyed
+from spatial_tasks.hosts.frame_arguments import FrameArguments
 from spatial_tasks.hosts.patching import Function, letting_errors_out, replaced
-from spatial_tasks.hosts.vlmeval.identity import config_entry
+from spatial_tasks.hosts.vlmeval.identity import arguments_of
 from spatial_tasks.item import Item
 from spatial_tasks.tasks import Task
 
@@ -21,7 +21,8 @@ def check_video(task: Task, asked: Sequence[Item], model: Any, name: str, *, use
     """Refuse what would give the model other frames than ours. `model` is a wrapper, or what would build one."""
     if not any(map(task.has_video, asked)):
         return
-    check_obeyed({**config_entry(name), "video_llm": "--video-llm" in sys.argv}, task.options, task.spec.name)
+    given = {**arguments_of(name), "video_llm": "--video-llm" in sys.argv}
+    FrameArguments(given, type(model)).check_obeyed(task.options, task.spec.name)
     if task.options.video != "native":
         return
     builder = getattr(model, "func", model)
