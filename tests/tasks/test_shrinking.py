@@ -57,7 +57,7 @@ def test_the_checksum_follows_the_original_and_the_size_but_not_the_encoder(monk
     image, other = stored((80, 60), "JPEG"), stored((80, 60), "JPEG", "L")
     small = shrunk(image, 1200)
     assert len({images_checksum([one]) for one in (image, small, shrunk(image, 900), shrunk(other, 1200))}) == 4
-    monkeypatch.setattr("spatial_tasks.data.shrinking._QUALITY", 50)
+    monkeypatch.setattr("spatial_tasks.data.altered._QUALITY", 50)
     again = shrunk(image, 1200)
     assert again.data != small.data and images_checksum([again]) == images_checksum([small])
 
@@ -70,6 +70,7 @@ def test_a_damaged_image_is_named():
 FIRED = [
     "How many pixels wide is the cat?",
     "Is the gap wider than 40px?",
+    "Is the object at 320,180 red?",
     "猫的宽度是多少像素?",
     {"question": "How wide is the cat?", "kind": "number", "gold": 40, "unit": "px"},
     "How deep is the area (588, 433, 713, 529), in meters?",

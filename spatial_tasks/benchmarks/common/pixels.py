@@ -67,7 +67,8 @@ def speaks_in_pixels(item: Item) -> bool:
 def _lists_of_numbers(text: str) -> Iterator[list[float]]:
     yield from map(_values, _IN_BRACKETS.finditer(text))
     for found in _WITHOUT_BRACKETS.finditer(text):
-        if _is_large(_values(found)) and not _THOUSANDS.fullmatch(found["numbers"]):
+        is_one_number = _THOUSANDS.fullmatch(found[0])  # After a word such as "at", 320,180 is taken for a point.
+        if _is_large(_values(found)) and not is_one_number:
             yield _values(found)
 
 
