@@ -41,11 +41,21 @@ class VideoServer:
 
     def __init__(self) -> None:
         self._attempts_left = _ATTEMPTS
+        self._has_answered = False
         self._lock = threading.Lock()
+
+    def check_refusal(self, status: int | None, message: str) -> None:
+        """Raise if an error shows that the server takes no video at all."""
+        if status in (400, 415, 422) and "video" in message.lower() and not self._has_answered:
+            raise SpatialTasksError(
+                f"The server refuses the video, so nothing is scored. It says: {' '.join(message.split()):.300} "
+                "Serve a video model with vLLM, or unset SPATIAL_TASKS_VIDEO to send the frames as images."
+            )
 
     def check(self, sent: Mapping[str, Any], input_tokens: int | None, count_tokens: CountTokens) -> None:
         """Raise if the video of a request added no tokens. That takes another request, once in a run."""
         with self._lock:
+            self._has_answered = True
             if not self._attempts_left:
                 return
             size = sum(len(as_text(turn["content"]).encode()) for turn in sent["messages"])

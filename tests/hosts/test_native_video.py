@@ -17,7 +17,7 @@ from support.command import refusal
 from support.files import ROOT, encoded, jsonl, read_jsonl, write
 from support.host import ask, evaluate, simple_wrapper
 from support.layouts import video
-from support.servers import completion
+from support.servers import as_json, completion
 
 
 @pytest.fixture(autouse=True)
@@ -180,6 +180,24 @@ def test_one_that_may_have_used_it_is_scored(native, endpoint, caplog, reply, mo
     metrics, _ = ask(endpoint, "greys")
     assert (metrics["score"], len(endpoint.asked)) == (1, greys.QUESTIONS + more_requests)
     assert caplog.text.count("cannot see whether it uses the video") == is_in_doubt
+
+
+def test_a_server_that_refuses_video_stops_the_run_at_once(native, endpoint):
+    endpoint.reply = lambda _: as_json({"error": {"message": "Invalid value: 'video_url'."}}, 400)
+    with pytest.raises(SpatialTasksError, match=r"The server refuses the video.*Invalid value"):
+        evaluate(["greys"], "openai", f"{endpoint.model_args},num_concurrent=1")
+    assert len(endpoint.asked) == 1
+
+
+def test_a_run_fails_as_a_whole_if_only_its_questions_without_video_were_answered(tmp_path):
+    rows = [{"id": n, "question": "How many?", "kind": "count", "gold": 1, "media": ["0.mp4"] * n} for n in (0, 1)]
+    write(tmp_path / "own/greys.jsonl", jsonl(rows))
+
+    def model(conversations):
+        return ["1" if len(turns[0]["content"]) == 1 else None for turns in conversations]
+
+    with pytest.raises(SpatialTasksError, match="every request of greys that has a video failed"):
+        spatial_tasks.evaluate(model, "greys", name="m", video="native", frames=2)
 
 
 def test_someones_own_wrapper_must_have_a_processor_to_watch(native):

@@ -75,6 +75,8 @@ class Endpoint:
             if response.ok:
                 break
             if not (more := after_refusal(changes, response.status_code, response.text, sent)):
+                if self._clips:
+                    self._server.check_refusal(response.status_code, response.text)
                 return response
             changes = more
         self._refusals.accept(changes)

@@ -102,7 +102,7 @@ class EndpointWatch:
                     try:
                         response = await create(**sent)
                     except Exception as error:
-                        changes = _after(error, changes, sent)
+                        changes = self._after(number, error, changes, sent)
                     else:
                         self._refusals.accept(changes)
                         return self._arriving(number, sent, response, count_tokens)
@@ -142,10 +142,21 @@ class EndpointWatch:
             try:
                 response = create(**sent)
             except Exception as error:
-                changes = _after(error, changes, sent)
+                changes = self._after(number, error, changes, sent)
             else:
                 self._refusals.accept(changes)
                 return sent, response
+
+    def _after(self, number: int | None, error: Exception, changes: Changes, sent: dict[str, Any]) -> Changes:
+        """Return the changes to try after a refused setting. Raise any other error, with its keys masked."""
+        status = getattr(error, "status_code", None)
+        if more := after_refusal(changes, status, str(error), sent):
+            return more
+        if number is not None and self._videos[number]:
+            with through_the_wrapper():
+                self._server.check_refusal(status, str(error))
+        error.args = tuple(redact(part) if isinstance(part, str) else part for part in error.args)
+        raise error
 
     def _adapted(self, number: int | None, payload: dict[str, Any], changes: Changes) -> dict[str, Any]:
         sent = changed(payload, changes)
@@ -207,11 +218,3 @@ def _fields_for_clips(parts: Sequence[dict[str, Any]], count: int) -> dict[str, 
     with through_the_wrapper():
         check_has_clips(len(clips), count)
     return video_fields(clips)
-
-
-def _after(error: Exception, changes: Changes, sent: dict[str, Any]) -> Changes:
-    """Return the changes to try after a refused setting. Raise any other error, with no key for the wrapper to log."""
-    if more := after_refusal(changes, getattr(error, "status_code", None), str(error), sent):
-        return more
-    error.args = tuple(redact(part) if isinstance(part, str) else part for part in error.args)
-    raise error
