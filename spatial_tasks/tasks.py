@@ -17,6 +17,7 @@ from spatial_tasks.data.clips import Clip
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
 from spatial_tasks.data.shrinking import shrunk
+from spatial_tasks.data.timestamps import stamped
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import read_ids
 from spatial_tasks.item import Item, Prompt
@@ -64,7 +65,8 @@ class Task:
                 parts.append(part)
                 continue
             images = self._images(part.path, max_pixels)
-            clip = Clip.of(images) if self.options.video == "native" else None
+            is_native = self.options.video == "native" and self.condition.is_video(part.path)
+            clip = Clip.of(images) if is_native else None
             parts += [clip] if clip else images
         return parts
 
@@ -111,19 +113,22 @@ class Task:
         """Keep the last few that took work to make, since questions that share them are asked one after another."""
         if self.condition.is_video(path):
             return self._recent_videos(path, max_pixels)
-        return self._recent_images(path, max_pixels) if max_pixels else self.media.stored(path)
+        return self._recent_images(path, max_pixels) if max_pixels else self._made(path, None)
 
     @cached_property
     def _recent_videos(self) -> Callable[[str, int | None], list[StoredImage]]:
-        return lru_cache(_RECENT_VIDEOS)(self._within)
+        return lru_cache(_RECENT_VIDEOS)(self._made)
 
     @cached_property
     def _recent_images(self) -> Callable[[str, int | None], list[StoredImage]]:
-        return lru_cache(_RECENT_IMAGES)(self._within)
+        return lru_cache(_RECENT_IMAGES)(self._made)
 
-    def _within(self, path: str, max_pixels: int | None) -> list[StoredImage]:
-        stored = self.media.stored(path)
-        return [shrunk(image, max_pixels) for image in stored] if max_pixels else stored
+    def _made(self, path: str, max_pixels: int | None) -> list[StoredImage]:
+        """Times are drawn last, so that they are never flipped, moved or shrunk."""
+        images = self.media.stored(path)
+        if max_pixels:
+            images = [shrunk(image, max_pixels) for image in images]
+        return list(map(stamped, images)) if self.options.timestamps else images
 
     def _keeps_full_size(self, item: Item) -> bool:
         return bool(self.options.max_pixels) and self.condition.speaks_in_pixels(item)

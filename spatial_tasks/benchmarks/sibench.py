@@ -108,7 +108,7 @@ class SIBench(Benchmark):
 
     def media(self) -> MediaFiles:
         files = Files(self._local_copy(), HUB, places=_media_places)
-        return MediaFiles(files, self.is_video, Sampling.of(self.options))
+        return MediaFiles(files, self.is_video, Sampling(self.options.frames))
 
     def settings(self) -> dict[str, int | bool | str]:
         return self.options.video_settings

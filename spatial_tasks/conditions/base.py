@@ -95,7 +95,7 @@ class Condition:
         return self.benchmark.media()
 
     def is_video(self, path: str) -> bool:
-        """Tell whether a path of one of its prompts stands for a video. Each of its frames then has a `moment`."""
+        """Tell whether a path of one of its prompts stands for a video, which may be sent as one."""
         return self.benchmark.is_video(path)
 
     def speaks_in_pixels(self, item: Item) -> bool:

@@ -10,6 +10,9 @@ from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.images import encode_jpeg, encode_png
 from spatial_tasks.data.media import Inspection, Media
 
+_JPEG_START = b"\xff\xd8"
+_QUALITY = 90
+
 Alteration = Callable[[str, list[StoredImage]], list[StoredImage]]
 """Takes a path without its prefix, and the images that it stands for."""
 
@@ -38,16 +41,11 @@ class Altered(Media):
         return sorted({path.removeprefix(self._prefix) for path in paths})
 
 
-def as_jpeg(pixels: Image.Image, original: StoredImage, *, change: str, quality: int) -> StoredImage:
-    """Store the `pixels` that a `change` made of an image."""
-    return _copy(encode_jpeg(pixels, quality=quality), original, change)
+def in_the_format_of(original: StoredImage, pixels: Image.Image, *, change: str) -> StoredImage:
+    """Store the `pixels` that a `change` made of an image: as JPEG if it was one, and otherwise without loss.
 
-
-def as_png(pixels: Image.Image, original: StoredImage, *, change: str) -> StoredImage:
-    return _copy(encode_png(pixels), original, change)
-
-
-def _copy(data: bytes, original: StoredImage, change: str) -> StoredImage:
-    """Hash the original and the change, since the new bytes depend on the versions of the libraries."""
+    The original and the change are hashed, since the new bytes depend on the versions of the libraries.
+    """
+    data = encode_jpeg(pixels, quality=_QUALITY) if original.data.startswith(_JPEG_START) else encode_png(pixels)
     pixels_hash = hashlib.sha256(f"{original.digest} {change}".encode()).hexdigest()
     return StoredImage(data, original.where, pixels_hash=pixels_hash, moment=original.moment)

@@ -5,11 +5,8 @@ import math
 
 from PIL import Image
 
-from spatial_tasks.data.altered import as_jpeg, as_png
+from spatial_tasks.data.altered import in_the_format_of
 from spatial_tasks.data.image_files import StoredImage
-
-_JPEG_START = b"\xff\xd8"
-_QUALITY = 90
 
 
 def shrunk(image: StoredImage, max_pixels: int) -> StoredImage:
@@ -18,10 +15,8 @@ def shrunk(image: StoredImage, max_pixels: int) -> StoredImage:
         return image
     pixels = image.decoded()
     width, height = _size_within(pixels.size, max_pixels)
-    smaller, change = pixels.resize((width, height), Image.Resampling.LANCZOS), f"shrunk to {width}x{height}"
-    if image.data.startswith(_JPEG_START):
-        return as_jpeg(smaller, image, change=change, quality=_QUALITY)
-    return as_png(smaller, image, change=change)
+    smaller = pixels.resize((width, height), Image.Resampling.LANCZOS)
+    return in_the_format_of(image, smaller, change=f"shrunk to {width}x{height}")
 
 
 def _stored_size(image: StoredImage) -> tuple[int, int]:

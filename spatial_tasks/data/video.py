@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageOps
 
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.image_files import Moment, StoredImage
@@ -24,11 +24,6 @@ class Sampling:
     """Frames that are evenly spaced by their index, as SIBench's authors choose them."""
 
     frames: int = TaskOptions.frames
-    timestamps: bool = TaskOptions.timestamps
-
-    @classmethod
-    def of(cls, options: TaskOptions) -> "Sampling":
-        return cls(options.frames, options.timestamps)
 
     def indices(self, length: int) -> list[int]:
         """Choose frames as SIBench does, in its order of operations. A clip shorter than the count repeats some."""
@@ -84,19 +79,11 @@ def decoded_frames(video: Found, sampling: Sampling) -> list[StoredImage]:
     return encoder.frames()
 
 
-def stamped(image: Image.Image, seconds: float) -> Image.Image:
-    """Return a copy of a frame with this time written in its top left corner."""
-    image = image.copy()
-    font = ImageFont.load_default(max(12, min(image.size) // 18))
-    ImageDraw.Draw(image).text((6, 4), f"{seconds:.1f} s", "white", font, stroke_width=2, stroke_fill="black")
-    return image
-
-
 class _FrameEncoder:
     """Encodes the chosen frames as they are decoded. All get the first one's size, with black bars if need be."""
 
     def __init__(self, video: Found, sampling: Sampling, timeline: Timeline) -> None:
-        self._where, self._has_timestamps, self._timeline = video.where, sampling.timestamps, timeline
+        self._where, self._timeline = video.where, timeline
         self._indices = sampling.choose(timeline)
         self.wanted = sorted(set(self._indices))
         self._size: tuple[int, int] | None = None
@@ -107,8 +94,6 @@ class _FrameEncoder:
         self._size = self._size or image.size
         if image.size != self._size:
             image = ImageOps.pad(image, self._size)
-        if self._has_timestamps:
-            image = stamped(image, moment.seconds)
         buffer = io.BytesIO()
         image.save(buffer, "JPEG")
         self._taken[index] = StoredImage(buffer.getvalue(), self._where, moment=moment)

@@ -175,7 +175,8 @@ def test_a_later_frame_of_an_animation_is_found(train, leaks, tmp_path):
     assert leaks(write(tmp_path / "clips/a.apng", animation(frames, "PNG")).parent)["ids"] == ["0", "1"]
 
 
-def test_an_export_and_a_video_are_found(everything, spatial_tasks, leaks, tmp_path):
+def test_an_export_and_a_video_are_found(everything, spatial_tasks, leaks, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPATIAL_TASKS_TIMESTAMPS", "1")  # They are drawn only for a model.
     spatial_tasks("export", "spatialmqa_train", "--output", tmp_path / "export")
     assert leaks(tmp_path / "export")["ids"] == leaks("spatialmqa_train")["ids"] == ["3"]
     write(tmp_path / "clip.mp4", video(range(0, 240, 8)))

@@ -3,7 +3,6 @@
 import os
 import tracemalloc
 
-import numpy as np
 import pytest
 
 from spatial_tasks import SpatialTasksError
@@ -80,13 +79,6 @@ def test_a_constant_rate_gives_sibenchs_frames_though_its_times_are_rounded(tmp_
     data = clip(map(grey, SHADES), "matroska", times_ms=[round(number * 1001 / 30) for number in range(100)], rate=30)
     even = Found(write(tmp_path / "clip", data))
     assert decoded_frames(even, SamplingInTime(count)) == decoded_frames(even, Sampling(count))
-
-
-def test_timestamps_are_drawn_only_when_asked(frames):
-    data = video([90] * 20, size=(320, 240))
-    assert np.ptp(np.asarray(frames(data, frames=2)[0])) < 5
-    first, second = (np.asarray(image) for image in frames(None, frames=2, timestamps=True))
-    assert np.ptp(first[:30]) > 200 and np.ptp(first[60:]) < 5 and (first != second).any()
 
 
 def test_the_cache_never_gives_one_videos_frames_to_another(frames, tmp_path, monkeypatch):

@@ -62,7 +62,7 @@ def test_variables_and_keywords_say_the_same_and_a_keyword_wins(set_every_variab
         *(({"frames": frames}, "`frames` is .* a count from 1 to 1000") for frames in (0, 1001, 2.5, True, None)),
         ({"timestamps": "maybe"}, "`timestamps` is 'maybe'. Set it to 1 or 0"),
         ({"video": True}, "`video` is True. Set it to frames or native"),
-        *(({"max_pixels": count}, "`max_pixels` is .* a width times a height") for count in (0, 512, "640x480")),
+        *(({"max_pixels": count}, "`max_pixels` is .* one number from 784 up") for count in (0, 512, "640x480")),
         ({"test_seed": -1}, "`test_seed` is -1. Give a whole number"),
         *(({"items": ids}, "`items` is .* one or more ids") for ids in ([], 5, [1.5], [None], [True])),
         ({"post_prompt": ["a"]}, "`post_prompt` is .* one text"),

@@ -7,12 +7,11 @@ from spatial_tasks import SpatialTasksError
 from spatial_tasks.catalog.names import matching
 from spatial_tasks.catalog.specs import all_offers, get_spec
 from spatial_tasks.conditions.time.shuffled import wrong_order
-from spatial_tasks.data.video import stamped
 from spatial_tasks.options import TaskOptions
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import load_task
 from support.files import jsonl, png_of, write
-from support.layouts import sibench_row, table, video
+from support.layouts import video
 
 CLIP = video(range(0, 210, 10), size=(128, 96))
 QUESTION = {"question": "Is the cat there?", "kind": "yesno", "gold": "yes"}
@@ -64,7 +63,8 @@ def test_the_order_is_fixed_by_the_video():
 def test_one_frame_is_the_middle_one_as_an_image_and_pairs_with_the_plain_run(own, way):
     task = own("_one_frame", frames=4, video=way)
     [photo, frame] = shown(task, "both")
-    assert (photo.data, shade(frame), frame.moment) == (png_of("map"), 100, None)
+    assert (photo.data, shade(frame), frame.moment.seconds) == (png_of("map"), 100, 1)
+    assert task.shown_media(task.items["both"]) == [photo, frame]
     assert not any(map(task.condition.is_video, task.media_paths(task.items.values())))
     assert task.left_out == {"photo": "no video"}
     assert task.origin.settings == own("", frames=4, video=way).origin.settings
@@ -83,15 +83,32 @@ def test_shuffled_frames_take_the_times_of_their_places(own, frames):
     assert list(map(task.condition.is_video, prompt.images)) == [False, True]
 
 
-def test_drawn_times_do_not_give_the_true_order_away(own):
-    bare, timed = (shown(own("_shuffled", frames=4, timestamps=on), "clip") for on in (False, True))
-    times = [frame.moment.seconds for frame in shown(own("", frames=4), "clip")]
-    for frame, drawn, true_time in zip(bare, timed, times, strict=True):
-        errors = {
-            time: np.abs(np.asarray(stamped(frame.decoded(), time), int) - np.asarray(drawn.decoded())).sum()
-            for time in times
-        }
-        assert min(errors, key=errors.get) == true_time == drawn.moment.seconds
+def clock(frame):
+    """Where a frame's top left corner is white, which the video itself never is."""
+    return np.asarray(frame.decoded().convert("L"))[:20, :50] > 235
+
+
+def test_timestamps_are_drawn_only_on_frames_and_only_when_asked(own):
+    assert not any(clock(frame).any() for frame in shown(own("", frames=2), "clip"))
+    photo, first, second = shown(own("", frames=2, timestamps=True), "both")
+    assert photo.data == png_of("map")
+    assert clock(first).any() and (clock(first) != clock(second)).any()
+    assert np.ptp(np.asarray(first.decoded())[40:]) < 5
+
+
+@pytest.mark.parametrize(
+    ("ending", "options"),
+    [("_shuffled", {}), ("_mirror", {}), ("", {"max_pixels": 3072})],
+    ids=["moved", "flipped", "shrunk"],
+)
+def test_a_drawn_time_is_that_of_its_place_whatever_happens_to_the_frame(own, ending, options):
+    row = {"id": "clip", "media": ["clip.mp4"], "question": "Is the cat on the left?"}
+    plain = [clock(frame) for frame in shown(own("", [row], frames=4, timestamps=True), "clip")]
+    task = own(ending, [row], frames=4, timestamps=True, **options)
+    frames = task.shown_media(task.requests(task.items.values())[-1])
+    for place, frame in enumerate(frames):
+        errors = [(clock(frame) != other).sum() for other in plain]
+        assert np.argmin(errors) == place
 
 
 def test_what_has_nothing_to_shuffle_is_refused(own, tmp_path):
@@ -149,11 +166,3 @@ def test_the_mirror_keeps_a_videos_times(own):
     moments = [frame.moment for frame in task.media.stored(flipped)]
     assert all(moments) and moments == [frame.moment for frame in task.media.stored(as_it_is)]
     assert task.condition.is_video(flipped) and task.condition.is_video(as_it_is)
-
-
-def test_the_mirror_leaves_out_drawn_times_whatever_the_videos_suffix(annotations):
-    question = "Which is on the left?\nA. jar\nB. cup"
-    rows = [sibench_row(0, question=question), sibench_row(1, question=question, input_type="video", video_path="v.x")]
-    write(annotations / "sibench/data/Counting.tsv", table(rows))
-    task = load_task("sibench_counting_mirror", TaskOptions.from_environment(timestamps=True))
-    assert task.left_out == {"Counting/1": "lettering"}

@@ -36,7 +36,7 @@ class OwnBenchmark(Benchmark):
         return self._questions
 
     def media(self) -> OwnMedia:
-        return OwnMedia(self._files, SamplingInTime.of(self.options))
+        return OwnMedia(self._files, SamplingInTime(self.options.frames))
 
     def settings(self) -> dict[str, int | bool | str]:
         has_video = any(self.is_video(path) for item in self._questions.items for path in item.media)

@@ -35,7 +35,7 @@ class Probe(Benchmark):
         return Questions([*_questions(), *_clip_questions()], "generated:2")
 
     def media(self) -> Combined:
-        return Combined(CLIP, Clips(self.options), Drawings(circle))
+        return Combined(CLIP, Clips(self.options.frames), Drawings(circle))
 
     def settings(self) -> dict[str, int | bool | str]:
         return self.options.video_settings

@@ -9,8 +9,6 @@ from PIL import Image, ImageDraw
 from spatial_tasks.data.image_files import Moment, StoredImage
 from spatial_tasks.data.images import encode_jpeg
 from spatial_tasks.data.media import Media
-from spatial_tasks.data.video import stamped
-from spatial_tasks.options import TaskOptions
 
 COLOURS = {"red": (220, 20, 20), "blue": (20, 40, 220), "green": (20, 160, 40)}
 BLANK = "blank"
@@ -29,8 +27,8 @@ def circle(colour: str, *, x: float = _SIZE_PX / 2, radius: float = _RADIUS_PX) 
 
 
 class Clips(Media):
-    def __init__(self, options: TaskOptions) -> None:
-        self._count, self._has_timestamps = options.frames, options.timestamps
+    def __init__(self, frames: int) -> None:
+        self._count = frames
         self._drawn = cache(self._draw)
 
     def stored(self, path: str) -> list[StoredImage]:
@@ -42,8 +40,6 @@ class Clips(Media):
         for number in range(self._count):
             moment = Moment(_DURATION * (number + 1) / (self._count + 1), _DURATION)
             image = _frame(path, number, self._count)
-            if self._has_timestamps:
-                image = stamped(image, moment.seconds)
             frames.append(replace(StoredImage.drawn(image, moment), data=encode_jpeg(image, quality=90)))
         return frames
 

@@ -23,7 +23,7 @@ from spatial_tasks.conditions.mirror.flipping import (
     must_change,
     twin_of,
 )
-from spatial_tasks.conditions.mirror.obstacles import LETTERING, WORDING, obstacle_in
+from spatial_tasks.conditions.mirror.obstacles import WORDING, obstacle_in
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.altered import Altered
 from spatial_tasks.data.media import Media
@@ -91,8 +91,6 @@ class Mirror(Condition):
 
     @staticmethod
     def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:
-        has_timestamps = bool(benchmark.settings().get("timestamps"))
-
         def why(item: Item) -> str | None:
             # Records store these reasons, so their words are fixed.
             if not item.media:
@@ -101,8 +99,6 @@ class Mirror(Condition):
                 return "pictures that we cannot vouch for"
             if obstacle := obstacle_in(item):
                 return obstacle
-            if has_timestamps and any(map(benchmark.is_video, item.media)):
-                return LETTERING
             if item.options and not twin_of(str(item.gold), item.options):
                 return "a gold whose other side is not offered"  # The options alone would show which side it is.
             if "prompt" in item.raw and flipped(item, benchmark).options != item.options:

@@ -15,8 +15,8 @@ class OnVideos(Condition, ABC):
     needs = "questions about a video"
     suits_most_tasks = False
     leaves_out = True
-    prefix: ClassVar[str]
-    """What a prompt has before the path of a video file."""
+    prefix: ClassVar[str] = ""
+    """What a prompt has before the path of a video file, if `media` alters its frames."""
 
     @staticmethod
     def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:

@@ -5,16 +5,12 @@ from dataclasses import replace
 
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.conditions.time.on_videos import OnVideos
-from spatial_tasks.data.altered import Altered
-from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.data.media import Media
 from spatial_tasks.item import Item
 
 
 class OneFrame(OnVideos):
     name = "one_frame"
     check_title = "One frame"
-    prefix = "middle:"
 
     def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:
         options = replace(benchmark.options, frames=1, video="frames")
@@ -23,12 +19,5 @@ class OneFrame(OnVideos):
     def shown_frames(self, frames: Sequence[str]) -> tuple[str, ...]:
         return (frames[len(frames) // 2],)
 
-    def media(self) -> Media:
-        return Altered(super().media(), self.prefix, _as_images)
-
     def is_video(self, path: str) -> bool:
         return False
-
-
-def _as_images(_path: str, frames: list[StoredImage]) -> list[StoredImage]:
-    return [replace(frame, moment=None) for frame in frames]

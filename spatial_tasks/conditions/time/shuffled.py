@@ -7,15 +7,13 @@ from itertools import count
 
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.conditions.time.on_videos import OnVideos
-from spatial_tasks.data.altered import Altered, as_jpeg
+from spatial_tasks.data.altered import Altered
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.data.media import Media
-from spatial_tasks.data.video import stamped
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
 
 _PREFIX = "shuffled:"
-_QUALITY = 75  # That of the sampled frames, which lose next to nothing when they are encoded at it again.
 
 
 class Shuffled(OnVideos):
@@ -34,9 +32,7 @@ class Shuffled(OnVideos):
         return tuple(frames[number] for number in wrong_order(len(frames), video=frames[0]))
 
     def media(self) -> Media:
-        options = self.benchmark.options
-        without_times = self.benchmark.at(self.benchmark.subset, replace(options, timestamps=False))
-        return _ShuffledVideos(without_times.media(), timestamps=options.timestamps)
+        return _ShuffledVideos(super().media(), _PREFIX, _shuffled)
 
     def is_video(self, path: str) -> bool:
         return super().is_video(path.removeprefix(_PREFIX))
@@ -59,12 +55,6 @@ def wrong_order(length: int, *, video: str) -> list[int]:
 
 
 class _ShuffledVideos(Altered):
-    """Times belong to the places and not to the frames, so that they do not give the true order away."""
-
-    def __init__(self, without_times: Media, *, timestamps: bool) -> None:
-        super().__init__(without_times, _PREFIX, self._shuffled)
-        self._timestamps = timestamps
-
     def prepare(self, paths: Iterable[str]) -> None:
         paths = list(paths)
         super().prepare(paths)
@@ -72,19 +62,15 @@ class _ShuffledVideos(Altered):
         if stills := [video for video in videos if len(_distinct(self.stored(video))) < 2]:
             raise _nothing_to_shuffle(stills)
 
-    def _shuffled(self, video: str, frames: list[StoredImage]) -> list[StoredImage]:
-        distinct = _distinct(frames)
-        if len(distinct) < 2:
-            raise _nothing_to_shuffle([video])
-        order = wrong_order(len(distinct), video=video)
-        moved = {place.moment: distinct[number] for place, number in zip(distinct, order, strict=True)}
-        return [self._with_time(replace(moved[place.moment], moment=place.moment)) for place in frames]
 
-    def _with_time(self, frame: StoredImage) -> StoredImage:
-        if not self._timestamps or frame.moment is None:
-            return frame
-        seconds = frame.moment.seconds
-        return as_jpeg(stamped(frame.decoded(), seconds), frame, change=f"stamped {seconds:.1f}", quality=_QUALITY)
+def _shuffled(video: str, frames: list[StoredImage]) -> list[StoredImage]:
+    """Times belong to the places and not to the frames, so that they do not give the true order away."""
+    distinct = _distinct(frames)
+    if len(distinct) < 2:
+        raise _nothing_to_shuffle([video])
+    order = wrong_order(len(distinct), video=video)
+    moved = {place.moment: distinct[number] for place, number in zip(distinct, order, strict=True)}
+    return [replace(moved[place.moment], moment=place.moment) for place in frames]
 
 
 def _distinct(frames: list[StoredImage]) -> list[StoredImage]:
