@@ -14,6 +14,7 @@ from spatial_tasks.errors import SpatialTasksError, did_you_mean
 ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 VIDEO_OPTIONS = ("frames", "timestamps", "video")
+"""Those that only a task with video files follows."""
 
 _FEWEST_PIXELS = 28 * 28
 _SEED_IN_REVISION = re.compile(r"seed-(\d+):")
@@ -168,7 +169,7 @@ def _max_pixels(value: object) -> int | None:
         return None
     count = _whole_number(value)
     if count is None or count < _FEWEST_PIXELS:
-        raise ValueError(f"Set it to a width times a height, such as 307200 for 640 by 480, from {_FEWEST_PIXELS} up.")
+        raise ValueError(f"Set it to one number from {_FEWEST_PIXELS} up, such as 307200 for 640 by 480 pixels.")
     return count
 
 

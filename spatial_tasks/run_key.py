@@ -101,8 +101,6 @@ RECORDED_LATER = ("weights", "served", "images")
 """A run that an earlier release began lacks these in its first files."""
 NOT_ALWAYS_RECORDED = (*RECORDED_LATER, "path", "version", "host version", "command")
 """Only some hosts and releases record these, so the lack of one means nothing."""
-OF_A_VIDEO = ("frames", "timestamps", "video")
-"""The settings of ours that only a task with video files has."""
 OUR_MAX_PIXELS = "SPATIAL_TASKS_MAX_PIXELS"
 """What a key calls our `max_pixels`. That name itself is taken, by an argument of many wrappers."""
 FULL_SIZE = "full size"

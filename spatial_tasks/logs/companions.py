@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from spatial_tasks.logs.runs import Source
-from spatial_tasks.run_key import FULL_SIZE, OF_A_VIDEO, OUR_MAX_PIXELS
+from spatial_tasks.options import VIDEO_OPTIONS
+from spatial_tasks.run_key import FULL_SIZE, OUR_MAX_PIXELS
 
 
 def settings_for_labels(sources: Sequence[Source]) -> dict[Source, dict[str, str]]:
@@ -46,7 +47,7 @@ def _companions(source: Source, others: Sequence[Source], *, is_repeated: bool) 
 
 def _shared_by(sources: Sequence[Source]) -> dict[str, str]:
     """Return the settings of their videos, if they all have the same."""
-    found = [{name: source.facets[name] for name in OF_A_VIDEO if name in source.facets} for source in sources]
+    found = [{name: source.facets[name] for name in VIDEO_OPTIONS if name in source.facets} for source in sources]
     return found[0] if found and all(one == found[0] for one in found) else {}
 
 

@@ -10,8 +10,8 @@ from itertools import product
 from pathlib import Path
 
 from spatial_tasks.logs.companions import settings_for_labels
-from spatial_tasks.logs.runs import Source, has_default, media_departures, settings_between
-from spatial_tasks.run_key import OF_THE_QUESTIONS, OUR_MAX_PIXELS, SEEDS, differing, shown_name
+from spatial_tasks.logs.runs import OF_THE_MEDIA, Source, has_default, media_departures, settings_between
+from spatial_tasks.run_key import OF_THE_QUESTIONS, SEEDS, differing, shown_name
 
 _LONGEST_VALUE = 24
 _USUAL_CAUSES = {
@@ -26,7 +26,6 @@ _STEP = re.compile(
     r"(?i)(?:^|[-_/ ]|(?<=\())(?:global[-_]?step|checkpoint|ckpt|steps?|iter(?:ation)?)"
     r"(?:[-_ ]|(?![1-9]-))(\d+|\d+\.\d+(?=k))(k?)(?![^\W_]|\.\d)"
 )
-_NEVER_PASS_AS_DEFAULT = ("video", OUR_MAX_PIXELS)
 Words = dict[Source, dict[str, str]]
 """What stands in brackets after each run's model, by what each word describes."""
 
@@ -95,11 +94,11 @@ def _owner(source: Source) -> str:
 
 
 def _standing_out(sources: Sequence[Source]) -> dict[Source, list[str]]:
-    """Return the settings in which each run is native or shrunk, and another model's run of its task is not so."""
+    """Return the settings of frames and pixels in which each run is not at the default, and unlike another model's."""
     found: dict[Source, list[str]] = {source: [] for source in sources}
     for runs in _grouped(sources, lambda source: source.first.plain_task):
         sighted = [source for source in runs if source.condition.shows_images]
-        for name in _NEVER_PASS_AS_DEFAULT:
+        for name in OF_THE_MEDIA:
             if len({source.facets.get(name) for source in sighted}) > 1:
                 for source in sighted:
                     if name in media_departures(source.first) and not source.given:

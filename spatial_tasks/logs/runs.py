@@ -10,11 +10,10 @@ from typing import Any
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.conditions import Condition, get_condition
-from spatial_tasks.options import TaskOptions
+from spatial_tasks.options import VIDEO_OPTIONS, TaskOptions
 from spatial_tasks.record import Record
 from spatial_tasks.run_key import (
     FULL_SIZE,
-    OF_A_VIDEO,
     OUR_MAX_PIXELS,
     SEEDS,
     RunKey,
@@ -24,7 +23,7 @@ from spatial_tasks.run_key import (
     rule_of,
 )
 
-OF_THE_MEDIA = (*OF_A_VIDEO, OUR_MAX_PIXELS)
+OF_THE_MEDIA = (*VIDEO_OPTIONS, OUR_MAX_PIXELS)
 """The settings of ours that shape what a model sees of images and videos."""
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.logs.naming import named, recorded_settings, short_value, with_words, words_without
-from spatial_tasks.logs.runs import Source, settings_between
+from spatial_tasks.logs.runs import OF_THE_MEDIA, Source, settings_between
 from spatial_tasks.run_key import NOT_ALWAYS_RECORDED, OF_THE_QUESTIONS, OUR_MAX_PIXELS, SEEDS, shown_name
 from spatial_tasks.study.cells import Cell
 from spatial_tasks.study.entries import Entry
@@ -19,7 +19,7 @@ class CurvePoint(NamedTuple):
     curve: str
     row: str
     value: str | None
-    """None if the run does not record the setting."""
+    """None if the run does not record the setting, or is blind and the setting is one of frames or pixels."""
     cell: Cell
 
 
@@ -42,13 +42,18 @@ def ablation(rankings: Sequence[Ranking], asked: str | None) -> Ablation:
 
     def points(ranking: Ranking) -> list[CurvePoint]:
         rows = ((row, ranking.entries[row], cell) for row, cell in ranking.column.items())
-        return [CurvePoint(curves[entry], row, entry.source.facets.get(setting), cell) for row, entry, cell in rows]
+        return [CurvePoint(curves[entry], row, _value(entry.source, setting), cell) for row, entry, cell in rows]
 
     return Ablation(
         shown_name(setting, recorded_settings(sources)),
         {ranking: points(ranking) for ranking in rankings if setting in varied[ranking]},
         [ranking.task for ranking in rankings if setting not in varied[ranking]],
     )
+
+
+def _value(source: Source, setting: str) -> str | None:
+    is_out_of_reach = setting in OF_THE_MEDIA and not source.condition.shows_images
+    return None if is_out_of_reach else source.facets.get(setting)
 
 
 def _setting(asked: str | None, sources: Sequence[Source], varied: Sequence[str]) -> str:

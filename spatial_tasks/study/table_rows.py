@@ -7,7 +7,7 @@ is ranked once and shown in every row of the ablation.
 from collections.abc import Hashable, Mapping
 
 from spatial_tasks.logs.naming import words_without
-from spatial_tasks.run_key import OF_A_VIDEO
+from spatial_tasks.options import VIDEO_OPTIONS
 from spatial_tasks.study.entries import Entry, grouped
 from spatial_tasks.study.ranking import Ranking
 
@@ -31,10 +31,10 @@ def rows_shown(rankings: Mapping[str, Ranking]) -> dict[str, RowsShown]:
 
 def _holds_for_any_video(entry: Entry) -> bool:
     source = entry.source
-    return source.is_ours and not source.has_video and source.words.keys().isdisjoint(OF_A_VIDEO)
+    return source.is_ours and not source.has_video and source.words.keys().isdisjoint(VIDEO_OPTIONS)
 
 
 def _apart_from_video(entry: Entry) -> Hashable:
     source = entry.source
     condition = None if entry.row == source.label else source.first.condition
-    return source.owner, tuple(words_without(source, OF_A_VIDEO)), condition
+    return source.owner, tuple(words_without(source, VIDEO_OPTIONS)), condition

@@ -61,18 +61,18 @@ def test_each_run_is_shown_with_the_frames_that_its_model_got(folder, tmp_path, 
     shown = dict(figure.evaluate(FRAMES) for figure in page.locator(".viewing").all())
     as_it_is, flipped = got["mirrored"]
     assert {caption: [outline(opened(src)) for src, _ in frames] for caption, frames in shown.items()} == {
-        "Given to few · mirrored (mirror), as it is": got["few"][0],
-        "Given to many": got["many"][0],
-        "Given to mirrored (mirror), flipped": flipped,
-        "Given to single (one_frame)": got["single"][0],
-        "Given to mixed (shuffled)": got["mixed"][0],
+        "Given to few (frames 3) · mirrored (mirror, frames 3), as it is": got["few"][0],
+        "Given to many (frames 12)": got["many"][0],
+        "Given to mirrored (mirror, frames 3), flipped": flipped,
+        "Given to single (one_frame, frames 12)": got["single"][0],
+        "Given to mixed (shuffled, frames 12)": got["mixed"][0],
     }
     assert as_it_is == got["few"][0] != flipped and len(got["mixed"][0]) == 12 and got["mixed"] != got["many"]
-    assert shown["Given to mirrored (mirror), flipped"][1][1] == "Frame 2 of 3, at 1.00 s of 2.00 s"
-    assert ", moved to " in shown["Given to mixed (shuffled)"][0][1]
+    assert shown["Given to mirrored (mirror, frames 3), flipped"][1][1] == "Frame 2 of 3, at 1.00 s of 2.00 s"
+    assert ", moved to " in shown["Given to mixed (shuffled, frames 12)"][0][1]
     assert page.locator(".changed").count() == 0
 
-    page.select_option("[name=run]", "many")
+    page.select_option("[name=run]", "many (frames 12)")
     assert (page.locator(".viewing").count(), page.get_attribute(".player input", "max")) == (0, "11")
     page.select_option("[name=run]", "unseeing (blind)")
     assert page.locator(".viewing figcaption").inner_text().startswith("Given to few")

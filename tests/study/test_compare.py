@@ -57,7 +57,7 @@ def test_all_pairs_of_a_task_are_adjusted_together_whichever_are_shown(compare, 
 def test_differences_in_protocol_come_first(compare, spatial_tasks, tmp_path, monkeypatch):
     first = write_run(tmp_path / "a.jsonl", "sibench", temperature=0, max_new_tokens=9)
     first.write_text(
-        first.read_text().replace('"task_version": 2', '"task_version": 0').replace('"sha256:', '"unverified:')
+        first.read_text().replace('"task_version": 3', '"task_version": 0').replace('"sha256:', '"unverified:')
     )
     monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "8")
     second = write_run(tmp_path / "b.jsonl", "sibench", temperature=1, max_new_tokens=9)

@@ -31,7 +31,7 @@ def test_each_model_and_way_has_a_line_whose_seeds_are_pooled(ablation, caplog):
     )
     [axes] = figure.axes
     assert (axes.get_xscale(), list(axes.get_xticks()), axes.get_title()) == ("log", [4, 8, 16], "clips")
-    [rival] = [cell for cell in study.cells() if cell["model"] == "rival"]
+    [rival] = [cell for cell in study.cells() if cell["model"] == "rival (frames 8)"]
     [[interval]] = (lines.get_segments() for lines in axes.containers[-1].lines[2])
     assert list(interval[:, 1]) == pytest.approx([100 * rival["ci95_low"], 100 * rival["ci95_high"]])
     assert axes.get_ylim()[1] > 100 * rival["ci95_high"]
@@ -66,6 +66,14 @@ def test_the_full_size_comes_last_and_a_blind_run_is_a_level(ablation):
     names, [line] = drawn(ablation.study().plot("curve", x="max_pixels"))
     assert names == ["m", "m (blind), max_pixels not set", "Chance"]
     assert list(line.items()) == [("784", 20), ("3136", 30), ("full size", 50)]
+
+
+def test_a_blind_run_is_a_level_across_the_frames_too(ablation):
+    for frames in (4, 8):
+        ablation.add("clips", frames, clips(frames=frames))
+    ablation.add("clips", 2, clips(), condition="blind")
+    names, [line] = drawn(ablation.study().plot("curve", x="frames"))
+    assert (names[1], list(line)) == ("m (blind), frames not set", ["4", "8"])
 
 
 def test_a_point_on_other_questions_is_on_no_line(ablation, caplog):
