@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import typing
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,10 @@ def test_each_command_takes_its_flags(release, spatial_tasks):
 def test_each_task_has_its_questions_in_their_order(release, restore, spatial_tasks):
     restore("", release["task_environment"])
     assert set(release["tasks"]) <= {task["name"] for task in spatial_tasks("list", "--json")}
-    assert {name: shapes.digest(spatial_tasks("ids", name, "--json")) for name in release["tasks"]} == release["tasks"]
+    ids = {name: spatial_tasks("ids", name, "--json") for name in release["tasks"]}
+    if "spatial_probe" in ids:  # Its clips come after all that it had then.
+        ids["spatial_probe"] = list(takewhile(lambda id_: not id_.startswith("clip-"), ids["spatial_probe"]))
+    assert {name: shapes.digest(found) for name, found in ids.items()} == release["tasks"]
     assert [task["task"] for task in spatial_tasks("fetch", "spatial_suite", "--json")] == release["suite"]
 
 
