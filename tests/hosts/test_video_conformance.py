@@ -99,7 +99,7 @@ def times_told(one):
     if one.times == pytest.approx(of_pairs, abs=0.051):
         return "each frame's"
     assert one.times == pytest.approx(of_pairs, abs=duration / COUNT)
-    return "to within a frame"
+    return "rounded"
 
 
 def assert_in_table(row):
