@@ -4,7 +4,7 @@ import math
 import struct
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING
 
 from PIL import Image, ImageOps
@@ -32,14 +32,16 @@ def take_by_seeking(stream: "VideoStream", timeline: Timeline, wanted: Sequence[
 
     assert isinstance(stream.container, InputContainer)
     position = start = timeline.times[0]
-    frames = _decoded(stream, start)
+    # A packet may hold half of a frame, and the next one the rest.
+    needed = {time for index in wanted for time in timeline.times[index : index + 2]}
+    frames = _decoded(stream, start, needed)
     for index in wanted:
         time = timeline.times[index]
         keyframe = timeline.keyframes[max(0, bisect_right(timeline.keyframes, time) - 1)]
         if keyframe > position:
             _check_held_frames(stream, start)
             stream.container.seek(keyframe, stream=stream)
-            frames, start = _decoded(stream, keyframe), keyframe
+            frames, start = _decoded(stream, keyframe, needed), keyframe
         frame = next((frame for frame in frames if (frame.pts or 0) >= time), None)
         if frame is None or frame.pts != time:
             return False
@@ -61,8 +63,15 @@ def take_by_counting(stream: "VideoStream", wanted: Sequence[int], take: Take) -
     return times
 
 
-def _decoded(stream: "VideoStream", start: float = -math.inf) -> Iterator["VideoFrame"]:
+def _decoded(stream: "VideoStream", start: float = -math.inf, needed: Set[int] | None = None) -> Iterator["VideoFrame"]:
+    """With the `needed` times, H.264 passes over any other frame that no frame is made from.
+
+    Other codecs do not mark those as surely: in HEVC, a frame of a higher layer may still use one.
+    """
+    decoder = stream.codec_context
     for packet in packets_of(stream):
+        if needed and decoder.name == "h264":
+            decoder.skip_frame = "DEFAULT" if packet.pts in needed else "NONREF"
         yield from _checked(stream.decode(packet), start)
     yield from _checked(_held_frames(stream), start)
 

@@ -7,10 +7,12 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 
 from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
+from spatial_tasks.data.playback import take_by_seeking
+from spatial_tasks.data.timeline import survey, video_stream
 from spatial_tasks.data.video import SamplingInTime, decoded_frames
 from support.clips import SHADES, animation, clip, grey, shades
 from support.files import encoded, write
@@ -141,6 +143,21 @@ def test_a_recording_that_starts_between_key_frames(play):
     data = clip(GREYS, "mpegts", options={"sc_threshold": "0"})
     [frame] = play(data[packets(data)[3].pos :], frames=1)
     assert (frame.moment, *shades([frame.decoded()])) == (pytest.approx((1.4, 2.8)), pytest.approx(SHADES[26], abs=6))
+
+
+@pytest.mark.parametrize("x264", ["b-pyramid=none", "b-pyramid=normal", "open-gop=1", "interlaced=1"])
+@pytest.mark.parametrize("count", [1, 4, 11, 40])
+def test_passing_over_frames_changes_no_pixel_of_the_chosen_ones(tmp_path, x264, count):
+    pan = [ImageChops.offset(NOISE[0], step, 0) for step in range(40)]
+    file = write(tmp_path / "pan.mp4", clip(pan, options={"x264-params": f"bframes=3:b-adapt=0:scenecut=0:{x264}"}))
+    with av.open(file) as container:
+        every_frame = [frame.to_image() for frame in container.decode()]
+    with video_stream(Found(file)) as stream:
+        timeline = survey(stream)
+    wanted, taken = SamplingInTime(count).choose(timeline), {}
+    with video_stream(Found(file)) as stream:
+        assert take_by_seeking(stream, timeline, wanted, taken.__setitem__)
+    assert [image.tobytes() for image in taken.values()] == [every_frame[index].tobytes() for index in wanted]
 
 
 def test_packets_that_give_no_frame_are_not_counted(play):
