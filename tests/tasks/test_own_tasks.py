@@ -101,7 +101,7 @@ def test_an_export_loads_in_datasets_and_runs_from_the_hub(everything, spatial_t
     assert [image.getpixel((0, 0)) for image in row["images"]] == [colour_of(f"mmsi 1 {view}") for view in range(3)]
     assert "SECRET" not in str(row)
     spatial_tasks("export", "spatial_probe", "-o", tmp_path / "later/out")
-    assert len(datasets.load_dataset(str(tmp_path / "later/out"))["test"]) == 38
+    assert len(datasets.load_dataset(str(tmp_path / "later/out"))["test"]) == 54
 
     repo = writable_hub.repos["datasets", "me/mine"] = Repo()
     sha = repo.add({str(f.relative_to(tmp_path / "out")): f.read_bytes() for f in (tmp_path / "out").rglob("*.*")})
