@@ -100,8 +100,8 @@ def test_qwen_2_5_takes_half_the_tokens_and_its_time_spans_the_video(tmp_path):
 def test_a_real_qwen_wrapper_takes_a_batch_of_videos_images_and_both(native, qwen, tmp_path):
     write(tmp_path / "own/still.gif", encoded(Image.new("RGB", (56, 56), "red"), "GIF"))
     media = [["0.mp4"], ["still.gif"], ["1.mp4", "still.gif", "0.mp4"], []]
-    rows = [{"id": n, "question": "How many?", "kind": "count", "gold": 1, "media": one} for n, one in enumerate(media)]
-    write(tmp_path / "own/greys.jsonl", jsonl(rows))
+    question = {"question": "How many?", "prompt": "How many?", "kind": "count", "gold": 1}
+    write(tmp_path / "own/greys.jsonl", jsonl([question | {"id": n, "media": one} for n, one in enumerate(media)]))
     output = evaluate(["greys"], "qwen2_vl", f"pretrained={qwen},device_map=cpu", batch_size=4, device="cpu")
     records = sorted((row["record"] for row in output["samples"]["greys"]), key=lambda record: record["id"])
     assert [record["response"] for record in records] == ["B"] * 4

@@ -72,6 +72,22 @@ def test_a_video_of_any_kind_is_sampled_and_its_settings_need_no_media(showing, 
     assert load_task("mine").origin.settings["frames"] == 3
 
 
+@pytest.mark.parametrize(
+    ("fields", "start"),
+    [
+        ({"media": ["a.mp4"]}, "<a.mp4>Is it?"),
+        ({"media": ["a.png", "b.gif"]}, "<a.png><b.gif>Is it?"),
+        ({"media": ["a.mp4", "b.mov"]}, "Video 1: <a.mp4>\nVideo 2: <b.mov>\nIs it?"),
+        ({"media": ["a.png", "b.mp4", "c.GIF"]}, "Image 1: <a.png>\nVideo 1: <b.mp4>\nGIF 1: <c.GIF>\nIs it?"),
+        ({"media": ["a.mp4", "b.mov"], "prompt": "Say."}, "<a.mp4><b.mov>Say."),
+    ],
+)
+def test_the_default_prompt_says_where_a_video_ends(load, fields, start):
+    task = load("a.jsonl", jsonl([{"id": 1, "question": "Is it?", "kind": "yesno", "gold": "no"} | fields]))
+    parts = task.prompt(task.items["1"]).parts
+    assert "".join(part if isinstance(part, str) else f"<{part.path}>" for part in parts).startswith(start)
+
+
 def test_ones_own_video_is_sampled_evenly_in_time(showing, monkeypatch):
     monkeypatch.setenv("SPATIAL_TASKS_FRAMES", "3")
     task = showing("a.gif", animation(GREYS, duration=[20] * 19 + [5000]))

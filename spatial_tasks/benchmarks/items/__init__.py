@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +48,8 @@ class OwnBenchmark(Benchmark):
 
     def prompt(self, item: Item) -> Prompt:
         text = item.raw.get("prompt") or plain_text(item, list_options=not _lists_options(item))
+        if "prompt" not in item.raw and _would_run_together(item.media):
+            return Prompt.joined((*_labelled(item.media), f"\n{text}"))
         if MARKER not in item.raw.get("prompt", ""):
             return images_then_text(item, text)
         first, *others = text.split(MARKER)
@@ -85,6 +88,29 @@ class OwnBenchmark(Benchmark):
                         f"In {self.subset}, the categories {other!r} and {category!r} would both be the metric "
                         f"score_{name}. Make them the same, or make them differ in a letter or digit."
                     )
+
+
+def _would_run_together(media: Sequence[str]) -> bool:
+    """Sent as images, a video's frames do not show where the video ends and the next image or video begins."""
+    return len(media) > 1 and any(_kind_of(path) == "Video" for path in media)
+
+
+def _labelled(media: Sequence[str]) -> list[str | MediaPath]:
+    """Put each on a line of its own, after a label such as "Video 2:"."""
+    counts: Counter[str] = Counter()
+    parts: list[str | MediaPath] = []
+    for path in media:
+        kind, line_break = _kind_of(path), "\n" if parts else ""
+        counts[kind] += 1
+        parts += [f"{line_break}{kind} {counts[kind]}: ", MediaPath(path)]
+    return parts
+
+
+def _kind_of(path: str) -> str:
+    """A prompt is made without opening the media, and a GIF's name does not say whether it moves."""
+    if path.lower().endswith(".gif"):
+        return "GIF"
+    return "Video" if is_video(path) else "Image"
 
 
 def _lists_options(item: Item) -> bool:
