@@ -72,7 +72,7 @@ def panels_of(
     in_a_row = max(1, min(len(labels), int(width / (0.45 + 0.055 * longest))))
     drawn.legend(
         list(legend.values()),
-        [f" {label}" for label in labels],
+        [textwrap.indent(label, " ") for label in labels],
         loc="outside lower center",
         ncols=in_a_row,
         frameon=False,
