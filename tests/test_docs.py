@@ -41,7 +41,7 @@ def test_each_python_example_gives_the_value_beside_it():
 def check_tasks(monkeypatch, tmp_path):
     """Raises unless each name is a task's. It knows the tasks that the manual has its reader make."""
     described = re.findall(r"(?m)^task: (\w+)\nitems:", "".join(in_all_pages(manual.blocks, "yaml")))
-    for name in {*described, "generated"}:
+    for name in {*described, "generated", "glimpses"}:
         write(tmp_path / f"{name}.yaml", f"task: {name}\nitems: questions.jsonl".encode())
     monkeypatch.setenv("SPATIAL_TASKS_PATH", str(tmp_path))
 

@@ -1,6 +1,7 @@
-"""The study in examples/, from the real host to a paper's files."""
+"""The studies in examples/, from the real host to a paper's files."""
 
 import json
+import math
 import os
 import sys
 
@@ -44,3 +45,25 @@ def test_the_example_study(everything, endpoint, lmms_eval, spatial_tasks, tmp_p
         )
     ]
     assert len(read_jsonl(tmp_path / "paper/unread.jsonl")) == round(sum(r["unread"] * r["n"] for r in found["runs"]))
+
+
+def letter_of_the_ball(asked):
+    """Look along the line on which the ball moves. With no ball in any frame, give no answer."""
+    letters = {(255, 0, 0): "A", (0, 128, 0): "B", (0, 0, 255): "C", (255, 255, 0): "D"}
+    pixels = [frame.getpixel((x, 120)) for frame in asked.opened() for x in range(0, 320, 20)]
+    seen = (letter for colour, letter in letters.items() for pixel in pixels if math.dist(colour, pixel) < 20)
+    return next(seen, "I see no ball.")
+
+
+def test_more_frames_catch_more_glimpses(endpoint, lmms_eval, spatial_tasks, tmp_path, monkeypatch):
+    made = run(sys.executable, ROOT / "examples/glimpses.py", "glimpses", cwd=tmp_path)
+    assert made.returncode == 0, made.output
+    endpoint.reply = letter_of_the_ball
+    for frames in (1, 8):
+        model = ["--model", "openai", "--model_args", endpoint.model_args]
+        monkeypatch.setenv("SPATIAL_TASKS_FRAMES", str(frames))
+        done = lmms_eval("--tasks", "glimpses", *model, "--log_samples", "--output_path", "runs")
+        assert done.returncode == 0, done.output
+    found = spatial_tasks("table", tmp_path / "runs", "--json")
+    scores = {cell["model"]: cell["mean"] for cell in found["table"]}
+    assert scores == {"scripted (frames 1)": 10 / 32, "scripted (frames 8)": 1}
