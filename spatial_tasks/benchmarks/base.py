@@ -149,6 +149,10 @@ class Benchmark(ABC):
         """Tell whether a question's media are the frames of one video, in their order, as its authors chose them."""
         return False
 
+    def is_about_a_video(self, item: Item) -> bool:
+        """Tell whether a question has a video, as a file or as ready-made frames."""
+        return self.has_ready_made_frames(item) or any(map(self.is_video, item.media))
+
     def speaks_in_pixels(self, item: Item) -> bool:
         """Tell whether a question holds only for its images at their full size."""
         return pixels.speaks_in_pixels(item)

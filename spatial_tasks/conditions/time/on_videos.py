@@ -20,10 +20,7 @@ class OnVideos(Condition, ABC):
 
     @staticmethod
     def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:
-        def has_video(item: Item) -> bool:
-            return benchmark.has_ready_made_frames(item) or any(map(benchmark.is_video, item.media))
-
-        return {item.id: "no video" for item in items if not has_video(item)}
+        return {item.id: "no video" for item in items if not benchmark.is_about_a_video(item)}
 
     @abstractmethod
     def shown_frames(self, frames: Sequence[str]) -> tuple[str, ...]:

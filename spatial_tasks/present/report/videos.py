@@ -59,11 +59,7 @@ class Videos:
     """The videos of one task's runs."""
 
     def __init__(self, questions: Sequence[Record], runs: Sequence[ScoredRun], benchmark: Benchmark) -> None:
-        self._ids = {
-            question.id
-            for question in questions
-            if benchmark.has_ready_made_frames(question) or any(map(benchmark.is_video, question.media))
-        }
+        self._ids = {question.id for question in questions if benchmark.is_about_a_video(question)}
         self._runs = runs
         self._tasks: dict[tuple[str, TaskOptions], Task] = {}
 
