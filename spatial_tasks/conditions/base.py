@@ -45,6 +45,8 @@ class Condition:
     """Whether every task of a user's own gets it."""
     suits_most_tasks: ClassVar[bool] = True
     """If not, a wildcard passes over it for a user's own task, whose questions are not known beforehand."""
+    prefix: ClassVar[str] = ""
+    """What its prompts have before a path whose images `media` alters."""
     needs: ClassVar[str] = "questions that suit it"
     """What a task must have for it, in words that explain why another task is refused."""
     shows_images: ClassVar[bool] = True
@@ -96,7 +98,7 @@ class Condition:
 
     def is_video(self, path: str) -> bool:
         """Tell whether a path of one of its prompts stands for a video, which may be sent as one."""
-        return self.benchmark.is_video(path)
+        return self.benchmark.is_video(path.removeprefix(self.prefix))
 
     def speaks_in_pixels(self, item: Item) -> bool:
         """Tell whether a question's prompt holds only for its images at their full size."""

@@ -60,6 +60,7 @@ class Mirror(Condition):
     has_rotations = True
     leaves_out = True
     check_title = "Mirrored"
+    prefix = PREFIX
     metrics: ClassVar = {
         "unflipped_score": FIRST_ROTATION_SCORE,
         "must_change_score": Metric(Condition.fold, applies=_must_change),
@@ -121,9 +122,6 @@ class Mirror(Condition):
 
     def media(self) -> Media:
         return Altered(super().media(), PREFIX, flipped_images)
-
-    def is_video(self, path: str) -> bool:
-        return super().is_video(path.removeprefix(PREFIX))
 
     @staticmethod
     def request_name(rotation: int) -> str:

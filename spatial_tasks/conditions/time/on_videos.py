@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.conditions.base import Condition
@@ -15,8 +14,6 @@ class OnVideos(Condition, ABC):
     needs = "questions about a video"
     suits_most_tasks = False
     leaves_out = True
-    prefix: ClassVar[str] = ""
-    """What a prompt has before the path of a video file, if `media` alters its frames."""
 
     @staticmethod
     def left_out(benchmark: Benchmark, items: Sequence[Item]) -> dict[str, str]:

@@ -34,9 +34,6 @@ class Shuffled(OnVideos):
     def media(self) -> Media:
         return _ShuffledVideos(super().media(), _PREFIX, _shuffled)
 
-    def is_video(self, path: str) -> bool:
-        return super().is_video(path.removeprefix(_PREFIX))
-
 
 def wrong_order(length: int, *, video: str) -> list[int]:
     """Return an order that moves every frame. Beyond two frames it is not the reverse, which is as smooth as the truth.
