@@ -56,27 +56,22 @@ class Probe(Benchmark):
 def _questions() -> Iterator[Item]:
     for count, places in _PLACES.items():
         for place in places:
-            yield from _pair(PLACE, _FIND, [BLANK] * count, place, ("red", "blue"))
+            yield from _image_pair(PLACE, _FIND, [BLANK] * count, place, ("red", "blue"))
         if count == 2:
-            yield from _pair(ORDER, _WHICH.format("first"), [BLANK, "green"], 1, ("red", "blue"))
-            yield from _pair(ORDER, _WHICH.format("second"), ["red", BLANK], 2, ("green", "blue"))
-            yield from _pair(CONTROL, _FIND, [BLANK] * count, 2, ("green", "green"))
+            yield from _image_pair(ORDER, _WHICH.format("first"), [BLANK, "green"], 1, ("red", "blue"))
+            yield from _image_pair(ORDER, _WHICH.format("second"), ["red", BLANK], 2, ("green", "blue"))
+            yield from _image_pair(CONTROL, _FIND, [BLANK] * count, 2, ("green", "green"))
 
 
-def _pair(role: str, question: str, images: list[str], place: int, colours: tuple[str, str]) -> Iterator[Item]:
-    name = f"{role}-{place}-of-{len(images)}"
-    for letter, colour in zip("ab", colours, strict=True):
-        yield Item(
-            id=f"{name}-{letter}",
-            question=question,
-            kind="choice",
-            options={text: text for text in COLOURS},
-            gold=colour,
-            media=(*images[: place - 1], colour, *images[place:]),
-            cluster=name,
-            categories={"pictures": str(len(images))},
-            raw={"role": role, "place": str(place)},
-        )
+def _image_pair(role: str, question: str, images: list[str], place: int, colours: tuple[str, str]) -> Iterator[Item]:
+    return _pair(
+        f"{role}-{place}-of-{len(images)}",
+        question,
+        [((*images[: place - 1], colour, *images[place:]), colour) for colour in colours],
+        options=COLOURS,
+        categories={"pictures": str(len(images))},
+        raw={"role": role, "place": str(place)},
+    )
 
 
 def _clip_questions() -> Iterator[Item]:
@@ -96,18 +91,37 @@ def _clip_pair(
     role: str, part: str, question: str, clips: Sequence[tuple[str, str]], options: Iterable[str] = COLOURS
 ) -> Iterator[Item]:
     """Take each clip with its gold."""
-    name = f"clip-{role}-{part}"
-    for letter, (clip, gold) in zip("ab", clips, strict=True):
+    return _pair(
+        f"clip-{role}-{part}",
+        question,
+        [((CLIP + clip,), gold) for clip, gold in clips],
+        options=options,
+        categories={"clips": "video"},
+        raw={"role": role, "part": part},
+    )
+
+
+def _pair(
+    name: str,
+    question: str,
+    media_and_golds: Sequence[tuple[tuple[str, ...], str]],
+    *,
+    options: Iterable[str],
+    categories: dict[str, str],
+    raw: dict[str, str],
+) -> Iterator[Item]:
+    """Ask one question twice, with other media."""
+    for letter, (media, gold) in zip("ab", media_and_golds, strict=True):
         yield Item(
             id=f"{name}-{letter}",
             question=question,
             kind="choice",
             options={text: text for text in options},
             gold=gold,
-            media=(CLIP + clip,),
+            media=media,
             cluster=name,
-            categories={"clips": "video"},
-            raw={"role": role, "part": part},
+            categories=categories,
+            raw=raw,
         )
 
 
