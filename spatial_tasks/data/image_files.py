@@ -43,9 +43,11 @@ class StoredImage:
     """For a frame that we took from a video."""
 
     @classmethod
-    def drawn(cls, image: Image.Image, moment: Moment | None = None) -> "StoredImage":
+    def drawn(
+        cls, image: Image.Image, moment: Moment | None = None, *, encode: Callable[[Image.Image], bytes] = encode_png
+    ) -> "StoredImage":
         pixels_hash = hashlib.sha256(f"{image.size}".encode() + image.tobytes()).hexdigest()
-        return cls(encode_png(image), "a generated image", pixels_hash=pixels_hash, moment=moment)
+        return cls(encode(image), "a generated image", pixels_hash=pixels_hash, moment=moment)
 
     @cached_property
     def digest(self) -> str:

@@ -1,8 +1,7 @@
 """The probe's images and clips, which are drawn from their paths."""
 
 import math
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from PIL import Image, ImageDraw
 
@@ -40,7 +39,7 @@ class Clips(Media):
         for number in range(self._count):
             moment = Moment(_DURATION * (number + 1) / (self._count + 1), _DURATION)
             image = _frame(path, number, self._count)
-            frames.append(replace(StoredImage.drawn(image, moment), data=encode_jpeg(image, quality=90)))
+            frames.append(StoredImage.drawn(image, moment, encode=partial(encode_jpeg, quality=90)))
         return frames
 
 
