@@ -7,10 +7,9 @@ from PIL import Image
 
 from spatial_tasks.data.http import Download
 from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.data.images import encode_jpeg, encode_png
+from spatial_tasks.data.images import JPEG_START, encode_jpeg, encode_png
 from spatial_tasks.data.media import Inspection, Media
 
-_JPEG_START = b"\xff\xd8"
 _QUALITY = 90
 
 Alteration = Callable[[str, list[StoredImage]], list[StoredImage]]
@@ -46,6 +45,6 @@ def in_the_format_of(original: StoredImage, pixels: Image.Image, *, change: str)
 
     The original and the change are hashed, since the new bytes depend on the versions of the libraries.
     """
-    data = encode_jpeg(pixels, quality=_QUALITY) if original.data.startswith(_JPEG_START) else encode_png(pixels)
+    data = encode_jpeg(pixels, quality=_QUALITY) if original.data.startswith(JPEG_START) else encode_png(pixels)
     pixels_hash = hashlib.sha256(f"{original.digest} {change}".encode()).hexdigest()
     return StoredImage(data, original.where, pixels_hash=pixels_hash, moment=original.moment)

@@ -6,6 +6,8 @@ import threading
 
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
+JPEG_START = b"\xff\xd8"
+
 _STRICT = threading.Lock()
 
 
@@ -55,6 +57,12 @@ def check_image(data: bytes) -> None:
     _load(data, 1)
 
 
+def check_not_a_pointer(start: bytes) -> None:
+    """Raise if a file starts as the text that Git leaves in place of a large file."""
+    if start.startswith(b"version https://git-lfs"):
+        raise ImageError("it is a Git LFS pointer")
+
+
 def _load(data: bytes, at_least_px: int | None) -> Image.Image:
     # lmms-eval tells Pillow, for the whole process, to fill the rest of a cut-off or damaged image with grey.
     # Pillow has no other switch for that, and while it is on, nothing shows that decoding failed.
@@ -66,8 +74,8 @@ def _load(data: bytes, at_least_px: int | None) -> Image.Image:
                 image.draft(None, (at_least_px, at_least_px))
             image.load()
         except UnidentifiedImageError as error:
-            pointer = data.startswith(b"version https://git-lfs")
-            raise ImageError("it is a Git LFS pointer" if pointer else "it is not an image") from error
+            check_not_a_pointer(data)
+            raise ImageError("it is not an image") from error
         except (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError) as error:
             raise ImageError(str(error)) from error
         finally:

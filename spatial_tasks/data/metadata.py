@@ -2,7 +2,9 @@
 
 import re
 
-_JPEG_START, _PNG_START = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
+from spatial_tasks.data.images import JPEG_START
+
+_PNG_START = b"\x89PNG\r\n\x1a\n"
 # Within compressed data, 0xFF is followed by 0 or by a restart marker. Any other byte starts a segment.
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _START_OF_SCAN, _END_OF_IMAGE, _COMMENT = 0xDA, 0xD9, 0xFE
@@ -17,7 +19,7 @@ def without_metadata(data: bytes) -> bytes:
 
 
 def _plain_jpeg(data: bytes) -> bytes:
-    kept, place = [_JPEG_START], len(_JPEG_START)
+    kept, place = [JPEG_START], len(JPEG_START)
     while found := _JPEG_MARKER.search(data, place):
         start = found.start()
         kind = data[start + 1]

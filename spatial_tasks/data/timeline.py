@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from spatial_tasks.data.image_files import Moment
-from spatial_tasks.data.images import ImageError
+from spatial_tasks.data.images import ImageError, check_not_a_pointer
 from spatial_tasks.data.local import Found
 
 if TYPE_CHECKING:
@@ -72,8 +72,7 @@ def video_stream(video: Found) -> Iterator["VideoStream"]:
         start = file.read(64)
         if not start:
             raise ImageError("it is empty")
-        if start.startswith(b"version https://git-lfs"):
-            raise ImageError("it is a Git LFS pointer")
+        check_not_a_pointer(start)
         file.seek(0)
         try:
             container = av.open(file, "r", container_options=only_this_file, metadata_errors="ignore")

@@ -1,7 +1,6 @@
 """Sample a video's frames ourselves, so that every model wrapper sees the same ones."""
 
 import hashlib
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from PIL import Image, ImageOps
 
 from spatial_tasks.data.bundles import read_bundle, write_bundle
 from spatial_tasks.data.image_files import Moment, StoredImage
+from spatial_tasks.data.images import encode_jpeg
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.playback import take_by_counting, take_by_seeking
 from spatial_tasks.data.timeline import Timeline, survey, video_stream
@@ -17,6 +17,7 @@ from spatial_tasks.files import storage
 from spatial_tasks.options import TaskOptions
 
 FRAMES_FORMAT = 3  # Raise it when the same video and sampling would give other pixels or times.
+_PILLOWS_QUALITY = 75
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,7 @@ class _FrameEncoder:
         self._size = self._size or image.size
         if image.size != self._size:
             image = ImageOps.pad(image, self._size)
-        buffer = io.BytesIO()
-        image.save(buffer, "JPEG")
-        self._taken[index] = StoredImage(buffer.getvalue(), self._where, moment=moment)
+        self._taken[index] = StoredImage(encode_jpeg(image, quality=_PILLOWS_QUALITY), self._where, moment=moment)
 
     def frames(self) -> list[StoredImage]:
         return [self._taken[index] for index in self._indices]

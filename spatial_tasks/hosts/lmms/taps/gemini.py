@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from spatial_tasks.data.images import JPEG_START
 from spatial_tasks.hosts.lmms.opening import quick_bytes
 from spatial_tasks.hosts.patching import Function, replaced
 
@@ -27,4 +28,4 @@ def _image_to_bytes(original: Function, image: Any, *args: Any) -> Any:
 
 
 def _from_bytes(original: Function, *, data: bytes, mime_type: str, **options: Any) -> Any:
-    return original(data=data, mime_type="image/jpeg" if data.startswith(b"\xff\xd8") else mime_type, **options)
+    return original(data=data, mime_type="image/jpeg" if data.startswith(JPEG_START) else mime_type, **options)
