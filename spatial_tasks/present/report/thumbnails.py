@@ -101,7 +101,7 @@ class Album:
         self._made: dict[Hashable, Shown] = {}
         self._lacks: dict[tuple[tuple[str, ...], TaskOptions], str] = {}
         self._frames: dict[str, Thumbnail] = {}
-        """By the checksum of what they are copies of."""
+        """By the digest of what they are copies of."""
 
     def add_next(self, room_bytes: float) -> None:
         """Add the next question's images. Once some have not fitted, only those that it already has are given."""
@@ -190,18 +190,17 @@ class Album:
             as_video += [clip] if (clip := Clip.of(group)) else group
         return Shown(strips, len(images), checksums=(images_checksum(images), images_checksum(as_video)))
 
-    def _strip(self, images: Sequence[StoredImage], given: Given) -> Strip:
+    def _strip(self, images: list[StoredImage], given: Given) -> Strip:
         places = self._places(map(self._frame, images))
-        if moments := [image.moment for image in images if image.moment]:
-            seconds = tuple(round(moment.seconds, 2) for moment in moments)
-            duration = round(moments[0].duration, 2)
+        if clip := Clip.of(images):
+            seconds, duration = tuple(round(time, 2) for time in clip.times), round(clip.duration, 2)
             return Strip(places, is_video=True, seconds=seconds, duration=duration, is_shuffled=given.is_shuffled)
         return Strip(places, is_video=given.are_ready_made_frames and len(images) > 1)
 
     def _frame(self, image: StoredImage) -> Thumbnail:
-        if (checksum := images_checksum([image])) not in self._frames:
-            self._frames[checksum] = _thumbnail(image.decoded(), self._frame_side_px)
-        return self._frames[checksum]
+        if image.digest not in self._frames:
+            self._frames[image.digest] = _thumbnail(image.decoded(), self._frame_side_px)
+        return self._frames[image.digest]
 
     def _new_bytes(self, copies: Iterable[Thumbnail]) -> int:
         return sum(len(copy.jpeg) for copy in set(copies) if copy not in self.images)
