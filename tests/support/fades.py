@@ -1,10 +1,8 @@
 """A task of one's own about videos that grow lighter or darker, and a model that sees which."""
 
-import io
-
-import av
 from PIL import Image
 
+from support.clips import clip, grey
 from support.files import encoded, jsonl, write
 
 SHADES = range(30, 230, 10)
@@ -12,15 +10,10 @@ SHADES = range(30, 230, 10)
 
 def video(shades):
     """Ten frames a second, each of one grey, with a white corner at the top left."""
-    buffer = io.BytesIO()
-    with av.open(buffer, "w", "mp4") as file:
-        stream = file.add_stream("libx264", rate=10, width=64, height=48, pix_fmt="yuv420p")
-        for shade in shades:
-            image = Image.new("RGB", (64, 48), (shade,) * 3)
-            image.paste("white", (0, 0, 16, 16))
-            file.mux(stream.encode(av.VideoFrame.from_image(image)))
-        file.mux(stream.encode())
-    return buffer.getvalue()
+    images = list(map(grey, shades))
+    for image in images:
+        image.paste("white", (0, 0, 16, 16))
+    return clip(images)
 
 
 def write_task(folder, videos=2):
