@@ -187,6 +187,11 @@ def test_the_include_folder_needs_no_writable_cache(tmp_path, monkeypatch):
     assert {file.stem for file in include_folder().glob("*.yaml")} == set(known_names())
 
 
+def form_of(item):
+    is_video = item.media[0].startswith(("data_", "clip:"))
+    return item.kind, item.raw.get("instruction"), item.raw.get("source"), is_video
+
+
 def test_prompts_change_only_on_purpose(everything):
     """To accept a change, raise the task's version and run with UPDATE_SNAPSHOTS=1."""
     prompts = {}
@@ -194,9 +199,7 @@ def test_prompts_change_only_on_purpose(everything):
         task = load_task(spec.name)
         items = sorted(task.items.values(), key=lambda item: item.id)
         # One question of each form, or one in all where a condition only changes the form.
-        forms = {
-            (i.kind, i.raw.get("instruction"), i.raw.get("source"), i.media[0][:5] == "data_"): i for i in items[::-1]
-        }
+        forms = {form_of(item): item for item in items[::-1]}
         for item in list(forms.values())[: 1 if spec.condition else None]:
             request = task.requests([item])[-1]
             parts = [part if isinstance(part, str) else [part.path] for part in task.prompt(request).parts]
