@@ -27,15 +27,17 @@ class Origin(BaseModel, frozen=True):
     """Whatever else the user may set that changes what the model sees: the number of frames, a system prompt."""
     data_revision: str
     left_out: dict[str, int] = {}
-    """How many more questions the condition cannot ask, by what stands in the way. Stored only if there are any."""
+    """How many more questions the condition cannot ask, by what stands in the way."""
+    weighting: tuple[str, ...] = ()
+    """The breakdowns whose categories count equally in the overall, the outermost first. Without any, questions do."""
+    official_weighting: tuple[str, ...] = ()
+    """The same for `official_score`."""
 
     @model_serializer(mode="wrap")
-    def _without_an_empty_count(self, fields: Callable[["Origin"], dict[str, Any]]) -> dict[str, Any]:
+    def _without_what_is_empty(self, fields: Callable[["Origin"], dict[str, Any]]) -> dict[str, Any]:
         # Saved replies of format 1 are found by a hash of this, so it must stay as it was.
-        found = fields(self)
-        if not self.left_out:
-            found.pop("left_out", None)
-        return found
+        optional = ("left_out", "weighting", "official_weighting")
+        return {name: value for name, value in fields(self).items() if value or name not in optional}
 
 
 Setting = bool | int | float | str
@@ -141,7 +143,7 @@ class Record(Details, Item, Origin, frozen=True):
     failed: bool
     score: float
     official_score: float | None
-    """None for a benchmark that is not one of ours."""
+    """None where the benchmark's own scorer has not scored it."""
     other_scores: dict[str, float] = {}
 
     def stored(self) -> dict[str, Any]:
