@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from spatial_metrics.reading.units import unit_of
 
@@ -18,6 +18,36 @@ _ASKED_UNIT = re.compile(rf"(?:\b(?:in|many) |[(\[]|units?: ?)(?:units of )?{_UN
 _GIVEN_LENGTH = re.compile(rf"\d ?({_LENGTH})(?![\w/^²³]| per )")
 _ASKS_FOR_LENGTH = re.compile(r"\b(?:depth|distance|height|width|length|how (?:far|tall|high|wide|long|deep))\b")
 _ASKS_FOR_OTHER = re.compile(r"\b(?:area|volume|speed|velocity|ratio|times?|take|angle|many)\b")
+
+# A spreadsheet's errors are translated, as in #WERT! and #NV. A formula that was never worked out has no value.
+_FAILED_CELL = re.compile(r"#{2,}|#n/?[adv]|#[^\d\s]\S*[!?]|err: ?\d+|=.+")
+_NO_VALUE = re.compile(r"[\W_]*|[-+]?(?:nan|inf)|n/a|n\.a\.|<na>|nat|null|undefined|tbd|todo")
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
+
+Wanted = Literal["yesno", "count", "length", "measure", "words"]
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n|<image>|<video>")
+_VERB_FIRST = re.compile(r"(?:^|[,:] )(?:is|are|was|were|does|do|did|has|have|can|could|will|would|should)\b")
+_OPEN_ENDED = re.compile(
+    r"\bor\b(?! (?:no|not|false)\b)|\b(?:can|could|would|will|do) you (?!see|reach)|^(?:which|how|what|where|who)\b"
+)
+_HOW_MANY = re.compile(r"\bhow many ((?:square |cubic )?\w+)")
+_UNCOUNTED = re.compile(r"\bhow many (?:times (?:\w+er|as|more|the)|hours|(?:kilo)?grams|kg|pounds|lit(?:er|re)s)\b")
+_WHAT_IS = r"\b(?:what(?:'s| is| was)|estimate|measure|calculate|compute|give|report|state) (?:the|its) (?:[\w']+ )?"
+_NOUN_ENDS = r"(?= (?:of|between|from|to|in|at)\b| ?[(?,.]|$)"  # A speed limit and a depth order are not measured.
+_WORDINGS: dict[Wanted, re.Pattern[str]] = {
+    "count": re.compile(rf"\bhow many\b|(?:^|[.,] |please |you )count\b|{_WHAT_IS}(?:number of(?! the)|count\b)"),
+    "length": re.compile(
+        rf"\bhow (?:far|tall|high|wide|deep|thick)\b|{_WHAT_IS}(?:depth|distance|height|width|length){_NOUN_ENDS}"
+    ),
+    "measure": re.compile(
+        rf"\bhow (?:long|big|large|fast|heavy)\b|{_WHAT_IS}(?:area|volume|size|speed|angle|ratio){_NOUN_ENDS}"
+    ),
+    "words": re.compile(r"^(?:where (?:is|are)|who (?:is|are)|what (?:colou?r|shape|object))\b"),
+}
 
 
 class GoldQuantity(NamedTuple):
@@ -70,3 +100,41 @@ def unit_in(question: str) -> str:
         found = _GIVEN_LENGTH.findall(question)
     names: dict[object, str] = {unit_of(name): name for name in found}
     return next(iter(names.values())) if len(names) == 1 else ""
+
+
+def units_asked_for(text: str) -> list[str]:
+    """Return the different units that a text names as in "in meters" or "(cm)". One that follows a number is not."""
+    return list({unit_of(name): name for name in _ASKED_UNIT.findall(text.lower())}.values())
+
+
+def is_missing(gold: str) -> bool:
+    """Tell whether a gold is what a spreadsheet, a data frame or a person leaves where there is no value."""
+    gold = gold.strip().lower()
+    return bool(_FAILED_CELL.fullmatch(gold) or _NO_VALUE.fullmatch(gold))
+
+
+def in_digits(gold: str) -> str:
+    """Return "3" for "Three" and "2 meters" for "two meters". Any other gold stays as it is."""
+    first, space, rest = gold.removesuffix(".").partition(" ")
+    return _DIGITS[first.lower()] + space + rest if first.lower() in _DIGITS else gold
+
+
+def sentences_of(question: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(question.lower()) if sentence.strip()]
+
+
+def wanted_by(question: str) -> Wanted | None:
+    """Return the sort of answer that a question's English wording plainly asks for, or None.
+
+    The last sentence with a question mark decides, since any before it set the scene.
+    """
+    sentences = sentences_of(question)
+    asking = next((sentence for sentence in reversed(sentences) if "?" in sentence), " ".join(sentences))
+    if "?" in asking and _VERB_FIRST.search(asking) and not _OPEN_ENDED.search(asking):
+        return "yesno"
+    counted = _HOW_MANY.search(asking)
+    if counted and (unit := unit_of(counted[1])) and unit.dimension != "unknown":
+        return "length" if unit.dimension == "length" else "measure"
+    if _UNCOUNTED.search(asking):
+        return "measure"
+    return next((wanted for wanted, wording in _WORDINGS.items() if wording.search(asking)), None)
