@@ -1,25 +1,74 @@
-"""Read a workbook as text, cell by cell, with no value taken for missing."""
+"""Read a workbook as text, cell by cell, with no value taken for missing.
+
+A workbook may store 0.25 and show 25%. Replies are read as they are stored, since programs write them. Questions are
+typed by people, so what a model will be asked is read as it is shown.
+"""
 
 import io
+import re
 import zipfile
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterator, Sequence
+from datetime import date, time, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
+from fractions import Fraction
+from string import ascii_lowercase
+from typing import IO, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from spatial_tasks.errors import SpatialTasksError
+from spatial_metrics.reading.units import unit_of
+from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.delimited import Required, grid_rows
-from spatial_tasks.files.text import Rows
+from spatial_tasks.files.text import Row, Rows
 
 _ZIP_START = b"PK\x03\x04"
 WORKBOOK_STARTS = (_ZIP_START, b"\xd0\xcf\x11\xe0")
 """The first bytes of xlsx and ods, which are zip archives, and of xls."""
 
+_ASKED_COLUMNS = ("question", "hint", "prompt")
+_GOLD_COLUMNS = ("gold", "answer")
+
+_CURRENCY = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
+_LITERAL = r'"[^"]*"|\\.'
+_COLOUR_OR_PADDING = re.compile(rf"({_LITERAL})|\[[A-Za-z]+\d*\]|[_*].")
+_AFFIX = rf'(?:{_LITERAL}|[^"\\#0?\[,/;])*?'
+_NUMBER_FORMAT = re.compile(
+    rf"(?P<before>{_AFFIX})(?:General|@"
+    r"|(?P<mixed>[#0]\\? )?[?#]+/(?P<denominator>[?#]+|[1-9]\d*)"
+    r"|(?P<whole>[#0,]*[#0])(?:\.(?P<decimals>[0#]+))?(?P<exponent>E\+0+)?"
+    rf")(?P<after>{_AFFIX})"
+)
+"""One section of a number format, such as `#,##0.00" m"` or `# ?/?`. Conditions and scaling do not match."""
+
+
+class _Cell(str):
+    """A stored value's text, where the workbook may show something else."""
+
+    __slots__ = ("number_format", "value")
+    value: object
+    number_format: str | None
+    """None if it is not known."""
+
+    @classmethod
+    def of(cls, text: str, value: object, number_format: str | None) -> "_Cell":
+        cell = cls(text)
+        cell.value, cell.number_format = value, number_format
+        return cell
+
+
+class _Shown(NamedTuple):
+    before: str
+    digits: str
+    after: str
+    unrounded: Decimal
+    """The number that the digits stand for, which is 25 for 25%."""
+
 
 def workbook_rows(file: IO[bytes], name: str, required: Required) -> Rows:
     """Return the rows of the one sheet that has the `required` columns."""
+    of_questions = "question" in required
     tables, errors = [], []
-    for sheet in _sheets(file.read(), name):
+    for sheet in _sheets(file.read(), name, with_formats=of_questions):
         try:
             tables.append(grid_rows(sheet, name, required))
         except SpatialTasksError as error:
@@ -27,19 +76,21 @@ def workbook_rows(file: IO[bytes], name: str, required: Required) -> Rows:
     if len(tables) > 1:
         raise SpatialTasksError(f"{name} has such rows on {len(tables)} sheets. Save each as a file of its own.")
     if tables:
-        return tables[0]
+        return _as_meant(tables[0], name) if of_questions else tables[0]
     if errors:
         raise errors[0]
     raise SpatialTasksError(f"{name} has no sheets. Check that it is the right file.")
 
 
-def _sheets(data: bytes, name: str) -> Iterator[list[list[str]]]:
+def _sheets(data: bytes, name: str, *, with_formats: bool) -> Iterator[list[list[str]]]:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         has_formulas = _has_formulas(data)
         for title in workbook.sheet_names:
             rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
             sheet = [list(map(_text, row)) for row in rows]
+            if with_formats and sheet:
+                _attach_formats(data, title, rows, sheet)
             if has_formulas and sheet:
                 _restore_formulas(data, title, sheet)
             yield sheet
@@ -72,3 +123,131 @@ def _restore_formulas(data: bytes, title: str, sheet: list[list[str]]) -> None:
         for column, cell in enumerate(cells):
             if cell.data_type == "f" and isinstance(cell.value, str) and row[column] in ("0", ""):
                 row[column] = cell.value
+
+
+def _attach_formats(data: bytes, title: str, values: Sequence[Sequence[object]], sheet: list[list[str]]) -> None:
+    """Make a `_Cell` of each number, date and error. Only xlsx has its formats and errors within reach."""
+    for row, stored in zip(sheet, values, strict=True):
+        for column, value in enumerate(stored):
+            if not isinstance(value, str | bool):
+                row[column] = _Cell.of(row[column], value, None)
+    if not _is_xlsx(data):
+        return
+    import openpyxl
+
+    written = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)[title]
+    for row, cells in zip(sheet, written.iter_rows(max_row=len(sheet), max_col=len(sheet[0])), strict=False):
+        for column, cell in enumerate(cells):
+            if cell.data_type == "e":
+                row[column] = _Cell.of("", cell.value, None)
+            elif isinstance(number := row[column], _Cell):
+                number.number_format = cell.number_format
+
+
+def _is_xlsx(data: bytes) -> bool:
+    if not data.startswith(_ZIP_START):
+        return False
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return "xl/workbook.xml" in archive.namelist()
+
+
+def _as_meant(rows: Rows, name: str) -> Rows:
+    """Yield rows of questions. Ids, and columns that are neither asked nor graded, keep their stored values."""
+    lacks_formats = False
+    for where, row in rows:
+        meant = {column: str(cell) for column, cell in row.items()}
+        for column, cell in row.items():
+            if not isinstance(cell, _Cell) or not (column in _GOLD_COLUMNS or _is_asked(column, row)):
+                continue
+            lacks_formats |= cell.number_format is None
+            try:
+                _check_is_number(cell)
+                meant[column] = _gold(cell, row.get("unit", "")) if column in _GOLD_COLUMNS else _as_shown(cell)
+            except ValueError as error:
+                raise SpatialTasksError(
+                    f"{where}: the column {column!r} {error}. Format the cell as text, and type what it should say."
+                ) from error
+        yield where, meant
+    if lacks_formats:
+        warn(
+            f"The numbers in {name} are read as stored, so 25% is 0.25. To have them as shown, save it as xlsx or CSV."
+        )
+
+
+def _is_asked(column: str, row: Row) -> bool:
+    """Options are in columns lettered from A on, so a lone `x` is none."""
+    if len(column) == 1 and column in ascii_lowercase:
+        return all(letter in row for letter in ascii_lowercase.partition(column)[0])
+    return column in _ASKED_COLUMNS
+
+
+def _check_is_number(cell: _Cell) -> None:
+    if isinstance(cell.value, date | time | timedelta):
+        raise ValueError(f"holds the date or time {cell}, which a spreadsheet also makes of 1/2, 2-3 or 3:00")
+    if isinstance(cell.value, str):
+        raise ValueError(f"holds the error {cell.value}")
+
+
+def _as_shown(cell: _Cell) -> str:
+    if not (shown := _shown(cell)):
+        raise ValueError(f"holds {cell} in the number format {cell.number_format!r}, which cannot be read")
+    return f"{shown.before}{shown.digits}{shown.after}".strip()
+
+
+def _gold(cell: _Cell, stated_unit: str) -> str:
+    """Return a gold with all of its stored digits, and with any unit that only its format names."""
+    shown = _shown(cell)
+    if not shown or not (unit := unit_of(shown.after)):
+        return str(cell)
+    number = f"{shown.unrounded.normalize():f}"
+    return number if unit == unit_of(stated_unit) else f"{number}{shown.after}".strip()
+
+
+def _shown(cell: _Cell) -> _Shown | None:
+    """Return a number as its format shows it, or None if the format is too unusual."""
+    number = Decimal(cell)
+    code = _COLOUR_OR_PADDING.sub(r"\1", _CURRENCY.sub(r'"\1"', cell.number_format or "General"))
+    positive, *others = code.split(";")
+    # A second section is for negative numbers, and writes their sign itself. A third is for zero.
+    if number < 0 and others:
+        section, sign = others[0], ""
+    elif number == 0 and len(others) > 1:
+        section, sign = others[1], ""
+    else:
+        section, sign = positive, "-" if number < 0 else ""
+    if not (parts := _NUMBER_FORMAT.fullmatch(section)):
+        return None
+    if "%" in re.sub(_LITERAL, "", section):
+        number *= 100
+    before, after = (re.sub(r'"|\\(.)', r"\1", parts[side]) for side in ("before", "after"))
+    return _Shown(sign + before, _digits(abs(number), parts), after, number)
+
+
+def _digits(number: Decimal, parts: re.Match[str]) -> str:
+    if parts["denominator"]:
+        return _fraction(number, parts["denominator"], mixed=bool(parts["mixed"]))
+    if not parts["whole"]:
+        return f"{number:f}"
+    decimals = parts["decimals"] or ""
+    if parts["exponent"]:
+        return f"{float(number):.{len(decimals)}E}"
+    grouping = "," if "," in parts["whole"] else ""
+    with localcontext(Context(rounding=ROUND_HALF_UP)):
+        whole, _, fraction = f"{number:{grouping}.{len(decimals)}f}".partition(".")
+    # A 0 in the format is always written, and a # only where it matters.
+    whole = whole.zfill(parts["whole"].count("0"))
+    fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
+    return f"{whole}.{fraction}" if fraction else whole
+
+
+def _fraction(number: Decimal, denominator: str, *, mixed: bool) -> str:
+    """Write a fraction over a fixed `denominator`, or over the best with as many digits as it has marks."""
+    if denominator.isdigit():
+        below = int(denominator)
+    else:
+        below = Fraction(number).limit_denominator(10 ** len(denominator) - 1).denominator
+    above = int((number * below).to_integral_value(ROUND_HALF_UP))
+    whole, rest = divmod(above, below)
+    if mixed and not rest:
+        return str(whole)
+    return f"{whole} {rest}/{below}" if mixed and whole else f"{above}/{below}"
