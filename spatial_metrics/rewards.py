@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
-from spatial_metrics.golds import letter_of, quantity_of, unit_in, without_markup, yes_or_no
+from spatial_metrics.golds import (
+    GoldQuantity,
+    Wanted,
+    letter_of,
+    quantity_of,
+    unit_in,
+    wanted_by,
+    without_markup,
+    yes_or_no,
+)
 from spatial_metrics.grading import Grading, grade
 from spatial_metrics.reading import Kind, read_ends
 
@@ -35,7 +44,7 @@ def reward(
 
     - "B", "(B)" or "B. left", or with `options` an option's text: 1 or 0.
     - "yes", "no", True or False: 1 or 0.
-    - A count, such as 4 or "4": 1 or 0.
+    - A count, such as 4 or "4", or 4.0 where the question asks for a count: 1 or 0.
     - Any other number, such as 2.5, -5, "1.72 meters", or "300" where the question asks for centimetres: Mean Relative
       Accuracy, after converting the reply's unit.
 
@@ -170,12 +179,19 @@ def _target(
         return _Target("yesno", word, question)
     if not (number := quantity_of(text, alone=True)):
         raise ValueError(f"The gold {gold!r} is no letter, yes, no or number. If it is an option's text, pass options.")
-    unit = number.unit or unit or unit_in(question or "") or None
-    # A column of numbers turns its counts into floats, so the question has a say.
-    counts = not unit and (number.is_whole or (number.value.is_integer() and "how many" in (question or "").lower()))
+    wanted = wanted_by(question or "")
+    unit = number.unit or unit or (None if wanted == "count" else unit_in(question or "")) or None
+    counts = not unit and _is_count(number, wanted)
     return _Target(
         "count" if counts else "number", number.value, question, None, unit, grading or ("exact" if counts else "mra")
     )
+
+
+def _is_count(number: GoldQuantity, wanted: Wanted | None) -> bool:
+    """A column of numbers turns its counts into floats, and a length may be whole, so the question has a say."""
+    if wanted == "count":
+        return number.value.is_integer()
+    return number.is_whole and wanted not in ("length", "measure")
 
 
 def _labelled(options: Options | None) -> dict[str, str]:

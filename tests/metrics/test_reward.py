@@ -43,7 +43,18 @@ from spatial_tasks.tasks import load_task
         # A whole number is a measure where the question asks for one, or where it is negative.
         ("301", "300", {"question": "How tall is the door, in centimeters?"}, 1),
         ("3 m", 300, {"question": "How many centimeters tall is the door?"}, 1),
-        ("5", 4.0, {"question": "How many chairs are there?"}, 0),
+        ("21", 20, {"question": "How far is the door?"}, 1),
+        *(
+            (reply, 20.0, {"question": question}, score)
+            for reply, score in (("21", 0), ("20", 1))
+            for question in (
+                "How many chairs are there?",
+                "Count the chairs.",
+                "Look at the room, and please count the chairs.",
+                "What is the total number of chairs?",
+                "Distances are in meters. How many chairs are near?",
+            )
+        ),
         *(("-4", gold, {}, 0.6) for gold in ("-5", -5, -5.0)),
         # A range earns what its worse end does.
         ("between 0 and 8", 4, {}, 0),
