@@ -88,7 +88,8 @@ def trl_reward(
     """Return `reward` for each completion, as TRL's GRPOTrainer and RLOOTrainer ask for it.
 
     The golds are the data set's column `answer`, or else `solution`. The columns `options`, `unit`, `question` and
-    `grading` are used where they exist. Without a `question`, the prompt's last user turn is the question.
+    `grading` are used where they exist. Without a `question`, the question is the last user turn of the prompt, or
+    of the `messages` that ms-swift passes in its place.
     """
     return _for_each(reward, completions, answer, columns)
 
@@ -127,11 +128,12 @@ def _for_each(
     golds = columns.get("solution") if golds is None else golds
     if golds is None or len(golds) != len(completions):
         raise ValueError("Each completion needs a gold. Name the data set's column of golds 'answer'.")
+    prompts = columns.get("prompts", columns.get("messages"))  # TRL passes the first, and ms-swift the second.
     scores = []
     for index, (completion, gold) in enumerate(zip(completions, golds, strict=True)):
         details = _details({name: columns[name][index] for name in _DETAILS if name in columns})
-        if "prompts" in columns:
-            details.setdefault("question", _last_turn(columns["prompts"][index], "user"))
+        if prompts is not None:
+            details.setdefault("question", _last_turn(prompts[index], "user"))
         scores.append(score(_last_turn(completion, "assistant"), gold, **details))
     return scores
 

@@ -148,6 +148,13 @@ def test_trl_takes_the_question_from_the_prompt_and_the_gold_from_solution():
         trl_reward(["3"], label=["3"])
 
 
+def test_ms_swift_passes_the_question_in_messages_that_end_with_the_reply():
+    replies = ["3.01 m", "3 cm"]
+    asked = {"role": "user", "content": "<image>How tall is the door in cm?"}
+    passed = {"messages": [[asked, assistant(reply)] for reply in replies], "trainer_state": object()}
+    assert trl_reward(replies, solution=["300", "300"], **passed) == [1, 0]
+
+
 def test_verl_with_rows_from_parquet(tmp_path):
     rows = [row | {"options": [text for text in (row["options"] or {}).values() if text]} for row in ROWS]
     pd.DataFrame({"extra_info": rows}).to_parquet(path := tmp_path / "train.parquet")
