@@ -9,6 +9,8 @@ from typing import Any
 from spatial_metrics.golds import (
     GoldQuantity,
     Wanted,
+    in_digits,
+    is_missing,
     letter_of,
     quantity_of,
     unit_in,
@@ -17,7 +19,7 @@ from spatial_metrics.golds import (
     yes_or_no,
 )
 from spatial_metrics.grading import Grading, grade
-from spatial_metrics.reading import Kind, read_ends
+from spatial_metrics.reading import Kind, read_answer, read_ends
 
 Options = Mapping[str, str] | Sequence[str]
 Turns = str | Sequence[Mapping[str, Any]]
@@ -47,9 +49,11 @@ def reward(
     - A count, such as 4 or "4", or 4.0 where the question asks for a count: 1 or 0.
     - Any other number, such as 2.5, -5, "1.72 meters", or "300" where the question asks for centimetres: Mean Relative
       Accuracy, after converting the reply's unit.
+    - A word or a short phrase, such as "left", with no `options`: 1 for the same words, or 0.
 
     Args:
-        options: Label to text, or a list to be labelled A, B, C. Without them only a letter can be read.
+        options: Label to text, or a list to be labelled A, B, C. Without them, a gold that is a letter is
+            matched only by that letter.
         unit: The gold's unit, where neither the gold nor the question names it.
         question: Helps to read a reply that restates it.
         grading: "exact", "ratio", "mra" or "mra_strict", in place of the default for a number.
@@ -179,14 +183,27 @@ def _target(
         return _Target("choice", letter, question, _ANY_LETTER)
     if word := yes_or_no(text, alone=True):
         return _Target("yesno", word, question)
-    if not (number := quantity_of(text, alone=True)):
-        raise ValueError(f"The gold {gold!r} is no letter, yes, no or number. If it is an option's text, pass options.")
+    if not (number := quantity_of(in_digits(text), alone=True)):
+        return _Target("phrase", _phrase(text), question)
     wanted = wanted_by(question or "")
     unit = number.unit or unit or (None if wanted == "count" else unit_in(question or "")) or None
     counts = not unit and _is_count(number, wanted)
     return _Target(
         "count" if counts else "number", number.value, question, None, unit, grading or ("exact" if counts else "mra")
     )
+
+
+def _phrase(gold: str) -> str:
+    """Return a gold that is a few words as the reader gives them. A sentence or an amount is none."""
+    phrase = read_answer(gold, "phrase").value
+    words = re.sub(r"^(?:the|an?) |\.$", "", gold.lower())
+    is_absent = is_missing(gold) or words == "none"
+    holds_other_answer = yes_or_no(gold) or re.search(r"\b\d+\b", in_digits(gold))
+    if phrase != words or is_absent or holds_other_answer:
+        raise ValueError(
+            f"The gold {gold!r} is no letter, yes, no, number or short phrase. If it is an option's text, pass options."
+        )
+    return words
 
 
 def _is_count(number: GoldQuantity, wanted: Wanted | None) -> bool:

@@ -33,6 +33,14 @@ from spatial_tasks.tasks import load_task
         ("0.8 m", 80, {"unit": "cm"}, 1),
         ("3 m", "1.72 m", {"grading": "ratio"}, 1),
         ("no idea", 0, {}, 0),
+        ("3", "three", {}, 1),
+        # Words with no options.
+        *(
+            (reply, "left", {}, 1)
+            for reply in ("Left.", "<think>Right?</think><answer>left</answer>", "The mug is left.")
+        ),
+        *((reply, "left", {}, 0) for reply in ("right", "left or right", "left right", "It is not left.")),
+        ("The chair", "a chair", {}, 1),
         # Golds as training data writes them.
         *(("B", gold, {}, 1) for gold in ("<answer>B</answer>", "B. right", "(B) right", "$\\boxed{B}$")),
         ("right", "B. right", {"options": ["A. left", "B. right"]}, 1),
@@ -71,7 +79,14 @@ def test_reward(reply, gold, options, score):
 
 @pytest.mark.parametrize(
     ("gold", "options"),
-    [("left of", None), ("a chair", None), ("U.S. flag", None), ("3 cubits", None), ("E", ["x", "y"]), ("", None)],
+    [
+        *(
+            (gold, None)
+            for gold in ("U.S. flag", "The answer is B", "left or right", "no idea", "3 cubits", "2-3", "2,5")
+        ),
+        *((gold, None) for gold in ("", None, float("nan"), "N/A", "#DIV/0!")),
+        ("E", ["x", "y"]),
+    ],
 )
 def test_a_gold_that_cannot_be_understood_is_an_error_and_not_a_zero(gold, options):
     with pytest.raises(ValueError, match="The gold"):
@@ -189,6 +204,7 @@ GAMES = {
     "options": ([*"ABCD"], [*"ABCD", *SIDES], {"options": SIDES}),
     "amounts as options": ([*"ABCD"], [*"ABCD12345"], {"options": [*"1235"]}),
     "yes or no": (["yes", "no"], ["yes", "no", "true", "false"], {"question": "Is the cup left of the plate?"}),
+    "phrases": (SIDES, SIDES, {}),
     "counts": (range(8), [*"01234567", "two", "none"], {"question": "How many chairs are there?"}),
     "lengths": (LENGTHS, [*LENGTHS, "0 m", "9 m"], {}),
     "bare lengths": ([40, 55.5, 80, 120], ["40", "55.5", "80 cm", "1.2 m"], {"question": "How wide is it in cm?"}),
