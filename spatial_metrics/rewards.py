@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, get_args
 
 from spatial_metrics.golds import (
     GoldQuantity,
@@ -21,11 +21,12 @@ from spatial_metrics.golds import (
 from spatial_metrics.grading import Grading, grade
 from spatial_metrics.reading import Kind, read_answer, read_ends
 
-Options = Mapping[str, str] | Sequence[str]
+Options = Mapping[str, str] | Sequence[str] | Sequence[Mapping[str, str]]
+"""Label to text, texts to be labelled A, B, C, or entries with a `label` and a `text`."""
 Turns = str | Sequence[Mapping[str, Any]]
 """Plain text, or chat messages."""
 
-_DETAILS = ("options", "unit", "question", "grading")
+_DETAILS = ("options", "unit", "question", "grading", "kind")
 # Every letter whatever the gold, or else one reply could be read in two ways and be paid for two golds.
 _ANY_LETTER = dict.fromkeys(ascii_uppercase, "")
 _TAG = re.compile(r"(</?(?:think|answer)>)")
@@ -39,6 +40,7 @@ def reward(
     unit: str | None = None,
     question: str | None = None,
     grading: Grading | None = None,
+    kind: Kind | None = None,
 ) -> float:
     """Score a reply from 0 to 1. A reply that commits to no answer scores 0, and a range scores as its worse end.
 
@@ -57,11 +59,12 @@ def reward(
         unit: The gold's unit, where neither the gold nor the question names it.
         question: Helps to read a reply that restates it.
         grading: "exact", "ratio", "mra" or "mra_strict", in place of the default for a number.
+        kind: An Item's kind, such as "count" or "phrase", in place of the one that the gold shows.
 
     Raises:
         ValueError: If the gold cannot be understood. No reply makes it raise.
     """
-    target = _target(gold, options, unit, question, grading)
+    target = _target(gold, options, unit, question, grading, kind)
     scores = (grade(predicted=end, gold=target.gold, grading=target.grading) for end in target.read(reply))
     return min(scores, default=0.0)
 
@@ -74,12 +77,13 @@ def format_reward(
     unit: str | None = None,
     question: str | None = None,
     grading: Grading | None = None,
+    kind: Kind | None = None,
 ) -> float:
     """Return 1 for `<think>reasoning</think><answer>one answer</answer>`, right or wrong, and otherwise 0.
 
     The opening `<think>` may be missing, since many chat templates hold it. The arguments are those of `reward`.
     """
-    target = _target(gold, options, unit, question, grading)
+    target = _target(gold, options, unit, question, grading, kind)
     match _TAG.split(reply.strip().removeprefix("<think>")):
         case [reasoning, "</think>", gap, "<answer>", answer, "</answer>", ""] if reasoning.strip() and not gap.strip():
             return float(len(target.read(answer)) == 1)
@@ -91,9 +95,9 @@ def trl_reward(
 ) -> list[float]:
     """Return `reward` for each completion, as TRL's GRPOTrainer and RLOOTrainer ask for it.
 
-    The golds are the data set's column `answer`, or else `solution`. The columns `options`, `unit`, `question` and
-    `grading` are used where they exist. Without a `question`, the question is the last user turn of the prompt, or
-    of the `messages` that ms-swift passes in its place.
+    The golds are the data set's column `answer`, or else `solution` or `gold`. The columns `options`, `unit`,
+    `question`, `grading` and `kind` are used where they exist. Without a `question`, the question is the last user turn
+    of the prompt, or of the `messages` that ms-swift passes in its place.
     """
     return _for_each(reward, completions, answer, columns)
 
@@ -116,8 +120,8 @@ def verl_reward(
 ) -> float:
     """Return `reward` as verl's reward managers ask for it.
 
-    `extra_info` may hold `options`, `unit`, `question` and `grading`. `format_weight` is the share of the result that
-    `format_reward` decides.
+    `extra_info` may hold `options`, `unit`, `question`, `grading` and `kind`. `format_weight` is the share of the
+    result that `format_reward` decides.
     """
     if not 0 <= format_weight <= 1:
         raise ValueError(f"format_weight must be from 0 to 1, not {format_weight}.")
@@ -129,7 +133,8 @@ def verl_reward(
 def _for_each(
     score: Callable[..., float], completions: Sequence[Turns], golds: Sequence[Any] | None, columns: Mapping[str, Any]
 ) -> list[float]:
-    golds = columns.get("solution") if golds is None else golds
+    if golds is None:
+        golds = columns.get("solution", columns.get("gold"))
     if golds is None or len(golds) != len(completions):
         raise ValueError("Each completion needs a gold. Name the data set's column of golds 'answer'.")
     prompts = columns.get("prompts", columns.get("messages"))  # TRL passes the first, and ms-swift the second.
@@ -144,7 +149,10 @@ def _for_each(
 
 def _details(row: Mapping[str, Any]) -> dict[str, Any]:
     """Pick the arguments of `reward` from a row, in which an empty cell may be None, NaN or ""."""
-    return {name: row[name] for name in _DETAILS if isinstance(row.get(name), Collection) and len(row[name])}
+    details = {name: row[name] for name in _DETAILS if isinstance(row.get(name), Collection) and len(row[name])}
+    if details.get("kind") not in get_args(Kind):  # Other data sets have a column of this name for their own use.
+        details.pop("kind", None)
+    return details
 
 
 def _last_turn(turns: Turns, role: str) -> str:
@@ -174,11 +182,18 @@ class _Target:
 
 
 def _target(
-    gold: str | float, options: Options | None, unit: str | None, question: str | None, grading: Grading | None
+    gold: str | float,
+    options: Options | None,
+    unit: str | None,
+    question: str | None,
+    grading: Grading | None,
+    kind: Kind | None,
 ) -> _Target:
     text = without_markup(str(gold))
     if labelled := _labelled(options):
         return _Target("choice", _label(text, labelled), question, labelled)
+    if kind == "phrase" and not is_missing(text):
+        return _Target("phrase", read_answer(text, "phrase").value or text.lower(), question)
     if (letter := letter_of(text)) and letter_of(text.split()[0], alone=True):
         return _Target("choice", letter, question, _ANY_LETTER)
     if word := yes_or_no(text, alone=True):
@@ -186,8 +201,10 @@ def _target(
     if not (number := quantity_of(in_digits(text), alone=True)):
         return _Target("phrase", _phrase(text), question)
     wanted = wanted_by(question or "")
-    unit = number.unit or unit or (None if wanted == "count" else unit_in(question or "")) or None
-    counts = not unit and _is_count(number, wanted)
+    unit = number.unit or unit or None
+    if not unit and "count" not in (kind, wanted):
+        unit = unit_in(question or "") or None
+    counts = kind == "count" if kind else not unit and _is_count(number, wanted)
     return _Target(
         "count" if counts else "number", number.value, question, None, unit, grading or ("exact" if counts else "mra")
     )
@@ -220,11 +237,26 @@ def _labelled(options: Options | None) -> dict[str, str]:
         raise ValueError(
             f"The options {options!r} are one string. Pass a list of texts, or a mapping from label to text."
         )
-    if isinstance(options, Mapping):  # A column of mappings gives every row all of the column's keys.
-        return {str(label): text for label, text in options.items() if text is not None}
-    labelled = dict(zip(ascii_uppercase, map(str, options), strict=False))
+    if (by_label := _by_label(options)) is not None:
+        # A column of mappings gives every row all of the column's keys.
+        return {str(label): text for label, text in by_label.items() if text is not None}
+    labelled = {label: str(text) for label, text in zip(ascii_uppercase, options, strict=False) if text is not None}
     prefixed = {label: re.fullmatch(rf"\(?{label}[).:] (.*)", text, re.DOTALL) for label, text in labelled.items()}
     return {label: match[1] for label, match in prefixed.items() if match} if all(prefixed.values()) else labelled
+
+
+def _by_label(options: Any) -> Mapping[Any, Any] | None:
+    """Return options that bring their labels, in each form that Parquet's readers give them. Plain texts give None."""
+    if isinstance(options, Mapping):
+        is_two_lists = set(options) == {"label", "text"}
+        return dict(zip(options["label"], options["text"], strict=True)) if is_two_lists else options
+    if all(isinstance(entry, tuple) for entry in options):
+        return dict(options)
+    if not any(isinstance(entry, Mapping) for entry in options):
+        return None
+    if not all(isinstance(entry, Mapping) and {"label", "text"} <= set(entry) for entry in options):
+        raise ValueError(f"The options {options!r} cannot be read. Give each a `label` and a `text`, or pass texts.")
+    return {entry["label"]: entry["text"] for entry in options}
 
 
 def _label(gold: str, options: Mapping[str, str]) -> str:

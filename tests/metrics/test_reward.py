@@ -2,13 +2,17 @@ import operator
 import random
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from datasets import Dataset
 
 from spatial_metrics import reward
 from spatial_metrics.baselines import best_constant, chance
 from spatial_metrics.rewards import format_reward, trl_format_reward, trl_reward, verl_reward
+from spatial_tasks.item import Item
 from spatial_tasks.tasks import load_task
+from spatial_tasks.training.export import SCHEMA, item_row
 
 
 @pytest.mark.parametrize(
@@ -168,6 +172,50 @@ def test_ms_swift_passes_the_question_in_messages_that_end_with_the_reply():
     asked = {"role": "user", "content": "<image>How tall is the door in cm?"}
     passed = {"messages": [[asked, assistant(reply)] for reply in replies], "trainer_state": object()}
     assert trl_reward(replies, solution=["300", "300"], **passed) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [{"label": "A", "text": "left"}, {"label": "B", "text": "right"}],
+        {"label": ["A", "B"], "text": ["left", "right"]},
+        [("A", "left"), ("B", "right")],
+        ["left", "right", None],
+    ],
+)
+def test_each_form_in_which_parquet_gives_options(options):
+    assert [reward(reply, "B", options=options) for reply in ("It is on the right.", "left")] == [1, 0]
+
+
+def test_options_with_unknown_fields_are_refused():
+    with pytest.raises(ValueError, match="a `label` and a `text`"):
+        reward("A", "A", options=[{"key": "A", "value": "left"}])
+
+
+# An Item's fields, a reply, and what it earns.
+EXPORTED = [
+    ({"kind": "choice", "options": {"A": "left", "B": "right"}, "gold": "B"}, "It is on the right.", 1),
+    ({"kind": "choice", "options": {"left": "left", "right": "right"}, "gold": "right"}, "On the right.", 1),
+    ({"kind": "count", "gold": 20.0}, "21", 0),
+    ({"kind": "count", "gold": 0.0}, "None.", 1),
+    ({"kind": "length", "gold": 80.0, "unit": "cm", "grading": "mra"}, "0.9 m", 0.8),
+    ({"kind": "yesno", "gold": "no"}, "No, it is not.", 1),
+    ({"kind": "phrase", "gold": "no entry"}, "No entry", 1),
+]
+
+
+def test_the_rows_of_an_export_need_no_change(tmp_path):
+    given, replies, scores = zip(*EXPORTED, strict=True)
+    rows = [item_row(Item(id="1", question="Well?", cluster="1", **fields), []) for fields in given]
+    pq.write_table(pa.Table.from_pylist(rows, SCHEMA), path := tmp_path / "test.parquet")
+    assert trl_reward(replies, **Dataset(pq.read_table(path))[:]) == list(scores)
+    infos = pd.read_parquet(path).to_dict("records")
+    paid = [verl_reward("spatial", reply, info["gold"], info) for reply, info in zip(replies, infos, strict=True)]
+    assert paid == list(scores)
+
+
+def test_a_column_of_other_kinds_is_ignored():
+    assert trl_reward(["21"], answer=["20"], kind=["indoor"]) == [0]
 
 
 def test_verl_with_rows_from_parquet(tmp_path):
