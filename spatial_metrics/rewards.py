@@ -150,7 +150,7 @@ def _for_each(
 def _details(row: Mapping[str, Any]) -> dict[str, Any]:
     """Pick the arguments of `reward` from a row, in which an empty cell may be None, NaN or ""."""
     details = {name: row[name] for name in _DETAILS if isinstance(row.get(name), Collection) and len(row[name])}
-    if details.get("kind") not in get_args(Kind):  # Other data sets have a column of this name for their own use.
+    if str(details.get("kind")) not in get_args(Kind):  # Other data sets have a column of this name for their own use.
         details.pop("kind", None)
     return details
 
@@ -250,7 +250,7 @@ def _by_label(options: Any) -> Mapping[Any, Any] | None:
     if isinstance(options, Mapping):
         is_two_lists = set(options) == {"label", "text"}
         return dict(zip(options["label"], options["text"], strict=True)) if is_two_lists else options
-    if all(isinstance(entry, tuple) for entry in options):
+    if all(isinstance(entry, tuple) and isinstance(entry[0], str) for entry in options):
         return dict(options)
     if not any(isinstance(entry, Mapping) for entry in options):
         return None

@@ -25,6 +25,7 @@ from spatial_tasks.training.export import SCHEMA, item_row
         ("It is on the right.", "B", {"options": ["left", "right"]}, 1),
         ("B", "Right", {"options": {"A": "left", "B": "right"}}, 1),
         ("B", 3, {"options": ["2", "3"]}, 1),
+        ("B", "B", {"options": [(1, 2), (3, 4)]}, 1),
         ("That is not correct.", "No", {}, 1),
         ("Yes.", True, {}, 1),
         ("The cup is right of the plate.", "no", {"question": "Is the cup left of the plate?"}, 1),
