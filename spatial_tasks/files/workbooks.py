@@ -41,7 +41,7 @@ _NUMBER_FORMAT = re.compile(
 """One section of a number format, such as `#,##0.00" m"` or `# ?/?`. Conditions and scaling do not match."""
 
 
-class _Cell(str):
+class _StoredValue(str):
     """A stored value's text, where the workbook may show something else."""
 
     __slots__ = ("number_format", "value")
@@ -50,13 +50,13 @@ class _Cell(str):
     """None if it is not known."""
 
     @classmethod
-    def of(cls, text: str, value: object, number_format: str | None) -> "_Cell":
+    def of(cls, text: str, value: object, number_format: str | None) -> "_StoredValue":
         cell = cls(text)
         cell.value, cell.number_format = value, number_format
         return cell
 
 
-class _Shown(NamedTuple):
+class _ShownNumber(NamedTuple):
     before: str
     digits: str
     after: str
@@ -126,11 +126,11 @@ def _restore_formulas(data: bytes, title: str, sheet: list[list[str]]) -> None:
 
 
 def _attach_formats(data: bytes, title: str, values: Sequence[Sequence[object]], sheet: list[list[str]]) -> None:
-    """Make a `_Cell` of each number, date and error. Only xlsx has its formats and errors within reach."""
+    """Make a `_StoredValue` of each number, date and error. Only xlsx has its formats and errors within reach."""
     for row, stored in zip(sheet, values, strict=True):
         for column, value in enumerate(stored):
             if not isinstance(value, str | bool):
-                row[column] = _Cell.of(row[column], value, None)
+                row[column] = _StoredValue.of(row[column], value, None)
     if not _is_xlsx(data):
         return
     import openpyxl
@@ -139,8 +139,8 @@ def _attach_formats(data: bytes, title: str, values: Sequence[Sequence[object]],
     for row, cells in zip(sheet, written.iter_rows(max_row=len(sheet), max_col=len(sheet[0])), strict=False):
         for column, cell in enumerate(cells):
             if cell.data_type == "e":
-                row[column] = _Cell.of("", cell.value, None)
-            elif isinstance(number := row[column], _Cell):
+                row[column] = _StoredValue.of("", cell.value, None)
+            elif isinstance(number := row[column], _StoredValue):
                 number.number_format = cell.number_format
 
 
@@ -157,7 +157,7 @@ def _as_meant(rows: Rows, name: str) -> Rows:
     for where, row in rows:
         meant = {column: str(cell) for column, cell in row.items()}
         for column, cell in row.items():
-            if not isinstance(cell, _Cell) or not (column in _GOLD_COLUMNS or _is_asked(column, row)):
+            if not isinstance(cell, _StoredValue) or not (column in _GOLD_COLUMNS or _is_asked(column, row)):
                 continue
             lacks_formats |= cell.number_format is None
             try:
@@ -181,20 +181,20 @@ def _is_asked(column: str, row: Row) -> bool:
     return column in _ASKED_COLUMNS
 
 
-def _check_is_number(cell: _Cell) -> None:
+def _check_is_number(cell: _StoredValue) -> None:
     if isinstance(cell.value, date | time | timedelta):
         raise ValueError(f"holds the date or time {cell}, which a spreadsheet also makes of 1/2, 2-3 or 3:00")
     if isinstance(cell.value, str):
         raise ValueError(f"holds the error {cell.value}")
 
 
-def _as_shown(cell: _Cell) -> str:
+def _as_shown(cell: _StoredValue) -> str:
     if not (shown := _shown(cell)):
         raise ValueError(f"holds {cell} in the number format {cell.number_format!r}, which cannot be read")
     return f"{shown.before}{shown.digits}{shown.after}".strip()
 
 
-def _gold(cell: _Cell, stated_unit: str) -> str:
+def _gold(cell: _StoredValue, stated_unit: str) -> str:
     """Return a gold with all of its stored digits, and with any unit that only its format names."""
     shown = _shown(cell)
     if not shown or not (unit := unit_of(shown.after)):
@@ -203,7 +203,7 @@ def _gold(cell: _Cell, stated_unit: str) -> str:
     return number if unit == unit_of(stated_unit) else f"{number}{shown.after}".strip()
 
 
-def _shown(cell: _Cell) -> _Shown | None:
+def _shown(cell: _StoredValue) -> _ShownNumber | None:
     """Return a number as its format shows it, or None if the format is too unusual."""
     number = Decimal(cell)
     code = _COLOUR_OR_PADDING.sub(r"\1", _CURRENCY.sub(r'"\1"', cell.number_format or "General"))
@@ -220,7 +220,7 @@ def _shown(cell: _Cell) -> _Shown | None:
     if "%" in re.sub(_LITERAL, "", section):
         number *= 100
     before, after = (re.sub(r'"|\\(.)', r"\1", parts[side]) for side in ("before", "after"))
-    return _Shown(sign + before, _digits(abs(number), parts), after, number)
+    return _ShownNumber(sign + before, _digits(abs(number), parts), after, number)
 
 
 def _digits(number: Decimal, parts: re.Match[str]) -> str:
