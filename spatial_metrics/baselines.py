@@ -2,12 +2,15 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from spatial_metrics.grading import Grading, grade
 from spatial_metrics.reading import Kind
+from spatial_metrics.weights import Weights
+
+_Gold = tuple[str | float, Grading]
 
 
 class Question(Protocol):
@@ -41,17 +44,18 @@ def _chance_of(question: Question) -> float:
     return 0.5 if question.kind == "yesno" else 0.0
 
 
-def best_constant(questions: Sequence[Question]) -> BestConstant:
+def best_constant(questions: Sequence[Question], weights: Weights = None) -> BestConstant:
     """Return the score of always giving one answer per kind of question and unit.
 
     Each answer is the best of that kind's golds, picked with hindsight on these same questions.
     """
-    golds: dict[str, Counter[tuple[str | float, Grading]]] = defaultdict(Counter)
-    for question in questions:
-        golds[kind_name(question)][question.gold, question.grading] += 1
-    best = {name: _best_answer(golds[name]) for name in sorted(golds)}
+    weights = [1] * len(questions) if weights is None else weights
+    golds: dict[str, dict[_Gold, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for question, weight in zip(questions, weights, strict=True):
+        golds[kind_name(question)][question.gold, question.grading].append(weight)
+    best = {name: _best_answer({gold: math.fsum(own) for gold, own in golds[name].items()}) for name in sorted(golds)}
     total = math.fsum(points for points, _ in best.values())
-    return BestConstant(total / len(questions), {name: answer for name, (_, answer) in best.items()})
+    return BestConstant(total / math.fsum(weights), {name: answer for name, (_, answer) in best.items()})
 
 
 def kind_name(question: Question) -> str:
@@ -59,7 +63,7 @@ def kind_name(question: Question) -> str:
     return f"{question.kind} ({question.unit})" if question.unit else question.kind
 
 
-def _best_answer(golds: Counter[tuple[str | float, Grading]]) -> tuple[float, str | float]:
+def _best_answer(golds: Mapping[_Gold, float]) -> tuple[float, str | float]:
     # A number scores only against golds within a factor of 2, or of the same value.
     numbers = sorted((key for key in golds if not isinstance(key[0], str)), key=lambda key: abs(float(key[0])))
     sizes = [abs(float(gold)) for gold, _ in numbers]

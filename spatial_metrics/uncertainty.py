@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from spatial_metrics.weights import Weights, weighted_mean
+
 
 class _Clusters(NamedTuple):
-    sizes: NDArray[np.intp]
+    sizes: NDArray[np.float64]
+    """The sum of each one's weights. Without weights, that is its number of questions."""
     totals: NDArray[np.float64]
-    """The sum of each one's scores."""
+    """The weighted sum of each one's scores."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,17 @@ class MeanDifference(Estimate):
     p_value: float | None
 
 
-def estimate_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None = None) -> Estimate:
+def estimate_mean(
+    scores: Sequence[float], clusters: Sequence[Hashable] | None = None, *, weights: Weights = None
+) -> Estimate:
     """Return the mean of scores from 0 to 1, with a cluster-robust standard error and a 95% interval.
 
     The interval is Wilson's, at the number of independent questions that would give the same error, with
     Student's t for the number of clusters. It stays within 0 and 1 and keeps a width at 0% and 100%.
+    With `weights`, a cluster's size is the sum of its weights, so that a few heavy questions make few clusters.
     """
-    groups = _grouped(_checked(scores), clusters)
-    n, mean = len(scores), math.fsum(scores) / len(scores)
+    groups = _grouped(_checked(scores), clusters, weights)
+    n, mean = len(scores), weighted_mean(scores, weights)
     if len(groups.sizes) < 2:
         return Estimate(mean, n, len(groups.sizes), None, None)
     variance = _variance_of_mean(groups, mean)
@@ -56,7 +62,11 @@ def estimate_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None =
 
 
 def paired_difference(
-    *, first: Sequence[float], second: Sequence[float], clusters: Sequence[Hashable] | None = None
+    *,
+    first: Sequence[float],
+    second: Sequence[float],
+    clusters: Sequence[Hashable] | None = None,
+    weights: Weights = None,
 ) -> MeanDifference:
     """Compare two runs on the same questions, given in the same order.
 
@@ -66,12 +76,12 @@ def paired_difference(
     if len(first) != len(second):
         raise ValueError(f"Cannot pair {len(first)} scores with {len(second)}. Give both for the same questions.")
     differences = [a - b for a, b in zip(_checked(first), _checked(second), strict=True)]
-    groups = _grouped(differences, clusters)
-    n, count, mean = len(differences), len(groups.sizes), math.fsum(differences) / len(differences)
+    groups = _grouped(differences, clusters, weights)
+    n, count, mean = len(differences), len(groups.sizes), weighted_mean(differences, weights)
     if count < 2:
         return MeanDifference(mean, n, count, None, None, None)
     stderr = math.sqrt(_variance_of_mean(groups, mean))
-    spread, freedom = max(stderr, (1 + abs(mean)) / count), _degrees_of_freedom(groups)
+    spread, freedom = max(stderr, (1 + abs(mean)) / count * _design_effect(weights)), _degrees_of_freedom(groups)
     half = _t_quantile(freedom) * spread
     p_value = 2 * float(stdtr(freedom, -abs(mean) / spread))
     return MeanDifference(mean, n, count, stderr, (max(-1.0, mean - half), min(1.0, mean + half)), p_value)
@@ -114,6 +124,13 @@ def _effective_clusters(groups: _Clusters) -> float:
     return float(groups.sizes.sum() ** 2 / (groups.sizes**2).sum())
 
 
+def _design_effect(weights: Weights) -> float:
+    """Return Kish's factor: how many times the average weight a question has, if it is drawn by weight."""
+    if weights is None:
+        return 1.0
+    return len(weights) * math.fsum(weight**2 for weight in weights) / math.fsum(weights) ** 2
+
+
 def _degrees_of_freedom(groups: _Clusters) -> float:
     return max(1.0, _effective_clusters(groups) - 1)
 
@@ -122,7 +139,7 @@ def _t_quantile(degrees_of_freedom: float) -> float:
     return float(stdtrit(degrees_of_freedom, 0.975))
 
 
-def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> _Clusters:
+def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None, weights: Weights) -> _Clusters:
     if len(values) == 0:
         raise ValueError("There are no scores to average.")
     labels = range(len(values)) if clusters is None else clusters
@@ -130,13 +147,25 @@ def _grouped(values: Sequence[float], clusters: Sequence[Hashable] | None) -> _C
         raise ValueError(f"There are {len(values)} scores and {len(labels)} clusters. Give one for each score.")
     numbers: dict[Hashable, int] = {}
     cluster = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
-    order = np.argsort(scores := np.array(values, float))  # So that no sum depends on the order of the questions.
-    return _Clusters(np.bincount(cluster), np.bincount(cluster[order], scores[order]).astype(float))
+    scores = np.array(values, float)
+    if weights is None:
+        return _Clusters(np.bincount(cluster).astype(float), _sums(cluster, scores))
+    if len(weights) != len(values) or not all(0 < weight < math.inf for weight in weights):
+        raise ValueError(f"Give a positive weight for each of the {len(values)} scores.")
+    sizes = np.array(weights, float)
+    groups = _Clusters(_sums(cluster, sizes), _sums(cluster, sizes * scores))
+    order = np.argsort(groups.sizes)  # These sizes are not whole, so their sum too would depend on the order.
+    return _Clusters(groups.sizes[order], groups.totals[order])
+
+
+def _sums(cluster: NDArray[np.intp], values: NDArray[np.float64]) -> NDArray[np.float64]:
+    order = np.argsort(values)  # So that no sum depends on the order of the questions.
+    return np.bincount(cluster[order], values[order]).astype(float)
 
 
 def _variance_of_mean(groups: _Clusters, mean: float) -> float:
     squares, count = math.fsum((groups.totals - groups.sizes * mean) ** 2), len(groups.sizes)
-    return squares / int(groups.sizes.sum()) ** 2 * count / (count - 1)
+    return squares / float(groups.sizes.sum()) ** 2 * count / (count - 1)
 
 
 def _wilson(mean: float, n: float, degrees_of_freedom: float) -> tuple[float, float]:
