@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from spatial_metrics.baselines import chance
 from spatial_metrics.uncertainty import estimate_mean
+from spatial_metrics.weights import Weights, weighted_mean
 from spatial_tasks.benchmarks.common.options import without_options
 from spatial_tasks.item import Item
 
@@ -32,7 +33,7 @@ class _Told(NamedTuple):
     cluster: str
 
 
-_baselines: dict[tuple[_Told, ...], int] = {}
+_baselines: dict[tuple[_Told, ...], list[bool]] = {}
 
 
 def closed(items: Iterable[Item]) -> list[Item]:
@@ -81,15 +82,16 @@ def give_away(items: Iterable[Item], training: Iterable[Item] | None = None) -> 
     return result(range(len(items))) | {"commonest": _commonest(questions), "breakdowns": breakdowns}
 
 
-def text_only_baseline(items: Sequence[Item]) -> float | None:
+def text_only_baseline(items: Sequence[Item], weights: Weights = None) -> float | None:
     """Return its cross-validated score, in which open questions get 0. There is none for too few or too many."""
     asked = closed(items)
     if not _are_enough(asked) or len(asked) > _MOST_FOR_A_BASELINE:
         return None
     questions = tuple(map(_question, asked))
     if questions not in _baselines:
-        _baselines[questions] = sum(_hits(questions, _folds(questions)))
-    return _baselines[questions] / len(items)
+        _baselines[questions] = _hits(questions, _folds(questions))
+    right = {item.id for item, is_hit in zip(asked, _baselines[questions], strict=True) if is_hit}
+    return weighted_mean([item.id in right for item in items], weights)
 
 
 def _are_enough(items: Sequence[Item]) -> bool:

@@ -66,8 +66,9 @@ def _scorers_disagree(note: notes.ScorersDisagree) -> str:
     why = "It reads them otherwise"
     if note.numbers:
         why += f", or for {note.numbers:,} numbers may grade them otherwise"
+    metric = f"With the weights of score, {note.metric}" if note.has_other_weights else note.metric
     return (
-        f"{note.metric} is {percent(abs(note.gap), 1)} points {side} score. The {whose} scorer gives {more} to "
+        f"{metric} is {percent(abs(note.gap), 1)} points {side} score. The {whose} scorer gives {more} to "
         f"{counted(note.along, 'reply', 'replies')}, such as {example!r} (id {note.example_id}), and {less} to "
         f"{note.against:,}. {why}, so the gap comes from the scorers."
     )
@@ -153,6 +154,14 @@ def _failures_of_one_side(note: notes.FailuresOfOneSide) -> str:
     if note.are_left_out:
         return f"{said}, and are left out."
     return f"{said}, and score 0, which counts against it. `compare --intersect` leaves them out."
+
+
+def _order_reversed(note: notes.OrderReversed) -> str:
+    verbs = "reads, grades or weights" if note.has_other_weights else "reads or grades"
+    return (
+        f"By {note.metric} the order is reversed ({percent(note.gap, 1, '+')} points), since that scorer {verbs} the "
+        "same replies otherwise. `spatial-tasks score` shows how."
+    )
 
 
 def _not_our_tasks(note: notes.NotOurTasks) -> str:
@@ -246,10 +255,7 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
         f"Neither run beats the best constant answer, which scores {percent(note.constant, 1)}. "
         "A difference between them may be only a liking for the commonest answer."
     ),
-    notes.OrderReversed: lambda note: (
-        f"By {note.metric} the order is reversed ({percent(note.gap, 1, '+')} points), since that scorer reads or "
-        "grades the same replies otherwise. `spatial-tasks score` shows how."
-    ),
+    notes.OrderReversed: _order_reversed,
     notes.NotOurTasks: _not_our_tasks,
     notes.ScenesUnknown: lambda note: (
         f"For {some(note.tasks, 12)}, it is unknown which questions share a scene, so intervals may be too narrow."

@@ -1,19 +1,22 @@
 """From Records to metrics, in the same way for a host's table and for `spatial-tasks score`.
 
-A metric is a mean over questions. Where a question has a Record for each of several rotations, its condition first
-folds these into one value. Where a run has repeats, a question's value is the mean over them.
+A metric is a mean over questions, with the weights that `weights_of` gives them. Where a question has a Record for
+each of several rotations, its condition first folds these into one value. Where a run has repeats, a question's value
+is the mean over them.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from spatial_metrics.uncertainty import Estimate, estimate_mean
+from spatial_metrics.weights import Weights, balancing_weights
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.benchmarks.other import HOST_SCORE
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.item import Item
-from spatial_tasks.record import Record
+from spatial_tasks.record import Origin, Record
 
 
 class Contribution(NamedTuple):
@@ -25,6 +28,25 @@ class Contribution(NamedTuple):
     rotations: int
     value: Any
     repeat: int = 0
+
+
+def weighting_of(origin: Origin, metric: str) -> tuple[str, ...]:
+    """Return the breakdowns whose categories count equally in a metric, the outermost first."""
+    if metric == HOST_SCORE:
+        return ()
+    return origin.official_weighting if metric == "official_score" else origin.weighting
+
+
+def weights_of(questions: Iterable[Record], metric: str = "score") -> Weights:
+    """Return the weights in a metric of some questions of one task, given one Record of each.
+
+    They follow from these questions alone, so a category that has none of them takes no weight.
+    """
+    rest = iter(questions)
+    first = next(rest)
+    if not (breakdowns := weighting_of(first, metric)):
+        return None
+    return balancing_weights([tuple(one.categories.get(name, "") for name in breakdowns) for one in (first, *rest)])
 
 
 def category_metrics(benchmark: Benchmark, items: Iterable[Item] = ()) -> list[str]:
@@ -48,17 +70,29 @@ def contribution(record: Record, value: object) -> Contribution:
     return Contribution(record.id, record.cluster, record.rotation, record.rotations, value, record.repeat)
 
 
-def estimates(records: Sequence[Record]) -> dict[str, Estimate]:
-    """Return every overall metric of one run, or of a part of it, other than `unread` and `failed`."""
+def estimates(records: Sequence[Record], *, weighted_as: str | None = None) -> dict[str, Estimate]:
+    """Return every overall metric of one run, or of a part of it, other than `unread` and `failed`.
+
+    Each has its own weights, or all have those of the metric `weighted_as`.
+    """
     condition = records[0].condition
     if _has_one_reply_each(records):
         clusters, scores = [record.cluster for record in records], [record.scores for record in records]
-        return {name: estimate_mean([row[name] for row in scores], clusters) for name in scores[0]}
+        return {
+            name: estimate_mean(
+                [row[name] for row in scores], clusters, weights=weights_of(records, weighted_as or name)
+            )
+            for name in scores[0]
+        }
     parts: dict[str, list[Contribution]] = defaultdict(list)
     for record in records:
         for name, value in metric_values(record).items():
             parts[name].append(contribution(record, value))
-    return {name: aggregate(condition, name, contributions) for name, contributions in parts.items()}
+    questions, found = {record.id: record for record in records}, {}
+    for name, contributions in parts.items():
+        values = by_question(condition, name, contributions)
+        found[name] = _estimate(values, weights_of((questions[id_] for id_, _ in values), weighted_as or name))
+    return found
 
 
 def question_scores(records: Sequence[Record]) -> dict[str, dict[str, float]]:
@@ -78,8 +112,12 @@ def _has_one_reply_each(records: Sequence[Record]) -> bool:
 
 
 def aggregate(condition: str | None, metric: str, contributions: Iterable[Contribution]) -> Estimate:
-    values = by_question(condition, metric, contributions)
-    return estimate_mean(list(values.values()), [cluster for _, cluster in values])
+    """Return a metric as a plain mean over questions."""
+    return _estimate(by_question(condition, metric, contributions), None)
+
+
+def _estimate(values: Mapping[tuple[str, str], float], weights: Weights) -> Estimate:
+    return estimate_mean(list(values.values()), [cluster for _, cluster in values], weights=weights)
 
 
 def by_question(

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import NamedTuple
 
 from pydantic import Field
 
+from spatial_metrics.weights import weighted_mean
 from spatial_tasks.run_key import OUR_MAX_PIXELS, SEEDS, shown_name
+from spatial_tasks.scoring.aggregation import weighting_of
 from spatial_tasks.study import differences, notes
 from spatial_tasks.study.agent_cost import AgentCost
 from spatial_tasks.study.differences import TIE, ByCategory, Difference, PairedQuestions
@@ -286,9 +287,10 @@ def _doubts(pair: Pair, ids: Sequence[str], test: Difference, metric: str, const
     theirs = comparable_metric(set(pair.baseline.metrics) & set(pair.other.metrics))
     if metric == "score" and theirs != metric and test.is_clear:
         before, after = pair.baseline.values(theirs), pair.other.values(theirs)
-        gap = fmean(after[id_] - before[id_] for id_ in ids)
+        gap = weighted_mean([after[id_] - before[id_] for id_ in ids], pair.other.weights(theirs, ids))
         if abs(gap) > TIE and (gap > 0) != (test.difference > 0):
-            found.append(notes.OrderReversed(theirs, gap))
+            first = pair.other.source.first
+            found.append(notes.OrderReversed(theirs, gap, weighting_of(first, theirs) != first.weighting))
     return found
 
 

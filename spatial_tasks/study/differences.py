@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from spatial_metrics.uncertainty import holm, paired_difference
+from spatial_metrics.weights import Weights, weighted_mean
 from spatial_tasks.study.entries import Entry, Seed, are_alike
 
 K = TypeVar("K", bound=Hashable)
@@ -86,15 +87,22 @@ def shared_ids(baseline: Entry, other: Entry, seed: Seed) -> list[str]:
 def difference(baseline: Entry, other: Entry, metric: str, ids: Sequence[str]) -> Difference:
     before, after, questions = baseline.values(metric), other.values(metric), other.questions
     clusters = [questions[id_].cluster for id_ in ids]
-    return difference_of([before[id_] for id_ in ids], [after[id_] for id_ in ids], clusters)
+    return difference_of(
+        [before[id_] for id_ in ids], [after[id_] for id_ in ids], clusters, other.weights(metric, ids)
+    )
 
 
-def difference_of(before: Sequence[float], after: Sequence[float], clusters: Sequence[str]) -> Difference:
-    found = paired_difference(first=after, second=before, clusters=clusters)
+def difference_of(
+    before: Sequence[float], after: Sequence[float], clusters: Sequence[str], weights: Weights
+) -> Difference:
+    def mean(scores: Sequence[float]) -> float:
+        return weighted_mean(scores, weights) if weights else sum(scores) / len(scores)
+
+    found = paired_difference(first=after, second=before, clusters=clusters, weights=weights)
     return Difference(
         n=found.n,
-        baseline_score=sum(before) / found.n,
-        run_score=sum(after) / found.n,
+        baseline_score=mean(before),
+        run_score=mean(after),
         difference=found.mean if abs(found.mean) > TIE else 0.0,
         ci95=found.ci95,
         p_value=found.p_value,

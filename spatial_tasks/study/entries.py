@@ -11,12 +11,14 @@ from statistics import fmean
 from typing import TypeVar
 
 from spatial_metrics.uncertainty import Estimate, estimate_mean
+from spatial_metrics.weights import Weights, weighted_mean
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.naming import with_words
 from spatial_tasks.logs.runs import Source
 from spatial_tasks.record import Record
-from spatial_tasks.study.baselines import baselines_of, constant_score
+from spatial_tasks.scoring.aggregation import weights_of
+from spatial_tasks.study.baselines import baselines_of, chance_levels, constant_score
 from spatial_tasks.study.scored_run import ScoredRun
 
 T = TypeVar("T")
@@ -156,9 +158,17 @@ class Entry:
             self._values[metric] = _merged([_mean_over(runs, metric) for runs in self.runs_by_test.values()])
         return self._values[metric]
 
+    def weights(self, metric: str, ids: Iterable[str]) -> Weights:
+        return weights_of(map(self.questions.__getitem__, ids), metric)
+
+    def mean(self, metric: str, ids: Collection[str]) -> float:
+        values = self.values(metric)
+        return weighted_mean([values[id_] for id_ in ids], self.weights(metric, ids))
+
     def estimate(self, metric: str, ids: Collection[str]) -> Estimate:
         values, questions = self.values(metric), self.questions
-        return estimate_mean([values[id_] for id_ in ids], [questions[id_].cluster for id_ in ids])
+        clusters = [questions[id_].cluster for id_ in ids]
+        return estimate_mean([values[id_] for id_ in ids], clusters, weights=self.weights(metric, ids))
 
     def means_by_seed(self, metric: str, ids: Collection[str]) -> dict[Seed, float]:
         """Return each sampling seed's score, provided that each answers every test seed."""
@@ -166,7 +176,8 @@ class Entry:
         if any([run.source.test_seed for run in runs] != list(self.tests) for runs in by_seed.values()):
             return {}
         values = {seed: _merged([run.values[metric] for run in runs]) for seed, runs in by_seed.items()}
-        return {seed: fmean([own[id_] for id_ in ids]) for seed, own in values.items()}
+        weights = self.weights(metric, ids)
+        return {seed: weighted_mean([own[id_] for id_ in ids], weights) for seed, own in values.items()}
 
     def share(self, name: str) -> float | None:
         """Return the share of its requests that are `unread`, `failed` or `truncated`, if every run tells."""
@@ -194,12 +205,18 @@ class Entry:
         return self._constants[metric]
 
     def chance(self, ids: Iterable[str]) -> float:
-        return self.source.condition.chance_levels([self.questions[id_] for id_ in ids])["chance"]
+        return chance_levels([self.questions[id_] for id_ in ids])["chance"]
 
 
 def are_alike(one: Record, two: Record) -> bool:
-    """Tell whether one id stands for one question. Splits of a benchmark may use it for different ones."""
-    return one is two or (one.media == two.media and (one.gold == two.gold or one.rotation != two.rotation))
+    """Tell whether one id stands for one question. Splits of a benchmark may use it for different ones.
+
+    A question that counts by another weighting is another, since no test of the two would be of both runs' scores.
+    """
+    if one is two:
+        return True
+    has_same_gold = one.gold == two.gold or one.rotation != two.rotation
+    return one.media == two.media and has_same_gold and one.weighting == two.weighting
 
 
 def have_the_same_questions(one: QuestionsById, two: QuestionsById) -> bool:

@@ -92,7 +92,7 @@ class NotAsked(Note):
 class ScorersDisagree(Note):
     metric: str
     gap: float
-    """The metric less `score`."""
+    """The metric less `score`, both with the weights of `score`."""
     along: int
     """How many replies differ in the gap's direction."""
     against: int
@@ -100,6 +100,7 @@ class ScorersDisagree(Note):
     """How many of those `along` answer with a number."""
     example: str
     example_id: str
+    has_other_weights: bool
 
 
 @dataclass(frozen=True)
@@ -215,6 +216,7 @@ class NeitherBeatsConstant(Note):
 class OrderReversed(Note):
     metric: str
     gap: float
+    has_other_weights: bool
 
 
 # About a table's columns.

@@ -171,6 +171,11 @@ def _check_can_be_paired(results: Results, pair: Pair, metric: str, *, intersect
             f"{baseline.name} answers {baseline.source.task}, and {other.name} answers {other.source.task}. "
             "Compare runs of one benchmark: give --task, or the runs' own files."
         )
+    if baseline.source.first.weighting != other.source.first.weighting:
+        raise SpatialTasksError(
+            f"{baseline.name} and {other.name} weight the categories of {other.source.task} differently, so their "
+            "scores cannot be compared. Give the host's own logs of both, or evaluate both with one task file."
+        )
     overlap = overlap_of(results, pair, metric, intersect=intersect)
     if not overlap.ids:
         raise SpatialTasksError(f"{baseline.name} and {other.name} have no question in common. Check the files.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 
+from spatial_tasks.scoring.aggregation import weights_of
 from spatial_tasks.study import differences
 from spatial_tasks.study.cells import Cell, Column, Unranked, best_first, cell_of, leaders_of, with_tests
 from spatial_tasks.study.differences import ByCategory, Difference, PairedQuestions
@@ -95,11 +96,12 @@ class Ranking:
         ranked = {row: entry for row, entry in self.entries.items() if not self._unranked[row]}
         questions = next((entry.questions for entry in ranked.values()), {})
         clusters = [question.cluster for question in questions.values()]
+        weights = weights_of(questions.values(), self.metric) if questions else None
         scores = {row: list(map(entry.values(self.metric).__getitem__, questions)) for row, entry in ranked.items()}
         found = {}
         for baseline, row in combinations(self.whole, 2):
             if baseline in ranked and row in ranked:
-                found[baseline, row] = differences.difference_of(scores[baseline], scores[row], clusters)
+                found[baseline, row] = differences.difference_of(scores[baseline], scores[row], clusters, weights)
             elif ids := self.overlap(baseline, row).ids:
                 found[baseline, row] = differences.difference(self.whole[baseline], self.whole[row], self.metric, ids)
         return differences.adjusted(found)

@@ -8,6 +8,7 @@ from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import media_departures
 from spatial_tasks.options import ADDED_TEXTS
 from spatial_tasks.record import Record, RunInfo
+from spatial_tasks.scoring.aggregation import estimates, weighting_of
 from spatial_tasks.scoring.judged import USES, judgements_for, judges_of, unjudged, uses_in
 from spatial_tasks.study import notes
 from spatial_tasks.study.notes import Note
@@ -100,6 +101,9 @@ def about_an_export(records: Sequence[Record], *, is_probe: bool) -> list[Note]:
 def _disagreement(records: Sequence[Record], scores: Mapping[str, Estimate]) -> list[Note]:
     """Note how the authors' or the host's scorer differs from ours, where it does by much."""
     metric = comparable_metric(scores.keys() - {USES["grade"].metric})
+    has_other_weights = weighting_of(records[0], metric) != records[0].weighting
+    if has_other_weights:  # What the weights add to the gap says nothing of the scorers.
+        scores = estimates(records, weighted_as="score")
     gap = scores[metric].mean - scores["score"].mean
     if abs(gap) < _LARGE_GAP:
         return []
@@ -108,4 +112,8 @@ def _disagreement(records: Sequence[Record], scores: Mapping[str, Estimate]) -> 
     along, against = (higher, lower) if gap > 0 else (lower, higher)
     example = min(along, key=lambda record: (len(record.response), record.id))
     numbers = sum(record.kind in ("count", "number", "length") for record in along)
-    return [notes.ScorersDisagree(metric, gap, len(along), len(against), numbers, example.response, example.id)]
+    return [
+        notes.ScorersDisagree(
+            metric, gap, len(along), len(against), numbers, example.response, example.id, has_other_weights
+        )
+    ]

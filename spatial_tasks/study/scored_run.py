@@ -138,7 +138,8 @@ def _identity(record: Record) -> tuple[Hashable, ...]:
 
 
 def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
-    records, task = run.records, (run.first.task, run.first.data_revision)
+    records, first = run.records, run.first
+    task = (first.task, first.data_revision, first.weighting, first.official_weighting)
     questions = [shared.one((task, _identity(record)), record) for record in first_asked(records).values()]
     values = question_scores(records)
     if not unjudged(records, "reading"):  # With no unread reply, the judged score needs no judge.

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.checks.defects import clean_ids
@@ -133,8 +132,7 @@ def _check(
 def _score_on(entry: Entry | None, ids: Collection[str]) -> float | None:
     if entry is None or not entry.questions.keys() >= set(ids):
         return None
-    values = entry.values("score")
-    return fmean(values[id_] for id_ in ids)
+    return entry.mean("score", ids)
 
 
 @dataclass(frozen=True)

@@ -173,7 +173,7 @@ def _notes(summary: Summary, records: Sequence[Record], from_logs: Sequence[str]
         found += _about_the_size(summary, records)
         found += run_notes.about_the_replies(records)
         found += run_notes.about_the_protocol(records)
-        found += get_condition(summary.condition).notes(summary.shares, summary.n)
+        found += get_condition(summary.condition).notes(_plain_shares(summary, records), summary.n)
         found += run_notes.about_the_score(records, summary.scores, summary.baselines)
         found += [notes.AboutBreakdowns(one) if one == benchmark.note else one for one in benchmark.notes(records)]
         found += from_logs
@@ -182,6 +182,13 @@ def _notes(summary: Summary, records: Sequence[Record], from_logs: Sequence[str]
     if summary.agent:
         found.append(notes.AgentSpent(summary.agent))
     return found
+
+
+def _plain_shares(summary: Summary, records: Sequence[Record]) -> dict[str, float]:
+    """Return the shares with no weights, since a condition's notes make counts of questions from them."""
+    if not (records[0].weighting and summary.shares):
+        return summary.shares
+    return _scores([record.model_copy(update={"weighting": ()}) for record in records]).shares
 
 
 def _about_the_size(summary: Summary, records: Sequence[Record]) -> list[Note]:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.hosts.lmms.result_keys import SUMMARIES, UNASKED
 from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
@@ -13,6 +14,7 @@ from spatial_tasks.present.tables import Content, Count, Figure, Interval, Perce
 from spatial_tasks.present.terminal import as_plain_text
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.record import Record
+from spatial_tasks.scoring.aggregation import estimates
 from spatial_tasks.study.notes import AboutBreakdowns
 from spatial_tasks.study.published import comparable_metric
 from spatial_tasks.study.summary import Summary, summarise
@@ -37,15 +39,31 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
         metrics = results["results"][name]
         for key in [key for key, value in metrics.items() if isinstance(value, list)]:
             del metrics[key]
-        _with_our_errors(metrics, summary, get_benchmark(found[0].benchmark))
+        ours = summary.scores | _of_the_categories(summary, get_benchmark(found[0].benchmark))
+        if found[0].weighting or found[0].official_weighting:
+            ours |= estimates(found)  # A summary keeps no standard error of a condition's shares.
+            _with_our_means(metrics, ours)
+        _with_our_errors(metrics, ours)
 
 
-def _with_our_errors(metrics: dict[str, Any], summary: Summary, benchmark: Benchmark) -> None:
+def _of_the_categories(summary: Summary, benchmark: Benchmark) -> dict[str, Estimate]:
+    return {
+        f"score_{benchmark.part_name(breakdown, name)}": row.score
+        for breakdown, categories in summary.breakdowns.items()
+        for name, row in categories.items()
+    }
+
+
+def _with_our_means(metrics: dict[str, Any], ours: Mapping[str, Estimate]) -> None:
+    """Replace the host's means, which have no weights."""
+    for name, estimate in ours.items():
+        if f"{name},none" in metrics:
+            metrics[f"{name},none"] = estimate.mean
+
+
+def _with_our_errors(metrics: dict[str, Any], ours: Mapping[str, Estimate]) -> None:
     """Replace the host's standard errors, which take questions about one image for independent."""
-    estimates = dict(summary.scores)
-    for breakdown, categories in summary.breakdowns.items():
-        estimates |= {f"score_{benchmark.part_name(breakdown, name)}": row.score for name, row in categories.items()}
-    for name, estimate in estimates.items():
+    for name, estimate in ours.items():
         for key in (f"{name}_stderr,none", f"{name}_stderr_clt,none"):
             if key in metrics:
                 metrics[key] = "N/A" if estimate.stderr is None else estimate.stderr
