@@ -4,7 +4,7 @@ from spatial_tasks.api.study import Study
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import Source
-from spatial_tasks.present.tables import Content, Count, Figure, Interval, Percent, Table
+from spatial_tasks.present.tables import ABSENT, Content, Count, Figure, Interval, Percent, Table
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.study.published import Neighbours
 from spatial_tasks.study.summary import Scores, Summary
@@ -62,6 +62,8 @@ def _overall(summary: Summary) -> Table:
     shares = summary.shares | {"unread": summary.unread, "failed": summary.failed, "truncated": summary.truncated}
     shares |= {f"baseline: {name.replace('_', ' ')}": value for name, value in summary.baselines.items()}
     rows: list[list[Content]] = [[name, Percent(one.mean), Interval(one.ci95)] for name, one in summary.scores.items()]
+    if summary.is_ours and "official_score" not in summary.scores:
+        rows.insert(1, ["official_score", ABSENT, ""])
     rows += [[name, Figure("unknown") if share is None else Percent(share), ""] for name, share in shares.items()]
     return Table("", ["metric", "%", "95% interval"], rows)
 

@@ -12,6 +12,10 @@ class Figure(str):
     """A number in words, for a sentence. A table sets it to the right."""
 
 
+ABSENT = Figure("-")
+"""Stands for a score that a run does not have."""
+
+
 def count(number: int) -> Figure:
     return Figure(f"{number:,}")
 

@@ -10,11 +10,11 @@ import yaml
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.present.table_files import markdown_text
-from spatial_tasks.present.tables import count, interval, percent
+from spatial_tasks.present.tables import ABSENT, count, interval, percent
 from spatial_tasks.publish.results import Publication
 from spatial_tasks.secrets import redact
 from spatial_tasks.study.protocol import protocol
-from spatial_tasks.study.published import comparable_metric
+from spatial_tasks.study.published import published_metric
 
 _FRONT_MATTER = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z).*)", re.DOTALL | re.MULTILINE)
 _START, _END = "<!-- spatial-tasks results -->", "<!-- end of spatial-tasks results -->"
@@ -74,13 +74,14 @@ def _with_our_subsets(card: str) -> str:
 
 
 def _row(publication: Publication) -> str:
-    summary, metric = publication.summary, comparable_metric(publication.summary.scores)
-    theirs = f"{percent(summary.means[metric])} ({metric})" if metric != "official_score" else ""
+    summary, metric = publication.summary, published_metric(publication.summary.scores)
+    official = percent(summary.means["official_score"]) if "official_score" in summary.scores else ABSENT
+    theirs = f"{percent(summary.means[metric])} ({metric})" if metric and metric != "official_score" else ""
     shares = (summary.baselines["chance"], summary.baselines["best_constant"], summary.unread, summary.failed)
     settings = (f"{name} {value:.40}" for name, value in protocol(publication.run.records).items() if name != "task")
     cells = (
         *(publication.model, publication.task, count(summary.n), percent(summary.score.mean)),
-        *(interval(summary.score.ci95), percent(summary.means["official_score"]), theirs, *map(percent, shares)),
+        *(interval(summary.score.ci95), official, theirs, *map(percent, shares)),
         *(percent(summary.truncated) or "unknown", redact("; ".join(settings))),
     )
     return f"| {' | '.join(map(markdown_text, cells))} | [files](./{publication.folder}) |"
@@ -111,6 +112,7 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
         "metrics": [
             {"type": name, "name": f"{name} (%)", "value": round(100 * publication.summary.means[name], 2)}
             for name in publication.run.first.scores
+            if name in publication.summary.scores
         ],
         "source": {"name": "spatial-tasks", "url": url},
     }
@@ -128,8 +130,8 @@ def model_card(card: str | None, publication: Publication, *, model_repo: str, r
 
 
 def eval_results(publication: Publication, *, results_repo: str, url: str) -> str:
-    """Write the Hub's file of evaluation results. It holds one value: the one that compares with published scores."""
-    summary, metric = publication.summary, comparable_metric(publication.summary.scores)
+    """Write the Hub's file of evaluation results. Its one value is the published metric, or else `score`."""
+    summary, metric = publication.summary, published_metric(publication.summary.scores) or "score"
     limits = summary.scores[metric].ci95
     spread = f" (95% interval {interval(limits)})" if limits else ""
     cut = f". {summary.truncated:.1%} of the replies reached the token limit" if summary.truncated else ""

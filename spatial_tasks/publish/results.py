@@ -163,7 +163,7 @@ def _summary_row(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
         **summary["baselines"],
         "ci95_low": low,
         "ci95_high": high,
-        "other_scores": json.dumps({name: summary[name] for name in others if summary[name] is not None}),
+        "other_scores": json.dumps({name: summary[name] for name in others if summary.get(name) is not None}),
         "breakdowns": json.dumps(summary["breakdowns"]),
         "protocol": redact(json.dumps(protocol(run.records) | {"published with": _version()})),
     }

@@ -61,6 +61,11 @@ def metric_values(record: Record) -> dict[str, Any]:
     return record.scores | {name: metric.value(record) for name, metric in metrics.items() if metric.applies(record)}
 
 
+def shared_scores(scores: Sequence[Mapping[str, float]]) -> list[str]:
+    """Name the scores that all replies have. A mean of only some would pass for the whole run's."""
+    return [name for name in scores[0] if all(name in own for own in scores)]
+
+
 def category_values(record: Record) -> dict[str, float]:
     benchmark = get_benchmark(record.benchmark)
     return {_category_metric(benchmark, name, category): record.score for name, category in record.categories.items()}
@@ -75,19 +80,22 @@ def estimates(records: Sequence[Record], *, weighted_as: str | None = None) -> d
 
     Each has its own weights, or all have those of the metric `weighted_as`.
     """
-    condition = records[0].condition
+    condition, scores = records[0].condition, [record.scores for record in records]
+    shared = shared_scores(scores)
     if _has_one_reply_each(records):
-        clusters, scores = [record.cluster for record in records], [record.scores for record in records]
+        clusters = [record.cluster for record in records]
         return {
             name: estimate_mean(
                 [row[name] for row in scores], clusters, weights=weights_of(records, weighted_as or name)
             )
-            for name in scores[0]
+            for name in shared
         }
     parts: dict[str, list[Contribution]] = defaultdict(list)
+    wanted = {*shared, *get_condition(condition).metrics}
     for record in records:
         for name, value in metric_values(record).items():
-            parts[name].append(contribution(record, value))
+            if name in wanted:
+                parts[name].append(contribution(record, value))
     questions, found = {record.id: record for record in records}, {}
     for name, contributions in parts.items():
         values = by_question(condition, name, contributions)
@@ -98,10 +106,11 @@ def estimates(records: Sequence[Record], *, weighted_as: str | None = None) -> d
 def question_scores(records: Sequence[Record]) -> dict[str, dict[str, float]]:
     """Return each question's value in every score, by metric and id."""
     scored = [(record, record.scores) for record in records]
+    shared = shared_scores([scores for _, scores in scored])
     if _has_one_reply_each(records):
-        return {name: {record.id: scores[name] for record, scores in scored} for name in records[0].scores}
+        return {name: {record.id: scores[name] for record, scores in scored} for name in shared}
     found = {}
-    for name in records[0].scores:
+    for name in shared:
         values = by_question(records[0].condition, name, (contribution(one, scores[name]) for one, scores in scored))
         found[name] = {id_: value for (id_, _), value in values.items()}
     return found

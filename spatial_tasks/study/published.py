@@ -68,18 +68,25 @@ def spelling_key(model: str) -> str:
     return re.sub(r"[\W_]|instruct$", "", model.rpartition("/")[2].lower())
 
 
-def comparable_metric(metrics: Container[str]) -> str:
+def published_metric(metrics: Container[str]) -> str | None:
     """Return the one of a run's metrics that is made as the published scores were, if any is."""
-    theirs = ("rule_and_judge_score", "paper_score", "official_score", HOST_SCORE)
-    return next((name for name in theirs if name in metrics), "score")
+    return next((name for name in ("rule_and_judge_score", "paper_score", "official_score") if name in metrics), None)
+
+
+def comparable_metric(metrics: Container[str]) -> str:
+    """Return the `published_metric`, or else the one of a run's metrics that comes nearest to being that."""
+    return published_metric(metrics) or (HOST_SCORE if HOST_SCORE in metrics else "score")
 
 
 def neighbours(task: str, scores: Mapping[str, float], *, is_whole: bool) -> Neighbours | None:
-    """Return people's score, and the two published models on each side of a run. A partial run or a subset has none."""
+    """Return people's score, and the two published models on each side of a run.
+
+    A partial run or a subset has none, and nor has a run with no metric that is made as theirs.
+    """
     if not (entries := published(task)):
         return None
     metric = comparable_metric(scores)
-    if not is_whole:
+    if not (is_whole and published_metric(scores)):
         return Neighbours(metric, [])
     models = [entry for entry in entries if entry.role == "model"]
     above = sum(entry.score > scores[metric] for entry in models)

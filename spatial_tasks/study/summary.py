@@ -1,7 +1,7 @@
 """A run's scores, with their uncertainty and the baselines that they should be read against."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field, model_serializer
@@ -45,7 +45,7 @@ class Scores(BaseModel, frozen=True):
         for name, estimate in self.scores.items():
             prefix = "" if name == "score" else f"{name}_"
             flat |= {name: estimate.mean, f"{prefix}stderr": estimate.stderr, f"{prefix}ci95": estimate.ci95}
-        flat.setdefault("official_score", None)  # A benchmark that is not ours has none.
+        flat.setdefault("official_score", None)  # Not every run has one.
         return flat | self.shares | fields(self)
 
 
@@ -126,7 +126,10 @@ def summarise(
         truncated=truncated_share(records),
         baselines=baselines.scores,
         best_constant_answers=baselines.constant_answers,
-        breakdowns={name: _breakdown(records, name, order) for name, order in benchmark.breakdowns_of(records).items()},
+        breakdowns={
+            name: _breakdown(records, name, order, overall.means)
+            for name, order in benchmark.breakdowns_of(records).items()
+        },
         verdict=benchmark.verdict(records),
         published=neighbours(first.task, overall.means, is_whole=not (is_partial or subset)),
         agent=agent_cost(records),
@@ -147,19 +150,21 @@ def _expected_size(first: Record) -> int:
     return rows if rows - first.task_size > leeway else first.task_size
 
 
-def _scores(records: Sequence[Record]) -> Scores:
-    found = estimates(records)
+def _scores(records: Sequence[Record], only: Container[str] | None = None) -> Scores:
+    found = {name: estimate for name, estimate in estimates(records).items() if only is None or name in only}
     plain = [name for name in get_condition(records[0].condition).metrics if not name.endswith("score")]
     shares = {name: found.pop(name).mean for name in plain if name in found}
     return Scores(n=len({record.id for record in records}), scores=found, shares=shares)
 
 
-def _breakdown(records: Sequence[Record], name: str, order: Sequence[str]) -> dict[str, Scores]:
+def _breakdown(
+    records: Sequence[Record], name: str, order: Sequence[str], metrics: Container[str]
+) -> dict[str, Scores]:
     groups: dict[str, list[Record]] = defaultdict(list, {category: [] for category in order})
     for record in records:
         if name in record.categories:
             groups[record.categories[name]].append(record)
-    return {category: _scores(group) for category, group in groups.items() if group}
+    return {category: _scores(group, metrics) for category, group in groups.items() if group}
 
 
 def _notes(summary: Summary, records: Sequence[Record], from_logs: Sequence[str]) -> list[Note | str]:

@@ -10,13 +10,13 @@ from spatial_metrics.uncertainty import Estimate
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
 from spatial_tasks.hosts.lmms.result_keys import SUMMARIES, UNASKED
 from spatial_tasks.present.shortfalls import warn_of_shortfalls, why_void
-from spatial_tasks.present.tables import Content, Count, Figure, Interval, Percent, Table, percent
+from spatial_tasks.present.tables import ABSENT, Content, Count, Figure, Interval, Percent, Table, percent
 from spatial_tasks.present.terminal import as_plain_text
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import estimates
 from spatial_tasks.study.notes import AboutBreakdowns
-from spatial_tasks.study.published import comparable_metric
+from spatial_tasks.study.published import published_metric
 from spatial_tasks.study.summary import Summary, summarise
 
 _DATE = "%Y%m%d_%H%M%S"
@@ -39,11 +39,14 @@ def add_summaries(results: dict[str, Any], records: Mapping[str, Sequence[Record
         metrics = results["results"][name]
         for key in [key for key, value in metrics.items() if isinstance(value, list)]:
             del metrics[key]
-        ours = summary.scores | _of_the_categories(summary, get_benchmark(found[0].benchmark))
+        benchmark = get_benchmark(found[0].benchmark)
+        ours = summary.scores | _of_the_categories(summary, benchmark)
         if found[0].weighting or found[0].official_weighting:
             ours |= estimates(found)  # A summary keeps no standard error of a condition's shares.
             _with_our_means(metrics, ours)
         _with_our_errors(metrics, ours)
+        for lacking in {"official_score", *benchmark.other_scores} - ours.keys():
+            _as_unknown(metrics, lacking)
 
 
 def _of_the_categories(summary: Summary, benchmark: Benchmark) -> dict[str, Estimate]:
@@ -69,15 +72,26 @@ def _with_our_errors(metrics: dict[str, Any], ours: Mapping[str, Estimate]) -> N
                 metrics[key] = "N/A" if estimate.stderr is None else estimate.stderr
 
 
+def _as_unknown(metrics: dict[str, Any], name: str) -> None:
+    """Blank a score that not every reply has. The host takes the mean of those that do."""
+    for key in metrics:
+        if key.startswith(f"{name}_stderr"):
+            metrics[key] = "N/A"
+    if f"{name},none" in metrics:
+        metrics[f"{name},none"] = None
+
+
 def summary_text(summaries: Mapping[str, Mapping[str, Any]]) -> str:
     """Write a line for each task, and then what a reader of those numbers must know."""
     rows: list[list[Content]] = []
     notes = []
     for name, summary in summaries.items():
         shares = [Figure("unknown") if summary[share] is None else Percent(summary[share], 1) for share in _SHARES]
-        score, official = Percent(summary["score"]), Percent(summary["official_score"])
-        rows.append([name, Count(summary["n"]), score, Interval(summary["ci95"]), official, *shares])
-        if (metric := comparable_metric(summary)) != "official_score":
+        official = ABSENT if summary["official_score"] is None else Percent(summary["official_score"])
+        rows.append(
+            [name, Count(summary["n"]), Percent(summary["score"]), Interval(summary["ci95"]), official, *shares]
+        )
+        if (metric := published_metric(summary)) and metric != "official_score":
             notes.append(f"{name}: To compare with the paper, use {metric}, which is {percent(summary[metric])}.")
         notes += [f"{name}: {note}" for note in summary["notes"]]
     columns = ["task", "n", "score", "95% interval", "official", *_SHARES]

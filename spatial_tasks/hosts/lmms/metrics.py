@@ -52,7 +52,7 @@ def row_metrics(records: Sequence[Record]) -> dict[str, Any]:
     rows = list(map(_values, records))
     values = rows[0]
     if len(rows) > 1:
-        columns = {name: [row[name] for row in rows] for name in values}
+        columns = {name: [row[name] for row in rows] for name in values if all(name in row for row in rows)}
         values = {name: each if isinstance(each[0], list) else fmean(each) for name, each in columns.items()}
     return values | {"truncated": aggregation.truncated_share(records)} | stored_records(records)
 
