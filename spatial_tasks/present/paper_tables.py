@@ -85,7 +85,7 @@ def published_tables(standings: Standings, names: Sequence[str]) -> list[Table]:
         names = ()
     models = chosen_models(names, standings.rankings)
     theirs = {task: {one.model: one for one in published(task) if one.model in models} for task in standings.rankings}
-    rankings = [one for task, one in standings.rankings.items() if theirs[task] or one.their_metric == HOST_SCORE]
+    rankings = [one for task, one in standings.rankings.items() if theirs[task] or _has_marks_of_the_host(one)]
     if not rankings:
         return []
     tasks = [ranking.task for ranking in rankings]
@@ -108,6 +108,22 @@ def published_tables(standings: Standings, names: Sequence[str]) -> list[Table]:
     ]
 
 
+def _has_marks_of_the_host(ranking: Ranking) -> bool:
+    if ranking.best.first_run.is_ours:
+        return ranking.their_metric == HOST_SCORE
+    return ranking.their_metric != "score"
+
+
+def about_their_metric(ranking: Ranking) -> list[str]:
+    """Say if a task has no metric that is made as published scores are."""
+    if ranking.compares_with_published:
+        return []
+    what = "a plain mean of the host's marks" if ranking.their_metric == HOST_SCORE else "from our own reading"
+    return [
+        f"{ranking.task} has {ranking.their_metric}, {what}. Published scores may be graded and weighted otherwise."
+    ]
+
+
 def _published_score(entry: Published | None) -> Content:
     return Percent(entry.score, 1) if entry else ""
 
@@ -115,8 +131,12 @@ def _published_score(entry: Published | None) -> Content:
 def _about_published(
     rankings: Sequence[Ranking], theirs: Mapping[str, Mapping[str, Published]], rows: int
 ) -> list[str]:
-    metrics = ", ".join(f"{ranking.task}: {ranking.their_metric}" for ranking in rankings)
-    notes = [f"Each task has the metric that is made as published scores are ({metrics})."]
+    notes = []
+    if alike := [ranking for ranking in rankings if ranking.compares_with_published]:
+        metrics = ", ".join(f"{ranking.task}: {ranking.their_metric}" for ranking in alike)
+        subject = "Each task has" if alike == list(rankings) else "Some tasks have"
+        notes.append(f"{subject} the metric that is made as published scores are ({metrics}).")
+    notes += [note for ranking in rankings for note in about_their_metric(ranking)]
     notes += about_the_questions(rankings) + all_in_words(caveats.about_the_media(rankings))
     entries = [(task, entry) for task, by_model in theirs.items() for entry in by_model.values()]
     if rows:
@@ -160,7 +180,7 @@ def score_of(cell: Cell | None) -> Content:
 
 
 def about_the_questions(rankings: Sequence[Ranking]) -> list[str]:
-    """Say which questions each task's scores are of, if they are a subset or are of several test seeds."""
+    """Say which questions each task's scores are of, if a subset or several test seeds, and with what weights."""
     notes = []
     for entry in (ranking.best for ranking in rankings):
         if subset := entry.source.subset:
@@ -168,7 +188,7 @@ def about_the_questions(rankings: Sequence[Ranking]) -> list[str]:
             notes.append(f"The subset of {entry.scale} has {subset.size:,} of its {size:,} questions ({subset.rule}).")
     if notes:
         notes.append("A subset's scores are not comparable with published ones.")
-    return notes + all_in_words(caveats.about_test_seeds(rankings))
+    return notes + all_in_words([*caveats.about_test_seeds(rankings), *caveats.about_the_weights(rankings)])
 
 
 def _rows(models: Iterable[str], columns: Iterable[Column]) -> list[list[Content]]:

@@ -165,11 +165,25 @@ def _order_reversed(note: notes.OrderReversed) -> str:
 
 
 def _not_our_tasks(note: notes.NotOurTasks) -> str:
+    opening = f"For {some(note.tasks, 12)}, the score"
+    if note.metric == "official_score":
+        return f"{opening} is the official one, made from the marks in the host's log."
     whose = "the host's marks" if note.metric == HOST_SCORE else "our own reading of the replies"
-    return (
-        f"For {some(note.tasks, 12)}, the score is a mean over questions of {whose}. It is not the official score, "
-        "whose rules and weights may differ."
-    )
+    mean = "a weighted mean" if note.is_weighted else "a mean over questions"
+    return f"{opening} is {mean} of {whose}. It is not the official score, whose rules and weights may differ."
+
+
+def _weighted(note: notes.Weighted) -> str:
+    metrics: dict[tuple[str, ...], list[str]] = {}
+    for metric, breakdowns in note.by_metric:
+        metrics.setdefault(breakdowns, []).append(metric)
+    said = []
+    for breakdowns, own in metrics.items():
+        outer, *inner = [name.replace("_", " ") for name in breakdowns] or ["question"]
+        within = "".join(f", and within it each {name}" for name in inner)
+        said.append(f"in {listed(own)}, each {outer} counts equally{within}")
+    opening = f"Weights on {some(note.tasks, 12)}" if note.tasks else "Weights"
+    return f"{opening}: {'; '.join(said)}."
 
 
 def _unlike_test_seeds(note: notes.UnlikeTestSeeds) -> str:
@@ -228,6 +242,7 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
         "before you compare with it."
     ),
     notes.NotAsked: lambda note: left_out_in_words(note.reasons, note.asked),
+    notes.Weighted: _weighted,
     notes.ScorersDisagree: _scorers_disagree,
     notes.CreditForNoAnswer: lambda note: (
         f"The released scorer gives credit to {note.replies:,} of the replies that commit to no answer."

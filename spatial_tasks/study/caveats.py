@@ -1,12 +1,14 @@
 """What a reader of some rankings must know of how their runs were made."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from spatial_tasks.logs.naming import recorded_settings
 from spatial_tasks.logs.runs import media_departures, settings_between
 from spatial_tasks.options import ADDED_TEXTS
 from spatial_tasks.run_key import our_settings, shown_name
-from spatial_tasks.study import notes
+from spatial_tasks.scoring.aggregation import weighting_of
+from spatial_tasks.study import notes, run_notes
 from spatial_tasks.study.entries import Entry, grouped
 from spatial_tasks.study.notes import Note
 from spatial_tasks.study.ranking import Ranking
@@ -34,6 +36,14 @@ def unlike_test_seeds(rankings: Iterable[Ranking]) -> list[Note]:
         if any(seeds != ranked_on for seeds in by_model.values()):
             found.append(notes.UnlikeTestSeeds(ranking.task, by_model, ranked_on))
     return found
+
+
+def about_the_weights(rankings: Iterable[Ranking]) -> list[Note]:
+    tasks: dict[notes.Weighted, list[str]] = {}
+    for ranking in rankings:
+        for note in run_notes.about_the_weights(ranking.best.source.first, ranking.best.metrics, ranking.metric):
+            tasks.setdefault(note, []).append(ranking.task)
+    return [replace(note, tasks=tuple(own)) for note, own in tasks.items()]
 
 
 def about_settings(rankings: Sequence[Ranking]) -> list[Note]:
@@ -77,9 +87,11 @@ def settings_that_did_not_reach(rankings: Iterable[Ranking]) -> notes.SettingsDi
 
 def about_other_benchmarks(rankings: Sequence[Ranking]) -> list[Note]:
     others = [ranking for ranking in rankings if not ranking.best.first_run.is_ours]
-    if not others:
-        return []
-    found: list[Note] = [notes.NotOurTasks(tuple(ranking.task for ranking in others), others[0].metric)]
+    by_weights = grouped(others, lambda ranking: bool(weighting_of(ranking.best.source.first, ranking.metric)))
+    found: list[Note] = [
+        notes.NotOurTasks(tuple(ranking.task for ranking in own), own[0].metric, is_weighted)
+        for is_weighted, own in by_weights.items()
+    ]
     if unknown := tuple(ranking.task for ranking in others if ranking.best.has_unknown_scenes):
         found.append(notes.ScenesUnknown(unknown))
     return found

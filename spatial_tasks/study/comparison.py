@@ -19,6 +19,7 @@ from spatial_tasks.study.protocol import differences as setting_differences
 from spatial_tasks.study.published import comparable_metric
 from spatial_tasks.study.ranking import Ranking
 from spatial_tasks.study.results import Results
+from spatial_tasks.study.run_notes import about_the_weights
 from spatial_tasks.study.twins import is_backbone
 
 
@@ -272,8 +273,10 @@ def _about_the_scores(pair: Pair, metric: str) -> list[Note]:
     tasks = (pair.other.source.task,)
     if pair.baseline.has_own_scale != pair.other.has_own_scale:
         found.append(notes.OnOtherScales())
+    first = pair.other.source.first
+    found += about_the_weights(first, (), metric)
     if not pair.other.first_run.is_ours:
-        found.append(notes.NotOurTasks(tasks, metric))
+        found.append(notes.NotOurTasks(tasks, metric, is_weighted=bool(weighting_of(first, metric))))
     if pair.other.has_unknown_scenes:
         found.append(notes.ScenesUnknown(tasks))
     return found

@@ -89,6 +89,16 @@ class NotAsked(Note):
 
 
 @dataclass(frozen=True)
+class Weighted(Note):
+    """In some of these metrics, categories count equally and not questions."""
+
+    by_metric: tuple[tuple[str, tuple[str, ...]], ...]
+    """Each metric with its breakdowns, the outermost first."""
+    tasks: tuple[str, ...] = ()
+    """Named where several may be shown."""
+
+
+@dataclass(frozen=True)
 class ScorersDisagree(Note):
     metric: str
     gap: float
@@ -226,6 +236,7 @@ class OrderReversed(Note):
 class NotOurTasks(Note):
     tasks: tuple[str, ...]
     metric: str
+    is_weighted: bool
 
 
 @dataclass(frozen=True)

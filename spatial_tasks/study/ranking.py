@@ -14,7 +14,7 @@ from spatial_tasks.study import differences
 from spatial_tasks.study.cells import Cell, Column, Unranked, best_first, cell_of, leaders_of, with_tests
 from spatial_tasks.study.differences import ByCategory, Difference, PairedQuestions
 from spatial_tasks.study.entries import Entry, QuestionsById, Seed, have_the_same_questions
-from spatial_tasks.study.published import comparable_metric
+from spatial_tasks.study.published import comparable_metric, published_metric
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,13 @@ class Ranking:
 
     @cached_property
     def their_metric(self) -> str:
-        """The one of its rows' metrics that is made as published scores are."""
+        """The one of its rows' metrics that is made as published scores are, or else comes nearest to that."""
         return comparable_metric(set.intersection(*(set(entry.metrics) for entry in self.entries.values())))
+
+    @property
+    def compares_with_published(self) -> bool:
+        """Whether `their_metric` is indeed made as published scores are."""
+        return published_metric([self.their_metric]) is not None
 
     def scores_in(self, metric: str) -> Column:
         """Return the rows' scores in any metric, with no tests."""

@@ -1,9 +1,10 @@
 """What a reader of one run's scores must know. A benchmark, a condition or a log words its own part of that."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from spatial_metrics.uncertainty import Estimate
+from spatial_tasks.benchmarks.other import HOST_SCORE
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import media_departures
 from spatial_tasks.options import ADDED_TEXTS
@@ -59,6 +60,13 @@ def about_the_protocol(records: Sequence[Record]) -> list[Note]:
     if first.left_out:
         found.append(notes.NotAsked(first.left_out, first.task_size))
     return found
+
+
+def about_the_weights(first: Record, metrics: Container[str], shown: str = "score") -> list[notes.Weighted]:
+    """Note how the metric that is `shown` is weighted, and the authors' and the host's if they are among `metrics`."""
+    names = dict.fromkeys([shown, *(name for name in ("official_score", HOST_SCORE) if name in metrics)])
+    by_metric = {name: weighting_of(first, name) for name in names}
+    return [notes.Weighted(tuple(by_metric.items()))] if any(by_metric.values()) else []
 
 
 def about_the_score(

@@ -178,6 +178,7 @@ def _notes(summary: Summary, records: Sequence[Record], from_logs: Sequence[str]
         found += _about_the_size(summary, records)
         found += run_notes.about_the_replies(records)
         found += run_notes.about_the_protocol(records)
+        found += run_notes.about_the_weights(records[0], summary.scores)
         found += get_condition(summary.condition).notes(_plain_shares(summary, records), summary.n)
         found += run_notes.about_the_score(records, summary.scores, summary.baselines)
         found += [notes.AboutBreakdowns(one) if one == benchmark.note else one for one in benchmark.notes(records)]

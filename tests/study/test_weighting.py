@@ -10,9 +10,13 @@ from spatial_tasks.conditions import get_condition
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.lmms.closing import add_summaries
 from spatial_tasks.hosts.vlmeval.evaluation import evaluate_records
+from spatial_tasks.logs.runs import Run
+from spatial_tasks.present.paper_tables import main_table, published_tables
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.study import notes
 from spatial_tasks.study.baselines import constant_score
+from spatial_tasks.study.results import Results
+from spatial_tasks.study.scored_run import scored_runs
 from spatial_tasks.study.summary import summarise
 from support.weighted import questions, records, write
 
@@ -157,3 +161,58 @@ def test_lmms_eval_gets_a_conditions_weighted_shares():
     metrics = closed_by_lmms_eval(circular("omni"), "asked_once")
     assert metrics["asked_once"] == approx(1 / 4)
     assert metrics["asked_once_stderr"] > 0
+
+
+NESTED = (
+    "in score, each type counts equally, and within it each source; in official_score, each question counts equally."
+)
+
+
+def test_a_summary_says_how_it_is_weighted():
+    def said(**origin):
+        return [note for note in all_in_words(summarise(records("ade", **origin)).notes) if "Weights" in note]
+
+    assert said() == [f"Weights: {NESTED}"]
+    assert said(weighting=("type",), official_weighting=("type",)) == [
+        "Weights: in score and official_score, each type counts equally."
+    ]
+    assert said(weighting=()) == []
+
+
+def test_tables_and_reports_say_how_they_are_weighted(folder, tmp_path_factory):
+    study, page = load_runs(folder), tmp_path_factory.mktemp("out") / "report.html"
+    for table in (*study.tables(), *study.tables(by_category=True)):
+        assert f"Weights on depth: {NESTED}" in table.notes
+    assert not any("Weights" in note for note in study.tables("official_score")[0].notes)
+    study.report(page)
+    assert f"Weights on depth: {NESTED}" in page.read_text()
+
+
+def logged(folder, *, official):
+    """Return the results of a host's log, whose marks are right on coco alone."""
+    found = records("coco", benchmark="other", official_weighting=("source",))
+    source = load_runs(write(folder, found)).runs[0].source
+    marked = [
+        one.model_copy(
+            update={"official_score": one.score if official else None, "other_scores": {"host_score": one.score}}
+        )
+        for one in found
+    ]
+    return Results(scored_runs([Run(source, tuple(marked))], replies=False))
+
+
+def test_the_hosts_plain_mean_is_not_said_to_be_made_as_published_scores(tmp_path):
+    standings = logged(tmp_path, official=False).standings()
+    assert "the score is a weighted mean of our own reading" in " ".join(main_table(standings).notes)
+    [theirs] = published_tables(standings, ())
+    assert theirs.scores[0].mean == approx(4 / 40)
+    assert "a plain mean of the host's marks" in theirs.notes[0]
+    assert "made as published" not in " ".join(theirs.notes)
+
+
+def test_a_log_that_has_an_official_score_shows_it(tmp_path):
+    results = logged(tmp_path, official=True)
+    [theirs] = published_tables(results.standings(), ())
+    assert theirs.scores[0].mean == approx(1 / 3)
+    assert "made as published scores are (depth: official_score)" in theirs.notes[0]
+    assert "not the official score" not in " ".join(main_table(results.standings("official_score")).notes)

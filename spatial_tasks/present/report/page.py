@@ -19,7 +19,7 @@ from spatial_tasks.logs.runs import Source
 from spatial_tasks.present.ahead import who_is_ahead
 from spatial_tasks.present.comparisons import verdict
 from spatial_tasks.present.error_types import error_table
-from spatial_tasks.present.paper_tables import about_the_questions, main_table
+from spatial_tasks.present.paper_tables import about_the_questions, about_their_metric, main_table
 from spatial_tasks.present.report.browser import OUTCOMES, browsers, category_filter
 from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.tables import TABLES, WITH_TABLES
@@ -110,6 +110,7 @@ def _environment(colours: Mapping[str, int], files: Sequence[Path]) -> jinja2.En
     environment.tests["score"] = lambda cell: isinstance(cell, Score)
     environment.globals |= {
         "about_the_questions": about_the_questions,
+        "about_their_metric": about_their_metric,
         "address": _address,
         "among_published": _among_published,
         "category_filter": category_filter,

@@ -7,7 +7,7 @@ from spatial_tasks.conditions import Condition, all_conditions
 from spatial_tasks.present.ahead import who_is_ahead
 from spatial_tasks.present.comparisons import difference_cells, notes_on_several
 from spatial_tasks.present.error_types import error_table
-from spatial_tasks.present.paper_tables import about_the_questions
+from spatial_tasks.present.paper_tables import about_the_questions, about_their_metric
 from spatial_tasks.present.report.replies import outcome
 from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.shortcuts import shortcut_tables
@@ -43,7 +43,7 @@ def leaderboard(section: Section) -> Iterator[Table]:
             rows.append({"Model": name, "Kind": kind, "Note": entry.note, ranking.their_metric: Percent(entry.score)})
         notes = [who_is_ahead(Standings.of(ranking)), *about_the_questions([ranking])]
         if sources := dict.fromkeys(entry.source for entry in theirs.values()):
-            notes.append(f"Published scores are from {'; '.join(sources)}.")
+            notes += [f"Published scores are from {'; '.join(sources)}.", *about_their_metric(ranking)]
         score_columns = [heading for name in scores for heading in (name, _interval_heading(name))]
         columns = ["Model", "Kind", "n", *score_columns, *_SHARES, "Note"]
         cells = [[row.get(column, "") for column in columns] for row in rows]
