@@ -55,7 +55,11 @@ def _lead(lead: verdict.Lead) -> str:
     else:
         gap = f"{percent(rival.gap, 1)} points above {rival.row}{_with_p(rival.p_adjusted)}"
         said = f"{lead.leaders[0]} is clearly ahead on {where}, which is {gap}."
-    return f"{said} Some requests failed and score 0, which may change the order." if lead.has_failures else said
+    if lead.has_failures:
+        said += " Some requests failed and score 0, which may change the order."
+    if lead.largely_unread:
+        said += f" Many replies of {some(lead.largely_unread, 3)} are unread, which may change the order."
+    return said
 
 
 def _not_ranked(finding: verdict.NotRanked) -> str:

@@ -11,7 +11,7 @@ from spatial_tasks.study.comparison import Comparison
 from spatial_tasks.study.differences import Difference
 from spatial_tasks.study.entries import grouped
 
-_ABOUT_ONE_MODEL = (notes.MeanOfSeeds, notes.AgentSpent)
+_ABOUT_ONE_MODEL = (notes.MeanOfSeeds, notes.AgentSpent, notes.LargelyUnread)
 
 
 def difference_cells(test: Difference) -> list[Content]:

@@ -83,6 +83,7 @@ def _cell(cell: Cell) -> FrameRow:
         "top": cell.is_top,
         "ranked": cell.is_ranked,
         "partial": cell.is_partial,
+        "largely_unread": cell.is_largely_unread,
         "against": cell.against,
         "p_adjusted": cell.p_adjusted,
     }

@@ -40,7 +40,7 @@ def main_table(standings: Standings) -> Table:
     if average.column:
         tasks = "task" if len(average.tasks) == len(rankings) else f"of {some(average.tasks, 12)}"
         notes.append(f"The average gives each {tasks} the same weight, and needs them all.")
-    notes += all_in_words([*average.shared, *standings.notes])
+    notes += all_in_words([*average.shared, *standings.notes, *caveats.about_unread_replies(rankings)])
     notes += all_in_words([*caveats.about_settings(rankings), *caveats.about_the_media(rankings)])
     notes += all_in_words(caveats.about_other_benchmarks(rankings))
     headings = [own_heading("Model", columns, "name"), *columns]
@@ -176,6 +176,7 @@ def score_of(cell: Cell | None) -> Content:
         is_partial=cell.is_partial,
         has_failures=cell.has_failures,
         is_ranked=cell.is_ranked,
+        is_largely_unread=cell.is_largely_unread,
     )
 
 

@@ -12,7 +12,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.outputs import write_text
 from spatial_tasks.present.tables import Content, Figure, Number, Percent, Score, Table, own_heading, printable
 
-_MARKS = {"†": r"\dag", "‡": r"\ddag", "§": r"\S"}
+_MARKS = {"†": r"\dag", "‡": r"\ddag", "§": r"\S", "¶": r"\P"}
 _LATEX_MARKS = str.maketrans(_MARKS)
 _LATEX = str.maketrans(
     {
@@ -189,7 +189,12 @@ def _details(cell: Content) -> dict[str, Content]:
         found["sd"] = Percent(cell.spread, 1)
     if cell.is_bold:
         found["top"] = "yes"
-    marks = {"partial": cell.is_partial, "failed requests": cell.has_failures, "not ranked": not cell.is_ranked}
+    marks = {
+        "partial": cell.is_partial,
+        "failed requests": cell.has_failures,
+        "not ranked": not cell.is_ranked,
+        "largely unread": cell.is_largely_unread,
+    }
     if any(marks.values()):
         found["note"] = ", ".join(mark for mark in marks if marks[mark])
     return found

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-PARTIAL, FAILED, UNRANKED = "†", "‡", "§"
+from spatial_tasks.study.cells import MUCH_UNREAD
+
+PARTIAL, FAILED, UNRANKED, UNREAD = "†", "‡", "§", "¶"
+UNREAD_LEGEND = f"{UNREAD} In over {MUCH_UNREAD:.0%} of the replies no answer could be read, and those get 0 in score."
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -124,13 +127,19 @@ class Score(Number):
     is_partial: bool = False
     has_failures: bool = False
     is_ranked: bool = True
+    is_largely_unread: bool = False
 
     def __str__(self) -> str:
         return percent(self.mean, 1)
 
     @property
     def marks(self) -> str:
-        applies = {PARTIAL: self.is_partial, FAILED: self.has_failures, UNRANKED: not self.is_ranked}
+        applies = {
+            PARTIAL: self.is_partial,
+            FAILED: self.has_failures,
+            UNRANKED: not self.is_ranked,
+            UNREAD: self.is_largely_unread,
+        }
         return "".join(mark for mark in applies if applies[mark])
 
     @property
@@ -171,6 +180,8 @@ class Legend:
             notes.append(f"{FAILED} Some requests failed, and score 0.")
         if has_unranked:
             notes.append(f"{UNRANKED} Not ranked, since another model answers more questions, or other ones.")
+        if any(score.is_largely_unread for score in scores):
+            notes.append(UNREAD_LEGEND)
         return notes
 
 

@@ -211,6 +211,11 @@ def _lack_the_breakdown(note: notes.LackTheBreakdown) -> str:
     return f"left out {some(note.tasks)}, for lack of {lack}."
 
 
+def _largely_unread(note: notes.LargelyUnread) -> str:
+    shares = (f"{percent(share, 1)}% for {run.name} on {run.task}" for run, share in note.shares.items())
+    return f"Many replies are unread: {some(shares, 12)}. Look at them before you trust these scores."
+
+
 def _runs(runs: Iterable[Named]) -> str:
     return some(f"{run.name} on {run.task}" for run in runs)
 
@@ -293,5 +298,6 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
     notes.LackTheMetric: lambda note: f"some runs of {some(note.tasks)} have no {note.metric}, and are not compared.",
     notes.LackTheBreakdown: _lack_the_breakdown,
     notes.HaveFailures: lambda note: f"some requests of {_runs(note.runs)} failed, and score 0.",
+    notes.LargelyUnread: _largely_unread,
     notes.ArePartial: lambda note: f"these are partial runs: {_runs(note.runs)}.",
 }

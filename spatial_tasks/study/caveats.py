@@ -46,6 +46,16 @@ def about_the_weights(rankings: Iterable[Ranking]) -> list[Note]:
     return [replace(note, tasks=tuple(own)) for note, own in tasks.items()]
 
 
+def about_unread_replies(rankings: Iterable[Ranking]) -> list[Note]:
+    shares = {
+        notes.Named(row, ranking.task): cell.unread
+        for ranking in rankings
+        for row, cell in ranking.column.items()
+        if cell.is_largely_unread
+    }
+    return [notes.LargelyUnread(shares)] if shares else []
+
+
 def about_settings(rankings: Sequence[Ranking]) -> list[Note]:
     by_settings = grouped(rankings, _unlike_settings)
     return [

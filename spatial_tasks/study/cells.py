@@ -8,6 +8,9 @@ from statistics import stdev
 from spatial_tasks.study.differences import TIE, is_clear
 from spatial_tasks.study.entries import Entry, Seed
 
+MUCH_UNREAD = 0.2
+"""Above this share of unread replies, a score is marked. It may then say more of their form than of the model."""
+
 
 class Unranked(Enum):
     """Why a score cannot be set against the others of its column."""
@@ -28,6 +31,8 @@ class Cell:
     is_partial: bool
     """Whether some of the benchmark's questions have no reply."""
     has_failures: bool
+    unread: float
+    """The share of its replies that are unread. For an average, the largest of its tasks'."""
     unranked: Unranked | None = None
     is_top: bool = False
     """Whether it is the best of several, or not clearly worse than the best."""
@@ -38,6 +43,10 @@ class Cell:
     @property
     def is_ranked(self) -> bool:
         return self.unranked is None
+
+    @property
+    def is_largely_unread(self) -> bool:
+        return self.unread > MUCH_UNREAD
 
     @property
     def spread(self) -> float | None:
@@ -58,6 +67,7 @@ def cell_of(entry: Entry, metric: str, ids: Collection[str]) -> Cell:
         n=len(ids),
         is_partial=entry.is_partial,
         has_failures=not entry.failed.isdisjoint(ids),
+        unread=entry.unread_share(ids),
     )
 
 

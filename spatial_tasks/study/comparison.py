@@ -11,6 +11,7 @@ from spatial_tasks.run_key import OUR_MAX_PIXELS, SEEDS, shown_name
 from spatial_tasks.scoring.aggregation import weighting_of
 from spatial_tasks.study import differences, notes
 from spatial_tasks.study.agent_cost import AgentCost
+from spatial_tasks.study.cells import MUCH_UNREAD
 from spatial_tasks.study.differences import TIE, ByCategory, Difference, PairedQuestions
 from spatial_tasks.study.entries import Entry
 from spatial_tasks.study.notes import Note
@@ -265,6 +266,8 @@ def _about_the_runs(entry: Entry, overlap: PairedQuestions) -> list[Note]:
     ids = entry.failed if overlap.intersects else entry.failed.intersection(overlap.ids)
     if failed := sum(run.failures[id_] for run in entry.runs for id_ in ids):
         found.append(notes.FailuresOfOneSide(entry.name, failed, are_left_out=overlap.intersects))
+    if (unread := entry.unread_share(overlap.ids)) > MUCH_UNREAD:
+        found.append(notes.LargelyUnread({notes.Named(entry.name, entry.source.task): unread}))
     return found
 
 

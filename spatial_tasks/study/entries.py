@@ -187,6 +187,14 @@ class Entry:
         requests = [len(run.wordings) for run in self.runs]
         return float(sum(share * count for share, count in zip(shares, requests, strict=True)) / sum(requests))
 
+    def unread_share(self, ids: Collection[str]) -> float:
+        """Return the share of the requests for these questions whose reply is unread."""
+        chosen = set(ids)
+        unread = sum(count for run in self.runs for id_, count in run.unread.items() if id_ in chosen)
+        if not unread:
+            return 0.0
+        return unread / sum(run.requests[id_] for run in self.runs for id_ in chosen)
+
     @cached_property
     def baselines(self) -> dict[str, float]:
         """What is scored on its questions with no model."""

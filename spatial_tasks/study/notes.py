@@ -349,5 +349,11 @@ class HaveFailures(Note):
 
 
 @dataclass(frozen=True)
+class LargelyUnread(Note):
+    shares: Mapping[Named, float]
+    """Each one's share of unread replies."""
+
+
+@dataclass(frozen=True)
 class ArePartial(Note):
     runs: tuple[Named, ...]

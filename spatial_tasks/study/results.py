@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from spatial_tasks.study.caveats import about_unread_replies
 from spatial_tasks.study.entries import Entry, entries_of, grouped, runs_outside
 from spatial_tasks.study.notes import ArePartial, HaveFailures, Named, Note, Superseded
 from spatial_tasks.study.ranking import Ranking
@@ -61,13 +62,13 @@ class Results:
         return superseded(runs_outside(self.entries, self.runs))
 
     def gaps(self) -> list[Note]:
-        """Note the entries that are not whole, for an output that has no room to mark them."""
+        """Note the entries that are not whole or are largely unread, for an output that has no room to mark them."""
         notes: list[Note] = []
         if failed := [entry for entry in self._tabulated if entry.failed]:
             notes.append(HaveFailures(names_of(failed)))
         if partial := [entry for entry in self._tabulated if entry.is_partial]:
             notes.append(ArePartial(names_of(partial)))
-        return notes
+        return notes + about_unread_replies(self.standings().rankings.values())
 
     @cached_property
     def _tabulated(self) -> list[Entry]:

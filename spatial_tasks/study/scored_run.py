@@ -36,6 +36,10 @@ class ScoredRun:
     """Each question's score, by metric and id."""
     failures: Counter[str]
     """How many requests failed, by question."""
+    requests: Counter[str]
+    """How many requests there are, by question."""
+    unread: Counter[str]
+    """How many replies are unread, by question."""
     protocol: dict[str, str]
     wordings: list[Wording]
     errors: ErrorTypes
@@ -153,6 +157,8 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
         questions={question.id: question for question in questions},
         values=values,
         failures=Counter(record.id for record in records if record.failed),
+        requests=Counter(record.id for record in records),
+        unread=Counter(record.id for record in records if record.unread),
         protocol=protocol(records),
         wordings=[shared.one(wording, wording) for wording in wordings],
         errors=error_types(records),

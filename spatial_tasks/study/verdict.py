@@ -30,6 +30,7 @@ class Lead:
     """The other rows that are not clearly worse."""
     has_unranked: bool
     has_failures: bool
+    largely_unread: list[str]
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ def _lead(column: Column, tasks: tuple[str, ...]) -> Lead:
         close=[rival for rival in rivals if column[rival.row].is_top],
         has_unranked=len(ranked) < len(column),
         has_failures=any(column[row].has_failures for row in ranked),
+        largely_unread=[row for row in ranked if column[row].is_largely_unread],
     )
 
 

@@ -34,7 +34,7 @@ def runs(annotations, tmp_path):
 def rows_of(path, model):
     text = path.read_text().partition(f"{model} under each check\n\n")[2].partition("\n\n")[0]
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in text.splitlines())
-    return {row[0].rstrip("†"): dict(zip(header, row, strict=True)) for row in rows}
+    return {row[0].rstrip("†¶"): dict(zip(header, row, strict=True)) for row in rows}
 
 
 @pytest.mark.parametrize("flag", ["--leaks", "--without"])
@@ -83,7 +83,7 @@ def test_the_page_shows_it_and_names_the_flipped_reply(runs, tmp_path, spatial_t
     page = browse(tmp_path / "r.html")
     page.locator("#menu a").last.click()
     assert page.locator(".shortcuts details").last.locator("tbody tr").first.inner_text().split()[:3] == [
-        "Plain†",
+        "Plain†¶",
         "11",
         "36.4",
     ]

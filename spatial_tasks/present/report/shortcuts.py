@@ -8,6 +8,8 @@ from spatial_tasks.present.report.use_of_time import use_of_time
 from spatial_tasks.present.tables import (
     FAILED,
     PARTIAL,
+    UNREAD,
+    UNREAD_LEGEND,
     Content,
     Count,
     Interval,
@@ -57,6 +59,8 @@ def _row(title: str, check: Check, *, has_changes: bool) -> list[Content]:
         title += PARTIAL
     if cell.has_failures:
         title += FAILED
+    if cell.is_largely_unread:
+        title += UNREAD
     row: list[Content] = [title, Count(cell.n), Percent(cell.mean, 1), Interval(cell.ci95)]
     if check.change:
         row += _paired_cells(check.change)
@@ -96,6 +100,8 @@ def _notes(checks: Checks, section: Section) -> list[str]:
         notes.append(f"{PARTIAL} A partial run.")
     if any(check.cell.has_failures for check in made.values()):
         notes.append(f"{FAILED} Some requests failed, and score 0.")
+    if any(check.cell.is_largely_unread for check in made.values()):
+        notes.append(UNREAD_LEGEND)
     return notes
 
 

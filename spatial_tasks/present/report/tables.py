@@ -12,7 +12,9 @@ from spatial_tasks.present.report.replies import outcome
 from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.shortcuts import shortcut_tables
 from spatial_tasks.present.tables import Content, Count, Interval, Percent, Plain, Table
+from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.record import Record
+from spatial_tasks.study.caveats import about_the_weights, about_unread_replies
 from spatial_tasks.study.cells import Cell
 from spatial_tasks.study.comparison import Paired
 from spatial_tasks.study.entries import Entry
@@ -52,7 +54,11 @@ def leaderboard(section: Section) -> Iterator[Table]:
 
 def _ranked_row(entry: Entry, cells: dict[str, Cell]) -> _Row:
     score = cells["score"]
-    marks = {"incomplete": score.is_partial or score.has_failures, "not ranked": not score.is_ranked}
+    marks = {
+        "incomplete": score.is_partial or score.has_failures,
+        "not ranked": not score.is_ranked,
+        "largely unread": score.is_largely_unread,
+    }
     row: _Row = {"Model": entry.name, "Kind": "run", "n": Count(score.n)}
     row["Note"] = ", ".join(mark for mark in marks if marks[mark])
     for metric, cell in cells.items():
@@ -89,6 +95,7 @@ def categories(section: Section) -> Iterator[Table]:
     models = [(ranking, row) for ranking in section.rankings for row in ranking.column]
     names = [ranking.entries[row].name for ranking, row in models]
     columns = ["Category", "n", *(heading for name in names for heading in (name, f"{name}, 95% interval"))]
+    notes = all_in_words([*about_the_weights(section.rankings), *about_unread_replies(section.rankings)])
     for breakdown, own in section.categories.items():
         rows = []
         for category in own:
@@ -97,7 +104,7 @@ def categories(section: Section) -> Iterator[Table]:
             for cell in cells:
                 row += [Percent(cell.mean), Interval(cell.ci95)] if cell else ["", ""]
             rows.append(row)
-        yield Table(f"{section.task}: score by {breakdown}", columns, rows)
+        yield Table(f"{section.task}: score by {breakdown}", columns, rows, notes)
 
 
 def _in_category(ranking: Ranking, breakdown: str, category: str) -> dict[str, Cell]:
