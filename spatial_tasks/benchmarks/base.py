@@ -70,6 +70,8 @@ class Benchmark(ABC):
     """The subset that its authors give for training, if there is one."""
     flips_every_question: ClassVar[bool] = False
     """Whether a question that names neither left nor right is known to keep its answer for flipped images."""
+    has_unknown_wording: ClassVar[bool] = False
+    """Whether its questions may say anything, so that the mirror asks only those that it recognises as safe."""
     has_only_two_sides: ClassVar[bool] = False
     """Whether a yes/no question that names a side asks about just that, of things that are on one side or the other."""
     tests_the_wrapper: ClassVar[bool] = False

@@ -71,13 +71,13 @@ def item(question, options=None, gold="A", **fields):
         (
             item(
                 "What is on the left?",
-                ["a", "b"],
-                raw={"prompt": "<image> What is on the left?\nA. a\nB. b\nAnswer with a letter."},
+                ["cup", "jar"],
+                raw={"prompt": "<image> What is on the left?\nA. cup\nB. jar\nAnswer with a letter."},
             ),
             item(
                 "What is on the right?",
-                ["a", "b"],
-                raw={"prompt": "<image> What is on the right?\nA. a\nB. b\nAnswer with a letter."},
+                ["cup", "jar"],
+                raw={"prompt": "<image> What is on the right?\nA. cup\nB. jar\nAnswer with a letter."},
             ),
         ),
     ],

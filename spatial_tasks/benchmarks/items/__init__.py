@@ -25,7 +25,7 @@ from spatial_tasks.item import Item, MediaPath, Prompt, images_then_text
 
 class OwnBenchmark(Benchmark):
     breakdowns: ClassVar = {}
-    flips_every_question = True
+    has_unknown_wording = True
 
     def breakdowns_of(self, items: Iterable[Item]) -> Mapping[str, Sequence[str]]:
         return breakdowns_in(items)

@@ -23,6 +23,7 @@ from spatial_tasks.conditions.mirror.flipping import (
     must_change,
     twin_of,
 )
+from spatial_tasks.conditions.mirror.known import is_known
 from spatial_tasks.conditions.mirror.obstacles import WORDING, obstacle_in
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.altered import Altered
@@ -104,6 +105,8 @@ class Mirror(Condition):
                 return "a gold whose other side is not offered"  # The options alone would show which side it is.
             if "prompt" in item.raw and flipped(item, benchmark).options != item.options:
                 return WORDING  # We cannot tell where a user's own prompt has its options.
+            if benchmark.has_unknown_wording:
+                return None if is_known(item, has_video=any(map(benchmark.is_video, item.media))) else WORDING
             texts = (item.question, str(item.gold), *(item.options or {}).values())
             return None if benchmark.flips_every_question or any(map(names_a_side, texts)) else "no left or right"
 

@@ -67,7 +67,7 @@ _ENGLISH = re.compile(
 def obstacle_in(item: Item) -> str | None:
     """Name the first thing that stands in the way, if any does."""
     stem, options = without_options(item.question), list((item.options or {}).values())
-    around = _rest_of_the_prompt(item, options)
+    around = rest_of_the_prompt(item, options)
     words = _SENTENCE.sub(lambda found: _without_the_form_of_a_reply(found[0]), f"{stem}\n{around}")
     words = "\n".join([words, *options, item.target.capitalize() if item.kind == "phrase" else ""])
     for name, pattern in _OBSTACLES.items():
@@ -85,7 +85,7 @@ def obstacle_in(item: Item) -> str | None:
     return None
 
 
-def _rest_of_the_prompt(item: Item, options: list[str]) -> str:
+def rest_of_the_prompt(item: Item, options: list[str]) -> str:
     """Return what a user's own prompt has besides the question, the options and their labels."""
     rest = item.raw.get("prompt", "").replace(item.question, "")
     for text in sorted(filter(None, options), key=len, reverse=True):
