@@ -43,7 +43,7 @@ _PATTERNS = {
         r"""|(?-i:(?<!\w)['"‘“][A-Z\d]\w*['"’”]|(?<![\w'’])[B-HJ-Z](?!\w|-shirt|:))"""
     ),
     "a fixed side or order": (
-        r"\b(?:lanes?|oncoming|(?:driver|passenger)(?:['’]s)?[ -](?:side|seat|door)|port side|starboard|handed|columns?"
+        r"\b(?:lanes?|oncoming|(?:driver|passenger)(?:['’]s)?[ -](?:side|seat|door)|handed|columns?"
         rf"|(?:left|right)(?:most|-hand)? {_IMAGE}|{_IMAGE} (?:on|to|at) the (?:left|right))\b"
         r"|\b(?:(?:correct|wrong) side|(?:what|which) order|(?:comes|is) (?:first|second|third|last) in)\b"
         rf"|\bwhich {_IMAGE}\b(?s:.*)\n(?:the )?(?:left|right)\b"
@@ -57,11 +57,6 @@ _SENTENCE = re.compile(r"[^.?\n]+\??")
 _ABOUT_THE_REPLY = re.compile(r"\b(?:answer|respond|reply|option)", re.I)
 _FORM_OF_A_REPLY = re.compile(r"""\b(?:letter|word|number|[A-Z]|Yes|No)\b""")
 _FOREIGN_CHARACTER = re.compile(r"[^\x00-\x7féè°²³×–—‘’“”…\xa0]")
-_ENGLISH = re.compile(
-    r"\b(?:the|which|what|where|who|how|there|are|does|you|your|this|that|with|from|left|right|count|above|below"
-    r"|behind|near|far|(?:is|of) \w+ (?:of|to|than))\b",
-    re.I,
-)
 
 
 def obstacle_in(item: Item) -> str | None:
@@ -77,8 +72,7 @@ def obstacle_in(item: Item) -> str | None:
         return WORDING
     if _may_be_signed(item, options):
         return TURNING
-    has_english_words = _ENGLISH.search(stem) or any(map(names_a_side, options))
-    if not has_english_words or _FOREIGN_CHARACTER.search(words):
+    if _FOREIGN_CHARACTER.search(words):
         return WORDING
     if not _has_clear_options(item, stem) or names_a_side(around) or not can_exchange(words):
         return WORDING

@@ -39,8 +39,7 @@ _THE_RIGHT_THING = re.compile(
 )
 _MAY_BE_NO_SIDE = re.compile(
     r"\bright[ -](?:angle|triangle|order|sequence|way|place|position|direction|route|path|size|amount|number|time"
-    r"|or wrong|of way|side up)|\b(?:acute|obtuse)\b|, right\?|\b(?:and|then) left[.?]|\b[lr]hs\b"
-    r"|\b(?:links|rechts|gauche|droite|izquierd[ao]|derech[ao]|sinistra|destra|esquerd[ao]|direit[ao])\b"
+    r"|or wrong|of way|side up)|\b(?:acute|obtuse)\b|, right\?|\b(?:and|then) left[.?]"
     r"|\bhow much\b[^.?]*\bleft\b|\bwrong or right\b"
     # Run together with another word, as in "topleft".
     r"|(?<=[a-z])(?<!c)left|(?<=[a-z])(?<![bfwp])(?<!copy)(?<!out)right|topright"
