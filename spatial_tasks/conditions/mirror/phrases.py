@@ -36,7 +36,7 @@ _SET_PHRASES = any_of(
     r"(?:the|what|total|same) number of|the following(?= (?:objects|things|items|actions|categories|is|are)|:)",
     rf"(?:which|the|each|other|{SIDE}|the {_QUALITY}|\w+(?:er|est|most)) ones?|one (?:of|another)",
     r"(?:can|could|would|will) (?:you|i) (?:see|find|face|be|tell me|describe)|tell me|can be seen",
-    r"i would have to|what will be|where should(?= [\w ]+ be\?)",
+    r"i would have to|what will be|where (?:should|would)(?= [\w -]+ be\b)",
     # Places that say where they are counted from.
     rf"(?:{SIDE}|top|bottom|front|back|near|far|nearest) (?:edge|end)|(?:top|bottom|front|back) row",
     rf"{_ORDINAL}(?= (?:\w+ )?from the (?:{SIDE}|top|bottom|front|back))",
@@ -65,14 +65,15 @@ _PHRASES_OF_A_VIDEO = any_of(
 # Each is made of known words.
 _DOUBTFUL_PHRASES = any_of(
     # An order, which is read from the left.
-    r"go(?:es|ing)? (?:up|down)|up to",
+    r"go(?:es|ing)? (?:up|down)|(?:climb|fall)\w* or|up to",
     r"the (?:top|bottom|front|back|(?:upper|high|low)\w* \w+) of the (?:piano|keyboard)",
     r"the (?:front|back) (?:of the book|or the (?:front|back))",
     # A way round, or a side by another name.
     r"(?:go|walk|mov)\w* around|(?:direction|way) (?:of|as) (?:the|a) clock|(?:clock|fan) (?:go|mov|run)\w*",
-    r"(?:watch|ring|near|far) (?:side|hand)",
+    r"(?:watch|ring|near|far) (?:side|hand)|on the (?:in|out)side",
     # What is usual, and not what is seen.
     r"most people|where (?:do|does) [\w ]+ go|to open",
+    r"\A(?!.*\b(?:stand|fac|you|if i)\w*\b).*where (?:should|would)",  # With no viewpoint.
     # What is read, and whether the image is flipped.
     r"on (?:the|a) (?:sign|billboard|banner)|(?:sign|board|clock)s? shows?|[ai](?! \w)",
     rf"mirror {IMAGE}s?|(?:in|or) (?:the|a) mirror|video play\w*",
@@ -109,7 +110,7 @@ def without_instructions(text: str) -> str:
 
 
 def has_known_words(text: str, *, has_several_images: bool, has_video: bool) -> bool:
-    if _DOUBTFUL_PHRASES.search(text) or _DOUBTFUL_SORTS.search(as_sorts(text)):
+    if _DOUBTFUL_PHRASES.search(text.replace("\n", " ")) or _DOUBTFUL_SORTS.search(as_sorts(text)):
         return False
     if has_video:
         text = _PHRASES_OF_A_VIDEO.sub(" ", text)

@@ -75,14 +75,14 @@ QUALITIES = COLOURS | _words("""
 
 ACTIONS = _verbs("""
     align appear approach assume attach block capture carry catch climb combine compare consider contain cook
-    count cover cross depict describe determine dress drink eat enclose enter estimate face fall fill find fit float fly
-    gaze hang hold imagine jump kick kneel land lean lift locate look measure mount move navigate observe obscure
-    occlude orient overlap park perform pick picture place play point position provide pull push raise reach remain rest
-    ride roll seat shift show situate skate ski sleep slide smile stack stand stay suppose surf surround swim take talk
-    throw touch travel use view visualize wait walk want watch wave wear
+    count cover cross crouch depict describe determine dress drink eat enclose enter estimate face fall fill find fit
+    float fly gaze hang hold imagine jump kick kneel land lean lift locate look measure mount move navigate observe
+    obscure occlude orient overlap park perform pick picture place play point position provide pull push raise reach
+    remain rest ride roll seat shift show situate skate ski sleep slide smile stack stand stay suppose surf surround
+    swim take talk throw touch travel use view visualize wait walk want watch wave wear
 """) | _words("""
     carried fitting given go goes going held hung lie lies lying laying made run runs running see seeing
-    seen sees shown sit sits sitting stood stop stopped swimming taken worn
+    seen sees shown sit sits sitting squatting stood stop stopped swimming taken worn
 """)
 
 # What a question is about, as against a thing in the scene.
@@ -95,8 +95,8 @@ NOTIONS = _nouns("""
 
 _PEOPLE = _nouns("""
     person man woman child boy girl baby kid lady guy gentleman player rider cyclist skier surfer skateboarder
-    snowboarder pedestrian worker chef officer soldier athlete robot head hair eye ear nose mouth neck shoulder arm
-    elbow hand finger thumb wrist leg knee foot body tail paw wing beak horn gripper
+    snowboarder motorcyclist pedestrian worker chef officer soldier athlete robot head hair eye ear nose mouth neck
+    shoulder arm elbow hand finger thumb wrist leg knee foot body tail paw wing beak horn gripper
     hat cap helmet shirt sweater hoodie jacket coat suit vest dress skirt uniform apron scarf tie glove sock shoe boot
     sneaker slipper sandal belt necklace bracelet ring bag handbag backpack purse wallet suitcase umbrella
 """) | _words(
@@ -116,7 +116,7 @@ _FOOD = _nouns("""
     broccoli tomato potato onion pepper cucumber lettuce mushroom pumpkin salad soup rice pasta bread toast sandwich
     burger pizza sausage meat egg cheese cake cupcake cookie biscuit donut doughnut dessert candy chocolate nut slice
     coffee tea milk juice wine beer soda sauce salt cup mug glass bottle jar jug pitcher bowl plate dish saucer tray pot
-    pan kettle teapot lid fork knife spoon spatula chopstick napkin utensil
+    pan kettle teapot lid fork knife spoon spatula chopstick napkin utensil teacup goblet straw
 """) | _words("tomatoes potatoes knives")
 
 _INDOORS = _nouns("""
@@ -132,7 +132,8 @@ _INDOORS = _nouns("""
     notebook magazine newspaper paper envelope folder card pen pencil crayon eraser stapler tape box carton crate basket
     bucket bin trash garbage dustbin container case barrel broom mop vacuum ladder hammer tool rope toy doll teddy
     balloon coin piano guitar violin drum extinguisher tile power strip
-    hood cooktop desktop scanner flowerpot holder divider tube tank decoration ornament trophy light stone stick
+    hood cooktop desktop scanner flowerpot holder divider tube tank decoration ornament trophy light stone stick mural
+    package
 """) | _words("shelves bookshelves scissors cans dining living washing cutting recycling laundry bedside")
 
 _OUTDOORS = _nouns("""
