@@ -141,6 +141,116 @@ def test_other_doubtful_questions_are_left_out(asked):
     assert Mirror.left_out(OWN, [asked])
 
 
+def own(question, answers, media=("a.png",)):
+    """Return a question whose `answers` are a number, a phrase, or options with "|" between them."""
+    if not isinstance(answers, str):
+        return item(question, kind="number", gold=answers, media=media)
+    if "|" in answers:
+        return item(question, answers.split("|"), media=media)
+    return item(question, kind="yesno" if answers in ("yes", "no") else "phrase", gold=answers, media=media)
+
+
+TWO_IMAGES, VIDEO = ("a.png", "b.png"), ("a.mp4",)
+
+
+@pytest.mark.parametrize(
+    ("asked", "gold"),
+    [
+        (own("How far is the door?", 2.5), 2.5),
+        (own("How many apples are there? Answer with a single number.", 3), 3),
+        (own("How many people are left of the bus?", "1|2|3"), "A"),
+        (own("What is the distance between the sofa and the TV?", "1 m|2.5 m"), "A"),
+        (own("Is the chair within 2 m of the door?", "yes"), "yes"),
+        (own("Are the two red cars the same size?", "no"), "no"),
+        (own("The cat is under the table.", "true|false"), "A"),
+        (own("Which object is highest?", "lamp|clock|None of the above"), "A"),
+        (own("Which cup is second from the left?", "the red one|the blue one"), "A"),
+        (own("What colour is the car on the left?", "red"), "red"),
+        (own("What's next to the bed?", "a nightstand|a trash can"), "A"),
+        (own("Where is the cat?", "on the sofa|under the table"), "A"),
+        (own("Where is the mug?", "top left"), "top right"),
+        (own("Which hand is the woman holding the phone in?", "left hand|right hand"), "B"),
+        (own("If you were the cyclist, where would the bus be?", "left|right|behind"), "B"),
+        (own("If I turn 90 degrees to the left, what is in front of me?", "door|window"), "A"),
+        (own("Which image has more chairs?", "image 1|image 2", TWO_IMAGES), "A"),
+        (own("Which way did the camera move?", "left|right", TWO_IMAGES), "B"),
+        (own("Which object appears first?", "sofa|sink", VIDEO), "A"),
+        (own("What is the order of appearance?", "sofa, sink|sink, sofa", VIDEO), "A"),
+        (own("How do I reach the bed?", "turn left, turn back|turn right, turn back", VIDEO), "B"),
+    ],
+    ids=lambda value: getattr(value, "question", ""),
+)
+def test_ordinary_own_questions_are_asked(asked, gold):
+    assert Mirror.left_out(OWN, [asked]) == {}
+    assert flipped(asked, OWN).gold == gold
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        # An order of objects.
+        own("What is the order of the objects on the table?", "cup, book, lamp|lamp, book, cup"),
+        own("What is on the shelf?", "cup, vase|vase, book"),
+        own("What is on the shelf?", "cup vase|vase cup"),
+        own("What colours are the blocks?", "red green blue|green yellow blue"),
+        own("What colours are the cars?", "red blue"),
+        own("Are the blocks red, green, blue?", "yes"),
+        own("Are the balls placed small to big?", "no"),
+        own("Which comes after the cup?", "plate|fork"),
+        own("Which cup appears first?", "red|blue"),
+        own("What is the appearance order of the cups?", "red, blue|blue, red"),
+        own("Does the path go up or down?", "up|down"),
+        # A clock position, or another number that is a place.
+        own("At what clock position is the dog?", "3|9"),
+        own("Where is the dog relative to the man's left hand?", "3|9"),
+        own("Is the dog at your nine?", "yes"),
+        own("What is the position of the red cup?", 3),
+        own("How many seats in is the man?", 2),
+        own("Is seat two near windows?", "yes"),
+        own("How far is the cat from the side of the image?", 30),
+        own("How far did the camera turn?", 30),
+        # A side by another name.
+        own("Which wheel is flat?", "FL|FR|RL|RR"),
+        own("Which wheel is left of the box?", "FL|FR"),
+        own("Which side of the boat is the man on?", "port|starboard"),
+        own("Is the boat to port?", "yes"),
+        own("Which side of the boat is visible?", "red|green"),
+        own("Is the cup on the fork side of the plate?", "yes"),
+        item("Which wheel is flat?\nA. FL\nB. FR", ["front left", "front right"]),
+        item("Where is the cup?", ["near", "far"], raw={"prompt": "Near means to port. Where is the cup? near, far"}),
+        # A grid cell, a third, or a panel.
+        own("Which cell has the cat?", "A1|C1"),
+        own("Which square has the cat?", "1|3|7"),
+        own("Is the cat in square one?", "yes"),
+        own("Is the cat in box a?", "yes"),
+        own("Which third of the image has the cat?", "first|middle|last"),
+        own("Is the cat in the final third?", "yes"),
+        own("Which picture has the cat?", "picture 1|picture 2"),
+        # A way round, and what is usual.
+        own("If I turn 90 degrees, is the door ahead?", "yes"),
+        own("Going around the table from the man, who do you reach?", "boy|girl"),
+        own("Which way do I turn the lid?", "left|right"),
+        own("Which side of the road do cars use here?", "left|right"),
+        own("Where should the fork be?", "left|right"),
+        own("Is the photo a mirror image?", "no"),
+        # A left or right that may be no side of the scene.
+        own("Does the picture look right?", "yes"),
+        own("What is the right height for the lamp on the left?", 2),
+        own("Which is nearer to the camera?", "left|right", TWO_IMAGES),
+        own("Is the cup on the left bigger than the cup on the right?", "yes", TWO_IMAGES),
+    ],
+    ids=lambda asked: asked.question,
+)
+def test_an_own_question_that_is_not_known_to_be_safe_is_left_out(asked):
+    assert list(Mirror.left_out(OWN, [asked])) == ["0"]
+
+
+def test_a_word_outside_the_vocabulary_stops_only_an_own_question():
+    asked = item("Where is the theodolite?", ["left", "right"])
+    assert Mirror.left_out(OWN, [asked]) == {"0": "wording that cannot be exchanged"}
+    assert Mirror.left_out(get_benchmark("spatialmqa"), [asked]) == {}
+
+
 def test_other_benchmarks_need_a_side_and_a_plain_unflipped_source(annotations):
     twin = HARD_ROWS[3] | {"index": 70, "index_origin": "X-flip"}
     write(annotations / "spatialscore/SpatialScore-Hard.json", json.dumps([*HARD_ROWS, twin]).encode())
