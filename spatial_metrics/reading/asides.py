@@ -77,6 +77,13 @@ Fires: choice("<think>It is past the plate. <answer>B</answer>") == "B"
 Spares: choice("<think>I should end with <answer>A</answer> tags. The mug is") is None
 """
 
+_PRINTED_LIST = re.compile(r"\[(['\"])((?:(?!\1)[^\n]){1,2000}?)(?:\\n){0,9}\1]\s*")
+"""A reply that was saved as a Python list of one string.
+
+Fires: length("['about 2.5']") == 2.5
+Spares: count("['3', '4']") is None
+"""
+
 _LISTED_OPTION = re.compile(
     r"(?:^[ \t]{0,8}(?:[-*] {1,3})?\(?|\()([a-z])[).:] {0,3}((?:(?!\([a-z]\)).){0,300})", re.MULTILINE
 )
@@ -111,6 +118,8 @@ def answering_part(reply: str) -> ReplyText:
         (stop.start() for rule in (_NEXT_TURN, _END_OF_TURN) if (stop := rule.search(said, start + 1))),
         default=len(said),
     )
+    if listed := _PRINTED_LIST.fullmatch(said, start, end):
+        start, end = listed.span(2)
     text = ReplyText(blanked(folded, reasoning), max(start, end - MAX_REPLY_CHARS), end, has_reasoned=bool(reasoning))
     forgotten = None if text.lower.strip() else _ANSWER_AT_THE_END.search(lower, max(0, len(lower) - 500))
     return ReplyText(folded, *forgotten.span()) if forgotten else text

@@ -24,6 +24,7 @@ _MARKUP = re.compile(
       | ~~[^~\n]{1,80}~~                    # struck through
       | \x1b\[[\d;]{0,12}m                  # terminal colours
       | \$
+      | '(?:(?<![\w'].)(?=[A-Za-z]\.?'(?!\w))|(?<=(?<![\w'])'[A-Za-z]')(?!\w)|(?<=(?<![\w'])'[A-Za-z]\.'))   # 'B'
       | \\(?:[()\[\],;!]|\ |(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|bf)\ ?\{|left(?=\W)|right(?=\W)|displaystyle)
       | \{,\}
       | (?<=[\[,])\n\ +(?=-?\d) | (?<=\d)\n\ *(?=])   # the line breaks in an array of numbers
@@ -40,6 +41,7 @@ r"""Markdown, LaTeX, addresses and special tokens.
 
 Fires: choice("___ So it is left.", each=["__B__.", "\x1b[32mB\x1b[0m.", "<b>B</b>.", "~~A~~ B.", "$B$."]) == "B"
 Fires: choice("___ So it is left.", each=["<|open|>response<|sep|>B.", "<response>B."]) == "B"
+Fires: choice("The answer is ___. Option A is far.", each=["'B'", "'b'"]) == "B"
 Fires: count("I see __4__ chairs") == 4
 Fires: length("![](https://photos.test/499.png)") is None
 Fires: count("[\n  341,\n  258\n]") is None

@@ -9,7 +9,7 @@ from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.text import ReplyText
 from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, extent, stems, topic_of, words_in
 
-_ENDS = r"(?= {0,2}(?:[^\w\s'-]|-[ -]|\n|$))"
+_ENDS = r"(?= {0,2}(?:[^\w\s'-]|-[ -]|'(?![a-z])|\n|$))"
 _JUDGED = rf"(?:{_ENDS}|(?= (?:that|because|since|as|based|for\b|or\b|in th|according)))"
 _NOT = r"(?:not|(?:is|does|would)n't) (?:(?:quite|entirely|really|seem|be) )?"
 _TRUE = r"(?:true|correct|accurate|the case|holds?)"
