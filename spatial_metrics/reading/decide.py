@@ -31,6 +31,13 @@ Fires: choice("___", each=[r"\boxed{A} or \boxed{B}", "<answer>A</answer><answer
 Spares: choice(r"\boxed{A} was a slip. \boxed{B}") == "B"
 """
 
+_OR_ANOTHER = re.compile(r"\.?(?<=\.) ([^.\n]{1,80}?),? (?:or|and) [a-h]\. ")
+"""An option's text after its label, and then a second label.
+
+Fires: choice("<answer>A. left or B. right</answer>") is None
+Spares: choice("A. It cannot be C or D. They are hidden.") == "A"
+"""
+
 Mark = tuple[int, str, Mention]
 """Where a cue starts, its rule, and the answer that it marks."""
 
@@ -57,7 +64,7 @@ def _in_text(passages: Passages, start: int, end: int) -> Decision:
     rule, explicit = _stated(passages, start, end) or opening(passages, start, end) or ("", None)
     if not explicit:
         return corrected(passages, start, end, is_explicit=False) or prose.read(passages, start, end)
-    if _heads_a_list(passages, explicit, end):
+    if _heads_a_list(passages, explicit, end) or _offers_another(passages, explicit, end):
         return rule, Mention(None, start, end)
     return corrected(passages, explicit.end, end, is_explicit=True) or (rule, explicit)
 
@@ -73,6 +80,11 @@ def _heads_a_list(passages: Passages, mention: Mention, end: int) -> bool:
         return False
     (_, end_of_its_line), next_line = lines
     return end_of_its_line - mention.end < 4 and passages.whole(*next_line) not in (None, mention.value)
+
+
+def _offers_another(passages: Passages, mention: Mention, end: int) -> bool:
+    hedge = _OR_ANOTHER.match(passages.lower, mention.end, end)
+    return bool(hedge and passages.whole(*hedge.span(1)) == mention.value)
 
 
 def _last_mark(passages: Passages, marks: Iterator[Mark]) -> Decision | None:

@@ -35,6 +35,14 @@ Fires: choice("The answer is b, of course") == "B"
 Spares: choice("The answer is a lamp") is None
 """
 
+_MEMBER = r"\(?\b(?!a (?!or |and )[a-z\d]|b/c [a-z])[a-h]\b(?![-']|\.[a-z])\)?"
+_LETTER_LIST = re.compile(rf"(?<![-'.]){_MEMBER}(?:(?: ?[,/&] ?| )(?:and |or )?{_MEMBER}){{1,7}}")
+"""A list of letters, in which small ones are labels too.
+
+Fires: choice("___", each=["B, c, d", "b, C", "B or d", "a, b"]) is None
+Spares: choice("B, a square piece") == "B"
+"""
+
 _THINGS = any_of(
     "point box bbox view image figure picture photo frame camera object region angle dot circle marker label labeled "
     "labelled marked shape room person triangle line vertex side position location area zone cube plan"
@@ -70,7 +78,24 @@ Spares: choice("It is the second door.") is None
 
 def find_letters(text: ReplyText, options: OfferedOptions, start: int, end: int) -> list[Mention]:
     capitals = (_capital(text, options, match.start(), start) for match in _CAPITAL.finditer(text.cased, start, end))
-    return list(filter(None, capitals)) or _small(text, options, start, end) or _positions(text, options, start, end)
+    found = list(filter(None, capitals)) or _small(text, options, start, end)
+    if not found:
+        return _positions(text, options, start, end)
+    return sorted(found + _listed_with(found, text, options, start, end), key=lambda mention: mention.start)
+
+
+def _listed_with(found: list[Mention], text: ReplyText, options: OfferedOptions, start: int, end: int) -> list[Mention]:
+    """Find the small letters that stand in a list with a label that was found."""
+    places = {mention.start for mention in found if mention.explicit}
+    lists = [range(*match.span()) for match in _LETTER_LIST.finditer(text.lower, start, end)]
+    others = [at for listed in lists if not places.isdisjoint(listed) for at in listed if at not in places]
+    return [
+        Mention(label, at, at + 1, Rank.STRESSED, explicit=True)
+        for at in others
+        if text.cased[at].islower()
+        and not (text.lower[at - 1 : at].isalpha() or text.lower[at + 1 : at + 2].isalpha())
+        and (label := options.labels.get(text.cased[at].upper()))
+    ]
 
 
 def _capital(text: ReplyText, options: OfferedOptions, at: int, start: int) -> Mention | None:
