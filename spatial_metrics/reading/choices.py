@@ -11,7 +11,18 @@ from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.numbers import NumberFinder
 from spatial_metrics.reading.options import OptionWords, prepare
 from spatial_metrics.reading.text import ReplyText
-from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, any_of, extent, standard, topic_of, words_in
+from spatial_metrics.reading.words import (
+    DIRECTIONS,
+    OPPOSITES,
+    RELATIONS,
+    any_of,
+    extent,
+    key_of,
+    standard,
+    topic_of,
+    word_set,
+    words_in,
+)
 from spatial_metrics.reading.yesno import YesNoFinder
 
 _LABELLED = re.compile(r"[(\[]?([A-Za-z]|\d\d?(?!\.$))[)\]]?[.:]?(?: +|$)")
@@ -74,13 +85,36 @@ Spares: choice("It is the lamp.", "sofa", "lamp") == "B"
 
 _ON = re.compile(
     r"\bon\b(?<!based on)(?<!depends on)(?<!depending on)"
-    r"(?! top| (?:the|this|your|my|its|his|her) (?:left|right|image|picture|photo|other|basis|side))"
+    r"(?! (?:the|this|your|my|its|his|her) (?:left|right|image|picture|photo|other|basis|side|far|same))"
 )
 """The word "on" as an option.
 
 Fires: choice("The cup is on the shelf.", "on/above", "below") == "A"
 Spares: choice("It depends on the view.", "on/above", "below") is None
 """
+
+_NAMES_ITS_REFERENCE = re.compile(
+    r"\b(?:(?:in relation|relative|with respect|compared) to|or (?:on|under|above|below|behind|[a-z ]{4,12} of))"
+    r" (?:the|an?)\b",
+    re.IGNORECASE,
+)
+"""A question that asks where something is in relation to a thing that it names.
+
+Fires: choice("It is behind the tree.", question="Where is the ball relative to the bench?") is None
+Spares: choice("It is behind the tree.", question="Where is the ball?") == "D"
+"""
+
+_RELATED_TO = re.compile(r"(?: of)? (?:the|an?) ((?:(?!(?:and|but|next|near|by|in|on|under)\b)[a-z'-]+ ?){1,6})")
+"""The thing that a relation is to.
+
+Fires: choice("It is on the grass.", "on", "under", question="Where is it relative to the bench?") is None
+Spares: choice("It is on the old bench.", "on", "under", question="Where is it relative to the bench?") == "A"
+"""
+# Words that may stand for the thing that a question names, or for the view of it.
+_ANY_REFERENCE = DIRECTIONS | word_set(
+    "image frame scene view viewer camera observer center centre other latter 1 object item vehicle animal furniture "
+    "person man woman"
+)
 
 _PREDICATE = re.compile(
     r"\)?(?: ?\([^()]{0,60}\))? (?:is|are|appears?|seems?|looks?)"
@@ -155,7 +189,17 @@ class ChoiceFinder:
             found.append(Mention(label, *extent(words)))
         if options.on and not found and (on := _ON.search(lower, start, end)):
             found.append(Mention(options.on, *on.span()))
-        return found
+        return [mention for mention in found if not self._relates_to_another_thing(lower, mention, end)]
+
+    def _relates_to_another_thing(self, lower: str, mention: Mention, end: int) -> bool:
+        """Tell whether a relation is to something that the question does not name, as "on the grass" may be."""
+        thing = _RELATED_TO.match(lower, mention.end, end)
+        if not thing or not _NAMES_ITS_REFERENCE.search(self.question):
+            return False
+        is_relation = DIRECTIONS.issuperset(key_of(lower[mention.start : mention.end]))
+        named = _ANY_REFERENCE.union(key_of(self.question))
+        endings = tuple(word for word in named if len(word) > 3)  # An "armchair" is the "chair".
+        return is_relation and not any(word in named or word.endswith(endings) for word in key_of(thing[1]))
 
     def _amounts(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         if not (amounts := self._options.amounts):

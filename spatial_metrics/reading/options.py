@@ -158,7 +158,8 @@ def _keys(text: str) -> list[OptionWords]:
     # "Image 2" is also "the second image".
     counted = [(_ORDINALS[number], thing) for thing, number in pairs if number in _ORDINALS]
     numbered = [(thing, str(ORDINALS.index(ordinal) + 1)) for ordinal, thing in pairs if ordinal in ORDINALS]
-    return keys + turned + counted + numbered
+    diagonal = [key[1:] for key in keys if key[0] == "diagonally" and len(key) == 3]
+    return keys + turned + counted + numbered + diagonal
 
 
 def _short_forms(keys: list[tuple[OptionWords, str]]) -> list[tuple[OptionWords, str]]:
