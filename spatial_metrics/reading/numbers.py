@@ -40,6 +40,25 @@ Fires: count("There is a pair of chairs.") == 2
 Spares: count("That is a single frame.") is None
 """
 
+_ASKS_HOW_OFTEN = re.compile(r"(?:how many|number of) (?:\w+ )?times|how often", re.IGNORECASE)
+"""A question that asks how often something happens.
+
+Fires: count("Twice.", question="___ does it jump?", each=["How many times", "How often"]) == 2
+Spares: count("I looked twice.", question="How many chairs are there?") is None
+"""
+
+_TIMES = re.compile(
+    r"\b(?:(?<!\bat )once(?! (?:again|the|an?|it|he|she|they|we|you|i|this|that|[a-z]+ed)\b)"
+    r"|(?:twice|thrice)(?! (?:as|the)\b)|never(?: (?P<verb>[a-z]+))?)\b"
+)
+"""A number of times, given in one word.
+
+Fires: count("It jumps twice.", question="How many times does it jump?") == 2
+Fires: count("It never jumps.", question="How many times does it jump?") == 0
+Spares: count("It jumps once the gate opens.", question="How many times does it jump?") is None
+"""
+_HOW_OFTEN = {"once": 1, "twice": 2, "thrice": 3}
+
 _NOT_EVEN_ONE = re.compile(r"[^,。]{1,6}[也都]没")
 """The Chinese for "not even one".
 
@@ -112,6 +131,10 @@ class NumberFinder:
         lower = text.lower
         amounts = (quantity for part in without_grounding(lower, start, end) for quantity in quantities(lower, *part))
         found = [mention for quantity in amounts if (mention := self._mention(lower, quantity, start, end))]
+        if self._counts and _ASKS_HOW_OFTEN.search(self.question) and (times := self._times(lower, start, end)):
+            # Beside "twice", a number counts only if it is of times too: "twice, at x = 1 and x = 3".
+            found = [mention for mention in found if lower.startswith((" time", " in total"), mention.end)]
+            found = sorted(found + times, key=lambda mention: mention.start)
         if self._counts and not any(mention.rank > Rank.ASIDE for mention in found):
             found = sorted(found + self._counts_in_other_words(lower, start, end), key=lambda mention: mention.start)
         if found:
@@ -161,6 +184,25 @@ class NumberFinder:
         """Tell whether the quantity's unit is the thing to be counted, as in "how many miles?"."""
         unit = set(words_of(lower[quantity.start : quantity.end])[1:])
         return not unit.isdisjoint(("unit", *topic_of(self.question), *key_of(self._unit_name)))
+
+    def _times(self, lower: str, start: int, end: int) -> list[Mention]:
+        """Find "once", "twice" and "never". Of "once here and once there", neither is the count."""
+        found = []
+        for match in _TIMES.finditer(lower, start, end):
+            if match["verb"] and not self._is_asked_about(match["verb"]):
+                continue
+            is_denied = lower.endswith(" even ", start, match.start())
+            times = 0 if is_denied else _HOW_OFTEN.get(match[0], 0)
+            if mention := self._mention(lower, Quantity(float(times), None, *match.span()), start, end):
+                found.append(mention)
+        values = [mention.value for mention in found if mention.rank > Rank.REJECTED]
+        if len(values) > 1 and len(set(values)) == 1 and values[0]:
+            return [replace(mention, value=None, rank=Rank.ASIDE) for mention in found]
+        return found
+
+    def _is_asked_about(self, verb: str) -> bool:
+        """Tell whether the question has a verb, of which the start is enough: "crosses" is "cross"."""
+        return any(len(word) > 2 and verb.startswith(word[:4]) for word in topic_of(self.question))
 
     def _counts_in_other_words(self, lower: str, start: int, end: int) -> list[Mention]:
         sentence = lower[start:end].lstrip()

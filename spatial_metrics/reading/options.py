@@ -170,6 +170,7 @@ def _short_forms(keys: list[tuple[OptionWords, str]]) -> list[tuple[OptionWords,
     heads = [
         (key[1:], label)
         for key, label in keys
-        if len(key) == 2 and uses[key[1]] == 1 and len(key[1]) > 2 and key[0] not in {*RELATIONS, "not", "no"}
+        if len(key) == 2 and uses[key[1]] == 1 and len(key[1]) > 2
+        if key[0] not in {*RELATIONS, "not", "no"} and not key[0].isdecimal()
     ]
     return short + heads

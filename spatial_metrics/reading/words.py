@@ -51,6 +51,8 @@ _PAIRS = {
     ("counter", "clockwise"): "counterclockwise",
     ("anti", "clockwise"): "counterclockwise",
     ("can", "not"): "not",
+    **{(number, "time"): "once" for number in ("1", "one")},
+    **{(number, "times"): "twice" for number in ("2", "two")},
     ("on", "top"): "above",
     **{(more, "width"): "wider" for more in ("greater", "larger")},
     **{(more, "height"): "taller" for more in ("greater", "larger")},
