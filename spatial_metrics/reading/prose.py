@@ -16,7 +16,7 @@ def read(passages: Passages, start: int, end: int) -> Decision:
     lines = option_lines(passages, start, end)
     if mention := _approved(passages, lines):
         return "endorsed", mention
-    if mention := _closing(passages, start, end):
+    if (mention := _closing(passages, start, end)) and not _continues_the_list(lines, mention):
         return "closing", mention
     if refusals := [*cues.REFUSAL.finditer(passages.lower, start, end)]:
         return _despite_refusal(passages, refusals, start, end)
@@ -64,6 +64,16 @@ def _closing(passages: Passages, start: int, end: int) -> Mention | None:
     opens, closes = labels[0]
     only = passages.only(opens, closes)
     return only if passages.lower[start:opens].rstrip().endswith(":") else None
+
+
+def _continues_the_list(lines: list[re.Match[str]], mention: Mention) -> bool:
+    r"""Tell whether a mention opens the next of the lines that take the options in turn.
+
+    Fires: choice("A. That is too far.\nB. That is too near.\nC.") is None
+    Spares: choice("A. That is too far.\nB. That is too near.\n\nC.") == "C"
+    """
+    is_next = any(line.start() == above.end() + 1 and line.start(1) == mention.start for above, line in pairwise(lines))
+    return is_next and (len(lines) > 2 or mention.end - mention.start <= len("C."))
 
 
 def _despite_refusal(passages: Passages, refusals: list[re.Match[str]], start: int, end: int) -> Decision:

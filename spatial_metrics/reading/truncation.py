@@ -5,6 +5,7 @@ is worded.
 """
 
 import re
+from itertools import groupby
 
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.decide import EXPLICIT, opening
@@ -37,6 +38,24 @@ _DANGLING = re.compile(
 
 Fires: count("I see 4 chairs___", each=[" and", " ("]) is None
 Spares: count("I see 4 chairs on the band") == 4
+"""
+
+_ANSWER_TO_COME = re.compile(
+    r"(?:(?:answer|option|choice) is:?|(?:answer|total):|\n[# ]{0,5}(?:final )?answer|<answer>|boxed\{|答案[是为:]"
+    r"|\b(?:so|therefore|thus|hence)\b[^.\n]{1,120} (?:is|are|be):?"
+    r"| (?:is|are|be) (?:about|approximately|roughly):?)[\s(]*$"
+)
+r"""An ending that announces the answer, so that what came before it was only working.
+
+Fires: length("The door is 2 m.\n\n___", each=["ANSWER:", "<answer>", "So the shelf is about"]) is None
+Spares: length("The door is 2 m.\n\nHere is why:") == 2
+"""
+
+_TAKES_AN_OPTION = re.compile(r"[ *-]{0,9}(?:(?:now|next|finally),? )?(?:option |choice |\([a-h]\))")
+"""The start of a sentence about one option.
+
+Fires: choice("Option A is wrong. Option B is wrong. ___", each=["Option (C)", "Now option C"]) is None
+Spares: choice("Option A is wrong. Option B is wrong. It is C") == "C"
 """
 
 _ANSWER_LINE = re.compile(r"(?:final answer(?: is|:|\n)|(?:^|\n)\W{0,9}(?:answer|(?:最终)?答案)\W{0,3}:)[^.?!]{0,60}$")
@@ -84,6 +103,10 @@ Spares: choice("It is past the plate, so the answer is B. Buttons", truncated=Tr
 def unless_cut_off(passages: Passages, decision: Decision, *, truncated: bool) -> Decision:
     """Keep a decision unless the reply stops short of its answer. An answer that it opens with counts."""
     (rule, mention), end = decision, len(passages.lower)
+    if rule in _UNMARKED and mention and _is_still_working(passages, mention):
+        return "cut_off", None
+    if rule in (*_UNMARKED, "closing") and _stops_at_the_next_option(passages):
+        return "cut_off", None
     if not (truncated or _stops_midway(passages, *decision)) or _had_answered(passages, *decision, truncated=truncated):
         return decision
     first = opening(passages, 0, end) or ("main_claim", passages.best(*passages.statement_after(0, end)))
@@ -91,6 +114,26 @@ def unless_cut_off(passages: Passages, decision: Decision, *, truncated: bool) -
     if not is_contradicted and _had_answered(passages, *first, truncated=truncated):
         return first
     return ("cut_off", None) if truncated or (mention and mention.value is not None) else decision
+
+
+def _is_still_working(passages: Passages, mention: Mention) -> bool:
+    """Tell whether the reply ends just before its answer."""
+    lower = passages.lower.rstrip()
+    return bool(_ANSWER_TO_COME.search(lower, max(mention.end, len(lower) - 200)))
+
+
+def _stops_at_the_next_option(passages: Passages) -> bool:
+    """Tell whether a reply takes the options in turn, and stops before it says anything about the last one it names."""
+    lower = passages.lower.rstrip()
+    if lower.endswith((".", "!", "。")) or not _TAKES_AN_OPTION.match(
+        lower, passages.text.sentence_at(len(lower) - 1)[0]
+    ):
+        return False
+    sentences = passages.text.sentences(0, len(lower))[-30:]
+    *earlier, last = (passages.mentions(*span) for span in sentences if _TAKES_AN_OPTION.match(lower, span[0]))
+    labels = [str(mentions[0].value) for mentions in (*earlier, last) if mentions and mentions[0].explicit]
+    in_turn = len(labels) > 1 and "ABCDEFGH".startswith("".join(label for label, _ in groupby(labels)))
+    return bool(in_turn and last and labels[-1] != labels[-2] and not lower[last[-1].end :].strip("):"))
 
 
 def _stops_midway(passages: Passages, rule: str, mention: Mention | None) -> bool:
