@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from spatial_metrics.reading.exact import exact_number, has_root_or_pi
 from spatial_metrics.reading.units import UNIT, Unit, unit_of
 from spatial_metrics.reading.words import any_of
 
@@ -33,8 +34,7 @@ _EXPONENT = (
 _FORMS = (
     _FRACTION,
     rf"(?P<digits>{_DECIMAL})(?!\d)"
-    rf"(?:{_EXPONENT}| ?(?P<vulgar>[½¼¾⅓⅔])| (?P<scale>dozen|hundred|thousand|million)\b"
-    r"|[ *]?(?:\\sqrt(?=\{\d+})|√)\{?(?P<root>\d{1,9})(?![\d.]\d)}?| ?(?P<pi>\\pi|π))?",
+    rf"(?:{_EXPONENT}| ?(?P<vulgar>[½¼¾⅓⅔])| (?P<scale>dozen|hundred|thousand|million)\b)?",
     r"(?P<vulgar2>[½¼¾⅓⅔])",
     r"(?:(?P<parts>an?|one|two|three)[ -]|(?=half))(?P<part>half|third|quarter|fourth|fifth)s?\b"
     r"(?: of)?(?: an?\b)?(?P<dozen> dozen)?",
@@ -44,15 +44,14 @@ _FORMS = (
     r"(?P<article>an?)(?= (?:meter|metre|foot|inch|yard|centimet))",
 )
 _NUMBER = re.compile(rf"(?P<sign>-|minus |negative |负)?(?:{'|'.join(_FORMS)})(?P<half> and a half)?")
-r"""A number in digits or in words.
+"""A number in digits or in words.
 
 Fires: number("It is ___.", each=["2.5", "2,5", "5/2", "2½", "two and a half", "25e-1", "二点五"]) == 2.5
-Fires: number("___", each=["2√4", r"2 \sqrt{4}"]) == 4
 Spares: number("It is the fourth quarter.") is None
 """
 
 _START = re.compile(
-    r"(?<![a-z\d.])[-.\\a-z\d]|(?<=[\dm]x|[a-z.]\.)\d|(?<=[\d.])[a-z]|[½¼¾⅓⅔负半零〇一二两三四五六七八九十]"
+    r"(?<![a-z\d.])[-.(√π\\a-z\d]|(?<=[\dm]x|[a-z.]\.)\d|(?<=[\d.])[a-z]|[½¼¾⅓⅔负半零〇一二两三四五六七八九十]"
 )
 """Where a number may start.
 
@@ -96,12 +95,22 @@ class Quantity:
 
 
 def quantities(lower: str, start: int, end: int) -> Iterator[Quantity]:
+    may_be_exact = has_root_or_pi(lower[start:end])
     while found := _START.search(lower, start, end):
         start = found.start() + 1
-        if quantity := _measure(lower, found.start(), end):
+        exact = _exact(lower, found.start(), end) if may_be_exact else None
+        if quantity := exact or _measure(lower, found.start(), end):
             quantity = _range_from(quantity, lower, end)
             start = quantity.end
             yield quantity
+
+
+def _exact(lower: str, start: int, end: int) -> Quantity | None:
+    if not (number := exact_number(lower, start, end)):
+        return None
+    value, closes = number
+    unit = UNIT.match(lower, closes, end)
+    return Quantity(value, unit_of(unit[1]) if unit else None, start, unit.end() if unit else closes)
 
 
 def _range_from(low: Quantity, lower: str, end: int) -> Quantity:
@@ -171,7 +180,6 @@ def _value(match: re.Match[str]) -> float:
         decimal_comma = "," in digits[-3:] and "." not in digits
         power = match["power"] or match["power2"] or (match["power3"] or "0").translate(_SUPERSCRIPTS)
         value = float(f"{digits.replace(',', '.' if decimal_comma else '')}e{power}")
-        value *= math.sqrt(int(match["root"] or 1)) * (math.pi if match["pi"] else 1)
         return value * _SCALES.get(match["scale"], 1) + _VULGAR.get(match["vulgar"], 0)
     if top := match["top"] or match["top2"]:
         return float(match["whole"] or 0) + float(top) / float(match["bottom"] or match["bottom2"])

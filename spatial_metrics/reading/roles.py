@@ -9,7 +9,7 @@ from spatial_metrics.reading.text import Span
 from spatial_metrics.reading.words import key_of
 
 _OPERATOR_AFTER = re.compile(
-    r"(?: \([a-z ]{1,30}\))? ?(?:[+*×÷·=乘√]|\\sqrt|/ ?\d|x(?![a-z])|- ?\d|\\times|\\cdot"
+    r"(?: \([a-z ]{1,30}\))? ?(?:[+*×÷·=乘√]|\\sqrt|/ ?[\d√]|x(?![a-z])|- ?\d|\\times|\\cdot"
     r"|(?:plus|minus|times|by|divided by) \(?(?:\d|one|t[wh]|f[oi]))"
 )
 r"""What makes the number before it a step of a sum.
@@ -25,7 +25,7 @@ _OPERATOR_BEFORE = re.compile(
 )
 """What makes the number after it a step of a sum.
 
-Fires: number("It is ___3", each=["x + ", "√"]) is None
+Fires: number("It is ___3", each=["x + ", "x√"]) is None
 Spares: number("It is -3") == -3
 """
 
