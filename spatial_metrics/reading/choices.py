@@ -10,7 +10,7 @@ from spatial_metrics.reading.letters import find_letters
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.numbers import NumberFinder
 from spatial_metrics.reading.options import OptionWords, prepare
-from spatial_metrics.reading.text import ReplyText
+from spatial_metrics.reading.text import ReplyText, Span
 from spatial_metrics.reading.words import (
     DIRECTIONS,
     OPPOSITES,
@@ -180,6 +180,7 @@ class ChoiceFinder:
                     if (rank := _rank_of_text(lower, key, *span, start)) is not None:
                         found.append(Mention(label, *span, rank))
                     break
+        found += self._actions(lower, start, end)
         if not found and "not" not in plain:
             # "First the sink, then the mirror", or "ahead of you, off to the left".
             parts = [word for word in words if word[0] in options.parts]
@@ -200,6 +201,18 @@ class ChoiceFinder:
         named = _ANY_REFERENCE.union(key_of(self.question))
         endings = tuple(word for word in named if len(word) > 3)  # An "armchair" is the "chair".
         return is_relation and not any(word in named or word.endswith(endings) for word in key_of(thing[1]))
+
+    def _actions(self, lower: str, start: int, end: int) -> list[Mention]:
+        """Find the options that are actions, in another tense or with their objects named.
+
+        Fires: choice("She took the book off the shelf.", "reading it", "taking it off the shelf") == "B"
+        Spares: choice("She took her hat off by the shelf.", "reading it", "taking it off the shelf") is None
+        """
+        found: dict[Span, str | None] = {}
+        for label, wordings in self._options.actions.items():
+            for match in wordings.finditer(lower, start, end):
+                found[match.span()] = None if match.span() in found else label
+        return [Mention(label, *span) for span, label in found.items()]
 
     def _amounts(self, text: ReplyText, start: int, end: int) -> list[Mention]:
         if not (amounts := self._options.amounts):

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import TypeVar
 
+from spatial_metrics.reading.actions import wordings_of
 from spatial_metrics.reading.quantities import Quantity, quantities
 from spatial_metrics.reading.text import fold, lowered
 from spatial_metrics.reading.words import DIRECTIONS, ORDINALS, RELATIONS, key_of
@@ -113,6 +114,10 @@ class OfferedOptions:
     def on(self) -> str | None:
         """Return the option that the word "on" stands for, which is otherwise a filler."""
         return next((label for label, text in self.text_of.items() if "on" in text.split("/")), None)
+
+    @cached_property
+    def actions(self) -> dict[str, re.Pattern[str]]:
+        return wordings_of(self.text_of)
 
     def reworded_as(self, words: set[str]) -> str | None:
         """Return the one long option that has all of its words among these, in any order.
