@@ -111,7 +111,8 @@ def join_lists(text: ReplyText, mentions: list[Mention], *, strict: bool = False
             is_prose = strict and not (joint.lastindex == 1 and _LIST_GOES_ON.match(text.lower, mention.end))
             if is_prose or (joint.lastindex == 1 and (starts_clause or labels_it)):
                 joint = None
-        if joint and last.value != mention.value:
+        is_fraction = joint and joint[0] == " / " and last.explicit and not mention.explicit  # "(D) 5 / 13"
+        if joint and not is_fraction and last.value != mention.value:
             joined[-1] = Mention(None, last.start, mention.end, max(last.rank, mention.rank), last.explicit)
         else:
             joined.append(mention)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from spatial_metrics.reading.actions import wordings_of
 from spatial_metrics.reading.quantities import Quantity, quantities
-from spatial_metrics.reading.text import fold, lowered
+from spatial_metrics.reading.text import ReplyText, fold, lowered
 from spatial_metrics.reading.words import DIRECTIONS, ORDINALS, RELATIONS, key_of
 
 _NAMED_BY_LETTER = re.compile(r"(?:[A-Za-z]+ )?([A-Z])(?: is [a-z ]+)?\.?")
@@ -37,6 +37,14 @@ Spares: choice("It is the A/C unit.", "desk", "A/C unit 2") is None
 OptionWords = tuple[str, ...]
 _ORDINALS = dict(zip("123456", ORDINALS, strict=True))
 _K = TypeVar("_K")
+
+
+def _without_latex(text: str) -> str:
+    """Remove from an option the markup that is removed from a reply."""
+    if "$" not in text and "\\" not in text:
+        return text
+    tight = re.sub(r" ?([{}]) ?", r"\1", " ".join(text.split()))
+    return ReplyText(tight, 0, len(tight)).cased.strip()
 
 
 def _exact(text: str) -> str:
@@ -68,20 +76,21 @@ class OfferedOptions:
     def amounts(self) -> dict[str, Quantity]:
         """Return the options that are one quantity, or that differ only in one. They are found by value."""
         found, frames = {}, {}
-        for label, text in self.text_of.items():
+        for label, written in self.text_of.items():
+            text = _without_latex(written)
             if (first := next(quantities(text, 0, len(text)), None)) and not first.spread:
                 found[label], frames[label] = first, f"{text[: first.start]}@{text[first.end :]}"
         is_one_sentence = len(set(map(key_of, frames.values()))) == 1 < len(frames) == len(self.text_of)
         return {
             label: found[label]
             for label, frame in frames.items()
-            if frame == "@" or (is_one_sentence and "@ " in frame)
+            if frame.rstrip("}") == "@" or (is_one_sentence and "@ " in frame)
         }
 
     @cached_property
     def by_first_word(self) -> dict[str, list[tuple[OptionWords, str | None]]]:
         """Index each way to say an option, longest first, so that "front-left" is found before "front"."""
-        worded = {label: text for label, text in self._texts.items() if label not in self.amounts}
+        worded = {label: _without_latex(text) for label, text in self._texts.items() if label not in self.amounts}
         whole = [(key, label) for label, text in worded.items() for key in _keys(text)]
         keys = _unambiguous(_short_forms(whole)) | _unambiguous(whole)
         found: dict[str, list[tuple[OptionWords, str | None]]] = {}
