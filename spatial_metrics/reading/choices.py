@@ -76,11 +76,29 @@ Spares: choice("It goes to the left.") == "A"
 """
 
 _PREPOSITIONS = any_of("of from behind beside near under beneath above below on to by at past with facing and")
-_LANDMARK = re.compile(rf"\b{_PREPOSITIONS} (?:the|an?) (?:[a-z]+ )?$")
+_LANDMARK = re.compile(rf"\b(?!at a ){_PREPOSITIONS} (?:the|an?) (?:[a-z]+ )?$")
 """An option that only helps to say where another is.
 
 Fires: choice("The sofa next to the lamp.", "sofa", "lamp") == "A"
 Spares: choice("It is the lamp.", "sofa", "lamp") == "B"
+"""
+
+_ONLY_FOR_CONTRAST = re.compile(
+    r"\b(?:starts|begins|started|began)(?: out| off)?(?: (?:in|as|at)(?: an?| the)?)? @"
+    r"|@[^,;@]{1,40}# would (?!be\b|seem|fit|match)"
+)
+"""An option that says how things began, or how they would be otherwise. It stands between an @ and a #.
+
+Fires: choice("It starts parked. Then it is rolling.", "parked", "rolling") == "B"
+Fires: choice("Slow motion would blur less. It is quick.", "slow motion", "quick") == "B"
+Spares: choice("Slow motion would be my bet. It is not quick.", "slow motion", "quick") == "A"
+"""
+
+_ABSENT = re.compile(r"\b(?:is|are|shows?|has|with|see) no (?:(?:signs?|evidence|indications?) of (?:any )?)?$")
+"""What says that an option is not there.
+
+Fires: choice("There is no ___slow motion.", "slow motion", "quick", each=["", "sign of "]) is None
+Spares: choice("No, slow motion.", "slow motion", "quick") == "A"
 """
 
 _ON = re.compile(
@@ -190,7 +208,15 @@ class ChoiceFinder:
             found.append(Mention(label, *extent(words)))
         if options.on and not found and (on := _ON.search(lower, start, end)):
             found.append(Mention(options.on, *on.span()))
+        found = [kept for mention in found if (kept := self._as_path(lower, mention))]
         return [mention for mention in found if not self._relates_to_another_thing(lower, mention, end)]
+
+    def _as_path(self, lower: str, mention: Mention) -> Mention | None:
+        """Keep an option such as "left to right" only if it is said in that way. Its "from" then makes it no aside."""
+        if mention.value not in self._options.paths:
+            return mention
+        said = lower[mention.start : mention.end].replace("-", " ")
+        return Mention(mention.value, mention.start, mention.end) if " to" in said else None
 
     def _relates_to_another_thing(self, lower: str, mention: Mention, end: int) -> bool:
         """Tell whether a relation is to something that the question does not name, as "on the grass" may be."""
@@ -286,6 +312,10 @@ class ChoiceFinder:
 def _rank_of_text(lower: str, key: OptionWords, start: int, end: int, sentence_start: int) -> Rank | None:
     """Rank a mention of an option's text, or return None where the words have another sense."""
     before = lower[max(sentence_start, start - 30) : start]
+    if _ABSENT.search(before):
+        return Rank.REJECTED
+    if _ONLY_FOR_CONTRAST.search(f"{before}@{lower[start:end]}#{lower[end : end + 16]}"):
+        return Rank.ASIDE
     if key[-1] not in DIRECTIONS:
         return Rank.ASIDE if _LANDMARK.search(before) else Rank.PLAIN
     marked = f"{before}@{lower[start : end + 16]}"

@@ -16,7 +16,7 @@ _DENIALS = word_set(
 _GLUE = word_set(
     "be is on to the in at of a an it it's with by my your its his her their option options choice answer point box "
     "located positioned placed directly quite really actually exactly moving move moved facing face turn turning go "
-    "going think was appear seem lie sit toward towards choose pick say both either out"
+    "going think was appear seem lie sit toward towards choose pick say both either out does from"
 )
 _PLAIN_WORD = re.compile(r"[a-z']+|[,;:—]")
 """A word or a stop before a mention.

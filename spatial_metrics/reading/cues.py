@@ -124,6 +124,16 @@ Fires: count("So I see 2 rows. ___.", each=["I see 5 in total", "My estimate sta
 Spares: choice("The mug is left. So far nothing is behind.") == "A"
 """
 
+EFFECT = re.compile(
+    r"\b(?:so|(?:this|which|that) makes) the (?!answer|option|choice|correct|best|direction|motion|movement|result)"
+    r"([a-z]+) [a-z ]{0,40}$"
+)
+"""A consequence that has a subject of its own.
+
+Fires: choice("The camera goes right, so the chair slides left.", question="Where does the camera go?") == "B"
+Spares: choice("The chair goes right, so the camera goes left.", question="Where does the camera go?") == "A"
+"""
+
 REFUSAL = phrases(
     r"(?:can(?: ?no|')t|could(?: not|n't)|(?:unable|impossible|no way|hard|difficult"
     r"|(?:not|isn't) (?:able|possible)) to)"
@@ -169,13 +179,14 @@ Spares: count("I see 2 rooms, but I cannot count the crates.") is None
 
 EXPLANATION = re.compile(
     r"\W{0,9}(?:this (?:is (?:because|evident|based|due)|can be)|you can tell|because|reason|explanation|note\b"
+    r"|(?:in|by) (?:contrast|comparison)|otherwise"
     r"|for (?:reference|comparison|scale)|at first|the (?:first|second) (?:image|frame|view) shows"
     r"|in (?:the (?:first|second|third|last|next|other)(?:,| (?:image|frame|view|photo|picture|one))"
     r"|(?:image|frame|view) \d)|(?:frame|image|view) \d{1,3}:)"
 )
 """The start of a sentence that explains an answer, and gives none.
 
-Fires: count("I see 3 chairs. ___ 2 stools.", each=["Note the", "In the second image are"]) == 3
+Fires: count("I see 3 chairs. ___ 2 stools.", each=["Note the", "In contrast, I see", "In the second image are"]) == 3
 Spares: count("I see 3 chairs. I see 2 stools.") is None
 """
 

@@ -34,6 +34,13 @@ Fires: choice("It is above it.", "on top/above it/up", "below") == "A"
 Spares: choice("It is the A/C unit.", "desk", "A/C unit 2") is None
 """
 
+_PATH = re.compile(r"\b(?:left|right|top|bottom|front|back)[ -]to[ -](?:left|right|top|bottom|front|back)$")
+"""An option that goes from one side to another.
+
+Fires: choice("It rolls from right to left.", "left to right", "right to left") == "B"
+Spares: choice("It comes from the left and ends right.") == "B"
+"""
+
 OptionWords = tuple[str, ...]
 _ORDINALS = dict(zip("123456", ORDINALS, strict=True))
 _K = TypeVar("_K")
@@ -110,6 +117,11 @@ class OfferedOptions:
         }
 
     @cached_property
+    def paths(self) -> frozenset[str]:
+        """Return the options that go from one side to another."""
+        return frozenset(label for label, text in self.text_of.items() if _PATH.search(text))
+
+    @cached_property
     def shared(self) -> list[str]:
         """Return the words that every option has."""
         first, *others = map(key_of, self._texts.values())
@@ -168,7 +180,8 @@ def _keys(text: str) -> list[OptionWords]:
     keys = [key for part in parts if (key := key_of(part))]
     pairs = [key for key in keys if len(key) == 2]
     # "Front-left" is also "left front". A sequence such as "left, right" is not its own reverse.
-    turned = [pair[::-1] for pair in pairs if DIRECTIONS.issuperset(pair) and not re.search(",|then", text)]
+    is_ordered = re.search(",|then", text) or _PATH.search(text.lower().rstrip("."))
+    turned = [pair[::-1] for pair in pairs if DIRECTIONS.issuperset(pair) and not is_ordered]
     # "Image 2" is also "the second image".
     counted = [(_ORDINALS[number], thing) for thing, number in pairs if number in _ORDINALS]
     numbered = [(thing, str(ORDINALS.index(ordinal) + 1)) for ordinal, thing in pairs if ordinal in ORDINALS]

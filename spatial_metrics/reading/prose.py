@@ -9,7 +9,7 @@ from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Decision, Mention, Rank
 from spatial_metrics.reading.passages import Passages, best_of
 from spatial_metrics.reading.text import Span
-from spatial_metrics.reading.words import topic_of
+from spatial_metrics.reading.words import key_of, topic_of
 
 
 def read(passages: Passages, start: int, end: int) -> Decision:
@@ -24,8 +24,21 @@ def read(passages: Passages, start: int, end: int) -> Decision:
     limits = [position for line in lines for position in line.span()]
     sentences = [span for span in passages.text.sentences(start, end) if bisect_right(limits, span[0]) % 2 == 0]
     if mention := concluded(passages, sentences):
-        return "concluded", mention
+        first = _answer_before_its_effect(passages, sentences[0], mention)
+        return ("main_claim", first) if first else ("concluded", mention)
     return _claim(passages, sentences)
+
+
+def _answer_before_its_effect(passages: Passages, sentence: Span, conclusion: Mention) -> Mention | None:
+    """Return the answer that a reply opens with, if its conclusion is about a thing that the question does not name."""
+    if passages.finder.numeric or conclusion.explicit:
+        return None
+    effect = cues.EFFECT.search(passages.lower, max(0, conclusion.start - 80), conclusion.start)
+    if not effect or set(key_of(effect[1])) <= set(key_of(passages.finder.question)):
+        return None
+    first = next(iter(passages.mentions(*sentence)), None)
+    is_answer = first and first.rank >= Rank.PLAIN and first.end <= effect.start()
+    return first if first and is_answer and passages.answers((sentence[0], first.end)) else None
 
 
 def option_lines(passages: Passages, start: int, end: int) -> list[re.Match[str]]:
