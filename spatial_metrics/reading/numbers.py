@@ -10,6 +10,7 @@ from spatial_metrics.reading.distractors import is_distractor, without_grounding
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.quantities import Quantity, quantities
 from spatial_metrics.reading.text import ReplyText
+from spatial_metrics.reading.totals import is_broken_down
 from spatial_metrics.reading.units import Unit, unit_of
 from spatial_metrics.reading.words import any_of, counted_in, key_of, topic_of, word_set, words_of
 
@@ -139,7 +140,10 @@ class NumberFinder:
             found = sorted(found + self._counts_in_other_words(lower, start, end), key=lambda mention: mention.start)
         if found:
             found = join_lists(text, _without_restatements(lower, found), strict=True)
+            plain = [mention for mention in found if mention.rank == Rank.PLAIN]
             rank_in_context(text, found, start, end, deniable=False)
+            if self._counts and len(found) > 1:
+                self._lower_the_parts(lower, found, bold=[m for m in plain if m.rank == Rank.STRESSED])
             self._prefer_the_thing_asked(lower, found, end)
         return found
 
@@ -218,6 +222,20 @@ class NumberFinder:
         elif match := _FEW.search(sentence):
             return [Mention(2 if match[1] else 1, start + match.start(), start + match.end(), Rank.ASIDE)]
         return []
+
+    def _lower_the_parts(self, lower: str, found: list[Mention], *, bold: list[Mention]) -> None:
+        """Rank a total above its parts. Where several counts are in bold, that stresses none of them.
+
+        Fires: count("**5 seats** are here: **2 stools** and **3 chairs**.") == 5
+        Fires: count("I see **5 seats** and **2 desks**.", question="How many seats?") == 5
+        Spares: count("I see 2 rows: 6 seats in total.") == 6
+        """
+        if is_broken_down(lower, found, self.question):
+            for part in found[1:]:
+                part.rank = min(part.rank, Rank.ASIDE)
+        elif len({mention.value for mention in bold}) > 1:
+            for mention in bold:
+                mention.rank = Rank.PLAIN
 
     def _prefer_the_thing_asked(self, lower: str, found: list[Mention], end: int) -> None:
         """Lower the rank of the mentions that are not about the thing asked for.

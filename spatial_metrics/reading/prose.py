@@ -9,6 +9,7 @@ from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Decision, Mention, Rank
 from spatial_metrics.reading.passages import Passages, best_of
 from spatial_metrics.reading.text import Span
+from spatial_metrics.reading.totals import is_broken_down
 from spatial_metrics.reading.words import key_of, topic_of
 
 
@@ -158,6 +159,10 @@ def _claim(passages: Passages, sentences: list[Span]) -> Decision:
         claims = [claim for claim in claims if claim.mention.value is not None]  # It hedged, and then chose.
     if len({mention.value for mention, _ in claims}) == 1:
         return "only_mention", max((mention for mention, _ in claims), key=lambda mention: mention.rank)
+    if numeric:
+        mentions = [mention for _, span in claims for mention in passages.mentions(*span)]
+        if mentions[0] is claims[0].mention and is_broken_down(passages.lower, mentions, passages.finder.question):
+            return "main_claim", mentions[0]
 
     firmness = [
         (m.rank >= Rank.PLAIN and not _explains(passages, span), m.rank, m.explicit and not numeric)
