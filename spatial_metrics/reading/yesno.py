@@ -1,13 +1,13 @@
 """Stage 3 for yes and no: the words themselves, or a sentence that restates the question."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from spatial_metrics.reading.context import join_lists, rank_in_context
 from spatial_metrics.reading.cues import REFUSAL
 from spatial_metrics.reading.model import Mention, Rank
 from spatial_metrics.reading.text import ReplyText
-from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, extent, stems, topic_of, words_in
+from spatial_metrics.reading.words import DIRECTIONS, OPPOSITES, RELATIONS, extent, stems, topic_of, words_in, words_of
 
 _ENDS = r"(?= {0,2}(?:[^\w\s'-]|-[ -]|'(?![a-z])|\n|$))"
 _JUDGED = rf"(?:{_ENDS}|(?= (?:that|because|since|as|based|for\b|or\b|in th|according)))"
@@ -68,6 +68,13 @@ Fires: yesno("It will fit.", question="Will the box fit under the desk?") == "ye
 Spares: yesno("Items will fit.", question="Will the box fit under the desk?") is None
 """
 
+_OF_A_MEASURE = re.compile(r"(?<=\d)(?: ?[a-z]{1,12}){0,2}, (which)\b")
+"""A "which" after a measure, whose clause is still about the sentence's subject.
+
+Fires: yesno("The gap is 1 m, which is wider than the car.", question="Is the gap wider than the car?") == "yes"
+Spares: yesno("The gap has a gate, which is wider than the car.", question="Is the gap wider than the car?") is None
+"""
+
 _NO_CLAIM = re.compile(r"\b(?:might|may|could|perhaps|maybe|either|whether|if|please|or(?! any))\b|^ ?(?:is|are|find) ")
 """What makes a clause a guess, a question or a request.
 
@@ -105,15 +112,34 @@ class YesNoFinder:
         if not (topic := topic_of(_PREAMBLE.sub("", self.question))):
             return []
         sentence = _SAYS_NOTHING.sub(lambda match: " " * len(match[0]), lower[start:end])
+        sentence = _OF_A_MEASURE.sub(lambda match: match[0].replace("which", "     "), sentence)
         limits = [0, *(match.start() for match in _CLAUSE_END.finditer(sentence)), len(sentence)]
         for opens, closes in pairwise(limits):
             words = words_in(sentence, opens, closes)
             said = [word for word, _, _ in words]
+            if opens:
+                said = _subject_left_out(topic, sentence[: limits[1]], said) + said
             agrees = _agrees(topic, said, has_pronoun=bool(_PRONOUN.match(sentence, opens)))
             if agrees is not None and not any(rule.search(sentence, opens, closes) for rule in (_NO_CLAIM, REFUSAL)):
                 first, last = extent(words)
                 return [Mention("yes" if agrees else "no", start + first, start + last, Rank.ASIDE)]
         return []
+
+
+def _subject_left_out(topic: tuple[str, ...], first_clause: str, said: list[str]) -> list[str]:
+    """Return the question's subject, if a sentence opens with it and a later clause has only the rest of the question.
+
+    Fires: yesno("The gap is 2 m, not wider than the car.", question="Is the gap wider than the car?") == "no"
+    Spares: yesno("The door is 2 m, not wider than the car.", question="Is the gap wider than the car?") is None
+    """
+    subject = list(takewhile(lambda word: word not in RELATIONS, topic))
+    rest = topic[len(subject) :]
+    relations = {word for word in said if rest and (word == rest[0] or (rest[0], word) in OPPOSITES)}
+    if not relations or not set(said) <= {*rest, *relations, "not", "than", "so", "but"}:
+        return []
+    opens_with_it = words_of(first_clause)[: len(subject)] == subject and "'s " not in first_clause
+    is_about_it = opens_with_it or _PRONOUN.match(first_clause)
+    return subject if is_about_it and not _NO_CLAIM.search(first_clause) else []
 
 
 def _agrees(topic: tuple[str, ...], said: list[str], *, has_pronoun: bool) -> bool | None:
@@ -134,6 +160,9 @@ def _agrees(topic: tuple[str, ...], said: list[str], *, has_pronoun: bool) -> bo
     at = topic.index(asked)
     subject, object_ = set(topic[:at]) - set(topic[at:]), set(topic[at + 1 :]) - set(topic[:at])
     first, second = set(said[: said.index(given)]), set(said[said.index(given) + 1 :])
+    asked_numbers, said_numbers = ({word for word in words if word[0].isdecimal()} for words in (object_, second))
+    if asked_numbers and said_numbers and asked_numbers.isdisjoint(said_numbers):
+        return None  # "Narrower than 3 m" does not say whether it is narrower than 2 m.
     if not subject:  # "Are there fewer cups than plates?"
         straight, swapped = [word for word in said if word in topic[at + 1 :]] == list(topic[at + 1 :]), False
     else:
