@@ -5,7 +5,7 @@ import re
 from spatial_metrics.reading import cues
 from spatial_metrics.reading.model import Finder, Mention, Rank
 from spatial_metrics.reading.text import ReplyText, Span
-from spatial_metrics.reading.words import stems, topic_of, words_of
+from spatial_metrics.reading.words import gist_of, stems, topic_of, words_of
 
 LONGEST_STATEMENT = 400
 _HALF_A_RUN_ON = 1000  # Of a sentence over twice this long, only the two ends are read.
@@ -86,12 +86,19 @@ class Passages:
 
     def fit(self, span: Span) -> float:
         """Return the share of the question's words that a passage repeats."""
-        topic = stems(topic_of(self.finder.question))
+        return self._share_of(topic_of(self.finder.question), span)
+
+    def _share_of(self, words: tuple[str, ...], span: Span) -> float:
+        topic = stems(words)
         return len(topic & stems(words_of(self.lower[slice(*span)]))) / len(topic) if topic else 0
 
     def answers(self, span: Span) -> bool:
         """Tell whether a sentence is worded as an answer to the question."""
-        return self.fit(span) >= 0.6
+        return self.fit(span) >= 0.6 or self.restates(span)
+
+    def restates(self, span: Span) -> bool:
+        """Tell whether a sentence repeats nearly all of the question, apart from how to measure."""
+        return self._share_of(gist_of(self.finder.question), span) >= 0.75
 
     def is_supposed(self, position: int) -> bool:
         """Tell whether a supposition comes earlier in the sentence."""

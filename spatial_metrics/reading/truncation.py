@@ -11,12 +11,13 @@ from spatial_metrics.reading import cues
 from spatial_metrics.reading.decide import EXPLICIT, opening
 from spatial_metrics.reading.model import Decision, Mention, Rank
 from spatial_metrics.reading.passages import Passages
+from spatial_metrics.reading.roles import CLAUSE_BREAK
 
 _OPENING_CHARS = 30  # Room for "The correct answer is".
 _UNMARKED = ("only_mention", "main_claim")
 
-_MAY_GO_ON = re.compile(r"[^a-z]*[.,]\s*|.*\w\s*")
-"""An amount at the token limit, unless a unit and a stop close it.
+_MAY_GO_ON = re.compile(r"[^a-z]*[.,]\s*|.*\w(?<!meters)(?<!metres)\s*")
+"""An amount at the token limit, unless "meters", or a unit and a stop, close it.
 
 Fires: length("Answer: 12___", each=[".", " m"], truncated=True) is None
 Spares: length("Answer: 12 m.", truncated=True) == 12
@@ -38,6 +39,15 @@ _DANGLING = re.compile(
 
 Fires: count("I see 4 chairs___", each=[" and", " ("]) is None
 Spares: count("I see 4 chairs on the band") == 4
+"""
+
+_ONLY_A_REMARK_FOLLOWS = re.compile(
+    r"(?<=meters|metres)\s*$|(?: [a-z]{1,12}){0,6}(?::|, (?:which|based|as|measured|including|all)\b)"
+)
+"""What shows that an amount was complete, though its sentence was cut off.
+
+Fires: length("The gap is 2 meters___", question="What is the gap?", truncated=True, each=["", ", based on"]) == 2
+Spares: length("The gap is 2 meters at one end and", question="What is the gap?", truncated=True) is None
 """
 
 _ANSWER_TO_COME = re.compile(
@@ -117,9 +127,14 @@ def unless_cut_off(passages: Passages, decision: Decision, *, truncated: bool) -
 
 
 def _is_still_working(passages: Passages, mention: Mention) -> bool:
-    """Tell whether the reply ends just before its answer."""
+    """Tell whether the reply ends just before its answer, with no sentence that had given it."""
     lower = passages.lower.rstrip()
-    return bool(_ANSWER_TO_COME.search(lower, max(mention.end, len(lower) - 200)))
+    if not _ANSWER_TO_COME.search(lower, max(mention.end, len(lower) - 200)):
+        return False
+    start, end = passages.text.sentence_at(mention.start)
+    if not passages.finder.numeric:
+        return not passages.answers((start, end))
+    return bool(CLAUSE_BREAK.search(lower, start, end)) or not passages.restates((start, end))
 
 
 def _stops_at_the_next_option(passages: Passages) -> bool:
@@ -179,6 +194,9 @@ def _had_answered(passages: Passages, rule: str, mention: Mention | None, *, tru
     if _PLANS.search(after) or (truncated and (earlier or not is_firm)):
         return False
     if end == len(lower) and not _FINISHED.search(lower[-1]):  # The cut is in this very sentence.
+        remark = _ONLY_A_REMARK_FOLLOWS.match(lower, mention.end) if passages.finder.numeric else None
+        if remark and not earlier and mention.rank >= Rank.PLAIN and passages.answers((start, remark.end())):
+            return True
         return not (earlier or truncated) and after.startswith(", ")
     if rule not in _UNMARKED and len(passages.text.sentences(end, len(lower))) < 2:
         return True

@@ -155,6 +155,22 @@ def topic_of(question: str) -> tuple[str, ...]:
     return tuple(word for word in key_of(last_sentence) if word not in _ASKING)
 
 
+_HOW_TO_ANSWER = re.compile(r"^[^?]{1,200}, (?=what|how)|\([^()]{1,40}\)|, measured in [a-z ]{1,20}", re.IGNORECASE)
+"""The parts of a question that say how to measure, which an answer does not repeat.
+
+Fires: length("The gap is 2 m. It", question="From the near edge, what is the gap?", truncated=True) == 2
+Fires: length("The gap is 2 m. It", question="What is the gap (in whole feet)?", truncated=True) == 2
+Fires: length("The gap is 2 m. It", question="What is the gap, measured in whole feet?", truncated=True) == 2
+Spares: length("The door is 2 m. It", question="What is the gap?", truncated=True) is None
+"""
+
+
+@lru_cache(maxsize=256)
+def gist_of(question: str) -> tuple[str, ...]:
+    """Return the words that say what a question is about, without those that say how to measure."""
+    return topic_of(_HOW_TO_ANSWER.sub("", question))
+
+
 @lru_cache(maxsize=256)
 def counted_in(question: str) -> tuple[str, ...]:
     """Return the words for what a question asks to be counted."""
