@@ -54,6 +54,13 @@ Fires: choice("Point A lies behind it.") == "D"
 Spares: choice("Option A lies there.") == "A"
 """
 
+_NAMES_AN_IMAGE = re.compile(r"\b(?:image|figure|picture|photo|view|diagram) [\"']?$")
+"""What makes a letter the label of an option that is an image, and so has no text.
+
+Fires: choice("Image B shows it.", "", "") == "B"
+Spares: choice("Point B shows it.", "", "") is None
+"""
+
 # Before these words an "A" is a letter. Before most others it is the article.
 _VERBS_AND_LINKS = any_of(
     "is was and or nor because since as would seems appears looks has does doesn't isn't can can't cannot could might "
@@ -104,7 +111,8 @@ def _capital(text: ReplyText, options: OfferedOptions, at: int, start: int) -> M
     label, opens = options.labels.get(letter), not before.strip(" \t\r\n\"'-*>{")
     if after not in (")", "]"):
         if _NAMES_A_THING.search(before):
-            named = options.named.get(letter)
+            is_image = label and not options.text_of[label] and _NAMES_AN_IMAGE.search(before)
+            named = label if is_image else options.named.get(letter)
             return Mention(named, at, at + 1) if named else None
         is_article = letter == "A" and (opens or before.endswith(": ")) and _ARTICLE.match(text.lower, at + 1)
         if is_article or letter + after == "I " or not (label or (opens and after in ".:\n}<")):
