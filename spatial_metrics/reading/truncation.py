@@ -11,6 +11,7 @@ from spatial_metrics.reading import cues
 from spatial_metrics.reading.decide import EXPLICIT, opening
 from spatial_metrics.reading.model import Decision, Mention, Rank
 from spatial_metrics.reading.passages import Passages
+from spatial_metrics.reading.prose import option_lines
 from spatial_metrics.reading.roles import CLAUSE_BREAK
 
 _OPENING_CHARS = 30  # Room for "The correct answer is".
@@ -121,7 +122,8 @@ def unless_cut_off(passages: Passages, decision: Decision, *, truncated: bool) -
         return decision
     first = opening(passages, 0, end) or ("main_claim", passages.best(*passages.statement_after(0, end)))
     is_contradicted = mention and first[1] and mention.value != first[1].value and rule not in _UNMARKED
-    if not is_contradicted and _had_answered(passages, *first, truncated=truncated):
+    opens_with_options = any(line.start() == 0 for line in option_lines(passages, 0, end))
+    if not (is_contradicted or opens_with_options) and _had_answered(passages, *first, truncated=truncated):
         return first
     return ("cut_off", None) if truncated or (mention and mention.value is not None) else decision
 
