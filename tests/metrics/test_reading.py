@@ -1,9 +1,11 @@
 """The reader alone: things that models say, and what they commit to."""
 
+import openpyxl
 import pytest
 
 from spatial_metrics import read_answer
 from spatial_metrics.reading import MAX_REPLY_CHARS
+from spatial_tasks import load_runs
 from support.files import read_jsonl, shared
 from support.replies import REPLIES, WRITTEN, matches, read
 
@@ -14,6 +16,22 @@ RELATIONS = {text: text for text in ("on/above", "below", "in front of", "behind
 @pytest.mark.parametrize("row", WRITTEN, ids=lambda row: row.get("id") or row["fault"])
 def test_written_replies(row):
     assert matches(read(row), row), (read(row), row)
+
+
+@pytest.mark.parametrize("row", read_jsonl(REPLIES / "faults2.jsonl"), ids=lambda row: row["source"])
+def test_kinds_of_fault_seen_in_real_replies(row):
+    assert matches(read(row), row), (read(row), row)
+
+
+def test_a_real_workbook_of_printed_lists_comes_within_a_point_where_its_owner_read_an_option():
+    replies = load_runs(shared("data/logs/mPLUG-Owl3_RealWorldQA.xlsx")).replies()
+    judged = openpyxl.load_workbook(shared("data/logs/mPLUG-Owl3_RealWorldQA_openai_result.xlsx")).active
+    header, *rows = judged.values
+    # The owner's judge wrote Z, for no option, against some plain letters. Those that are right add 1.4 points.
+    unmatched = replies.id.isin([str(row[header.index("index")]) for row in rows if "Z" in row[header.index("log")]])
+    assert (len(replies), unmatched.sum()) == (765, 19)
+    assert replies[~unmatched].score.mean() == pytest.approx(replies[~unmatched].host_score.mean(), abs=0.01)
+    assert all(reply.response == f"['{reply.reading}']" for reply in replies[unmatched].itertuples())
 
 
 def test_known_misses_are_mostly_left_unread():
@@ -408,3 +426,22 @@ def test_the_first_word_of_cut_off_reasoning_is_no_answer(reply, kind, value):
 )
 def test_a_number_at_the_token_limit_may_have_lost_its_end(reply, value):
     assert read_answer(reply, "length", unit="m", truncated=True).value == value
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("The distance between the sofa and the stove is approximately 2.5 meters. This is", 2.5),
+        ("The distance between the sofa and the stove is about 1.5 meters, based on", 1.5),
+        ("Based on the video, the distance between the sofa and the stove is 2.5 meters", 2.5),
+        ("2.5\n\nThe distance between the sofa and the stove is measured from the", 2.5),
+        ("The distance between the sofa and the stove is approximately 2.", None),
+        ("The sofa is about 2 meters, based on", None),
+    ],
+)
+def test_a_short_token_limit_leaves_room_for_one_sentence(reply, value):
+    question = (
+        "Measuring from the closest point of each object, "
+        "what is the distance between the sofa and the stove (in meters)?"
+    )
+    assert read_answer(reply, "length", unit="m", question=question, truncated=True).value == value
