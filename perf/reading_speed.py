@@ -46,6 +46,7 @@ PIECES = (
     *("The answer is ", "answer:", '{"answer": "', "so ", "not left, ", "yes no ", "I cannot tell. ", "wait, "),
     *("B is correct ", "about ", "one hundred ", "2 m or ", "assistant: ", "user:\n", "Please answer ", "答案是", "三"),
     *("[1, ", "<a ", "so 1. ", "Answer: A. Hmm, ", "x</think>", "Answer: A\nWhy?\n", "if so, 1 "),
+    *("√2+", "'A' ", "a, B, ", "Option A is wrong. ", "5 seats: 2 and 3, "),
 )
 
 
