@@ -29,7 +29,7 @@ from spatial_metrics.reading.yesno import YesNoFinder
 
 __all__ = ["MAX_REPLY_CHARS", "READER_VERSION", "Kind", "Reading", "read_answer"]
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Raise it with any change to the reader, the grading or a released scorer. Other versions' Records are read again."""
 
 
