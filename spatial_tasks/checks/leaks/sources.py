@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.checks.leaks.samples import IMAGE_ENDINGS, Sample, SampleImage, samples_in
+from spatial_tasks.checks.leaks.mentions import IMAGE_ENDINGS
+from spatial_tasks.checks.leaks.samples import Sample, SampleImage, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found, Member
 from spatial_tasks.data.media import Media
