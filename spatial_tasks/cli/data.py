@@ -82,7 +82,8 @@ def leaks(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the test questions whose images are in a training set, even resized, recompressed or flipped."""
+    """List the test questions whose images are in a training set, even resized, flipped, padded, cropped or grey."""
+    from spatial_tasks.checks.leaks.id_files import id_lines
     from spatial_tasks.checks.leaks.search import find_leaks
     from spatial_tasks.cli.data_output import print_leaks, warn_of_doubts
     from spatial_tasks.files.outputs import write_text
@@ -92,12 +93,14 @@ def leaks(
     found = find_leaks(sources, task, image_roots=roots, same_words=same_words, options=options).model_dump()
     if output:
         inputs = [*(Path(source).expanduser() for source in sources), *roots]
-        write_text([f"{id_}\n" for id_ in found["ids"]], output, "list of ids", inputs=inputs)
+        write_text(id_lines(found["ids"], complete=found["complete"]), output, "list of ids", inputs=inputs)
     if as_json:
         print_json(found)
     else:
         print_leaks(found, output)
     warn_of_doubts(found)
+    if not found["complete"]:
+        raise typer.Exit(1)
 
 
 def ids(

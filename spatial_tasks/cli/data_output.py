@@ -117,8 +117,13 @@ def print_leaks(report: dict[str, Any], output: Path | None) -> None:
     worded = sum(leak["same_words"] for leak in leaks)
     found = f"have an image in the training data, {worded:,} of them with the same words"
     found = "are in the training data with an image and the same words" if report["same_words_only"] else found
-    say(f"{report['task']}: {len(leaks):,} of {report['n']:,} questions {found}.", style="bold")
+    caveat = "" if report["complete"] else "the search is INCOMPLETE. At least "
+    say(f"{report['task']}: {caveat}{len(leaks):,} of {report['n']:,} questions {found}.", style="bold")
     say(f"Searched {counted(report['pictures'], 'image')} in {counted(report['samples'], 'sample')}.")
+    if unread := report["unreadable_count"]:
+        say(f"{counted(unread, 'file')} could not be searched. Mend what the warning names, and search again.")
+    if unsearched := report["unsearched_questions"]:
+        say(f"Did not look for {counted(unsearched, 'question')}. Unset SPATIAL_TASKS_ITEMS, and search again.")
     if without := report["samples_without_pictures"]:
         say(f"{without:,} of the samples name no image. If they should, call the field `image` or `images`.")
     if leaks:
@@ -130,7 +135,8 @@ def print_leaks(report: dict[str, Any], output: Path | None) -> None:
         more = [f"And {unshown:,} more. --json lists them all."] if unshown else []
         print_table(Table("", ["id", "leaked", "found in"], rows, more))
     if output:
-        say(f"Wrote {counted(len(leaks), 'id')} to {output}, for --without.")
+        use = "for --without" if report["complete"] else "marked as incomplete, so --without will refuse them"
+        say(f"Wrote {counted(len(leaks), 'id')} to {output}, {use}.")
 
 
 def warn_of_doubts(report: dict[str, Any]) -> None:

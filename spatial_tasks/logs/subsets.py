@@ -10,6 +10,7 @@ from typing import Any
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import get_spec, task_names
 from spatial_tasks.checks.defects import clean_ids
+from spatial_tasks.checks.leaks.id_files import check_search_was_complete
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.text import clean_id, read_ids
 from spatial_tasks.item import Item
@@ -191,7 +192,9 @@ def first_asked(records: Sequence[Record]) -> dict[str, Record]:
 def _id_list(given: Ids, task: str) -> IdList:
     if isinstance(given, str | os.PathLike):
         file = Path(given).expanduser()
-        return IdList(frozenset(read_ids(file)), file, task)
+        ids = frozenset(read_ids(file))
+        check_search_was_complete(ids, file)
+        return IdList(ids, file, task)
     return IdList(frozenset(map(clean_id, given)), None, task)
 
 

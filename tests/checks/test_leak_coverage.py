@@ -7,7 +7,10 @@ from random import Random
 import pytest
 from PIL import Image
 
+from support.command import refusal
 from support.files import encoded, jsonl, write
+from support.leaks import incomplete_search
+from support.runs import write_run
 
 
 def photo(seed):
@@ -79,3 +82,74 @@ def test_a_row_with_several_objects_keeps_its_own_images(search):
 def test_a_name_that_stands_for_no_further_image_is_not_missed(search, row):
     found = search([row])
     assert (found["pictures"], found["unreadable"]) == (1, {})
+
+
+@pytest.fixture
+def incomplete(train, capsys):
+    def searched(rows, *arguments):
+        return incomplete_search(capsys, write(train / "rows.jsonl", jsonl(rows)), "--task", "mine", *arguments)
+
+    return searched
+
+
+def message(*parts):
+    return {"messages": [{"role": "user", "content": list(parts)}]}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"image": "gone.jpg"},
+        {"video": "gone.mp4"},
+        {"image": "other.jpg", "reference": "gone.jpg"},
+        {"image": "other.jpg", "reference": "https://example.invalid/a.jpg?size=2"},
+        {"image": OTHER_AS_TEXT, "image_2": "gone.jpg"},
+        {"image": OTHER_AS_TEXT, "video_url": "https://example.invalid/a.mp4"},
+        {"views": [{"file_name": "other.jpg"}, {"file_name": "right/other.jpg"}]},
+        {"image": OTHER_AS_TEXT} | message({"type": "image_url", "image_url": {"url": "https://example.invalid/a"}}),
+        {"scene": "scene0011_00", "question": "<video> Is it near?"},
+        message({"type": "image"}),
+    ],
+    ids=range(10),
+)
+def test_one_image_or_video_out_of_reach_makes_the_search_incomplete(incomplete, row):
+    found = incomplete([{"image": "other.jpg"}, row], "--json")
+    assert (found["complete"], found["ids"], found["unreadable_count"]) == (False, [], 1)
+
+
+def test_rows_of_text_alone_leave_the_search_complete(search):
+    assert search([{"image": "other.jpg"}, {"question": "Why?"}])["complete"]
+
+
+def test_a_source_without_any_image_makes_the_search_incomplete(incomplete, train):
+    found = incomplete([{"scene": "scene0011_00"}], train / "other.jpg", "--json")
+    assert list(found["unreadable"]) == [str(train / "rows.jsonl")]
+
+
+def test_a_search_of_some_questions_is_incomplete(incomplete, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPATIAL_TASKS_ITEMS", str(write(tmp_path / "some.txt", b"r")))
+    assert "Unset SPATIAL_TASKS_ITEMS" in incomplete([{"image": "copy.jpg"}])
+
+
+def test_an_incomplete_search_says_so_first_with_cause_and_remedy(incomplete, caplog):
+    printed = incomplete([{"image": "other.jpg"}, {"image": "gone.jpg"}])
+    assert printed.startswith("mine: the search is INCOMPLETE. At least 0 of 2 questions")
+    assert "gone.jpg" in caplog.text and "Give --images" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "command", ["score --without", "table --without", "report -o r.md --without", "report -o r.md --leaks"]
+)
+def test_no_score_is_given_without_the_ids_of_an_incomplete_search(
+    incomplete, spatial_tasks, tmp_path, monkeypatch, command
+):
+    monkeypatch.chdir(tmp_path)
+    incomplete([{"image": "copy.jpg"}, {"image": "gone.jpg"}], "--output", "ids.txt")
+    arguments = [*command.split(), "ids.txt", write_run(tmp_path / "run.jsonl", "mine")]
+    assert "ids.txt is from an incomplete search" in refusal(spatial_tasks, *arguments)
+
+
+def test_the_ids_of_an_incomplete_search_serve_once_its_first_line_is_deleted(incomplete, spatial_tasks, tmp_path):
+    incomplete([{"image": "copy.jpg"}, {"image": "gone.jpg"}], "--output", ids := tmp_path / "ids.txt")
+    ids.write_text(ids.read_text().partition("\n")[2])
+    assert spatial_tasks("score", write_run(tmp_path / "run.jsonl", "mine"), "--without", ids, "--json")["n"] == 1

@@ -19,6 +19,7 @@ from support.clips import animation
 from support.command import refusal
 from support.files import MQA_ROWS, encoded, jsonl, read_jsonl, shared, write, zipped
 from support.layouts import video
+from support.leaks import incomplete_search
 from support.runs import write_run
 
 JUG = MQA_ROWS[0]["question"]
@@ -115,12 +116,12 @@ def test_its_ids_go_to_without(train, spatial_tasks, tmp_path):
     assert spatial_tasks("score", run, "--without", tmp_path / "ids.txt", "--json")["n"] == 2
 
 
-def test_it_names_what_it_cannot_read_and_goes_on(train, leaks, caplog):
+def test_it_names_what_it_cannot_read_and_goes_on(train, capsys, caplog):
     write(train / "cut.jpg", COPY[:-200])
     write(train / "shards.tar", b"")
     write(train / "broken.json", b'[{"image": "coco/1.jpg"}, {"ima')
     write(train / "rows.jsonl", jsonl([llava("gone\x1b.jpg"), llava("https://example.invalid/a.jpg")]))
-    found = leaks(train)
+    found = incomplete_search(capsys, train, "--task", "spatialmqa", "--json")
     assert (found["ids"], found["unreadable_count"]) == (["0", "1"], 5)
     for name in ("cut.jpg", "shards.tar", "broken.json, line 1", "gone\ufffd.jpg", "nothing is downloaded"):
         assert name in caplog.text

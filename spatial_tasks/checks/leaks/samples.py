@@ -29,8 +29,9 @@ class Sample(NamedTuple):
 
 
 _ORIGIN_KEY = re.compile(
-    r"(?:(?:image|img|orig|original|source)s?_?)?(?:file_?)?(?:path|file|name|id|source)s?|.*urls?"
+    r"(?:(?:image|img|orig|original|source)s?_?)?(?:file_?)?(?:path|file|name|id|source)s?|.*urls?|media"
 )
+_PLACEHOLDER = re.compile(r"<(image|video)[ _]?\d*>")  # Importing that of `tasks` would add to each worker's memory.
 _ENCODED = re.compile(r"data:[^,]*;base64,(.*)|([A-Za-z0-9+/\s]{90,}={0,2}\s*)", re.DOTALL)
 
 
@@ -74,25 +75,32 @@ def _sample(where: str, row: Row, find: Find) -> Sample:
         for mention, image in absent
         if mention.key in keys_in_use or not _is_an_origin(mention, images, len(absent))
     ]
+    if not (images or missing) and (placeholder := _PLACEHOLDER.search(text)):
+        missing = [SampleImage(where, f"it has {placeholder[0]}, but names no file. Add one as `{placeholder[1]}`")]
     return Sample(where, images + missing, text)
 
 
 def _is_an_origin(mention: Mention, at_hand: Sequence[SampleImage], n_absent: int) -> bool:
     """Tell whether a path or an address that leads nowhere only says where one of the row's images came from."""
     path = str(mention.value)
+    contents = [image.content for image in at_hand]
+    n_held = sum(isinstance(one, bytes) for one in contents)
     if not _ORIGIN_KEY.fullmatch(mention.key):
         return False
-    contents = [image.content for image in at_hand]
     if any(isinstance(one, Found) and one.name == PureWindowsPath(path).name for one in contents):
         return True
-    return not is_video(path) and sum(isinstance(one, bytes) for one in contents) == n_absent
+    return not is_video(path) and n_held == n_absent
 
 
 def _shown(value: str | bytes, name: str, row: str, find: Find) -> list[SampleImage]:
     if isinstance(value, bytes):
         return [SampleImage(name, value)]
     if value.startswith(ADDRESSES):
-        return [SampleImage(f"{value:.200} in {row}", "it is an address, and nothing is downloaded")]
+        return [
+            SampleImage(
+                f"{value:.200} in {row}", "it is an address, and nothing is downloaded. Save it, and give its path"
+            )
+        ]
     encoded = _ENCODED.fullmatch(value)
     path = unquote(value.removeprefix("file://")) if value.startswith("file://") else value
     found = "it is not valid base64" if encoded and len(value) > 255 else find(path)

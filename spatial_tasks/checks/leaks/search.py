@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 from tqdm import tqdm
 
 from spatial_tasks.benchmarks.common.options import without_options
@@ -52,6 +52,14 @@ class Leaks(BaseModel):
     unreadable_count: int = 0
     unreadable: dict[str, str] = {}
     """The first thousand, each with the reason."""
+    unsearched_questions: int = 0
+    """How many of the task's questions the option `items` leaves out."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def complete(self) -> bool:
+        """If it is false, questions that are not among the `ids` may have leaked too."""
+        return not (self.unreadable_count or self.unsearched_questions)
 
 
 def find_leaks(
@@ -67,6 +75,7 @@ def find_leaks(
     task = load_task(task_name, options)
     items = by_id(task.asked_items())
     result = Leaks(task=task_name, n=len(items), same_words_only=same_words)
+    result.unsearched_questions = len(task.items) - len(items)
     with open_hasher(frames=options.frames) as hasher:
         search = _Search(items, task.benchmark.media(), hasher)
         hashed = hasher.hashed(samples, fingerprint)
@@ -151,8 +160,7 @@ def _check_images_were_read(result: Leaks, sources: Sequence[str]) -> None:
     if result.pictures:
         return
     problems = some((f"{where} ({why})" for where, why in result.unreadable.items()), 2)
-    advice = f"Unreadable: {problems}." if problems else "Rows must name or hold them, in a field such as `image`."
-    raise SpatialTasksError(f"No image could be read in {some(sources)}, so nothing is known of leaks. {advice}")
+    raise SpatialTasksError(f"No image could be read in {some(sources)}, so nothing is known of leaks: {problems}.")
 
 
 def _question_of(item: Item) -> str:

@@ -59,11 +59,21 @@ def training_samples(sources: Sequence[str], image_roots: Sequence[Path], option
             return _in_folder(path, roots)
         return _in_file(Found(path), [*roots, *_usual_roots(path.parent)])
 
-    return (sample for source in dict.fromkeys(sources) for sample in samples(source))
+    return (sample for source in dict.fromkeys(sources) for sample in _never_empty(source, samples(source)))
 
 
 def images_at(media: Media, path: str) -> list[SampleImage]:
     return [SampleImage(image.where, image.data) for image in media.stored(path)]
+
+
+def _never_empty(source: str, samples: Iterable[Sample]) -> Iterator[Sample]:
+    """Report a source without any image, since it most likely names them in a way that we do not know."""
+    has_any = False
+    for sample in samples:
+        has_any = has_any or bool(sample.images)
+        yield sample
+    if not has_any:
+        yield _unreadable(source, "it has no image. Rows must name or hold them, in a field such as `image`")
 
 
 def _of_task(name: str, options: TaskOptions) -> Iterator[Sample]:
