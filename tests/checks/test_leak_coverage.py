@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from support.command import refusal
-from support.files import encoded, jsonl, write
+from support.files import encoded, jsonl, write, zipped
 from support.leaks import incomplete_search
 from support.runs import write_run
 
@@ -153,3 +153,47 @@ def test_the_ids_of_an_incomplete_search_serve_once_its_first_line_is_deleted(in
     incomplete([{"image": "copy.jpg"}, {"image": "gone.jpg"}], "--output", ids := tmp_path / "ids.txt")
     ids.write_text(ids.read_text().partition("\n")[2])
     assert spatial_tasks("score", write_run(tmp_path / "run.jsonl", "mine"), "--without", ids, "--json")["n"] == 1
+
+
+@pytest.mark.parametrize("root", ["data", "data/coco", "data/coco/train", "data.zip"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/mnt/cluster/coco/train/1.jpg",
+        "D:\\sets\\coco\\train\\1.jpg",
+        "\\\\server\\sets\\coco\\train\\1.jpg",
+        "file:///D:/my%20sets/coco/train/1.jpg",
+        "~/coco/train/1.jpg",
+    ],
+)
+def test_another_machines_path_is_found_under_images(search, tmp_path, path, root):
+    files = {"data/coco/train/1.jpg": COPY, "data/coco/val/1.jpg": OTHER, "data/1.jpg": OTHER}
+    for name, data in (files | {"data.zip": zipped(files)}).items():
+        write(tmp_path / name, data)
+    assert search([{"image": path}], "--images", tmp_path / root)["ids"] == ["q"]
+
+
+def test_each_path_goes_to_the_root_that_it_names(search, tmp_path):
+    roots = [write(tmp_path / "val/1.jpg", OTHER).parent, write(tmp_path / "test/1.jpg", COPY).parent]
+    rows = [{"image": "/mnt/val/1.jpg"}, {"image": "/mnt/test/1.jpg"}]
+    [leak] = search(rows, "--images", roots[0], "--images", roots[1])["leaks"]
+    assert leak["sample"].endswith("line 2")
+
+
+@pytest.mark.parametrize(
+    ("files", "roots", "paths"),
+    [
+        (["data/val/1.jpg"], ["data"], ["/mnt/train/1.jpg"]),
+        (["data/1.jpg", "data/train/2.jpg"], ["data"], ["/mnt/train/1.jpg"]),
+        (["a/1.jpg", "b/1.jpg"], ["a", "b"], ["/mnt/train/1.jpg"]),
+        (["a/1.jpg", "b/2.jpg"], ["a", "b"], ["/mnt/b/1.jpg"]),
+        (["data/rgb/1.jpg"], ["data"], ["/mnt/room1/rgb/1.jpg", "/mnt/room2/rgb/1.jpg"]),
+    ],
+)
+def test_a_file_of_the_same_name_does_not_stand_in_for_another(incomplete, tmp_path, files, roots, paths):
+    for name in files:
+        write(tmp_path / name, OTHER)
+    flags = [word for root in roots for word in ("--images", tmp_path / root)]
+    found = incomplete([{"image": path} for path in ("other.jpg", *paths)], *flags, "--json")
+    [where] = found["unreadable"]
+    assert where.startswith(paths[-1])

@@ -2,45 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.checks.leaks.mentions import IMAGE_ENDINGS
+from spatial_tasks.checks.leaks.roots import Finder, Root, is_hidden, is_image_or_video
 from spatial_tasks.checks.leaks.samples import Sample, SampleImage, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found, Member
 from spatial_tasks.data.media import Media
-from spatial_tasks.data.media_kinds import is_video
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.json_lines import json_values
 from spatial_tasks.files.parquet import parquet_rows
 from spatial_tasks.options import TaskOptions
 from spatial_tasks.tasks import load_task
 
-_IMAGES = ("", *IMAGE_ENDINGS)
 _ROWS = (".json", ".jsonl", ".ndjson", ".parquet")
 _WITHOUT_IMAGES = (".txt", ".md", ".yaml", ".yml", ".xml", ".py", ".sh", ".log", ".ini", ".db", ".lock")
 _KINDS = "Give JSON, JSONL or Parquet, a folder or a zip of images, or a task's name"
-
-
-class _Root(NamedTuple):
-    """A folder or a zip that a row's paths may start from."""
-
-    path: Path
-    archive: Archive | None = None
-
-    def files_at(self, path: str) -> list[Found]:
-        """Return the file, or the frames if the path is a folder's."""
-        if self.archive:
-            member = self.archive.find(PurePosixPath(path).as_posix().lstrip("/"))
-            return [Found(self.path, Member(self.archive, member))] if member else []
-        place = self.path / path
-        if place.is_file():
-            return [Found(place)]
-        return _frames_in(place) if place.is_dir() else []
 
 
 def training_samples(sources: Sequence[str], image_roots: Sequence[Path], options: TaskOptions) -> Iterator[Sample]:
@@ -49,15 +28,15 @@ def training_samples(sources: Sequence[str], image_roots: Sequence[Path], option
     paths = {source: Path(source).expanduser() for source in sources if source not in tasks}
     if absent := [path for path in (*paths.values(), *image_roots) if not os.path.exists(path)]:  # noqa: PTH110
         raise SpatialTasksError(f"There is no file, folder or task {absent[0]}. {_KINDS}.")
-    roots = [_Root(root) if root.is_dir() else _Root(root, _opened(root)) for root in image_roots]
+    finder = Finder([Root(root) if root.is_dir() else Root(root, _opened(root)) for root in image_roots])
 
     def samples(source: str) -> Iterator[Sample]:
         if source in tasks:
             return _of_task(source, options)
         path = paths[source]
         if path.is_dir():
-            return _in_folder(path, roots)
-        return _in_file(Found(path), [*roots, *_usual_roots(path.parent)])
+            return _in_folder(path, finder)
+        return _in_file(Found(path), finder, _usual_roots(path.parent))
 
     return (sample for source in dict.fromkeys(sources) for sample in _never_empty(source, samples(source)))
 
@@ -98,7 +77,7 @@ def _of_task(name: str, options: TaskOptions) -> Iterator[Sample]:
         yield Sample(f"{name}, id {item.id}", images, item.question)
 
 
-def _in_folder(top: Path, roots: Sequence[_Root]) -> Iterator[Sample]:
+def _in_folder(top: Path, finder: Finder) -> Iterator[Sample]:
     seen: set[str] = set()
     failures: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=failures.append, followlinks=True):
@@ -107,57 +86,45 @@ def _in_folder(top: Path, roots: Sequence[_Root]) -> Iterator[Sample]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        files = (Found(Path(folder, name)) for name in sorted(names) if not _is_hidden(name))
-        yield from _in_each(files, [*roots, *_usual_roots(Path(folder)), _Root(top)])
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        files = (Found(Path(folder, name)) for name in sorted(names) if not is_hidden(name))
+        yield from _in_each(files, finder, [*_usual_roots(Path(folder)), Root(top)])
     for error in failures:
         yield _unreadable(str(error.filename), str(error.strerror))
 
 
-def _in_each(files: Iterable[Found], roots: Sequence[_Root]) -> Iterator[Sample]:
+def _in_each(files: Iterable[Found], finder: Finder, roots: Sequence[Root]) -> Iterator[Sample]:
     """Read the files of a folder or a zip. One that cannot be read does not stop the rest."""
     for file in files:
         if _suffix(file) not in _WITHOUT_IMAGES and not file.name.startswith(("LICEN", "README")):
             try:
-                yield from _in_file(file, roots)
+                yield from _in_file(file, finder, roots)
             except SpatialTasksError as error:
                 yield _unreadable(file.where, str(error))
 
 
-def _in_file(file: Found, roots: Sequence[_Root]) -> Iterator[Sample]:
-    if (suffix := _suffix(file)) in _IMAGES or is_video(suffix):
+def _in_file(file: Found, finder: Finder, roots: Sequence[Root]) -> Iterator[Sample]:
+    suffix = _suffix(file)
+    if is_image_or_video(file.name):
         yield Sample(file.where, [SampleImage(file.where, file)])
     elif suffix in _ROWS:
         with file.open() as opened:
             read = partial(parquet_rows, at_a_time=16) if suffix == ".parquet" else json_values
             for where, value in read(opened, file.where):
                 row = value if isinstance(value, dict) else {"value": value}  # Such as a list of paths.
-                yield from samples_in(where, row, partial(_find, roots))
+                yield from samples_in(where, row, partial(finder.find, roots))
     elif suffix == ".zip" and not file.member:
         archive = _opened(file.path)
-        members = (one for one in archive.members() if not any(map(_is_hidden, PurePosixPath(one.filename).parts)))
+        members = (one for one in archive.members() if not any(map(is_hidden, PurePosixPath(one.filename).parts)))
         files = (Found(file.path, Member(archive, member)) for member in members)
-        yield from _in_each(files, [_Root(file.path, archive), *roots])
+        yield from _in_each(files, finder.starting_in(Root(file.path, archive)), roots)
     else:
         raise SpatialTasksError(f"{file.where} is of a kind that is not read. Unpack or convert it. {_KINDS}.")
 
 
-def _find(roots: Sequence[_Root], path: str) -> list[Found] | str:
-    for root in roots:
-        with suppress(ArchiveError, OSError, ValueError):
-            if files := root.files_at(path.replace("\\", "/")):
-                return files
-    return f"it is not in {roots[0].path}. Give --images the folder or zip that holds the whole of this path"
-
-
-def _frames_in(folder: Path) -> list[Found]:
-    files = (Found(file) for file in sorted(folder.iterdir()) if not _is_hidden(file.name))
-    return [file for file in files if _suffix(file) in _IMAGES and file.path.is_file()]
-
-
-def _usual_roots(folder: Path) -> list[_Root]:
+def _usual_roots(folder: Path) -> list[Root]:
     """Return where the paths in a folder's files start, unless the user says otherwise."""
-    return [_Root(folder), _Root(folder / "images"), _Root(Path())]
+    return [Root(folder), Root(folder / "images"), Root(Path())]
 
 
 def _opened(path: Path) -> Archive:
@@ -169,10 +136,6 @@ def _opened(path: Path) -> Archive:
 
 def _suffix(file: Found) -> str:
     return PurePosixPath(file.name).suffix.lower()
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX"))
 
 
 def _unreadable(where: str, why: str) -> Sample:
