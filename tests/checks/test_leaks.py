@@ -156,7 +156,7 @@ def test_images_are_decoded_once_unless_they_change(train, leaks, monkeypatch):
 
 def test_workers_keep_the_order_and_the_stream_is_read_only_two_batches_ahead(monkeypatch, recwarn):
     monkeypatch.setattr(hashing, "cpu_count", lambda: 2)
-    monkeypatch.setattr(hashing, "_SAMPLES_A_CORE", 3)
+    monkeypatch.setattr(hashing, "_IMAGES_A_CORE", 6)
     monkeypatch.setattr(hashing, "_IMAGES_BEFORE_WORKERS", 0)
     images = [encoded(photo(number, (16, 12))) for number in range(60)]
     stream = iter(

@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
 
 from joblib import Parallel, cpu_count, delayed
 
@@ -22,7 +21,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder
 
-_SAMPLES_A_CORE = 64
+_IMAGES_A_CORE = 64
 """A batch has so many for each core. Three batches are in memory: one being read, one hashed, one searched."""
 _IMAGES_A_CALL = 8
 _IMAGES_BEFORE_WORKERS = 128
@@ -66,9 +65,8 @@ class Hasher:
 
     def hashed(self, samples: Iterable[Sample], method: Method) -> Iterator[tuple[Sample, list[Hashed]]]:
         """Yield each sample, in order, with what each of its images gave."""
-        stream = iter(samples)
         previous = _HashingBatch()
-        while some := list(islice(stream, _SAMPLES_A_CORE * cpu_count())):
+        for some in _in_batches(samples):
             batch = self._looked_up(some, method)
             self._finish(previous)
             self._start(batch, method)
@@ -159,6 +157,19 @@ def open_hasher(*, frames: int) -> Iterator[Hasher]:
             "A process that reads images was killed, perhaps for lack of memory. Run again, with fewer cores if need "
             "be (LOKY_MAX_CPU_COUNT=4). Finished images are kept."
         ) from error
+
+
+def _in_batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    most = _IMAGES_A_CORE * cpu_count()
+    batch, size = [], 0
+    for sample in samples:
+        batch.append(sample)
+        size += max(1, len(sample.images))
+        if size >= most:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _hash(readable: _Readable, method: Method, sampling: Sampling) -> Hashed:
