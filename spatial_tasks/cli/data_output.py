@@ -120,6 +120,11 @@ def print_leaks(report: dict[str, Any], output: Path | None) -> None:
     caveat = "" if report["complete"] else "the search is INCOMPLETE. At least "
     say(f"{report['task']}: {caveat}{len(leaks):,} of {report['n']:,} questions {found}.", style="bold")
     say(f"Searched {counted(report['pictures'], 'image')} in {counted(report['samples'], 'sample')}.")
+    if frames := report["frames_per_video"]:
+        say(
+            f"Looked for {counted(frames, 'frame')} of each of the task's videos. Training images from between them "
+            "can be missed: raise SPATIAL_TASKS_FRAMES to look for more."
+        )
     if unread := report["unreadable_count"]:
         say(f"{counted(unread, 'file')} could not be searched. Mend what the warning names, and search again.")
     if unsearched := report["unsearched_questions"]:

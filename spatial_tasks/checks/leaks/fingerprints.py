@@ -27,6 +27,8 @@ _MOST_BITS_APART = 18
 _MOST_GAP_OF_A_CROP = 0.8
 """Before it is fitted, as a share of the contrast. Unrelated images with close hashes have about 1."""
 _MOST_FAILED_FITS = 2
+_BLACK = 8
+"""An image with nothing brighter is no leak. Many videos start or end with one."""
 
 
 def fingerprint(data: bytes) -> bytes:
@@ -74,7 +76,7 @@ class FingerprintIndex:
     def _copied_by(self, signs: NDArray[np.float32], copy: Grid) -> Iterator[int]:
         # einsum, since a matrix product would start threads on the cores that decode.
         rows = np.flatnonzero(np.einsum("ij,j", self._signs, signs) >= _BITS - 2 * _MOST_BITS_APART)
-        if not len(rows):
+        if not len(rows) or copy.max() <= _BLACK:
             return
         originals = self._grids[rows].astype(np.float32)
         if grids.is_grey(copy):

@@ -1,7 +1,9 @@
 """Fingerprint a stream of samples on every core, in bounded memory, and keep the results for the next search."""
 
 import hashlib
+import io
 import sqlite3
+import struct
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -9,10 +11,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from joblib import Parallel, cpu_count, delayed
+from PIL import Image
 
 from spatial_tasks.checks.leaks.fingerprints import FORMAT
 from spatial_tasks.checks.leaks.samples import Sample, SampleImage
-from spatial_tasks.data.images import ImageError
+from spatial_tasks.data.images import ImageError, encode_png
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.media_kinds import has_frames, is_video
 from spatial_tasks.data.timeline import Timeline
@@ -26,6 +29,7 @@ _IMAGES_A_CORE = 64
 _IMAGES_A_CALL = 8
 _IMAGES_BEFORE_WORKERS = 128
 """So few take less time than starting a process does."""
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, struct.error, Image.DecompressionBombError)
 
 Method = Callable[[bytes], bytes]
 Hashed = bytes | str
@@ -48,10 +52,11 @@ class _HashingBatch:
 
 
 class _EitherSampling(Sampling):
-    """The frames that SIBench would show of a video, and those that an own task would."""
+    """The frames that SIBench would show of a video, those that an own task would, and the ends, which others show."""
 
     def choose(self, timeline: Timeline) -> list[int]:
-        return sorted({*super().choose(timeline), *SamplingInTime(self.frames).choose(timeline)})
+        ends = (0, len(timeline.times) - 1)
+        return sorted({*super().choose(timeline), *SamplingInTime(self.frames).choose(timeline), *ends})
 
 
 class Hasher:
@@ -108,7 +113,8 @@ class Hasher:
         return key
 
     def _key(self, content: Found | bytes, method: Method) -> bytes:
-        identity = content if isinstance(content, bytes) else ascii((content.identity(), self._sampling)).encode()
+        identity = content if isinstance(content, bytes) else ascii(content.identity()).encode()
+        identity += b" %d" % self._sampling.frames
         if isinstance(content, Found) and is_video(content.name):
             identity += b" %d" % FRAMES_FORMAT
         return hashlib.sha256(method.__name__.encode() + b" " + identity).digest()[:16]
@@ -175,7 +181,7 @@ def _in_batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
 def _hash(readable: _Readable, method: Method, sampling: Sampling) -> Hashed:
     try:
         images = readable if isinstance(readable, list) else _images(readable, sampling)
-        return b"".join(map(method, images))
+        return b"".join(method(frame) for image in images for frame in _frames_of(image, sampling))
     except (ImageError, SpatialTasksError) as error:
         return _reason(error)
 
@@ -186,6 +192,24 @@ def _images(content: Found | bytes, sampling: Sampling) -> list[bytes]:
     if has_frames(content):
         return [frame.data for frame in decoded_frames(content, _EitherSampling(sampling.frames))]
     return [content.read()]
+
+
+def _frames_of(data: bytes, sampling: Sampling) -> list[bytes]:
+    """Sample an animation that has no video's name, such as a WebP or the bytes in a row. A still is its one frame."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=("GIF", "PNG", "WEBP"))
+    except _DAMAGE:
+        return [data]  # Decoding it will say what is wrong, if anything.
+    try:
+        if (length := getattr(image, "n_frames", 1)) == 1:
+            return [data]
+        frames = []
+        for index in sorted({0, *sampling.indices(length)}):
+            image.seek(index)
+            frames.append(encode_png(image.convert("RGB")))
+    except _DAMAGE as error:
+        raise ImageError(f"some of its frames are damaged: {error}") from error
+    return frames
 
 
 def _reason(error: Exception) -> str:

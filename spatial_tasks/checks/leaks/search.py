@@ -16,6 +16,7 @@ from spatial_tasks.checks.leaks.samples import Sample
 from spatial_tasks.checks.leaks.sources import images_at, training_samples
 from spatial_tasks.data.image_files import corrupt
 from spatial_tasks.data.media import Media
+from spatial_tasks.data.media_kinds import is_video
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.item import Item
 from spatial_tasks.options import TaskOptions
@@ -54,6 +55,8 @@ class Leaks(BaseModel):
     """The first thousand, each with the reason."""
     unsearched_questions: int = 0
     """How many of the task's questions the option `items` leaves out."""
+    frames_per_video: int | None = None
+    """How many frames of each of the task's videos were looked for, if it has any."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -78,6 +81,7 @@ def find_leaks(
     result.unsearched_questions = len(task.items) - len(items)
     with open_hasher(frames=options.frames) as hasher:
         search = _Search(items, task.benchmark.media(), hasher)
+        result.frames_per_video = search.frames_per_video
         hashed = hasher.hashed(samples, fingerprint)
         for sample, outcomes in tqdm(hashed, "Searching the training data", unit=" samples", delay=1):
             _count(result, sample, outcomes)
@@ -104,7 +108,8 @@ class _Search:
         self._paths = list(self._items_showing)
         self._numbers = {path: number for number, path in enumerate(self._paths)}
         self._clusters = [first.cluster for first, *_ in self._items_showing.values()]
-        self._index = _index(hasher, media, self._paths)
+        self._index, most_frames = _index(hasher, media, self._paths)
+        self.frames_per_video = most_frames or None
 
     def look_in(self, sample: Sample, outcomes: Sequence[Hashed]) -> None:
         for image, outcome in zip(sample.images, outcomes, strict=True):
@@ -130,16 +135,19 @@ class _Search:
                 )
 
 
-def _index(hasher: Hasher, media: Media, paths: Sequence[str]) -> FingerprintIndex:
+def _index(hasher: Hasher, media: Media, paths: Sequence[str]) -> tuple[FingerprintIndex, int]:
+    """Return the index, and the most frames that it has of one video."""
     media.prepare(paths)
     samples = (Sample(path, images_at(media, path)) for path in paths)
     hashed = hasher.hashed(samples, fingerprints_of_copies)
-    entries = []
+    entries, most_frames = [], 0
     for sample, outcomes in tqdm(hashed, "Hashing the task's images", len(paths), unit=" files", delay=1):
         if problems := [f"{sample.where} ({outcome})" for outcome in outcomes if isinstance(outcome, str)]:
             raise corrupt(problems)
         entries.append(b"".join(outcome for outcome in outcomes if isinstance(outcome, bytes)))
-    return FingerprintIndex(entries)
+        if is_video(sample.where):
+            most_frames = max(most_frames, len(outcomes))
+    return FingerprintIndex(entries), most_frames
 
 
 def _count(result: Leaks, sample: Sample, outcomes: Sequence[Hashed]) -> None:
