@@ -3,17 +3,20 @@
     python perf/leak_search.py PHOTOS [--size 10000]
 
 PHOTOS is a folder of real photos, which become a task's images. Each is copied in every combination of the sizes,
-formats and flips below. The unrelated training images are JPEG files of 640 by 480 pixels: half are random textures,
-and half are small pieces of the same photos, which look far more like them than unrelated photos would.
+formats and flips below, and with each of the edits in three sizes. The unrelated training images are JPEG files of 640
+by 480 pixels: half are random textures, and half are small pieces of the same photos, which look far more like them
+than unrelated photos would.
 """
 
 import argparse
+import io
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import product
@@ -22,7 +25,9 @@ from random import Random
 
 import psutil
 from joblib import cpu_count
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageStat
+
+from spatial_tasks.checks.leaks.fingerprints import FingerprintIndex, fingerprint, fingerprints_of_copies
 
 SIZE = (640, 480)
 RESIZED = {
@@ -33,13 +38,58 @@ RESIZED = {
     "nearest": lambda image: image.resize((image.width // 3, image.height // 3), Image.Resampling.NEAREST),
     "thumbnail": lambda image: ImageOps.contain(image, (128, 128)),
 }
-SAVED = [("png", 0), ("jpg", 90), ("jpg", 50), ("jpg", 20), ("webp", 50)]
+SAVED = [("PNG", 0), ("JPEG", 90), ("JPEG", 50), ("JPEG", 20), ("WEBP", 50)]
 FLIPPED = {"unflipped": lambda image: image, "mirrored": ImageOps.mirror, "upside-down": ImageOps.flip}
+EDITED = {
+    "black bars": lambda image: padded(image, "black"),
+    "white bars": lambda image: padded(image, "white"),
+    "bars of CLIP's mean": lambda image: padded(image, (122, 116, 104)),
+    "bars of its own mean": lambda image: padded(image, tuple(map(round, ImageStat.Stat(image).mean))),
+    "2% off each side": lambda image: cropped(image, 0.02),
+    "5% off each side": lambda image: cropped(image, 0.05),
+    "4% off one side": lambda image: image.crop((0, 0, 0.96 * image.width, image.height)),
+    "grey": lambda image: image.convert("L"),
+    "cropped, padded, mirrored and grey": lambda image: ImageOps.mirror(padded(cropped(image, 0.02), 0)).convert("L"),
+}
+EDITED_SIZES_AND_QUALITIES = [(640, 90), (336, 75), (224, 40)]
+
+
+def padded(image: Image.Image, colour: str | int | tuple[int, ...]) -> Image.Image:
+    return ImageOps.pad(image, (max(image.size),) * 2, color=colour)
+
+
+def cropped(image: Image.Image, share: float) -> Image.Image:
+    return ImageOps.crop(image, (round(share * image.width), round(share * image.height)))
 
 
 @cache
 def opened(photo: Path) -> Image.Image:
     return Image.open(photo).convert("RGB")
+
+
+def count_copies(photos: list[Path]) -> None:
+    index = FingerprintIndex([fingerprints_of_copies(photo.read_bytes()) for photo in photos])
+
+    def count(name: str, copies: Iterable[tuple[int, Image.Image, str, int]]) -> None:
+        total = found = wrong = 0
+        for number, image, form, quality in copies:
+            image.save(buffer := io.BytesIO(), form, quality=quality)
+            matches = set(index.close_to(fingerprint(buffer.getvalue())))
+            total += 1
+            found += number in matches
+            wrong += len(matches - {number})
+        print(f"{name}: found {found:,} of {total:,} copies, and {wrong} matched another photo")
+
+    numbered = list(enumerate(map(opened, photos)))
+    changes = product(numbered, RESIZED.values(), FLIPPED.values(), SAVED)
+    copies = ((number, flip(resize(image)), *saved) for (number, image), resize, flip, saved in changes)
+    count("resized, recompressed and flipped", copies)
+    for name, edit in EDITED.items():
+        copies = (
+            (number, ImageOps.contain(edit(image), (side, side)), "JPEG", quality)
+            for (number, image), (side, quality) in product(numbered, EDITED_SIZES_AND_QUALITIES)
+        )
+        count(name, copies)
 
 
 def write_unrelated(photos: list[Path], folder: Path, number: int) -> None:
@@ -96,20 +146,10 @@ def main() -> None:
             (root / folder).mkdir(parents=True)
         for number, file in enumerate(sorted(f for e in ("jpg", "png") for f in arguments.photos.rglob(f"*.{e}"))):
             photos.append(root / f"tasks/photos/{number}{file.suffix}")
-            photos[-1].write_bytes(file.read_bytes())
+            photos[-1].symlink_to(file.resolve())
         write_task(root, "photos", photos)
 
-        found = 0
-        for size, (ending, quality), flip in (changes := list(product(RESIZED, SAVED, FLIPPED))):
-            (folder := root / f"{size}-{ending}{quality}-{flip}").mkdir()
-            for photo in photos:
-                FLIPPED[flip](RESIZED[size](opened(photo))).save(folder / f"{photo.stem}.{ending}", quality=quality)
-            leaks = search(folder, "photos", root, "copies")[0]["leaks"]
-            right = sum(Path(leak["copy_of_it"]).stem == Path(leak["id"]).stem for leak in leaks)
-            found += right
-            if right < len(photos):
-                print(f"{folder.name}: {right} of {len(photos)}")
-        print(f"Copies of {len(photos)} photos: found {found:,} of {len(photos) * len(changes):,}")
+        count_copies(photos)
 
         list(pool.map(partial(write_unrelated, photos, root / "unrelated"), range(arguments.size), chunksize=64))
         for times in (1, 10):
