@@ -64,6 +64,19 @@ def test_an_image_in_a_further_field_is_found(search, further):
     assert search([{"image": "other.jpg"} | further])["ids"] == ["q"]
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"image": "copy.jpg", "bytes": len(COPY)},
+        {"image": {"path": "copy.jpg", "bytes": len(COPY)}},
+        {"bytes": OTHER_AS_TEXT, "path": "gone.jpg", "reference": "copy.jpg"},
+    ],
+    ids=range(3),
+)
+def test_a_field_named_bytes_hides_no_image(search, row):
+    assert search([row])["ids"] == ["q"]
+
+
 def test_a_row_with_several_objects_keeps_its_own_images(search):
     assert search([{"views": ["copy.jpg"], "camera": {"fov": 60}, "scene": {"name": "a"}}])["ids"] == ["q"]
 

@@ -64,8 +64,8 @@ def _in_object(fields: dict[str, Any], *, is_image: bool, is_answer: bool) -> It
         yield f"<{fields['type']}>"  # Its image may be in another field, or nowhere.
     is_a_part = bool(IMAGE_KEY.fullmatch(str(fields.get("type"))))
     is_answer = is_answer or fields.get("role", fields.get("from")) in _ANSWERERS
-    if fields.get("bytes"):  # In the form of `datasets`, the path beside them only says where they came from.
-        fields = {"bytes": fields["bytes"]}
+    if fields.get("bytes") and isinstance(fields["bytes"], bytes | str):
+        fields = fields | {"path": None}  # In the form of `datasets`, it only says where the bytes came from.
     for name, inner in fields.items():
         key = name.lower()
         holds_one = bool(IMAGE_KEY.fullmatch(key)) or ((is_image or is_a_part) and key in _INSIDE_AN_IMAGE)
