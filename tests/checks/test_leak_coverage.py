@@ -89,8 +89,9 @@ def test_a_row_with_several_objects_keeps_its_own_images(search):
         {"image": "other.jpg", "coco_url": "https://example.invalid/other.jpg"},
         {"image": OTHER_AS_TEXT, "file_name": "17.jpg"},
         {"image": "other.jpg", "answer": "Write <img src='cat.png'> or ![cat](cat.png)."},
+        {"image": "other.jpg", "frame": "camera"},
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_name_that_stands_for_no_further_image_is_not_missed(search, row):
     found = search([row])

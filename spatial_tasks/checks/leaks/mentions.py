@@ -18,6 +18,7 @@ _ENDS_IN_A_NUMBER = re.compile(r"\.\d+$")  # 1.264 is an answer, though a raw H.
 _INSIDE_AN_IMAGE = ("url", "path", "source", "data", "base64", "value")
 _WORDS = (*TURNS, "text", "value", "question", "instruction", "caption", "options", "choices")
 _LABEL = re.compile(r"(?:.*_)?(?:id|uid|cluster|group)")  # It may be named after an image.
+_FRAME_OF_REFERENCE = re.compile(r"[A-Za-z _-]+")  # Such as "camera", where a video's frame would have a number.
 _ANSWERS = ("answer", "gold", "response", "output", "solution", "completion")
 _ANSWERERS = ("assistant", "gpt", "model")
 _ENCODED_STARTS = ("data:image/", "data:video/", "/9j/", "iVBORw0KGgo", "R0lGOD", "UklGR")  # JPEG, PNG, GIF and WebP.
@@ -47,7 +48,7 @@ def parts_of(value: Any, key: str = "", *, is_image: bool = False, is_answer: bo
     elif isinstance(value, dict):
         yield from _in_object(value, is_image=is_image, is_answer=is_answer)
     elif value and (isinstance(value, bytes) or (is_image and isinstance(value, str))):
-        yield Mention(value, key)
+        yield Mention(value, key, may_be_words=key == "frame" and bool(_FRAME_OF_REFERENCE.fullmatch(str(value))))
     elif value and isinstance(value, str):
         yield from _in_text(value, key, is_answer=is_answer)
 
