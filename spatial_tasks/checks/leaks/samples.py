@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import NamedTuple
@@ -70,26 +70,24 @@ def _sample(where: str, row: Row, find: Find) -> Sample:
                 keys_in_use.add(mention.key)
             elif not mention.may_be_words:
                 absent.append((mention, image))
+    names = {image.content.name for image in images if isinstance(image.content, Found)}
+    holds_one_for_each = sum(isinstance(image.content, bytes) for image in images) == len(absent)
     missing = [
         image
         for mention, image in absent
-        if mention.key in keys_in_use or not _is_an_origin(mention, images, len(absent))
+        if mention.key in keys_in_use or not _is_an_origin(mention, names, holds_one_for_each=holds_one_for_each)
     ]
     if not (images or missing) and (placeholder := _PLACEHOLDER.search(text)):
         missing = [SampleImage(where, f"it has {placeholder[0]}, but names no file. Add one as `{placeholder[1]}`")]
     return Sample(where, images + missing, text)
 
 
-def _is_an_origin(mention: Mention, at_hand: Sequence[SampleImage], n_absent: int) -> bool:
+def _is_an_origin(mention: Mention, names_at_hand: set[str], *, holds_one_for_each: bool) -> bool:
     """Tell whether a path or an address that leads nowhere only says where one of the row's images came from."""
-    path = str(mention.value)
-    contents = [image.content for image in at_hand]
-    n_held = sum(isinstance(one, bytes) for one in contents)
     if not _ORIGIN_KEY.fullmatch(mention.key):
         return False
-    if any(isinstance(one, Found) and one.name == PureWindowsPath(path).name for one in contents):
-        return True
-    return not is_video(path) and n_held == n_absent
+    path = str(mention.value)
+    return PureWindowsPath(path).name in names_at_hand or (holds_one_for_each and not is_video(path))
 
 
 def _shown(value: str | bytes, name: str, row: str, find: Find) -> list[SampleImage]:
