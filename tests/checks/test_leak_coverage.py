@@ -151,6 +151,13 @@ def test_an_incomplete_search_says_so_first_with_cause_and_remedy(incomplete, ca
     assert "gone.jpg" in caplog.text and "Give --images" in caplog.text
 
 
+def test_the_current_folder_is_named_in_full(train, capsys, caplog, monkeypatch):
+    monkeypatch.chdir(train)
+    write(train / "rows.jsonl", jsonl([{"image": "other.jpg"}, {"image": "gone.jpg"}]))
+    incomplete_search(capsys, "rows.jsonl", "--task", "mine")
+    assert f"it is not in {train}. " in caplog.text
+
+
 @pytest.mark.parametrize(
     "command", ["score --without", "table --without", "report -o r.md --without", "report -o r.md --leaks"]
 )

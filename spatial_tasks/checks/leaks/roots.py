@@ -90,7 +90,8 @@ class Finder:
                 return files
         foreign = PureWindowsPath(path)  # It reads the paths of either kind of machine.
         if not (foreign.root or path.startswith("~/")):
-            return f"it is not in {roots[0].path}. Give --images the folder or zip that holds the whole of this path"
+            where = roots[0].path.absolute()
+            return f"it is not in {where}. Give --images the folder or zip that holds the whole of this path"
         if not self._given:
             return "it is not on this machine. Give --images the folder or zip that holds it here"
         return self._moved(foreign)
