@@ -1,6 +1,6 @@
 """What `leaks` finds, and its time and memory beside decoding the same images.
 
-    python perf/leak_search.py PHOTOS [--size 10000]
+    python perf/leak_search.py PHOTOS [--size 10000] [--times 1 10]
 
 PHOTOS is a folder of real photos, which become a task's images. Each is copied in every combination of the sizes,
 formats and flips below, and with each of the edits in three sizes. The unrelated training images are JPEG files of 640
@@ -138,7 +138,8 @@ def write_task(root: Path, name: str, images: list[Path]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--size", type=int, default=10_000, help="unrelated images in the smaller training set")
+    parser.add_argument("--size", type=int, default=10_000, help="how many unrelated images are made")
+    parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="how often each search has each of them")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(cpu_count()) as pool:
         root, photos = Path(scratch), []
@@ -152,7 +153,7 @@ def main() -> None:
         count_copies(photos)
 
         list(pool.map(partial(write_unrelated, photos, root / "unrelated"), range(arguments.size), chunksize=64))
-        for times in (1, 10):
+        for times in arguments.times:
             files = []
             for copy in range(times):  # Links under other names, which the cache does not know.
                 (folder := root / f"links/{times}/{copy}").mkdir(parents=True)
