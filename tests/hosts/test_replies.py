@@ -42,7 +42,7 @@ def test_a_task_with_no_reply_at_all_scores_nothing_and_fails(
 
 
 def test_spatialmqa_has_both_of_the_authors_rules(annotations, endpoint):
-    endpoint.reply = lambda _: "The cup is left of the plate"
+    endpoint.reply = lambda _: "The jug is left of the tray"
     metrics, _ = ask(endpoint, "spatialmqa_blind")
     assert [metrics[name] for name in ("score", "official_score", "one_way_score")] == [0.5, 0.5, 0]
 

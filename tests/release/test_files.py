@@ -11,6 +11,7 @@ import pytest
 from release import shapes
 from release.recorded import each, in_the_latest, those_with
 
+from spatial_metrics import READER_VERSION
 from support.files import read_jsonl, write
 from support.host import ASKED_AGAIN, records_in, varied
 from support.writable_hub import Repo
@@ -37,6 +38,8 @@ def is_of_a_short_copy(output):
 
 
 def assert_kept(old, new):
+    """Today's reader has read the replies again, and must say so."""
+    old = {path: READER_VERSION if path.endswith("reader_version") else value for path, value in old.items()}
     both = {path: (value, new.get(path, "absent")) for path, value in old.items()}
     changed = {path: (then, now) for path, (then, now) in both.items() if now != pytest.approx(then)}
     assert not changed, changed
