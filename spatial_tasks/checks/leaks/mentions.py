@@ -27,7 +27,7 @@ _MARKED_UP = re.compile(r"""!\[[^]\n]{0,200}]\(([^)\s]+)[^)\n]{0,200}\)|<img\s[^
 _WHOLE_PATH = re.compile(r"[^\s/\\]*[/\\]\S+")
 
 
-class Mention(NamedTuple):
+class MediaMention(NamedTuple):
     """A path, an address or an encoded image."""
 
     value: str | bytes
@@ -37,7 +37,9 @@ class Mention(NamedTuple):
     """Whether it is an image only if there is such a file, as with the answer "cat.png"."""
 
 
-def parts_of(value: Any, key: str = "", *, is_image: bool = False, is_answer: bool = False) -> Iterator[Mention | str]:
+def parts_of(
+    value: Any, key: str = "", *, is_image: bool = False, is_answer: bool = False
+) -> Iterator[MediaMention | str]:
     """Yield a row's texts and its mentions of images, in order."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):  # Parquet files often hold lists and objects as JSON.
@@ -48,7 +50,7 @@ def parts_of(value: Any, key: str = "", *, is_image: bool = False, is_answer: bo
     elif isinstance(value, dict):
         yield from _in_object(value, is_image=is_image, is_answer=is_answer)
     elif value and (isinstance(value, bytes) or (is_image and isinstance(value, str))):
-        yield Mention(value, key, may_be_words=key == "frame" and bool(_FRAME_OF_REFERENCE.fullmatch(str(value))))
+        yield MediaMention(value, key, may_be_words=key == "frame" and bool(_FRAME_OF_REFERENCE.fullmatch(str(value))))
     elif value and isinstance(value, str):
         yield from _in_text(value, key, is_answer=is_answer)
 
@@ -60,7 +62,7 @@ def names_an_image(text: str) -> bool:
     return is_video(name) and not _ENDS_IN_A_NUMBER.search(name)
 
 
-def _in_object(fields: dict[str, Any], *, is_image: bool, is_answer: bool) -> Iterator[Mention | str]:
+def _in_object(fields: dict[str, Any], *, is_image: bool, is_answer: bool) -> Iterator[MediaMention | str]:
     if fields.get("type") in ("image", "video"):
         yield f"<{fields['type']}>"  # Its image may be in another field, or nowhere.
     is_a_part = bool(IMAGE_KEY.fullmatch(str(fields.get("type"))))
@@ -71,19 +73,19 @@ def _in_object(fields: dict[str, Any], *, is_image: bool, is_answer: bool) -> It
         key = name.lower()
         holds_one = bool(IMAGE_KEY.fullmatch(key)) or ((is_image or is_a_part) and key in _INSIDE_AN_IMAGE)
         for part in parts_of(inner, key, is_image=holds_one, is_answer=is_answer or key in _ANSWERS):
-            yield part._replace(key="content") if is_a_part and isinstance(part, Mention) else part
+            yield part._replace(key="content") if is_a_part and isinstance(part, MediaMention) else part
 
 
-def _in_text(text: str, key: str, *, is_answer: bool) -> Iterator[Mention | str]:
+def _in_text(text: str, key: str, *, is_answer: bool) -> Iterator[MediaMention | str]:
     whole = text.strip()
     if whole.startswith(_ENCODED_STARTS):
-        yield Mention(whole, key)
+        yield MediaMention(whole, key)
         return
     if names_an_image(whole):
         is_prose = key in _WORDS and not _WHOLE_PATH.fullmatch(whole)
-        yield Mention(whole, key, may_be_words=is_answer or is_prose or bool(_LABEL.fullmatch(key)))
+        yield MediaMention(whole, key, may_be_words=is_answer or is_prose or bool(_LABEL.fullmatch(key)))
     if "<img" in text or "![" in text:
-        yield from (Mention(path, key) for path in _TAGGED.findall(text))
-        yield from (Mention(markdown or html, key, is_answer) for markdown, html in _MARKED_UP.findall(text))
+        yield from (MediaMention(path, key) for path in _TAGGED.findall(text))
+        yield from (MediaMention(markdown or html, key, is_answer) for markdown, html in _MARKED_UP.findall(text))
         text = _MARKED_UP.sub(" ", _TAGGED.sub(" ", text))
     yield text

@@ -57,7 +57,7 @@ class Root:
         return {PureWindowsPath(one.filename).parts[:-1] for one in members if not is_hidden(one.filename)}
 
 
-class _Place(NamedTuple):
+class _Folder(NamedTuple):
     root: Root
     folder: _Parts
 
@@ -65,7 +65,7 @@ class _Place(NamedTuple):
         return str(self.root.path.joinpath(*self.folder))
 
 
-class Finder:
+class FileFinder:
     """Looks in the roots that the user gave, and then in those that are usual for a file of rows.
 
     Another machine's folder stands for the one under the given roots that shares the longest end with it. No folder
@@ -74,12 +74,12 @@ class Finder:
 
     def __init__(self, given: Sequence[Root]) -> None:
         self._given = given
-        self._stands_for: dict[_Place, _Parts] = {}
+        self._stands_for: dict[_Folder, _Parts] = {}
         self._places_like = lru_cache(maxsize=1024)(self._most_alike)
 
-    def starting_in(self, root: Root) -> "Finder":
-        """Return a Finder for the rows in a zip, which looks in that zip first."""
-        return Finder([root, *self._given])
+    def starting_in(self, root: Root) -> "FileFinder":
+        """Return a FileFinder for the rows in a zip, which looks in that zip first."""
+        return FileFinder([root, *self._given])
 
     def find(self, usual: Sequence[Root], path: str) -> list[Found] | str:
         """Return a path's file, or the files of its folder of frames, or why there are none."""
@@ -111,10 +111,10 @@ class Finder:
             return f"{place} could be its folder or {'/'.join(earlier)}. {advice}"
         return files
 
-    def _most_alike(self, foreign: _Parts) -> list[_Place]:
+    def _most_alike(self, foreign: _Parts) -> list[_Folder]:
         inside = tuple(part for part in foreign if part != ".." and not part.endswith(":"))
         shared = {
-            _Place(root, folder): _shared_end((*root.parts, *folder), inside)
+            _Folder(root, folder): _shared_end((*root.parts, *folder), inside)
             for root in self._given
             for folder in root.folders_like(inside)
         }

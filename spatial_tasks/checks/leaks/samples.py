@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from spatial_tasks.checks.leaks.mentions import ADDRESSES, IMAGE_KEY, TURNS, Mention, parts_of
+from spatial_tasks.checks.leaks.mentions import ADDRESSES, IMAGE_KEY, TURNS, MediaMention, parts_of
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.media_kinds import is_video
 from spatial_tasks.files.text import Row
@@ -52,15 +52,15 @@ def samples_in(where: str, row: Row, find: Find) -> Iterator[Sample]:
 def _is_a_sample(row: Row, own_values: list[object]) -> bool:
     if any(IMAGE_KEY.fullmatch(key.lower()) or key in (*TURNS, "question") for key in row):
         return True
-    return any(isinstance(part, Mention) for part in parts_of(own_values))
+    return any(isinstance(part, MediaMention) for part in parts_of(own_values))
 
 
 def _sample(where: str, row: Row, find: Find) -> Sample:
     parts = list(parts_of(row))
     text = "\n".join(part for part in parts if isinstance(part, str))
-    mentions: dict[str | bytes, Mention] = {}
+    mentions: dict[str | bytes, MediaMention] = {}
     for part in parts:
-        if isinstance(part, Mention) and (part.value not in mentions or mentions[part.value].may_be_words):
+        if isinstance(part, MediaMention) and (part.value not in mentions or mentions[part.value].may_be_words):
             mentions[part.value] = part
     images, absent, keys_in_use = [], [], set[str]()
     for number, mention in enumerate(mentions.values(), start=1):
@@ -82,7 +82,7 @@ def _sample(where: str, row: Row, find: Find) -> Sample:
     return Sample(where, images + missing, text)
 
 
-def _is_an_origin(mention: Mention, names_at_hand: set[str], *, holds_one_for_each: bool) -> bool:
+def _is_an_origin(mention: MediaMention, names_at_hand: set[str], *, holds_one_for_each: bool) -> bool:
     """Tell whether a path or an address that leads nowhere only says where one of the row's images came from."""
     if not _ORIGIN_KEY.fullmatch(mention.key):
         return False

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from spatial_tasks.catalog.specs import task_names
-from spatial_tasks.checks.leaks.roots import Finder, Root, is_hidden, is_image_or_video
+from spatial_tasks.checks.leaks.roots import FileFinder, Root, is_hidden, is_image_or_video
 from spatial_tasks.checks.leaks.samples import Sample, SampleImage, samples_in
 from spatial_tasks.data.archive import Archive, ArchiveError
 from spatial_tasks.data.local import Found, Member
@@ -28,7 +28,7 @@ def training_samples(sources: Sequence[str], image_roots: Sequence[Path], option
     paths = {source: Path(source).expanduser() for source in sources if source not in tasks}
     if absent := [path for path in (*paths.values(), *image_roots) if not os.path.exists(path)]:  # noqa: PTH110
         raise SpatialTasksError(f"There is no file, folder or task {absent[0]}. {_KINDS}.")
-    finder = Finder([Root(root) if root.is_dir() else Root(root, _opened(root)) for root in image_roots])
+    finder = FileFinder([Root(root) if root.is_dir() else Root(root, _opened(root)) for root in image_roots])
 
     def samples(source: str) -> Iterator[Sample]:
         if source in tasks:
@@ -77,7 +77,7 @@ def _of_task(name: str, options: TaskOptions) -> Iterator[Sample]:
         yield Sample(f"{name}, id {item.id}", images, item.question)
 
 
-def _in_folder(top: Path, finder: Finder) -> Iterator[Sample]:
+def _in_folder(top: Path, finder: FileFinder) -> Iterator[Sample]:
     seen: set[str] = set()
     failures: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=failures.append, followlinks=True):
@@ -93,7 +93,7 @@ def _in_folder(top: Path, finder: Finder) -> Iterator[Sample]:
         yield _unreadable(str(error.filename), str(error.strerror))
 
 
-def _in_each(files: Iterable[Found], finder: Finder, roots: Sequence[Root]) -> Iterator[Sample]:
+def _in_each(files: Iterable[Found], finder: FileFinder, roots: Sequence[Root]) -> Iterator[Sample]:
     """Read the files of a folder or a zip. One that cannot be read does not stop the rest."""
     for file in files:
         if _suffix(file) not in _WITHOUT_IMAGES and not file.name.startswith(("LICEN", "README")):
@@ -103,7 +103,7 @@ def _in_each(files: Iterable[Found], finder: Finder, roots: Sequence[Root]) -> I
                 yield _unreadable(file.where, str(error))
 
 
-def _in_file(file: Found, finder: Finder, roots: Sequence[Root]) -> Iterator[Sample]:
+def _in_file(file: Found, finder: FileFinder, roots: Sequence[Root]) -> Iterator[Sample]:
     suffix = _suffix(file)
     if is_image_or_video(file.name):
         yield Sample(file.where, [SampleImage(file.where, file)])

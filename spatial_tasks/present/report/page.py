@@ -38,7 +38,7 @@ _MOST_CATEGORIES = 60
 _LARGE_PAGE = 250e6
 
 
-class Place(NamedTuple):
+class Placing(NamedTuple):
     """A line of the list that sets runs among published models."""
 
     name: str
@@ -150,15 +150,15 @@ def _filter_name(entry: Entry) -> str:
     return entry.name if len(entry.runs) > 1 else entry.first_run.name
 
 
-def _among_published(ranking: Ranking) -> list[Place]:
+def _among_published(ranking: Ranking) -> list[Placing]:
     """Set the whole runs of a task among the published models, by the metric that is made as theirs were."""
     metric = ranking.their_metric
     cells = {row: cell for row, cell in ranking.scores_in(metric).items() if not cell.is_partial}
-    places = [Place(row, "run", cell.mean, cell.ci95, ranking.entries[row]) for row, cell in cells.items()]
-    places += [Place(one.model, one.role, one.score, note=one.note) for one in published_without_chance(ranking.task)]
+    places = [Placing(row, "run", cell.mean, cell.ci95, ranking.entries[row]) for row, cell in cells.items()]
+    places += [Placing(one.model, one.role, one.score, note=one.note) for one in published_without_chance(ranking.task)]
     if cells:
         baselines = {"Chance": ranking.best.baselines["chance"], "Best constant": ranking.best.best_constant(metric)}
-        places += [Place(name, "baseline", value) for name, value in baselines.items() if value is not None]
+        places += [Placing(name, "baseline", value) for name, value in baselines.items() if value is not None]
     places.sort(key=lambda place: -place.value)
     best = next((place for place in places if place.kind == "model"), None)
 
