@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 
 from PIL import Image
 from tqdm import tqdm
 
 from spatial_tasks.data.files import Files
-from spatial_tasks.data.http import Download
+from spatial_tasks.data.http import Download, in_threads
 from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import Found
@@ -17,6 +18,8 @@ from spatial_tasks.data.media_kinds import WrongKindError
 from spatial_tasks.data.video import Sampling, sampled_frames
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.files.storage import CacheError
+
+_VIDEOS_AT_ONCE = 4
 
 _Errors = list[tuple[Found, Exception]]
 
@@ -131,16 +134,23 @@ class MediaFiles(Media):
         return self._is_video(path)
 
     def _errors(self, files: dict[str, Found]) -> _Errors:
-        errors: _Errors = []
-        for path, found in tqdm(files.items(), "Checking media", unit="file", delay=2):
+        """Videos take long to decode, so several are checked at once."""
+
+        def error_in(path: str) -> tuple[str, Exception | None]:
             try:
-                for image in self._images(path, found):
+                for image in self._images(path, files[path]):
                     check_image(image.data)
             except CacheError:
                 raise
             except (ImageError, SpatialTasksError) as error:
-                errors.append((found, error))
-        return errors
+                return path, error
+            return path, None
+
+        videos = [path for path in files if self._is_video(path)]
+        images = [path for path in files if not self._is_video(path)]
+        checked = chain(map(error_in, images), in_threads(error_in, videos, _VIDEOS_AT_ONCE) if videos else ())
+        errors = dict(tqdm(checked, "Checking media", len(files), unit="file", delay=2))
+        return [(found, error) for path, found in files.items() if (error := errors[path])]
 
 
 def _named(errors: Iterable[tuple[Found, Exception]]) -> list[str]:
