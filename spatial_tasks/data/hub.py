@@ -219,6 +219,14 @@ def require_reachable(repo: str) -> None:
         raise FetchError(why)
 
 
+def uncached_size(repo: str, revision: str | None) -> int:
+    """Return the bytes of a data set's files that the client's caches lack."""
+    info = api().dataset_info(repo, revision=revision, files_metadata=True)
+    return sum(
+        file.size or 0 for file in info.siblings or () if not HubFile(repo, str(info.sha), file.rfilename).copies()
+    )
+
+
 def cached_commits(repo: str) -> list[str]:
     """Return the commits of which the client's caches have anything, the latest download first.
 
@@ -228,6 +236,12 @@ def cached_commits(repo: str) -> list[str]:
     snapshots = [snapshot for cache in _caches() for snapshot in cache.glob(pattern) if snapshot.is_dir()]
     snapshots.sort(key=lambda snapshot: snapshot.stat().st_mtime, reverse=True)
     return list(dict.fromkeys(snapshot.name for snapshot in snapshots))
+
+
+def cached_file_names(repo: str, commit: str) -> set[str]:
+    """Return the paths of the files that the client's caches have of a commit."""
+    snapshots = [cache / f"datasets--{repo.replace('/', '--')}" / "snapshots" / commit for cache in _caches()]
+    return {file.relative_to(one).as_posix() for one in snapshots for file in one.rglob("*") if file.is_file()}
 
 
 def cached_versions(repo: str, path: str) -> list[HubFile]:

@@ -58,14 +58,9 @@ def _download(source: str) -> Path:
         raise SpatialTasksError(f"`items` is {source}. Write a Hub data set as hf://datasets/OWNER/NAME@REVISION.")
     repo, revision, offline = match[1], match[2], bool(http.why_offline())
 
-    def size() -> int:
-        info = hub.api().dataset_info(repo, revision=revision, files_metadata=True)
-        files = info.siblings or ()
-        return sum(file.size or 0 for file in files if not hub.HubFile(repo, str(info.sha), file.rfilename).copies())
-
     try:
         if not offline:
-            http.spend(source, size)
+            http.spend(source, lambda: hub.uncached_size(repo, revision))
         return Path(hub.api().snapshot_download(repo, repo_type="dataset", revision=revision, local_files_only=offline))
     except http.OverAllowanceError:
         raise
@@ -103,7 +98,9 @@ class _OwnRows(RowImages):
                     yield id_, images_in(row.get("images") or row.get("image"))
 
 
-class _OwnFiles(MediaFiles):
+class NamedFiles(MediaFiles):
+    """Files whose names say which of them are videos."""
+
     def _has_frames(self, path: str, found: Found) -> bool:
         check_name(found)
         return has_frames(found)
@@ -116,7 +113,7 @@ class OwnMedia(Combined):
         folder, files = questions
         self._tables = [file for file in files if file.suffix != ".jsonl"]
         self._files = Files(LocalCopy("items", folder, other_zips=["*"]), None)
-        super().__init__(_EMBEDDED, _OwnRows(files), _OwnFiles(self._files, sampling=sampling))
+        super().__init__(_EMBEDDED, _OwnRows(files), NamedFiles(self._files, sampling=sampling))
 
     def digest(self, paths: Iterable[str]) -> str | None:
         paths = sorted(set(paths))

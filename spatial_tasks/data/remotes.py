@@ -137,54 +137,21 @@ class HubArchive:
 
     def fetch(self, wanted: Wanted, cache: Path) -> None:
         file, info = self._locate(cache)
-        archive, folder = self._open(file, info, cache), _folder(cache, file.revision)
-        members = {member: path for path, member in _members(archive, wanted).items() if not (folder / path).is_file()}
-        archive.extract(list(members), lambda member, data: storage.write_whole(folder / members[member], data))
+        archive, folder = _opened(file, info, cache, self.pin), _folder(cache, file.revision)
+        _extract(archive, _members(archive, wanted), folder)
 
     def survey(self, wanted: Wanted | None, cache: Path) -> Download:
         """Say what `fetch` would download. With no `wanted`, or too many members to list, give the whole size."""
         file, info = self._locate(cache)
         with suppress(OverAllowanceError):
             if wanted is not None:
-                archive = self._open(file, info, cache)
-                members = list(_members(archive, wanted).values())
-                spans = archive.spans(members) if isinstance(archive, RemoteArchive) else []
-                return Download(str(file), sum(end - start for start, end in spans))
+                archive = _opened(file, info, cache, self.pin)
+                return Download(str(file), _size_to_fetch(archive, _members(archive, wanted)))
         return Download(str(file), (info or file.info()).size, is_exact=False)
 
     def in_ranges(self, cache: Path) -> Archive:
         """Open an archive that is too large to be downloaded without being asked for."""
-        return self._open(*self._locate(cache), cache, may_download=False)
-
-    def _open(self, file: HubFile, info: FileInfo | None, cache: Path, *, may_download: bool = True) -> Archive:
-        """Use a whole copy that is at hand, or else the Hub's byte ranges, or else download it."""
-        whole = cache / "archives" / file.revision / file.path
-        for copy in filter(Path.is_file, (whole, *file.copies())):
-            with suppress(ArchiveError):  # Such as a web page that a proxy sent in its place.
-                return Archive(copy)
-        try:
-            info = info or file.info()
-        except FetchError as error:
-            if error.status not in (404, 410):
-                raise
-            raise FetchError(
-                f"revision {file.revision[:12]} no longer serves it. To search the history again, delete "
-                f"{' and '.join(map(str, self.pin.notes(cache)))}; to choose a commit, set {self.pin.variable}"
-            ) from error
-        for version in hub.cached_versions(self.repo, file.path):
-            for copy in version.copies():
-                if info.etag and hub.etag_of(copy) == info.etag:
-                    with suppress(ArchiveError):
-                        return Archive(copy)
-        try:
-            return RemoteArchive(file, info)
-        except RangesUnsupportedError as error:
-            if not may_download:
-                raise FetchError(f"{error}, and the whole of it has {info.size / 1e6:,.0f} MB") from error
-            http.check_allowance(file, info.size)
-            warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {file.path} are downloaded, once.")
-        file.download(whole)
-        return Archive(whole)
+        return _opened(*self._locate(cache), cache, self.pin, may_download=False)
 
     def _locate(self, cache: Path) -> tuple[HubFile, FileInfo | None]:
         """Return the archive at its pinned commit, and what the Hub says of it if it has just been asked."""
@@ -210,6 +177,93 @@ class HubArchive:
             f"set {self.pin.variable}",
             404,
         )
+
+
+@dataclass(frozen=True)
+class HubRepository(HubFiles):
+    """Files that lie loose in a repository, or in any of its zip archives."""
+
+    revision: Pin
+
+    def fetch(self, wanted: Wanted, cache: Path) -> None:
+        commit = self._commit(cache, None)
+        loose, packed = self._find(wanted, commit, cache)
+        super().fetch(loose, cache)
+        for archive, members in packed:
+            _extract(archive, members, _folder(cache, commit))
+
+    def survey(self, wanted: Wanted | None, cache: Path) -> Download:
+        commit = self._commit(cache, None)
+        with suppress(OverAllowanceError):
+            if wanted is not None:
+                loose, packed = self._find(wanted, commit, cache)
+                size = sum(_size_to_fetch(archive, members) for archive, members in packed)
+                return Download(str(self), size + super().survey(loose, cache).size)
+        return super().survey(None, cache)
+
+    def _find(
+        self, wanted: Wanted, commit: str, cache: Path
+    ) -> tuple[Wanted, list[tuple[Archive, dict[str, ZipInfo]]]]:
+        """Return the files that are loose, and each archive that has others, with those."""
+        names = self._file_names(commit)
+        loose = {path: places for path, places in wanted.items() if not names.isdisjoint(places)}
+        left, packed = [path for path in wanted if path not in loose], []
+        for name in sorted(names):
+            if left and name.endswith(".zip"):
+                archive = _opened(HubFile(self.repo, commit, name), None, cache, self.revision)
+                members = {path: member for path in left if (member := archive.find(path))}
+                packed.append((archive, members))
+                left = [path for path in left if path not in members]
+        if left:
+            raise AbsentError(*left)
+        return loose, packed
+
+    def _file_names(self, commit: str) -> set[str]:
+        if http.why_offline():
+            return hub.cached_file_names(self.repo, commit)
+        with http.requesting():
+            return {file.rfilename for file in hub.api().dataset_info(self.repo, revision=commit).siblings or ()}
+
+
+def _opened(file: HubFile, info: FileInfo | None, cache: Path, pin: Pin, *, may_download: bool = True) -> Archive:
+    """Use a whole copy that is at hand, or else the Hub's byte ranges, or else download it."""
+    whole = cache / "archives" / file.revision / file.path
+    for copy in filter(Path.is_file, (whole, *file.copies())):
+        with suppress(ArchiveError):  # Such as a web page that a proxy sent in its place.
+            return Archive(copy)
+    try:
+        info = info or file.info()
+    except FetchError as error:
+        if error.status not in (404, 410):
+            raise
+        raise FetchError(
+            f"revision {file.revision[:12]} no longer serves it. To search the history again, delete "
+            f"{' and '.join(map(str, pin.notes(cache)))}; to choose a commit, set {pin.variable}"
+        ) from error
+    for version in hub.cached_versions(file.repo, file.path):
+        for copy in version.copies():
+            if info.etag and hub.etag_of(copy) == info.etag:
+                with suppress(ArchiveError):
+                    return Archive(copy)
+    try:
+        return RemoteArchive(file, info)
+    except RangesUnsupportedError as error:
+        if not may_download:
+            raise FetchError(f"{error}, and the whole of it has {info.size / 1e6:,.0f} MB") from error
+        http.check_allowance(file, info.size)
+        warn(f"{error}, so all {info.size / 1e6:,.0f} MB of {file.path} are downloaded, once.")
+    file.download(whole)
+    return Archive(whole)
+
+
+def _extract(archive: Archive, members: Mapping[str, ZipInfo], folder: Path) -> None:
+    paths = {member: path for path, member in members.items() if not (folder / path).is_file()}
+    archive.extract(list(paths), lambda member, data: storage.write_whole(folder / paths[member], data))
+
+
+def _size_to_fetch(archive: Archive, members: Mapping[str, ZipInfo]) -> int:
+    spans = archive.spans(list(members.values())) if isinstance(archive, RemoteArchive) else []
+    return sum(end - start for start, end in spans)
 
 
 def _members(archive: Archive, wanted: Wanted) -> dict[str, ZipInfo]:
