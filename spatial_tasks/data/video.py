@@ -43,6 +43,16 @@ class SamplingInTime(Sampling):
         return [timeline.on_screen(step * timeline.span // (self.frames + 1)) for step in range(1, self.frames + 1)]
 
 
+class SamplingEndToEnd(Sampling):
+    """Evenly spaced frames from the first to the last, as lmms-eval chooses them. A single one is the middle one."""
+
+    def indices(self, length: int) -> list[int]:
+        if self.frames == 1:
+            return super().indices(length)
+        step = (length - 1) / (self.frames - 1)
+        return [*(int(number * step) for number in range(self.frames - 1)), length - 1]
+
+
 def sampled_frames(video: Found, sampling: Sampling, cache: Path) -> list[StoredImage]:
     """Return the frames as JPEG at Pillow's default quality, which is how SIBench's authors store them."""
     key = hashlib.sha256(f"{FRAMES_FORMAT} {video.identity()} {sampling}".encode()).hexdigest()
