@@ -7,6 +7,9 @@ from pydantic import BaseModel
 
 from spatial_metrics import Grading, Kind
 
+MARKER = "<image>"
+"""Stands in the text of a prompt for an image."""
+
 
 class Item(BaseModel, frozen=True):
     """One question, in the same form for every benchmark."""

@@ -57,6 +57,7 @@ class TaskOptions:
     """The folder with the user's own copies of benchmarks, each in a folder of its name."""
     set_by_variables: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """The options that came from the environment. Messages name their variables."""
+    set_by_keywords: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name, option in _OPTIONS.items():
@@ -77,7 +78,7 @@ class TaskOptions:
         for name, option in _OPTIONS.items():
             if option.variable and name not in given and environment.variable(option.variable).strip():
                 found[name] = environment.variable(option.variable)
-        return cls(**found, **given, set_by_variables=frozenset(found))
+        return cls(**found, **given, set_by_variables=frozenset(found), set_by_keywords=frozenset(given))
 
     @classmethod
     def of(cls, origin: _Recorded) -> "TaskOptions":
@@ -113,6 +114,11 @@ class TaskOptions:
         """Return those of these options that are not at their defaults."""
         return [name for name in names if getattr(self, name) != getattr(TaskOptions, name)]
 
+    def with_default_frames(self, frames: int) -> "TaskOptions":
+        """Return the options for a task that has its own number of frames, which the user's number overrides."""
+        is_chosen = "frames" in self.set_by_variables | self.set_by_keywords or self.frames != TaskOptions.frames
+        return self if is_chosen else replace(self, frames=frames)
+
     def without_added_texts(self) -> "TaskOptions":
         """Return the options for uses that ask no model, such as scoring a table of replies."""
         return replace(self, system_prompt="", pre_prompt="", post_prompt="")
@@ -122,8 +128,9 @@ class TaskOptions:
 
     def keywords_over(self, others: "TaskOptions") -> dict[str, Any]:
         """Return what `from_environment` must be given to ask questions in this way, where it would give `others`."""
-        names = (name for name in _OPTIONS if name != "items")
-        return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(others, name)}
+        names = {name for name in _OPTIONS if name != "items" and getattr(self, name) != getattr(others, name)}
+        names |= self.set_by_keywords & {"frames"}  # The usual number need not be the task's own.
+        return {name: getattr(self, name) for name in _OPTIONS if name in names}
 
     def name_of(self, option: str) -> str:
         """Name an option as the user set it: by its variable, or by its keyword."""

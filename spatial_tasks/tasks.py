@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import Condition, get_condition
 from spatial_tasks.data.clips import Clip
@@ -227,7 +227,8 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
     """
     options = options or TaskOptions.from_environment().without_added_texts()
     spec = get_spec(name, options.task_path)
-    benchmark = get_benchmark(spec.benchmark).at(spec.subset, options)
+    options = options.with_default_frames(spec.description.frames)
+    benchmark = spec.served(options)
     questions = benchmark.load(spec.subset, *spec.part.values())
     items = [item for item in questions.items if spec.part.items() <= item.categories.items()]
     if not items:
@@ -258,9 +259,13 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
         settings={**settings, **options.added_texts},
         data_revision=questions.revision,
         left_out=reasons,
+        weighting=spec.description.weighting,
+        official_weighting=spec.description.official_weighting,
     )
     if not benchmark.tests_the_wrapper:
         items = interleave(items, list(benchmark.breakdowns_of(items)))
+    if spec.description.host_task or spec.description.weighting:
+        items = _each_category_first(items)
     ordered = {item.id: item for item in items}
     return Task(spec, options, benchmark, condition, origin, ordered, questions.matches_pin, left_out)
 
@@ -292,6 +297,18 @@ def interleave(items: Sequence[Item], breakdowns: Sequence[str]) -> list[Item]:
         for rank, item in enumerate(interleave(group, breakdowns[1:]))
     ]
     return [item for *_, item in sorted(places, key=lambda place: place[:2])]
+
+
+def _each_category_first(items: Sequence[Item]) -> list[Item]:
+    """Move a question of each category to the front, so that a short run lacks none, however small it is."""
+    front: dict[str, Item] = {}
+    covered: set[tuple[str, str]] = set()
+    for breakdown in items[0].categories:
+        for item in items:
+            if breakdown in item.categories and (breakdown, item.categories[breakdown]) not in covered:
+                front[item.id] = item
+                covered.update(item.categories.items())
+    return [*front.values(), *(item for item in items if item.id not in front)]
 
 
 def _without_placeholders(prompt: Prompt) -> Prompt:

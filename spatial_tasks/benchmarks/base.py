@@ -14,6 +14,8 @@ from pydantic import ValidationError
 
 from spatial_tasks.benchmarks.common import pixels
 from spatial_tasks.benchmarks.common.options import replace_options
+from spatial_tasks.benchmarks.description import Description
+from spatial_tasks.benchmarks.description.proposal import MisnamedFieldError
 from spatial_tasks.data.annotations import Annotations
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.media import Media
@@ -77,15 +79,18 @@ class Benchmark(ABC):
     tests_the_wrapper: ClassVar[bool] = False
     """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
     is_defined_here: ClassVar[bool] = True
-    """False for a benchmark that is known only from a host's log. It has no task, data or official score."""
+    """False for a benchmark that is known only from a host's log. It has no task or data."""
+    is_marked_by_a_host: ClassVar[bool] = False
+    """Whether its released scorer is a host's. We then know its score for the given reply only, or for none."""
 
     subset = ""
+    description = Description()
     _options: TaskOptions | None = None
 
-    def at(self: B, subset: str, options: TaskOptions | None = None) -> B:
+    def at(self: B, subset: str, options: TaskOptions | None = None, description: Description | None = None) -> B:
         """Return a copy that serves one task. Its questions, prompts and media then follow the `options` alone."""
         served = copy.copy(self)
-        served.subset, served._options = subset, options
+        served.subset, served._options, served.description = subset, options, description or self.description
         return served
 
     @property
@@ -122,6 +127,14 @@ class Benchmark(ABC):
     def blind_prompt(self, item: Item) -> Prompt:
         """Return the prompt without its images, or the authors' own words for that."""
         return Prompt((self.prompt(item).text,))
+
+    def marked(self, item: Item, reply: str) -> Item:
+        """Return the question with whatever its Record must keep, so that the reply can be scored again anywhere."""
+        return item
+
+    def host_overall(self, records: Sequence[Record]) -> float | None:
+        """Return the figure that a host's own function gives these replies to one of its tasks, if it gives one."""
+        return None
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         """Return `official_score` and any other score of the authors'. With no released scorer, ours stands in."""
@@ -171,6 +184,10 @@ class Benchmark(ABC):
         """Tell whether a question's images are known to hold no marks that its words fail to mention."""
         return True
 
+    def has_neutral_prompt(self, item: Item) -> bool:
+        """Tell whether the words around a question are known to say only how to answer."""
+        return False
+
     def reworded(self, item: Item, options: Mapping[str, str]) -> str:
         """Return the question's text once its options are these."""
         return replace_options(item.question, options.values()) if item.is_lettered else item.question
@@ -212,6 +229,8 @@ def parse_rows(rows: Iterable[tuple[str, Row]], to_item: ToItem, source: str, re
         except ValidationError as error:
             field, problem = first_problem(error)
             raise SpatialTasksError(f"{where}, field {field}: {problem}. {remedy}") from error
+        except MisnamedFieldError as error:
+            raise SpatialTasksError(f"{where}: {error}") from error
         except ValueError as error:
             raise SpatialTasksError(f"{where}: {error}. {remedy}") from error
     if not items:

@@ -15,6 +15,11 @@ def task_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(yaml_folder().glob("[!_]*.yaml"))}
 
 
+def description_files() -> list[Path]:
+    """Return the files that describe lmms-eval's own tasks."""
+    return sorted(yaml_folder().glob("host/[!_]*.yaml"))
+
+
 def suite_files() -> dict[str, Path]:
     """Return the file of each suite, which the host calls a group."""
     return {path.stem: path for path in sorted(yaml_folder().glob("suites/*.yaml"))}

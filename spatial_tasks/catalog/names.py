@@ -1,6 +1,6 @@
 """The names that whole tasks offer: `whole[_part][_condition]`.
 
-The host lists them on every run, so this module imports no benchmark and no condition.
+The host lists them on every run, so no benchmark and no condition is imported for the tasks that we ship.
 """
 
 import fnmatch
@@ -9,9 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
+from spatial_tasks.catalog.folder import description_files, suite_files, task_files
+from spatial_tasks.files.task_yaml import read_keys
 
-from spatial_tasks.catalog.folder import suite_files, task_files
+PREFIX = "spatial_"
+"""Before the name of a task of lmms-eval's, it gives that task as we ask it."""
 
 
 class Part(NamedTuple):
@@ -37,6 +39,13 @@ class WholeTask(NamedTuple):
     """Those under which papers report its scores."""
     doubtful_conditions: tuple[str, ...] = ()
     """Those that most tasks have no question for, where that shows only once the questions are read."""
+    description: dict[str, Any] = {}  # noqa: RUF012
+    """The keys of its Description, if it has no code of its own."""
+
+    @property
+    def is_only_for_logs(self) -> bool:
+        """Whether the host's rows are the rotations of questions. We ask those by the condition `circular`."""
+        return "rotation" in (self.description.get("fields") or {})
 
 
 class Offer(NamedTuple):
@@ -58,6 +67,8 @@ class Offer(NamedTuple):
 
 
 def offers_of(whole: WholeTask) -> Iterator[Offer]:
+    if whole.is_only_for_logs:
+        return
     for part in (None, *whole.parts):
         yield Offer(whole, part)
         for condition in whole.conditions:
@@ -68,14 +79,34 @@ def offers_of(whole: WholeTask) -> Iterator[Offer]:
 @cache
 def our_offers() -> dict[str, Offer]:
     """Return every task that we ship, by name."""
-    wholes = [_whole_task(file) for file in task_files().values()]
+    wholes = [*map(_whole_task, task_files().values()), *shipped_descriptions()]
     return {offer.name: offer for whole in wholes for offer in offers_of(whole)}
+
+
+@cache
+def shipped_descriptions() -> list[WholeTask]:
+    return [whole for file in description_files() for whole in described_tasks(file, read_keys(file))]
+
+
+def described_tasks(file: Path, keys: dict[str, Any]) -> list[WholeTask]:
+    """Return the task that a short file describes, and its variants: other tasks of the host's with the same fields."""
+    keys = dict(keys)
+    variants = keys.pop("variants", {})
+    wholes = [_described_task(file, keys)]
+    common = {key: value for key, value in keys.items() if key not in ("task", "logs")}
+    for name, changes in variants.items():
+        changes = {"host_task": name, "task": f"{PREFIX}{name}", **(changes or {})}
+        fields = (keys.get("fields") or {}) | changes.get("fields", {})
+        if "rows" in changes:
+            changes.setdefault("parts", {part: about | {"rows": 0} for part, about in keys.get("parts", {}).items()})
+        wholes.append(_described_task(file, common | changes | {"fields": fields}))
+    return wholes
 
 
 @cache
 def suites() -> dict[str, list[str]]:
     """Return the tasks of each suite."""
-    return {name: _read(file)["task"] for name, file in suite_files().items()}
+    return {name: read_keys(file)["task"] for name, file in suite_files().items()}
 
 
 def expand_suites(names: Iterable[str]) -> list[str]:
@@ -93,19 +124,8 @@ def matching(pattern: str, offers: Mapping[str, Offer]) -> list[str]:
     return [name for name in names if not offers[name].is_passed_over] or names
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Leaves the host's `!function` references as text. PyYAML's own parser would slow every start."""
-
-
-_Loader.add_constructor("!function", lambda loader, node: node.value)
-
-
-def _read(file: Path) -> dict[str, Any]:
-    return dict(yaml.load(file.read_bytes(), Loader=_Loader))
-
-
 def _whole_task(file: Path) -> WholeTask:
-    config = _read(file)
+    config = read_keys(file)
     metadata = config["metadata"]
     conditions = tuple(metadata.pop("conditions"))
     parts = tuple(_part(name, **fields) for name, fields in metadata.pop("parts", {}).items())
@@ -113,5 +133,30 @@ def _whole_task(file: Path) -> WholeTask:
     return WholeTask(config["task"], file, metadata, config["generation_kwargs"], conditions, parts, published)
 
 
-def _part(name: str, /, *, rows: int, without: Iterable[str] = (), **category: str) -> Part:
+def _described_task(file: Path, keys: dict[str, Any]) -> WholeTask:
+    description = dict(keys)
+    name = description.pop("task", None) or f"{PREFIX}{keys['host_task']}"
+    metadata = {"version": description.pop("version", 1), "rows": description.pop("rows", 0)}
+    if items := description.pop("items", None):
+        source = items if items.startswith("hf://") else str(file.parent / Path(items).expanduser())
+        metadata |= {"benchmark": "items", "subset": source, "download": "your own data"}
+    else:
+        metadata |= {"benchmark": "hosted", "subset": name.removeprefix(PREFIX), "download": "as the host's"}
+    if root := description.get("media_root"):
+        description["media_root"] = str(file.parent / Path(root).expanduser())
+    generation, stated = description.pop("generation_kwargs", {}), description.pop("conditions", None)
+    conditions, doubtful = _usual_conditions() if stated is None else (tuple(stated), ())
+    parts = tuple(_part(name, **fields) for name, fields in description.pop("parts", {}).items())
+    return WholeTask(name, file, metadata, generation, conditions, parts, (), doubtful, description)
+
+
+def _usual_conditions() -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the conditions of a task whose file names none, and the doubtful ones among them."""
+    from spatial_tasks.conditions import all_conditions
+
+    usual = {name: condition for name, condition in all_conditions().items() if name and condition.for_own_tasks}
+    return tuple(usual), tuple(name for name, condition in usual.items() if not condition.suits_most_tasks)
+
+
+def _part(name: str, /, *, rows: int = 0, without: Iterable[str] = (), **category: str) -> Part:
     return Part(name, category, rows, tuple(without))

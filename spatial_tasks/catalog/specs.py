@@ -10,14 +10,20 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from spatial_tasks import environment
-from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.catalog.names import Offer, expand_suites, matching, our_offers, suites
+from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.benchmarks.description import Description
+from spatial_tasks.catalog.host_tasks import host_generation, undescribed_offers, why_left_out
+from spatial_tasks.catalog.names import PREFIX, Offer, expand_suites, matching, our_offers, suites
 from spatial_tasks.catalog.own_tasks import own_offers
 from spatial_tasks.conditions import all_conditions, get_condition
 from spatial_tasks.errors import SpatialTasksError, did_you_mean
+from spatial_tasks.options import TaskOptions
 
 TaskPath = Sequence[Path] | None
 """The places of a user's own task files. None stands for those that the environment names."""
+
+
+_GREEDY: dict[str, Any] = {"max_new_tokens": 1024, "temperature": 0, "do_sample": False, "num_beams": 1, "until": []}
 
 
 class TaskSpec(BaseModel, frozen=True, extra="forbid"):
@@ -41,27 +47,52 @@ class TaskSpec(BaseModel, frozen=True, extra="forbid"):
     """The name without the part and the condition."""
     generation: dict[str, Any] = Field(exclude=True)
     """The generation settings of the task's file, as its condition changes them."""
+    description: Description = Field(Description(), exclude=True)
+
+    def served(self, options: TaskOptions) -> Benchmark:
+        """Return its benchmark, ready to load this task."""
+        return get_benchmark(self.benchmark).at(self.subset, options, self.description)
 
 
 def get_spec(name: str, task_path: TaskPath = None) -> TaskSpec:
-    offer = all_offers(task_path).get(name)
+    offer = _offers_near(name, task_path).get(name)
     if not offer:
         raise SpatialTasksError(why_not_offered(name, task_path) or _no_such_task(name, task_path))
-    fields = offer.whole.metadata
+    whole, fields = offer.whole, offer.whole.metadata
     if offer.part:
         fields = fields | {"part": offer.part.category, "rows": offer.part.rows}
-    generation = get_condition(offer.condition).generation(copy.deepcopy(offer.whole.generation))
-    return TaskSpec(name=name, condition=offer.condition, whole_task=offer.whole.name, generation=generation, **fields)
+    description, generation = Description.model_validate(whole.description), whole.generation
+    if description.host_task:
+        generation = host_generation(description.host_task[0], _places(task_path)) | generation
+    if description.host_task or fields["benchmark"] == "items":
+        generation = _GREEDY | generation
+    fields = fields | {"generation": get_condition(offer.condition).generation(copy.deepcopy(generation))}
+    return TaskSpec(name=name, condition=offer.condition, whole_task=whole.name, description=description, **fields)
+
+
+def _offers_near(name: str, task_path: TaskPath) -> Mapping[str, Offer]:
+    """Return `all_offers`, with those of any undescribed task of the host's that this name starts with."""
+    offers = all_offers(task_path)
+    return offers if name in offers else {**undescribed_offers(name, _places(task_path)), **offers}
+
+
+def _places(task_path: TaskPath) -> tuple[Path, ...]:
+    return environment.task_path() if task_path is None else tuple(task_path)
 
 
 def all_offers(task_path: TaskPath = None) -> Mapping[str, Offer]:
     """Return our tasks and the user's own, by name."""
-    return _all_offers(environment.task_path() if task_path is None else tuple(task_path))
+    return _all_offers(_places(task_path))
 
 
 @lru_cache(maxsize=4)
 def _all_offers(task_path: tuple[Path, ...]) -> dict[str, Offer]:
     return our_offers() | own_offers(task_path)
+
+
+def default_frames(name: str) -> int:
+    """Return how many frames of a video a task shows, unless the user says."""
+    return get_spec(name).description.frames if name in all_offers() else TaskOptions.frames
 
 
 def task_names(task_path: TaskPath = None) -> list[str]:
@@ -97,9 +128,11 @@ def check_offered(name: str, task_path: TaskPath = None) -> None:
 
 def why_not_offered(name: str, task_path: TaskPath = None) -> str | None:
     """Explain a name that puts a task under conditions that it does not have. Return None for any other name."""
-    offers = all_offers(task_path)
+    offers = _offers_near(name, task_path)
     if name in offers:
         return None
+    if reason := why_left_out(name, _places(task_path)):
+        return f"{name} is not offered. {reason}"
     plain, conditions = _split(name, offers)
     if not conditions:
         return None
@@ -132,8 +165,20 @@ def _conditions_in_words(plain: str, offers: Mapping[str, Offer]) -> str:
     return f"Choose one of {', '.join(endings)}."
 
 
+def pointer_for(name: str, task_path: TaskPath = None) -> str | None:
+    """Give our name for a task of the host's, or for one with our part or condition, such as vsibench_blind."""
+    ours = f"{PREFIX}{name}"
+    if ours in _offers_near(ours, task_path):
+        return f"Use {ours}. With {PREFIX} before its name, a task of lmms-eval's is asked in our way."
+    return why_not_offered(ours, task_path)
+
+
 def _no_such_task(name: str, task_path: TaskPath) -> str:
     if name in suites():
         return f"{name} is several tasks. Name one of: {', '.join(suites()[name])}."
-    advice = did_you_mean(name, known_names(task_path)) or "`spatial-tasks list` shows the names."
+    advice = (
+        pointer_for(name, task_path)
+        or did_you_mean(name, known_names(task_path))
+        or "`spatial-tasks list` shows the names."
+    )
     return f"There is no task named {name!r}. {advice}"

@@ -31,7 +31,10 @@ _FITTED = {"text_only": "cross-validated", "text_only_from_training": "fitted on
 def describe(spec: TaskSpec) -> dict[str, Any]:
     download = f"part of {spec.download}" if spec.part else spec.download
     needs_media = get_condition(spec.condition).shows_images
-    return spec.model_dump() | {"download": download if needs_media else "questions only"}
+    return spec.model_dump() | {
+        "download": download if needs_media else "questions only",
+        "tested": spec.description.tested,
+    }
 
 
 def print_tasks(specs: Sequence[TaskSpec]) -> None:
@@ -41,12 +44,17 @@ def print_tasks(specs: Sequence[TaskSpec]) -> None:
 
 def print_overview(specs: Sequence[TaskSpec]) -> None:
     rows = []
-    for whole in (spec for spec in specs if not spec.part and not spec.condition):
+    wholes = [spec for spec in specs if not spec.part and not spec.condition]
+    for whole in (spec for spec in wholes if not spec.description.host_task):
         family = [spec for spec in specs if spec.whole_task == whole.name]
         parts = [spec for spec in family if spec.part and not spec.condition]
         conditions = " ".join(f"_{spec.condition}" for spec in family if spec.condition and not spec.part)
         rows.append([whole.name, _size(whole), count(len(parts)), whole.download, conditions])
     print_table(Table("", ["task", "questions", "parts", "download", "conditions"], rows), whole_names=True)
+    theirs = [
+        spec.name if spec.description.tested else f"{spec.name}*" for spec in wholes if spec.description.host_task
+    ]
+    say(f"lmms-eval's own tasks, asked in our way (* is not tested on real rows): {', '.join(theirs)}.")
     say(*(f"{suite} runs {', '.join(tasks)}." for suite, tasks in suites().items()))
     say("A name is TASK, then a part, a condition or both, such as mmsi_msr_blind.")
     say("`spatial-tasks list NAME` shows a task's parts, and --all shows every name.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from spatial_metrics.baselines import chance
-from spatial_tasks.benchmarks.common.options import written_like
+from spatial_tasks.benchmarks.common.options import prompt_with, written_like
 from spatial_tasks.conditions.base import (
     FIRST_ROTATION_SCORE,
     MISSING_ROTATIONS,
@@ -61,7 +61,10 @@ class Circular(Condition):
         raw = dict(item.raw)
         if "answer" in raw and item.is_lettered:
             raw["answer"] = written_like(raw["answer"], gold)
-        changes = {"question": self.benchmark.reworded(item, options), "options": options, "gold": gold, "raw": raw}
+        question = self.benchmark.reworded(item, options)
+        if "prompt" in raw:
+            raw["prompt"] = prompt_with(raw["prompt"], old=item, question=question, options=options)
+        changes = {"question": question, "options": options, "gold": gold, "raw": raw}
         return item.model_copy(update=changes | {"rotation": steps, "rotations": len(labels)})
 
     @staticmethod

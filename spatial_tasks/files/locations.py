@@ -23,6 +23,13 @@ def state_folder(name: str) -> Path:
     return root / name
 
 
+def path_below(root: Path, path: str) -> str:
+    """Return a `relative_path` from `root`, for a path that may be absolute."""
+    if Path(path).is_absolute() and Path(path).is_relative_to(root.absolute()):
+        return relative_path(Path(path).relative_to(root.absolute()).as_posix())
+    return relative_path(path)
+
+
 def relative_path(path: str) -> str:
     """Return a path from a row or an archive in normal form. Raise ValueError if it could leave its folder."""
     if plain := _PLAIN_PATH.fullmatch(path):  # As nearly all are, and there are tens of thousands.

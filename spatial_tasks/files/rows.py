@@ -7,14 +7,16 @@ from spatial_tasks.files.delimited import Required, table_rows
 from spatial_tasks.files.json_lines import json_rows
 from spatial_tasks.files.parquet import parquet_rows
 from spatial_tasks.files.text import Rows, reading, text_lines
-from spatial_tasks.files.workbooks import WORKBOOK_STARTS, workbook_rows
+from spatial_tasks.files.workbooks import WORKBOOK_STARTS, QuestionColumns, workbook_rows
 
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:[{\]]|$))")
 """An object, or an array of them. A table's title may start with a bracket too."""
 _OPENING_CHARACTERS = 4096
 
 
-def file_rows(path: Path, required: Required, *, of_replies: bool = False) -> Rows:
+def file_rows(
+    path: Path, required: Required, *, of_replies: bool = False, questions: QuestionColumns | None = None
+) -> Rows:
     """Yield each row. A table's header is known by the `required` columns.
 
     A file `of_replies` may have been cut off by a killed run, which is then a warning and not an error.
@@ -22,7 +24,7 @@ def file_rows(path: Path, required: Required, *, of_replies: bool = False) -> Ro
     with reading(path) as file:
         start = file.peek(4)
         if start.startswith(WORKBOOK_STARTS):
-            yield from workbook_rows(file, str(path), required)
+            yield from workbook_rows(file, str(path), required, questions)
         elif start.startswith(b"PAR1"):
             yield from parquet_rows(file, str(path))
         elif path.suffix.lower() in (".json", ".jsonl") or _starts_like_json(path):

@@ -5,12 +5,9 @@ typed by people, so what a model will be asked is read as it is shown.
 """
 
 import io
-import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, time, timedelta
-from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
-from fractions import Fraction
 from string import ascii_lowercase
 from typing import IO, NamedTuple
 
@@ -19,26 +16,19 @@ from python_calamine import CalamineError, CalamineWorkbook
 from spatial_metrics.reading.units import unit_of
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.delimited import Required, grid_rows
+from spatial_tasks.files.number_formats import shown_number
 from spatial_tasks.files.text import Row, Rows
 
 _ZIP_START = b"PK\x03\x04"
 WORKBOOK_STARTS = (_ZIP_START, b"\xd0\xcf\x11\xe0")
 """The first bytes of xlsx and ods, which are zip archives, and of xls."""
 
-_ASKED_COLUMNS = ("question", "hint", "prompt")
-_GOLD_COLUMNS = ("gold", "answer")
 
-_CURRENCY = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
-_LITERAL = r'"[^"]*"|\\.'
-_COLOUR_OR_PADDING = re.compile(rf"({_LITERAL})|\[[A-Za-z]+\d*\]|[_*].")
-_AFFIX = rf'(?:{_LITERAL}|[^"\\#0?\[,/;])*?'
-_NUMBER_FORMAT = re.compile(
-    rf"(?P<before>{_AFFIX})(?:General|@"
-    r"|(?P<mixed>[#0]\\? )?[?#]+/(?P<denominator>[?#]+|[1-9]\d*)"
-    r"|(?P<whole>[#0,]*[#0])(?:\.(?P<decimals>[0#]+))?(?P<exponent>E\+0+)?"
-    rf")(?P<after>{_AFFIX})"
-)
-"""One section of a number format, such as `#,##0.00" m"` or `# ?/?`. Conditions and scaling do not match."""
+class QuestionColumns(NamedTuple):
+    """The columns of a file of questions that a model is shown, and those with its golds, in lower case."""
+
+    asked: Collection[str]
+    gold: Collection[str]
 
 
 class _StoredValue(str):
@@ -56,19 +46,10 @@ class _StoredValue(str):
         return cell
 
 
-class _ShownNumber(NamedTuple):
-    before: str
-    digits: str
-    after: str
-    unrounded: Decimal
-    """The number that the digits stand for, which is 25 for 25%."""
-
-
-def workbook_rows(file: IO[bytes], name: str, required: Required) -> Rows:
+def workbook_rows(file: IO[bytes], name: str, required: Required, questions: QuestionColumns | None = None) -> Rows:
     """Return the rows of the one sheet that has the `required` columns."""
-    of_questions = "question" in required
     tables, errors = [], []
-    for sheet in _sheets(file.read(), name, with_formats=of_questions):
+    for sheet in _sheets(file.read(), name, with_formats=bool(questions)):
         try:
             tables.append(grid_rows(sheet, name, required))
         except SpatialTasksError as error:
@@ -76,7 +57,7 @@ def workbook_rows(file: IO[bytes], name: str, required: Required) -> Rows:
     if len(tables) > 1:
         raise SpatialTasksError(f"{name} has such rows on {len(tables)} sheets. Save each as a file of its own.")
     if tables:
-        return _as_meant(tables[0], name) if of_questions else tables[0]
+        return _as_meant(tables[0], name, questions) if questions else tables[0]
     if errors:
         raise errors[0]
     raise SpatialTasksError(f"{name} has no sheets. Check that it is the right file.")
@@ -151,18 +132,20 @@ def _is_xlsx(data: bytes) -> bool:
         return "xl/workbook.xml" in archive.namelist()
 
 
-def _as_meant(rows: Rows, name: str) -> Rows:
+def _as_meant(rows: Rows, name: str, columns: QuestionColumns) -> Rows:
     """Yield rows of questions. Ids, and columns that are neither asked nor graded, keep their stored values."""
     lacks_formats = False
     for where, row in rows:
         meant = {column: str(cell) for column, cell in row.items()}
         for column, cell in row.items():
-            if not isinstance(cell, _StoredValue) or not (column in _GOLD_COLUMNS or _is_asked(column, row)):
+            if not isinstance(cell, _StoredValue) or not (
+                column in columns.gold or column in columns.asked or _is_an_option(column, row)
+            ):
                 continue
             lacks_formats |= cell.number_format is None
             try:
                 _check_is_number(cell)
-                meant[column] = _gold(cell, row.get("unit", "")) if column in _GOLD_COLUMNS else _as_shown(cell)
+                meant[column] = _gold(cell, row.get("unit", "")) if column in columns.gold else _as_shown(cell)
             except ValueError as error:
                 raise SpatialTasksError(
                     f"{where}: the column {column!r} {error}. Format the cell as text, and type what it should say."
@@ -174,11 +157,10 @@ def _as_meant(rows: Rows, name: str) -> Rows:
         )
 
 
-def _is_asked(column: str, row: Row) -> bool:
+def _is_an_option(column: str, row: Row) -> bool:
     """Options are in columns lettered from A on, so a lone `x` is none."""
-    if len(column) == 1 and column in ascii_lowercase:
-        return all(letter in row for letter in ascii_lowercase.partition(column)[0])
-    return column in _ASKED_COLUMNS
+    is_a_letter = len(column) == 1 and column in ascii_lowercase
+    return is_a_letter and all(letter in row for letter in ascii_lowercase.partition(column)[0])
 
 
 def _check_is_number(cell: _StoredValue) -> None:
@@ -189,65 +171,15 @@ def _check_is_number(cell: _StoredValue) -> None:
 
 
 def _as_shown(cell: _StoredValue) -> str:
-    if not (shown := _shown(cell)):
+    if not (shown := shown_number(cell, cell.number_format)):
         raise ValueError(f"holds {cell} in the number format {cell.number_format!r}, which cannot be read")
     return f"{shown.before}{shown.digits}{shown.after}".strip()
 
 
 def _gold(cell: _StoredValue, stated_unit: str) -> str:
     """Return a gold with all of its stored digits, and with any unit that only its format names."""
-    shown = _shown(cell)
+    shown = shown_number(cell, cell.number_format)
     if not shown or not (unit := unit_of(shown.after)):
         return str(cell)
     number = f"{shown.unrounded.normalize():f}"
     return number if unit == unit_of(stated_unit) else f"{number}{shown.after}".strip()
-
-
-def _shown(cell: _StoredValue) -> _ShownNumber | None:
-    """Return a number as its format shows it, or None if the format is too unusual."""
-    number = Decimal(cell)
-    code = _COLOUR_OR_PADDING.sub(r"\1", _CURRENCY.sub(r'"\1"', cell.number_format or "General"))
-    positive, *others = code.split(";")
-    # A second section is for negative numbers, and writes their sign itself. A third is for zero.
-    if number < 0 and others:
-        section, sign = others[0], ""
-    elif number == 0 and len(others) > 1:
-        section, sign = others[1], ""
-    else:
-        section, sign = positive, "-" if number < 0 else ""
-    if not (parts := _NUMBER_FORMAT.fullmatch(section)):
-        return None
-    if "%" in re.sub(_LITERAL, "", section):
-        number *= 100
-    before, after = (re.sub(r'"|\\(.)', r"\1", parts[side]) for side in ("before", "after"))
-    return _ShownNumber(sign + before, _digits(abs(number), parts), after, number)
-
-
-def _digits(number: Decimal, parts: re.Match[str]) -> str:
-    if parts["denominator"]:
-        return _fraction(number, parts["denominator"], mixed=bool(parts["mixed"]))
-    if not parts["whole"]:
-        return f"{number:f}"
-    decimals = parts["decimals"] or ""
-    if parts["exponent"]:
-        return f"{float(number):.{len(decimals)}E}"
-    grouping = "," if "," in parts["whole"] else ""
-    with localcontext(Context(rounding=ROUND_HALF_UP)):
-        whole, _, fraction = f"{number:{grouping}.{len(decimals)}f}".partition(".")
-    # A 0 in the format is always written, and a # only where it matters.
-    whole = whole.zfill(parts["whole"].count("0"))
-    fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
-    return f"{whole}.{fraction}" if fraction else whole
-
-
-def _fraction(number: Decimal, denominator: str, *, mixed: bool) -> str:
-    """Write a fraction over a fixed `denominator`, or over the best with as many digits as it has marks."""
-    if denominator.isdigit():
-        below = int(denominator)
-    else:
-        below = Fraction(number).limit_denominator(10 ** len(denominator) - 1).denominator
-    above = int((number * below).to_integral_value(ROUND_HALF_UP))
-    whole, rest = divmod(above, below)
-    if mixed and not rest:
-        return str(whole)
-    return f"{whole} {rest}/{below}" if mixed and whole else f"{above}/{below}"

@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from spatial_tasks import environment
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.host_tasks import is_a_whole_benchmark, logged_name_in
 from spatial_tasks.catalog.specs import get_spec, known_names, task_names
 from spatial_tasks.errors import SpatialTasksError, did_you_mean, some, warn
 from spatial_tasks.files.text import reading
@@ -108,14 +110,16 @@ def _of_another_benchmark(file: Path, first: Reply, task: str | None) -> Log:
     model = first.details.run.model if first.details.run else None
     if task and task != first.task and task not in file.stem and (advice := did_you_mean(task, known_names())):
         raise SpatialTasksError(f"There is no task named {task!r}. {advice}")
-    if first.task and (group := group_of(file, first.task)) and task in (None, group):
+    group = group_of(file, first.task) if first.task else None
+    if group and task in (None, group) and not is_a_whole_benchmark(str(first.task), environment.task_path()):
         return Log(file, group, False, model, subtask=first.task)
     if first.clues.position is not None:
         return Log(file, task or first.task or file.stem, False, model)
     candidates = (model, *(folder.name for folder in file.absolute().parents[:2]))
     model = next((name for name in candidates if name and file.stem.startswith(f"{name}_")), None)
     if not model:
-        ending = f"_{task}" if task and file.stem.endswith(f"_{task}") else "_"
+        name = task or logged_name_in(file.stem, environment.task_path())
+        ending = f"_{name}" if name and file.stem.endswith(f"_{name}") else "_"
         model = file.stem.rpartition(ending)[0] or None
     return Log(file, task or file.stem.removeprefix(f"{model}_"), False, model)
 

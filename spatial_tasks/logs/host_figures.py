@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from spatial_tasks.benchmarks.other import HOST_METRIC, HOST_SCORE
+from spatial_tasks.benchmarks.description import Description
+from spatial_tasks.benchmarks.description.host_rows import HOST_METRIC, HOST_SCORE, fraction, is_name_of_a_mark, mark_in
 from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.files.rows import file_rows
 from spatial_tasks.logs.provenance import lmms_results
@@ -17,15 +18,17 @@ from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Record
 
-_MARK = re.compile(r"(?i)(?:is_)?correct|score|acc(?:uracy)?|hit|exact_match|mra(?:\W.*)?")
-_METRIC = re.compile(r"(?:^|[\W_])(?:acc|accuracy|score|match|correct|mra|f1|em|anls|iou|overall)(?:$|[\W_])")
 _OVERALL = re.compile(r"overall|average|total")
 _RESULTS = re.compile(r"(?:_[^_]+|_exact_matching)?_(?:result|score|auxmatch)\.(?:xlsx|tsv|csv|json)")
 _ROUNDING = 5e-4
 
 
-def marks_of(replies: Sequence[Reply], file: Path) -> tuple[str, list[float]]:
+def marks_of(replies: Sequence[Reply], file: Path, description: Description) -> tuple[str, list[float]]:
     """Return the name of the host's metric and its mark for each reply, or no marks unless every reply has one."""
+    metric, place = description.host_metric.lower(), description.fields and description.fields.mark
+    described = [mark_in(metric, reply.clues.row.get(metric), place) for reply in replies]
+    if None not in described:
+        return metric, [mark for mark in described if mark is not None]
     if found := _marks_in(replies, _declared(lmms_results(file), replies[0].task or "")):
         return found
     for other in sorted(file.parent.iterdir()):  # VLMEvalKit writes its marks to a copy of the predictions.
@@ -60,6 +63,8 @@ def host_notes(records: Sequence[Record], files: Sequence[Path]) -> list[str]:
         return []
     name = f" as `{metric}`" if metric else ""
     said = f"The host reported {100 * overall:.2f}{name} for this run"
+    if records[0].official_score is not None:
+        return [f"{said}."]
     marks = [record.other_scores[HOST_SCORE] for record in records if HOST_SCORE in record.other_scores]
     if marks and isclose(fmean(marks), overall, abs_tol=_ROUNDING):
         return [f"{said}, which is the mean of its marks."]
@@ -77,7 +82,8 @@ def host_notes(records: Sequence[Record], files: Sequence[Path]) -> list[str]:
         over_categories = fmean(by_category[name] for name in groups)
         if isclose(over_categories, overall, abs_tol=_ROUNDING):
             alike = fmean(fmean(record.score for record in group) for group in groups.values())
-            return [f"{said}, giving each {breakdown} the same weight. Weighted alike, score is {100 * alike:.2f}."]
+            said = f"{said}, giving each {breakdown} the same weight."
+            return [said if records[0].weighting else f"{said} Weighted alike, score is {100 * alike:.2f}."]
     if marks:
         return [f"{said}. That is not the mean of its marks, so the benchmark weights them otherwise."]
     return [f"{said}."]
@@ -93,8 +99,8 @@ def _marks_in(replies: Sequence[Reply], declared: Sequence[str]) -> tuple[str, l
     is_table = replies[0].clues.position is None  # Its other columns are the data set's own.
     fields = dict.fromkeys([*declared, *(name for reply in replies for name in reply.clues.row)])
     names = [name for name in fields if name in ("hit", "score") or not (is_table or name == "doc")]
-    marks = {name: [_mark(name, reply.clues.row.get(name)) for reply in replies] for name in names}
-    for name in sorted(names, key=lambda name: not (_OVERALL.search(name) or _MARK.fullmatch(name))):
+    marks = {name: [mark_in(name, reply.clues.row.get(name)) for reply in replies] for name in names}
+    for name in sorted(names, key=lambda name: not (_OVERALL.search(name) or is_name_of_a_mark(name))):
         found = [mark for mark in marks[name] if mark is not None]
         if len(found) == len(replies):
             return name, found
@@ -102,20 +108,6 @@ def _marks_in(replies: Sequence[Reply], declared: Sequence[str]) -> tuple[str, l
     by_reply = [[mark for mark in own if mark is not None] for own in zip(*marks.values(), strict=True)]
     if by_reply and all(len(own) == 1 for own in by_reply):
         return some(name for name in names if set(marks[name]) != {None}), [own[0] for own in by_reply]
-    return None
-
-
-def _mark(name: str, value: object) -> float | None:
-    if isinstance(value, dict):
-        marks = (_fraction(inner) for key, inner in value.items() if _MARK.fullmatch(str(key)))
-        return next((mark for mark in marks if mark is not None), None)
-    return _fraction(value) if _METRIC.search(name) or _MARK.fullmatch(name) else None
-
-
-def _fraction(value: Any, largest: float = 1) -> float | None:
-    with suppress(TypeError, ValueError):
-        number = float({"true": 1, "false": 0}.get(str(value).lower(), value))
-        return number if 0 <= number <= largest else None
     return None
 
 
@@ -129,7 +121,7 @@ def _reported(records: Sequence[Record], file: Path) -> tuple[str, dict[str, flo
     else:
         with suppress(SpatialTasksError, ValueError):  # With a row for each split, there is no one figure.
             [(_, figures)] = file_rows(file.with_name(f"{file.stem}_acc.csv"), ("overall",))
-    numbers = {name: number for name, value in figures.items() if (number := _fraction(value, 100)) is not None}
+    numbers = {name: number for name, value in figures.items() if (number := fraction(value, 100)) is not None}
     # Hosts give percent or fractions. Where it could be either, it is the one nearer to the replies' own scores.
     near = fmean(record.other_scores.get(HOST_SCORE, record.score) for record in records)
     overall = numbers.get("overall", 0)

@@ -1,12 +1,23 @@
-"""Make questions of the rows of a host's log, for a benchmark that we have no task for. No benchmark is known here."""
+"""Make questions of the rows of a host's log, for a benchmark that the host asked by itself."""
 
-import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
-from spatial_metrics.golds import letter_of
-from spatial_tasks.benchmarks.common import golds, guessing
-from spatial_tasks.benchmarks.other import HOST_METRIC, HOST_SCORE, UNKNOWN_KIND
+from spatial_tasks import environment
+from spatial_tasks.benchmarks.description import Description
+from spatial_tasks.benchmarks.description.host_rows import (
+    HOST_METRIC,
+    HOST_SCORE,
+    IS_OFFICIAL,
+    UNKNOWN_KIND,
+    HostRow,
+    described_ids,
+)
+from spatial_tasks.benchmarks.marked import described_as
+from spatial_tasks.catalog.host_tasks import DescribedLog, description_of_log
+from spatial_tasks.conditions.circular import Circular
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.files.text import Row
 from spatial_tasks.item import Item
@@ -17,91 +28,115 @@ from spatial_tasks.logs.reading import read_replies
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.record import Origin, RunInfo
 
-# The usual names of fields in both hosts' data sets.
-_GOLDS = ("gt_content", "ground_truth", "gt_answer", "gt", "gold", "answer")
-_CATEGORIES = ("category", "question_type", "task", "sub_task", "subtask", "l2-category", "type", "source", "split")
-_SCENES = ("scene_name", "scene_id", "video_id", "video", "video_path", "image_id", "image_path", "input_media")
-
 
 def answers_in(logs: Sequence[Log]) -> list[list[Answer]]:
     """Read the logs of one model on one benchmark. Each reply comes with the question that its own row describes."""
-    files = [read_replies(log.path) for log in logs]
-    seen = len({(log.subtask, _id(reply)) for log, replies in zip(logs, files, strict=True) for reply in replies})
-    return [_answers(log, replies, seen) for log, replies in zip(logs, files, strict=True)]
+    described = description_of_log(logs[0].task, environment.task_path()) or DescribedLog(Description(), 0)
+    files = [_LoggedRows(log, described.description) for log in logs]
+    seen = len({id_ for file in files for id_ in file.ids})
+    return [file.answers(seen, described.rows) for file in files]
 
 
-def _answers(log: Log, replies: Sequence[Reply], seen: int) -> list[Answer]:
-    if replies[0].record:
-        return [Answer(record, reply, record) for reply in replies if (record := reply.record)]
-    last = max((reply.clues.position + 1 for reply in replies if isinstance(reply.clues.position, int)), default=0)
-    size = max(reported_size(log.path, log.task), seen, last)
-    origin = Origin(task=log.task, task_version=0, task_size=size, benchmark="other", data_revision="unknown")
-    metric, marks = marks_of(replies, log.path)
-    run = RunInfo(model=log.model) if log.model else None
-    answers = []
-    for number, reply in enumerate(replies):
-        raw = {HOST_METRIC: metric, HOST_SCORE: repr(marks[number])} if marks else {}
-        if item := _item(reply, raw, log.subtask):
-            answers.append(Answer(item, reply if reply.details.run else reply.with_details(run=run), origin))
-    if not answers:
-        raise SpatialTasksError(
-            f"{log.path} has no marks of the host's, and its answers are not options, numbers or single phrases, so "
-            "we cannot grade them. Use the host's own score."
+class _LoggedRows:
+    def __init__(self, log: Log, description: Description) -> None:
+        self._log, self._description = log, description
+        self._replies = read_replies(log.path)
+        self._rows = [HostRow(_fields(reply), description) for reply in self._replies]
+        prefix = f"{log.subtask}/" if log.subtask else ""
+        self.ids = described_ids(self._rows) or [f"{prefix}{_number(reply)}" for reply in self._replies]
+        self._has_rotations = bool(description.fields and description.fields.rotation)
+
+    def answers(self, seen: int, described_size: int) -> list[Answer]:
+        """`seen` is the number of questions in all of the benchmark's logs."""
+        log, replies = self._log, self._replies
+        if replies[0].record:
+            return [Answer(record, reply, record) for reply in replies if (record := reply.record)]
+        items = self._items()
+        if not any(items):
+            raise SpatialTasksError(
+                f"{log.path} has no marks of the host's, and its answers are not options, numbers or single phrases, "
+                "so we cannot grade them. Use the host's own score."
+            )
+        if left := items.count(None):
+            warn(f"{left:,} rows of {log.path} have an answer of a kind that we cannot grade, and count as missing.")
+        origin = self._origin([item for item in items if item], self._size(seen, described_size))
+        run = RunInfo(model=log.model) if log.model else None
+        return [
+            Answer(item, reply if reply.details.run else reply.with_details(run=run), origin)
+            for item, reply in zip(items, replies, strict=True)
+            if item
+        ]
+
+    def _size(self, seen: int, described: int) -> int:
+        """Return how many questions the benchmark has, as far as the host, the description or the log shows."""
+        reported = reported_size(self._log.path, self._log.task)
+        if self._has_rotations:  # The host counts rows.
+            return seen if reported == len(self._replies) else max(seen, described)
+        places = [reply.clues.position + 1 for reply in self._replies if isinstance(reply.clues.position, int)]
+        return max(reported or described, seen, *places)
+
+    def _origin(self, items: Sequence[Item], size: int) -> Origin:
+        weighting = self._description.weighting
+        if lacking := [name for name in weighting if any(name not in item.categories for item in items)]:
+            raise SpatialTasksError(
+                f"{self._log.path} does not give each question's {lacking[0]}, by which {self._log.task} is weighted. "
+                "To have a plain mean, score the file with a name of your own in --task."
+            )
+        return Origin(
+            task=self._log.task,
+            task_version=0,
+            task_size=size,
+            benchmark="other",
+            condition=Circular.name if self._has_rotations else None,
+            data_revision="unknown",
+            weighting=weighting,
+            official_weighting=self._description.official_weighting,
         )
-    if left := len(replies) - len(answers):
-        warn(f"{left:,} rows of {log.path} have an answer of a kind that we cannot grade, and count as missing.")
-    return answers
+
+    def _items(self) -> list[Item | None]:
+        metric, marks = marks_of(self._replies, self._log.path, self._description)
+        common = described_as(self._description)
+        if marks and self._description.fields and self._replies[0].clues.position is not None:
+            common[IS_OFFICIAL] = "yes"  # A description knows how lmms-eval sums up its marks.
+        rotations = Counter(self.ids)
+        items = []
+        for number, id_ in enumerate(self.ids):
+            raw = common | {HOST_METRIC: metric, HOST_SCORE: repr(marks[number])} if marks else common
+            items.append(self._item(number, raw, rotations[id_]))
+        return items
+
+    def _item(self, number: int, raw: dict[str, str], n_rows: int) -> Item | None:
+        """Return a row's question. With no kind that we can grade it needs the host's mark, which `raw` then has."""
+        row, clues, id_ = self._rows[number], self._replies[number].clues, self.ids[number]
+        answer = None
+        if clues.is_one_text:
+            with suppress(ValueError):
+                answer = row.answer()
+        if HOST_SCORE in raw and (not answer or answer["kind"] == "phrase"):
+            answer, raw = row.unknown_answer(), raw | {UNKNOWN_KIND: "yes"}
+        if not answer:
+            return None
+        if self._has_rotations:
+            rotations = max(n_rows, len(answer.get("options") or ()))
+            answer |= {"rotation": int(row.text("rotation") or 0), "rotations": rotations}
+        categories = self._categories(row) or ({"subtask": self._log.subtask} if self._log.subtask else {})
+        question = clues.words or ""
+        return Item(id=id_, question=question, **answer, cluster=row.scene or id_, categories=categories, raw=raw)
+
+    def _categories(self, row: HostRow) -> dict[str, str]:
+        """Return the log's own categories, after those of the description that are needed or add something."""
+        usual, weighting = row.usual_categories, self._description.weighting
+        added = {name: one for name, one in row.categories.items() if name in weighting or one not in usual.values()}
+        return added | {name: one for name, one in usual.items() if name not in added}
 
 
-def _item(reply: Reply, raw: dict[str, str], subtask: str | None) -> Item | None:
-    """Return a row's question. With no kind that we can grade it needs the host's mark, which `raw` then has."""
-    fields, words = _fields(reply.clues.row), reply.clues.words or ""
-    gold = (reply.clues.gold or "").strip()
-    answer = _answer(fields, words, gold) if reply.clues.is_one_text else None
-    if raw and (not answer or answer["kind"] == "phrase"):
-        answer, raw = {"kind": "phrase", "gold": gold}, raw | {UNKNOWN_KIND: "yes"}
-    if not answer:
-        return None
-    id_ = f"{subtask}/{_id(reply)}" if subtask else _id(reply)
-    categories = {name: label for name in _CATEGORIES if (label := _label(fields.get(name)))}
-    return Item(
-        id=id_,
-        question=words,
-        **answer,
-        grading=guessing.usual_grading(answer["kind"]),
-        cluster=_scene(fields) or id_,
-        categories={"subtask": subtask} if subtask and not categories else categories,
-        raw=raw,
-    )
-
-
-def _answer(fields: Row, words: str, gold: str) -> golds.Fields | None:
-    options = guessing.options_in_log(fields, words)
-    # lmms-eval's `target` may be an option's number or a placeholder, where a metric has the letter.
-    for text in (gold, *(fields.get(name) for name in _GOLDS)):
-        letter = letter_of(str(text), alone=True)
-        if letter and letter in options:
-            return guessing.answer_in_log(letter, words, options)
-    return guessing.answer_in_log(gold, words, options)
-
-
-def _scene(fields: Row) -> str | None:
-    for name in _SCENES:
-        if scene := fields.get(name):
-            return f"scene {scene[0] if isinstance(scene, list) else scene}"
-    return None
-
-
-def _label(value: Any) -> str:
-    """Return a category's name, without the differences that nobody can see."""
-    return unicodedata.normalize("NFC", value).strip() if isinstance(value, str) else ""
-
-
-def _id(reply: Reply) -> str:
+def _number(reply: Reply) -> str:
     return str(reply.id if reply.clues.position is None else reply.clues.position)
 
 
-def _fields(row: Row) -> Row:
+def _fields(reply: Reply) -> Row:
     """Return a row's fields, with those of its document and of what its metrics returned."""
+    row = reply.clues.row
     inner: Iterable[Row] = (value for value in reversed(row.values()) if isinstance(value, dict))
-    return {str(name).lower(): value for holder in (*inner, row) for name, value in holder.items()}
+    fields: dict[str, Any] = {str(name).lower(): value for holder in (*inner, row) for name, value in holder.items()}
+    return fields | {"input": reply.clues.words, "target": reply.clues.gold, "host_task": reply.task}

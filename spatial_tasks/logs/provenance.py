@@ -36,13 +36,14 @@ _VLMEVAL_FLAGS = {
 def lmms_results(replies: Path) -> dict[str, Any]:
     """Return the results that lmms-eval wrote beside a samples file, or nothing."""
     date, is_samples, _ = replies.stem.partition("samples_")
-    if not is_samples:
-        return {}
+    if not is_samples:  # The first layout has TASK.json beside results.json.
+        results = _json(replies.with_name("results.json")) if replies.suffix == ".json" else {}
+        return results if replies.stem in _mapping(results.get("results")) else {}
     return _json(replies.with_name(f"{date}results.json")) or _json(replies.with_name("results.json"))
 
 
 def run_info(replies: Path, task: str | None) -> RunInfo | None:
-    if results := lmms_results(replies):
+    if (results := lmms_results(replies)) and "samples_" in replies.stem:
         configs, name = _mapping(results.get("configs")), replies.stem.partition("samples_")[2]
         arguments = _mapping(results.get("config"))
         # The host puts this before the prompt's text, which its chat wrappers do not use.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from spatial_tasks.benchmarks.base import snake_case
-from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.benchmarks.description.host_rows import HOST_SCORE
 from spatial_tasks.errors import some, warn
 from spatial_tasks.present.tables import Content, Legend, Percent, Score, Table, own_heading
 from spatial_tasks.present.wording import all_in_words, warn_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.benchmarks.description.host_rows import HOST_SCORE
 from spatial_tasks.errors import some, warn
 from spatial_tasks.present.tables import counted, listed, percent
 from spatial_tasks.run_key import shown_name

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import TaskSpec, get_spec
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.data import http
@@ -40,7 +39,7 @@ def survey_task(name: str, options: TaskOptions) -> dict[str, Any]:
 
 
 def _all_media(spec: TaskSpec, options: TaskOptions) -> list[http.Download]:
-    """Bound the media of a task whose questions are too large to read."""
-    if spec.benchmark == "items" or not get_condition(spec.condition).shows_images:
+    """Bound the media of a task whose questions are too large to read. A described task's were counted with them."""
+    if spec.benchmark in ("items", "hosted") or not get_condition(spec.condition).shows_images:
         return []
-    return get_benchmark(spec.benchmark).at(spec.subset, options).media().survey(None)
+    return spec.served(options).media().survey(None)

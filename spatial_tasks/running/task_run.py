@@ -7,6 +7,7 @@ from spatial_tasks.errors import some
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running.delivery import Delivery
 from spatial_tasks.running.evidence import Answered
+from spatial_tasks.running.host_overall import held_against_the_host
 from spatial_tasks.running.processes import gathered, place
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.recording import record_of, signed
@@ -65,6 +66,7 @@ class TaskRun:
             (record for record in records if record.id in whole),
             key=lambda record: (places[record.id], record.rotation, record.repeat),
         )
+        self.records = held_against_the_host(self.records, warns=self.is_first_process)
         self.unasked = sum(count for _, count in shares) - len(self.records)
 
     def finish(self) -> None:

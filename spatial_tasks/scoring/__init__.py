@@ -53,6 +53,7 @@ def needs_asking_again(reply: str, truncated: bool | None) -> bool:
 
 def score_reply(item: Item, reply: str, origin: Origin, **details: Any) -> Record:
     """Read and grade a reply. `details` are fields of `Details`."""
+    item = get_benchmark(origin.benchmark).marked(item, reply)
     outcome = _outcome(item, reply, origin.benchmark, details.get("truncated"))
     return Record(**fields_of(item, Item), **fields_of(origin, Origin), **details, **outcome)
 
@@ -90,6 +91,6 @@ def _outcome(item: Item, reply: str, benchmark_name: str, truncated: bool | None
         released = dict.fromkeys(released, 0.0)
     if score is None:
         score = grade(predicted=reading.value, gold=item.gold, grading=item.grading)
-    official = released.pop("official_score", score if benchmark.is_defined_here else None)
+    official = released.pop("official_score", None if benchmark.is_marked_by_a_host else score)
     scores = {"score": score, "official_score": official, "other_scores": released}
     return {"response": reply, "reading": reading, "reader_version": READER_VERSION, "failed": failed, **scores}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from spatial_metrics.uncertainty import Estimate, estimate_mean
 from spatial_metrics.weights import Weights, balancing_weights
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
-from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.benchmarks.description.host_rows import HOST_SCORE
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.item import Item
 from spatial_tasks.record import Origin, Record

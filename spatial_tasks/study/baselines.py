@@ -8,7 +8,6 @@ from spatial_metrics import grade
 from spatial_metrics.baselines import BestConstant, best_constant, kind_name
 from spatial_metrics.weights import weighted_mean
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.benchmarks.other import HOST_SCORE
 from spatial_tasks.checks.text_only import text_only_baseline
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.record import Record
@@ -60,8 +59,8 @@ def _winnable(questions: Sequence[Record], metric: str) -> tuple[list[tuple[Reco
 def constant_score(questions: Sequence[Record], metric: str) -> float | None:
     """Return what the answers that are best by `score` get in a metric. A judge's or a host's metric gives None."""
     benchmark = get_benchmark(questions[0].benchmark)
-    is_released = benchmark.is_defined_here and metric in ("official_score", *benchmark.other_scores)
-    if metric == HOST_SCORE or not (is_released or metric in ("score", "judged_score")):
+    is_released = not benchmark.is_marked_by_a_host and metric in ("official_score", *benchmark.other_scores)
+    if not (is_released or metric in ("score", "judged_score")):
         return None
     winnable, whole = _winnable(questions, metric)
     answers, total = _best_constant(questions).answers, 0.0

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.benchmarks.description.host_rows import HOST_SCORE
 from spatial_tasks.errors import SpatialTasksError
 
 

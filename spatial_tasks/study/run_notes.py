@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 
 from spatial_metrics.uncertainty import Estimate
-from spatial_tasks.benchmarks.other import HOST_SCORE
+from spatial_tasks.benchmarks.description.host_rows import HOST_SCORE
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import media_departures
 from spatial_tasks.options import ADDED_TEXTS

@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 import yaml
 from tqdm import tqdm
 
-from spatial_tasks.benchmarks.items.rows import MARKER
+from spatial_tasks.benchmarks.description.host_rows import UNKNOWN_KIND
 from spatial_tasks.data.terms import TERMS
-from spatial_tasks.errors import warn
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.outputs import new_folder
-from spatial_tasks.item import Item
+from spatial_tasks.item import MARKER, Item
 from spatial_tasks.tasks import Task
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
@@ -32,6 +32,11 @@ SCHEMA = schema_with_images(
 def export(task: Task, folder: Path) -> dict[str, Any]:
     """Write the task to a new folder, which appears whole or not at all."""
     requests = task.requests_to_export()
+    if ungraded := [item.id for item in requests if UNKNOWN_KIND in item.raw]:
+        raise SpatialTasksError(
+            f"Only lmms-eval's own code can grade the questions {some(ungraded)} of {task.spec.name}, and an export "
+            f"does not hold that. Export a part, or list the other questions in {task.options.name_of('items')}."
+        )
     name = f"{task.spec.name}_export"
     with new_folder(folder) as partial:
         task.prepare_media(task.media_paths(requests))
@@ -41,6 +46,8 @@ def export(task: Task, folder: Path) -> dict[str, Any]:
                 for _, rows in groups:
                     writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
         short = {"task": name, "items": ".", "rows": len(requests), "generation_kwargs": task.spec.generation}
+        if weighting := task.origin.weighting:
+            short["weighting"] = list(weighting)
         (partial / f"{name}.yaml").write_text(yaml.safe_dump(short, sort_keys=False))
         (partial / "README.md").write_text(_card(task, len(requests), name), encoding="utf-8")
     warn(TERMS)

@@ -8,10 +8,9 @@ import pytest
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.rows import file_rows
+from spatial_tasks.files.workbooks import QuestionColumns
 from spatial_tasks.tasks import load_task
 from support.files import write, zipped
-
-QUESTIONS = ("question",)
 
 
 @pytest.fixture
@@ -29,8 +28,8 @@ def saved(tmp_path):
     return workbook
 
 
-def only_row(path, required=QUESTIONS):
-    [(_, row)] = file_rows(path, required)
+def only_row(path):
+    [(_, row)] = file_rows(path, ("question",), questions=QuestionColumns({"question"}, {"gold", "answer"}))
     return row
 
 
@@ -90,7 +89,7 @@ def test_ids_and_other_columns_keep_their_stored_values(saved):
 
 
 def test_a_log_of_replies_is_read_as_stored(saved):
-    row = only_row(saved(id=1, response=(0.25, "0%"), A=(0.25, "0%"), answer="#N/A"), ("id", "response"))
+    [(_, row)] = file_rows(saved(id=1, response=(0.25, "0%"), A=(0.25, "0%"), answer="#N/A"), ("id", "response"))
     assert (row["response"], row["a"], row["answer"]) == ("0.25", "0.25", "")
 
 

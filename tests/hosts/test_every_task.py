@@ -22,6 +22,7 @@ CIRCULAR = ["mmsi_circular", "spatialmqa_circular", "spatialscore_circular", "sp
 
 def test_the_oracle_meets_each_benchmark_and_each_condition():
     tried = list(map(get_spec, NAMES))
+    tried.append(get_spec("spatial_vsibench"))  # lmms-eval's own tasks meet theirs in test_host_tasks.py.
     assert {spec.benchmark for spec in tried} == {get_spec(name).benchmark for name in task_names()}
     assert {spec.condition for spec in tried} == set(all_conditions())
 

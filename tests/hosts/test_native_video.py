@@ -279,13 +279,6 @@ def test_the_user_is_told_that_our_settings_miss_a_task_of_the_host(endpoint, tm
     with pytest.raises(SpatialTasksError, match="There is no --model"):
         evaluate(["vsibench", "greys"], "none", task_manager=manager)
     assert "SPATIAL_TASKS_FRAMES, SPATIAL_TASKS_SYSTEM_PROMPT will not reach vsibench," in caplog.text
-    assert "There is no spatial_vsibench yet" in caplog.text
-
-    own = write(tmp_path / "own/spatial_vsibench.yaml", b"task: spatial_vsibench\nitems: greys.jsonl")
-    monkeypatch.setenv("SPATIAL_TASKS_PATH", str(own.parent))
-    manager = TaskManager(include_path=str(tmp_path / "theirs"), include_defaults=False)
-    with pytest.raises(SpatialTasksError, match="There is no --model"):
-        evaluate(["vsibench", "greys"], "none", task_manager=manager)
     assert "Use spatial_vsibench" in caplog.text
 
 

@@ -214,7 +214,7 @@ def test_the_data_commands_know_it(own, spatial_tasks, tmp_path):
         ({"gold": "C"}, "line 1: the gold 'C' is none of the options' labels"),
         ({"media": None, "images": ["a.png"]}, "it has no `media`"),
         ({"media": ["../a.png"]}, "does not stay inside"),
-        ({"kind": "essay"}, "field kind"),
+        ({"kind": "essay"}, "the kind .essay. is none of"),
         ({"kind": "length", "options": None, "gold": "2 m", "unit": "m"}, "not a plain number"),
         ({"kind": "length", "options": None, "gold": 2, "unit": "parsec"}, "Cannot convert lengths"),
         ({"grading": "mra"}, "needs a number"),

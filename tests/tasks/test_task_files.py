@@ -11,16 +11,18 @@ import pytest
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.benchmarks.description import Description
 from spatial_tasks.catalog.folder import task_files, yaml_folder
-from spatial_tasks.catalog.names import expand_suites, matching, offers_of, our_offers
+from spatial_tasks.catalog.names import expand_suites, matching, offers_of, our_offers, shipped_descriptions
 from spatial_tasks.catalog.specs import check_offered, get_spec, known_names
 from spatial_tasks.conditions import get_condition
+from spatial_tasks.data.host_files import host_file, host_settings
 from spatial_tasks.hosts.lmms.index import our_index, ours_among
 from spatial_tasks.hosts.lmms.task_files import include_folder
 from spatial_tasks.tasks import load_task
 from support.files import write
 
-SPECS = [get_spec(name, task_path=()) for name in our_offers()]
+SPECS = [get_spec(name, task_path=()) for name, offer in our_offers().items() if not offer.whole.description]
 WHOLE = [spec for spec in SPECS if spec.name == spec.whole_task]
 SNAPSHOT = Path(__file__).with_name("prompts.json")
 
@@ -50,8 +52,8 @@ def test_a_task_loads_in_the_host_under_its_own_name(everything, name):
 
 
 def test_a_name_means_one_task_and_a_part_is_named_as_its_metric_is():
-    wholes = [our_offers()[name].whole for name in task_files()]
-    assert sum(len(list(offers_of(whole))) for whole in wholes) == len(SPECS)
+    wholes = [*(our_offers()[name].whole for name in task_files()), *shipped_descriptions()]
+    assert sum(len(list(offers_of(whole))) for whole in wholes) == len(our_offers())
     for spec in SPECS:
         part = [get_benchmark(spec.benchmark).part_name(*category) for category in spec.part.items()]
         assert spec.name == "_".join(filter(None, [spec.whole_task, *part, spec.condition]))
@@ -75,6 +77,15 @@ def test_every_category_is_a_part_and_the_parts_add_up(name, breakdowns):
         }
         assert set(parts) == set(get_benchmark(whole.benchmark).breakdowns[breakdown])
         assert sum(parts.values()) == whole.rows
+
+
+@pytest.mark.needs_host
+def test_each_description_names_tasks_and_a_metric_that_the_host_has():
+    for whole in shipped_descriptions():
+        description = Description.model_validate(whole.description)
+        for name in description.host_task:
+            metrics = [one["metric"] for one in host_settings(host_file(name, ()))["metric_list"]]
+            assert description.host_metric in metrics, name
 
 
 def test_every_benchmark_has_the_general_conditions():

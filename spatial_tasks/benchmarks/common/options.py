@@ -1,9 +1,11 @@
 """Find the lettered options inside a question's text, and put others in their place."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
+
+from spatial_tasks.item import Item
 
 
 class _OptionSpan(NamedTuple):
@@ -38,6 +40,44 @@ def replace_options(question: str, texts: Iterable[str]) -> str:
     for (start, end), text in reversed(list(zip(_spans(question), texts, strict=True))):
         question = question[:start] + text + question[end:]
     return question
+
+
+def lists_options(prompt: str, options: Mapping[str, str]) -> bool:
+    """Tell whether a prompt lists exactly these options under their labels, in any style and at any place."""
+    return bool(_lists_of(prompt, options))
+
+
+def prompt_with(prompt: str, *, old: Item, question: str, options: Mapping[str, str] | None) -> str:
+    """Return the prompt of an `old` Item with another question and other options. An example's options stay."""
+    before, asked, after = prompt.rpartition(old.question)
+    if not (old.options and options):
+        return before + question + after if asked else prompt
+    if asked and lists_options(asked + after, old.options):
+        return before + question + with_options(after, old.options, options)
+    rest = before if asked else prompt
+    return with_options(rest, old.options, options, which=-1) + (question + after if asked else "")
+
+
+def with_options(text: str, old: Mapping[str, str], new: Mapping[str, str], which: int = 0) -> str:
+    """Put other texts into one of the lists of the `old` options. What ends a line, such as a comma, moves too."""
+    if not (lists := _lists_of(text, old)):
+        return text
+    found = lists[which]
+    written = dict(zip(old.values(), found.groups(), strict=True))
+    for number, option in reversed(list(enumerate(new.values(), start=1))):
+        text = text[: found.start(number)] + written.get(option, option) + text[found.end(number) :]
+    return text
+
+
+def _lists_of(text: str, options: Mapping[str, str]) -> list[re.Match[str]]:
+    texts = [option.strip() for option in options.values()]
+    if not all(option and option in text for option in texts):
+        return []
+    listed = (
+        rf"\(?(?i:{re.escape(label)})[.):]\s*({re.escape(option)}(?:[,;] *(?=\n)|(?![\w-])))"
+        for label, option in zip(options, texts, strict=True)
+    )
+    return list(re.finditer(r"(?<![^\W_])" + r"[\s,;]*".join(listed), text))
 
 
 def without_options(question: str) -> str:

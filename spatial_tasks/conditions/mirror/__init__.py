@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from spatial_metrics.baselines import chance
 from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.benchmarks.common.options import lists_options
 from spatial_tasks.conditions.base import (
     FIRST_ROTATION_SCORE,
     MISSING_ROTATIONS,
@@ -24,7 +25,7 @@ from spatial_tasks.conditions.mirror.flipping import (
     twin_of,
 )
 from spatial_tasks.conditions.mirror.known import is_known
-from spatial_tasks.conditions.mirror.obstacles import WORDING, obstacle_in
+from spatial_tasks.conditions.mirror.obstacles import WORDING, obstacle_in, rest_of_the_prompt
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.altered import Altered
 from spatial_tasks.data.media import Media
@@ -48,6 +49,15 @@ def _as_unflipped(record: Record) -> str | None:
     if not answer or not record.rotation:
         return answer
     return OPPOSITE[answer] if is_negated(record, get_benchmark(record.benchmark)) else exchanged(answer)
+
+
+def _can_be_rewritten(item: Item) -> bool:
+    """Tell whether all that would change in a whole prompt can be found in it: the question, and the options."""
+    options = item.options or {}
+    if names_a_side(rest_of_the_prompt(item, list(options.values()))):
+        return False
+    have_twins = all(twin_of(label, options) for label in options)
+    return have_twins or lists_options(item.raw["prompt"], options)
 
 
 def _left_out_share(record: Record) -> float:
@@ -99,12 +109,14 @@ class Mirror(Condition):
                 return "no picture"
             if not benchmark.can_flip(item):
                 return "pictures that we cannot vouch for"
+            if "prompt" in item.raw and not _can_be_rewritten(item):
+                return obstacle_in(item) or WORDING
+            if benchmark.has_neutral_prompt(item):
+                item = item.model_copy(update={"raw": {}})
             if obstacle := obstacle_in(item):
                 return obstacle
             if item.options and not twin_of(str(item.gold), item.options):
                 return "a gold whose other side is not offered"  # The options alone would show which side it is.
-            if "prompt" in item.raw and flipped(item, benchmark).options != item.options:
-                return WORDING  # We cannot tell where a user's own prompt has its options.
             if benchmark.has_unknown_wording:
                 return None if is_known(item, has_video=any(map(benchmark.is_video, item.media))) else WORDING
             texts = (item.question, str(item.gold), *(item.options or {}).values())

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from PIL import ImageOps
 
 from spatial_tasks.benchmarks import Benchmark
-from spatial_tasks.benchmarks.common.options import parse_options, replace_options, written_like
+from spatial_tasks.benchmarks.common.options import parse_options, prompt_with, replace_options, written_like
 from spatial_tasks.conditions.mirror.sides import exchanged, meaning, names_a_side
 from spatial_tasks.data.image_files import StoredImage
 from spatial_tasks.item import Item
@@ -29,7 +29,7 @@ def flipped(item: Item, benchmark: Benchmark) -> Item:
     """Return a question that the mirror does not leave out, as it is asked of the flipped image."""
     if is_negated(item, benchmark):
         return item.model_copy(update={"gold": OPPOSITE[str(item.gold)]})
-    raw = dict(item.raw)
+    raw, options = dict(item.raw), None
     if item.options:
         question, options = _with_options(item, item.options)
         gold = str(twin_of(str(item.gold), item.options))
@@ -42,7 +42,7 @@ def flipped(item: Item, benchmark: Benchmark) -> Item:
             raw["answer"] = exchanged(raw["answer"])
         changes = {"gold": exchanged(item.gold) if isinstance(item.gold, str) else item.gold}
     if "prompt" in raw:
-        raw["prompt"] = raw["prompt"].replace(item.question, question)
+        raw["prompt"] = prompt_with(raw["prompt"], old=item, question=question, options=options)
     return item.model_copy(update=changes | {"question": question, "raw": raw})
 
 

@@ -3,6 +3,7 @@
 import argparse
 import fnmatch
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from typing import Any
 
 from spatial_tasks import environment
 from spatial_tasks.catalog.folder import suite_files
-from spatial_tasks.catalog.names import Offer, matching, our_offers, suites
+from spatial_tasks.catalog.names import PREFIX, Offer, matching, our_offers, suites
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.task_files import file_of, is_our_folder
 from spatial_tasks.hosts.patching import Function
@@ -48,6 +49,7 @@ def initialize_tasks(original: Function, self: Any, include_path: Any = None, in
     except Exception as error:
         warn(f"our task files could not be read ({error!r}). Install spatial-tasks again.")
         ours = {}
+    own |= _undescribed([name for name in names if name not in ours and name not in own], files)
     _files_in_flags.update(dict.fromkeys([*ours, *own], files))
 
     def merged(*, with_the_hosts_tasks: bool) -> Index:
@@ -60,7 +62,7 @@ def initialize_tasks(original: Function, self: Any, include_path: Any = None, in
         if len(ours_among(names, index)) == len(names):
             return index
     index = merged(with_the_hosts_tasks=include_defaults)
-    _check_offered([name for name in names if name not in index], [*ours, *own], files)
+    _check_offered([name for name in names if name not in index], files)
     return _for_wildcards(names, index)
 
 
@@ -90,7 +92,9 @@ def with_own_tasks_named(tasks: Any, flag: object) -> Any:
 
 
 def _is_an_indexed_short_file(task: Any) -> bool:
-    return isinstance(task, dict) and "items" in task and task.get("task") in _files_in_flags
+    return (
+        isinstance(task, dict) and not {"items", "host_task"}.isdisjoint(task) and task.get("task") in _files_in_flags
+    )
 
 
 def _own_tasks(folders: Sequence[Any], names: Sequence[str]) -> tuple[tuple[Path, ...], Index]:
@@ -102,11 +106,13 @@ def _own_tasks(folders: Sequence[Any], names: Sequence[str]) -> tuple[tuple[Path
     if not (folders or named or environment.task_path()):
         return (), {}
     from spatial_tasks.catalog.own_tasks import is_short, own_offers, short_files
+    from spatial_tasks.data.host_files import host_files_in
 
     files: tuple[Path, ...] = ()
     try:
         found = [file for folder in map(Path, folders) if folder.is_dir() for file in short_files(folder)]
-        files = tuple(file.absolute() for file in (*found, *filter(is_short, named)))
+        theirs = [folder for folder in map(Path, folders) if host_files_in((folder,))]  # spatial_NAME may need one.
+        files = tuple(place.absolute() for place in (*found, *filter(is_short, named), *theirs))
         offers = own_offers((*environment.task_path(), *files))
     except SpatialTasksError as error:
         warn(str(error))
@@ -114,13 +120,29 @@ def _own_tasks(folders: Sequence[Any], names: Sequence[str]) -> tuple[tuple[Path
     return files, {name: _TaskEntry(offer) for name, offer in offers.items()}
 
 
-def _check_offered(unknown: Sequence[str], ours: Sequence[str], files: Sequence[Path]) -> None:
-    """Say why a name that starts as one of our tasks is none. The host would only say that it has not found it."""
-    for name in unknown:
-        if any(name.startswith(f"{task}_") for task in ours):
-            from spatial_tasks.catalog.specs import check_offered
+def _undescribed(names: Sequence[str], files: Sequence[Path]) -> Index:
+    """Return an index of those names that ask for a task of the host's which has no description."""
+    found: Index = {}
+    for name in names:
+        if name.startswith(PREFIX):
+            from spatial_tasks.catalog.host_tasks import undescribed_offers
 
-            check_offered(name, (*environment.task_path(), *files))
+            if offer := undescribed_offers(name, (*environment.task_path(), *files)).get(name):
+                found[name] = _TaskEntry(offer)
+    return found
+
+
+def _check_offered(unknown: Sequence[str], files: Sequence[Path]) -> None:
+    """Say why a name that is close to one of our tasks is none. The host would only say that it has not found it."""
+    for name in unknown:
+        if not re.fullmatch(r"\w+", name) or Path(name).exists():
+            continue
+        from spatial_tasks.catalog.specs import check_offered, pointer_for
+
+        task_path = (*environment.task_path(), *files)
+        check_offered(name, task_path)
+        if pointer := pointer_for(name, task_path):
+            raise SpatialTasksError(f"There is no task named {name!r}. {pointer}")
 
 
 def _for_wildcards(patterns: Sequence[str], index: Index) -> Index:

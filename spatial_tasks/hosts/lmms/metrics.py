@@ -83,7 +83,7 @@ def _contribution(record: Record, value: Any) -> list[Any]:
 def metric_list(task: str, options: TaskOptions) -> list[dict[str, Any]]:
     spec = get_spec(task, options.task_path)
     benchmark, condition = get_benchmark(spec.benchmark), get_condition(spec.condition)
-    items = () if benchmark.breakdowns else benchmark.at(spec.subset, options).load(spec.subset).items
+    items = () if benchmark.breakdowns else spec.served(options).load(spec.subset, *spec.part.values()).items
     scores = ["score", "official_score", *benchmark.other_scores, *aggregation.category_metrics(benchmark, items)]
     functions: dict[str, Any] = dict.fromkeys([*scores, "unread", "failed"], "mean")
     functions["truncated"] = _mean_if_known

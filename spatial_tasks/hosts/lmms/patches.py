@@ -57,7 +57,7 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     with ExitStack() as stack:
         known = getattr(given["task_manager"], "task_index", {})
         names = index.ours_among(listed, known)
-        _warn_of_unreached([task for task in listed if isinstance(task, str) and task not in names], known)
+        _warn_of_unreached([task for task in listed if isinstance(task, str) and task not in names])
         if names:
             stack.enter_context(_checked(invocation, names, has_other_tasks=len(names) < len(listed)))
         stack.callback(_invocation.reset, _invocation.set(invocation))
@@ -68,16 +68,14 @@ def _simple_evaluate(original: Function, *args: Any, **kwargs: Any) -> Any:
     return results
 
 
-def _warn_of_unreached(others: list[str], known: dict[str, Any]) -> None:
+def _warn_of_unreached(others: list[str]) -> None:
     """Say so if the user has set something that only our tasks follow."""
     if not (others and (variables := prompt_variables())):
         return
-    twin = f"spatial_{others[0]}"
-    if index.ours_among([twin], known):
-        remedy = f"Use {twin}, which is asked in our way"
-    else:
-        remedy = f"There is no {twin} yet. To make such a task, see docs/own-benchmark.md"
-    warn(f"{some(variables)} will not reach {some(others)}, which lmms-eval asks in its own way. {remedy}.")
+    from spatial_tasks.catalog.specs import pointer_for
+
+    remedy = pointer_for(others[0]) or "To have it asked in our way, see docs/host-tasks.md."
+    warn(f"{some(variables)} will not reach {some(others)}, which lmms-eval asks in its own way. {remedy}")
 
 
 @contextmanager

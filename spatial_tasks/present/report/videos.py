@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from spatial_tasks.benchmarks import Benchmark, get_benchmark
+from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.conditions.time.shuffled import Shuffled
 from spatial_tasks.data.image_files import StoredImage
@@ -118,7 +118,7 @@ def benchmark_of(record: Record, options: TaskOptions) -> Benchmark:
     spec = get_spec(record.plain_task, options.task_path)
     if spec.benchmark != record.benchmark:
         raise SpatialTasksError(f"{spec.name} now names another benchmark than it did in this run.")
-    return get_benchmark(spec.benchmark).at(spec.subset, options)
+    return spec.served(options)
 
 
 def _plainest_first(run: ScoredRun) -> tuple[str, int]:

@@ -13,13 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spatial_tasks.benchmarks.common.wording import plain_text
-from spatial_tasks.benchmarks.items.rows import MARKER
 from spatial_tasks.files.storage import replacing, write_whole
 from spatial_tasks.files.text import Row
 from spatial_tasks.generate.drawing import Drawing
 from spatial_tasks.generate.sources.photos import NOTES
 from spatial_tasks.generate.stream import GeneratedQuestion
-from spatial_tasks.item import Item
+from spatial_tasks.item import MARKER, Item
 from spatial_tasks.training.export import SCHEMA, item_row
 from spatial_tasks.training.schemas import IMAGES, TEXT, schema_with_images
 
