@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.catalog.specs import get_spec, task_names
+from spatial_tasks.catalog.specs import default_frames, get_spec, task_names
 from spatial_tasks.conditions import Condition, get_condition
 from spatial_tasks.options import VIDEO_OPTIONS, TaskOptions
 from spatial_tasks.record import Record
@@ -197,7 +197,7 @@ def media_departures(record: Record) -> dict[str, str]:
     """Return those of `OF_THE_MEDIA` in which a run is not at the default. They mean nothing to a blind run."""
     if not get_condition(record.condition).shows_images:
         return {}
-    settings, defaults = our_settings(record), TaskOptions().video_settings
+    settings, defaults = our_settings(record), TaskOptions(frames=default_frames(record.task)).video_settings
     return {name: str(settings[name]) for name in OF_THE_MEDIA if settings.get(name) not in (None, defaults.get(name))}
 
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.specs import default_frames
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.folders import PUBLISHED_REPLIES, PUBLISHED_SUMMARY
 from spatial_tasks.logs.provenance import model_name
@@ -128,12 +129,12 @@ def _publication(run: Run, model: str | None) -> Publication:
 def published_name(run: Run, summary: Summary) -> str:
     """Return the task's name, with an ending for each way in which the run is partial or not the authors'."""
     settings, test_seed = run.source.key.protocol, run.source.test_seed
-    frames = run.first.settings.get("frames", TaskOptions.frames)
+    frames = run.first.settings.get("frames")
     added_texts = {_ADDS_TEXT.get(name, name) for name in settings}
     endings = []
     if any(map(_is_an_agents, run.records)):
         endings.append("agent")
-    if frames != TaskOptions.frames:
+    if frames not in (None, default_frames(run.first.task)):
         endings.append(f"{frames}frames")
     if run.first.settings.get("timestamps"):
         endings.append("timestamps")
