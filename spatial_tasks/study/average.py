@@ -8,6 +8,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from spatial_metrics.uncertainty import average_interval, normal_p_value
+from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.names import PREFIX
 from spatial_tasks.record import Record
 from spatial_tasks.study.cells import Cell, Column, best_first, with_tests
 from spatial_tasks.study.differences import holm_by_key
@@ -81,7 +83,7 @@ class _Duplicates:
         return len(self.entries[task].questions)
 
     def ids(self, task: str, other: str) -> set[str]:
-        if spelling_key(task) == spelling_key(other):  # One benchmark, as each host spells it.
+        if spelling_key(task.removeprefix(PREFIX)) == spelling_key(other.removeprefix(PREFIX)):  # As each spells it.
             return set(self.entries[task].questions)
         has_same_files = self.entries[task].source.first.benchmark == self.entries[other].source.first.benchmark
         theirs = set(self._marks_of(other, by_files=has_same_files).values())
@@ -93,13 +95,18 @@ class _Duplicates:
             questions = self.entries[task].questions
             marks: dict[str, Hashable]
             if by_files:
-                marks = {id_: (one.media, one.question, one.gold) for id_, one in questions.items() if one.media}
+                marks = {id_: (_shown(one), one.question, one.gold) for id_, one in questions.items() if one.media}
             else:
                 marks = {id_: _words(one) for id_, one in questions.items() if one.options and one.question}
                 counts = Counter(marks.values())
                 marks = {id_: words for id_, words in marks.items() if counts[words] == 1}
             self._marks[task, by_files] = marks
         return self._marks[task, by_files]
+
+
+def _shown(question: Record) -> Hashable:
+    """Return what stands for a question's media. The paths of a host's images differ between its variants of a task."""
+    return question.cluster if get_benchmark(question.benchmark).is_marked_by_a_host else question.media
 
 
 def _words(question: Record) -> Hashable:
