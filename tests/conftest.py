@@ -12,6 +12,7 @@ from hypothesis import settings
 from spatial_tasks.benchmarks import fresh
 from support import command, files, layouts, tiny_qwen
 from support.host import BIN, Warm
+from support.host_data import HostData
 from support.hub import Hub
 from support.servers import Endpoint
 from support.writable_hub import TOKEN, WritableHub
@@ -25,7 +26,7 @@ _DRAW_THE_DEMO = (
     "t = spatial_tasks.tasks.load_task('spatial_demo'); list(map(t.media.stored, t.media_paths(t.items.values())))"
 )
 _NO_RANDOM_PAUSES = "import types, vlmeval.api.base as base; base.rd = types.SimpleNamespace(random=lambda: 0)"
-_HOST_FIXTURES = {"lmms_eval", "vlmeval_bin", "qwen"}
+_HOST_FIXTURES = {"lmms_eval", "host_data", "vlmeval_bin", "qwen"}
 _COSTLY_FIXTURES = {"browse", "hub", "real_data"}
 _NOT_QUICK = ("hosts", "agent", "generate", "training", "release")
 """The folders whose tests run a host, render rooms, or go through all that a release wrote."""
@@ -210,6 +211,17 @@ def real_data(monkeypatch):
     root = files.shared("data")
     monkeypatch.setenv("SPATIAL_TASKS_DATA", str(root))
     return root
+
+
+@pytest.fixture
+def host_data(monkeypatch, tmp_path):
+    """An empty place for the data sets of lmms-eval's own tasks, where the host and our commands will look."""
+    data = HostData(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HF_HOME", str(data.home))
+    monkeypatch.setenv("LMMS_EVAL_DATASETS_CACHE", str(data.home / "datasets"))
+    monkeypatch.setattr("spatial_tasks.benchmarks.hosted.source._opened", {})
+    return data
 
 
 @pytest.fixture
