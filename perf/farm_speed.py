@@ -85,6 +85,17 @@ def photo(seed: int, size: tuple[int, int], real: list[Path]) -> Image.Image:
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
+def write_walk(path: Path, seed: int, real: list[Path]) -> None:
+    """Film a photo for 60 s at 640x480, with a camera that pans and sways."""
+    scene = np.asarray(photo(seed, (2600, 1000), real))
+    with av.open(path, "w") as file:
+        stream = file.add_stream("libx264", rate=30, width=640, height=480, pix_fmt="yuv420p")
+        for left in range(1800):
+            top = int(250 + 200 * np.sin(left / 90))
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(scene[top : top + 480, left : left + 640].copy())))
+        file.mux(stream.encode())
+
+
 def write_mmsi(folder: Path, rows: int, real: list[Path]) -> None:
     """One Parquet file, as our task reads it and, through a YAML that only changes the path, as the host's does."""
     photos = []
@@ -146,17 +157,26 @@ def endpoint(delay_s: float) -> Iterator[tuple[str, list[int]]]:
 
 
 def run_host(
-    folder: Path, task: str, *arguments: str, program: str = HOST, delay_s: float = 0, **variables: str
+    folder: Path,
+    task: str,
+    *arguments: str,
+    program: str = HOST,
+    delay_s: float = 0,
+    wrapper: str = "",
+    **variables: str,
 ) -> dict[str, float]:
-    """`arguments` may name another model than the endpoint, which answers after `delay_s`."""
+    """`arguments` may name another model than the endpoint, which answers after `delay_s`.
+
+    `wrapper` is added to the endpoint's --model_args.
+    """
     with endpoint(delay_s) as (url, sizes), tempfile.TemporaryDirectory() as cache:
-        model = ["--model", "openai", "--model_args", f"model=m,base_url={url},api_key=none"]
+        model = ["--model", "openai", "--model_args", f"model=m,base_url={url},api_key=none{wrapper}"]
         theirs = ["--include_path", str(folder / "tasks")] if task == THEIRS else []
         command = [sys.executable, "-c", program, *model, "--tasks", task, *theirs, *arguments]
         places = {"SPATIAL_TASKS_DATA": str(folder), "SPATIAL_TASKS_CACHE": cache, "HF_HOME": str(folder / "hf")}
         environment = os.environ | places | {"HF_HUB_OFFLINE": "1"} | variables
         start = time.perf_counter()
-        done = subprocess.run(command, cwd=cache, env=environment, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
         measured = {"process": time.perf_counter() - start, "questions": len(sizes), "sent_mb": sum(sizes) / 1e6}
     if done.returncode or "Stderr" not in done.stdout:  # The host's own command exits with 0, and prints no table.
         sys.exit(done.stdout + done.stderr)
@@ -239,13 +259,7 @@ def video(folder: Path, options: argparse.Namespace) -> None:
     from spatial_tasks.data.local import Found
     from spatial_tasks.data.video import Sampling, sampled_frames
 
-    scene, path = np.asarray(photo(0, (2600, 1000), options.photos)), folder / "clip.mp4"
-    with av.open(path, "w") as file:
-        stream = file.add_stream("libx264", rate=30, width=640, height=480, pix_fmt="yuv420p")
-        for left in range(1800):  # A camera that pans and sways for 60 s.
-            top = int(250 + 200 * np.sin(left / 90))
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(scene[top : top + 480, left : left + 640].copy())))
-        file.mux(stream.encode())
+    write_walk(path := folder / "clip.mp4", 0, options.photos)
 
     def with_decord() -> list[Image.Image]:
         reader = decord.VideoReader(str(path))
