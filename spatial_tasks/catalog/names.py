@@ -141,7 +141,7 @@ def _described_task(file: Path, keys: dict[str, Any]) -> WholeTask:
         source = items if items.startswith("hf://") else str(file.parent / Path(items).expanduser())
         metadata |= {"benchmark": "items", "subset": source, "download": "your own data"}
     else:
-        metadata |= {"benchmark": "hosted", "subset": name.removeprefix(PREFIX), "download": "as the host's"}
+        metadata |= {"benchmark": "hosted", "subset": name.removeprefix(PREFIX), "download": "the host's data"}
     if root := description.get("media_root"):
         description["media_root"] = str(file.parent / Path(root).expanduser())
     generation, stated = description.pop("generation_kwargs", {}), description.pop("conditions", None)
