@@ -52,8 +52,8 @@ def test_two_models_and_a_blind_run(endpoint, lmms_eval, in_vlmeval, writable_hu
     page = browse(tmp_path / "report.html", "#task=spatial_demo")
     assert page.locator(".leaderboard tr.ours th").all_inner_texts() == [
         "org/keen",
-        "dull",
-        "org/keen (blind)",
+        "dull 50% unread",
+        "org/keen (blind) 50% unread",
     ]
     assert "org/keen against org/keen (blind)" in page.locator(".vision").inner_text()
     page = browse(tmp_path / "report.html", "#task=spatial_demo&view=questions")
