@@ -87,7 +87,8 @@ spatial_tasks.register()
 spatial_tasks.register()
 from spatial_tasks.catalog.specs import all_offers
 assert host.SpatialTask.supported_datasets() == list(all_offers())
-names = [name for name, offer in all_offers().items() if not offer.part] + ["mmsi_msr", "mmsi_msr_blind"]
+names = [name for name, offer in all_offers().items() if not (offer.part or offer.whole.description)]
+names += ["mmsi_msr", "mmsi_msr_blind"]
 built = [host.build_dataset(name) for name in names]
 assert host.DATASET_CLASSES.count(host.SpatialTask) == 1 and "lmms_eval" not in sys.modules
 print(json.dumps({d.dataset_name: [host.DATASET_TYPE(d.dataset_name), len(d.build_prompt(0))] for d in built}))
