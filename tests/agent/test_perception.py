@@ -173,6 +173,7 @@ def drawn(path, *, cube_at):
     return red > 2 * green, blue > 2 * green
 
 
+@pytest.mark.slow
 def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path, request):
     red, _ = drawn(tmp_path / "scene.png", cube_at=6)
     rows, columns = np.nonzero(red)
@@ -185,6 +186,7 @@ def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path, request):
     assert outline["share_of_image"] == pytest.approx(red.mean(), rel=0.1)
 
 
+@pytest.mark.slow
 def test_zoedepth_puts_its_depths_on_the_right_pixels(tmp_path):
     """It pads an image, and that must be cut off again. Its scale on a drawing is not to be trusted."""
     ball, cube = (np.argwhere(mask)[:, ::-1] for mask in drawn(tmp_path / "scene.png", cube_at=9))
@@ -197,6 +199,7 @@ def test_zoedepth_puts_its_depths_on_the_right_pixels(tmp_path):
     assert 1.1 * within_outline < beyond_outline, found
 
 
+@pytest.mark.slow
 def test_detr_finds_its_own_classes_and_refuses_others():
     calls = [("localize_objects", {"objects": ["the cars", "giraffe"]}), ("count_objects", {"objects": ["unicorn"]})]
     found, refusal = with_real_weights(
