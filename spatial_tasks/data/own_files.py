@@ -23,7 +23,7 @@ from spatial_tasks.files.rows import file_rows
 from spatial_tasks.files.storage import samples_of
 from spatial_tasks.files.text import clean_id
 
-_EMBEDDED = "row:"  # No file's path has a colon in its first part.
+EMBEDDED = "row:"  # No file's path has a colon in its first part.
 _ON_HUB = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@([^/]+))?/?")
 _SAMPLES = 4
 
@@ -36,7 +36,7 @@ class QuestionFiles(NamedTuple):
 
 def embedded(id_: str, number: int | None = None) -> str:
     """Return the media path of all the images in a row, or of one of them."""
-    return f"{_EMBEDDED}{id_}:{'' if number is None else number}"
+    return f"{EMBEDDED}{id_}:{'' if number is None else number}"
 
 
 def locate(source: str) -> QuestionFiles:
@@ -79,7 +79,7 @@ class _OwnRows(RowImages):
         self.cache = cache_folder("items") / "rows" / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     def place(self, path: str) -> tuple[str, slice]:
-        id_, _, number = path.removeprefix(_EMBEDDED).rpartition(":")
+        id_, _, number = path.removeprefix(EMBEDDED).rpartition(":")
         return id_, slice(int(number), int(number) + 1) if number else slice(None)
 
     def bundle_name(self, id_: str) -> str:
@@ -113,13 +113,13 @@ class OwnMedia(Combined):
         folder, files = questions
         self._tables = [file for file in files if file.suffix != ".jsonl"]
         self._files = Files(LocalCopy("items", folder, other_zips=["*"]), None)
-        super().__init__(_EMBEDDED, _OwnRows(files), NamedFiles(self._files, sampling=sampling))
+        super().__init__(EMBEDDED, _OwnRows(files), NamedFiles(self._files, sampling=sampling))
 
     def digest(self, paths: Iterable[str]) -> str | None:
         paths = sorted(set(paths))
-        found = self._files.at_hand(path for path in paths if not path.startswith(_EMBEDDED))
+        found = self._files.at_hand(path for path in paths if not path.startswith(EMBEDDED))
         files = list(dict.fromkeys(one.path for one in found.values()))
-        if any(path.startswith(_EMBEDDED) for path in paths):
+        if any(path.startswith(EMBEDDED) for path in paths):
             files += self._tables
         digest = hashlib.sha256()
         for file in files:

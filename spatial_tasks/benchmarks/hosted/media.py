@@ -11,22 +11,24 @@ from spatial_tasks.data.image_files import StoredImage, corrupt
 from spatial_tasks.data.images import ImageError, check_image
 from spatial_tasks.data.local import LocalCopy
 from spatial_tasks.data.media import Combined, Inspection, Media
-from spatial_tasks.data.own_files import NamedFiles
+from spatial_tasks.data.own_files import EMBEDDED, NamedFiles
 from spatial_tasks.data.pins import Pin
 from spatial_tasks.data.remotes import HubRepository
 from spatial_tasks.data.video import SamplingEndToEnd
 from spatial_tasks.errors import SpatialTasksError
 
-_IN_A_ROW = "row:"  # No file's path has a colon in its first part.
-
 
 def in_a_column(task: HostTask, row: int, column: str, number: int) -> str:
-    return f"{_IN_A_ROW}{task.name}:{row}:{column}:{number}"
+    return f"{EMBEDDED}{task.name}:{row}:{column}:{number}"
 
 
 def shown_by_the_host(task: HostTask, row: int) -> str:
     """Return the path that stands for all that the task's own function makes of a row."""
-    return f"{_IN_A_ROW}{task.name}:{row}::"
+    return f"{EMBEDDED}{task.name}:{row}::"
+
+
+def is_shown_by_the_host(path: str) -> bool:
+    return path.endswith("::")
 
 
 def host_media(task_named: Callable[[str], HostTask], first: HostTask, folder: Path, frames: int) -> Media:
@@ -37,7 +39,7 @@ def host_media(task_named: Callable[[str], HostTask], first: HostTask, folder: P
         files = Files(LocalCopy(f"lmms-eval/{name}", folder), remote)
     else:
         files = Files(LocalCopy("lmms-eval", folder), None)
-    return Combined(_IN_A_ROW, _InRows(task_named), NamedFiles(files, sampling=SamplingEndToEnd(frames)))
+    return Combined(EMBEDDED, _InRows(task_named), NamedFiles(files, sampling=SamplingEndToEnd(frames)))
 
 
 class _InRows(Media):
@@ -52,7 +54,7 @@ class _InRows(Media):
         """Images that the host makes are looked at only when they are shown, since making them takes long."""
         inspection = Inspection()
         for path in paths:
-            for image in () if path.endswith("::") else self.stored(path):
+            for image in () if is_shown_by_the_host(path) else self.stored(path):
                 try:
                     check_image(image.data)
                 except ImageError as error:
@@ -60,7 +62,7 @@ class _InRows(Media):
         return inspection
 
     def stored(self, path: str) -> list[StoredImage]:
-        name, row, column, number = path.removeprefix(_IN_A_ROW).split(":")
+        name, row, column, number = path.removeprefix(EMBEDDED).split(":")
         task, where = self._task_named(name), f"row {row} of {name}"
         if column:  # The `datasets` library turns an image upright.
             return [StoredImage(bytes(task.embedded(int(row))[column][int(number)]), where, follows_exif=True)]

@@ -11,9 +11,10 @@ from pathlib import Path
 from spatial_tasks.benchmarks.description import Description
 from spatial_tasks.benchmarks.description.host_rows import HOST_METRIC, UNKNOWN_KIND, HostRow, described_ids
 from spatial_tasks.benchmarks.description.proposal import proposal
-from spatial_tasks.benchmarks.hosted.media import in_a_column, shown_by_the_host
+from spatial_tasks.benchmarks.hosted.media import in_a_column, is_shown_by_the_host, shown_by_the_host
 from spatial_tasks.benchmarks.hosted.source import HostTask
 from spatial_tasks.benchmarks.marked import described_as
+from spatial_tasks.data.own_files import EMBEDDED
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.locations import path_below
 from spatial_tasks.item import MARKER, Item
@@ -75,7 +76,7 @@ class HostQuestions:
 
     def _row(self, number: int, media: Sequence[str]) -> HostRow:
         doc, prompt = self.task.docs[number], self.task.prompt(number)
-        if MARKER in prompt and prompt.count(MARKER) == len(media) and not media[0].endswith("::"):
+        if MARKER in prompt and prompt.count(MARKER) == len(media) and not is_shown_by_the_host(media[0]):
             numbers = count(1)
             prompt = re.sub(MARKER, lambda _: f"<image#{next(numbers)}>", prompt)
         added = {"input": prompt, "target": self.task.target(number), "host_task": self.task.name}
@@ -142,7 +143,7 @@ class HostQuestions:
 
     def _first_image(self, number: int, media: Sequence[str]) -> str:
         """Tell images apart by their sizes and last bytes, since hashing them whole would read the whole data set."""
-        if media and not media[0].startswith("row:"):
+        if media and not media[0].startswith(EMBEDDED):
             return media[0]
         images = [image for own in self.task.embedded(number).values() for image in own]
         return f"image {len(images[0])}-{zlib.crc32(images[0][-_TAIL_BYTES:]):08x}" if images else ""
