@@ -12,6 +12,7 @@ from spatial_tasks.data.images import ImageError
 from spatial_tasks.data.local import Found
 from spatial_tasks.data.timeline import packets_of, video_stream
 
+PHOTO_ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 _ANIMATIONS = (".gif", ".apng")
 _CONTAINERS = """
     3g2 3gp 3gp2 3gpp amv asf avi bik dav divx dv dvr-ms f4v flc fli flv gxf insv ismv ivf lrv m2p m2t m2ts m4v mj2 mk3d

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from spatial_tasks.benchmarks.description.cells import Cells
-from spatial_tasks.data.media_kinds import is_video
+from spatial_tasks.data.media_kinds import PHOTO_ENDINGS, is_video
 from spatial_tasks.errors import some
 
 USUAL_NAMES = {
@@ -25,7 +25,6 @@ USUAL_CATEGORIES = (
     "source",
     "split",
 )
-_IMAGES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 
 
 class MisnamedFieldError(ValueError):
@@ -62,5 +61,5 @@ def _is_a_category(name: str) -> bool:
 
 def _holds_media(name: str, value: Any) -> bool:
     first = value[0] if isinstance(value, list) and value else value
-    is_a_path = isinstance(first, str) and (is_video(first) or first.lower().endswith(_IMAGES))
+    is_a_path = isinstance(first, str) and (is_video(first) or first.lower().endswith(PHOTO_ENDINGS))
     return is_a_path or name.lower() in ("media", "image", "images", "video")

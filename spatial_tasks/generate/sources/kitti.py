@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from spatial_tasks.data.media_kinds import PHOTO_ENDINGS
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.text import read_text
 from spatial_tasks.generate.sources.frames import (
@@ -17,7 +18,6 @@ from spatial_tasks.generate.sources.frames import (
     check_intrinsics,
     kind_named,
 )
-from spatial_tasks.generate.sources.photos import ENDINGS
 from spatial_tasks.generate.world import Array, Thing
 
 TERMS = (
@@ -37,7 +37,8 @@ def read(place: Path, images: Path | None = None) -> PhotoSet:
     album, images = PhotoSet(TERMS), images or root / "image_2"
     for file in files:
         try:
-            if not (photo := next(filter(Path.is_file, (images / f"{file.stem}{end}" for end in ENDINGS)), None)):
+            candidates = (images / f"{file.stem}{end}" for end in PHOTO_ENDINGS)
+            if not (photo := next(filter(Path.is_file, candidates), None)):
                 raise SpatialTasksError(f"{file} has no photo in {images}")
             album.frames.append(_frame(file, photo, *_camera(root / "calib" / file.name)))
         except SpatialTasksError as error:
