@@ -6,7 +6,7 @@ A pixel's coordinates start from the image's top left corner, so the first pixel
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -19,7 +19,22 @@ Array = NDArray[Any]
 Rectangle = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 
+CLIP_SECONDS = 16.5
+FRAMES = 32
+"""How many frames of a clip are shown, unless the user says. They are half a second apart."""
+
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+
+
+def frame_times(frames: int) -> list[float]:
+    """Return the seconds at which a clip is shown: evenly spaced, and without its two ends, as SIBench has it."""
+    return [CLIP_SECONDS * number / (frames + 1) for number in range(1, frames + 1)]
+
+
+def angle_deg(ahead: Array, towards: Array) -> float:
+    """Return how far to the left one direction is from another, seen from above."""
+    (x, y), (other_x, other_y) = ahead[:2], towards[:2]
+    return math.degrees(math.atan2(x * other_y - y * other_x, x * other_x + y * other_y))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +107,26 @@ class Thing:
     def corners(self) -> Array:
         return np.asarray(self.centre + (_CORNERS * self.size) @ self.axes)
 
+    def moved_to(self, place: Array) -> "Thing":
+        """Return the thing with its middle above another place on the floor."""
+        return replace(self, centre=np.array([*place[:2], self.centre[2]]))
+
+    def turned(self, left_deg: float) -> "Thing":
+        cos, sin = math.cos(math.radians(left_deg)), math.sin(math.radians(left_deg))
+        return replace(self, axes=self.axes @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]))
+
     def distance_to(self, points: Array) -> Array:
         """Return how far each point is from the nearest part of its box."""
         beyond = np.abs((points - self.centre) @ self.axes.T) - self.size / 2
         return np.asarray(np.linalg.norm(np.maximum(beyond, 0), axis=-1))
+
+
+Change = Mapping[Thing, Thing | None]
+"""What takes the place of each of some things: the same thing moved or turned, or None if it is removed."""
+
+
+def exchanged_places(first: Thing, second: Thing) -> Change:
+    return {first: first.moved_to(second.centre), second: second.moved_to(first.centre)}
 
 
 class Sighting(NamedTuple):
@@ -150,6 +181,8 @@ class Scene:
     things: Sequence[Thing] = ()
     elsewhere: Sequence["Scene"] = ()
     """Other places. For a scene with a single view, they supply the images that would give other answers."""
+    changed: Callable[[Change], "Scene | None"] = lambda _: None
+    """Gives the scene after a change, from the same cameras. None if the things would not fit, and for a photo."""
 
     @property
     def posed(self) -> list[SceneView]:

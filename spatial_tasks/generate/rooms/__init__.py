@@ -1,5 +1,6 @@
 """Furnished rooms, made from a seed and ray-traced. It needs the extra `generate`."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 from random import Random
 
@@ -7,32 +8,47 @@ import numpy as np
 from PIL import Image
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.generate.world import Array, Camera, Scene, SceneView, Sighting, Thing
+from spatial_tasks.generate.world import Camera, Change, Scene, SceneView, Sighting, Thing
 
 try:
-    from spatial_tasks.generate.rooms.layout import Placed, cameras_in, things_in
+    from spatial_tasks.generate.rooms.layout import Placed, cameras_in, is_free, things_in
+    from spatial_tasks.generate.rooms.painter import BoxPainter
+    from spatial_tasks.generate.rooms.shapes import box
     from spatial_tasks.generate.rooms.surfaces import painted
-    from spatial_tasks.generate.rooms.tracer import Mesh, Tracer
+    from spatial_tasks.generate.rooms.tracer import Tracer, photographed
 except ModuleNotFoundError as error:
     raise SpatialTasksError(
         f'Rendering scenes needs {error.name}, which is not installed. In a clone, run: pip install ".[generate]"'
     ) from error
 
-_SMALLEST_PX = 36
-
 
 class Room:
     """Its name is the seed of all that is in it."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, placed: Sequence[Placed] | None = None) -> None:
         random = Random(f"room {name}")
         self.name, self.tile_cm = name, random.choice((40, 50, 60, 75))
         self.size = np.array([round(random.uniform(*limits), 1) for limits in ((7, 8.5), (7, 8.5), (2.7, 3.1))])
         self.cameras = cameras_in(self.size, random)
-        placed = things_in(self.size, self.cameras, random)
-        self.things = [one.thing for one in placed]
-        self._flat_behind = {one.thing for one in placed if one.model.is_flat_behind}
-        self.tracer = Tracer(self.size, list(map(_mesh, placed)))
+        self._placed = things_in(self.size, self.cameras, random) if placed is None else placed
+        self.things = [one.thing for one in self._placed]
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        shell = box((0, self.size[0]), (0, self.size[1]), (0, self.size[2])).triangles
+        return Tracer(shell, [one.mesh() for one in self._placed])
+
+    def changed(self, change: Change) -> "Room | None":
+        """Return the room after a change, if its things then stand as they might have from the start."""
+        after = ((one, change.get(one.thing, one.thing)) for one in self._placed)
+        placed = [one._replace(thing=thing) for one, thing in after if thing]
+        new = [one for one in placed if one.thing not in self.things]
+        if any(one.model.is_flat_behind for one in new):  # It would leave its wall.
+            return None
+        for one in new:
+            if not is_free(one.thing, self.size, self.cameras, [other for other in placed if other is not one]):
+                return None
+        return Room(self.name, placed)
 
     def scene(self) -> Scene:
         views = [
@@ -47,31 +63,22 @@ class Room:
             )
             for number, camera in enumerate(self.cameras)
         ]
-        return Scene(self.name, views, self.things)
+        return Scene(self.name, views, self.things, changed=self._changed_scene)
+
+    def _changed_scene(self, change: Change) -> Scene | None:
+        room = self.changed(change)
+        return room.scene() if room else None
 
     def photo(self, camera: Camera) -> Image.Image:
-        return self.tracer.photo(camera, self._atlas)
+        return photographed(camera, self._painter.colours_at)
 
     @cached_property
-    def _atlas(self) -> Array:
-        return self.tracer.lit(painted(self.size, self.tile_cm / 100, Random(f"paint {self.name}")))
+    def _painter(self) -> BoxPainter:
+        return BoxPainter(self.tracer, self.size, painted(self.size, self.tile_cm / 100, Random(f"paint {self.name}")))
 
     def _sightings(self, camera: Camera) -> dict[Thing, Sighting]:
         found = {}
-        for number, thing in enumerate(self.things):
+        for number, one in enumerate(self._placed):
             if sighting := self.tracer.sighting(camera, number):
-                left, top, right, bottom = sighting.box
-                towards = (camera.position - thing.centre)[:2]
-                squareness = towards @ thing.axes[0, :2] / np.linalg.norm(towards)
-                is_blank = thing in self._flat_behind and squareness < 0.45
-                is_end_on = thing.kind == "bicycle" and abs(squareness) > 0.9
-                is_small = max(right - left, bottom - top) < _SMALLEST_PX
-                found[thing] = sighting._replace(share=0) if is_blank or is_end_on or is_small else sighting
+                found[one.thing] = one.as_recognised(sighting, camera)
         return found
-
-
-def _mesh(placed: Placed) -> Mesh:
-    thing, model, paint = placed
-    axes, foot = thing.axes * (thing.size / model.size)[:, None], thing.centre * (1, 1, 0)
-    triangles = (model.triangles.reshape(-1, 3) @ axes + foot).reshape(-1, 3, 3)
-    return Mesh(triangles, model.colours(paint), model.hull @ axes + foot)

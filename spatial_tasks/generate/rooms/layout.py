@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS, FurnitureModel
-from spatial_tasks.generate.world import Array, Camera, Thing
+from spatial_tasks.generate.rooms.tracer import Mesh
+from spatial_tasks.generate.world import Array, Camera, Sighting, Thing
 
 IMAGE_SIZE = (640, 480)
 _STATIONS = 4
+_SMALLEST_PX = 36
 _GAP_M, _FROM_CAMERAS_M = 0.3, 1.6
 
 
@@ -19,6 +21,22 @@ class Placed(NamedTuple):
     thing: Thing
     model: FurnitureModel
     paint: str
+
+    def mesh(self) -> Mesh:
+        thing, model, paint = self
+        axes, foot = thing.axes * (thing.size / model.size)[:, None], thing.centre * (1, 1, 0)
+        triangles = (model.triangles.reshape(-1, 3) @ axes + foot).reshape(-1, 3, 3)
+        return Mesh(triangles, model.colours(paint), model.hull @ axes + foot)
+
+    def as_recognised(self, sighting: Sighting, camera: Camera) -> Sighting:
+        """Give it a share of 0 if it is too small to recognise, or is seen from a side that says nothing."""
+        left, top, right, bottom = sighting.box
+        towards = (camera.position - self.thing.centre)[:2]
+        squareness = towards @ self.thing.axes[0, :2] / np.linalg.norm(towards)
+        is_blank = self.model.is_flat_behind and squareness < 0.45
+        is_end_on = self.thing.kind == "bicycle" and abs(squareness) > 0.9
+        is_small = max(right - left, bottom - top) < _SMALLEST_PX
+        return sighting._replace(share=0) if is_blank or is_end_on or is_small else sighting
 
 
 class _Pose(NamedTuple):
@@ -63,17 +81,22 @@ def things_in(size: Array, cameras: Sequence[Camera], random: Random) -> list[Pl
     singles = random.sample([model for model in MODELS if not (model.is_flat_behind or model.comes_in_numbers)], 2)
     several = random.sample([model for model in MODELS if model.comes_in_numbers], 4)
     counts = [1] * 5 + [random.randint(3, 5), 2, random.randint(1, 2), 1]
-    eyes = np.array([camera.position * (1, 1, 0) for camera in cameras])
     placed: list[Placed] = []
     for model, count in zip([*against_walls, *singles, *several], counts, strict=True):
         for paint in random.sample(list(PAINTS), count):
             for thing in _tries(model, paint, size, random):
-                is_inside = (thing.corners[:, :2] > 0).all() and (thing.corners < size).all()
-                is_free = is_inside and thing.distance_to(eyes).min() > _FROM_CAMERAS_M
-                if is_free and all(_are_apart(thing, other.thing) for other in placed):
+                if is_free(thing, size, cameras, placed):
                     placed.append(Placed(thing, model, paint))
                     break
     return random.sample(placed, len(placed))
+
+
+def is_free(thing: Thing, room: Array, cameras: Sequence[Camera], others: Sequence[Placed]) -> bool:
+    """Tell whether a thing is inside a room, away from its cameras, and apart from its other things."""
+    if not ((thing.corners[:, :2] > 0).all() and (thing.corners < room).all()):
+        return False
+    eyes = np.array([camera.position * (1, 1, 0) for camera in cameras])
+    return thing.distance_to(eyes).min() > _FROM_CAMERAS_M and all(are_apart(thing, one.thing) for one in others)
 
 
 def _tries(model: FurnitureModel, paint: str, room: Array, random: Random) -> Iterator[Thing]:
@@ -89,7 +112,7 @@ def _tries(model: FurnitureModel, paint: str, room: Array, random: Random) -> It
         yield Thing(model.kind, np.array([*place, size[2] / 2]), size, axes, name, model.has_front)
 
 
-def _are_apart(first: Thing, second: Thing) -> bool:
+def are_apart(first: Thing, second: Thing) -> bool:
     """Tell whether a gap shows between two footprints, along one of their sides."""
     if math.dist(first.centre[:2], second.centre[:2]) > (sum(first.size[:2]) + sum(second.size[:2])) / 2 + _GAP_M:
         return True
