@@ -6,17 +6,30 @@ option is then the true answer to a question with the same words, and is as like
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from string import ascii_uppercase
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from spatial_metrics import Kind
-from spatial_tasks.generate.drawing import Drawing
+from spatial_tasks.generate.drawing import Visual
+from spatial_tasks.generate.steps import Fact
 
 T = TypeVar("T")
+ESTIMATED = ("length", "number")
+"""The kinds of answer that get Mean Relative Accuracy."""
+_NO_SHARED_CREDIT = 3.05  # That gives credit within 50% of the gold, and 150% of one is 50% of three.
 _YES_NO_SHARE = 0.3
 _POINTER = re.compile(r"(?:figure|plan|point|object) \w|the (?:first|second) picture")
+
+
+class Solution(NamedTuple):
+    """The answer that a question has in one scene, with the images that show it and the steps that lead to it."""
+
+    answer: str | float
+    """An option's words, "yes" or "no", or a number."""
+    images: Sequence[Visual]
+    steps: Sequence[Fact] = ()
 
 
 @dataclass(frozen=True)
@@ -24,7 +37,7 @@ class Draft:
     """A question that has yet to get its id, and files for its images."""
 
     text: str
-    images: Sequence[Drawing]
+    images: Sequence[Visual]
     kind: Kind
     gold: str | float
     options: dict[str, str] | None = None
@@ -34,10 +47,53 @@ class Draft:
 
     It must not depend on the gold, or the repeats that are dropped would be of one answer more than of another.
     """
+    steps: Sequence[Fact] = ()
+    """Worked steps, made from the same values as the gold."""
+    counterfactuals: Callable[[], Iterable[Solution | None]] = tuple
+    """Gives the solutions of the same words in scenes that differ in one thing, or None where there is no fair one.
+
+    It is called late or never, so it must have a source of randomness of its own.
+    """
+    claimed: str | None = None
+    """The option that a yes/no question from `closed` claims."""
+    is_balanced: bool = False
+    """Set it where some options would be the gold more often than others, as "2" or "in front" would.
+
+    The stream then draws the gold's place among the sorted options first, and waits for a question that has it. So
+    every place must occur, and a family must set it on all of a level's questions or on none.
+    """
+
+    def solved(
+        self, steps: Sequence[Fact], counterfactuals: Callable[[], Iterable[Solution | None]] = tuple
+    ) -> "Draft":
+        return replace(self, steps=steps, counterfactuals=counterfactuals)
+
+    def balanced(self) -> "Draft":
+        return replace(self, is_balanced=True)
+
+    def twin(self) -> "Draft | None":
+        """Return the first counterfactual for which no one reply earns anything in both scenes."""
+        for solution in filter(None, self.counterfactuals()):
+            gold = self._gold_for(solution.answer)
+            if gold is not None and self._excludes(gold):
+                return replace(self, gold=gold, images=solution.images, steps=solution.steps, counterfactuals=tuple)
+        return None
+
+    def _gold_for(self, answer: str | float) -> str | float | None:
+        if self.options:
+            return next((label for label, text in self.options.items() if text == answer), None)
+        if self.claimed is not None:
+            return "yes" if answer == self.claimed else "no"
+        return answer
+
+    def _excludes(self, gold: str | float) -> bool:
+        if self.kind in ESTIMATED:
+            return differ(float(gold), float(self.gold), _NO_SHARED_CREDIT)
+        return gold != self.gold
 
 
 def choice(
-    random: Random, text: str, images: Sequence[Drawing], *, right: str, wrong: Iterable[str], about: Hashable = None
+    random: Random, text: str, images: Sequence[Visual], *, right: str, wrong: Iterable[str], about: Hashable = None
 ) -> Draft:
     """Make a multiple-choice question, with its options in random order.
 
@@ -52,7 +108,7 @@ def choice(
     return Draft(text, images, "choice", ascii_uppercase[texts.index(right)], options, about=about)
 
 
-def yes_no(text: str, images: Sequence[Drawing], *, is_true: bool, about: Hashable = None) -> Draft:
+def yes_no(text: str, images: Sequence[Visual], *, is_true: bool, about: Hashable = None) -> Draft:
     return Draft(text, images, "yesno", "yes" if is_true else "no", about=about)
 
 
@@ -60,7 +116,7 @@ def closed(
     random: Random,
     text: str,
     claim: str,
-    images: Sequence[Drawing],
+    images: Sequence[Visual],
     *,
     right: str,
     wrong: Sequence[str],
@@ -70,7 +126,8 @@ def closed(
     if random.random() > _YES_NO_SHARE:
         return choice(random, text, images, right=right, wrong=wrong, about=about)
     claimed = random.choice((right, random.choice(wrong)))
-    return yes_no(claim.replace("___", claimed), images, is_true=claimed == right, about=about)
+    draft = yes_no(claim.replace("___", claimed), images, is_true=claimed == right, about=about)
+    return replace(draft, claimed=claimed)
 
 
 def shuffled(random: Random, things: Iterable[T]) -> list[T]:

@@ -1,14 +1,16 @@
-"""The images that go with questions: views as they are, views with marks, and sheets of labelled panels."""
+"""What goes with questions: views as they are, views with marks, sheets of labelled panels, and videos."""
 
 import io
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from spatial_tasks.generate.world import Array, Rectangle, SceneView
+from spatial_tasks.generate.world import Array, Rectangle, SceneView, frame_times
 
 _INK, _MARK = "black", (0, 255, 255)  # Nothing in a rendered room is cyan.
 
@@ -19,13 +21,56 @@ class Drawing:
 
     draw: Callable[[], Image.Image]
     view: SceneView | None = None
-    """Set it only if every drawing of this view with this `ending` is the same. They then share a file."""
+    """The view that it shows, if it shows one."""
     ending: str = ""
+    is_shared: bool = True
+    """Whether every drawing of its view with this `ending` is the same. They then share a file."""
 
     def jpeg(self) -> bytes:
+        return as_jpeg(self.draw())
+
+
+@dataclass(frozen=True)
+class Filming:
+    """A video that is not drawn until it is needed. Only its chosen frames are ever drawn."""
+
+    draw_at: Callable[[float], Image.Image]
+    """Takes the seconds from its start."""
+    frames: int
+    suffice: Callable[[int], bool] = lambda _: True
+    """Tells whether its question would have the same answer, and a fair one, from another number of frames."""
+    view_at: Callable[[float], SceneView] | None = None
+    """For a video of a scene."""
+    name: str = ""
+    """Set it only if every video of its scene with this name is the same. They then share a file."""
+
+    def images(self) -> Iterator[Image.Image]:
+        return map(self.draw_at, frame_times(self.frames))
+
+    def mp4(self) -> bytes:
+        """Return an H.264 video of just the chosen frames, as far apart in time as they truly are."""
+        import av
+
+        rate = Fraction(1 / frame_times(self.frames)[0]).limit_denominator(1000)
         file = io.BytesIO()
-        self.draw().save(file, "JPEG", quality=90, subsampling=0)
+        with av.open(file, "w", format="mp4") as container:
+            # One thread, since their number would change the bytes.
+            stream = container.add_stream("libx264", rate, {"crf": "18", "preset": "superfast", "threads": "1"})
+            for number, image in enumerate(self.images()):
+                if number == 0:
+                    stream.width, stream.height = image.size
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(image), "rgb24")))
+            container.mux(stream.encode())
         return file.getvalue()
+
+
+Visual = Drawing | Filming
+
+
+def as_jpeg(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=90, subsampling=0)
+    return file.getvalue()
 
 
 def as_it_is(view: SceneView) -> Drawing:

@@ -1,22 +1,16 @@
 """Refer to things so that only one can be meant: by name, or by a numbered outline in the image."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
 from spatial_tasks.generate.drafts import shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, as_it_is, tag_for, with_outlines
+from spatial_tasks.generate.kinds import lookalikes
 from spatial_tasks.generate.world import Rectangle, Scene, SceneView, Thing
 
-# Kinds that a data set tells apart, and that a person who is asked for one of them might not.
-_LOOKALIKES = (
-    {"car", "van", "truck", "bus", "trailer", "construction vehicle", "tram"},
-    {"person", "pedestrian", "person sitting", "cyclist", "bicycle", "motorcycle"},
-    {"chair", "stool", "armchair", "bench"},
-    {"table", "desk", "counter", "night stand"},
-    {"cabinet", "closet", "dresser", "drawers", "shelves", "bookcase", "night stand"},
-    {"television", "monitor", "computer", "laptop"},
-)
 _MOST_OUTLINES = 5
 
 
@@ -32,7 +26,7 @@ class Cast(NamedTuple):
 
 def like(view: SceneView, kind: str) -> list[Thing]:
     """Return the things in a view that are of a kind, or could be taken for it."""
-    kinds = {kind}.union(*(group for group in _LOOKALIKES if kind in group))
+    kinds = lookalikes(kind)
     return [thing for thing in view.seen if thing.kind in kinds]
 
 
@@ -44,24 +38,38 @@ def named(view: SceneView) -> Cast:
 
 def numbered(scene: Scene, view: SceneView) -> Cast:
     """Outline some clear things, always the same for a view. The numbers say nothing of what or where they are."""
+    candidates = (thing for thing in view.clear if _holds_no_rival(view, thing))
+    random = Random(f"outlines {scene.id} {view.name}")
+    return _outlined(view, spread(random, candidates, partial(_are_apart, view), _MOST_OUTLINES))
 
-    def are_apart(first: Thing, second: Thing) -> bool:
-        boxes = view.seen[first].box, view.seen[second].box
-        tags = [tag_for(box, view.lens.width) for box in boxes]
-        is_misplaced = overlap(*tags) or overlap(tags[0], boxes[1]) or overlap(tags[1], boxes[0])
-        return overlap(*boxes) < 0.3 * min(map(area, boxes)) and not is_misplaced
 
-    def holds_no_rival(thing: Thing) -> bool:
-        box = view.seen[thing].box
-        rivals = (view.seen[one].box for one in like(view, thing.kind) if one is not thing)
-        return all(overlap(box, rival) <= 0.5 * min(area(box), area(rival)) for rival in rivals)
+def numbered_as(view: SceneView, things: Sequence[Thing]) -> Cast | None:
+    """Outline these things in their order, if all are clear and no outline could be taken for another's."""
+    if not all(thing in view.clear and _holds_no_rival(view, thing) for thing in things):
+        return None
+    if not all(_are_apart(view, *pair) for pair in combinations(things, 2)):
+        return None
+    cast = _outlined(view, things)
+    return cast._replace(picture=Drawing(cast.picture.draw, view, is_shared=False))
 
-    things = spread(
-        Random(f"outlines {scene.id} {view.name}"), filter(holds_no_rival, view.clear), are_apart, _MOST_OUTLINES
-    )
+
+def _outlined(view: SceneView, things: Sequence[Thing]) -> Cast:
     image = Drawing(lambda: with_outlines(view.image, (view.seen[thing].box for thing in things)), view, "-outlined")
     names = {thing: f"object {number}" for number, thing in enumerate(things, start=1)}
     return Cast(view, image, names, "The picture has numbered outlines around objects.")
+
+
+def _are_apart(view: SceneView, first: Thing, second: Thing) -> bool:
+    boxes = view.seen[first].box, view.seen[second].box
+    tags = [tag_for(box, view.lens.width) for box in boxes]
+    is_misplaced = overlap(*tags) or overlap(tags[0], boxes[1]) or overlap(tags[1], boxes[0])
+    return overlap(*boxes) < 0.3 * min(map(area, boxes)) and not is_misplaced
+
+
+def _holds_no_rival(view: SceneView, thing: Thing) -> bool:
+    box = view.seen[thing].box
+    rivals = (view.seen[one].box for one in like(view, thing.kind) if one is not thing)
+    return all(overlap(box, rival) <= 0.5 * min(area(box), area(rival)) for rival in rivals)
 
 
 def casts(scene: Scene, random: Random) -> Iterator[Cast]:

@@ -107,7 +107,7 @@ def test_the_real_nuscenes_frame_gives_right_questions(tmp_path):
     for made in asked:
         check_against(made, frame.scene("omni3d-0"), truth)
     # One of the three cones is behind a pedestrian, so only the pedestrians can be counted.
-    counts = [ask(frame.scene(str(seed)), "counting", FAMILIES["counting"]) for seed in range(12)]
+    counts = [ask(frame.scene(str(seed)), FAMILIES["counting"]) for seed in range(12)]
     assert {(made.item.gold, "pedestrians" in made.item.question) for made in counts if made} == {(2, True)}
 
 

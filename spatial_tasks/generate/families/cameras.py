@@ -9,6 +9,7 @@ import numpy as np
 
 from spatial_tasks.generate.drafts import Draft, choice, closed, differ, sentences, shuffled, spread, yes_no
 from spatial_tasks.generate.drawing import as_it_is
+from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.world import Camera, Scene, SceneView
 
 _SAME_PLACE = "The two pictures show the same place, in which nothing has moved."
@@ -49,6 +50,7 @@ _MOTIONS = {
 }
 
 
+@family("Camera")
 def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
     """The field of view, or the focal length. It is asked only where images differ in it."""
     views = spread(random, scene.posed_anywhere, _lenses_differ)
@@ -79,6 +81,7 @@ def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
     return closed(random, text, claim, [as_it_is(views[0])], right=right, wrong=others, about="one lens")
 
 
+@family("Camera")
 def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
     """The second camera's pose from the first. The other options are those of other pairs of views."""
     pairs = {pair: _step(*pair) for one in overlapping(scene) for pair in (one, one[::-1])}
@@ -113,6 +116,7 @@ def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
     return closed(random, text, claim, images, right=right, wrong=wrong)
 
 
+@family("Camera")
 def camera_motion(scene: Scene, random: Random) -> Draft | None:
     """Which one simple movement the camera made. Every option comes with its opposite."""
     found: dict[str, tuple[SceneView, SceneView]] = {}

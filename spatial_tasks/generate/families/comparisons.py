@@ -7,12 +7,14 @@ from random import Random
 
 from spatial_tasks.generate.drafts import Draft, choice, sentences, shuffled, yes_no
 from spatial_tasks.generate.naming import Cast, named, numbered
+from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.world import Scene, Thing
 
 ThingPair = tuple[Thing, Thing]
 _YES_NO_SHARE = 0.3
 
 
+@family("Comparison")
 def relative_depth(scene: Scene, random: Random) -> Draft | None:
     """Which of two things is nearer to the camera."""
     words = (("closer to the camera", "farther from the camera"), ("nearer to the viewer", "farther from the viewer"))
@@ -27,6 +29,7 @@ def relative_depth(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Comparison")
 def relative_distance(scene: Scene, random: Random) -> Draft | None:
     """Which of two things is nearer to a third."""
     words = (("closer to {}", "farther from {}"), ("nearer to {}", "at a greater distance from {}"))
@@ -39,6 +42,7 @@ def relative_distance(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Comparison")
 def relative_size(scene: Scene, random: Random) -> Draft | None:
     """Which of two things is taller."""
     words = (("less tall in reality", "taller in reality"), ("smaller in true height", "greater in true height"))

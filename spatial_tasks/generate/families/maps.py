@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 from spatial_tasks.generate.drafts import Draft, closed, sentences, shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, font, sheet
 from spatial_tasks.generate.naming import numbered
+from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.world import Array, Scene
 
 _MAP_PX, _PLAN_PX = 560, 300
@@ -20,6 +21,7 @@ _QUARTERS = ("northeast", "northwest", "southwest", "southeast")
 _HEADINGS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
 
 
+@family("Maps and rotations")
 def spatial_map(scene: Scene, random: Random) -> Draft | None:
     """Compass directions on a map of the scene, which is turned at random."""
     labels = {thing: (thing.name or thing.kind).removeprefix("the ") for thing in scene.things}
@@ -61,6 +63,7 @@ def spatial_map(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Maps and rotations")
 def view_matching(scene: Scene, random: Random) -> Draft | None:
     """Which plan belongs to a view. The plans have the same places, and differ in which thing is at each."""
     opening = (

@@ -10,12 +10,14 @@ from PIL import Image
 from spatial_tasks.generate.drafts import Draft, closed, sentences, shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, as_it_is, with_points
 from spatial_tasks.generate.families.cameras import overlapping
+from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.world import Array, Scene, SceneView
 
 _AROUND = np.array([(0, 0), (-5, 0), (5, 0), (0, -5), (0, 5)])
 _BORDER_PX = 30
 
 
+@family("Matching", needs=Need.PHOTO)
 def homography(scene: Scene, random: Random) -> Draft | None:
     """Which matrix warps an image into its copy. All the options are drawn in the same way."""
     view = random.choice(scene.views)
@@ -47,6 +49,7 @@ def homography(scene: Scene, random: Random) -> Draft | None:
     )
 
 
+@family("Matching", needs=Need.PHOTO)
 def point_tracking(scene: Scene, random: Random) -> Draft | None:
     """Which of some points is a given one, in another view if depths are known and otherwise in a warped copy."""
     if any(view.depth_at for view in scene.views):

@@ -8,6 +8,7 @@ from random import Random
 
 from spatial_tasks.generate.drafts import Draft, closed, differ, sentences, shuffled, spread
 from spatial_tasks.generate.naming import Cast, numbered
+from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.world import Scene, SceneView, Thing
 
 _MARGIN = 1.4
@@ -16,6 +17,7 @@ _OPEN_SHARE = 0.35
 Values = Mapping[tuple[Thing, ...], float]
 
 
+@family("Measurement")
 def absolute_depth(scene: Scene, random: Random) -> Draft | None:
     """How far a thing is from the camera."""
     asks = (
@@ -31,6 +33,7 @@ def absolute_depth(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Measurement")
 def absolute_distance(scene: Scene, random: Random) -> Draft | None:
     """How far apart two things are."""
     asks = (
@@ -48,6 +51,7 @@ def absolute_distance(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Measurement")
 def absolute_size(scene: Scene, random: Random) -> Draft | None:
     """How tall a thing is."""
     asks = ("How tall is {}?", "What is the height of {}?", "Estimate how tall {} is, from its base to its top.")
@@ -59,6 +63,7 @@ def absolute_size(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Measurement")
 def box_3d(scene: Scene, random: Random) -> Draft | None:
     """Which 3D box is a thing's."""
     axes = "In the camera's axes, x points right, y down and z ahead, in metres. Length is the longer horizontal side."

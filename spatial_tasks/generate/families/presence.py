@@ -5,13 +5,15 @@ from random import Random
 
 from spatial_tasks.generate.drafts import Draft, choice, closed, shuffled, yes_no
 from spatial_tasks.generate.drawing import as_it_is
+from spatial_tasks.generate.kinds import is_countable, plural, with_article
 from spatial_tasks.generate.naming import like
+from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.world import Scene, SceneView
 
 _COUNTABLE_SHARE = 0.6
-_PLURALS = {"person": "people", "person sitting": "people sitting", "chest of drawers": "chests of drawers"}
 
 
+@family("Objects")
 def existence(scene: Scene, random: Random) -> Draft | None:
     """Whether there is a thing of some kind."""
     views = shuffled(random, (view for view in scene.posed_anywhere if view.is_complete))
@@ -26,12 +28,20 @@ def existence(scene: Scene, random: Random) -> Draft | None:
         if rivals and random.random() < 0.4:
             right, wrong = (kind, rivals[0]) if is_there else (rivals[0], kind)
             text = random.choice(("Which of these is in the picture?", "Which of these can be seen here?"))
-            return choice(random, text, image, right=_one(right), wrong=[_one(wrong)], about=frozenset((right, wrong)))
+            return choice(
+                random,
+                text,
+                image,
+                right=with_article(right),
+                wrong=[with_article(wrong)],
+                about=frozenset((right, wrong)),
+            )
         asks = ("Is there {} in the picture?", "Can you see {} here?", "Does the picture show {}?")
-        return yes_no(random.choice(asks).format(_one(kind)), image, is_true=is_there, about=kind)
+        return yes_no(random.choice(asks).format(with_article(kind)), image, is_true=is_there, about=kind)
     return None
 
 
+@family("Objects")
 def counting(scene: Scene, random: Random) -> Draft | None:
     """How many things of some kind there are."""
     views = shuffled(random, (view for view in scene.posed_anywhere if view.is_complete))
@@ -47,24 +57,19 @@ def counting(scene: Scene, random: Random) -> Draft | None:
         return None
     [kind] = random.choices(kinds, [max(counts[kind]) ** 2 for kind in kinds])
     count, *others = shuffled(random, counts[kind])[:4]
-    plural = _PLURALS.get(kind, kind + ("es" if kind.endswith(("x", "ch", "sh", "s")) else "s"))
     asks = ("How many {} are in the picture?", "How many {} can you see?", "Count the {}. How many are there?")
-    text, image = random.choice(asks).format(plural), [as_it_is(counts[kind][count])]
+    text, image = random.choice(asks).format(plural(kind)), [as_it_is(counts[kind][count])]
     if not others or random.random() < 0.2:
         return Draft(text, image, "count", count, about=kind)
-    claim = f"Is the count of {plural} in the picture exactly ___?"
+    claim = f"Is the count of {plural(kind)} in the picture exactly ___?"
     return closed(random, text, claim, image, right=str(count), wrong=list(map(str, others)), about=kind)
 
 
 def _kinds(views: list[SceneView], random: Random) -> list[str]:
-    """Return the kinds that show clearly, without those such as "books", of which there is no telling one."""
+    """Return the countable kinds that show clearly."""
     kinds = dict.fromkeys(thing.kind for view in views for thing in view.clear)
-    return shuffled(random, (kind for kind in kinds if not kind.endswith("s") or kind in (*_PLURALS, "bus")))
+    return shuffled(random, filter(is_countable, kinds))
 
 
 def _shows(view: SceneView, kind: str) -> bool:
     return any(thing.kind == kind for thing in view.clear)
-
-
-def _one(kind: str) -> str:
-    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from spatial_tasks.generate.drafts import Draft, closed, sentences, shuffled
 from spatial_tasks.generate.drawing import Drawing, sheet
+from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.world import Array, Scene
 
 _PANEL_PX = 230
@@ -20,6 +21,7 @@ _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
 FigurePanel = Callable[[], Image.Image]
 
 
+@family("Maps and rotations", needs=Need.NOTHING)
 def rotation_2d(scene: Scene, random: Random) -> Draft | None:
     """Which pattern of coloured squares is the reference, turned in the plane."""
     cells = shuffled(random, [1, 2, 3, 4, random.randint(1, 4)] + [0] * 11)
@@ -33,6 +35,7 @@ def rotation_2d(scene: Scene, random: Random) -> Draft | None:
     return _asked(random, "turned in the plane", partial(_grid, figures[0]), turned)
 
 
+@family("Maps and rotations", needs=Need.NOTHING)
 def rotation_3d(scene: Scene, random: Random) -> Draft | None:
     """Which chain of cubes is the reference, turned in space."""
     figures = []

@@ -1,17 +1,21 @@
 """Left and right, from the camera and from other points of view. Either is as likely, whatever is named."""
 
 import math
-from collections.abc import Hashable, Sequence
-from itertools import permutations, product
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from itertools import chain, permutations, product
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
-from spatial_tasks.generate.drafts import Draft, choice, closed, sentences, shuffled
-from spatial_tasks.generate.drawing import Drawing, as_it_is
+from spatial_tasks.generate.changes import moves, recast
+from spatial_tasks.generate.drafts import Draft, Solution, choice, closed, sentences, shuffled
+from spatial_tasks.generate.drawing import Visual, as_it_is
 from spatial_tasks.generate.families.comparisons import gap
 from spatial_tasks.generate.naming import Cast, casts, named, numbered
-from spatial_tasks.generate.world import Array, Scene, Thing
+from spatial_tasks.generate.registry import family
+from spatial_tasks.generate.world import Array, Scene, Thing, angle_deg, exchanged_places
 
 _OTHER = {"left": "right", "right": "left"}
 _LEAST_ANGLE_DEG = 35
@@ -19,6 +23,7 @@ _FACING = ("towards the camera", "to the right of the picture", "away from the c
 _SIDEWAYS = _FACING[1::2]
 
 
+@family("Objects")
 def relative_position(scene: Scene, random: Random) -> Draft | None:
     """Whether one thing is to the left or right of another, as the camera sees them."""
     wordings = (
@@ -27,18 +32,46 @@ def relative_position(scene: Scene, random: Random) -> Draft | None:
         ("From your point of view, where is {0} compared with {1}?", "Does {0} appear ___ of {1} in the picture?"),
     )
     for cast in casts(scene, random):
-        view = cast.view
         for pair in shuffled(random, permutations(cast.names, 2)):
-            one, other = (view.seen[thing].box for thing in pair)
-            is_right = bool(one[0] > other[2])
-            # It must hold in space too, where a far thing may be further to the side than it looks.
-            across = view.lens.own(pair[0].centre)[0] - view.lens.own(pair[1].centre)[0]
-            if max(one[0] - other[2], other[0] - one[2]) > 0.02 * view.lens.width and (across > 0) == is_right:
-                side, names = "right" if is_right else "left", [cast.names[thing] for thing in pair]
-                return _asked(random, cast.opening, wordings, names, [cast.picture], side, frozenset(pair), "to the")
+            if solution := _side_in_the_image(cast, *pair):
+                names, side = [cast.names[thing] for thing in pair], str(solution.answer).removeprefix("to the ")
+                draft = _asked(random, cast.opening, wordings, names, solution.images, side, frozenset(pair), "to the")
+                return draft.solved(solution.steps, partial(_other_sides, scene, cast, pair))
     return None
 
 
+class AcrossTheImage(NamedTuple):
+    name: str
+    share: float
+    """How far its middle is from the left edge, as a share of the image's width."""
+
+    def words(self) -> str:
+        return f"{self.name} is {self.share:.0%} of the way across the image from the left."
+
+
+def _side_in_the_image(cast: Cast, first: Thing, second: Thing) -> Solution | None:
+    camera = cast.view.lens
+    one, other = cast.view.seen[first].box, cast.view.seen[second].box
+    is_right = bool(one[0] > other[2])
+    # It must hold in space too, where a far thing may be further to the side than it looks.
+    across = camera.own(first.centre)[0] - camera.own(second.centre)[0]
+    if max(one[0] - other[2], other[0] - one[2]) <= 0.02 * camera.width or (across > 0) != is_right:
+        return None
+    steps = [
+        AcrossTheImage(cast.names[thing], (box[0] + box[2]) / 2 / camera.width)
+        for thing, box in ((first, one), (second, other))
+    ]
+    return Solution("to the right" if is_right else "to the left", [cast.picture], steps)
+
+
+def _other_sides(scene: Scene, cast: Cast, pair: Sequence[Thing]) -> Iterator[Solution | None]:
+    """Let the two things change places, or else move one of them."""
+    for change in chain([exchanged_places(*pair)], moves(scene, pair)):
+        if after := recast(scene, cast, change, asked=pair):
+            yield _side_in_the_image(after, *(change.get(thing) or thing for thing in pair))
+
+
+@family("Perspective")
 def object_perspective(scene: Scene, random: Random) -> Draft | None:
     """Whether a thing is on another's own left or right."""
     wordings = (
@@ -60,6 +93,7 @@ def object_perspective(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Perspective")
 def across_views(scene: Scene, random: Random) -> Draft | None:
     """Where one thing is from another, when no image shows both."""
     opening = "The two pictures show the same room."
@@ -85,6 +119,7 @@ def across_views(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Perspective")
 def multi_step(scene: Scene, random: Random) -> Draft | None:
     """Pick the nearer or the farther of two things, face it, and say where a third is. The pick decides the answer."""
     wordings = [
@@ -111,6 +146,7 @@ def multi_step(scene: Scene, random: Random) -> Draft | None:
     return None
 
 
+@family("Objects")
 def view_identification(scene: Scene, random: Random) -> Draft | None:
     """Which way a thing faces. It is asked only where things of its kind face several ways, in this view or others."""
     asks = ("Which way is {} facing?", "In which direction does the front of {} point?", "Which way does {} face?")
@@ -143,7 +179,7 @@ def view_identification(scene: Scene, random: Random) -> Draft | None:
 def _facing(cast: Cast, thing: Thing) -> str | None:
     """Return the way that a thing faces, if it is the same along the line of sight and along the camera's axis."""
     camera = cast.view.lens
-    turns = [_angle_deg(back, thing.axes[0]) for back in (camera.position - thing.centre, -camera.rotation[2])]
+    turns = [angle_deg(back, thing.axes[0]) for back in (camera.position - thing.centre, -camera.rotation[2])]
     quarter = round(turns[0] / 90)
     is_clear = all(
         abs((turn - 90 * quarter + 180) % 360 - 180) < most for turn, most in zip(turns, (25, 40), strict=True)
@@ -151,15 +187,9 @@ def _facing(cast: Cast, thing: Thing) -> str | None:
     return _FACING[quarter % 4] if is_clear else None
 
 
-def _angle_deg(ahead: Array, towards: Array) -> float:
-    """Return how far to the left one direction is from another, seen from above."""
-    (x, y), (other_x, other_y) = ahead[:2], towards[:2]
-    return math.degrees(math.atan2(x * other_y - y * other_x, x * other_x + y * other_y))
-
-
 def _side(start: Thing, ahead: Array, target: Thing) -> str | None:
     """Return the side that all of the target is on, if it is well away from straight ahead and straight behind."""
-    angle = _angle_deg(ahead, target.centre - start.centre)
+    angle = angle_deg(ahead, target.centre - start.centre)
     lefts = (target.corners - start.centre)[:, :2] @ np.array([-ahead[1], ahead[0]])
     if _LEAST_ANGLE_DEG < abs(angle) < 180 - _LEAST_ANGLE_DEG and (lefts * angle > 0).all():
         return "left" if angle > 0 else "right"
@@ -177,7 +207,7 @@ def _asked(
     opening: str,
     wordings: Sequence[Sequence[str]],
     names: Sequence[str],
-    images: Sequence[Drawing],
+    images: Sequence[Visual],
     side: str,
     about: Hashable,
     before: str = "on the",

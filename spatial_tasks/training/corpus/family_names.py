@@ -8,25 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError, did_you_mean, some
-from spatial_tasks.generate.families import FAMILIES, Family
+from spatial_tasks.generate.families import FAMILIES
+from spatial_tasks.generate.registry import Family, Need
 
 
-def families_named(names: Sequence[str], *, for_photos: bool) -> dict[str, Family]:
+def families_named(names: Sequence[str], *, for_photos: bool, video: bool = False) -> dict[str, Family]:
     """Return the families in the order of their names. No name at all means `all`."""
     found: dict[str, Family] = {}
     for given in names or ("all",):
-        for name, family in _named(given, for_photos).items():
-            if found.get(name, family) is not family or FAMILIES.get(name, family) is not family:
+        for name, family in _named(given, for_photos, video).items():
+            if found.get(name, family) != family or FAMILIES.get(name, family) != family:
                 raise SpatialTasksError(f"Two families are named {name}. Give yours another name.")
             found[name] = family
     return dict(sorted(found.items()))
 
 
-def _named(given: str, for_photos: bool) -> dict[str, Family]:
-    if given == "all" and for_photos:  # The puzzles have nothing to do with a user's photos.
-        return {name: family for name, family in FAMILIES.items() if not name.startswith("rotation_")}
+def _named(given: str, for_photos: bool, video: bool) -> dict[str, Family]:
     if given == "all":
-        return FAMILIES
+        usual = (one for one in FAMILIES.values() if one.needs.is_video == video and not one.only_by_name)
+        # The puzzles have nothing to do with a user's photos.
+        return {one.name: one for one in usual if not (for_photos and one.needs is Need.NOTHING)}
     if given in FAMILIES:
         return {given: FAMILIES[given]}
     place, _, name = given.rpartition(":")
@@ -42,7 +43,7 @@ def _named(given: str, for_photos: bool) -> dict[str, Family]:
         raise SpatialTasksError(f"Cannot load the family {given}: {error}. Give it as FILE.py:FUNCTION.") from error
     if not callable(family):
         raise SpatialTasksError(f"{given} is not a function. A family takes a Scene and a Random.")
-    return {name: family}
+    return {name: family if isinstance(family, Family) else Family(name, "Other", Need.BOXES, family)}
 
 
 def _module(file: Path) -> Any:
