@@ -8,17 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.generate import VERSION
-from spatial_tasks.generate.families import FAMILIES, Family
+from spatial_tasks.generate.families import FAMILIES
+from spatial_tasks.generate.registry import Family
+from spatial_tasks.generate.rendered import rendered_questions
 from spatial_tasks.generate.sources import kitti, omni3d, photos
 from spatial_tasks.generate.sources.frames import Frame, PhotoSet
-from spatial_tasks.generate.stream import GeneratedQuestion, in_equal_shares, until_spent
+from spatial_tasks.generate.stream import GeneratedQuestion, until_spent
 from spatial_tasks.generate.world import Scene
 from spatial_tasks.training.corpus.family_names import families_named
 
@@ -52,18 +53,13 @@ class CorpusPart:
         """Yield its questions. No other part has its scenes."""
         families = families_named(self.family_names, for_photos=self.kind != RENDERED)
         if self.kind == RENDERED:
-            return in_equal_shares(self._rooms(), families, self.question_numbers, per_scene=_PER_ROOM, turns=8)
+            # The names of the tests' scenes never start with "train", so no seed leads to one of them here.
+            prefix = f"train-v{VERSION}-{self.seed}-{self.number}"
+            return rendered_questions(prefix, families, self.question_numbers, per_scene=_PER_ROOM, turns=8)
         scenes = _Photos(self.frames, f"{self.kind}-{self.seed}", self.skip_bad)
         wanted = len(self.question_numbers)
         per_scene = min(_PER_PHOTO, math.ceil(wanted / len(self.frames)))
         return until_spent(scenes, families, wanted, per_scene=per_scene)
-
-    def _rooms(self) -> Iterator[Scene]:
-        from spatial_tasks.generate.rooms import Room
-
-        # The names of spatial_fresh's rooms start with "test", so no seed leads to one of them here.
-        for number in count():
-            yield Room(f"train-v{VERSION}-{self.seed}-{self.number}-{number}").scene()
 
 
 @dataclass(frozen=True)
@@ -136,7 +132,7 @@ class Plan:
         users_families = [family for name, family in self.families.items() if name not in FAMILIES]
         for family in users_families:
             with suppress(OSError, TypeError):  # Not every function has its source at hand.
-                digest.update(Path(inspect.getfile(family)).read_bytes())
+                digest.update(Path(inspect.getfile(family.function)).read_bytes())
         fields = {"generator": VERSION, "n": self.n, "seed": self.seed, "source": self.kind}
         return fields | {"families": list(self.families), "inputs": digest.hexdigest()[:16]}
 

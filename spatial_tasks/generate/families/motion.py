@@ -1,0 +1,146 @@
+"""Questions about things that move. In a twin, the thing has changed tracks with another."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import combinations
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from spatial_tasks.generate.clips import SceneClip
+from spatial_tasks.generate.drafts import Draft, sentences, shuffled
+from spatial_tasks.generate.filming import RECOGNISABLE, Answer, ClipQuestion, Ladder
+from spatial_tasks.generate.ladders import DISPLACEMENTS_M, SHAPES, SPEEDS_M_S
+from spatial_tasks.generate.registry import Need, family
+from spatial_tasks.generate.steps import FromAbove
+
+_FEWEST_IN_MOTION = 4
+_WIDEST_GAP = 1 / 8
+"""The share of a path that may go unseen between two frames. Each side of a square then shows twice."""
+_LEAST_M, _SMALLEST_PATH_M = 0.5, 2.0
+_MOST_PLACES = 9
+
+
+class Travel(NamedTuple):
+    name: str
+    first: int
+    last: int
+    """Frames, counted from 1."""
+    metres: float
+    seconds: float
+
+    def words(self) -> str:
+        span = f"From frame {self.first} to frame {self.last}, which takes {self.seconds:.3g} s"
+        return f"{span}, {self.name} ends up {self.metres:.2f} m from where it was."
+
+
+class Speed(NamedTuple):
+    metres_a_second: float
+
+    def words(self) -> str:
+        return f"That is {self.metres_a_second:.2f} m/s."
+
+
+@family("Motion", needs=Need.MOTION, levels=(Ladder(SPEEDS_M_S[0], 0.05), Ladder(SPEEDS_M_S[1], 0.05), Ladder()))
+def speed(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
+    """How fast a thing goes while it moves."""
+    asks = (
+        "How fast does {} go over the floor while it is moving, in metres per second?",
+        "Leaving out the time that it rests, what is the speed of {} in metres per second?",
+    )
+    if not (question := _about_a_mover(clip, random, partial(_speed, ladder))):
+        return None
+    text = sentences(clip.scale_cue, random.choice(asks).format(question.about))
+    return question.on(ladder, text, random, kind="number", unit="m/s")
+
+
+def _speed(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
+    """It must show in motion in several frames, between two of which it goes almost straight."""
+    track = clip.tracks[name]
+    moving = [frame for frame in _seen(clip, name) if track.seconds[0] <= clip.times[frame] <= track.seconds[-1]]
+    value = ladder.answer(track.speed, "m/s")
+    if value is None or len(moving) < _FEWEST_IN_MOTION:
+        return None
+    travels = (_travel(clip, name, *pair) for pair in combinations(moving, 2))
+    straight = [one for one in travels if one.metres >= max(_LEAST_M, 0.97 * track.speed * one.seconds)]
+    if not straight:
+        return None
+    longest = max(straight, key=lambda one: one.metres)
+    return Answer(value, [longest, Speed(longest.metres / longest.seconds)])
+
+
+@family(
+    "Motion", needs=Need.MOTION, levels=(Ladder(DISPLACEMENTS_M[0], 0.05), Ladder(DISPLACEMENTS_M[1], 0.05), Ladder())
+)
+def displacement(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
+    """How far a thing ends from where it started."""
+    asks = (
+        "In a straight line, how far does {} end up from where it started?",
+        "How far is the place where {} stops from the place where it starts, in a straight line?",
+    )
+    if not (question := _about_a_mover(clip, random, partial(_displacement, ladder))):
+        return None
+    text = sentences(clip.scale_cue, random.choice(asks).format(question.about))
+    return question.on(ladder, text, random, kind="length", unit="m")
+
+
+def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
+    """It must show at rest before it starts, and again after it stops."""
+    track, seen = clip.tracks[name], _seen(clip, name)
+    if not seen or clip.times[seen[0]] > track.seconds[0] or clip.times[seen[-1]] < track.seconds[-1]:
+        return None
+    travel = _travel(clip, name, seen[0], seen[-1])
+    value = ladder.answer(travel.metres, "m")
+    if value is None or travel.metres < _LEAST_M:
+        return None
+    return Answer(value, [_map(clip, name, [seen[0], seen[-1]]), travel])
+
+
+@family("Motion", needs=Need.MOTION, levels=SHAPES)
+def trajectory_shape(clip: SceneClip, random: Random, shapes: Sequence[str]) -> Draft | None:
+    """The shape of a thing's path on the floor."""
+    asks = ("Seen from above, what path does {} follow on the floor?", "Which shape does {} trace on the floor?")
+    if not (question := _about_a_mover(clip, random, _shape)):
+        return None
+    sides = "Left and right are its own, as it goes." if any("left" in shape for shape in shapes) else ""
+    return question.among(shapes, sentences(random.choice(asks).format(question.about), sides), random)
+
+
+def _shape(name: str, clip: SceneClip) -> Answer | None:
+    track, seen = clip.tracks[name], _seen(clip, name)
+    gone = np.interp([clip.times[frame] for frame in seen], track.seconds[[0, -1]], (0, 1))
+    if track.length < _SMALLEST_PATH_M or np.diff([0, *gone, 1]).max() > _WIDEST_GAP:
+        return None
+    frames = sorted({seen[np.abs(gone - share).argmin()] for share in np.linspace(0, 1, _MOST_PLACES)})
+    return Answer(track.shape, [_map(clip, name, frames)])
+
+
+def _about_a_mover(
+    clip: SceneClip, random: Random, solve: Callable[[str, SceneClip], Answer | None]
+) -> ClipQuestion | None:
+    names = shuffled(random, clip.tracks)
+    for name in names:
+        if answer := solve(name, clip):
+            others = [other for other in names if other != name]
+            changed = partial(map, partial(clip.with_tracks_exchanged, name), others)
+            return ClipQuestion(clip, partial(solve, name), answer, changed, name)
+    return None
+
+
+def _seen(clip: SceneClip, name: str) -> list[int]:
+    """Return the frames in which a thing can be placed. There are none if the camera cannot be followed."""
+    frames = clip.frames_with(name, RECOGNISABLE)
+    return frames if frames and clip.can_be_followed(frames) else []
+
+
+def _travel(clip: SceneClip, name: str, first: int, last: int) -> Travel:
+    start, end = clip.times[first], clip.times[last]
+    metres = math.dist(clip.tracks[name].place_at(start), clip.tracks[name].place_at(end))
+    return Travel(name, first + 1, last + 1, metres, end - start)
+
+
+def _map(clip: SceneClip, name: str, frames: Sequence[int]) -> FromAbove:
+    places = {f"{name} in frame {frame + 1}": clip.tracks[name].place_at(clip.times[frame]) for frame in frames}
+    return FromAbove.of(places, clip.cameras[0], "the camera of frame 1")

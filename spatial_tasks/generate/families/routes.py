@@ -1,0 +1,120 @@
+"""Routes through a home: the one that was walked, and the one to take. Their twins are in the mirrored home."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from spatial_tasks.generate.clips import SceneClip
+from spatial_tasks.generate.drafts import Draft, sentences, shuffled
+from spatial_tasks.generate.filming import CLEAR, Answer, ClipQuestion
+from spatial_tasks.generate.floor_plan import Doorway, ways_along
+from spatial_tasks.generate.registry import Need, family
+from spatial_tasks.generate.steps import FromAbove
+from spatial_tasks.generate.world import Array, angle_deg
+
+_OPPOSITE = {"left": "right", "right": "left"}
+_WALLS = {"ahead": "ahead", "left": "on the left", "right": "on the right", "back": "behind"}
+_AT_THE_START = np.array([1, 0])
+_NOTATION = "A route names one wall for each room that it leaves: the wall with the doorway, as one faces on coming in."
+
+
+class RoomLeft(NamedTuple):
+    room: int
+    """Its place in the route, from 1."""
+    way: str
+
+    def words(self) -> str:
+        return f"Room {self.room} of the route is left through the wall {_WALLS[self.way]}."
+
+
+@family("Planning", needs=Need.WALK, levels=(1, 1, 2))
+def route_walked(clip: SceneClip, random: Random, varied: int) -> Draft | None:
+    """Which route the camera took from room to room."""
+    if not (answer := _walked(clip)):
+        return None
+    asks = ("Which route does the camera take?", "Which of these is the route that was walked?")
+    text = sentences(_NOTATION, "In the first room, go by how the first frame faces.", random.choice(asks))
+    question = ClipQuestion(clip, _walked, answer, lambda: [clip.mirrored], "the walk")
+    return question.among(_alternatives(answer, varied, random), text, random)
+
+
+def _walked(clip: SceneClip) -> Answer | None:
+    rooms = list(dict.fromkeys(clip.plan.room_at(camera.position) for camera in clip.cameras))
+    starts_squarely = abs(angle_deg(_AT_THE_START, clip.cameras[0].rotation[2])) < 25
+    if len(rooms) < len(clip.plan.rooms) or not starts_squarely:
+        return None
+    return _along(clip, clip.plan.doorways_along(rooms), _AT_THE_START)
+
+
+class _RouteLevel(NamedTuple):
+    doorways: int
+    """The fewest that the route goes through."""
+    varied: int
+    is_against_the_walk: bool
+
+
+@family(
+    "Planning",
+    needs=Need.WALK,
+    levels=(_RouteLevel(2, 1, False), _RouteLevel(2, 1, True), _RouteLevel(3, 2, True)),
+)
+def route_planning(clip: SceneClip, random: Random, level: _RouteLevel) -> Draft | None:
+    """The turns to take from one room to another."""
+    start = "You are in the room with {0}, and face the wall that it has its back to."
+    asks = (
+        "Which route leads to the room with {1} through the fewest doorways?",
+        "Which is the shortest route, in doorways, to the room in which {1} stands?",
+    )
+    starts = [name for name in sorted(clip.fixed) if clip.named[name].kind != "table"]  # A table has no back.
+    for names in shuffled(random, product(starts, clip.named)):
+        first, last = (clip.plan.room_at(clip.named[name].centre) for name in names)
+        if (first > last) != level.is_against_the_walk or not (answer := _planned(names, level.doorways, clip)):
+            continue
+        if options := _alternatives(answer, level.varied, random):
+            text = sentences(_NOTATION, f"{start} {random.choice(asks)}".format(*names))
+            solve = partial(_planned, names, level.doorways)
+            question = ClipQuestion(clip, solve, answer, lambda: [clip.mirrored], (names[0], last))
+            return question.among(options, text, random)
+    return None
+
+
+def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> Answer | None:
+    start, goal = (clip.named[name] for name in names)
+    route = clip.plan.shortest_route(clip.plan.room_at(start.centre), clip.plan.room_at(goal.centre))
+    if not route or len(route) < fewest or not all(clip.frames_with(name, CLEAR) for name in names):
+        return None
+    return _along(clip, route, -start.axes[0])
+
+
+def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> Answer | None:
+    """Put a route into words, if the frames can be followed from first to last, and show each of its doorways."""
+    frames = range(clip.frames)
+    sills = np.array([[*doorway.middle, 0.02] for doorway in route])
+    if not clip.can_be_followed(frames) or not np.any([clip.shows(frame, sills) for frame in frames], axis=0).all():
+        return None
+    ways = ways_along(route, facing)
+    doorways = {f"doorway {number}": sill for number, sill in enumerate(sills, start=1)}
+    steps = [RoomLeft(room, way) for room, way in enumerate(ways, start=1)]
+    return Answer(", ".join(ways), [FromAbove.of(doorways, clip.cameras[0], "the camera of frame 1"), *steps])
+
+
+def _alternatives(answer: Answer, varied: int, random: Random) -> list[str]:
+    """Return a route with others that differ only in left and right. Each has its mirror image among them.
+
+    Up to `varied` of its turns are reversed or not, one by one, and so are the rest together.
+    """
+    ways = str(answer.value).split(", ")
+    turns = shuffled(random, (place for place, way in enumerate(ways) if way in _OPPOSITE))
+    if len(turns) < 2:
+        return []
+    varied = min(varied, len(turns) - 1)
+    groups = [*([place] for place in turns[:varied]), turns[varied:]]
+    found = []
+    for chosen in product((False, True), repeat=len(groups)):
+        places = {place for group, is_reversed in zip(groups, chosen, strict=True) if is_reversed for place in group}
+        found.append(", ".join(_OPPOSITE[way] if place in places else way for place, way in enumerate(ways)))
+    return found

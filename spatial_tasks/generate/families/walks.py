@@ -1,0 +1,294 @@
+"""Questions about a walk through a home: what appears when, how many there are, and where things are."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise, permutations
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from spatial_tasks.generate.clips import SceneClip, name_of
+from spatial_tasks.generate.drafts import Draft, sentences, shuffled, spread
+from spatial_tasks.generate.filming import CLEAR, RECOGNISABLE, Answer, ClipQuestion, Ladder
+from spatial_tasks.generate.floor_plan import Floor
+from spatial_tasks.generate.kinds import plural
+from spatial_tasks.generate.ladders import AREAS_M2
+from spatial_tasks.generate.registry import Need, family
+from spatial_tasks.generate.steps import Apart, Bearing, Fact, FromAbove
+from spatial_tasks.generate.world import Array, angle_deg, exchanged_places
+
+_QUARTERS = ("front left", "back left", "back right", "front right")
+_EIGHTHS = ("front", "front left", "left", "back left", "back", "back right", "right", "front right")
+_TRIES = 40
+
+
+class FirstSeen(NamedTuple):
+    name: str
+    frame: int
+    """Counted from 1, as every frame in a step is."""
+
+    def words(self) -> str:
+        return f"{self.name} first appears in frame {self.frame}."
+
+
+class SeenIn(NamedTuple):
+    name: str
+    frame: int
+
+    def words(self) -> str:
+        return f"{self.name} shows in frame {self.frame}."
+
+
+class Tally(NamedTuple):
+    kind: str
+    number: int
+
+    def words(self) -> str:
+        return f"That makes {self.number}." if self.number else f"No frame shows any {self.kind}."
+
+
+class RoomSides(NamedTuple):
+    longer_m: float
+    shorter_m: float
+
+    def words(self) -> str:
+        area = self.longer_m * self.shorter_m
+        return f"Its room is {self.longer_m:.1f} m by {self.shorter_m:.1f} m, which is about {area:.0f} square metres."
+
+
+class _OrderLevel(NamedTuple):
+    things: int
+    neighbours_only: bool
+    """Whether the wrong options exchange only things that appear one after the other."""
+
+
+class _DirectionLevel(NamedTuple):
+    names: Sequence[str]
+    first_deg: float
+    """The direction of the first name. The others follow evenly, to the left."""
+    within_deg: float
+    least_m: float
+    """How far away the thing is."""
+
+
+@family("Walks", needs=Need.WALK, levels=(_OrderLevel(4, False), _OrderLevel(4, True), _OrderLevel(5, True)))
+def appearance_order(clip: SceneClip, random: Random, level: _OrderLevel) -> Draft | None:
+    """In what order some things first appear. The options differ by two exchanges, so none is the odd one out."""
+    shown = [name for name in clip.loose if clip.frames_with(name, CLEAR)]
+    tries = (spread(random, shown, partial(_appear_apart, clip), level.things) for _ in range(_TRIES))
+    names = next((names for names in tries if len(names) == level.things), None)
+    if not names or not (answer := _order(names, clip)):
+        return None
+    order = sorted(names, key=lambda name: clip.frames_with(name)[0])
+    if level.neighbours_only:
+        order = _without_one(order, random)
+    else:
+        random.shuffle(order)
+    pairs = (order[:2], order[2:4])
+    true = str(answer.value).split(", ")
+    options = [true, _exchanged(true, pairs[0]), _exchanged(true, pairs[1])]
+    options.append(_exchanged(options[1], pairs[1]))
+
+    def changed() -> Iterator[SceneClip]:
+        return (clip.changed(exchanged_places(clip.named[one], clip.named[other])) for one, other in pairs)
+
+    asks = (
+        "In what order do these things first appear in the video?",
+        "Which lists things as they first come into view?",
+    )
+    question = ClipQuestion(clip, partial(_order, names), answer, changed, frozenset(names))
+    return question.among(map(", ".join, options), random.choice(asks), random)
+
+
+def _without_one(order: list[str], random: Random) -> list[str]:
+    """Return four of the things, as two pairs of neighbours."""
+    if len(order) == 4:
+        return order
+    spared = random.choice((0, 2, 4))
+    return order[:spared] + order[spared + 1 :]
+
+
+def _exchanged(order: Sequence[str], pair: Sequence[str]) -> list[str]:
+    other = dict(zip(pair, reversed(pair), strict=True))
+    return [other.get(name, name) for name in order]
+
+
+def _appear_apart(clip: SceneClip, first: str, second: str) -> bool:
+    """Tell whether one shows clearly before the first glimpse of the other, so that it is first by any standard."""
+    early, late = sorted((first, second), key=lambda name: clip.frames_with(name)[0])
+    return clip.frames_with(early, RECOGNISABLE)[0] < clip.frames_with(late)[0]
+
+
+def _order(names: Sequence[str], clip: SceneClip) -> Answer | None:
+    if not all(clip.frames_with(name, CLEAR) for name in names):
+        return None
+    order = sorted(names, key=lambda name: clip.frames_with(name)[0])
+    if not all(_appear_apart(clip, *pair) for pair in pairwise(order)):
+        return None
+    return Answer(", ".join(order), [FirstSeen(name, clip.frames_with(name)[0] + 1) for name in order])
+
+
+@family("Walks", needs=Need.WALK, levels=(3, 4, 5))
+def walk_counting(clip: SceneClip, random: Random, most: int) -> Draft | None:
+    """How many things of a kind a walk passes, which may be none. No frame shows all of several."""
+    kind = random.choice(sorted({clip.named[name].kind for name in clip.loose} | {one.kind for one in clip.spares}))
+    things = [thing for thing in clip.things if thing.kind == kind]
+    frames = [set(clip.frames_with(name_of(thing), RECOGNISABLE)) for thing in things]
+    if len(things) > most or (len(things) > 1 and set.intersection(*frames)) or not (answer := _count(kind, clip)):
+        return None
+
+    def changed() -> Iterator[SceneClip]:
+        yield from (clip.changed({thing: None}) for thing in things)
+        yield from (clip.with_added(spare) for spare in clip.spares if spare.kind == kind)
+
+    asks = ("How many different {} appear in the video?", "Count the {} that the video shows. How many are there?")
+    question = ClipQuestion(clip, partial(_count, kind), answer, changed, kind)
+    return question.among(map(str, range(most + 1)), random.choice(asks).format(plural(kind)), random)
+
+
+def _count(kind: str, clip: SceneClip) -> Answer | None:
+    frames = {name: clip.frames_with(name, RECOGNISABLE) for name, one in clip.named.items() if one.kind == kind}
+    if not all(frames.values()):
+        return None
+    seen = sorted((SeenIn(name, own[0] + 1) for name, own in frames.items()), key=lambda step: step.frame)
+    return Answer(str(len(seen)), [*seen, Tally(kind, len(seen))])
+
+
+@family(
+    "Walks", needs=Need.WALK, levels=(Ladder((3, 4.5, 6.7, 10), 0.1), Ladder((3.5, 4.5, 5.8, 7.5, 9.7), 0.05), Ladder())
+)
+def unseen_distance(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
+    """How far apart two things are that no frame shows together."""
+    asks = (
+        "How far apart are the centres of {} and {}, in a straight line through any walls?",
+        "What is the straight distance from the centre of {} to the centre of {}, ignoring walls?",
+    )
+    for names in shuffled(random, permutations(clip.loose, 2))[:_TRIES]:
+        solve = partial(_distance, names, ladder)
+        if _are_never_together(clip, *names) and (answer := solve(clip)):
+            changed = partial(_moved_out_of_sight, clip, *names)
+            text = sentences(clip.scale_cue, random.choice(asks).format(*names))
+            question = ClipQuestion(clip, solve, answer, changed, frozenset(names))
+            return question.on(ladder, text, random, kind="length", unit="m")
+    return None
+
+
+def _distance(names: Sequence[str], ladder: Ladder, clip: SceneClip) -> Answer | None:
+    metres = math.dist(*(clip.named[name].centre for name in names))
+    value = ladder.answer(metres, "m")
+    if value is None or not (steps := _mapped(clip, names)):
+        return None
+    return Answer(value, [*steps, Apart(names[0], names[1], metres)])
+
+
+@family(
+    "Walks",
+    needs=Need.WALK,
+    levels=(
+        _DirectionLevel(_QUARTERS, 45, 20, 2),
+        _DirectionLevel(_QUARTERS, 45, 28, 4),
+        _DirectionLevel(_EIGHTHS, 0, 10, 4),
+    ),
+)
+def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) -> Draft | None:
+    """Where a thing is from another that no frame shows with it, for one who faces a third."""
+    asks = (
+        "You stand at {} and face {}. In which direction is {}, through any walls?",
+        "Imagine that you are at {}, looking towards {}. Seen from above, and ignoring walls, where is {}?",
+    )
+    for _ in range(_TRIES if len(clip.loose) > 2 else 0):
+        start, faced, target = names = random.sample(clip.loose, 3)
+        solve = partial(_direction, names, level)
+        if _are_never_together(clip, start, target) and (answer := solve(clip)):
+            changed = partial(_moved_out_of_sight, clip, start, target)
+            question = ClipQuestion(clip, solve, answer, changed, (start, faced, target))
+            return question.among(level.names, random.choice(asks).format(*names), random)
+    return None
+
+
+def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) -> Answer | None:
+    start, faced, target = (clip.named[name].centre[:2] for name in names)
+    left_deg, sector_deg = angle_deg(faced - start, target - start), 360 / len(level.names)
+    sector = round((left_deg - level.first_deg) / sector_deg)
+    is_clear = abs(left_deg - level.first_deg - sector * sector_deg) <= level.within_deg
+    is_roomy = math.dist(start, faced) > 2 and math.dist(start, target) > level.least_m
+    if not (is_clear and is_roomy) or not (steps := _mapped(clip, names)):
+        return None
+    return Answer(level.names[sector % len(level.names)], [*steps, Bearing(names[0], names[1], names[2], left_deg)])
+
+
+def _mapped(clip: SceneClip, names: Sequence[str]) -> list[Fact]:
+    """Return the steps that put some things on one map. There are none if the frames cannot relate the things."""
+    frames = [clip.frames_with(name, CLEAR) for name in names]
+    if not all(frames):
+        return []
+    first = min(own[-1] for own in frames)  # The shortest stretch of the walk that shows them all.
+    used = [next(frame for frame in own if frame >= first) for own in frames]
+    if not clip.can_be_followed(used):
+        return []
+    places = {name: clip.named[name].centre for name in names}
+    seen = [SeenIn(name, frame + 1) for name, frame in zip(names, used, strict=True)]
+    return [*seen, FromAbove.of(places, clip.cameras[first], f"the camera of frame {first + 1}")]
+
+
+def _are_never_together(clip: SceneClip, first: str, second: str) -> bool:
+    return set(clip.frames_with(first)).isdisjoint(clip.frames_with(second))
+
+
+def _moved(clip: SceneClip, name: str) -> Iterator[SceneClip]:
+    thing = clip.named[name]
+    return (clip.changed({thing: thing.moved_to(place)}) for place in clip.vacancies[:_TRIES])
+
+
+def _moved_out_of_sight(clip: SceneClip, still: str, moved: str) -> Iterator[SceneClip]:
+    """Move one thing to other rooms than that of the other."""
+    room = clip.plan.room_at(clip.named[still].centre)
+    return (other for other in _moved(clip, moved) if clip.plan.room_at(other.named[moved].centre) != room)
+
+
+@family("Walks", needs=Need.WALK, levels=(Ladder(AREAS_M2[0], 0.08), Ladder(AREAS_M2[1], 0.05), Ladder()))
+def room_size(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
+    """The floor area of the room that a thing is in. It is a small thing, since a bed would hint at the area."""
+    asks = (
+        "What is the floor area of the room with {} in it, in square metres?",
+        "How many square metres of floor has the room in which {} stands?",
+    )
+    for name in shuffled(random, clip.loose):
+        solve = partial(_area, name, ladder)
+        if answer := solve(clip):
+            question = ClipQuestion(clip, solve, answer, partial(_moved, clip, name), _room_of(clip, name))
+            text = sentences(clip.scale_cue, random.choice(asks).format(name))
+            return question.on(ladder, text, random, kind="number", unit="m²")
+    return None
+
+
+def _room_of(clip: SceneClip, name: str) -> int:
+    return clip.plan.room_at(clip.named[name].centre)
+
+
+def _area(name: str, ladder: Ladder, clip: SceneClip) -> Answer | None:
+    """The frames must show the foot of each wall. For the wall that the walk comes through, its doorway will do."""
+    number = _room_of(clip, name)
+    room = clip.plan.rooms[number]
+    value = ladder.answer(float(room.sides.prod()), "m²")
+    inside = [frame for frame, camera in enumerate(clip.cameras) if room.holds(camera.position)]
+    if value is None or number == 0 or not inside:
+        return None
+    frames = range(max(0, inside[0] - 2), inside[-1] + 1)
+    [entrance] = clip.plan.doorways_along([number - 1, number])
+    feet = [*_feet_of_walls(room, entrance.direction), np.array([[*entrance.middle, height] for height in (0.02, 1)])]
+    if not all(any(clip.shows(frame, points).any() for frame in frames) for points in feet):
+        return None
+    seen = [frame for frame in clip.frames_with(name, CLEAR) if frame in frames]
+    if not seen or not clip.can_be_followed(frames):
+        return None
+    return Answer(value, [SeenIn(name, seen[0] + 1), RoomSides(float(room.sides.max()), float(room.sides.min()))])
+
+
+def _feet_of_walls(room: Floor, ahead: Array) -> Iterator[Array]:
+    """Yield points along the foot of the walls ahead, on the left and on the right."""
+    for outwards in (ahead, ahead[::-1], -ahead[::-1]):
+        middle, along = room.middle + outwards * (room.sides / 2 - 0.02), np.abs(outwards[::-1]) * room.sides
+        yield np.array([[*(middle + along * share), 0.05] for share in np.linspace(-0.45, 0.45, 7)])
