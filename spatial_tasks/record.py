@@ -27,7 +27,7 @@ class Origin(BaseModel, frozen=True):
     """Whatever else the user may set that changes what the model sees: the number of frames, a system prompt."""
     data_revision: str
     left_out: dict[str, int] = {}
-    """How many more questions the condition cannot ask, by what stands in the way."""
+    """How many more questions the condition or the frames rule out, by what stands in the way."""
     weighting: tuple[str, ...] = ()
     """The breakdowns whose categories count equally in the overall, the outermost first. Without any, questions do."""
     official_weighting: tuple[str, ...] = ()

@@ -42,7 +42,7 @@ class Task:
     matches_pin: bool | None
     """Whether the annotations are a file that the authors released. None if no checksum is known."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """The ids of the questions that the condition cannot ask, each with what stands in the way."""
+    """The ids of the questions that cannot be asked, each with what stands in the way."""
     _prepared: set[str] = field(default_factory=set, compare=False)
 
     @cached_property
@@ -239,11 +239,13 @@ def load_task(name: str, options: TaskOptions | None = None) -> Task:
             "Its scores may not be comparable with published ones."
         )
     condition = get_condition(spec.condition)(benchmark, questions.items)
-    left_out = condition.left_out(benchmark, items)
+    left_out = {item.id: questions.left_out[item.id] for item in items if item.id in questions.left_out}
+    left_out |= condition.left_out(benchmark, [item for item in items if item.id not in left_out])
     reasons = _commonest_first(left_out.values())
     items = [item for item in items if item.id not in left_out]
     if not items:
-        raise SpatialTasksError(f"{name} has no question to ask: {left_out_in_words(reasons, 0)} Use the plain task.")
+        remedy = f"Raise {options.name_of('frames')}." if questions.left_out else "Use the plain task."
+        raise SpatialTasksError(f"{name} has no question to ask: {left_out_in_words(reasons, 0)} {remedy}")
     if spec.part and condition.has_rotations and all(len(condition.requests(item)) == 1 for item in items):
         plain_task = name.removesuffix(f"_{spec.condition}")
         raise SpatialTasksError(f"{name} is not offered. {condition.lack_in_words(plain_task)} Use the plain task.")

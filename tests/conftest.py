@@ -9,8 +9,9 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
-from spatial_tasks.benchmarks import fresh
+from spatial_tasks.benchmarks.generated import keeping
 from support import command, files, layouts, tiny_qwen
+from support.generated import shrink_generated_tests
 from support.host import BIN, Warm
 from support.host_data import HostData
 from support.hub import Hub
@@ -194,9 +195,9 @@ def _fresh_cache(tmp_path_factory):
 
 @pytest.fixture
 def small_fresh(_fresh_cache, monkeypatch):
-    """In this process, spatial_fresh has one question of each family, and tests share its cache."""
-    monkeypatch.setattr(fresh, "PER_FAMILY", 1)
-    monkeypatch.setattr(fresh, "cache_folder", lambda name: _fresh_cache)
+    """In this process, a generated test has one question of each family at each level, and tests share its cache."""
+    shrink_generated_tests(monkeypatch)
+    monkeypatch.setattr(keeping, "cache_folder", lambda name: _fresh_cache)
 
 
 @pytest.fixture

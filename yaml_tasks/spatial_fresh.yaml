@@ -15,7 +15,7 @@ metadata:
   subset: test
   rows: 1012
   download: nothing
-  conditions: [blind, circular, cot, mirror, 1shot, 2shot, 3shot]
+  conditions: [blind, circular, cot, mirror, twin, 1shot, 2shot, 3shot]
   parts:
     measurement: {category: Measurement, rows: 176, without: [mirror]}
     comparison: {category: Comparison, rows: 132}

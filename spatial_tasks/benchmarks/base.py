@@ -42,6 +42,8 @@ class Questions(NamedTuple):
     revision: str
     matches_pin: bool | None = None
     """Whether the file is one that the authors released. None if no checksum is known."""
+    left_out: Mapping[str, str] = {}
+    """The ids of those that cannot be asked with the user's options, each with what stands in the way."""
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,10 @@ class Benchmark(ABC):
         if len(texts) < 2 or len(distinct) < len(texts) or not all(texts):
             return False
         return not any(map(_DEPENDS_ON_ORDER.search, texts))
+
+    def twins(self, items: Sequence[Item]) -> Mapping[str, Item]:
+        """Return, for each question that has one, the same words with other images and another gold."""
+        return {}
 
     def can_flip(self, item: Item) -> bool:
         """Tell whether a question's images are known to hold no marks that its words fail to mention."""

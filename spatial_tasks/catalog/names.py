@@ -130,7 +130,9 @@ def _whole_task(file: Path) -> WholeTask:
     conditions = tuple(metadata.pop("conditions"))
     parts = tuple(_part(name, **fields) for name, fields in metadata.pop("parts", {}).items())
     published = tuple(metadata.pop("published_conditions", ()))
-    return WholeTask(config["task"], file, metadata, config["generation_kwargs"], conditions, parts, published)
+    description = {"frames": metadata.pop("frames")} if "frames" in metadata else {}
+    generation = config["generation_kwargs"]
+    return WholeTask(config["task"], file, metadata, generation, conditions, parts, published, (), description)
 
 
 def _described_task(file: Path, keys: dict[str, Any]) -> WholeTask:

@@ -12,12 +12,15 @@ from spatial_tasks.benchmarks import fresh
 from spatial_tasks.checks.text_only import give_away
 from spatial_tasks.conditions.mirror import Mirror
 from spatial_tasks.conditions.mirror.flipping import flipped
-from spatial_tasks.generate.families import FAMILIES
+from spatial_tasks.generate.families import FAMILIES as EVERY_FAMILY
 from spatial_tasks.generate.rooms import Room
 from spatial_tasks.generate.stream import ask, in_equal_shares
 from spatial_tasks.tasks import load_task
 from support.command import refusal
+from support.generated import shrink_generated_tests
 from support.runs import right_at, write_run
+
+FAMILIES = {name: EVERY_FAMILY[name] for name in fresh.Fresh.recipe.families}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +31,7 @@ def made():
 
 @pytest.fixture
 def few(monkeypatch):
-    monkeypatch.setattr(fresh, "PER_FAMILY", 1)
+    shrink_generated_tests(monkeypatch)
 
 
 def test_the_words_give_nothing_away(made):
@@ -84,7 +87,7 @@ SIDED = (
 
 
 def asked_of(scene):
-    return [made and made.item for made in (ask(scene, name, FAMILIES[name]) for name in SIDED)]
+    return [made and made.item for made in (ask(scene, FAMILIES[name]) for name in SIDED)]
 
 
 def mirrored(scene):

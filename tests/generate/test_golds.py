@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+from spatial_tasks.benchmarks.fresh import Fresh
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS
 from spatial_tasks.generate.stream import ask
@@ -273,11 +274,11 @@ def rotation_3d(exam):
     exam.check(lambda text: chains[re.search(r"figure \d", text)[0]] == chains["reference"])
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", Fresh.recipe.families)
 def test_a_family_has_the_golds_that_are_measured(family):
     turns = 1 if family.startswith("rotation") else 2
     asked = [
-        made for name in ROOMS for turn in range(turns) if (made := ask(scene_of(name), family, FAMILIES[family], turn))
+        made for name in ROOMS for turn in range(turns) if (made := ask(scene_of(name), FAMILIES[family], turn=turn))
     ]
     assert len(asked) >= 4
     for made in asked:

@@ -17,7 +17,7 @@ from support.servers import completion
 
 FARM = ROOT / "tests/support/vlmeval_farm.py"
 KEY = "a-key-of-the-farm-0123"
-SMALL_FRESH = "from spatial_tasks.benchmarks import fresh; fresh.PER_FAMILY = 1\n"
+SMALL_FRESH = "from spatial_tasks.benchmarks.fresh import Fresh; Fresh.recipe = Fresh.recipe._replace(per_family=1)\n"
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from spatial_tasks.record import Trace
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import jsonl, write
+from support.generated import shrink_generated_tests
 from support.runs import FAILED, right_at, write_outcomes, write_run
 from support.servers import Response
 from support.writable_hub import TOKEN, Repo
@@ -204,7 +205,7 @@ def test_a_dry_runs_folder_opens_and_counts_once_beside_its_run(published_items,
 
 
 def test_a_run_of_one_test_seed_opens_while_another_is_set(published_items, spatial_tasks, tmp_path, monkeypatch):
-    monkeypatch.setattr("spatial_tasks.benchmarks.fresh.PER_FAMILY", 1)
+    shrink_generated_tests(monkeypatch)
     monkeypatch.setenv("SPATIAL_TASKS_SEED", "1")
     ids = list(load_task("spatial_fresh").items)
     run = write_run(tmp_path / "m.jsonl", "spatial_fresh", limit=len(ids) - 2)
