@@ -104,6 +104,8 @@ class PhotoSet:
     frames: list[Frame] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Each names a file and a row. Their frames are not among `frames`."""
+    licence: str = "other"
+    """As the header of a card on the Hugging Face Hub names it. With "other", only `terms` says what holds."""
 
 
 def kind_named(label: str) -> str:

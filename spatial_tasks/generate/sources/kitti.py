@@ -34,7 +34,7 @@ def read(place: Path, images: Path | None = None) -> PhotoSet:
     root = place / "training" if (place / "training").is_dir() else place
     if not (files := sorted(root.glob("label_2/[!.]*.txt"))):
         raise SpatialTasksError(f"{root} has no label_2/*.txt. Give the folder that holds image_2, label_2 and calib.")
-    album, images = PhotoSet(TERMS), images or root / "image_2"
+    album, images = PhotoSet(TERMS, licence="cc-by-nc-sa-3.0"), images or root / "image_2"
     for file in files:
         try:
             candidates = (images / f"{file.stem}{end}" for end in PHOTO_ENDINGS)
