@@ -190,7 +190,7 @@ def test_a_family_that_never_asks_does_not_run_for_ever(spatial_tasks, tmp_path,
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["--family", "countng"], "Did you mean counting?"),
+        (["--family", "countng"], "Did you mean counting or"),
         (["--family", "absent.py:mine"], "Cannot load the family"),
         (["--format", "csv"], "one of: items, trl, qwen, verl"),
         (["--source", "kitti"], "kitti:DIR"),
