@@ -20,6 +20,11 @@ def generate(
         list[str] | None,
         typer.Option(metavar="NAME", help="Only these, with commas between. Also FILE.py:FUNCTION, and all."),
     ] = None,
+    level: Annotated[int, typer.Option(min=1, max=3, metavar="1..3", help="How hard the questions are.")] = 1,
+    twins: Annotated[
+        bool, typer.Option("--twins", help="Follow each question with the same words in a scene with another answer.")
+    ] = False,
+    reasoning: Annotated[bool, typer.Option("--reasoning", help="Put worked steps before each answer.")] = False,
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the annotated photos are.")] = None,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Leave out photos that are damaged or have a bad annotation.")
@@ -35,7 +40,7 @@ def generate(
     from spatial_tasks.training.corpus.plan import Plan
 
     names = tuple(name.strip() for given in family or () for name in given.split(",") if name.strip())
-    plan = Plan(n, seed, source, names, images and images.expanduser(), skip_bad)
+    plan = Plan(n, seed, source, names, images and images.expanduser(), skip_bad, level, twins, reasoning)
     result = writing.generate(plan, output.expanduser(), format_name, shard=shard, processes=processes)
     if as_json:
         print_json(result)

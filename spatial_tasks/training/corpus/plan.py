@@ -48,6 +48,13 @@ class CorpusPart:
     frames: Sequence[Frame]
     """Empty for rendered scenes."""
     skip_bad: bool
+    level: int
+    twins: bool
+    reasoning: bool
+
+    @property
+    def rows(self) -> int:
+        return len(self.question_numbers) * (2 if self.twins else 1)
 
     def questions(self) -> Iterator[GeneratedQuestion]:
         """Yield its questions. No other part has its scenes."""
@@ -55,11 +62,19 @@ class CorpusPart:
         if self.kind == RENDERED:
             # The names of the tests' scenes never start with "train", so no seed leads to one of them here.
             prefix = f"train-v{VERSION}-{self.seed}-{self.number}"
-            return rendered_questions(prefix, families, self.question_numbers, per_scene=_PER_ROOM, turns=8)
+            return rendered_questions(
+                prefix,
+                families,
+                self.question_numbers,
+                per_scene=_PER_ROOM,
+                turns=8,
+                level=self.level,
+                twins=self.twins,
+            )
         scenes = _Photos(self.frames, f"{self.kind}-{self.seed}", self.skip_bad)
         wanted = len(self.question_numbers)
         per_scene = min(_PER_PHOTO, math.ceil(wanted / len(self.frames)))
-        return until_spent(scenes, families, wanted, per_scene=per_scene)
+        return until_spent(scenes, families, wanted, per_scene=per_scene, level=self.level)
 
 
 @dataclass(frozen=True)
@@ -70,6 +85,17 @@ class Plan:
     family_names: tuple[str, ...] = ()
     images: Path | None = None
     skip_bad: bool = False
+    level: int = 1
+    twins: bool = False
+    reasoning: bool = False
+
+    def __post_init__(self) -> None:
+        if self.twins and self.n % 2:
+            raise SpatialTasksError(f"--n is {self.n:,}, and with --twins rows come in pairs. Give an even number.")
+        if self.twins and self.kind != RENDERED:
+            raise SpatialTasksError(
+                "A twin needs a changed scene, and a photo cannot be changed. Leave out --twins, or --source."
+            )
 
     @property
     def kind(self) -> str:
@@ -112,9 +138,11 @@ class Plan:
         return parts
 
     def part(self, number: int) -> CorpusPart:
-        question_numbers = range(self.n * number // self.parts, self.n * (number + 1) // self.parts)
+        n = self.n // 2 if self.twins else self.n
+        question_numbers = range(n * number // self.parts, n * (number + 1) // self.parts)
         frames = self.album.frames[number :: self.parts] if self.album else []
-        return CorpusPart(number, question_numbers, self.seed, self.kind, self.family_names, frames, self.skip_bad)
+        options = self.skip_bad, self.level, self.twins, self.reasoning
+        return CorpusPart(number, question_numbers, self.seed, self.kind, self.family_names, frames, *options)
 
     def questions(self, part: int) -> Iterator[GeneratedQuestion]:
         return self.part(part).questions()
@@ -134,6 +162,8 @@ class Plan:
             with suppress(OSError, TypeError):  # Not every function has its source at hand.
                 digest.update(Path(inspect.getfile(family.function)).read_bytes())
         fields = {"generator": VERSION, "n": self.n, "seed": self.seed, "source": self.kind}
+        chosen = {"level": self.level > 1 and self.level, "twins": self.twins, "reasoning": self.reasoning}
+        fields |= {name: value for name, value in chosen.items() if value}
         return fields | {"families": list(self.families), "inputs": digest.hexdigest()[:16]}
 
     def _report_problems(self, album: PhotoSet) -> None:

@@ -23,6 +23,7 @@ from spatial_tasks.files.storage import remove_partials, replacing, sha256_of, w
 from spatial_tasks.generate.sources.photos import NOTES, PLAN
 from spatial_tasks.generate.stream import GeneratedQuestion
 from spatial_tasks.running.shards import parse_shard
+from spatial_tasks.training.corpus.examples import Example
 from spatial_tasks.training.corpus.formats import CONVERSATIONS, FORMATS, Format
 from spatial_tasks.training.corpus.plan import CorpusPart, Plan
 
@@ -72,9 +73,9 @@ def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
             write_whole(note, json.dumps(identity).encode())
         before = json.loads(note.read_bytes())
     changed = [
-        "other photos, annotations or code" if key == "inputs" else f"{key} {before.get(key)}, not {value}"
-        for key, value in identity.items()
-        if before.get(key) != value
+        "other photos, annotations or code" if key == "inputs" else f"{key} {before.get(key)}, not {identity.get(key)}"
+        for key in identity | before
+        if before.get(key) != identity.get(key)
     ]
     if changed:
         raise SpatialTasksError(
@@ -95,7 +96,7 @@ def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
 
 def _write_parts(parts: Sequence[CorpusPart], folder: Path, format_name: str, processes: int) -> None:
     parallel = Parallel(min(len(parts), processes), return_as="generator", batch_size=1)
-    total = sum(len(part.question_numbers) for part in parts)
+    total = sum(part.rows for part in parts)
     try:
         with tqdm(desc="Generating questions", total=total, unit=" questions") as progress:
             for questions in parallel(delayed(_write_part)(part, folder, format_name) for part in parts):
@@ -121,7 +122,7 @@ def _write_part(part: CorpusPart, folder: Path, format_name: str) -> int:
         with threadpool_limits(1):
             questions = counted(part.questions())
             if first := next(questions, None):
-                FORMATS[format_name].write(folder, part.number, chain([first], questions))
+                FORMATS[format_name].write(folder, part, map(Example, chain([first], questions)))
     finally:
         cv2.setNumThreads(threads)
     write_whole(_note(folder, part.number), json.dumps(counts).encode())
