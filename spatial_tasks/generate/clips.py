@@ -48,6 +48,10 @@ class Track(NamedTuple):
         return float(np.linalg.norm(np.diff(self.places, axis=0), axis=1).sum())
 
     @property
+    def displacement(self) -> float:
+        return float(np.linalg.norm(self.places[-1] - self.places[0]))
+
+    @property
     def speed(self) -> float:
         return self.length / float(self.seconds[-1] - self.seconds[0])
 
@@ -148,10 +152,19 @@ class SceneClip:
     def cameras(self) -> list[Camera]:
         return [self.camera_at(seconds) for seconds in self.times]
 
+    def room_of(self, name: str) -> int:
+        return self.plan.room_at(self.named[name].centre)
+
     def frames_with(self, name: str, least_share: float = 0) -> list[int]:
         """Return the frames, counted from 0, that show so much of a thing. By default, a glimpse is enough."""
-        sightings = (self.studio.sighting(seconds, name) for seconds in self.times)
-        return [frame for frame, sighting in enumerate(sightings) if sighting and sighting.share >= least_share]
+        if name not in self._shares:
+            sightings = enumerate(self.studio.sighting(seconds, name) for seconds in self.times)
+            self._shares[name] = {frame: sighting.share for frame, sighting in sightings if sighting}
+        return [frame for frame, share in self._shares[name].items() if share >= least_share]
+
+    @cached_property
+    def _shares(self) -> dict[str, dict[int, float]]:
+        return {}
 
     def shows(self, frame: int, points: Array) -> Array:
         """Tell of each point of the world whether it is in a frame, with nothing in front of it."""
@@ -178,7 +191,8 @@ class SceneClip:
 
         turns = np.abs(np.diff([self.path.track.heading_at(seconds) for seconds in self.times]))
         return [
-            turn <= _MOST_TURN_DEG and overlap(frame + 1, frame) >= _LEAST_OVERLAP for frame, turn in enumerate(turns)
+            turn <= _MOST_TURN_DEG and max(overlap(frame, frame + 1), overlap(frame + 1, frame)) >= _LEAST_OVERLAP
+            for frame, turn in enumerate(turns)
         ]
 
     @cached_property

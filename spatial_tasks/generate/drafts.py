@@ -18,7 +18,7 @@ from spatial_tasks.generate.steps import Fact
 T = TypeVar("T")
 ESTIMATED = ("length", "number")
 """The kinds of answer that get Mean Relative Accuracy."""
-_NO_SHARED_CREDIT = 3.05  # That gives credit within 50% of the gold, and 150% of one is 50% of three.
+NO_SHARED_CREDIT = 3.05  # That gives credit within 50% of the gold, and 150% of one is 50% of three.
 _YES_NO_SHARE = 0.3
 _POINTER = re.compile(r"(?:figure|plan|point|object) \w|the (?:first|second) picture")
 
@@ -88,7 +88,7 @@ class Draft:
 
     def _excludes(self, gold: str | float) -> bool:
         if self.kind in ESTIMATED:
-            return differ(float(gold), float(self.gold), _NO_SHARED_CREDIT)
+            return differ(float(gold), float(self.gold), NO_SHARED_CREDIT)
         return gold != self.gold
 
 

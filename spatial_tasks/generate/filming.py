@@ -7,14 +7,16 @@ same solver so gives the gold, the twin's gold, and whether another number of fr
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from spatial_metrics import Kind
 from spatial_tasks.generate.clips import SceneClip
 from spatial_tasks.generate.drafts import Draft, Solution, choice
 from spatial_tasks.generate.drawing import Filming
+from spatial_tasks.generate.ladders import Ladder
 from spatial_tasks.generate.steps import Fact
 
+T = TypeVar("T")
 CLEAR, RECOGNISABLE = 0.8, 0.6
 """How much of a thing a frame must show for it to be named, and for it to be counted or followed."""
 
@@ -25,19 +27,6 @@ class Answer(NamedTuple):
 
 
 Solver = Callable[[SceneClip], Answer | None]
-
-
-class Ladder(NamedTuple):
-    """The options for a quantity at one level. With no rungs, the answer is an open number."""
-
-    rungs: Sequence[float] = ()
-    tolerance: float = 0
-    """How near to a rung the true value must be, as a share of it."""
-
-    def answer(self, value: float, unit: str) -> str | float | None:
-        if not self.rungs:
-            return round(value, 2)
-        return next((f"{rung:g} {unit}" for rung in self.rungs if abs(value / rung - 1) <= self.tolerance), None)
 
 
 class ClipQuestion(NamedTuple):
@@ -56,13 +45,19 @@ class ClipQuestion(NamedTuple):
         draft = choice(random, text, [self._video(self.clip, right)], right=right, wrong=wrong, about=self.about)
         return draft.solved(self.answer.steps, self._counterfactuals).balanced()
 
-    def on(self, ladder: Ladder, text: str, random: Random, *, kind: Kind, unit: str) -> Draft:
-        """Ask for a quantity."""
+    def on(self, ladder: Ladder, measure: Callable[[SceneClip], float], text: str, random: Random) -> Draft:
+        """Ask for a quantity. `measure` gives its true value without looking at any frame."""
+
+        def changed_enough() -> Iterator[SceneClip]:
+            return (clip for clip in self.changed() if ladder.tells_apart(measure(self.clip), measure(clip)))
+
+        question = self._replace(changed=changed_enough)
         if ladder.rungs:
-            return self.among((f"{rung:g} {unit}" for rung in ladder.rungs), f"{text} Choose the closest.", random)
+            return question.among(ladder.options, f"{text} Choose the closest.", random)
+        kind: Kind = "length" if ladder.unit == "m" else "number"
         video = self._video(self.clip, self.answer.value)
-        draft = Draft(text, [video], kind, self.answer.value, unit=unit, about=self.about)
-        return draft.solved(self.answer.steps, self._counterfactuals)
+        draft = Draft(text, [video], kind, self.answer.value, unit=ladder.unit, about=self.about)
+        return draft.solved(self.answer.steps, question._counterfactuals)
 
     def _counterfactuals(self) -> Iterator[Solution]:
         for clip in self.changed():
@@ -75,6 +70,15 @@ class ClipQuestion(NamedTuple):
             return answer is not None and answer.value == value
 
         return replace(filming_of(clip, is_shared=clip is self.clip), suffice=suffice)
+
+
+def any_answer(candidates: Iterable[T], solve: Callable[[T], Answer | None], random: Random) -> tuple[T, Answer] | None:
+    """Return one of the candidates with its answer. Each answer that occurs is as likely, however often it does."""
+    found: dict[str | float, tuple[T, Answer]] = {}
+    for candidate in candidates:
+        if answer := solve(candidate):
+            found.setdefault(answer.value, (candidate, answer))
+    return random.choice(list(found.values())) if found else None
 
 
 def filming_of(clip: SceneClip, *, is_shared: bool) -> Filming:

@@ -29,6 +29,10 @@ class Floor(NamedTuple):
     def sides(self) -> Array:
         return np.asarray(self.high - self.low)
 
+    @property
+    def area(self) -> float:
+        return float(self.sides.prod())
+
     def holds(self, points: Array, margin: float = 0) -> Array:
         """Tell of each point whether it is at least `margin` inside."""
         return np.asarray(((points[..., :2] >= self.low + margin) & (points[..., :2] <= self.high - margin)).all(-1))

@@ -11,8 +11,8 @@ import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled
-from spatial_tasks.generate.filming import RECOGNISABLE, Answer, ClipQuestion, Ladder
-from spatial_tasks.generate.ladders import DISPLACEMENTS_M, SHAPES, SPEEDS_M_S
+from spatial_tasks.generate.filming import RECOGNISABLE, Answer, ClipQuestion
+from spatial_tasks.generate.ladders import DISPLACEMENT, SHAPES, SPEED, Ladder
 from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import FromAbove
 
@@ -43,7 +43,7 @@ class Speed(NamedTuple):
         return f"That is {self.metres_a_second:.2f} m/s."
 
 
-@family("Motion", needs=Need.MOTION, levels=(Ladder(SPEEDS_M_S[0], 0.05), Ladder(SPEEDS_M_S[1], 0.05), Ladder()))
+@family("Motion", needs=Need.MOTION, levels=SPEED.ladders)
 def speed(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     """How fast a thing goes while it moves."""
     asks = (
@@ -52,15 +52,16 @@ def speed(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     )
     if not (question := _about_a_mover(clip, random, partial(_speed, ladder))):
         return None
-    text = sentences(clip.scale_cue, random.choice(asks).format(question.about))
-    return question.on(ladder, text, random, kind="number", unit="m/s")
+    name = str(question.about)
+    text = sentences(clip.scale_cue, random.choice(asks).format(name))
+    return question.on(ladder, lambda one: one.tracks[name].speed, text, random)
 
 
 def _speed(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
     """It must show in motion in several frames, between two of which it goes almost straight."""
     track = clip.tracks[name]
     moving = [frame for frame in _seen(clip, name) if track.seconds[0] <= clip.times[frame] <= track.seconds[-1]]
-    value = ladder.answer(track.speed, "m/s")
+    value = ladder.answer(track.speed)
     if value is None or len(moving) < _FEWEST_IN_MOTION:
         return None
     travels = (_travel(clip, name, *pair) for pair in combinations(moving, 2))
@@ -71,9 +72,7 @@ def _speed(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
     return Answer(value, [longest, Speed(longest.metres / longest.seconds)])
 
 
-@family(
-    "Motion", needs=Need.MOTION, levels=(Ladder(DISPLACEMENTS_M[0], 0.05), Ladder(DISPLACEMENTS_M[1], 0.05), Ladder())
-)
+@family("Motion", needs=Need.MOTION, levels=DISPLACEMENT.ladders)
 def displacement(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     """How far a thing ends from where it started."""
     asks = (
@@ -82,8 +81,9 @@ def displacement(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | Non
     )
     if not (question := _about_a_mover(clip, random, partial(_displacement, ladder))):
         return None
-    text = sentences(clip.scale_cue, random.choice(asks).format(question.about))
-    return question.on(ladder, text, random, kind="length", unit="m")
+    name = str(question.about)
+    text = sentences(clip.scale_cue, random.choice(asks).format(name))
+    return question.on(ladder, lambda one: one.tracks[name].displacement, text, random)
 
 
 def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
@@ -92,7 +92,7 @@ def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
     if not seen or clip.times[seen[0]] > track.seconds[0] or clip.times[seen[-1]] < track.seconds[-1]:
         return None
     travel = _travel(clip, name, seen[0], seen[-1])
-    value = ladder.answer(travel.metres, "m")
+    value = ladder.answer(travel.metres)
     if value is None or travel.metres < _LEAST_M:
         return None
     return Answer(value, [_map(clip, name, [seen[0], seen[-1]]), travel])

@@ -10,7 +10,7 @@ import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled
-from spatial_tasks.generate.filming import CLEAR, Answer, ClipQuestion
+from spatial_tasks.generate.filming import RECOGNISABLE, Answer, ClipQuestion, any_answer
 from spatial_tasks.generate.floor_plan import Doorway, ways_along
 from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import FromAbove
@@ -54,13 +54,14 @@ class _RouteLevel(NamedTuple):
     doorways: int
     """The fewest that the route goes through."""
     varied: int
-    is_against_the_walk: bool
+    runs_backwards: tuple[bool, ...]
+    """Whether it may go against the walk, with it, or both."""
 
 
 @family(
     "Planning",
     needs=Need.WALK,
-    levels=(_RouteLevel(2, 1, False), _RouteLevel(2, 1, True), _RouteLevel(3, 2, True)),
+    levels=(_RouteLevel(2, 1, (False,)), _RouteLevel(2, 1, (True,)), _RouteLevel(3, 2, (False, True))),
 )
 def route_planning(clip: SceneClip, random: Random, level: _RouteLevel) -> Draft | None:
     """The turns to take from one room to another."""
@@ -70,33 +71,36 @@ def route_planning(clip: SceneClip, random: Random, level: _RouteLevel) -> Draft
         "Which is the shortest route, in doorways, to the room in which {1} stands?",
     )
     starts = [name for name in sorted(clip.fixed) if clip.named[name].kind != "table"]  # A table has no back.
-    for names in shuffled(random, product(starts, clip.named)):
-        first, last = (clip.plan.room_at(clip.named[name].centre) for name in names)
-        if (first > last) != level.is_against_the_walk or not (answer := _planned(names, level.doorways, clip)):
-            continue
-        if options := _alternatives(answer, level.varied, random):
-            text = sentences(_NOTATION, f"{start} {random.choice(asks)}".format(*names))
-            solve = partial(_planned, names, level.doorways)
-            question = ClipQuestion(clip, solve, answer, lambda: [clip.mirrored], (names[0], last))
-            return question.among(options, text, random)
-    return None
+    pairs = [pair for pair in product(starts, clip.named) if _runs_backwards(clip, *pair) in level.runs_backwards]
+    if not (found := any_answer(shuffled(random, pairs), lambda names: _planned(names, level.doorways, clip), random)):
+        return None
+    names, answer = found
+    text = sentences(_NOTATION, f"{start} {random.choice(asks)}".format(*names))
+    about = (names[0], clip.room_of(names[1]))
+    question = ClipQuestion(clip, partial(_planned, names, level.doorways), answer, lambda: [clip.mirrored], about)
+    return question.among(_alternatives(answer, level.varied, random), text, random)
+
+
+def _runs_backwards(clip: SceneClip, start: str, goal: str) -> bool:
+    return clip.room_of(start) > clip.room_of(goal)
 
 
 def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> Answer | None:
-    start, goal = (clip.named[name] for name in names)
-    route = clip.plan.shortest_route(clip.plan.room_at(start.centre), clip.plan.room_at(goal.centre))
-    if not route or len(route) < fewest or not all(clip.frames_with(name, CLEAR) for name in names):
+    start, goal = names
+    route = clip.plan.shortest_route(clip.room_of(start), clip.room_of(goal))
+    if not route or len(route) < fewest or not all(clip.frames_with(name, RECOGNISABLE) for name in names):
         return None
-    return _along(clip, route, -start.axes[0])
+    return _along(clip, route, -clip.named[start].axes[0])
 
 
 def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> Answer | None:
-    """Put a route into words, if the frames can be followed from first to last, and show each of its doorways."""
-    frames = range(clip.frames)
-    sills = np.array([[*doorway.middle, 0.02] for doorway in route])
-    if not clip.can_be_followed(frames) or not np.any([clip.shows(frame, sills) for frame in frames], axis=0).all():
+    """Put a route into words, if it turns twice, and the frames can be followed and show each of its doorways."""
+    ways, frames = ways_along(route, facing), range(clip.frames)
+    if sum(way in _OPPOSITE for way in ways) < 2 or not clip.can_be_followed(frames):
         return None
-    ways = ways_along(route, facing)
+    sills = np.array([[*doorway.middle, 0.02] for doorway in route])
+    if not np.any([clip.shows(frame, sills) for frame in frames], axis=0).all():
+        return None
     doorways = {f"doorway {number}": sill for number, sill in enumerate(sills, start=1)}
     steps = [RoomLeft(room, way) for room, way in enumerate(ways, start=1)]
     return Answer(", ".join(ways), [FromAbove.of(doorways, clip.cameras[0], "the camera of frame 1"), *steps])
@@ -109,8 +113,6 @@ def _alternatives(answer: Answer, varied: int, random: Random) -> list[str]:
     """
     ways = str(answer.value).split(", ")
     turns = shuffled(random, (place for place, way in enumerate(ways) if way in _OPPOSITE))
-    if len(turns) < 2:
-        return []
     varied = min(varied, len(turns) - 1)
     groups = [*([place] for place in turns[:varied]), turns[varied:]]
     found = []

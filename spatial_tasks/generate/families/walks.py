@@ -11,16 +11,17 @@ import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip, name_of
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled, spread
-from spatial_tasks.generate.filming import CLEAR, RECOGNISABLE, Answer, ClipQuestion, Ladder
+from spatial_tasks.generate.filming import CLEAR, RECOGNISABLE, Answer, ClipQuestion, any_answer
 from spatial_tasks.generate.floor_plan import Floor
 from spatial_tasks.generate.kinds import plural
-from spatial_tasks.generate.ladders import AREAS_M2
+from spatial_tasks.generate.ladders import AREA, Ladder
 from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import Apart, Bearing, Fact, FromAbove
 from spatial_tasks.generate.world import Array, angle_deg, exchanged_places
 
 _QUARTERS = ("front left", "back left", "back right", "front right")
 _EIGHTHS = ("front", "front left", "left", "back left", "back", "back right", "right", "front right")
+_DISTANCES = (Ladder("m", (3, 4.5, 6.7, 10), 0.1), Ladder("m", (3.5, 4.5, 5.8, 7.5, 9.7)), Ladder("m"))
 _TRIES = 40
 
 
@@ -156,28 +157,30 @@ def _count(kind: str, clip: SceneClip) -> Answer | None:
     return Answer(str(len(seen)), [*seen, Tally(kind, len(seen))])
 
 
-@family(
-    "Walks", needs=Need.WALK, levels=(Ladder((3, 4.5, 6.7, 10), 0.1), Ladder((3.5, 4.5, 5.8, 7.5, 9.7), 0.05), Ladder())
-)
+@family("Walks", needs=Need.WALK, levels=_DISTANCES)
 def unseen_distance(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     """How far apart two things are that no frame shows together."""
     asks = (
         "How far apart are the centres of {} and {}, in a straight line through any walls?",
         "What is the straight distance from the centre of {} to the centre of {}, ignoring walls?",
     )
-    for names in shuffled(random, permutations(clip.loose, 2))[:_TRIES]:
-        solve = partial(_distance, names, ladder)
-        if _are_never_together(clip, *names) and (answer := solve(clip)):
-            changed = partial(_moved_out_of_sight, clip, *names)
-            text = sentences(clip.scale_cue, random.choice(asks).format(*names))
-            question = ClipQuestion(clip, solve, answer, changed, frozenset(names))
-            return question.on(ladder, text, random, kind="length", unit="m")
-    return None
+    pairs = [pair for pair in shuffled(random, permutations(clip.loose, 2)) if _are_never_together(clip, *pair)]
+    if not (found := any_answer(pairs[:_TRIES], lambda names: _distance(names, ladder, clip), random)):
+        return None
+    names, answer = found
+    changed = partial(_moved_to_other_rooms, clip, names[1], spared=names[:1])
+    question = ClipQuestion(clip, partial(_distance, names, ladder), answer, changed, frozenset(names))
+    text = sentences(clip.scale_cue, random.choice(asks).format(*names))
+    return question.on(ladder, partial(_metres_apart, names), text, random)
+
+
+def _metres_apart(names: Sequence[str], clip: SceneClip) -> float:
+    return math.dist(clip.named[names[0]].centre, clip.named[names[1]].centre)
 
 
 def _distance(names: Sequence[str], ladder: Ladder, clip: SceneClip) -> Answer | None:
-    metres = math.dist(*(clip.named[name].centre for name in names))
-    value = ladder.answer(metres, "m")
+    metres = _metres_apart(names, clip)
+    value = ladder.answer(metres)
     if value is None or not (steps := _mapped(clip, names)):
         return None
     return Answer(value, [*steps, Apart(names[0], names[1], metres)])
@@ -198,14 +201,14 @@ def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) ->
         "You stand at {} and face {}. In which direction is {}, through any walls?",
         "Imagine that you are at {}, looking towards {}. Seen from above, and ignoring walls, where is {}?",
     )
-    for _ in range(_TRIES if len(clip.loose) > 2 else 0):
-        start, faced, target = names = random.sample(clip.loose, 3)
-        solve = partial(_direction, names, level)
-        if _are_never_together(clip, start, target) and (answer := solve(clip)):
-            changed = partial(_moved_out_of_sight, clip, start, target)
-            question = ClipQuestion(clip, solve, answer, changed, (start, faced, target))
-            return question.among(level.names, random.choice(asks).format(*names), random)
-    return None
+    triples = shuffled(random, permutations(clip.loose, 3))[: 4 * _TRIES]
+    unseen = (names for names in triples if _are_never_together(clip, names[0], names[2]))
+    if not (found := any_answer(unseen, lambda names: _direction(names, level, clip), random)):
+        return None
+    names, answer = found
+    changed = partial(_moved_to_other_rooms, clip, names[2], spared=names[:2])
+    question = ClipQuestion(clip, partial(_direction, names, level), answer, changed, names)
+    return question.among(level.names, random.choice(asks).format(*names), random)
 
 
 def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) -> Answer | None:
@@ -237,42 +240,39 @@ def _are_never_together(clip: SceneClip, first: str, second: str) -> bool:
     return set(clip.frames_with(first)).isdisjoint(clip.frames_with(second))
 
 
-def _moved(clip: SceneClip, name: str) -> Iterator[SceneClip]:
+def _moved(clip: SceneClip, name: str, spared: Sequence[str] = ()) -> Iterator[SceneClip]:
+    """Move a thing to a free place, or else let it change places with another that is not `spared`."""
     thing = clip.named[name]
-    return (clip.changed({thing: thing.moved_to(place)}) for place in clip.vacancies[:_TRIES])
+    yield from (clip.changed({thing: thing.moved_to(place)}) for place in clip.vacancies[:_TRIES])
+    others = (clip.named[other] for other in clip.loose if other not in (name, *spared))
+    yield from (clip.changed(exchanged_places(thing, other)) for other in others)
 
 
-def _moved_out_of_sight(clip: SceneClip, still: str, moved: str) -> Iterator[SceneClip]:
-    """Move one thing to other rooms than that of the other."""
-    room = clip.plan.room_at(clip.named[still].centre)
-    return (other for other in _moved(clip, moved) if clip.plan.room_at(other.named[moved].centre) != room)
+def _moved_to_other_rooms(clip: SceneClip, name: str, spared: Sequence[str]) -> Iterator[SceneClip]:
+    """Keep it out of the room of the first of the `spared`."""
+    return (other for other in _moved(clip, name, spared) if other.room_of(name) != clip.room_of(spared[0]))
 
 
-@family("Walks", needs=Need.WALK, levels=(Ladder(AREAS_M2[0], 0.08), Ladder(AREAS_M2[1], 0.05), Ladder()))
+@family("Walks", needs=Need.WALK, levels=AREA.ladders)
 def room_size(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     """The floor area of the room that a thing is in. It is a small thing, since a bed would hint at the area."""
     asks = (
         "What is the floor area of the room with {} in it, in square metres?",
         "How many square metres of floor has the room in which {} stands?",
     )
-    for name in shuffled(random, clip.loose):
-        solve = partial(_area, name, ladder)
-        if answer := solve(clip):
-            question = ClipQuestion(clip, solve, answer, partial(_moved, clip, name), _room_of(clip, name))
-            text = sentences(clip.scale_cue, random.choice(asks).format(name))
-            return question.on(ladder, text, random, kind="number", unit="m²")
-    return None
-
-
-def _room_of(clip: SceneClip, name: str) -> int:
-    return clip.plan.room_at(clip.named[name].centre)
+    if not (found := any_answer(shuffled(random, clip.loose), lambda name: _area(name, ladder, clip), random)):
+        return None
+    name, answer = found
+    question = ClipQuestion(clip, partial(_area, name, ladder), answer, partial(_moved, clip, name), clip.room_of(name))
+    text = sentences(clip.scale_cue, random.choice(asks).format(name))
+    return question.on(ladder, lambda one: one.plan.rooms[one.room_of(name)].area, text, random)
 
 
 def _area(name: str, ladder: Ladder, clip: SceneClip) -> Answer | None:
     """The frames must show the foot of each wall. For the wall that the walk comes through, its doorway will do."""
-    number = _room_of(clip, name)
+    number = clip.room_of(name)
     room = clip.plan.rooms[number]
-    value = ladder.answer(float(room.sides.prod()), "m²")
+    value = ladder.answer(room.area)
     inside = [frame for frame, camera in enumerate(clip.cameras) if room.holds(camera.position)]
     if value is None or number == 0 or not inside:
         return None

@@ -1,7 +1,7 @@
 """Lay out a home as rooms on a grid, and find a camera's path through it. A home is as likely as its mirror image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
 from random import Random
 
@@ -15,21 +15,19 @@ from spatial_tasks.generate.world import CLIP_SECONDS, Array
 SQUARES_CM = (40, 50, 60, 75)
 _SHORTEST_M, _LONGEST_M = 2.9, 7.0
 _STEP_M = 0.05
+_WAIT_S = 0.6
+"""The camera stands still for so long, so that the first frame faces a wall squarely."""
 _DEGREES_FOR_A_METRE = 45
 """Turning by so much takes the camera as long as walking a metre."""
 
 _Cell = tuple[int, int]
 
 
-def floor_plan(areas_m2: Sequence[float], random: Random) -> FloorPlan:
-    """Make a chain of rooms that turns at least twice, with about these areas. Any two neighbours have a doorway."""
-    cells = _chain(len(areas_m2), random)
-    sides: tuple[dict[int, float], dict[int, float]] = ({}, {})
-    for cell, area in zip(cells, areas_m2, strict=True):
-        sides[0].setdefault(cell[0], math.sqrt(area) * random.uniform(0.9, 1.1) if not sides[0] else 0)
-        for axis in (0, 1):
-            if not sides[axis].get(cell[axis]):
-                sides[axis][cell[axis]] = min(max(area / sides[1 - axis][cell[1 - axis]], _SHORTEST_M), _LONGEST_M)
+def floor_plan(size: int, draw_area: Callable[[], float], random: Random) -> FloorPlan:
+    """Make a chain of so many rooms that turns at least twice. Any two neighbours have a doorway."""
+    cells = _chain(size, random)
+    while not (sides := _sides(cells, [draw_area() for _ in cells], random)):
+        pass
     rooms = []
     for cell in cells:
         low = [sum(side + WALL_M for place, side in sides[axis].items() if place < cell[axis]) for axis in (0, 1)]
@@ -40,6 +38,20 @@ def floor_plan(areas_m2: Sequence[float], random: Random) -> FloorPlan:
         if math.dist(cells[start], cells[end]) == 1
     ]
     return FloorPlan(rooms, doorways, random.uniform(2.5, 2.9), random.choice(SQUARES_CM))
+
+
+def _sides(cells: Sequence[_Cell], areas: Sequence[float], random: Random) -> list[dict[int, float]]:
+    """Return the widths of the grid's columns and rows, or nothing if a room would be too narrow or too long.
+
+    A room has its area if it is the first of its column or of its row.
+    """
+    sides: list[dict[int, float]] = [{0: math.sqrt(areas[0]) * random.uniform(0.85, 1.15)}, {}]
+    for cell, area in zip(cells, areas, strict=True):
+        for axis in (0, 1):
+            if cell[axis] not in sides[axis]:
+                sides[axis][cell[axis]] = area / sides[1 - axis][cell[1 - axis]]
+    is_sound = all(_SHORTEST_M <= side <= _LONGEST_M for widths in sides for side in widths.values())
+    return sides if is_sound else []
 
 
 def _chain(rooms: int, random: Random) -> list[_Cell]:
@@ -72,11 +84,12 @@ def walk_through(plan: FloorPlan, look_around_deg: float, random: Random) -> Tra
     for room in range(1, len(plan.rooms) - 1):
         inside = rooms == room
         headings[inside] += random.choice((-1, 1)) * look_around_deg * np.sin(np.linspace(0, math.tau, inside.sum()))
-    last_look = random.choice((-1, 1)) * (25 + look_around_deg / 2)
-    headings = np.append(gaussian_filter1d(headings, 4, mode="nearest"), headings[-1] + np.array([1, -1]) * last_look)
-    places = np.concatenate([places, places[[-1, -1]]])
+    last_looks = headings[-1] + random.choice((-1, 1)) * (25 + look_around_deg / 2) * np.array([1, -1])
+    headings = np.concatenate([[0], gaussian_filter1d(headings, 4, mode="nearest"), last_looks])
+    places = np.concatenate([places[:1], places, places[[-1, -1]]])
     efforts = np.hypot(np.linalg.norm(np.diff(places, axis=0), axis=1), np.diff(headings) / _DEGREES_FOR_A_METRE)
-    return Track(np.cumsum([0, *efforts]) / efforts.sum() * CLIP_SECONDS, places, headings)
+    shares = np.cumsum([0, *efforts]) / efforts.sum()
+    return Track(_WAIT_S + shares * (CLIP_SECONDS - _WAIT_S), places, headings)
 
 
 def evenly_along(corners: Array, step_m: float) -> Array:

@@ -27,7 +27,7 @@ def standing(kind: str, paint: str, place: Array, heading_deg: float, scale: flo
 
 def furniture_of(plan: FloorPlan, ways: Array, random: Random) -> list[Placed]:
     """Furnish a home, and keep clear of some points on its floor. Its smallest room is the bathroom."""
-    _, *others = by_area = sorted(plan.rooms, key=lambda room: float(room.sides.prod()))
+    _, *others = by_area = sorted(plan.rooms, key=lambda room: room.area)
     uses = [BATHROOM, *random.sample(OTHER_ROOMS, len(others))]
     return [
         one for room, kinds in zip(by_area, uses, strict=True) for one in along_the_walls(room, kinds, ways, random)

@@ -68,10 +68,10 @@ def _free_track(level: int, path: CameraPath, others: Sequence[Track], random: R
         shape = random.choice(ladders.SHAPES[level - 1])
         outline = _outline(shape, random)
         is_closed = abs(outline[-1]) < 1e-6
-        size = random.choice(ladders.DISPLACEMENTS_M[level - 1]) * random.uniform(0.97, 1.03)
+        size = ladders.DISPLACEMENT.drawn(level, random)
         outline *= random.uniform(1.8, 2.6) / np.abs(outline).max() if is_closed else size / abs(outline[-1])
         gone = np.cumsum([0, *np.abs(np.diff(outline))])
-        seconds = gone / (random.choice(ladders.SPEEDS_M_S[level - 1]) * random.uniform(0.97, 1.03))
+        seconds = gone / ladders.SPEED.drawn(level, random)
         if not 2.2 < seconds[-1] < CLIP_SECONDS - 2 * _REST_S:
             continue
         for _ in range(25):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from spatial_tasks.generate.clips import FRAME_SIZE, CameraPath, SceneClip, name_of
 from spatial_tasks.generate.drafts import shuffled
 from spatial_tasks.generate.floor_plan import FloorPlan
-from spatial_tasks.generate.ladders import AREAS_M2
+from spatial_tasks.generate.ladders import AREA
 from spatial_tasks.generate.rooms.furniture import PAINTS
 from spatial_tasks.generate.rooms.homes.building import floor_plan, walk_through
 from spatial_tasks.generate.rooms.homes.furnishing import furniture_of, standing
@@ -45,9 +46,7 @@ _LEVELS = (_HomeLevel(3, 35, (3, 2, 1, 1)), _HomeLevel(4, 15, (4, 3, 2, 1)), _Ho
 
 def walk_clip(name: str, level: int, frames: int = FRAMES) -> SceneClip:
     random, home = Random(f"walk {name}"), _LEVELS[level - 1]
-    plan = floor_plan(
-        [area * random.uniform(0.97, 1.03) for area in random.sample(AREAS_M2[level - 1], home.rooms)], random
-    )
+    plan = floor_plan(home.rooms, partial(AREA.drawn, level, random), random)
     track = walk_through(plan, home.look_around_deg, random)
     path = CameraPath(track, random.uniform(1.45, 1.65), random.uniform(-21, -17), random.uniform(80, 88))
     in_doorways = [one.middle + one.direction * by for one in plan.doorways for by in (-0.6, 0, 0.6)]
@@ -56,12 +55,12 @@ def walk_clip(name: str, level: int, frames: int = FRAMES) -> SceneClip:
 
     free = _places_on_show(plan, path, ways, furniture, random)
     kinds, small = shuffled(random, _SCALES), []
-    for kind, count in zip(kinds, home.counts, strict=False):
-        for paint in random.sample(list(PAINTS), count):
-            if free:
-                place = free.pop()
-                small.append(standing(kind, paint, place, random.uniform(0, 360), _SCALES[kind]))
-                free = [other for other in free if math.dist(place, other) > 2 * _RADIUS_M + 0.1]
+    counts = zip(kinds, home.counts, strict=False)
+    wanted = [(kind, paint) for kind, count in counts for paint in random.sample(list(PAINTS), count)]
+    for kind, paint in shuffled(random, wanted):
+        if free:
+            small.append(standing(kind, paint, free[0], random.uniform(0, 360), _SCALES[kind]))
+            free = [other for other in free if math.dist(free[0], other) > 2 * _RADIUS_M + 0.1]
     lacking = zip(kinds[len(home.counts) :], free, strict=False)
     spares = [standing(kind, random.choice(list(PAINTS)), place, 0, _SCALES[kind]) for kind, place in lacking]
     return SceneClip(
@@ -80,9 +79,9 @@ def walk_clip(name: str, level: int, frames: int = FRAMES) -> SceneClip:
 def _places_on_show(
     plan: FloorPlan, path: CameraPath, ways: Array, furniture: Sequence[Placed], random: Random
 ) -> list[Array]:
-    """Return free places, in random order, at which a thing is whole in a frame that is taken from its own room."""
+    """Return free places, one of each room in turn, at which a thing is whole in a frame from its own room."""
     cameras = [path.camera_at(seconds) for seconds in frame_times(FRAMES)]
-    found: list[Array] = []
+    found: list[list[Array]] = []
     for room in plan.rooms:
         shares = np.reshape([random.random() for _ in range(2 * _CANDIDATES)], (-1, 2))
         places = room.low + _RADIUS_M + shares * (room.sides - 2 * _RADIUS_M)
@@ -94,5 +93,5 @@ def _places_on_show(
         for camera in (camera for camera in cameras if room.holds(camera.position, -0.3)):
             depths, across = camera.own(feet)[:, 2], camera.project(feet)[:, 0] / FRAME_SIZE[0]
             is_shown |= (depths > 2) & (depths < 4.4) & (across > 0.1) & (across < 0.9)
-        found += list(places[is_free & is_shown])
-    return shuffled(random, found)
+        found.append(list(places[is_free & is_shown]))
+    return [place for each in zip_longest(*shuffled(random, found)) for place in each if place is not None]
