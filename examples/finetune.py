@@ -52,6 +52,7 @@ def main() -> None:
     parser.add_argument("--tasks", default="spatial_fresh", help="what to evaluate while training")
     parser.add_argument("--every", type=int, default=100, help="steps between evaluations")
     parser.add_argument("--limit", type=int, default=100, help="questions of each task in an evaluation")
+    parser.add_argument("--bf16", action="store_true", help="faster on a CPU that has instructions for it")
     arguments = parser.parse_args()
     for requirement in ("transformers>=5", "trl>=1.20", "peft>=0.17"):
         require_version(requirement, 'Train in an environment of its own, made with: pip install ".[train]"')
@@ -61,7 +62,9 @@ def main() -> None:
     processor = AutoProcessor.from_pretrained(arguments.model, do_image_splitting=False)
     model = AutoModelForImageTextToText.from_pretrained(arguments.model, dtype=torch.float32)
     remember_images(model.model.vision_model)
-    corpus = load_dataset(arguments.corpus, split="train").map(in_words, input_columns=["answer", "options"])
+    corpus = load_dataset(arguments.corpus, split="train")
+    if corpus[0]["completion"][0]["content"] == corpus[0]["answer"]:  # It was made without --reasoning.
+        corpus = corpus.map(in_words, input_columns=["answer", "options"])
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=r".*text_model.*proj")
     common = {"model": model, "processing_class": processor, "train_dataset": corpus, "peft_config": lora}
     settings = {
@@ -71,7 +74,7 @@ def main() -> None:
         "per_device_train_batch_size": 4,
         "warmup_steps": 0.03,
         "use_cpu": not torch.cuda.is_available(),
-        "bf16": torch.cuda.is_available(),
+        "bf16": arguments.bf16 or torch.cuda.is_available(),
         "activation_checkpointing": False,
         "save_strategy": "no",
         "report_to": "none",
@@ -83,7 +86,7 @@ def main() -> None:
             learning_rate=2e-5, num_generations=4, max_completion_length=16, logging_steps=1, **settings
         )
         trainer = GRPOTrainer(args=config, reward_funcs=trl_reward, **common)
-    questions = {"limit": arguments.limit, "gen_kwargs": {"max_new_tokens": 64}}
+    questions = {"limit": arguments.limit, "gen_kwargs": {"max_new_tokens": 128}}
     trainer.add_callback(SpatialEvaluation(trainer, arguments.tasks, every=arguments.every, **questions))
     trainer.train()
     trainer.model.merge_and_unload().save_pretrained(arguments.output)
