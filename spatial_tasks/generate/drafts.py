@@ -74,10 +74,14 @@ class Draft:
     def twin(self) -> "Draft | None":
         """Return the first counterfactual for which no one reply earns anything in both scenes."""
         for solution in filter(None, self.counterfactuals()):
-            gold = self._gold_for(solution.answer)
-            if gold is not None and self._excludes(gold):
+            if (gold := self.opposed_gold(solution.answer)) is not None:
                 return replace(self, gold=gold, images=solution.images, steps=solution.steps, counterfactuals=tuple)
         return None
+
+    def opposed_gold(self, answer: str | float) -> str | float | None:
+        """Return the gold of a twin that has this answer, or None if a twin cannot have it."""
+        gold = self._gold_for(answer)
+        return gold if gold is not None and self._excludes(gold) else None
 
     def _gold_for(self, answer: str | float) -> str | float | None:
         if self.options:
