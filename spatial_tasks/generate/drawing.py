@@ -89,14 +89,14 @@ def tag_for(box: Rectangle, width: int) -> Rectangle:
     return left, top, left + side, top + side
 
 
-def with_outlines(image: Image.Image, boxes: Iterable[Rectangle]) -> Image.Image:
-    """Return a copy with the boxes outlined, and numbered from 1."""
+def with_outlines(image: Image.Image, boxes: Iterable[Rectangle], numbers: Iterable[int] = ()) -> Image.Image:
+    """Return a copy with the boxes outlined. They are numbered from 1, unless their numbers are given."""
     boxes = list(boxes)
     marked = image.copy()
     draw = ImageDraw.Draw(marked)
     for box in boxes:
         draw.rectangle(box, outline=_MARK, width=max(2, image.width // 500))
-    for number, box in enumerate(boxes, start=1):
+    for number, box in zip(numbers or range(1, len(boxes) + 1), boxes, strict=True):
         _tag(draw, tag_for(box, image.width), str(number))
     return marked
 
