@@ -9,24 +9,23 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spatial_tasks import SpatialTasksError
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.naming import numbered
 from spatial_tasks.generate.sources import kitti, omni3d
 from spatial_tasks.generate.stream import ask
 from spatial_tasks.training.corpus.plan import Plan
-from support.annotated import STREET, about_y, omni3d_row, outline, texture, write_kitti, write_omni3d
+from support.annotated import (
+    STREET,
+    about_y,
+    omni3d_row,
+    outline,
+    problem_with,
+    questions,
+    texture,
+    write_kitti,
+    write_omni3d,
+)
 from support.files import encoded, shared, write
-
-
-def questions(source, *families, n=60, **options):
-    return list(Plan(n, 0, source, families, **options).questions(0))
-
-
-def problem_with(source):
-    with pytest.raises(SpatialTasksError) as error:
-        questions(source)
-    return str(error.value)
 
 
 def answer(item):
@@ -223,11 +222,6 @@ def test_a_doubtful_omni3d_box_is_no_error_and_is_not_asked_about(tmp_path, unkn
     [view] = frame.scene("o").views
     assert len(view.seen) == 4 and sorted(thing.kind for thing in view.clear) == ["car", "pedestrian", "pedestrian"]
     assert view.is_complete == ("category_name" not in unknown)
-
-
-def test_a_resized_kitti_photo_is_refused(tmp_path):
-    write(write_kitti(tmp_path) / "image_2/000000.png", encoded(texture(size=(1280, 480))))
-    assert "its calibration is for another" in problem_with(f"kitti:{tmp_path}")
 
 
 def test_a_photo_of_another_size_than_its_annotations_is_refused(tmp_path):

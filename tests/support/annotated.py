@@ -6,8 +6,11 @@ import math
 from random import Random
 
 import numpy as np
+import pytest
 from PIL import Image
 
+from spatial_tasks import SpatialTasksError
+from spatial_tasks.training.corpus.plan import Plan
 from support.files import encoded, write
 
 K = [[400, 0, 320], [0, 400, 120], [0, 0, 1]]
@@ -19,6 +22,16 @@ STREET = [
     ("Truck", (5, 0, 24), (2.5, 3.2, 7), -math.pi / 2),
     ("Pedestrian", (7.5, 0.7, 13), (0.6, 1.7, 0.6), math.pi),
 ]
+
+
+def questions(source, *families, n=60, **options):
+    return list(Plan(n, 0, source, families, **options).questions(0))
+
+
+def problem_with(source):
+    with pytest.raises(SpatialTasksError) as error:
+        questions(source)
+    return str(error.value)
 
 
 def texture(seed=0, size=SIZE):
@@ -40,16 +53,19 @@ def outline(points, intrinsics=K):
     return [*(scaled[:, :2] / scaled[:, 2:]).min(axis=0), *(scaled[:, :2] / scaled[:, 2:]).max(axis=0)]
 
 
-def write_kitti(root, frames=(STREET,)):
+def write_kitti(root, frames=(STREET,), intrinsics=K, size=SIZE):
+    projection = " ".join(str(value) for row in intrinsics for value in (*row, 0))
     for number, things in enumerate(frames):
         rows = []
         for kind, (x, y, z), (width, height, length), turn in things:
-            box = outline(corners((x, y, z), (width, height, length), about_y(turn)))
-            numbers = (*box, height, width, length, x, y + height / 2, z, turn)
-            rows.append(f"{kind} 0.00 0 0.00 {' '.join(f'{value:.2f}' for value in numbers)}\n")
+            whole = outline(corners((x, y, z), (width, height, length), about_y(turn)), intrinsics)
+            box = np.clip(whole, 0, np.tile(size, 2) - 1)
+            truncated = 1 - np.prod(box[2:] - box[:2]) / np.prod(np.subtract(whole[2:], whole[:2]))
+            numbers = (turn - math.atan2(x, z), *box, height, width, length, x, y + height / 2, z, turn)
+            rows.append(f"{kind} {truncated:.2f} 0 {' '.join(f'{value:.2f}' for value in numbers)}\n")
         write(root / f"label_2/{number:06}.txt", "".join(rows).encode())
-        write(root / f"calib/{number:06}.txt", f"P2: {' '.join(str(v) for row in K for v in (*row, 0))}\n".encode())
-        write(root / f"image_2/{number:06}.png", encoded(texture(number)))
+        write(root / f"calib/{number:06}.txt", f"P2: {projection}\n".encode())
+        write(root / f"image_2/{number:06}.png", encoded(texture(number, size)))
     return root
 
 

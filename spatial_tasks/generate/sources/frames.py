@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +29,8 @@ class Label(NamedTuple):
     box: Rectangle
     thing: Thing | None = None
     share: float = 1
+    is_ignored: bool = False
+    """Whether it is never asked about. Its 3D box still tells what it may hide."""
 
 
 @dataclass(frozen=True)
@@ -39,28 +41,34 @@ class Frame:
     intrinsics: Array | None = None
     size: tuple[int, int] | None = None
     """The size that its annotations are for, if they say."""
-    labels: Sequence[Label] = ()
+    labels: Iterable[Label] = ()
     is_complete: bool = False
+    may_be_sideways: bool = False
+    """If so, none of its things is asked about."""
 
     def scene(self, prefix: str) -> Scene:
         id_, image = f"{prefix}-{_plain(self.name)}", self._image()
         if self.intrinsics is None:
             return Scene(id_, [SceneView("photo", lambda: image)])
-        world = _world_axes([label.thing for label in self.labels if label.thing])
+        labels = [label._replace(is_ignored=label.is_ignored or self.may_be_sideways) for label in self.labels]
+        world = _world_axes([label.thing for label in labels if label.thing])
         camera = Camera(self.intrinsics, world.T, np.zeros(3), *image.size)
         sightings = {
-            _in_world(label, world): Sighting(label.box, self._share(label, world[2], camera)) for label in self.labels
+            _in_world(label, world): Sighting(label.box, _share(label, labels, world[2], camera)) for label in labels
         }
-        view = SceneView("photo", lambda: image, camera, lambda: sightings, is_complete=self.is_complete)
-        return Scene(id_, [view], [thing for thing, label in zip(sightings, self.labels, strict=True) if label.thing])
+        is_complete = self.is_complete and not self.may_be_sideways
+        view = SceneView("photo", lambda: image, camera, lambda: sightings, is_complete=is_complete)
+        things = [thing for thing, one in zip(sightings, labels, strict=True) if one.thing and not one.is_ignored]
+        return Scene(id_, [view], things)
 
     def fingerprint(self) -> bytes:
         """Return what changes if its photo or its annotations do."""
-        numbers = [[*one.box, one.share, *(one.thing.corners.flat if one.thing else ())] for one in self.labels]
+        labels = list(self.labels)
+        numbers = [[*one.box, one.share, *(one.thing.corners.flat if one.thing else ())] for one in labels]
         if self.intrinsics is not None:
             numbers.append(list(self.intrinsics.flat))
         rounded = [np.round(row, 3).tolist() for row in numbers]
-        kinds = [label.kind for label in self.labels]
+        kinds = [label.kind for label in labels]
         return ascii((self.name, self.file.stat().st_size, self.is_complete, kinds, rounded)).encode()
 
     def _image(self) -> Image.Image:
@@ -70,30 +78,13 @@ class Frame:
         except (OSError, ImageError) as error:
             raise SpatialTasksError(f"{self.file} cannot be read as an image ({error})") from error
         if self.size not in (None, image.size):
-            raise SpatialTasksError(f"{self.file} has the size {image.size}, and its annotations are for {self.size}")
+            raise SpatialTasksError(
+                f"{self.file} has the size {image.size}, and its annotations are for {self.size}. "
+                "Use the photo as it was annotated"
+            )
         if self.intrinsics is None:
             image.thumbnail((_LARGEST_PX, _LARGEST_PX))
-        elif not self.size and np.abs(self.intrinsics[:2, 2] / image.size - 0.5).max() > 0.15:
-            raise SpatialTasksError(f"{self.file} has the size {image.size}, and its calibration is for another")
         return image
-
-    def _share(self, label: Label, up: Array, camera: Camera) -> float:
-        """Lower the annotated share by what the image's edges cut off, and by what nearer things' boxes cover."""
-        left, top, right, bottom = label.box
-        shorter, longer = sorted((right - left, bottom - top))
-        thing = label.thing
-        if not thing or shorter < 12 or longer < max(25, camera.width / 40) or thing.axes[2] @ up < _LEVEL:
-            return 0
-        if thing.corners[:, 2].min() < 0.05:
-            return 0
-        whole = projected(thing, camera.intrinsics)
-        if not _fits(np.clip(whole, 0, (camera.width, camera.height, camera.width, camera.height)), label.box):
-            return 0
-        nearer = (
-            one for one in self.labels if one is not label and (not one.thing or one.thing.centre[2] < thing.centre[2])
-        )
-        covered = sum(overlap(label.box, one.box) for one in nearer) / area(label.box)
-        return max(0, min(label.share, overlap(whole, (0, 0, camera.width, camera.height)) / area(whole), 1 - covered))
 
 
 @dataclass
@@ -131,6 +122,23 @@ def check_agreement(thing: Thing, box: Rectangle, intrinsics: Array) -> None:
         raise ValueError(f"its 3D box is {thing.size.max():g} long, and lengths must be in metres")
     if thing.corners[:, 2].min() > 0.05 and area(box) and not overlap(projected(thing, intrinsics), box):
         raise ValueError("its 3D box does not project onto its 2D box")
+
+
+def _share(label: Label, labels: Sequence[Label], up: Array, camera: Camera) -> float:
+    """Lower the annotated share by what the image's edges cut off, and by what nearer things' boxes cover."""
+    left, top, right, bottom = label.box
+    shorter, longer = sorted((right - left, bottom - top))
+    thing = label.thing
+    if not thing or shorter < 12 or longer < max(25, camera.width / 40) or thing.axes[2] @ up < _LEVEL:
+        return 0
+    if label.is_ignored or thing.corners[:, 2].min() < 0.05:
+        return 0
+    whole = projected(thing, camera.intrinsics)
+    if not _fits(np.clip(whole, 0, (camera.width, camera.height, camera.width, camera.height)), label.box):
+        return 0
+    nearer = (one for one in labels if one is not label and (not one.thing or one.thing.centre[2] < thing.centre[2]))
+    covered = sum(overlap(label.box, one.box) for one in nearer) / area(label.box)
+    return max(0, min(label.share, overlap(whole, (0, 0, camera.width, camera.height)) / area(whole), 1 - covered))
 
 
 def _fits(projection: Array, box: Rectangle) -> bool:
