@@ -45,13 +45,35 @@ def json_values(file: IO[bytes], name: str, *, allow_cut_end: bool = False) -> I
         yield where, value
 
 
+def json_member(file: IO[bytes], name: str, key: str) -> Iterator[Any]:
+    """Yield the elements of the array that the file's one object has under a key. Raise a KeyError if it has none."""
+    cursor = _Cursor(text_lines(file, name, longest=_PIECE), name)
+    if cursor.next_character() != "{":
+        raise KeyError(key)
+    cursor.skip_character()
+    while cursor.next_character() != "}":
+        found = cursor.take_value()
+        if cursor.next_character() != ":":
+            raise cursor.invalid("a colon is missing")
+        cursor.skip_character()
+        if cursor.next_character() != "[":
+            cursor.take_value()
+            continue
+        for _, element in _elements(cursor, name):
+            if found == key:
+                yield element
+        if found == key:
+            return
+    raise KeyError(key)
+
+
 def _elements(cursor: "_Cursor", name: str) -> Iterator[tuple[str, Any]]:
-    cursor.skip_bracket()
+    cursor.skip_character()
     number = 0
     while cursor.next_character() != "]":
         number += 1
         yield f"{name}, row {number}", cursor.take_value()
-    cursor.skip_bracket()
+    cursor.skip_character()
 
 
 class _InvalidJsonError(SpatialTasksError):
@@ -76,7 +98,7 @@ class _Cursor:
         self._move_to(found.start())
         return found[0]
 
-    def skip_bracket(self) -> None:
+    def skip_character(self) -> None:
         self._place += 1
 
     def take_value(self) -> Any:
@@ -86,7 +108,7 @@ class _Cursor:
             except (ValueError, RecursionError) as error:
                 if self._read_more():
                     continue
-                raise self._invalid(getattr(error, "msg", "too large a value")) from error
+                raise self.invalid(getattr(error, "msg", "too large a value")) from error
             self._move_to(end)
             return value
 
@@ -110,7 +132,7 @@ class _Cursor:
         self._place = 0
         return len(pieces) > 1
 
-    def _invalid(self, reason: str) -> _InvalidJsonError:
+    def invalid(self, reason: str) -> _InvalidJsonError:
         start = self._text[self._place : self._place + 60]
         problem = f"({reason}): {start!r}" if start.strip(", \t\n") else "(its array is not closed)"
         return _InvalidJsonError(
