@@ -1,16 +1,16 @@
 """Read one of Omni3D's JSON files, in which six data sets share one form."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
 from spatial_tasks.errors import SpatialTasksError, first_problem, warn
-from spatial_tasks.files.json_lines import json_rows
+from spatial_tasks.files.json_lines import json_member
 from spatial_tasks.files.text import reading
 from spatial_tasks.generate.sources.frames import (
     UNCLASSED,
@@ -22,6 +22,7 @@ from spatial_tasks.generate.sources.frames import (
     kind_named,
     projected,
 )
+from spatial_tasks.generate.sources.stored import LabelFile
 from spatial_tasks.generate.world import Array, Rectangle, Thing
 
 TERMS = (
@@ -35,6 +36,7 @@ _PEOPLE = ("pedestrian", "person")  # In nuScenes, one who crouches may have the
 
 _Vector = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
 Matrix = tuple[_Vector, _Vector, _Vector]
+_ID: TypeAdapter[int | str] = TypeAdapter(int | str)
 
 
 class _Photo(BaseModel):
@@ -43,6 +45,8 @@ class _Photo(BaseModel):
     width: PositiveInt
     height: PositiveInt
     K: Matrix
+    src_flagged: bool | int | None = False
+    """Whether its sky may not be at its top."""
 
 
 class _AnnotationOfImage(BaseModel):
@@ -59,8 +63,7 @@ class _AnnotationOfImage(BaseModel):
     depth_error: float = -1
 
     @property
-    def is_usable(self) -> bool:
-        """Omni3D's authors ignore the others too."""
+    def has_3d_box(self) -> bool:
         is_unseen = 0 in (self.lidar_pts, self.segmentation_pts) or self.depth_error > 0.5
         return self.valid3D and self.behind_camera != 1 and not is_unseen
 
@@ -71,6 +74,14 @@ class _AnnotationOfImage(BaseModel):
         return next(((a, b, c, d) for a, b, c, d in boxes if a < c and b < d), None)
 
 
+class _Measures(BaseModel):
+    """What else decides whether a box is ignored."""
+
+    center_cam: tuple[float, float, float]
+    dimensions: tuple[float, float, float]
+    bbox2D_proj: list[float] | float | None = None
+
+
 class _Cuboid(BaseModel):
     center_cam: _Vector
     dimensions: _Vector
@@ -79,51 +90,82 @@ class _Cuboid(BaseModel):
 
 
 def read(file: Path, images: Path | None = None) -> PhotoSet:
-    with reading(file) as opened:
-        _, content = next(json_rows(opened, str(file)), ("", {}))
-    if not all(isinstance(content.get(key), list) for key in ("images", "annotations")):
-        raise SpatialTasksError(f"{file} has no lists `images` and `annotations`. Give one of Omni3D's JSON files.")
     album = PhotoSet(TERMS)
-    photos: dict[int | str, _Photo] = {}
-    labels: dict[int | str, list[Label]] = defaultdict(list)
-    for number, row in enumerate(content["images"], start=1):
-        with _noting(album, f"{file}, images, row {number}"):
-            photo = _Photo.model_validate(row)
-            check_intrinsics(np.array(photo.K))
-            if photo.id in photos:
-                raise ValueError(f"the id {photo.id!r} is taken")
-            photos[photo.id] = photo
-    listed = {_id(row, "id") for row in content["images"]}
-    spoilt = set()
-    for number, row in enumerate(content["annotations"], start=1):
-        before = len(album.problems)
-        with _noting(album, f"{file}, annotations, row {number}"):
-            mention = _AnnotationOfImage.model_validate(row)
-            if mention.image_id in photos:
-                labels[mention.image_id].append(_label(mention, row, np.array(photos[mention.image_id].K)))
-            elif repr(mention.image_id) not in listed:
-                raise ValueError(f"no image has the id {mention.image_id!r}")
-        if len(album.problems) > before:
-            spoilt.add(_id(row, "image_id"))
+    spoilt: set[str] = set()
+    frames = _listed(file, album, spoilt)
+    stored = LabelFile(_labels(file, frames, album, spoilt))
     # Omni3D's own layout has the file in datasets/Omni3D, and its paths start from datasets.
     roots = [images] if images else [file.parent, file.absolute().parent.parent]
     absent = []
-    for photo in (photo for photo in photos.values() if repr(photo.id) not in spoilt):
-        path = photo.file_path.replace("\\", "/")
-        if found := next(filter(Path.is_file, (root / path for root in roots)), None):
-            size, kinds = (photo.width, photo.height), {label.kind for label in labels[photo.id]}
-            is_complete = kinds.isdisjoint(UNCLASSED) and set(path.lower().split("/")).isdisjoint(_PARTLY_LABELLED)
-            album.frames.append(Frame(str(photo.id), found, np.array(photo.K), size, labels[photo.id], is_complete))
+    for key, frame in frames.items():
+        if key in spoilt:
+            continue
+        if found := next(filter(Path.is_file, (root / frame.file for root in roots)), None):
+            album.frames.append(replace(frame, file=found, labels=stored.of(key)))
         else:
-            absent.append(path)
+            absent.append(frame.file)
     if absent:
         message = (
-            f"{len(absent):,} of the {len(photos):,} photos of {file}, such as {absent[0]}, are not in {roots[-1]}"
+            f"{len(absent):,} of the {len(frames):,} photos of {file}, such as {absent[0]}, are not in {roots[-1]}"
         )
         if not (album.frames or album.problems):
             raise SpatialTasksError(f"{message}. Give --images the folder that their paths start from.")
         warn(f"{message}, and are left out.")
+    if flagged := sum(frame.may_be_sideways for frame in album.frames):
+        warn(f"{flagged:,} of the photos of {file} may be sideways (src_flagged), so their things are not asked about.")
     return album
+
+
+def _rows(file: Path, key: str) -> Iterator[tuple[str, Any]]:
+    try:
+        with reading(file) as opened:
+            for number, row in enumerate(json_member(opened, str(file), key), start=1):
+                yield f"{file}, {key}, row {number}", row
+    except KeyError as error:
+        raise SpatialTasksError(f"{file} has no list `{key}`. Give one of Omni3D's JSON files.") from error
+
+
+def _listed(file: Path, album: PhotoSet, spoilt: set[str]) -> dict[str, Frame]:
+    """Return the frames by their ids, with their paths as the file has them, and with no labels yet."""
+    frames: dict[str, Frame] = {}
+    ids = set()
+    for where, row in _rows(file, "images"):
+        ids.add(key := _id(row, "id"))
+        with _noting(album, where):
+            photo = _Photo.model_validate(row)
+            check_intrinsics(intrinsics := np.array(photo.K))
+            if key in frames:
+                raise ValueError(f"the id {photo.id!r} is taken")
+            path = photo.file_path.replace("\\", "/")
+            frames[key] = Frame(
+                str(photo.id),
+                Path(path),
+                intrinsics,
+                (photo.width, photo.height),
+                is_complete=set(path.lower().split("/")).isdisjoint(_PARTLY_LABELLED),
+                may_be_sideways=photo.src_flagged == 1,
+            )
+    spoilt.update(ids - frames.keys())
+    return frames
+
+
+def _labels(file: Path, frames: dict[str, Frame], album: PhotoSet, spoilt: set[str]) -> Iterator[tuple[str, Label]]:
+    """Yield each label after its frame's id. Only a photo's first problem is noted, since it is then `spoilt`."""
+    for where, row in _rows(file, "annotations"):
+        key = _id(row, "image_id")
+        if key and key in spoilt:
+            continue
+        before = len(album.problems)
+        with _noting(album, where):
+            mention = _AnnotationOfImage.model_validate(row)
+            if not (frame := frames.get(key)):
+                raise ValueError(f"no image has the id {key}")
+            label = _label(mention, row, frame)
+            if label.kind in UNCLASSED:
+                frames[key] = replace(frame, is_complete=False)
+            yield key, label
+        if len(album.problems) > before:
+            spoilt.add(key)
 
 
 @contextmanager
@@ -139,19 +181,55 @@ def _noting(album: PhotoSet, where: str) -> Iterator[None]:
 
 
 def _id(row: Any, key: str) -> str:
-    return repr(row.get(key)) if isinstance(row, dict) else ""
+    """Return a row's id as text that tells 1 from "1", or nothing if it has none."""
+    try:
+        return repr(_ID.validate_python(row[key]))
+    except (KeyError, TypeError, ValidationError):
+        return ""
 
 
-def _label(mention: _AnnotationOfImage, row: Any, intrinsics: Array) -> Label:
-    kind = kind_named(mention.category_name)
-    if kind in UNCLASSED or not mention.is_usable:
-        return Label(kind, mention.box or (0, 0, 0, 0))
+def _label(mention: _AnnotationOfImage, row: Any, frame: Frame) -> Label:
+    """A box that is ignored may be malformed, and is then known only in 2D."""
+    assert frame.intrinsics is not None and frame.size
+    flat = Label(kind_named(mention.category_name), mention.box or (0, 0, 0, 0))
+    if flat.kind in UNCLASSED or not mention.has_3d_box:
+        return flat
+    is_ignored = _is_ignored(mention, row, image_height=frame.size[1])
+    try:
+        return _with_3d_box(flat, mention, row, frame.intrinsics)._replace(is_ignored=is_ignored)
+    except ValueError:
+        if is_ignored:
+            return flat
+        raise
+
+
+def _is_ignored(mention: _AnnotationOfImage, row: Any, *, image_height: int) -> bool:
+    """With `has_3d_box` and UNCLASSED, this is `is_ignore` of the authors' cubercnn/data/datasets.py.
+
+    The thresholds are the defaults in their cubercnn/config/config.py.
+    """
+    if mention.behind_camera:
+        return True
+    measures = _Measures.model_validate(row)
+    box = measures.bbox2D_proj if mention.bbox2D_trunc in (-1, [-1] * 4) else mention.bbox2D_trunc
+    if isinstance(box, list) and len(box) == 4 and not 0 < box[3] - box[1] < 1.5 * image_height:
+        return True
+    return (
+        any(length <= 0 for length in measures.dimensions)
+        or measures.center_cam[2] > 1e8
+        or mention.truncation >= 0.99
+        or 0 <= mention.visibility <= 0.01
+    )
+
+
+def _with_3d_box(flat: Label, mention: _AnnotationOfImage, row: Any, intrinsics: Array) -> Label:
+    kind = flat.kind
     cuboid = _Cuboid.model_validate(row)
     width, height, length = cuboid.dimensions
     along, down, across = rotation = np.transpose(cuboid.R_cam)
     if min(cuboid.dimensions) <= 0:
         raise ValueError("its dimensions are not all positive")
-    if not np.allclose(rotation @ rotation.T, np.eye(3), atol=0.02) or np.linalg.det(rotation) < 0:
+    if np.abs(rotation @ rotation.T - np.eye(3)).max() > 0.02 or np.linalg.det(rotation) < 0:
         raise ValueError("its R_cam is not a rotation")
     # Its sources do not all mean the same by a box's first axis, so no thing is taken to have a front.
     size, axes = np.array([length, width, height]), np.array([along, across, -down])
@@ -163,7 +241,7 @@ def _label(mention: _AnnotationOfImage, row: Any, intrinsics: Array) -> Label:
                 "its bbox3D_cam is not the box of its center_cam, R_cam and dimensions (width, height, length)"
             )
     if thing.corners[:, 2].min() < 0.05:
-        return Label(kind, mention.box or (0, 0, 0, 0))
+        return flat
     box = mention.box or projected(thing, intrinsics)
     check_agreement(thing, box, intrinsics)
     share = min(mention.visibility if mention.visibility >= 0 else 1, 1 - max(0, mention.truncation))
