@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spatial_tasks.generate.drafts import shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, as_it_is, tag_for, with_outlines
-from spatial_tasks.generate.kinds import lookalikes
+from spatial_tasks.generate.kinds import is_nameable, lookalikes, may_be_confused
 from spatial_tasks.generate.world import Rectangle, Scene, SceneView, Thing
 
 _MOST_OUTLINES = 5
@@ -25,15 +25,22 @@ class Cast(NamedTuple):
 
 
 def like(view: SceneView, kind: str) -> list[Thing]:
-    """Return the things in a view that are of a kind, or could be taken for it."""
+    """Return the things in a view that are of a kind, or could be taken for it.
+
+    A thing with no name of its own is known only by a data set's class, which leaves more doubt.
+    """
     kinds = lookalikes(kind)
-    return [thing for thing in view.seen if thing.kind in kinds]
+    return [thing for thing in view.seen if (thing.kind in kinds if thing.name else may_be_confused(thing.kind, kind))]
 
 
 def named(view: SceneView) -> Cast:
     """Name the clear things that have a name of their own, or that are alone of their kind."""
-    nameable = (thing for thing in view.clear if thing.name or (view.is_complete and like(view, thing.kind) == [thing]))
+    nameable = (thing for thing in view.clear if thing.name or _goes_by_its_kind(view, thing))
     return Cast(view, as_it_is(view), {thing: thing.name or f"the {thing.kind}" for thing in nameable})
+
+
+def _goes_by_its_kind(view: SceneView, thing: Thing) -> bool:
+    return view.is_complete and is_nameable(thing.kind) and like(view, thing.kind) == [thing]
 
 
 def numbered(scene: Scene, view: SceneView) -> Cast:

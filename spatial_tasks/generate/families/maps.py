@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 
 from spatial_tasks.generate.drafts import Draft, closed, sentences, shuffled, spread
 from spatial_tasks.generate.drawing import Drawing, font, sheet
+from spatial_tasks.generate.kinds import is_nameable
 from spatial_tasks.generate.naming import numbered
 from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.world import Array, Scene
@@ -24,7 +25,8 @@ _HEADINGS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
 @family("Maps and rotations")
 def spatial_map(scene: Scene, random: Random) -> Draft | None:
     """Compass directions on a map of the scene, which is turned at random."""
-    labels = {thing: (thing.name or thing.kind).removeprefix("the ") for thing in scene.things}
+    nameable = (thing for thing in scene.things if thing.name or is_nameable(thing.kind))
+    labels = {thing: (thing.name or thing.kind).removeprefix("the ") for thing in nameable}
     times = Counter(labels.values())
     things = [thing for thing, label in labels.items() if times[label] == 1 and len(label) < 22]
     if len(things) < 4:
