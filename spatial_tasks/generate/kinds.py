@@ -105,7 +105,7 @@ def lookalikes(kind: str) -> set[str]:
 @cache
 def may_be_confused(first: str, second: str) -> bool:
     """Tell whether a real thing that is labelled as one of two classes might be called the other."""
-    if (_forms(first) | _forms(second)) & _ANYTHING:
+    if _may_be_anything(first) or _may_be_anything(second):
         return True
     return any(
         one in lookalikes(other)
@@ -121,8 +121,8 @@ def is_nameable(kind: str) -> bool:
     _, noun, _ = _around_the_noun(kind)
     is_plural = noun.endswith(("s", "children")) and not _SINGULAR_IN_S.search(noun)
     is_plural |= noun in ("men", "women") or (noun in _IRREGULAR.values() and noun not in _IRREGULAR)
-    is_vague = kind in _AMBIGUOUS or kind in _BROAD or noun in _ANYTHING
-    return bool(_WORD.fullmatch(noun)) and not (is_plural or is_vague or noun in _MASS_NOUNS)
+    is_vague = kind in _AMBIGUOUS or kind in _BROAD or _may_be_anything(kind)
+    return not (is_plural or is_vague or noun in _MASS_NOUNS)
 
 
 def is_countable(kind: str) -> bool:
@@ -148,6 +148,12 @@ def _around_the_noun(kind: str) -> tuple[str, str, str]:
     phrase = _AFTER_THE_NOUN.sub("", kind)
     before, space, noun = phrase.rpartition(" ")
     return before + space, noun, kind.removeprefix(phrase)
+
+
+def _may_be_anything(kind: str) -> bool:
+    """Tell whether a name says nothing, or is no plain word, as "class 7" and "vehicle.car" are not."""
+    _, noun, _ = _around_the_noun(kind)
+    return noun in _ANYTHING or not _WORD.fullmatch(noun)
 
 
 def _forms(kind: str) -> set[str]:

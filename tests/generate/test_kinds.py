@@ -114,7 +114,7 @@ def two_photos(root, first, second):
     listed("""
         painting/picture, stove/oven, curtain/blinds, fireplace/fire place, box/cereal box, faucet/sink, pen/stationery,
         printer/machine, phone/electronics, cup/glass, vase/potted plant, chair/sofa, keyboard/laptop, book/books,
-        chair/office chair, lamp/unknown object
+        chair/office chair, lamp/unknown object, car/vehicle.car, car/car.
     """),
 )
 def test_nothing_is_called_absent_beside_a_lookalike(tmp_path, pair):
