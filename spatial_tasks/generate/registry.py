@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from spatial_tasks.generate.drafts import Draft
 
 LEVELS = (1, 2, 3)
-Settings = TypeVar("Settings")
+L = TypeVar("L")
 
 
 class Need(Enum):
@@ -55,7 +55,7 @@ def family(
     category: str,
     *,
     needs: Need = Need.BOXES,
-    levels: tuple[Settings, Settings, Settings] | tuple[()] = (),
+    levels: tuple[L, L, L] | tuple[()] = (),
     only_by_name: bool = False,
 ) -> Callable[[Callable[..., Draft | None]], Family]:
     """Make a family of a function, which takes a scene, a `random.Random` and, if it has `levels`, one of them."""

@@ -23,7 +23,7 @@ ITEMS = TypeAdapter(list[Item])
 _FINDINGS = TypeAdapter(dict[str, Item | None])
 _SCENES_A_WORKER = 10  # Fewer do not pay for starting it.
 
-_Finder = Callable[[GeneratedQuestion, int], Item | None]
+_Inquiry = Callable[[GeneratedQuestion, int], Item | None]
 """Takes a question, and how many frames are shown."""
 
 
@@ -98,7 +98,7 @@ def _has_clip(item: Item) -> bool:
     return any(map(is_clip, item.media))
 
 
-def _found(find: _Finder, what: str, items: Iterable[Item], frames: int) -> dict[str, Item | None]:
+def _found(find: _Inquiry, what: str, items: Iterable[Item], frames: int) -> dict[str, Item | None]:
     """Return what `find` gives for each question. Each scene's findings share a file."""
     scenes: dict[str, list[Item]] = defaultdict(list)
     for item in items:
@@ -123,7 +123,7 @@ def _kept(file: Path) -> dict[str, Item | None]:
         return {}
 
 
-def _find_and_keep(name: str, items: Sequence[Item], find: _Finder, frames: int, file: Path) -> dict[str, Item | None]:
+def _find_and_keep(name: str, items: Sequence[Item], find: _Inquiry, frames: int, file: Path) -> dict[str, Item | None]:
     scene, found = scene_named(name), {}
     for item in items:
         made = asked_again(scene, item.id)

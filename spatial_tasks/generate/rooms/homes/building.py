@@ -20,7 +20,7 @@ _WAIT_S = 0.6
 _DEGREES_FOR_A_METRE = 45
 """Turning by so much takes the camera as long as walking a metre."""
 
-_Cell = tuple[int, int]
+_Square = tuple[int, int]
 
 
 def floor_plan(size: int, draw_area: Callable[[], float], random: Random) -> FloorPlan:
@@ -40,7 +40,7 @@ def floor_plan(size: int, draw_area: Callable[[], float], random: Random) -> Flo
     return FloorPlan(rooms, doorways, random.uniform(2.5, 2.9), random.choice(SQUARES_CM))
 
 
-def _sides(cells: Sequence[_Cell], areas: Sequence[float], random: Random) -> list[dict[int, float]]:
+def _sides(cells: Sequence[_Square], areas: Sequence[float], random: Random) -> list[dict[int, float]]:
     """Return the widths of the grid's columns and rows, or nothing if a room would be too narrow or too long.
 
     A room has its area if it is the first of its column or of its row.
@@ -54,7 +54,7 @@ def _sides(cells: Sequence[_Cell], areas: Sequence[float], random: Random) -> li
     return sides if is_sound else []
 
 
-def _chain(rooms: int, random: Random) -> list[_Cell]:
+def _chain(rooms: int, random: Random) -> list[_Square]:
     while True:
         turns = [random.choice((1, 1j, 1j, -1j, -1j)) for _ in range(rooms - 1)]
         cells = [(round(place.real), round(place.imag)) for place in np.cumsum([0, *np.cumprod(turns)])]
