@@ -13,14 +13,14 @@ metadata:
   version: 1
   benchmark: fresh_video
   subset: video
-  rows: 900
+  rows: 990
   frames: 32
   download: nothing
   conditions: [blind, circular, cot, one_frame, shuffled, twin]
   parts:
     walks: {category: Walks, rows: 450}
     motion: {category: Motion, rows: 270}
-    planning: {category: Planning, rows: 180}
+    planning: {category: Planning, rows: 270}
     appearance_order: {family: appearance_order, rows: 90}
     walk_counting: {family: walk_counting, rows: 90}
     unseen_distance: {family: unseen_distance, rows: 90}
@@ -31,6 +31,7 @@ metadata:
     trajectory_shape: {family: trajectory_shape, rows: 90}
     route_walked: {family: route_walked, rows: 90}
     route_planning: {family: route_planning, rows: 90}
-    level_1: {level: Level 1, rows: 300}
-    level_2: {level: Level 2, rows: 300}
-    level_3: {level: Level 3, rows: 300}
+    maze_in_the_dark: {family: maze_in_the_dark, rows: 90}
+    level_1: {level: Level 1, rows: 330}
+    level_2: {level: Level 2, rows: 330}
+    level_3: {level: Level 3, rows: 330}

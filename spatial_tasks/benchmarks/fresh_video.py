@@ -9,7 +9,7 @@ from spatial_tasks.generate.registry import LEVELS
 _FAMILIES = (
     *("appearance_order", "walk_counting", "unseen_distance", "unseen_direction", "room_size"),
     *("speed", "displacement", "trajectory_shape"),
-    *("route_walked", "route_planning"),
+    *("route_walked", "route_planning", "maze_in_the_dark"),
 )
 
 
