@@ -14,7 +14,7 @@ from spatial_tasks.scoring import is_failure, needs_asking_again
 NAME_THE_RUNS = "Move each run's files to a folder of its own, or name them: first=PATH first=ANOTHER_PATH second=PATH."
 
 
-class Answered(NamedTuple):
+class Answer(NamedTuple):
     """A reply, and the question that it was matched to."""
 
     item: Item
@@ -35,7 +35,7 @@ class _Worth(IntEnum):
     WHOLE = 3
 
 
-def merge(answers: Sequence[Answered]) -> list[Answered]:
+def merge(answers: Sequence[Answer]) -> list[Answer]:
     """Let a real reply replace a failed request or an empty reply.
 
     A question is asked again whole, so the rotations and repeats that a file has of an unfinished one give way too.
@@ -46,7 +46,7 @@ def merge(answers: Sequence[Answered]) -> list[Answered]:
     return chosen
 
 
-def have_a_conflict(answers: Sequence[Answered]) -> bool:
+def have_a_conflict(answers: Sequence[Answer]) -> bool:
     try:
         _chosen(answers)
     except ConflictError:
@@ -54,7 +54,7 @@ def have_a_conflict(answers: Sequence[Answered]) -> bool:
     return False
 
 
-def _chosen(answers: Sequence[Answered]) -> tuple[list[Answered], list[str]]:
+def _chosen(answers: Sequence[Answer]) -> tuple[list[Answer], list[str]]:
     """Return one reply to each request, and the ids whose reply was given twice."""
     real_replies = Counter(
         (reply.file, item.id)
@@ -69,7 +69,7 @@ def _chosen(answers: Sequence[Answered]) -> tuple[list[Answered], list[str]]:
         is_unfinished = requests > 1 and real_replies[reply.file, item.id] < requests
         return _Worth.OF_AN_UNFINISHED_QUESTION if is_unfinished else _Worth.WHOLE
 
-    chosen: dict[tuple[str, int, int], Answered] = {}
+    chosen: dict[tuple[str, int, int], Answer] = {}
     repeated: list[str] = []
     for answer in answers:
         item, reply, _ = answer
@@ -109,6 +109,6 @@ def _is_known_copy(one: Reply, other: Reply) -> bool:
     return bool((one.record or other.record) and one.origin and other.origin) and one.file != other.file
 
 
-def _with_judgements(answer: Answered, twin: Reply) -> Answered:
+def _with_judgements(answer: Answer, twin: Reply) -> Answer:
     judgements = (answer.reply.details.judgements or {}) | (twin.details.judgements or {})
     return answer._replace(reply=answer.reply.with_details(judgements=judgements or None))
