@@ -13,7 +13,7 @@ from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
 from spatial_tasks.generate import VERSION
-from spatial_tasks.generate.drawing import Filming, as_jpeg
+from spatial_tasks.generate.drawing import Drawing, Filming, as_jpeg
 from spatial_tasks.generate.rendered import drawing_at, scene_named
 from spatial_tasks.generate.stream import is_clip
 from spatial_tasks.generate.world import CLIP_SECONDS, frame_times
@@ -41,7 +41,8 @@ class RenderedMedia(Media):
         if not is_clip(path):
             return [StoredImage(file.read_bytes(), str(file), file)]
         if not (frames := read_bundle(file)):
-            raise SpatialTasksError(f"{file} is damaged. Delete it to have it drawn again.")
+            _draw(path.partition("/")[0], {path: file}, self._frames)
+            frames = read_bundle(file) or []
         moments = (Moment(seconds, CLIP_SECONDS) for seconds in frame_times(self._frames))
         return [StoredImage(frame, str(file), moment=moment) for frame, moment in zip(frames, moments, strict=True)]
 
@@ -61,9 +62,8 @@ def _draw(name: str, files: Mapping[str, Path], frames: int) -> None:
                 f"The scene {name} has no image {path} here. Delete {file.parents[1]}, and run again."
             )
         with storage.writing_to(file.parent):
-            if file.is_file():  # Another process may have held the lock to draw it.
-                continue
-            if isinstance(drawing, Filming):
+            # Another process may have held the lock to draw it.
+            if isinstance(drawing, Filming) and not read_bundle(file):
                 write_bundle(file, [as_jpeg(image) for image in replace(drawing, frames=frames).images()])
-            else:
+            elif isinstance(drawing, Drawing) and not file.is_file():
                 storage.write_whole(file, drawing.jpeg())
