@@ -33,7 +33,7 @@ def never(scene, random):
 @pytest.fixture
 def street(spatial_tasks, tmp_path, monkeypatch):
     """Generates from four made-up KITTI frames, in two parts."""
-    monkeypatch.setattr(plan, "_FEWEST_FRAMES", 2)
+    monkeypatch.setattr(plan, "_FEWEST_PHOTOS", 2)
     source = f"kitti:{write_kitti(tmp_path / 'kitti', [STREET, STREET[:3], STREET[1:], STREET])}"
 
     def call(*arguments, folder="out", n=60):

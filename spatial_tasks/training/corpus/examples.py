@@ -9,11 +9,15 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.generate.drawing import Filming
 from spatial_tasks.generate.stream import TWIN_ENDING, GeneratedQuestion, about_the_frames
 from spatial_tasks.item import Item
+from spatial_tasks.training.corpus.geometry import ViewGeometry, views_in
 
 
 @dataclass(frozen=True)
 class Example:
     made: GeneratedQuestion
+
+    def __repr__(self) -> str:
+        return f"<Example {self.id}>"
 
     @property
     def item(self) -> Item:
@@ -33,10 +37,14 @@ class Example:
         return self.id.removesuffix(TWIN_ENDING)
 
     @property
+    def frames(self) -> int | None:
+        """How many its video has, if it has one."""
+        return next((visual.frames for visual in self.made.drawings.values() if isinstance(visual, Filming)), None)
+
+    @property
     def opening(self) -> str:
         """The line that stands before a question about a video."""
-        videos = [visual for visual in self.made.drawings.values() if isinstance(visual, Filming)]
-        return f"{about_the_frames(videos[0].frames)}\n" if videos else ""
+        return f"{about_the_frames(self.frames)}\n" if self.frames else ""
 
     @property
     def prompt(self) -> str:
@@ -72,6 +80,10 @@ class Example:
             visual = self.made.drawings[path]
             images += visual.images() if isinstance(visual, Filming) else [visual.draw()]
         return images
+
+    def geometry(self) -> list[list[ViewGeometry]]:
+        """Return the views of each image or video, with their cameras and the boxes of their things."""
+        return [views_in(self.made.drawings[path]) for path in self.item.media]
 
     def twin(self) -> "Example | None":
         """Return the same words with another gold, in a scene that differs in one thing, if there is a fair one."""

@@ -3,7 +3,7 @@
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,11 @@ from spatial_tasks.errors import SpatialTasksError, did_you_mean, some
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.registry import Family, Need
 
+FamilyName = str | Callable[..., Any]
+"""From Python, a user's function may stand in for its name."""
 
-def families_named(names: Sequence[str], *, for_photos: bool, video: bool = False) -> dict[str, Family]:
+
+def families_named(names: Sequence[FamilyName], *, for_photos: bool, video: bool = False) -> dict[str, Family]:
     """Return the families in the order of their names. No name at all means `all`."""
     found: dict[str, Family] = {}
     for given in names or ("all",):
@@ -23,7 +26,12 @@ def families_named(names: Sequence[str], *, for_photos: bool, video: bool = Fals
     return dict(sorted(found.items()))
 
 
-def _named(given: str, for_photos: bool, video: bool) -> dict[str, Family]:
+def _named(given: FamilyName, for_photos: bool, video: bool) -> dict[str, Family]:
+    if not isinstance(given, str):
+        name = given.name if isinstance(given, Family) else getattr(given, "__name__", "")
+        if not name.isidentifier():
+            raise SpatialTasksError(f"{given!r:.60} has no name for its family. Give a function that `def` made.")
+        return _own(name, given)
     if given == "all":
         usual = (one for one in FAMILIES.values() if one.needs.is_video == video and not one.only_by_name)
         # The puzzles have nothing to do with a user's photos.
@@ -43,7 +51,11 @@ def _named(given: str, for_photos: bool, video: bool) -> dict[str, Family]:
         raise SpatialTasksError(f"Cannot load the family {given}: {error}. Give it as FILE.py:FUNCTION.") from error
     if not callable(family):
         raise SpatialTasksError(f"{given} is not a function. A family takes a Scene and a Random.")
-    return {name: family if isinstance(family, Family) else Family(name, "Other", Need.BOXES, family)}
+    return _own(name, family)
+
+
+def _own(name: str, function: Callable[..., Any]) -> dict[str, Family]:
+    return {name: function if isinstance(function, Family) else Family(name, "Other", Need.BOXES, function)}
 
 
 def _module(file: Path) -> Any:

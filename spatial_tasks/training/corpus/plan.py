@@ -6,24 +6,23 @@ import inspect
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
-from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.generate import VERSION
 from spatial_tasks.generate.families import FAMILIES
-from spatial_tasks.generate.registry import Family
-from spatial_tasks.generate.rendered import rendered_questions
+from spatial_tasks.generate.registry import LEVELS, Family
 from spatial_tasks.generate.sources import kitti, omni3d, photos
 from spatial_tasks.generate.sources.frames import Frame, PhotoSet
-from spatial_tasks.generate.stream import GeneratedQuestion, until_spent
-from spatial_tasks.generate.world import Scene
-from spatial_tasks.training.corpus.family_names import families_named
+from spatial_tasks.generate.stream import GeneratedQuestion
+from spatial_tasks.generate.world import FRAMES
+from spatial_tasks.training.corpus.family_names import FamilyName, families_named
+from spatial_tasks.training.corpus.parts import RENDERED, TRAIN, VALIDATION, CorpusPart
 
-RENDERED = "rendered"
 _RENDERED_TERMS = (
     "Every image is rendered or drawn by spatial-tasks, from shapes and textures that its code makes. The corpus "
     "holds nobody else's data, and spatial-tasks sets no terms on it."
@@ -31,67 +30,44 @@ _RENDERED_TERMS = (
 _READERS = {"kitti": kitti.read, "omni3d": omni3d.read, "photos": photos.read}
 _SMALLEST_PART, _LARGEST_PART = 46, 1000
 _ENOUGH_PARTS = 64
-_FEWEST_FRAMES = 16
-_PER_ROOM, _PER_PHOTO = 24, 8
+_SMALLEST_VIDEO_PART = 130
+"""A clip takes seconds to render, so many questions must share it."""
+_MOST_ROWS = 9_000_000
+"""Their parts still fit in a folder of the Hub, which may have 10,000 entries."""
+_FEWEST_PHOTOS = 16
+_FRAMES_RANGE, _FRAMES_FOR_ALL = (4, 128), 16
 _PROBLEMS_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class CorpusPart:
-    """All that a worker needs to make one part, so that it need not read the source again."""
-
-    number: int
+class _Split(NamedTuple):
+    name: str
     question_numbers: range
-    seed: int
-    kind: str
-    family_names: tuple[str, ...]
-    frames: Sequence[Frame]
-    """Empty for rendered scenes."""
-    skip_bad: bool
-    level: int
-    twins: bool
-    reasoning: bool
-
-    @property
-    def rows(self) -> int:
-        return len(self.question_numbers) * (2 if self.twins else 1)
-
-    def questions(self) -> Iterator[GeneratedQuestion]:
-        """Yield its questions. No other part has its scenes."""
-        families = families_named(self.family_names, for_photos=self.kind != RENDERED)
-        if self.kind == RENDERED:
-            # The names of the tests' scenes never start with "train", so no seed leads to one of them here.
-            prefix = f"train-v{VERSION}-{self.seed}-{self.number}"
-            return rendered_questions(
-                prefix,
-                families,
-                self.question_numbers,
-                per_scene=_PER_ROOM,
-                turns=8,
-                level=self.level,
-                twins=self.twins,
-            )
-        scenes = _Photos(self.frames, f"{self.kind}-{self.seed}", self.skip_bad)
-        wanted = len(self.question_numbers)
-        per_scene = min(_PER_PHOTO, math.ceil(wanted / len(self.frames)))
-        return until_spent(scenes, families, wanted, per_scene=per_scene, level=self.level)
+    photos: Sequence[Frame]
+    part_numbers: range
 
 
 @dataclass(frozen=True)
 class Plan:
     n: int
+    """How many rows, with twins and both splits."""
     seed: int
     source: str = RENDERED
-    family_names: tuple[str, ...] = ()
+    family_names: tuple[FamilyName, ...] = ()
     images: Path | None = None
     skip_bad: bool = False
+    _: KW_ONLY
     level: int = 1
+    video: bool = False
+    """Whether `all` means the families that ask about videos. Naming only such families comes to the same."""
+    frames: int | None = None
     twins: bool = False
     reasoning: bool = False
+    geometry: bool = False
+    validation: float = 0
 
     def __post_init__(self) -> None:
-        if self.twins and self.n % 2:
-            raise SpatialTasksError(f"--n is {self.n:,}, and with --twins rows come in pairs. Give an even number.")
+        self._check_numbers()
+        self._check_video()
         if self.twins and self.kind != RENDERED:
             raise SpatialTasksError(
                 "A twin needs a changed scene, and a photo cannot be changed. Leave out --twins, or --source."
@@ -104,6 +80,11 @@ class Plan:
     @property
     def terms(self) -> str:
         return self.album.terms if self.album else _RENDERED_TERMS
+
+    @property
+    def licence(self) -> str:
+        """As the Hub names it."""
+        return self.album.licence if self.album else "cc0-1.0"
 
     @cached_property
     def album(self) -> PhotoSet | None:
@@ -127,22 +108,44 @@ class Plan:
 
     @cached_property
     def families(self) -> dict[str, Family]:
-        return families_named(self.family_names, for_photos=self.kind != RENDERED)
+        return families_named(self.family_names, for_photos=self.kind != RENDERED, video=self.video)
 
     @cached_property
+    def video_frames(self) -> int | None:
+        """How many frames each video has. None for a corpus of images."""
+        is_video = any(family.needs.is_video for family in self.families.values())
+        return (self.frames or FRAMES) if is_video else None
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """How many each split is to have."""
+        if not self.validation:
+            return {TRAIN: self.n}
+        held_out = round(self.n * self.validation / self._rows_a_question) * self._rows_a_question
+        return {TRAIN: self.n - held_out, VALIDATION: held_out}
+
+    @property
     def parts(self) -> int:
-        fewest, most = math.ceil(self.n / _LARGEST_PART), math.ceil(self.n / _SMALLEST_PART)
-        parts = min(most, max(fewest, _ENOUGH_PARTS))
-        if self.album:
-            return min(parts, max(1, len(self.album.frames) // _FEWEST_FRAMES))
-        return parts
+        return self._splits[-1].part_numbers.stop
 
     def part(self, number: int) -> CorpusPart:
-        n = self.n // 2 if self.twins else self.n
-        question_numbers = range(n * number // self.parts, n * (number + 1) // self.parts)
-        frames = self.album.frames[number :: self.parts] if self.album else []
-        options = self.skip_bad, self.level, self.twins, self.reasoning
-        return CorpusPart(number, question_numbers, self.seed, self.kind, self.family_names, frames, *options)
+        [split] = (split for split in self._splits if number in split.part_numbers)
+        place, parts, size = split.part_numbers.index(number), len(split.part_numbers), len(split.question_numbers)
+        return CorpusPart(
+            number=number,
+            split=split.name,
+            question_numbers=split.question_numbers[size * place // parts : size * (place + 1) // parts],
+            seed=self.seed,
+            kind=self.kind,
+            family_names=self.family_names,
+            photos=split.photos[place::parts],
+            skip_bad=self.skip_bad,
+            level=self.level,
+            frames=self.video_frames,
+            twins=self.twins,
+            reasoning=self.reasoning,
+            geometry=self.geometry,
+        )
 
     def questions(self, part: int) -> Iterator[GeneratedQuestion]:
         return self.part(part).questions()
@@ -153,7 +156,7 @@ class Plan:
             importlib.import_module("spatial_tasks.generate.rooms")
 
     def identity(self) -> dict[str, Any]:
-        """Return all that the questions depend on, with no path in it."""
+        """Return all that the rows depend on, with no path in it. An option that is not set has no key."""
         digest = hashlib.sha256()
         for frame in self.album.frames if self.album else ():
             digest.update(frame.fingerprint())
@@ -162,9 +165,89 @@ class Plan:
             with suppress(OSError, TypeError):  # Not every function has its source at hand.
                 digest.update(Path(inspect.getfile(family.function)).read_bytes())
         fields = {"generator": VERSION, "n": self.n, "seed": self.seed, "source": self.kind}
-        chosen = {"level": self.level > 1 and self.level, "twins": self.twins, "reasoning": self.reasoning}
-        fields |= {name: value for name, value in chosen.items() if value}
+        options = {
+            "level": self.level if self.level > 1 else None,
+            "frames": self.video_frames,
+            "twins": self.twins,
+            "reasoning": self.reasoning,
+            "geometry": self.geometry,
+            "validation": self.validation,
+        }
+        fields |= {name: value for name, value in options.items() if value}
         return fields | {"families": list(self.families), "inputs": digest.hexdigest()[:16]}
+
+    @property
+    def _rows_a_question(self) -> int:
+        return 2 if self.twins else 1
+
+    @cached_property
+    def _splits(self) -> list[_Split]:
+        splits, question, part = [], 0, 0
+        for name, rows in self.rows.items():
+            own_photos = self._photos_of(name)
+            questions = range(question, question + rows // self._rows_a_question)
+            parts = range(part, part + self._parts_for(rows, own_photos))
+            splits.append(_Split(name, questions, own_photos, parts))
+            question, part = questions.stop, parts.stop
+        return splits
+
+    def _parts_for(self, rows: int, own_photos: Sequence[Frame]) -> int:
+        fewest, most = math.ceil(rows / _LARGEST_PART), math.ceil(rows / _SMALLEST_PART)
+        if self.video_frames:
+            most = min(most, max(2, rows // _SMALLEST_VIDEO_PART))
+        if own_photos:
+            most = min(most, max(1, len(own_photos) // _FEWEST_PHOTOS))
+        return min(most, max(fewest, _ENOUGH_PARTS))
+
+    def _photos_of(self, split: str) -> Sequence[Frame]:
+        if not self.album:
+            return []
+        if not self.validation:
+            return self.album.frames
+        own = [photo for photo in self.album.frames if _split_of(photo, self.validation) == split]
+        if not own:
+            raise SpatialTasksError(
+                f"With --validation {self.validation:g}, none of the {len(self.album.frames):,} photos falls in the "
+                f"split {split}. Give more photos, or a share nearer to 0.5."
+            )
+        return own
+
+    def _check_numbers(self) -> None:
+        _check_range("--n", self.n, 1, _MOST_ROWS, "For more, write several corpora with different seeds.")
+        _check_range("--level", self.level, LEVELS[0], LEVELS[-1])
+        if not isinstance(self.seed, int) or self.seed < 0:
+            raise SpatialTasksError(f"--seed is {self.seed!r}. Give a whole number, 0 or more.")
+        if self.frames is not None:
+            _check_range("--frames", self.frames, *_FRAMES_RANGE)
+        if self.twins and self.n % 2:
+            raise SpatialTasksError(f"--n is {self.n:,}, and with --twins rows come in pairs. Give an even number.")
+        if not 0 <= self.validation < 1:
+            raise SpatialTasksError(f"--validation is {self.validation:g}. Give a share under 1, such as 0.1.")
+        if not all(self.rows.values()):
+            raise SpatialTasksError(
+                f"--validation {self.validation:g} of {self.n:,} rows leaves a split empty. Raise --n, or give a share "
+                "nearer to 0.5."
+            )
+
+    def _check_video(self) -> None:
+        if not (self.video or self.video_frames):
+            if self.frames:
+                raise SpatialTasksError("--frames is only for videos. Add --video, or leave it out.")
+            return
+        if self.kind != RENDERED:
+            raise SpatialTasksError(
+                "Videos are rendered, and cannot be made of photos. Leave out --source, or --video and its families."
+            )
+        if of_images := [name for name, family in self.families.items() if not family.needs.is_video]:
+            raise SpatialTasksError(
+                f"A corpus has videos or images, and these families ask about images: {some(of_images)}. Write a "
+                "corpus of each kind. With --video, `all` means the families that ask about videos."
+            )
+        if self.frames and self.frames < _FRAMES_FOR_ALL and "all" in (self.family_names or ("all",)):
+            raise SpatialTasksError(
+                f"Routes and trajectories cannot be told from {self.frames} frames. Give --frames {_FRAMES_FOR_ALL} or "
+                "more, or name families that need fewer, as in --family walk_counting,speed,displacement."
+            )
 
     def _report_problems(self, album: PhotoSet) -> None:
         """Refuse annotations that cannot be used, or with `skip_bad` warn of them."""
@@ -179,29 +262,12 @@ class Plan:
         warn(f"{message}\nTheir photos are left out.")
 
 
-class _Photos:
-    """The scenes of some frames, a few at a time. Every fourth scene takes wrong options from the three before it.
+def _check_range(flag: str, value: int, least: int, most: int, advice: str = "") -> None:
+    if not isinstance(value, int) or not least <= value <= most:
+        raise SpatialTasksError(f"{flag} is {value!r}. Give a whole number from {least} to {most:,}. {advice}".strip())
 
-    Each photo supplies wrong options to one scene at most, or a rare one would be asked about again and again.
-    """
 
-    def __init__(self, frames: Sequence[Frame], prefix: str, skip_bad: bool) -> None:
-        self._frames, self._prefix, self._skip_bad = list(frames), prefix, skip_bad
-
-    def __iter__(self) -> Iterator[Scene]:
-        before: list[Scene] = []
-        for frame in list(self._frames):
-            try:
-                scene = frame.scene(self._prefix)
-            except SpatialTasksError as error:
-                if not self._skip_bad:
-                    raise SpatialTasksError(f"{error}. Add --skip-bad to go on without it.") from error
-                warn(f"{error}, so it is left out.")
-                self._frames = [other for other in self._frames if other is not frame]
-                continue
-            if len(before) == 3 or frame is self._frames[-1]:
-                yield replace(scene, elsewhere=before)
-                before = []
-            else:
-                yield scene
-                before.append(scene)
+def _split_of(photo: Frame, share: float) -> str:
+    """Go by the name alone, so that no seed and no other photo moves a photo to the other side."""
+    along = int(hashlib.sha256(ascii(photo.name).encode()).hexdigest()[:12], 16) / 16**12
+    return VALIDATION if along < share else TRAIN

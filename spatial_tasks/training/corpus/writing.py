@@ -1,56 +1,64 @@
 """Write a corpus part by part, on all cores. Several jobs may share its folder, and any of them may be run again."""
 
-import hashlib
-import json
+import io
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import cv2
 import yaml
-from filelock import FileLock
-from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits
+from joblib import cpu_count
 from tqdm import tqdm
 
-from spatial_tasks.errors import SpatialTasksError, some, warn
-from spatial_tasks.files.storage import remove_partials, replacing, sha256_of, write_whole
-from spatial_tasks.generate.sources.photos import NOTES, PLAN
+from spatial_tasks.errors import SpatialTasksError, warn
+from spatial_tasks.files.storage import remove_partials, replacing
+from spatial_tasks.files.text import Row
 from spatial_tasks.generate.stream import GeneratedQuestion
 from spatial_tasks.running.shards import parse_shard
+from spatial_tasks.training.corpus.card import card
+from spatial_tasks.training.corpus.contact_sheet import contact_sheet
+from spatial_tasks.training.corpus.encoding import Encoded, with_media
 from spatial_tasks.training.corpus.examples import Example
-from spatial_tasks.training.corpus.formats import CONVERSATIONS, FORMATS, Format
-from spatial_tasks.training.corpus.plan import CorpusPart, Plan
+from spatial_tasks.training.corpus.folder import CARD, CONTACT_SHEET, SPLIT_FOLDERS, CorpusFolder, PartNote
+from spatial_tasks.training.corpus.formats import CONVERSATIONS, FORMATS, TASKS, target_of
+from spatial_tasks.training.corpus.lengths import Lengths
+from spatial_tasks.training.corpus.parts import TRAIN, CorpusPart
+from spatial_tasks.training.corpus.plan import Plan
+from spatial_tasks.training.corpus.workers import in_processes
 
-_CARD_START = b"---\npretty_name: Generated spatial questions\n"
+_ON_THE_SHEET = 2
+"""Questions of each family."""
+
+_Finished = Sequence[tuple[CorpusPart, PartNote]]
 
 
 def generate(
-    plan: Plan, folder: Path, format_name: str = "items", *, shard: str = "0/1", processes: int | None = None
+    plan: Plan, output: Path, format_name: str = "items", *, shard: str = "0/1", processes: int | None = None
 ) -> dict[str, Any]:
     """Write those of a shard's parts that the folder lacks, and return what the folder then holds."""
-    if not (form := FORMATS.get(format_name)):
-        raise SpatialTasksError(f"--format is {format_name!r}. Give one of: {', '.join(FORMATS)}.")
+    _check_format(format_name, plan)
+    folder = CorpusFolder(output, FORMATS[format_name])
     number, count = parse_shard(shard)
     identity = plan.identity() | {"format": format_name}
     plan.check_renderer()
+    parts = [plan.part(part) for part in range(plan.parts)]
     if number >= plan.parts:
         warn(f"this corpus has only {plan.parts:,} parts, so shard {shard} has nothing to do.")
     try:
-        with _claimed(folder, identity):
-            wanted = [part for part in range(number, plan.parts, count) if _counts(folder, form, part) is None]
+        with folder.claimed(identity):
+            wanted = [part for part in parts[number::count] if not folder.finished(part)]
             if wanted:
-                _write_parts([plan.part(part) for part in wanted], folder, format_name, processes or cpu_count())
-        with FileLock(folder / NOTES / "lock"):
-            return _describe(plan, folder, identity) | {"parts_written": len(wanted)}
+                _write_parts(wanted, folder, processes or cpu_count())
+        with folder.lock():
+            finished = [(part, note) for part in parts if (note := folder.finished(part))]
+            return _describe(plan, folder, identity, finished) | {"parts_written": len(wanted)}
     except OSError as error:
         raise SpatialTasksError(
-            f"Cannot write {error.filename or folder}: {error.strerror or error}. Mend that and run the command again, "
+            f"Cannot write {error.filename or output}: {error.strerror or error}. Mend that and run the command again, "
             "which keeps the finished parts, or give --output another folder."
         ) from error
     except BrokenExecutor as error:
@@ -60,157 +68,107 @@ def generate(
         ) from error
 
 
-@contextmanager
-def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
-    """Note what a new folder is for, or check that an old one is for the same. A false start leaves it free."""
-    note = folder / PLAN
-    others = [path.name for path in folder.iterdir() if path.name != NOTES] if folder.is_dir() else []
-    if others and not note.is_file():
-        raise SpatialTasksError(f"{folder} holds other files ({some(others, 3)}). Give --output a new or empty folder.")
-    note.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / NOTES / "lock"):
-        if not note.is_file():
-            write_whole(note, json.dumps(identity).encode())
-        before = json.loads(note.read_bytes())
-    changed = [
-        "other photos, annotations or code" if key == "inputs" else f"{key} {before.get(key)}, not {identity.get(key)}"
-        for key in identity | before
-        if before.get(key) != identity.get(key)
-    ]
-    if changed:
+def _check_format(name: str, plan: Plan) -> None:
+    if name not in FORMATS:
+        raise SpatialTasksError(f"--format is {name!r}. Give one of: {', '.join(FORMATS)}.")
+    if name == "qwen" and plan.video_frames and plan.video_frames % 2:
         raise SpatialTasksError(
-            f"{folder} was begun with {'; '.join(changed)}. Give the same arguments and files to go on with it, or "
-            "give --output a new folder."
+            f"--frames is {plan.video_frames}, and Qwen-VL's trainer would drop one to make pairs. Give an even number."
         )
-    try:
-        yield
-    except BaseException:
-        if not any(chain(folder.glob("data/*"), note.parent.glob("part-*"))):
-            note.unlink(missing_ok=True)
-            for waiting in note.parent.glob("pictures-*"):
-                shutil.rmtree(waiting, ignore_errors=True)
-            with suppress(OSError):
-                (folder / "data").rmdir()
-        raise
 
 
-def _write_parts(parts: Sequence[CorpusPart], folder: Path, format_name: str, processes: int) -> None:
-    parallel = Parallel(min(len(parts), processes), return_as="generator", batch_size=1)
-    total = sum(part.rows for part in parts)
+def _write_parts(parts: Sequence[CorpusPart], folder: CorpusFolder, processes: int) -> None:
     try:
-        with tqdm(desc="Generating questions", total=total, unit=" questions") as progress:
-            for questions in parallel(delayed(_write_part)(part, folder, format_name) for part in parts):
-                progress.update(questions)
+        with tqdm(desc="Generating questions", total=sum(part.rows for part in parts), unit=" questions") as progress:
+            for rows in in_processes(partial(_write_part, folder), parts, min(len(parts), processes)):
+                progress.update(rows)
     except BaseException:  # joblib has killed the workers, so they could not tidy up.
         for part in parts:
-            remove_partials(FORMATS[format_name].file(folder, part.number))
+            remove_partials(folder.file(part))
         raise
 
 
-def _write_part(part: CorpusPart, folder: Path, format_name: str) -> int:
-    """Write a part's file and then its note. Return how many questions it has."""
-    counts = Counter[str]()
+def _write_part(folder: CorpusFolder, part: CorpusPart) -> int:
+    """Write a part's files, which appear whole or not at all, and then its note. Return how many rows it has."""
+    counts, lengths, for_the_sheet = Counter[str](), [Lengths()], list[GeneratedQuestion]()
 
-    def counted(questions: Iterator[GeneratedQuestion]) -> Iterator[GeneratedQuestion]:
-        for made in questions:
-            counts[made.item.categories["family"]] += 1
-            yield made
+    def rows(encoded: Iterable[tuple[Example, list[Encoded]]]) -> Iterator[Row]:
+        for example, media in encoded:
+            if part.reasoning:
+                example.check_steps()
+            counts[example.family] += 1
+            if part.number == 0 and counts[example.family] <= _ON_THE_SHEET * (2 if part.twins else 1):
+                for_the_sheet.append(example.made)
+            target = target_of(example, part)
+            lengths.append(Lengths.of(example.prompt, target, media, pairs_frames=folder.form.pairs_frames))
+            yield folder.form.row(example, media, part)
 
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(0)  # There is a process for each core already.
-    try:
-        with threadpool_limits(1):
-            questions = counted(part.questions())
-            if first := next(questions, None):
-                FORMATS[format_name].write(folder, part, map(Example, chain([first], questions)))
-    finally:
-        cv2.setNumThreads(threads)
-    write_whole(_note(folder, part.number), json.dumps(counts).encode())
+    examples, side_files = map(Example, part.questions()), folder.side_files(part)
+    if first := next(examples, None):
+        with replacing(folder.file(part)) as file:
+            folder.form.write(file, rows(with_media(chain([first], examples), part, side_files)), part)
+            if side_files:
+                side_files.move_in()
+    if for_the_sheet:
+        jpeg = io.BytesIO()
+        by_family = sorted(for_the_sheet, key=lambda made: made.item.categories["family"])
+        contact_sheet(by_family).save(jpeg, "JPEG", quality=80)
+        folder.write_unless_edited(CONTACT_SHEET, [jpeg.getvalue()])
+    folder.write_note(part, counts, Lengths.longest(lengths))
     return counts.total()
 
 
-def _note(folder: Path, part: int) -> Path:
-    return folder / NOTES / f"part-{part:05}.json"
-
-
-def _counts(folder: Path, form: Format, part: int) -> dict[str, int] | None:
-    """Return how many questions of each family a part has, or None if it is not finished."""
-    if not _note(folder, part).is_file():
-        return None
-    counts: dict[str, int] = json.loads(_note(folder, part).read_bytes())
-    return counts if not counts or form.file(folder, part).is_file() else None
-
-
-def _describe(plan: Plan, folder: Path, identity: dict[str, Any]) -> dict[str, Any]:
+def _describe(plan: Plan, folder: CorpusFolder, identity: dict[str, Any], finished: _Finished) -> dict[str, Any]:
     """Write the files that speak of the corpus as a whole."""
-    form = FORMATS[identity["format"]]
-    done = {part: counts for part in range(plan.parts) if (counts := _counts(folder, form, part)) is not None}
-    totals = Counter[str]()
-    for counts in done.values():
-        totals.update(counts)
-    families = dict(sorted(totals.items()))
-    rows, is_whole = sum(families.values()), len(done) == plan.parts
-    if is_whole and not rows:
-        shutil.rmtree(folder / NOTES)
+    families, splits = Counter[str](), dict.fromkeys(plan.rows, 0)
+    for part, note in finished:
+        families.update(note.families)
+        splits[part.split] += note.rows
+    is_whole = len(finished) == plan.parts
+    if is_whole:
+        _check_rows(plan, folder, splits)
+        _finish(folder, identity["format"], finished)
+    if identity["format"] == "items":
+        _write_tasks(plan, folder, splits if is_whole else plan.rows)
+    result = identity | {"rows": families.total(), "families": dict(sorted(families.items())), "splits": splits}
+    result |= {"parts": plan.parts, "parts_done": len(finished)}
+    notes = [note for _, note in finished]
+    # An earlier release's card stays if that release wrote the whole corpus.
+    if any(note.lengths for note in notes) or not (is_whole and folder.has_a_finished_card()):
+        folder.write_unless_edited(CARD, [card(plan, folder, result, notes).encode()])
+    return result | {"folder": str(folder.path), "terms": plan.terms}
+
+
+def _check_rows(plan: Plan, folder: CorpusFolder, splits: dict[str, int]) -> None:
+    """Refuse photos that gave no question, and warn of those that gave too few."""
+    if not any(splits.values()):
+        shutil.rmtree(folder.notes)
         raise SpatialTasksError(
             f"{plan.source} gives no question of these families. Things must be large and whole in their photos, and "
             "a photo without annotations needs some detail. Try other photos, or leave out --family."
         )
-    if is_whole and rows < plan.n:
-        warn(f"{plan.source} ran out of different questions at {rows:,} of {plan.n:,}. Give it more photos for more.")
-    if identity["format"] == "items":
-        task = {"task": "generated", "items": ".", "rows": rows if is_whole else plan.n}
-        _write_unless_edited(folder / "generated.yaml", [yaml.safe_dump(task, sort_keys=False).encode()])
-    if is_whole:
-        for left_by_a_killed_job in folder.glob("data/.*.part"):
+    for split, rows in splits.items():
+        if rows < plan.rows[split]:
+            where = f" in the split {split}" if plan.validation else ""
+            warn(
+                f"{plan.source} ran out of different questions at {rows:,} of {plan.rows[split]:,}{where}. Give it "
+                "more photos for more."
+            )
+
+
+def _finish(folder: CorpusFolder, format_name: str, finished: _Finished) -> None:
+    for split, name in SPLIT_FOLDERS.items():
+        for left_by_a_killed_job in folder.path.glob(f"{name}/.*.part"):
             left_by_a_killed_job.unlink(missing_ok=True)
-    if is_whole and not form.schema:
-        parts = (form.file(folder, part).read_bytes() for part, counts in done.items() if counts)
-        _write_unless_edited(folder / CONVERSATIONS, parts)
-    result = identity | {"rows": rows, "families": families, "parts": plan.parts, "parts_done": len(done)}
-    _write_unless_edited(folder / "README.md", [_card(result, form, plan.terms).encode()])
-    return result | {"folder": str(folder), "terms": plan.terms}
+        files = [folder.file(part) for part, note in finished if part.split == split and note.rows]
+        if format_name == "qwen" and files:
+            folder.write_unless_edited(CONVERSATIONS[split], map(Path.read_bytes, files))
 
 
-def _write_unless_edited(path: Path, pieces: Iterable[bytes]) -> None:
-    """Write one of the files about the whole corpus, unless someone else has written or changed it."""
-    note, new = path.parent / NOTES / f"{path.name}.sha256", path.parent / NOTES / f"{path.name}.new"
-    with replacing(new) as file:
-        file.writelines(pieces)
-    sha256 = sha256_of(new)
-    if path.exists() and sha256_of(path) != sha256 and not _is_ours(path, note):
-        warn(f"{path} is not as `generate` left it, so it is kept. Delete it to have it written again.")
-        new.unlink()
-        return
-    new.replace(path)
-    write_whole(note, sha256.encode())
-
-
-def _is_ours(path: Path, note: Path) -> bool:
-    if note.is_file():
-        return note.read_text() == sha256_of(path)
-    with path.open("rb") as file:  # Release 0.4 kept no such note. Of its files, only an unfinished card must change.
-        return file.read(len(_CARD_START)) == _CARD_START and b"It is not finished" in file.read()
-
-
-def _card(result: dict[str, Any], form: Format, terms: str) -> str:
-    files = [{"split": "train", "path": f"data/train-*{form.file(Path(), 0).suffix}"}]
-    # `datasets` caches a folder by its name and this header, so without the hash it would load an earlier corpus.
-    digest = hashlib.sha256(json.dumps(result).encode()).hexdigest()[:16]
-    header = {
-        "pretty_name": "Generated spatial questions",
-        "task_categories": ["visual-question-answering"],
-        "tags": ["spatial-tasks", "synthetic"],
-        "configs": [{"config_name": "default", "description": digest, "data_files": files}],
-    }
-    status = ""
-    if result["parts_done"] < result["parts"]:
-        status = f"**It is not finished: {result['parts_done']:,} of {result['parts']:,} parts are written.**\n\n"
-    table = "".join(f"| `{family}` | {count:,} |\n" for family, count in result["families"].items())
-    return (
-        f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n# Generated spatial questions\n\n{status}"
-        f"{result['rows']:,} questions from version {result['generator']} of the generator in spatial-tasks, with the "
-        f"seed {result['seed']} and the source `{result['source']}`. Their answers are computed from the scenes' "
-        f"geometry, and no person has checked them. {form.usage}\n\n## Terms\n\n{terms}\n\n"
-        f"## Families\n\n| Family | Questions |\n|---|---|\n{table}"
-    )
+def _write_tasks(plan: Plan, folder: CorpusFolder, splits: dict[str, int]) -> None:
+    for split, rows in splits.items():
+        places = {"items": "."} if split == TRAIN else {"items": SPLIT_FOLDERS[split], "media_root": "."}
+        frames = {"frames": plan.video_frames} if plan.video_frames else {}
+        task = {"task": TASKS[split], **places, "rows": rows, **frames}
+        if rows:
+            folder.write_unless_edited(f"{TASKS[split]}.yaml", [yaml.safe_dump(task, sort_keys=False).encode()])
