@@ -1,22 +1,28 @@
-"""Questions about the camera: its lens, its pose, and how it moved."""
+"""Questions about one camera's pose from another, and what they share with those about its motion."""
 
 import math
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise, permutations
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from PIL import ImageOps
 
-from spatial_tasks.generate.drafts import Draft, choice, closed, differ, sentences, shuffled, spread, yes_no
-from spatial_tasks.generate.drawing import as_it_is
+from spatial_tasks.generate.drafts import Draft, Solution, choice, closed, sentences, spread
+from spatial_tasks.generate.drawing import Drawing, as_it_is
 from spatial_tasks.generate.registry import family
-from spatial_tasks.generate.world import Camera, Scene, SceneView
+from spatial_tasks.generate.steps import Fact, FromAbove
+from spatial_tasks.generate.world import Camera, Scene, SceneView, Thing
 
-_SAME_PLACE = "The two pictures show the same place, in which nothing has moved."
-_LANDMARKS = 2
+SAME_PLACE = "The two pictures show the same place, in which nothing has moved."
+LANDMARKS = 2
+"""How many things two views must share to be related to each other."""
+
+_Views = tuple[SceneView, ...]
 
 
-class _CameraStep(NamedTuple):
+class CameraStep(NamedTuple):
     """From one camera to another, along the floor from where the first is heading."""
 
     turn_left_deg: float
@@ -25,152 +31,169 @@ class _CameraStep(NamedTuple):
     ahead: float
     up: float
 
+    @classmethod
+    def between(cls, first: Camera, second: Camera) -> "CameraStep":
+        heading, pitch = _heading_and_pitch(first)
+        next_heading, next_pitch = _heading_and_pitch(second)
+        x, y, up = map(float, second.position - first.position)
+        cos, sin = math.cos(heading), math.sin(heading)
+        turn = (math.degrees(next_heading - heading) + 180) % 360 - 180
+        return cls(turn, math.degrees(next_pitch - pitch), x * sin - y * cos, x * cos + y * sin, up)
+
     @property
     def length(self) -> float:
         return math.hypot(self.right, self.ahead, self.up)
 
+    def mirrored(self) -> "CameraStep":
+        return self._replace(turn_left_deg=-self.turn_left_deg, right=-self.right)
 
-class _Motion(NamedTuple):
-    negative: str
-    positive: str
-    least: float
-    """The least step that is clear."""
+    def as_directions(self) -> str:
+        return (
+            f"go {abs(self.ahead):.1f} m {'forward' if self.ahead > 0 else 'back'} and "
+            f"{abs(self.right):.1f} m to the {'right' if self.right > 0 else 'left'}, then "
+            f"turn {abs(self.turn_left_deg):.0f}° to the {'left' if self.turn_left_deg > 0 else 'right'}"
+        )
 
-    @property
-    def words(self) -> tuple[str, str]:
-        return self.negative, self.positive
-
-
-_MOTIONS = {
-    "turn_left_deg": _Motion("turn to the right on the spot", "turn to the left on the spot", 10),
-    "tilt_up_deg": _Motion("tilt down", "tilt up", 8),
-    "right": _Motion("move sideways to the left", "move sideways to the right", 0.4),
-    "ahead": _Motion("move backward", "move forward", 0.4),
-    "up": _Motion("move down", "move up", 0.4),
-}
-
-
-@family("Camera")
-def camera_intrinsics(scene: Scene, random: Random) -> Draft | None:
-    """The field of view, or the focal length. It is asked only where images differ in it."""
-    views = spread(random, scene.posed_anywhere, _lenses_differ)
-    if len(views) < 2:
-        return None
-    form = random.random()
-    if form < 0.3:
-        wants_wider = random.random() < 0.5
-        asks = (("narrower field of view", "wider field of view"), ("longer focal length", "shorter focal length"))
-        narrower, wider = random.choice(asks)
-        text = f"Which picture was taken with the {wider if wants_wider else narrower}?"
-        is_first_wider = _zoom(views[0]) < _zoom(views[1])
-        ordinals = ("the first picture", "the second picture")
-        right, wrong = ordinals if is_first_wider == wants_wider else ordinals[::-1]
-        return choice(random, text, list(map(as_it_is, views[:2])), right=right, wrong=[wrong], about="two lenses")
-    widths = {view.lens.width for view in views}
-    if len(widths) == 1 and random.random() < 0.5:
-        opening, what, unit, sign = f"The picture is {min(widths)} pixels wide.", "focal length in pixels", "px", ""
-        values = [round(view.lens.intrinsics[0, 0]) for view in views]
-    else:
-        opening, what, unit, sign = "", "horizontal field of view in degrees", "deg", "°"
-        values = [round(view.lens.field_deg) for view in views]
-    text = sentences(opening, random.choice((f"What is the camera's {what}?", f"Estimate the camera's {what}.")))
-    if form > 0.8:
-        return Draft(text, [as_it_is(views[0])], "number", values[0], unit=unit, about="one lens")
-    right, *others = (f"{value}{sign}" for value in values)
-    claim = sentences(opening, f"To within 10%, is the camera's {what} ___?")
-    return closed(random, text, claim, [as_it_is(views[0])], right=right, wrong=others, about="one lens")
+    def words(self) -> str:
+        amounts = (
+            (f"{abs(self.ahead):.1f} m", "forward" if self.ahead > 0 else "back"),
+            (f"{abs(self.right):.1f} m", "to the right" if self.right > 0 else "to the left"),
+            (f"{abs(self.up):.1f} m", "up" if self.up > 0 else "down"),
+            (f"{abs(self.turn_left_deg):.0f}°", f"turned to the {'left' if self.turn_left_deg > 0 else 'right'}"),
+            (f"{abs(self.tilt_up_deg):.0f}°", f"tilted {'up' if self.tilt_up_deg > 0 else 'down'}"),
+        )
+        changes = ", ".join(f"{amount} {way}" for amount, way in amounts if amount not in ("0.0 m", "0°"))
+        return f"From the first camera, the last is {self.length:.1f} m away: {changes}."
 
 
-@family("Camera")
-def camera_extrinsics(scene: Scene, random: Random) -> Draft | None:
-    """The second camera's pose from the first. The other options are those of other pairs of views."""
-    pairs = {pair: _step(*pair) for one in overlapping(scene) for pair in (one, one[::-1])}
-    moved = [pair for pair, step in pairs.items() if abs(step.turn_left_deg) > 25 and step.length > 1]
-    chosen = spread(random, moved, lambda one, other: _apart_deg(pairs[one], pairs[other]) > 40)
-    if len(chosen) < 2:
-        return None
-    first, second = chosen[0]
-    cue = first.scale_cue
-    if not cue:
-        return None
-    images = [as_it_is(first), as_it_is(second)]
-    step = pairs[first, second]
-    form = random.random()
-    if form < 0.12:
-        text = "Seen from above, what is the angle in degrees between the directions in which the two cameras look?"
-        return Draft(sentences(_SAME_PLACE, text), images, "number", round(abs(step.turn_left_deg)), unit="deg")
-    if form < 0.24:
-        text = sentences(_SAME_PLACE, cue, "How far apart are the two cameras?")
-        return Draft(text, images, "length", round(step.length, 2), unit="m")
-    if form < 0.6:
-        axes = "A camera's x points right, y down and z ahead, in metres."
-        what = "takes a point from the first camera's coordinates to the second camera's?"
-        text, claim = f"{axes} Which matrix [R | t] {what}", f"{axes} Is ___ the matrix [R | t] that {what}"
-        right, *wrong = (_matrix(one.lens, other.lens) for one, other in chosen)
-    else:
-        start = "Start at the first camera, facing as it does."
-        text = f"{start} How do you get to the second camera's pose?"
-        claim = f"{start} To get to the second, do you ___?"
-        right, *wrong = (_in_words(pairs[pair]) for pair in chosen)
-    text, claim = sentences(_SAME_PLACE, cue, text), sentences(_SAME_PLACE, cue, claim)
-    return closed(random, text, claim, images, right=right, wrong=wrong)
+class _PoseLevel(NamedTuple):
+    views: int
+    pairs: int
+    """Each gives an option, and so does its mirror image."""
 
 
-@family("Camera")
-def camera_motion(scene: Scene, random: Random) -> Draft | None:
-    """Which one simple movement the camera made. Every option comes with its opposite."""
-    found: dict[str, tuple[SceneView, SceneView]] = {}
-    for pair in shuffled(random, overlapping(scene)):
-        sizes = {way: abs(amount) / _MOTIONS[way].least for way, amount in _step(*pair)._asdict().items()}
-        way, second, *_ = sorted(sizes, key=sizes.__getitem__, reverse=True)
-        if sizes[way] > 1 and sizes[second] < 0.2:
-            found.setdefault(way, pair)
-    ways = shuffled(random, found)[:2]
-    if not ways:
-        return None
-    views = shuffled(random, found[ways[0]])
-    images = list(map(as_it_is, views))
-    motion = _MOTIONS[ways[0]]
-    right = motion.positive if getattr(_step(*views), ways[0]) > 0 else motion.negative
-    span = "from the first picture to the second picture"
-    if random.random() < 0.25:
-        claimed = random.choice(motion.words)
-        return yes_no(sentences(_SAME_PLACE, f"Did the camera {claimed} {span}?"), images, is_true=claimed == right)
-    asks = (
-        f"What did the camera do {span}?",
-        f"Which movement takes the camera {span}?",
-        f"{span}, what did the camera do?",
-    )
-    wrong = [words for way in ways for words in _MOTIONS[way].words if words != right]
-    return choice(random, sentences(_SAME_PLACE, random.choice(asks)), images, right=right, wrong=wrong)
+@family("Camera", levels=(None, _PoseLevel(views=2, pairs=2), _PoseLevel(views=3, pairs=3)))
+def camera_extrinsics(scene: Scene, random: Random, level: _PoseLevel | None) -> Draft | None:
+    """The last camera's pose from the first. The other options are those of other views."""
+    return _among_mirror_images(scene, random, level) if level else _of_a_pair(scene, random)
 
 
 def overlapping(scene: Scene) -> list[tuple[SceneView, SceneView]]:
     """Return the pairs of views that share enough things to be related to each other."""
-    return [
-        (first, second)
-        for first, second in combinations(scene.posed, 2)
-        if sum(thing in second.clear for thing in first.clear) >= _LANDMARKS
+    return [pair for pair in combinations(scene.posed, 2) if len(shared_things(*pair)) >= LANDMARKS]
+
+
+def shared_things(first: SceneView, second: SceneView) -> list[Thing]:
+    return [thing for thing in first.clear if thing in second.clear]
+
+
+def step_of(views: Sequence[SceneView]) -> CameraStep:
+    return CameraStep.between(views[0].lens, views[-1].lens)
+
+
+def worked_out(cameras: Sequence[Camera], landmarks: Sequence[Sequence[Thing]]) -> list[Fact]:
+    """Place the `landmarks` that each camera shares with the next, from both, and then give the whole step."""
+    maps: list[Fact] = []
+    for first, things in enumerate(landmarks):
+        points = {thing.name: thing.centre for thing in things[:LANDMARKS] if thing.name}
+        for number in (first, first + 1) if points else ():
+            maps.append(FromAbove.of(points, cameras[number], f"the camera of picture {number + 1}"))
+    return [*maps, CameraStep.between(cameras[0], cameras[-1])]
+
+
+def as_they_are(answer: str | float, views: Sequence[SceneView]) -> Solution:
+    steps = worked_out([view.lens for view in views], [shared_things(*pair) for pair in pairwise(views)])
+    return Solution(answer, list(map(as_it_is, views)), steps)
+
+
+def _of_a_pair(scene: Scene, random: Random) -> Draft | None:
+    moved = [pair for one in overlapping(scene) for pair in (one, one[::-1]) if _is_large(step_of(pair))]
+    chosen = spread(random, moved, lambda one, other: _apart_deg(step_of(one), step_of(other)) > 40)
+    if len(chosen) < 2 or not (cue := chosen[0][0].scale_cue):
+        return None
+    images, form = list(map(as_it_is, chosen[0])), random.random()
+    if form < 0.12:
+        ask = "Seen from above, what is the angle in degrees between the directions in which the two cameras look?"
+        angles = {pair: round(abs(step_of(pair).turn_left_deg)) for pair in chosen}
+        draft = Draft(sentences(SAME_PLACE, ask), images, "number", angles[chosen[0]], unit="deg")
+        return _with_steps(draft, angles)
+    if form < 0.24:
+        text = sentences(SAME_PLACE, cue, "How far apart are the two cameras?")
+        lengths = {pair: round(step_of(pair).length, 2) for pair in chosen}
+        return _with_steps(Draft(text, images, "length", lengths[chosen[0]], unit="m"), lengths)
+    if form < 0.6:
+        axes = "A camera's x points right, y down and z ahead, in metres."
+        what = "takes a point from the first camera's coordinates to the second camera's?"
+        text, claim = f"{axes} Which matrix [R | t] {what}", f"{axes} Is ___ the matrix [R | t] that {what}"
+        poses = {pair: _matrix(pair[0].lens, pair[1].lens) for pair in chosen}
+    else:
+        start = "Start at the first camera, facing as it does."
+        text = f"{start} How do you get to the second camera's pose?"
+        claim = f"{start} To get to the second, do you ___?"
+        poses = {pair: step_of(pair).as_directions() for pair in chosen}
+    text, claim = sentences(SAME_PLACE, cue, text), sentences(SAME_PLACE, cue, claim)
+    right, *wrong = poses.values()
+    return _with_steps(closed(random, text, claim, images, right=right, wrong=wrong), poses)
+
+
+def _with_steps(draft: Draft, answers: Mapping[tuple[SceneView, SceneView], str | float]) -> Draft:
+    """The draft is about the first pair. Its twin has the same images in the other order if it can, or another pair."""
+    asked, *others = answers
+    others.sort(key=lambda pair: pair != asked[::-1])
+    steps = as_they_are(answers[asked], asked).steps
+    return draft.solved(steps, lambda: (as_they_are(answers[pair], pair) for pair in others))
+
+
+def _among_mirror_images(scene: Scene, random: Random, level: _PoseLevel) -> Draft | None:
+    """A room is as likely as its mirror image, so each pose comes with its own, which is the twin's."""
+    steps = {views: step_of(views) for views in _linked(scene, level.views)}
+    clear = [views for views, step in steps.items() if _is_large(step) and _poses_differ(step, step.mirrored())]
+
+    def are_apart(one: _Views, other: _Views) -> bool:
+        return _poses_differ(steps[one], steps[other]) and _poses_differ(steps[one].mirrored(), steps[other])
+
+    chosen = spread(random, clear, are_apart, level.pairs)
+    if len(chosen) < level.pairs or not (cue := chosen[0][0].scale_cue):
+        return None
+    right, *wrong = (step.as_directions() for views in chosen for step in (steps[views], steps[views].mirrored()))
+    opening, last = (SAME_PLACE, "second") if level.views == 2 else (SAME_PLACE.replace("two", "three"), "third")
+    asks = (f"How do you get to the {last} camera's pose?", f"Which of these takes you to the {last} camera's pose?")
+    text = sentences(opening, cue, "Start at the first camera, facing as it does.", random.choice(asks))
+    _, images, facts = as_they_are(right, chosen[0])
+    draft = choice(random, text, images, right=right, wrong=wrong, about=frozenset(view.name for view in chosen[0]))
+    return draft.solved(facts, lambda: [_in_a_mirror(chosen[0], facts)])
+
+
+def _linked(scene: Scene, count: int) -> Iterator[_Views]:
+    """Yield views of which each overlaps the next from afar. No two others share more things than those do."""
+    shared = {pair: len(shared_things(*pair)) for pair in permutations(scene.posed, 2)}
+    links = {pair for pair, things in shared.items() if things >= LANDMARKS and _is_large(step_of(pair))}
+    for views in permutations(scene.posed, count):
+        if links.issuperset(pairwise(views)):
+            fewest = min(shared[pair] for pair in pairwise(views))
+            if all(shared[pair] <= fewest for pair in zip(views, views[2:], strict=False)):
+                yield views
+
+
+def _in_a_mirror(views: _Views, facts: Sequence[Fact]) -> Solution:
+    def flipped(view: SceneView) -> Drawing:
+        return Drawing(lambda: ImageOps.mirror(view.image), view, is_shared=False)
+
+    step = step_of(views).mirrored()
+    maps = [
+        fact._replace(places={name: (-right, ahead) for name, (right, ahead) in fact.places.items()})
+        for fact in facts
+        if isinstance(fact, FromAbove)
     ]
+    return Solution(step.as_directions(), list(map(flipped, views)), [*maps, step])
 
 
-def _lenses_differ(first: SceneView, second: SceneView) -> bool:
-    """One lens has another horizontal field when it is held upright, so such images are not compared."""
-    is_upright = [view.lens.height > view.lens.width for view in (first, second)]
-    return is_upright[0] == is_upright[1] and differ(_zoom(first), _zoom(second), 1.45)
+def _is_large(step: CameraStep) -> bool:
+    return abs(step.turn_left_deg) > 25 and step.length > 1
 
 
-def _zoom(view: SceneView) -> float:
-    return float(view.lens.intrinsics[0, 0] / view.lens.width)
-
-
-def _step(first: SceneView, second: SceneView) -> _CameraStep:
-    heading, pitch = _heading_and_pitch(first.lens)
-    next_heading, next_pitch = _heading_and_pitch(second.lens)
-    x, y, up = map(float, second.lens.position - first.lens.position)
-    cos, sin = math.cos(heading), math.sin(heading)
-    turn = (math.degrees(next_heading - heading) + 180) % 360 - 180
-    return _CameraStep(turn, math.degrees(next_pitch - pitch), x * sin - y * cos, x * cos + y * sin, up)
+def _poses_differ(first: CameraStep, second: CameraStep) -> bool:
+    return _apart_deg(first, second) > 30 or math.hypot(first.right - second.right, first.ahead - second.ahead) > 2
 
 
 def _heading_and_pitch(camera: Camera) -> tuple[float, float]:
@@ -178,18 +201,10 @@ def _heading_and_pitch(camera: Camera) -> tuple[float, float]:
     return math.atan2(y, x), math.asin(z)
 
 
-def _apart_deg(first: _CameraStep, second: _CameraStep) -> float:
+def _apart_deg(first: CameraStep, second: CameraStep) -> float:
     return abs((first.turn_left_deg - second.turn_left_deg + 180) % 360 - 180)
 
 
 def _matrix(first: Camera, second: Camera) -> str:
     pose = np.column_stack([second.rotation @ first.rotation.T, second.own(first.position)])
     return str((pose.round(2) + 0.0).tolist())
-
-
-def _in_words(step: _CameraStep) -> str:
-    return (
-        f"go {abs(step.ahead):.1f} m {'forward' if step.ahead > 0 else 'back'} and "
-        f"{abs(step.right):.1f} m to the {'right' if step.right > 0 else 'left'}, then "
-        f"turn {abs(step.turn_left_deg):.0f}° to the {'left' if step.turn_left_deg > 0 else 'right'}"
-    )
