@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from spatial_tasks.generate.clips import SceneClip, name_of
+from spatial_tasks.generate.clips import FRAME_SIZE, SceneClip, name_of
 from spatial_tasks.generate.rooms.homes.shell import Patch, Shell, shadow_under
 from spatial_tasks.generate.rooms.layout import Placed
 from spatial_tasks.generate.rooms.tracer import Mesh, Tracer, photographed
-from spatial_tasks.generate.world import Array, Camera, Sighting, Thing
+from spatial_tasks.generate.world import Array, Camera, Rectangle, Sighting, Thing
 
 _KEPT_MOMENTS = 32
+_EDGE_STEP_PX = 4
 
 
 class _Set:
@@ -82,12 +83,18 @@ class HomeStudio:
         if not camera.may_see(thing.corners):
             return None
         sighting = self._set_at(seconds).tracer.sighting(camera, number)
-        if not sighting:
-            return None
-        is_beside_the_camera = sighting.box == (0, 0, camera.width, camera.height)
-        if not sighting.share and not is_beside_the_camera:
+        if not sighting or not (sighting.share or self._shows_at_the_edge(seconds, number, sighting.box)):
             return None
         return self._placed(thing).as_recognised(sighting, camera)
+
+    def _shows_at_the_edge(self, seconds: float, number: int, box: Rectangle) -> bool:
+        """Look again for a thing that the frame cuts off, since few or none of a sighting's probes are then inside."""
+        left, top, right, bottom = box
+        if left > 0 and top > 0 and right < FRAME_SIZE[0] and bottom < FRAME_SIZE[1]:
+            return False
+        grid = np.meshgrid(np.arange(left + 0.5, right, _EDGE_STEP_PX), np.arange(top + 0.5, bottom, _EDGE_STEP_PX))
+        pixels = np.stack(grid, axis=-1).reshape(-1, 2)
+        return len(pixels) > 0 and number in self.owners_at(seconds, pixels)
 
     def _set_at(self, seconds: float) -> _Set:
         if not self._tracks:
