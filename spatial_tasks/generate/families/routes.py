@@ -1,6 +1,6 @@
 """Routes through a home: the one that was walked, and the one to take. Their twins are in the mirrored home."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from random import Random
@@ -18,6 +18,8 @@ from spatial_tasks.generate.world import Array, angle_deg
 
 _OPPOSITE = {"left": "right", "right": "left"}
 _WALLS = {"ahead": "ahead", "left": "on the left", "right": "on the right", "back": "behind"}
+_TURNS = {"ahead": 1, "left": 1j, "back": -1, "right": -1j}
+_FEWEST_OPTIONS = 4
 _AT_THE_START = np.array([1, 0])
 _NOTATION = "A route names one wall for each room that it leaves: the wall with the doorway, as one faces on coming in."
 
@@ -39,7 +41,8 @@ def route_walked(clip: SceneClip, random: Random, varied: int) -> Draft | None:
     asks = ("Which route does the camera take?", "Which of these is the route that was walked?")
     text = sentences(_NOTATION, "In the first room, go by how the first frame faces.", random.choice(asks))
     question = ClipQuestion(clip, _walked, answer, lambda: [clip.mirrored], "the walk")
-    return question.among(_alternatives(answer, varied, random), text, random)
+    options = _alternatives(answer, varied, _comes_to_no_room_twice, random)
+    return question.among(options, text, random) if options else None
 
 
 def _walked(clip: SceneClip) -> Answer | None:
@@ -78,7 +81,8 @@ def route_planning(clip: SceneClip, random: Random, level: _RouteLevel) -> Draft
     text = sentences(_NOTATION, f"{start} {random.choice(asks)}".format(*names))
     about = (names[0], clip.room_of(names[1]))
     question = ClipQuestion(clip, partial(_planned, names, level.doorways), answer, lambda: [clip.mirrored], about)
-    return question.among(_alternatives(answer, level.varied, random), text, random)
+    options = _alternatives(answer, level.varied, _has_no_short_cut, random)
+    return question.among(options, text, random) if options else None
 
 
 def _runs_backwards(clip: SceneClip, start: str, goal: str) -> bool:
@@ -106,10 +110,11 @@ def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> Answer |
     return Answer(", ".join(ways), [FromAbove.of(doorways, clip.cameras[0], "the camera of frame 1"), *steps])
 
 
-def _alternatives(answer: Answer, varied: int, random: Random) -> list[str]:
+def _alternatives(answer: Answer, varied: int, may_be_gold: Callable[[list[str]], bool], random: Random) -> list[str]:
     """Return a route with others that differ only in left and right. Each has its mirror image among them.
 
-    Up to `varied` of its turns are reversed or not, one by one, and so are the rest together.
+    Up to `varied` of its turns are reversed or not, one by one, and so are the rest together. Those that no home could
+    have as the gold are left out, since their words would rule them out. Return none if too few are left.
     """
     ways = str(answer.value).split(", ")
     turns = shuffled(random, (place for place, way in enumerate(ways) if way in _OPPOSITE))
@@ -118,5 +123,22 @@ def _alternatives(answer: Answer, varied: int, random: Random) -> list[str]:
     found = []
     for chosen in product((False, True), repeat=len(groups)):
         places = {place for group, is_reversed in zip(groups, chosen, strict=True) if is_reversed for place in group}
-        found.append(", ".join(_OPPOSITE[way] if place in places else way for place, way in enumerate(ways)))
-    return found
+        route = [_OPPOSITE[way] if place in places else way for place, way in enumerate(ways)]
+        if may_be_gold(route):
+            found.append(", ".join(route))
+    return found if len(found) >= _FEWEST_OPTIONS else []
+
+
+def _comes_to_no_room_twice(ways: Sequence[str]) -> bool:
+    return len(set(_rooms_along(ways))) > len(ways)
+
+
+def _has_no_short_cut(ways: Sequence[str]) -> bool:
+    """Any two rooms that are neighbours have a doorway."""
+    rooms = _rooms_along(ways)
+    return all(abs(later - room) > 1 for place, room in enumerate(rooms) for later in rooms[place + 2 :])
+
+
+def _rooms_along(ways: Sequence[str]) -> list[complex]:
+    """Return their places on the home's grid."""
+    return [0, *np.cumsum(np.cumprod([_TURNS[way] for way in ways]))]
