@@ -21,6 +21,7 @@ _WIDEST_GAP = 1 / 8
 """The share of a path that may go unseen between two frames. Each side of a square then shows twice."""
 _LEAST_M, _SMALLEST_PATH_M = 0.5, 2.0
 _MOST_PLACES = 9
+_SIDES = "Left and right are those of someone who walks the same path, facing the way that it goes."
 
 
 class Travel(NamedTuple):
@@ -40,7 +41,7 @@ class Speed(NamedTuple):
     metres_a_second: float
 
     def words(self) -> str:
-        return f"That is {self.metres_a_second:.2f} m/s."
+        return f"That is about {self.metres_a_second:.2f} m/s."
 
 
 @family("Motion", needs=Need.MOTION, levels=SPEED.ladders)
@@ -104,7 +105,7 @@ def trajectory_shape(clip: SceneClip, random: Random, shapes: Sequence[str]) -> 
     asks = ("Seen from above, what path does {} follow on the floor?", "Which shape does {} trace on the floor?")
     if not (question := _about_a_mover(clip, random, _shape)):
         return None
-    sides = "Left and right are its own, as it goes." if any("left" in shape for shape in shapes) else ""
+    sides = _SIDES if any("left" in shape for shape in shapes) else ""
     return question.among(shapes, sentences(random.choice(asks).format(question.about), sides), random)
 
 

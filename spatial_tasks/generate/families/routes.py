@@ -21,7 +21,10 @@ _WALLS = {"ahead": "ahead", "left": "on the left", "right": "on the right", "bac
 _TURNS = {"ahead": 1, "left": 1j, "back": -1, "right": -1j}
 _FEWEST_OPTIONS = 4
 _AT_THE_START = np.array([1, 0])
-_NOTATION = "A route names one wall for each room that it leaves: the wall with the doorway, as one faces on coming in."
+_NOTATION = (
+    "A route has one word for each room that it leaves. The word says which wall has the doorway that it leaves by, "
+    "for someone who has just stepped straight into that room."
+)
 
 
 class RoomLeft(NamedTuple):
@@ -39,7 +42,7 @@ def route_walked(clip: SceneClip, random: Random, varied: int) -> Draft | None:
     if not (answer := _walked(clip)):
         return None
     asks = ("Which route does the camera take?", "Which of these is the route that was walked?")
-    text = sentences(_NOTATION, "In the first room, go by how the first frame faces.", random.choice(asks))
+    text = sentences(_NOTATION, "In the first room, go by the way that the camera faces in the first frame.", random.choice(asks))
     question = ClipQuestion(clip, _walked, answer, lambda: [clip.mirrored], "the walk")
     options = _alternatives(answer, varied, _comes_to_no_room_twice, random)
     return question.among(options, text, random) if options else None
@@ -68,7 +71,7 @@ class _RouteLevel(NamedTuple):
 )
 def route_planning(clip: SceneClip, random: Random, level: _RouteLevel) -> Draft | None:
     """The turns to take from one room to another."""
-    start = "You are in the room with {0}, and face the wall that it has its back to."
+    start = "You start in the room with {0}. In that room, go by facing the wall that {0} stands against."
     asks = (
         "Which route leads to the room with {1} through the fewest doorways?",
         "Which is the shortest route, in doorways, to the room in which {1} stands?",

@@ -97,7 +97,7 @@ def appearance_order(clip: SceneClip, random: Random, level: _OrderLevel) -> Dra
 
     asks = (
         "In what order do these things first appear in the video?",
-        "Which lists things as they first come into view?",
+        "Which option has the things in the order in which they first come into view?",
     )
     question = ClipQuestion(clip, partial(_order, names), answer, changed, frozenset(names))
     return question.among(map(", ".join, options), random.choice(asks), random)
@@ -208,7 +208,7 @@ def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) ->
     names, answer = found
     changed = partial(_moved_to_other_rooms, clip, names[2], spared=names[:2])
     question = ClipQuestion(clip, partial(_direction, names, level), answer, changed, names)
-    return question.among(level.names, random.choice(asks).format(*names), random)
+    return question.among(level.names, sentences(random.choice(asks).format(*names), "Choose the closest."), random)
 
 
 def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) -> Answer | None:
