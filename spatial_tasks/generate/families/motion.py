@@ -17,8 +17,8 @@ from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import FromAbove
 
 _FEWEST_IN_MOTION = 4
-_WIDEST_GAP = 1 / 8
-"""The share of a path that may go unseen between two frames. Each side of a square then shows twice."""
+_WIDEST_GAP, _WIDEST_GAP_IN_A_LOOP = 1 / 8, 1 / 12
+"""The share of a path that may go unseen between two frames. Eight points of a square may all lie on a circle."""
 _LEAST_M, _SMALLEST_PATH_M = 0.5, 2.0
 _MOST_PLACES = 9
 _SIDES = "Left and right are those of someone who walks the same path, facing the way that it goes."
@@ -112,7 +112,8 @@ def trajectory_shape(clip: SceneClip, random: Random, shapes: Sequence[str]) -> 
 def _shape(name: str, clip: SceneClip) -> Answer | None:
     track, seen = clip.tracks[name], _seen(clip, name)
     gone = np.interp([clip.times[frame] for frame in seen], track.seconds[[0, -1]], (0, 1))
-    if track.length < _SMALLEST_PATH_M or np.diff([0, *gone, 1]).max() > _WIDEST_GAP:
+    widest_gap = _WIDEST_GAP_IN_A_LOOP if track.displacement < _LEAST_M else _WIDEST_GAP
+    if track.length < _SMALLEST_PATH_M or np.diff([0, *gone, 1]).max() > widest_gap:
         return None
     frames = sorted({seen[np.abs(gone - share).argmin()] for share in np.linspace(0, 1, _MOST_PLACES)})
     return Answer(track.shape, [_map(clip, name, frames)])
