@@ -38,6 +38,8 @@ class ClipQuestion(NamedTuple):
     changed: Callable[[], Iterable[SceneClip]]
     """Gives clips that differ in one thing, for its twin."""
     about: Hashable
+    suits: Callable[[SceneClip], bool] = lambda _: True
+    """Tells whether a changed clip is still of the sort that the family asks about."""
 
     def among(self, options: Iterable[str], text: str, random: Random) -> Draft:
         right = str(self.answer.value)
@@ -61,7 +63,7 @@ class ClipQuestion(NamedTuple):
 
     def _counterfactuals(self) -> Iterator[Solution]:
         for clip in self.changed():
-            if answer := self.solve(clip):
+            if (answer := self.solve(clip)) and self.suits(clip):
                 yield Solution(answer.value, [self._video(clip, answer.value)], answer.steps)
 
     def _video(self, clip: SceneClip, value: str | float) -> Filming:

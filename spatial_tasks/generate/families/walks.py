@@ -164,12 +164,13 @@ def unseen_distance(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | 
         "How far apart are the centres of {} and {}, in a straight line through any walls?",
         "What is the straight distance from the centre of {} to the centre of {}, ignoring walls?",
     )
-    pairs = [pair for pair in shuffled(random, permutations(clip.loose, 2)) if _are_never_together(clip, *pair)]
+    pairs = [pair for pair in shuffled(random, permutations(clip.loose, 2)) if _are_never_together(pair, clip)]
     if not (found := any_answer(pairs[:_TRIES], lambda names: _distance(names, ladder, clip), random)):
         return None
     names, answer = found
     changed = partial(_moved_to_other_rooms, clip, names[1], spared=names[:1])
-    question = ClipQuestion(clip, partial(_distance, names, ladder), answer, changed, frozenset(names))
+    suits = partial(_are_never_together, names)
+    question = ClipQuestion(clip, partial(_distance, names, ladder), answer, changed, frozenset(names), suits)
     text = sentences(clip.scale_cue, random.choice(asks).format(*names))
     return question.on(ladder, partial(_metres_apart, names), text, random)
 
@@ -202,12 +203,13 @@ def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) ->
         "Imagine that you are at {}, looking towards {}. Seen from above, and ignoring walls, where is {}?",
     )
     triples = shuffled(random, permutations(clip.loose, 3))[: 4 * _TRIES]
-    unseen = (names for names in triples if _are_never_together(clip, names[0], names[2]))
+    unseen = (names for names in triples if _are_never_together(names, clip))
     if not (found := any_answer(unseen, lambda names: _direction(names, level, clip), random)):
         return None
     names, answer = found
     changed = partial(_moved_to_other_rooms, clip, names[2], spared=names[:2])
-    question = ClipQuestion(clip, partial(_direction, names, level), answer, changed, names)
+    suits = partial(_are_never_together, names)
+    question = ClipQuestion(clip, partial(_direction, names, level), answer, changed, names, suits)
     return question.among(level.names, sentences(random.choice(asks).format(*names), "Choose the closest."), random)
 
 
@@ -236,8 +238,9 @@ def _mapped(clip: SceneClip, names: Sequence[str]) -> list[Fact]:
     return [*seen, FromAbove.of(places, clip.cameras[first], f"the camera of frame {first + 1}")]
 
 
-def _are_never_together(clip: SceneClip, first: str, second: str) -> bool:
-    return set(clip.frames_with(first)).isdisjoint(clip.frames_with(second))
+def _are_never_together(names: Sequence[str], clip: SceneClip) -> bool:
+    """Tell whether no frame shows both the first of some things and the last."""
+    return set(clip.frames_with(names[0])).isdisjoint(clip.frames_with(names[-1]))
 
 
 def _moved(clip: SceneClip, name: str, spared: Sequence[str] = ()) -> Iterator[SceneClip]:
