@@ -42,7 +42,8 @@ def route_walked(clip: SceneClip, random: Random, varied: int) -> Draft | None:
     if not (answer := _walked(clip)):
         return None
     asks = ("Which route does the camera take?", "Which of these is the route that was walked?")
-    text = sentences(_NOTATION, "In the first room, go by the way that the camera faces in the first frame.", random.choice(asks))
+    start = "In the first room, go by the way that the camera faces in the first frame."
+    text = sentences(_NOTATION, start, random.choice(asks))
     question = ClipQuestion(clip, _walked, answer, lambda: [clip.mirrored], "the walk")
     options = _alternatives(answer, varied, _comes_to_no_room_twice, random)
     return question.among(options, text, random) if options else None
