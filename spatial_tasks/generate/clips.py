@@ -182,6 +182,11 @@ class SceneClip:
         """Tell whether, from the first of these frames to the last, each has enough in common with the next."""
         return all(self._leads_on[min(frames) : max(frames)])
 
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether its frames can be followed from the start to the end."""
+        return self.frames > 1 and all(self._leads_on)
+
     @cached_property
     def _leads_on(self) -> list[bool]:
         def overlap(frame: int, other: int) -> float:

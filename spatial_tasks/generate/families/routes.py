@@ -104,7 +104,7 @@ def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> Answer | Non
 def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> Answer | None:
     """Put a route into words, if it turns twice, and the frames can be followed and show each of its doorways."""
     ways, frames = ways_along(route, facing), range(clip.frames)
-    if sum(way in _OPPOSITE for way in ways) < 2 or not clip.can_be_followed(frames):
+    if sum(way in _OPPOSITE for way in ways) < 2 or not clip.is_unbroken:
         return None
     sills = np.array([[*doorway.middle, 0.02] for doorway in route])
     if not np.any([clip.shows(frame, sills) for frame in frames], axis=0).all():

@@ -150,8 +150,9 @@ def walk_counting(clip: SceneClip, random: Random, most: int) -> Draft | None:
 
 
 def _count(kind: str, clip: SceneClip) -> Answer | None:
+    """The frames must leave out no stretch of the walk. Or else a few frames would answer little but "0" and "1"."""
     frames = {name: clip.frames_with(name, RECOGNISABLE) for name, one in clip.named.items() if one.kind == kind}
-    if not all(frames.values()):
+    if not all(frames.values()) or not clip.is_unbroken:
         return None
     seen = sorted((SeenIn(name, own[0] + 1) for name, own in frames.items()), key=lambda step: step.frame)
     return Answer(str(len(seen)), [*seen, Tally(kind, len(seen))])
