@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import permutations, product
 from random import Random
 from typing import NamedTuple
 
@@ -72,6 +72,17 @@ class Maze:
     def steps_to(self, mark: str) -> float:
         """Return the length of the shortest route from the start, which is infinite if there is none."""
         return float(self._steps_from_marks[START][self.marks[mark]])
+
+    def through(self, door: Passage) -> tuple[str, float]:
+        """Return the mark that is nearest to the start by way of a wall's place, and how many steps that takes."""
+        steps = self._steps_from_marks
+        lengths = {
+            mark: min(steps[START][one] + 1 + steps[mark][other] for one, other in permutations(door))
+            for mark in steps
+            if mark != START
+        }
+        nearest = min(lengths, key=lengths.__getitem__)
+        return nearest, float(lengths[nearest])
 
     def reached(self) -> list[str]:
         """Return the other marks to which some route leads from the start."""

@@ -24,9 +24,18 @@ def asked(family, level, count, frames=32):
     return [made for scene in scenes if (made := ask(scene, FAMILIES[family], level=level))]
 
 
+def levelled(image, first_step):
+    """Turn an image as its first worked step says, if it says so. Only then can its squares be found."""
+    return image.rotate(-getattr(first_step, "clockwise_deg", 0), fillcolor="white")
+
+
 def frames_of(made, frames=32):
     [visual] = made.drawings.values()
-    images = [visual.draw()] if hasattr(visual, "draw") else map(visual.draw_at, frame_times(frames))
+    images = (
+        [levelled(visual.draw(), made.draft.steps[0])]
+        if hasattr(visual, "draw")
+        else map(visual.draw_at, frame_times(frames))
+    )
     return [np.asarray(image) for image in images]
 
 
@@ -49,6 +58,7 @@ class MazeReading:
         red = cv2.inRange(image, (120, 20, 10), (180, 60, 50)) > 0
         left, top, width, _ = cv2.boundingRect(red.astype(np.uint8))
         self.side = round((width - 6) / columns)
+        assert abs(width - 6 - columns * self.side) <= 2, "The rows are not level."
         self.corner = complex(left + 3, top + 3)
         self.open = {pair for pair in self.pairs() if not red[self.pixel(sum(pair) / 2)]}
         self.marks = {"S": self.find(image, "S", (120, 230, 120))}
@@ -64,7 +74,7 @@ class MazeReading:
 
     def find(self, image, mark, colour):
         """Return the square whose disc has this colour, and looks most like the mark."""
-        discs = [one for one in self.squares if tuple(image[self.pixel(one + 12 / self.side)]) == colour]
+        discs = [one for one in self.squares if tuple(image[self.pixel(one + 10 / self.side)]) == colour]
         cut = [image[y - 14 : y + 14, x - 14 : x + 14] for y, x in map(self.pixel, discs)]
         return discs[int(find_text(np.hstack(cut), mark, 20, colour)[0] // 28)]
 
@@ -107,7 +117,7 @@ def check(made, reading):
     answer = next((str(total) for words, total in totals.items() if words in text), f"point {goal}")
     assert made.item.options[made.item.gold] == answer
 
-    start, end, followed, *rest = made.draft.steps
+    start, end, followed, *rest = (step for step in made.draft.steps if not hasattr(step, "clockwise_deg"))
     assert [complex(one.column - 1, one.row - 1) for one in (start, end)] == [route[0], route[-1]]
     assert followed.legs == [(len(list(steps)), WAYS[way]) for way, steps in groupby(ways)]
     assert followed.goal == end.mark and end.mark.endswith(goal)

@@ -11,6 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from spatial_tasks.generate.clips import FRAME_SIZE, SceneClip
 from spatial_tasks.generate.drafts import Draft, Solution, choice, sentences, shuffled
@@ -25,8 +26,8 @@ from spatial_tasks.generate.world import Scene
 _GOAL = "G"
 _WAYS = {(-1, 0): "up", (0, 1): "right", (1, 0): "down", (0, -1): "left"}
 _CLOCKWISE = list(_WAYS.values())
-_RULES = "A step leads to the next square up, down, left or right, and never through a red wall."
-_SQUARE_PX = 52
+_RULES = "A step crosses one side of a square into the next square, and never crosses a red wall."
+_SQUARE_PX = 42
 _TRIES = 12
 
 
@@ -37,6 +38,7 @@ class _MazeLevel(NamedTuple):
     """How long the route may be."""
     counts_one_side: bool = False
     """Whether only the turns to the left, or to the right, are counted."""
+    is_askew: bool = False
 
 
 class _DarkLevel(NamedTuple):
@@ -44,6 +46,14 @@ class _DarkLevel(NamedTuple):
     sweeps: int
     """How often the light crosses the frame."""
     radius_px: int
+
+
+class Levelled(NamedTuple):
+    clockwise_deg: int
+
+    def words(self) -> str:
+        way = "clockwise" if self.clockwise_deg > 0 else "anticlockwise"
+        return f"Turn the picture {abs(self.clockwise_deg)}° {way}, so that the rows are level."
 
 
 class MarkedSquare(NamedTuple):
@@ -94,9 +104,11 @@ class _Riddle(NamedTuple):
     mazes: Sequence[tuple[Maze, Answer]]
     """One for each option, in random order."""
 
-    def asked(self, opening: str, show: Callable[[Maze], Visual], random: Random) -> Draft:
+    def asked(
+        self, opening: str, show: Callable[[Maze], Visual], random: Random, first_steps: Sequence[Fact] = ()
+    ) -> Draft:
         def solutions() -> Iterator[Solution]:
-            return (Solution(answer.value, [show(one)], answer.steps) for one, answer in self.mazes)
+            return (Solution(answer.value, [show(one)], [*first_steps, *answer.steps]) for one, answer in self.mazes)
 
         first = next(solutions())
         right, *wrong = (str(answer.value) for _, answer in self.mazes)
@@ -109,8 +121,8 @@ class _Riddle(NamedTuple):
     needs=Need.NOTHING,
     levels=(
         _MazeLevel(MazeGrid(6, 6), 4, range(6, 22)),
-        _MazeLevel(MazeGrid(10, 10), 5, range(14, 38)),
-        _MazeLevel(MazeGrid(14, 14), 6, range(20, 60), counts_one_side=True),
+        _MazeLevel(MazeGrid(12, 12), 5, range(16, 48)),
+        _MazeLevel(MazeGrid(19, 19), 6, range(36, 90), counts_one_side=True, is_askew=True),
     ),
     only_by_name=True,
 )
@@ -120,7 +132,14 @@ def maze(scene: Scene, random: Random, level: _MazeLevel) -> Draft | None:
         return None
     size = ((level.grid.columns + 1) * _SQUARE_PX, (level.grid.rows + 1) * _SQUARE_PX)
     opening = f"The picture shows a maze of {level.grid.columns} by {level.grid.rows} squares from above."
-    return riddle.asked(opening, lambda one: Drawing(partial(one.image, size)), random)
+    askew_deg = random.choice((-1, 1)) * random.randint(20, 35) if level.is_askew else 0
+
+    def drawn(one: Maze) -> Drawing:
+        return Drawing(
+            lambda: one.image(size).rotate(askew_deg, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+        )
+
+    return riddle.asked(opening, drawn, random, [Levelled(askew_deg)] if askew_deg else [])
 
 
 @family(
@@ -170,13 +189,15 @@ def _riddle(level: _MazeLevel, random: Random) -> _Riddle | None:
     form = _form(level, random)
     for _ in range(_TRIES):
         closed, doors = grown_apart(level.grid, _marks(level.grid, form.goals, random), random)
+        ways = [(door, *closed.through(door)) for door in shuffled(random, doors)]
+        fitting = {door: goal for door, goal, steps in ways if steps in level.steps}
+        if set(fitting.values()) != set(form.goals):
+            continue
         found: dict[str | float, tuple[Maze, Answer]] = {}
-        for door in shuffled(random, doors):
+        for door, goal in fitting.items():
             one = closed.opened([door])
-            [goal] = one.reached()
-            if one.steps_to(goal) in level.steps:
-                answer = form.answer(goal, one.route_to(goal))
-                found.setdefault(answer.value, (one, answer))
+            answer = form.answer(goal, one.route_to(goal))
+            found.setdefault(answer.value, (one, answer))
         if len(found) >= level.options:
             values = _closest_together(list(found), level.options) if form.goals == [_GOAL] else list(found)
             return _Riddle(form, shuffled(random, (found[value] for value in values)))
