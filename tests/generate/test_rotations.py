@@ -41,7 +41,7 @@ def rows_in(panel, side, clockwise_deg=0):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_patterns(level):
-    side = (4, 5, 7)[level - 1]
+    side = (4, 6, 10)[level - 1]
     for made in with_twins("rotation_2d", level, 6, SCENES):
         figures, (described, *turned_back) = figures_of(made, level), made.draft.steps
         reference = rows_in(figures.pop("the reference"), side)
@@ -58,14 +58,14 @@ def test_patterns(level):
 @pytest.mark.parametrize("level", LEVELS)
 def test_chains_of_cubes(level):
     known = {}
-    for made in with_twins("rotation_3d", level, 3, SCENES):
+    for made in with_twins("rotation_3d", level, 4, SCENES):
         shapes = {}
         for title, panel in figures_of(made, level).items():
             if (key := panel.tobytes()) not in known:  # A twin has the same candidates.
                 known[key] = shape_in(panel)
             shapes[title] = known[key]
         assert {fact.name: (fact.arms, fact.bends) for fact in made.draft.steps} == shapes
-        assert {len(arms) for arms, _ in shapes.values()} == {2 + level}
+        assert {len(arms) for arms, _ in shapes.values()} == {(3, 4, 7)[level - 1]}
         check_gold(made, lambda text, shapes=shapes: shapes[figure_in(text)] == shapes["the reference"])
 
 

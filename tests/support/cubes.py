@@ -13,17 +13,15 @@ def shape_in(panel):
     """Return the steps of each arm from the red end, and what each three arms in a row make."""
     colours, middles, normals, sides = _whole_faces(np.asarray(panel))
     red, blue = (np.argmax(colours[:, channel] - colours[:, 1]) for channel in (0, 2))
-    readings = []
-    for flips in product((1, -1), repeat=3):  # A face's outline does not tell which way it leans.
-        axes = normals * [(flip, flip, 1) for flip in flips]
-        if np.abs(axes @ axes.T - np.eye(3)).max() < 0.3:
-            cubes = _merged(middles - axes[sides, :2] / 2)
-            ends = [_nearest(cubes, middles[end] - axes[sides[end], :2] / 2) for end in (red, blue)]
-            readings += [
-                (len(cubes), len(steps), len(list(groupby(steps))), steps, axes) for steps in _walks(cubes, axes, *ends)
-            ]
-    # The plainest reading wins: the fewest cubes, and then the fewest arms.
-    *_, steps, axes = min(readings, key=lambda reading: reading[:3])
+    # A face's outline does not tell which way it leans. Only the true leans put each cube's faces together.
+    leans = (normals * [(flip, flip, 1) for flip in flips] for flips in product((1, -1), repeat=3))
+    square = [axes for axes in leans if np.abs(axes @ axes.T - np.eye(3)).max() < 0.3]
+    axes = min(square, key=lambda axes: len(_merged(middles - axes[sides, :2] / 2)))
+    centres = middles - axes[sides, :2] / 2
+    cubes = _merged(centres)
+    ends = [_nearest(cubes, centres[end]) for end in (red, blue)]
+    walks = next(filter(None, (list(_walks(cubes, axes, *ends, unseen)) for unseen in range(3))))
+    steps = min(walks, key=lambda steps: len(list(groupby(steps))))
     arms = [(sign * axes[axis], len(list(run))) for (axis, sign), run in groupby(steps)]
     ways = np.array([way for way, _ in arms])
     return tuple(length for _, length in arms), [_bend(ways[first : first + 3]) for first in range(len(ways) - 2)]
@@ -48,7 +46,7 @@ def _whole_faces(pixels):
         xy = (np.argwhere(grown)[:, ::-1] + (left, top)) / CUBE_PX
         (least, most), _ = np.linalg.eigh(12 * np.cov(xy.T))
         # A whole square keeps its length across its slant, and has the area of its two spreads.
-        is_whole = abs(most - 0.93) < 0.13 and abs(len(xy) / CUBE_PX**2 / math.sqrt(least * most) - 1) < 0.025
+        is_whole = 0.7 < most < 1.06 and abs(len(xy) / CUBE_PX**2 / math.sqrt(least * most) - 1) < 0.025
         if is_whole and colour.min() < 250:
             colours.append(colour)
             middles.append(xy.mean(axis=0))
@@ -75,8 +73,8 @@ def _nearest(cubes, point):
     return misses.argmin() if misses.min() < 0.25 else None
 
 
-def _walks(cubes, axes, start, end):
-    """Yield the ways from one cube to another that pass all. No two cubes in a row may lack a whole face."""
+def _walks(cubes, axes, start, end, unseen):
+    """Yield the ways from one cube to another that pass all. So many `unseen` cubes may lack a whole face."""
     stack = [(cubes[start], [start], [])]
     while stack:
         place, passed, steps = stack.pop()
@@ -85,7 +83,7 @@ def _walks(cubes, axes, start, end):
         for axis, sign in product(range(3), (1, -1)):
             there = place + sign * axes[axis, :2]
             cube = _nearest(cubes, there)
-            if cube is None and passed[-1] is not None and passed.count(None) < 2:
+            if cube is None and passed[-1] is not None and passed.count(None) < unseen:
                 stack.append((there, [*passed, None], [*steps, (axis, sign)]))
             elif cube is not None and cube not in passed:
                 stack.append((cubes[cube], [*passed, cube], [*steps, (axis, sign)]))

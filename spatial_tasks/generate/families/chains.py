@@ -16,7 +16,7 @@ from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.world import Array, Scene
 
 _CUBE_PX = 33
-_PANEL_PX = {3: 230, 4: 290, 5: 330}
+_PANEL_PX = {3: 230, 4: 290, 7: 380}
 """By the number of arms."""
 _SQUARE = np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)])
 _RIGHT, _LEFT, _U, _Z = "a right-handed screw", "a left-handed screw", "a U", "a Z"
@@ -81,7 +81,9 @@ class _CubeChain:
 
 
 @family(
-    "Maps and rotations", needs=Need.NOTHING, levels=(None, (_SCREWS, (*_SCREWS, _Z)), (_SCREWS, _SCREWS, (_U, _Z)))
+    "Maps and rotations",
+    needs=Need.NOTHING,
+    levels=(None, (_SCREWS, (*_SCREWS, _U)), (_SCREWS, _SCREWS, _SCREWS, (_U,), (_Z,))),
 )
 def rotation_3d(scene: Scene, random: Random, bends: _Bends | None) -> Draft | None:
     """Which chain of cubes is the reference, turned in space."""

@@ -16,13 +16,13 @@ from spatial_tasks.generate.steps import Fact
 from spatial_tasks.generate.world import Array, Scene
 
 _INITIALS = "-RBGY"
-_PANEL_AND_SQUARE_PX = {4: (230, 48), 5: (230, 38), 7: (330, 32)}
+_ASKEW_DEG = [angle for angle in range(60, 301, 15) if angle % 90]
+_PANEL_AND_SQUARE_PX = {4: (230, 48), 6: (230, 34), 10: (360, 25)}
 """By the squares along a pattern's side."""
 
 
 class _PatternLevel(NamedTuple):
     side: int
-    colours: int
     places: Sequence[int]
     """For each square that differs between the candidates, the number of places in a row that it may have."""
     is_askew: bool
@@ -87,7 +87,7 @@ class _Pattern:
 @family(
     "Maps and rotations",
     needs=Need.NOTHING,
-    levels=(None, _PatternLevel(5, 3, (3,), is_askew=False), _PatternLevel(7, 2, (2, 2), is_askew=True)),
+    levels=(None, _PatternLevel(6, (3,), is_askew=False), _PatternLevel(10, (2, 2), is_askew=True)),
 )
 def rotation_2d(scene: Scene, random: Random, level: _PatternLevel | None) -> Draft | None:
     """Which pattern of coloured squares is the reference, turned in the plane."""
@@ -95,8 +95,11 @@ def rotation_2d(scene: Scene, random: Random, level: _PatternLevel | None) -> Dr
     patterns = shuffled(random, map(_Pattern, [*unlike, *map(np.fliplr, unlike)]))
     if any(min(one.differences(other)) < 2 for one, other in combinations(patterns, 2)):
         return None
-    is_askew = bool(level and level.is_askew)
-    turned = [replace(pattern, anticlockwise_deg=_turn_deg(random, is_askew)) for pattern in patterns]
+    if level and level.is_askew:
+        angles = random.sample(_ASKEW_DEG, len(patterns))
+    else:
+        angles = [90 * random.randint(1, 3) for _ in patterns]
+    turned = [replace(pattern, anticlockwise_deg=angle) for pattern, angle in zip(patterns, angles, strict=True)]
     return which_is_turned(random, "turned in the plane", patterns[0], turned, may_claim=not level)
 
 
@@ -109,8 +112,8 @@ def _with_colours_exchanged(random: Random) -> list[Array]:
 
 def _with_squares_moved(level: _PatternLevel, random: Random) -> list[Array]:
     """Return a pattern with each of a few squares in each of its places, in every combination."""
-    colours = random.sample(range(1, len(COLOURS)), level.colours)
-    base = np.reshape(random.choices([0, 0, *colours], k=level.side**2), (level.side, level.side))
+    colours = random.sample(range(1, len(COLOURS)), 3)
+    base = np.reshape(random.choices([0, *colours], k=level.side**2), (level.side, level.side))
     movers = []
     for row, count in zip(random.sample(range(level.side), len(level.places)), level.places, strict=True):
         first = random.randint(0, level.side - count)
@@ -124,8 +127,3 @@ def _with_squares_moved(level: _PatternLevel, random: Random) -> list[Array]:
             cells[row, column] = colour
         patterns.append(np.rot90(cells, quarters))
     return patterns
-
-
-def _turn_deg(random: Random, is_askew: bool) -> int:
-    quarters = random.randint(1, 3)
-    return 90 * quarters + random.choice((-45, -30, 30, 45)) if is_askew else 90 * quarters
