@@ -111,7 +111,7 @@ def outlined_in(image, shot):
     found = {}
     for x, y, *_ in boxes[(np.abs(boxes[:, 2:4] - 21) <= 1).all(axis=1) & (boxes[:, 4] > 250)]:
         tag = image.crop((x, y, x + 21, y + 21))
-        number = int(likest(tag, "123456", 20, CYAN))
+        number = int(likest(tag, "12345678", 20, CYAN))
         found[number] = min(starts, key=lambda thing: math.dist(starts[thing], (x, y + 21)))
     return found
 
@@ -124,7 +124,7 @@ def plans_in(sheet):
         x, y = left + width / 2, top + height / 2
         middle, above = x // 312 * 312 + 156, y // 340 * 340 + 18
         title = likest(sheet.crop((middle - 40, above - 12, middle + 40, above + 12)), titles, 22, "white")
-        plans[title][int(likest(sheet.crop((x - 9, y - 10, x + 9, y + 10)), "123456", 20, CYAN))] = complex(x, -y)
+        plans[title][int(likest(sheet.crop((x - 9, y - 10, x + 9, y + 10)), "12345678", 20, CYAN))] = complex(x, -y)
     return plans
 
 
@@ -152,9 +152,14 @@ def test_plans(level):
         check_gold(made, lambda text, best=best: best in text)
 
 
+@cache
+def every_order(count):
+    return np.array(list(permutations(range(count))))
+
+
 def out_of_place(drawn, true):
     """Return the numbers that must change places for a plan to fit, turned and scaled but not mirrored."""
-    orders = np.array(list(permutations(range(len(true)))))
+    orders = every_order(len(true))
     drawn, true = drawn - drawn.mean(), true - true.mean()
     best = orders[np.abs(drawn[orders].conj() @ true).argmax()]
     return [place + 1 for place, source in enumerate(best) if place != source]

@@ -70,7 +70,7 @@ class _FloorSketch(NamedTuple):
         return image
 
 
-@family("Maps and rotations", levels=(None, _PlanLevel(1, 5, (3,)), _PlanLevel(2, 3, (2, 2))))
+@family("Maps and rotations", levels=(None, _PlanLevel(1, 5, (3,)), _PlanLevel(2, 4, (2, 2))))
 def view_matching(scene: Scene, random: Random, level: _PlanLevel | None) -> Draft | None:
     """The plans have the same places, and differ in which thing is at each. Later they are turned, or mirrored too."""
     return _turned_away(scene, random, level) if level else _as_the_camera_looks(scene, random)
