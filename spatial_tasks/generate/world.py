@@ -183,6 +183,8 @@ class Scene:
     """Other places. For a scene with a single view, they supply the images that would give other answers."""
     changed: Callable[[Change], "Scene | None"] = lambda _: None
     """Gives the scene after a change, from the same cameras. None if the things would not fit, and for a photo."""
+    on_each_wall: Callable[[Thing], Sequence[Thing]] = lambda _: ()
+    """Gives a thing that belongs against a wall at the middle of each wall, and nothing for one that stands free."""
 
     @property
     def posed(self) -> list[SceneView]:

@@ -11,7 +11,14 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.generate.world import Camera, Change, Scene, SceneView, Sighting, Thing
 
 try:
-    from spatial_tasks.generate.rooms.layout import Placed, cameras_in, is_free, things_in
+    from spatial_tasks.generate.rooms.layout import (
+        Placed,
+        against_wall,
+        cameras_in,
+        has_its_back_to_a_wall,
+        is_free,
+        things_in,
+    )
     from spatial_tasks.generate.rooms.painter import BoxPainter
     from spatial_tasks.generate.rooms.shapes import box
     from spatial_tasks.generate.rooms.surfaces import painted
@@ -43,7 +50,7 @@ class Room:
         after = ((one, change.get(one.thing, one.thing)) for one in self._placed)
         placed = [one._replace(thing=thing) for one, thing in after if thing]
         new = [one for one in placed if one.thing not in self.things]
-        if any(one.model.is_flat_behind for one in new):  # It would leave its wall.
+        if any(one.model.is_flat_behind and not has_its_back_to_a_wall(one.thing, self.size) for one in new):
             return None
         for one in new:
             if not is_free(one.thing, self.size, self.cameras, [other for other in placed if other is not one]):
@@ -63,11 +70,16 @@ class Room:
             )
             for number, camera in enumerate(self.cameras)
         ]
-        return Scene(self.name, views, self.things, changed=self._changed_scene)
+        return Scene(self.name, views, self.things, changed=self._changed_scene, on_each_wall=self._on_each_wall)
 
     def _changed_scene(self, change: Change) -> Scene | None:
         room = self.changed(change)
         return room.scene() if room else None
+
+    def _on_each_wall(self, thing: Thing) -> list[Thing]:
+        if not any(one.thing is thing and one.model.is_flat_behind for one in self._placed):
+            return []
+        return [against_wall(thing, wall, self.size) for wall in range(4)]
 
     def photo(self, camera: Camera) -> Image.Image:
         return photographed(camera, self._painter.colours_at)

@@ -9,12 +9,12 @@ import numpy as np
 
 from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS, FurnitureModel
 from spatial_tasks.generate.rooms.tracer import Mesh
-from spatial_tasks.generate.world import Array, Camera, Sighting, Thing
+from spatial_tasks.generate.world import Array, Camera, Sighting, Thing, angle_deg
 
 IMAGE_SIZE = (640, 480)
 _STATIONS = 4
 _SMALLEST_PX = 36
-_GAP_M, _FROM_CAMERAS_M = 0.3, 1.6
+_GAP_M, _FROM_CAMERAS_M, _FROM_WALLS_M = 0.3, 1.6, 0.03
 
 
 class Placed(NamedTuple):
@@ -99,13 +99,28 @@ def is_free(thing: Thing, room: Array, cameras: Sequence[Camera], others: Sequen
     return thing.distance_to(eyes).min() > _FROM_CAMERAS_M and all(are_apart(thing, one.thing) for one in others)
 
 
+def against_wall(thing: Thing, wall: int, room: Array) -> Thing:
+    """Return a thing with its back to the middle of a wall."""
+    turned = thing.turned(90 * wall - angle_deg(np.array([1, 0]), thing.axes[0]))
+    to_wall = room[wall % 2] / 2 - thing.size[0] / 2 - _FROM_WALLS_M
+    return turned.moved_to(room[:2] / 2 - to_wall * turned.axes[0, :2])
+
+
+def has_its_back_to_a_wall(thing: Thing, room: Array) -> bool:
+    ahead = thing.axes[0, :2]
+    behind = thing.centre[:2] - ahead * (thing.size[0] / 2 + _FROM_WALLS_M)
+    axis = np.abs(ahead).argmax()
+    wall = 0 if ahead[axis] > 0 else room[axis]
+    return math.isclose(abs(ahead[axis]), 1) and math.isclose(behind[axis], wall, abs_tol=1e-9)
+
+
 def _tries(model: FurnitureModel, paint: str, room: Array, random: Random) -> Iterator[Thing]:
     size, name = model.size * random.uniform(*model.scales), model.wording.format(colour=paint, kind=model.kind)
     for _ in range(30):
         place, heading = np.array([random.uniform(0.5, side - 0.5) for side in room[:2]]), random.uniform(0, math.tau)
         if model.is_flat_behind:
             wall = random.randrange(4)
-            heading, from_wall = wall * math.pi / 2, size[0] / 2 + 0.03
+            heading, from_wall = wall * math.pi / 2, size[0] / 2 + _FROM_WALLS_M
             place[wall % 2] = from_wall if wall < 2 else room[wall % 2] - from_wall
         cos, sin = math.cos(heading), math.sin(heading)
         axes = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
