@@ -1,6 +1,7 @@
 """Refer to things so that only one can be meant: by name, or by a numbered outline in the image."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from random import Random
@@ -50,14 +51,19 @@ def numbered(scene: Scene, view: SceneView) -> Cast:
     return _outlined(view, spread(random, candidates, partial(_are_apart, view), _MOST_OUTLINES))
 
 
-def numbered_as(view: SceneView, things: Sequence[Thing]) -> Cast | None:
-    """Outline these things in their order, if all are clear and no outline could be taken for another's."""
+def can_outline(view: SceneView, things: Sequence[Thing]) -> bool:
+    """Tell whether all of these things are clear, and no outline could be taken for another's."""
     if not all(thing in view.clear and _holds_no_rival(view, thing) for thing in things):
-        return None
-    if not all(_are_apart(view, *pair) for pair in combinations(things, 2)):
+        return False
+    return all(_are_apart(view, *pair) for pair in combinations(things, 2))
+
+
+def numbered_as(view: SceneView, things: Sequence[Thing]) -> Cast | None:
+    """Outline these things in their order, if they can be."""
+    if not can_outline(view, things):
         return None
     cast = _outlined(view, things)
-    return cast._replace(picture=Drawing(cast.picture.draw, view, is_shared=False))
+    return cast._replace(picture=replace(cast.picture, is_shared=False))
 
 
 def _outlined(view: SceneView, things: Sequence[Thing]) -> Cast:
