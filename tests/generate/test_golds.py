@@ -12,7 +12,8 @@ from spatial_tasks.benchmarks.fresh import Fresh
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.rooms.furniture import MODELS, PAINTS
 from spatial_tasks.generate.stream import ask
-from support.exams import NUMBER, Exam, scene_of
+from support.exams import NUMBER, OBJECT_FAMILIES, WITHOUT_TWINS, Exam, scene_of, twins
+from support.fact_checks import FactChecker
 from support.surveying import STEP, chain_in, find_rings, find_tag, find_text, panels, survey, turn_deg
 
 ROOMS = [f"gold-{number}" for number in range(8)]
@@ -217,7 +218,17 @@ def test_a_family_has_the_golds_that_are_measured(family):
     ]
     assert len(asked) >= 4
     for made in asked:
-        globals()[family](Exam(made))
+        globals()[family](exam := Exam(made))
+        if family in OBJECT_FAMILIES:
+            FactChecker(exam).check_all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", [family for family in OBJECT_FAMILIES if family not in WITHOUT_TWINS])
+def test_a_twin_has_the_gold_and_the_steps_that_are_measured(family):
+    for twin in twins(family, 1, 2):
+        globals()[family](exam := Exam(twin))
+        FactChecker(exam).check_all()
 
 
 def test_what_is_clear_is_large_and_has_its_colour_and_what_is_absent_has_no_pixel():

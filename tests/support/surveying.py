@@ -125,11 +125,11 @@ class Survey:
             head, hands = cloud[level > 0.9, :2].mean(axis=0), cloud[(level > 0.5) & (level < 0.57), :2]
             hands = hands[np.linalg.norm(hands - head, axis=1) > 0.26]
             return np.array(cv2.minAreaRect(hands.astype(np.float32))[0]) - head
-        if kind in ("chair", "sofa", "toilet", "bicycle"):  # The back is highest, except that a handlebar is.
-            top = np.array(
-                cv2.minAreaRect(cloud[level > (0.96 if kind == "bicycle" else 0.85), :2].astype(np.float32))[0]
-            )
-            return (top - middle) * (1 if kind == "bicycle" else -1)
+        if kind == "bicycle":  # Its wheels are in a line, and its handlebar is highest.
+            along = np.linalg.eigh(np.cov(cloud[level < 0.5, :2].T))[1][:, -1]
+            return along * np.sign((cloud[level > 0.96, :2].mean(axis=0) - middle) @ along)
+        if kind in ("chair", "sofa", "toilet"):  # The back is highest.
+            return middle - np.array(cv2.minAreaRect(cloud[level > 0.85, :2].astype(np.float32))[0])
         gaps = [*cloud[:, :2].min(axis=0), *(self.room.size[:2] - cloud[:, :2].max(axis=0))]
         return np.array([(1, 0), (0, 1), (-1, 0), (0, -1)][np.argmin(gaps)])
 
@@ -141,11 +141,33 @@ def survey(name):
 
 def find_text(image, text, size, background="white"):
     """Return the middle of the place that looks most like the text."""
+    pattern = _pattern(text, size, background)
+    errors = cv2.matchTemplate(np.asarray(image), np.asarray(pattern), cv2.TM_SQDIFF)
+    return np.add(cv2.minMaxLoc(errors)[2], np.divide(pattern.size, 2))
+
+
+@cache
+def _pattern(text, size, background):
     font = ImageFont.load_default(size)
     pattern = Image.new("RGB", (2 * round(font.getlength(text) / 2) + 6, size - size % 2 - 2), background)
     ImageDraw.Draw(pattern).text((pattern.width / 2, pattern.height / 2), text, "black", font, anchor="mm")
-    errors = cv2.matchTemplate(np.asarray(image), np.asarray(pattern), cv2.TM_SQDIFF)
-    return np.add(cv2.minMaxLoc(errors)[2], np.divide(pattern.size, 2))
+    return pattern
+
+
+def read_tags(image):
+    """Return the middle of each cyan tag, by the digit that it looks most like."""
+    pixels = np.asarray(image)
+    is_cyan = (pixels[..., 0] == 0) & (pixels[..., 1] == 255) & (pixels[..., 2] == 255)
+    _, _, parts, _ = cv2.connectedComponentsWithStats(is_cyan.astype(np.uint8), connectivity=4)
+    found = {}
+    for left, top, width, height, _ in parts[(parts[:, 2] == 21) & (parts[:, 3] == 21) & (parts[:, 4] > 250)]:
+        tag = pixels[top : top + height, left : left + width]
+        errors = {
+            digit: cv2.matchTemplate(tag, np.asarray(_pattern(digit, 20, "cyan")), cv2.TM_SQDIFF).min()
+            for digit in "1234567"
+        }
+        found[min(errors, key=errors.get)] = np.array([left + width / 2, top + height / 2])
+    return found
 
 
 def find_tag(image, number):
