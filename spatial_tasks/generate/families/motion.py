@@ -110,10 +110,14 @@ def trajectory_shape(clip: SceneClip, random: Random, shapes: Sequence[str]) -> 
 
 
 def _shape(name: str, clip: SceneClip) -> Answer | None:
-    track, seen = clip.tracks[name], _seen(clip, name)
-    gone = np.interp([clip.times[frame] for frame in seen], track.seconds[[0, -1]], (0, 1))
+    track = clip.tracks[name]
     widest_gap = _WIDEST_GAP_IN_A_LOOP if track.displacement < _LEAST_M else _WIDEST_GAP
-    if track.length < _SMALLEST_PATH_M or np.diff([0, *gone, 1]).max() > widest_gap:
+    gone_by_frame = np.interp(clip.times, track.seconds[[0, -1]], (0, 1))
+    if track.length < _SMALLEST_PATH_M or np.diff([0, *gone_by_frame, 1]).max() > widest_gap:
+        return None  # That is known before any ray is traced.
+    seen = _seen(clip, name)
+    gone = gone_by_frame[seen]
+    if np.diff([0, *gone, 1]).max() > widest_gap:
         return None
     frames = sorted({seen[np.abs(gone - share).argmin()] for share in np.linspace(0, 1, _MOST_PLACES)})
     return Answer(track.shape, [_map(clip, name, frames)])
