@@ -39,14 +39,17 @@ class _HomeLevel(NamedTuple):
     look_around_deg: float
     counts: tuple[int, ...]
     """How many small things it has of each of some kinds."""
+    plans: int = 1
+    """Of so many, it has the one whose rooms differ most. An open area's twin needs a room thrice as large."""
 
 
-_LEVELS = (_HomeLevel(3, 35, (3, 2, 1, 1)), _HomeLevel(4, 15, (4, 3, 2, 1)), _HomeLevel(5, 0, (5, 4, 3, 2, 1)))
+_LEVELS = (_HomeLevel(3, 35, (3, 2, 1, 1)), _HomeLevel(4, 15, (4, 3, 2, 1)), _HomeLevel(5, 0, (5, 4, 3, 2, 1), 10))
 
 
 def walk_clip(name: str, level: int, frames: int = FRAMES) -> SceneClip:
     random, home = Random(f"walk {name}"), _LEVELS[level - 1]
-    plan = floor_plan(home.rooms, partial(AREA.drawn, level, random), random)
+    plans = (floor_plan(home.rooms, partial(AREA.drawn, level, random), random) for _ in range(home.plans))
+    plan = max(plans, key=_ratio_of_areas)
     track = walk_through(plan, home.look_around_deg, random)
     path = CameraPath(track, random.uniform(1.45, 1.65), random.uniform(-21, -17), random.uniform(80, 88))
     in_doorways = [one.middle + one.direction * by for one in plan.doorways for by in (-0.6, 0, 0.6)]
@@ -74,6 +77,12 @@ def walk_clip(name: str, level: int, frames: int = FRAMES) -> SceneClip:
         spares=[one.thing for one in spares],
         frames=frames,
     )
+
+
+def _ratio_of_areas(plan: FloorPlan) -> float:
+    """The first room is left out, since its area is never asked."""
+    areas = [room.area for room in plan.rooms[1:]]
+    return max(areas) / min(areas)
 
 
 def _places_on_show(
