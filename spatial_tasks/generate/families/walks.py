@@ -273,16 +273,20 @@ def room_size(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
 
 
 def _area(name: str, ladder: Ladder, clip: SceneClip) -> Answer | None:
-    """The frames must show the foot of each wall. For the wall that the walk comes through, its doorway will do."""
+    """The frames must show the foot of each wall. For the wall that the walk comes through, its sill will do."""
     number = clip.room_of(name)
     room = clip.plan.rooms[number]
     value = ladder.answer(room.area)
     inside = [frame for frame, camera in enumerate(clip.cameras) if room.holds(camera.position)]
     if value is None or number == 0 or not inside:
         return None
-    frames = range(max(0, inside[0] - 2), inside[-1] + 1)
     [entrance] = clip.plan.doorways_along([number - 1, number])
-    feet = [*_feet_of_walls(room, entrance.direction), np.array([[*entrance.middle, height] for height in (0.02, 1)])]
+    sill = np.array([[*entrance.middle, 0.02]])
+    with_the_sill = next((frame for frame in reversed(range(inside[0])) if clip.shows(frame, sill).any()), None)
+    if with_the_sill is None:
+        return None
+    frames = range(max(0, min(with_the_sill, inside[0] - 2)), inside[-1] + 1)
+    feet = _feet_of_walls(room, entrance.direction)
     if not all(any(clip.shows(frame, points).any() for frame in frames) for points in feet):
         return None
     seen = [frame for frame in clip.frames_with(name, CLEAR) if frame in frames]
