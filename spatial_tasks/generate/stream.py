@@ -59,8 +59,11 @@ class GeneratedQuestion(NamedTuple):
 
     @property
     def reasoning(self) -> str:
-        """Its worked steps in words, one a line."""
-        return in_words(self.draft.steps)
+        """Its worked steps in words, one a line, and then the answer in words. Empty if it has no steps."""
+        if not self.draft.steps:
+            return ""
+        answer = self.item.options[str(self.item.gold)] if self.item.options else self.item.target
+        return f"{in_words(self.draft.steps)}\nSo the answer is: {answer}."
 
     def twin(self) -> "GeneratedQuestion | None":
         """Return the question with the same words and another answer, in a scene that differs in one thing."""
