@@ -8,9 +8,10 @@ for `pretrained=` in lmms-eval. It needs the extra `train`.
 
 import argparse
 import hashlib
+from random import Random
 
 import torch
-from datasets import load_dataset
+from datasets import Dataset, load_dataset
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.utils.versions import require_version
@@ -42,6 +43,13 @@ def in_words(answer: str, options: list[str] | None) -> dict[str, list[dict[str,
     return {"completion": [{"role": "assistant", "content": reply[0].upper() + reply[1:]}]}
 
 
+def shuffled(corpus: Dataset) -> Dataset:
+    """Keep each question beside its twin. In one batch, all that the two have in common cancels out."""
+    together = 2 if "pair" in corpus.column_names else 1
+    starts = Random(0).sample(range(0, len(corpus), together), len(corpus) // together)
+    return corpus.select([start + offset for start in starts for offset in range(together)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus")
@@ -66,12 +74,13 @@ def main() -> None:
     if corpus[0]["completion"][0]["content"] == corpus[0]["answer"]:  # It was made without --reasoning.
         corpus = corpus.map(in_words, input_columns=["answer", "options"])
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=r".*text_model.*proj")
-    common = {"model": model, "processing_class": processor, "train_dataset": corpus, "peft_config": lora}
+    common = {"model": model, "processing_class": processor, "train_dataset": shuffled(corpus), "peft_config": lora}
     settings = {
         "output_dir": arguments.output,
         "num_train_epochs": 1,
         "max_steps": arguments.steps,
         "per_device_train_batch_size": 4,
+        "train_sampling_strategy": "sequential",
         "warmup_steps": 0.03,
         "use_cpu": not torch.cuda.is_available(),
         "bf16": arguments.bf16 or torch.cuda.is_available(),
