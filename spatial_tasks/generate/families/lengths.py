@@ -38,12 +38,12 @@ DEPTH_LEVELS = (
 DISTANCE_LEVELS = (
     None,
     LengthLevel(2, Ladder("m", (3.7, 4.7, 6, 7.6), 0.04)),
-    LengthLevel(3, Ladder("m", (3.8, 4.6, 5.5, 6.6, 7.9), 0.03)),
+    LengthLevel(3, Ladder("m", (4.4, 5.3, 6.4, 7.7), 0.03)),
 )
 HEIGHT_LEVELS = (
     None,
     LengthLevel(2, Ladder("m", (1.4, 1.8, 2.3, 2.9), 0.045)),
-    LengthLevel(3, Ladder("m", (1.35, 1.65, 2, 2.45, 3), 0.03)),
+    LengthLevel(3, Ladder("m", (1.55, 1.9, 2.3, 2.8), 0.03)),
 )
 PLACE_LEVELS = (None, PlaceLevel(2, 4, 1.3, hidden=1), PlaceLevel(3, 5, 1, hidden=2))
 
