@@ -12,6 +12,7 @@ from spatial_tasks.generate import findings
 from spatial_tasks.generate.families import FAMILIES
 from spatial_tasks.generate.steps import in_words
 from spatial_tasks.generate.stream import ask
+from spatial_tasks.generate.world import Scene
 from support.exams import NUMBER, OBJECT_FAMILIES, WITHOUT_TWINS, Exam, questions, scene_of, twins
 from support.fact_checks import FactChecker, is_about
 from support.surveying import turn_deg
@@ -160,6 +161,13 @@ def test_the_golds_and_steps_of_twins_are_those_that_are_measured(family, level)
 @pytest.mark.parametrize("family", WITHOUT_TWINS)
 def test_a_question_about_heights_has_no_twin(family, level):
     assert not any(made.twin() for made in questions(family, level, 4))
+
+
+@pytest.mark.parametrize("level", [2, 3])
+def test_one_view_is_too_few(level):
+    room = scene_of("gold-0")
+    photo = Scene("photo", room.views[:1], room.things)
+    assert [family for family in OBJECT_FAMILIES if ask(photo, FAMILIES[family], level=level)] == []
 
 
 def test_the_true_order_is_not_the_most_central_of_the_options():
