@@ -52,7 +52,7 @@ def main() -> None:
     )
     trainer.train()
     if "validation" in corpus:
-        trainer.evaluate()
+        print(trainer.evaluate())
     trainer.model.merge_and_unload().save_pretrained(arguments.output)
     processor.save_pretrained(arguments.output)
 

@@ -246,7 +246,7 @@ class Plan:
         if self.frames and self.frames < _FRAMES_FOR_ALL and "all" in (self.family_names or ("all",)):
             raise SpatialTasksError(
                 f"Routes and trajectories cannot be told from {self.frames} frames. Give --frames {_FRAMES_FOR_ALL} or "
-                "more, or name families that need fewer, as in --family walk_counting,speed,displacement."
+                "more, or name families that need fewer, as in --family walk_counting."
             )
 
     def _report_problems(self, album: PhotoSet) -> None:
