@@ -25,6 +25,8 @@ class Drawing:
     ending: str = ""
     is_shared: bool = True
     """Whether every drawing of its view with this `ending` is the same. They then share a file."""
+    is_warped: bool = False
+    """Whether it is mirrored, zoomed or turned, so that its view's camera and boxes do not fit it."""
 
     def jpeg(self) -> bytes:
         return as_jpeg(self.draw())

@@ -33,7 +33,7 @@ class Reframed(NamedTuple):
         old, new = self.view.lens, self.lens
         matrix = new.intrinsics @ new.rotation @ old.rotation.T @ np.linalg.inv(old.intrinsics)
         size = (new.width, new.height)
-        return Drawing(lambda: warped(self.view.image, matrix, size), self.view, is_shared=False)
+        return Drawing(lambda: warped(self.view.image, matrix, size), self.view, is_shared=False, is_warped=True)
 
 
 def warped(image: Image.Image, matrix: Array, size: tuple[int, int] | None = None) -> Image.Image:

@@ -177,7 +177,7 @@ def _linked(scene: Scene, count: int) -> Iterator[_Views]:
 
 def _in_a_mirror(views: _Views, facts: Sequence[Fact]) -> Solution:
     def flipped(view: SceneView) -> Drawing:
-        return Drawing(lambda: ImageOps.mirror(view.image), view, is_shared=False)
+        return Drawing(lambda: ImageOps.mirror(view.image), view, is_shared=False, is_warped=True)
 
     step = step_of(views).mirrored()
     maps = [
