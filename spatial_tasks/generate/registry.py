@@ -44,6 +44,8 @@ class Family:
     """What the function is told at each level. With none, it is told nothing, and is the same at every level."""
     only_by_name: bool = False
     """Whether `all` passes over it, so that the corpus which a seed gives by default stays as it is."""
+    has_twins: bool = True
+    """False where no change of a scene changes an answer. A corpus of twins then passes over it."""
 
     def __call__(self, scene: Any, random: Random, level: int = 1) -> Draft | None:
         if not self.levels:
@@ -57,6 +59,7 @@ def family(
     needs: Need = Need.BOXES,
     levels: tuple[L, L, L] | tuple[()] = (),
     only_by_name: bool = False,
+    has_twins: bool = True,
 ) -> Callable[[Callable[..., Draft | None]], Family]:
     """Make a family of a function, which takes a scene, a `random.Random` and, if it has `levels`, one of them."""
-    return lambda function: Family(function.__name__, category, needs, function, levels, only_by_name)
+    return lambda function: Family(function.__name__, category, needs, function, levels, only_by_name, has_twins)

@@ -69,7 +69,7 @@ def relative_distance(scene: Scene, random: Random, level: RankingLevel | None) 
     return None
 
 
-@family("Comparison", levels=RANKING_LEVELS)
+@family("Comparison", levels=RANKING_LEVELS, has_twins=False)
 def relative_size(scene: Scene, random: Random, level: RankingLevel | None) -> Draft | None:
     """Which of two things is taller."""
     if level:

@@ -67,7 +67,7 @@ def absolute_distance(scene: Scene, random: Random, level: LengthLevel | None) -
     return None
 
 
-@family("Measurement", levels=lengths.HEIGHT_LEVELS)
+@family("Measurement", levels=lengths.HEIGHT_LEVELS, has_twins=False)
 def absolute_size(scene: Scene, random: Random, level: LengthLevel | None) -> Draft | None:
     """How tall a thing is."""
     if level:
