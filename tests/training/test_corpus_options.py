@@ -173,6 +173,14 @@ def test_a_rows_geometry_projects_onto_its_boxes(generate, out):
     assert row["id"].startswith(row["cluster"] + "/")
 
 
+@pytest.mark.parametrize("family", ["camera_intrinsics", "camera_motion"])
+def test_only_an_image_with_its_views_pixels_has_geometry(family):
+    pairs = generated_questions(2, families=family, level=2, twins=True)
+    shown = [found for one in pairs for found in zip(one.made.draft.images, one.geometry(), strict=True)]
+    assert [bool(views) for _, views in shown] == [drawing.draw() == drawing.view.image for drawing, _ in shown]
+    assert not all(views for _, views in shown)
+
+
 def test_a_video_has_geometry_for_each_frame():
     [example] = generated_questions(1, families="displacement", frames=4)
     [views] = example.geometry()

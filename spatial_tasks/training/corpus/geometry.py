@@ -11,9 +11,9 @@ ViewGeometry = dict[str, Any]
 
 
 def views_in(visual: Visual) -> list[ViewGeometry]:
-    """Return one entry for an image of a view, one for each frame of a video, and none where no camera is known."""
+    """Return one entry for an image of a view, one for each frame of a video, and none where no camera fits."""
     if not isinstance(visual, Filming):
-        return [_view(visual.view)] if visual.view and visual.view.camera else []
+        return [_view(visual.view)] if visual.view and visual.view.camera and not visual.is_warped else []
     if not visual.view_at:
         return []
     return [{"seconds": round(seconds, 4), **_view(visual.view_at(seconds))} for seconds in frame_times(visual.frames)]
