@@ -94,6 +94,13 @@ def test_steps_are_in_the_target_and_never_in_the_prompt(generate, out, form, mo
     assert re.fullmatch(r"(<image>\n?)?Is card \d+ dark\?\nAnswer yes or no.", prompt)
 
 
+def test_with_twins_all_passes_over_the_families_that_have_none():
+    assert set(plan.Plan(2, 0).families) - set(plan.Plan(2, 0, twins=True).families) == {
+        "absolute_size",
+        "relative_size",
+    }
+
+
 def test_a_family_is_told_its_level(generate, out):
     assert generate("--level", 3, "--format", "trl", n=1)["level"] == 3
     assert Image.open(io.BytesIO(rows_of(out)[0]["images"][0]["bytes"])).width == 30
@@ -316,6 +323,7 @@ def test_what_cannot_be_generated_is_explained_and_leaves_the_folder_free(out, m
     [
         ("--n 1000000000", "from 1 to 9,000,000"),
         ("--n 3 --twins", "Give an even number"),
+        ("--twins --family relative_size", "relative_size has no twins"),
         ("--twins --source photos:absent", "a photo cannot be changed"),
         ("--video --source photos:absent", "cannot be made of photos"),
         ("--family speed --source photos:absent", "cannot be made of photos"),

@@ -15,14 +15,19 @@ FamilyName = str | Callable[..., Any]
 """From Python, a user's function may stand in for its name."""
 
 
-def families_named(names: Sequence[FamilyName], *, for_photos: bool, video: bool = False) -> dict[str, Family]:
+def families_named(
+    names: Sequence[FamilyName], *, for_photos: bool, video: bool = False, twins: bool = False
+) -> dict[str, Family]:
     """Return the families in the order of their names. No name at all means `all`."""
     found: dict[str, Family] = {}
     for given in names or ("all",):
         for name, family in _named(given, for_photos, video).items():
             if found.get(name, family) != family or FAMILIES.get(name, family) != family:
                 raise SpatialTasksError(f"Two families are named {name}. Give yours another name.")
-            found[name] = family
+            if family.has_twins or not twins:
+                found[name] = family
+            elif given != "all":
+                raise SpatialTasksError(f"The family {name} has no twins. Leave out that family, or --twins.")
     return dict(sorted(found.items()))
 
 

@@ -49,7 +49,7 @@ class CorpusPart:
     def _about_rendered_scenes(self) -> Iterator[GeneratedQuestion]:
         # A scene's name starts with its split, so no seed leads to a scene of the other split, or of a test.
         prefix = f"{self.split}-v{VERSION}-{self.seed}-{self.number}"
-        families = families_named(self.family_names, for_photos=False, video=bool(self.frames))
+        families = families_named(self.family_names, for_photos=False, video=bool(self.frames), twins=self.twins)
         frames = self.frames or FRAMES
         try:
             yield from rendered_questions(

@@ -108,7 +108,7 @@ class Plan:
 
     @cached_property
     def families(self) -> dict[str, Family]:
-        return families_named(self.family_names, for_photos=self.kind != RENDERED, video=self.video)
+        return families_named(self.family_names, for_photos=self.kind != RENDERED, video=self.video, twins=self.twins)
 
     @cached_property
     def video_frames(self) -> int | None:
