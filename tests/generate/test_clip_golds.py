@@ -239,6 +239,13 @@ def room_left(exam, room, wall):
     assert exam.gold.split(", ")[int(room) - 1] == way
 
 
+def conclusion(exam, answer):
+    if exam.options:
+        assert answer == exam.gold
+    else:
+        assert float(re.match(NUMBER, answer)[0]) == exam.gold
+
+
 STEPS = {
     r"(.*) first appears in frame (\d+)": first_appears,
     r"(.*) shows in frame (\d+)": shows,
@@ -251,6 +258,7 @@ STEPS = {
     rf"from frame (\d+) to frame (\d+), which takes ({NUMBER}) s, (.*) ends up ({NUMBER}) m from where it was": travel,
     rf"that is about ({NUMBER}) m/s": that_speed,
     r"room (\d) of the route is left through the wall (.*)": room_left,
+    r"so the answer is: (.*)": conclusion,
 }
 
 
@@ -275,7 +283,7 @@ class TestEachFamily:
 
     def test_the_frames_bear_out_every_step(self, family, level):
         for made in questions_of(family, level):
-            assert made.reasoning
+            assert made.draft.steps
             for line in made.reasoning.lower().splitlines():
                 matches = ((re.fullmatch(rf"{pattern}\.", line), check) for pattern, check in STEPS.items())
                 [(found, check)] = [(found, check) for found, check in matches if found]
