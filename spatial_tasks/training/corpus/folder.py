@@ -32,7 +32,7 @@ class PartNote(NamedTuple):
     families: dict[str, int]
     """How many rows each has."""
     lengths: Lengths | None
-    """None for a part that a release before 0.8 wrote."""
+    """None for a part that an earlier release wrote, which did not measure them."""
 
     @property
     def rows(self) -> int:
