@@ -73,7 +73,7 @@ def test_twins_with_reasoning_have_the_same_words_and_earn_both_rewards(generate
 @pytest.mark.parametrize("form", FORMATS)
 def test_steps_are_in_the_target_and_never_in_the_prompt(generate, out, form, monkeypatch):
     generate("--reasoning", "--format", form, n=1)
-    [row], steps = rows_of(out), "Black is 1.0 m from grey."
+    [row], steps = rows_of(out), "Black is 1.0 m from grey.\nSo the answer is: yes."
     target = f"<think>{steps}</think><answer>yes</answer>"
     assert row["reasoning"] == steps
     if form == "items":
