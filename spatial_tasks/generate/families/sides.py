@@ -14,7 +14,6 @@ from spatial_tasks.generate.changes import (
     Showing,
     in_frame,
     in_one_view,
-    moves,
     rearrangements,
     recast,
     roles_after,
@@ -33,7 +32,7 @@ from spatial_tasks.generate.naming import Cast, casts, named, numbered
 from spatial_tasks.generate.registry import family
 from spatial_tasks.generate.steps import Apart, Bearing, Fact, FromAbove
 from spatial_tasks.generate.tours import FIRST_CAMERA
-from spatial_tasks.generate.world import Array, Camera, Change, Scene, SceneView, Thing, angle_deg, exchanged_places
+from spatial_tasks.generate.world import Array, Camera, Change, Scene, SceneView, Thing, angle_deg
 
 _OTHER = {"left": "right", "right": "left"}
 _LEAST_ANGLE_DEG = 35
@@ -65,8 +64,9 @@ def _side_in_the_image(cast: Cast, first: Thing, second: Thing) -> Solution | No
     one, other = cast.view.seen[first].box, cast.view.seen[second].box
     is_right = bool(one[0] > other[2])
     # It must hold in space too, where a far thing may be further to the side than it looks.
-    across = camera.own(first.centre)[0] - camera.own(second.centre)[0]
-    if max(one[0] - other[2], other[0] - one[2]) <= 0.02 * camera.width or (across > 0) != is_right:
+    if _is_right_of(camera, first, second) != is_right:
+        return None
+    if max(one[0] - other[2], other[0] - one[2]) <= 0.02 * camera.width:
         return None
     steps = [AcrossTheImage.of(cast.names[thing], thing, cast.view) for thing in (first, second)]
     return Solution("to the right" if is_right else "to the left", [cast.picture], steps)
@@ -74,9 +74,17 @@ def _side_in_the_image(cast: Cast, first: Thing, second: Thing) -> Solution | No
 
 def _other_sides(scene: Scene, cast: Cast, pair: Sequence[Thing]) -> Iterator[Solution | None]:
     """Let the two things change places, or else move one of them."""
-    for change in chain([exchanged_places(*pair)], moves(scene, pair)):
+    camera = cast.view.lens
+    for change in rearrangements(scene, [cast.view], pair):
+        moved = [change.get(thing) or thing for thing in pair]
+        if _is_right_of(camera, *moved) == _is_right_of(camera, *pair):
+            continue
         if after := recast(scene, cast, change, asked=pair):
-            yield _side_in_the_image(after, *(change.get(thing) or thing for thing in pair))
+            yield _side_in_the_image(after, *moved)
+
+
+def _is_right_of(camera: Camera, first: Thing, second: Thing) -> bool:
+    return bool(camera.own(first.centre)[0] > camera.own(second.centre)[0])
 
 
 @family("Perspective", levels=BEARING_LEVELS)
