@@ -1,6 +1,7 @@
 """Furnished rooms, made from a seed and ray-traced. It needs the extra `generate`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from random import Random
 
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.generate.world import Camera, Change, Scene, SceneView, Sighting, Thing
+from spatial_tasks.generate.world import Array, Camera, Change, Scene, SceneView, Sighting, Thing
 
 try:
     from spatial_tasks.generate.rooms.layout import (
@@ -43,12 +44,12 @@ class Room:
     @cached_property
     def tracer(self) -> Tracer:
         shell = box((0, self.size[0]), (0, self.size[1]), (0, self.size[2])).triangles
-        return Tracer(shell, [one.mesh() for one in self._placed])
+        return Tracer(shell, [one.mesh for one in self._placed])
 
     def changed(self, change: Change) -> "Room | None":
         """Return the room after a change, if its things then stand as they might have from the start."""
         after = ((one, change.get(one.thing, one.thing)) for one in self._placed)
-        placed = [one._replace(thing=thing) for one, thing in after if thing]
+        placed = [one if thing is one.thing else replace(one, thing=thing) for one, thing in after if thing]
         new = [one for one in placed if one.thing not in self.things]
         if any(one.model.is_flat_behind and not has_its_back_to_a_wall(one.thing, self.size) for one in new):
             return None
@@ -64,7 +65,7 @@ class Room:
                 partial(self.photo, camera),
                 camera,
                 partial(self._sightings, camera),
-                partial(self.tracer.depth_at, camera),
+                partial(self._depth_at, camera),
                 is_complete=True,
                 scale_cue=f"The floor tiles are {self.tile_cm} cm squares.",
             )
@@ -87,6 +88,9 @@ class Room:
     @cached_property
     def _painter(self) -> BoxPainter:
         return BoxPainter(self.tracer, self.size, painted(self.size, self.tile_cm / 100, Random(f"paint {self.name}")))
+
+    def _depth_at(self, camera: Camera, pixels: Array) -> Array:
+        return self.tracer.depth_at(camera, pixels)
 
     def _sightings(self, camera: Camera) -> dict[Thing, Sighting]:
         found = {}

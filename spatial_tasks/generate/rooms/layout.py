@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
@@ -17,16 +19,18 @@ _SMALLEST_PX = 36
 _GAP_M, _FROM_CAMERAS_M, _FROM_WALLS_M = 0.3, 1.6, 0.03
 
 
-class Placed(NamedTuple):
+@dataclass(frozen=True)
+class Placed:
     thing: Thing
     model: FurnitureModel
     paint: str
 
+    @cached_property
     def mesh(self) -> Mesh:
-        thing, model, paint = self
+        thing, model = self.thing, self.model
         axes, foot = thing.axes * (thing.size / model.size)[:, None], thing.centre * (1, 1, 0)
         triangles = (model.triangles.reshape(-1, 3) @ axes + foot).reshape(-1, 3, 3)
-        return Mesh(triangles, model.colours(paint), model.hull @ axes + foot)
+        return Mesh(triangles, model.colours(self.paint), model.hull @ axes + foot)
 
     def as_recognised(self, sighting: Sighting, camera: Camera) -> Sighting:
         """Give it a share of 0 if it is too small to recognise, or is seen from a side that says nothing."""

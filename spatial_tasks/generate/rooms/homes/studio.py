@@ -1,6 +1,7 @@
 """Render a clip of a home at any moment."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import cv2
@@ -107,16 +108,14 @@ class HomeStudio:
 
     def _set_of(self, things: Sequence[Thing]) -> _Set:
         shadows = [shadow_under(thing) for thing in things if thing.name in self._tracks]
-        meshes = [self._still_meshes.get(thing) or self._placed(thing).mesh() for thing in things]
+        meshes = [self._placed(thing).mesh for thing in things]
         lamps = [self._shell.lamps[self._plan.room_at(thing.centre)] for thing in things]
         return _Set([*self._shell.patches, *shadows], meshes, lamps)
 
     def _placed(self, thing: Thing) -> Placed:
-        return self._looks[name_of(thing)]._replace(thing=thing)
-
-    @cached_property
-    def _still_meshes(self) -> dict[Thing, Mesh]:
-        return {thing: self._placed(thing).mesh() for thing in self._still}
+        """A thing that has not moved keeps its mesh, also from one clip to its twin."""
+        look = self._looks[name_of(thing)]
+        return look if look.thing is thing else replace(look, thing=thing)
 
     @cached_property
     def _still_set(self) -> _Set:
