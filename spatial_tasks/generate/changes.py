@@ -10,7 +10,7 @@ import numpy as np
 
 from spatial_tasks.generate.drafts import Draft, Solution, shuffled
 from spatial_tasks.generate.drawing import Visual, as_it_is
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.naming import Cast, named, numbered_as
 from spatial_tasks.generate.steps import Fact
 from spatial_tasks.generate.world import Array, Camera, Change, Scene, SceneView, Thing, exchanged_places
@@ -36,7 +36,7 @@ class Restaging(NamedTuple):
     """What it takes to find the twin of a question whose answer follows from where its things stand."""
 
     roles: Roles
-    solve: Callable[[Roles], Answer | None]
+    solve: Callable[[Roles], WorkedAnswer | None]
     changes: Callable[[], Iterable[Change]]
     show: Callable[[Change], Showing | None]
     """Gives None if the change does not fit, or hides what is asked about."""
@@ -47,7 +47,7 @@ class Restaging(NamedTuple):
             if showing := self.show(change):
                 yield Solution(answer.value, showing.images, [*showing.steps, *answer.steps])
 
-    def _other_answers(self, draft: Draft) -> Iterator[tuple[Change, Answer]]:
+    def _other_answers(self, draft: Draft) -> Iterator[tuple[Change, WorkedAnswer]]:
         for change in self.changes():
             answer = self.solve(roles_after(self.roles, change))
             if answer and draft.opposed_gold(answer.value) is not None:
@@ -64,7 +64,7 @@ def worked_from_views(
     draft: Draft,
     scene: Scene,
     views: Sequence[SceneView],
-    solve: Callable[[Sequence[SceneView]], Answer | None],
+    solve: Callable[[Sequence[SceneView]], WorkedAnswer | None],
     changes: Callable[[], Iterable[Change]],
 ) -> Draft:
     """Do the same for a question whose answer follows from what its views show. They have no marks."""
@@ -77,7 +77,7 @@ def worked_from_views(
     return draft.solved(_steps_of(solve(views), draft), counterfactuals)
 
 
-def _steps_of(answer: Answer | None, draft: Draft) -> Sequence[Fact]:
+def _steps_of(answer: WorkedAnswer | None, draft: Draft) -> Sequence[Fact]:
     if answer is None or draft.opposed_gold(answer.value) is not None:
         raise ValueError(f"A question's solver does not give its gold: {draft.text}")
     return answer.steps
@@ -87,7 +87,7 @@ def in_one_view(
     scene: Scene,
     cast: Cast,
     asked: Sequence[Thing],
-    solve: Callable[[Roles], Answer | None],
+    solve: Callable[[Roles], WorkedAnswer | None],
     changes: Callable[[], Iterable[Change]] | None = None,
 ) -> Restaging:
     """The `changes` are any `rearrangements` of the things, unless they are given."""

@@ -21,12 +21,12 @@ CLEAR, RECOGNISABLE = 0.8, 0.6
 """How much of a thing a frame must show for it to be named, and for it to be counted or followed."""
 
 
-class Answer(NamedTuple):
+class WorkedAnswer(NamedTuple):
     value: str | float
     steps: Sequence[Fact]
 
 
-Solver = Callable[[SceneClip], Answer | None]
+Solver = Callable[[SceneClip], WorkedAnswer | None]
 
 
 class ClipQuestion(NamedTuple):
@@ -34,7 +34,7 @@ class ClipQuestion(NamedTuple):
 
     clip: SceneClip
     solve: Solver
-    answer: Answer
+    answer: WorkedAnswer
     changed: Callable[[], Iterable[SceneClip]]
     """Gives clips that differ in one thing, for its twin."""
     about: Hashable
@@ -74,9 +74,11 @@ class ClipQuestion(NamedTuple):
         return replace(filming_of(clip, is_shared=clip is self.clip), suffice=suffice)
 
 
-def any_answer(candidates: Iterable[T], solve: Callable[[T], Answer | None], random: Random) -> tuple[T, Answer] | None:
+def any_answer(
+    candidates: Iterable[T], solve: Callable[[T], WorkedAnswer | None], random: Random
+) -> tuple[T, WorkedAnswer] | None:
     """Return one of the candidates with its answer. Each answer that occurs is as likely, however often it does."""
-    found: dict[str | float, tuple[T, Answer]] = {}
+    found: dict[str | float, tuple[T, WorkedAnswer]] = {}
     for candidate in candidates:
         if answer := solve(candidate):
             found.setdefault(answer.value, (candidate, answer))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from spatial_tasks.generate.changes import Restaging, Roles, Showing, rearrangements, roles_after, views_after, worked
 from spatial_tasks.generate.drafts import Draft, choice, sentences, shuffled
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.tours import (
     Tour,
     about_the_tour,
@@ -37,7 +37,7 @@ class TourSearch:
 
     views: int
     things: int
-    solve: Callable[[Camera, Roles], Answer | None]
+    solve: Callable[[Camera, Roles], WorkedAnswer | None]
     """Takes the camera of the first view."""
     suits: Callable[[Tour, Sequence[Thing]], bool] = are_never_together
     """Tells whether the things are so spread over the views that no one view gives the answer."""
@@ -67,7 +67,7 @@ class TourSearch:
     def show(self, tour: Tour, roles: Roles) -> Showing | None:
         return by_number(tour, roles) if self.has_outlines else by_name(tour, roles)
 
-    def _candidates(self, scene: Scene, random: Random) -> Iterator[tuple[Tour, Roles, Answer]]:
+    def _candidates(self, scene: Scene, random: Random) -> Iterator[tuple[Tour, Roles, WorkedAnswer]]:
         for tour in tours(scene, random, self.views):
             pool = [thing for thing in clear_in(tour) if self.among is None or thing in self.among]
             tries = min(_TRIES_A_TOUR, 2 * math.perm(len(pool), self.things))
@@ -88,7 +88,7 @@ class TourQuestion(NamedTuple):
     scene: Scene
     tour: Tour
     roles: Roles
-    answer: Answer
+    answer: WorkedAnswer
     showing: Showing
 
     def among(

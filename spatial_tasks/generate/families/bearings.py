@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spatial_tasks.generate.changes import Roles, rearrangements, standing_free, turns
 from spatial_tasks.generate.directions import AROUND_ONESELF, COMPASS, Rose
 from spatial_tasks.generate.drafts import Draft, sentences
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import Facing, FromNorth, LineOnMap, NextStop
 from spatial_tasks.generate.steps import Bearing, Fact
 from spatial_tasks.generate.touring import FROM_ABOVE, TourSearch, are_outside_the_first_view, floor_distance
@@ -46,12 +46,12 @@ def from_the_first_camera(scene: Scene, random: Random, level: BearingLevel) -> 
     return found.among(level.compass.names, _closest(_NORTH_IS_AHEAD, random.choice(asks)), random).balanced()
 
 
-def _line_from_camera(rose: Rose, camera: Camera, roles: Roles) -> Answer | None:
+def _line_from_camera(rose: Rose, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     start, end = roles
     line = _line(camera, roles, start, end)
     if floor_distance(start, end) < _LEAST_M or not (name := rose.name(line.left_deg)):
         return None
-    return Answer(name, [line, FromNorth(line.left_deg)])
+    return WorkedAnswer(name, [line, FromNorth(line.left_deg)])
 
 
 def facing_unseen(scene: Scene, random: Random, level: BearingLevel) -> Draft | None:
@@ -67,11 +67,11 @@ def facing_unseen(scene: Scene, random: Random, level: BearingLevel) -> Draft | 
     return found.among(level.compass.names, _closest(_NORTH_IS_AHEAD, random.choice(asks)), random, changes)
 
 
-def _facing(rose: Rose, camera: Camera, roles: Roles) -> Answer | None:
+def _facing(rose: Rose, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     [thing] = roles
     left_deg = angle_deg(camera.rotation[2], thing.axes[0])
     name = rose.name(left_deg)
-    return Answer(name, [Facing(roles[thing], left_deg), FromNorth(left_deg)]) if name else None
+    return WorkedAnswer(name, [Facing(roles[thing], left_deg), FromNorth(left_deg)]) if name else None
 
 
 def from_a_thing(scene: Scene, random: Random, level: BearingLevel) -> Draft | None:
@@ -100,13 +100,13 @@ def from_a_thing(scene: Scene, random: Random, level: BearingLevel) -> Draft | N
     )
 
 
-def _from_its_own_place(rose: Rose, camera: Camera, roles: Roles) -> Answer | None:
+def _from_its_own_place(rose: Rose, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     own, other = roles
     left_deg = angle_deg(own.axes[0], other.centre - own.centre)
     if floor_distance(own, other) < _LEAST_M or not (name := rose.name(left_deg)):
         return None
     facing = Facing(roles[own], angle_deg(camera.rotation[2], own.axes[0]))
-    return Answer(name, [facing, Bearing(roles[own], OWN_WAY, roles[other], left_deg)])
+    return WorkedAnswer(name, [facing, Bearing(roles[own], OWN_WAY, roles[other], left_deg)])
 
 
 def by_compass(scene: Scene, random: Random, level: BearingLevel) -> Draft | None:
@@ -125,14 +125,14 @@ def by_compass(scene: Scene, random: Random, level: BearingLevel) -> Draft | Non
     return found.among(level.compass.names, _closest(text), random)
 
 
-def _line_from_line(rose: Rose, told_deg: float, camera: Camera, roles: Roles) -> Answer | None:
+def _line_from_line(rose: Rose, told_deg: float, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     first, second, start, end = roles
     if min(floor_distance(first, second), floor_distance(start, end)) < _LEAST_M:
         return None
     told, asked = _line(camera, roles, first, second), _line(camera, roles, start, end)
     left_deg = told_deg + asked.left_deg - told.left_deg
     name = rose.name(left_deg)
-    return Answer(name, [told, asked, FromNorth(left_deg)]) if name else None
+    return WorkedAnswer(name, [told, asked, FromNorth(left_deg)]) if name else None
 
 
 def after_walks(scene: Scene, random: Random, level: BearingLevel) -> Draft | None:
@@ -152,7 +152,7 @@ def after_walks(scene: Scene, random: Random, level: BearingLevel) -> Draft | No
     return found.among(options, text, random).balanced()
 
 
-def _after_walks(rose: Rose, walks: int, _: Camera, roles: Roles) -> Answer | None:
+def _after_walks(rose: Rose, walks: int, _: Camera, roles: Roles) -> WorkedAnswer | None:
     here, *ahead = roles
     before, target = here, ahead[0]
     steps: list[Fact] = []
@@ -169,7 +169,7 @@ def _after_walks(rose: Rose, walks: int, _: Camera, roles: Roles) -> Answer | No
     left_deg = angle_deg(here.centre - before.centre, target.centre - here.centre)
     name = rose.name(left_deg)
     bearing = Bearing(roles[here], f"away from {roles[before]}", roles[target], left_deg)
-    return Answer(name, [*steps, bearing]) if name else None
+    return WorkedAnswer(name, [*steps, bearing]) if name else None
 
 
 def _line(camera: Camera, roles: Roles, start: Thing, end: Thing) -> LineOnMap:

@@ -12,7 +12,7 @@ from spatial_tasks.generate.changes import Roles, in_one_view, worked
 from spatial_tasks.generate.drafts import Draft, choice, sentences, shuffled, yes_no
 from spatial_tasks.generate.families import orderings
 from spatial_tasks.generate.families.orderings import RANKING_LEVELS, RankingLevel
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import Tallness
 from spatial_tasks.generate.naming import Cast, named, numbered
 from spatial_tasks.generate.registry import family
@@ -31,7 +31,7 @@ class _Yardstick(NamedTuple):
     margin: float
     has_twins: bool = True
 
-    def winner(self, wants_more: bool, roles: Roles) -> Answer | None:
+    def winner(self, wants_more: bool, roles: Roles) -> WorkedAnswer | None:
         """Name the one that is less or more, if every way to measure gives the same answer by the margin."""
         first, second, *_ = roles
         (one, first_step), (other, second_step) = self.measure(first, roles), self.measure(second, roles)
@@ -39,7 +39,7 @@ class _Yardstick(NamedTuple):
         is_more = all(a > self.margin * b for a, b in ways)
         if not (is_more or all(b > self.margin * a for a, b in ways)):
             return None
-        return Answer(roles[first if is_more == wants_more else second], [first_step, second_step])
+        return WorkedAnswer(roles[first if is_more == wants_more else second], [first_step, second_step])
 
 
 @family("Comparison", levels=RANKING_LEVELS)

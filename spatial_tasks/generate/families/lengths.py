@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spatial_tasks.generate.changes import Roles, exchanges, standing_free
 from spatial_tasks.generate.drafts import Draft, sentences
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import InCameraAxes, Tallness
 from spatial_tasks.generate.ladders import Ladder
 from spatial_tasks.generate.steps import Apart, Fact
@@ -102,33 +102,33 @@ def _on_ladder(
     return found.among(ladder.options, f"{text} Choose the closest.", random, changes).balanced() if found else None
 
 
-def _depth(ladder: Ladder, camera: Camera, roles: Roles) -> Answer | None:
+def _depth(ladder: Ladder, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     [thing] = roles
     metres = floor_distance(camera, thing)
     return _rung(ladder, metres, [Apart(roles[thing], FIRST_CAMERA, metres)])
 
 
-def _distance(ladder: Ladder, _: Camera, roles: Roles) -> Answer | None:
+def _distance(ladder: Ladder, _: Camera, roles: Roles) -> WorkedAnswer | None:
     first, second = roles
     metres = floor_distance(first, second)
     return _rung(ladder, metres, [Apart(roles[first], roles[second], metres)])
 
 
-def _heights(ladder: Ladder, _: Camera, roles: Roles) -> Answer | None:
+def _heights(ladder: Ladder, _: Camera, roles: Roles) -> WorkedAnswer | None:
     heights = [Tallness(name, thing.height) for thing, name in roles.items()]
     return _rung(ladder, sum(one.metres for one in heights), heights)
 
 
-def _rung(ladder: Ladder, metres: float, steps: Sequence[Fact]) -> Answer | None:
+def _rung(ladder: Ladder, metres: float, steps: Sequence[Fact]) -> WorkedAnswer | None:
     value = ladder.answer(metres)
-    return None if value is None else Answer(value, steps)
+    return None if value is None else WorkedAnswer(value, steps)
 
 
-def _centre(level: PlaceLevel, camera: Camera, roles: Roles) -> Answer | None:
+def _centre(level: PlaceLevel, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     if any(floor_distance(*pair) < level.apart_m for pair in combinations(roles, 2)):
         return None
     asked = next(iter(roles))
-    return Answer(_coordinates(camera, asked), [InCameraAxes.of(roles[asked], asked, camera)])
+    return WorkedAnswer(_coordinates(camera, asked), [InCameraAxes.of(roles[asked], asked, camera)])
 
 
 def _coordinates(camera: Camera, thing: Thing) -> str:

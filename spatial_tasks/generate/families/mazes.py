@@ -16,7 +16,7 @@ from PIL import Image
 from spatial_tasks.generate.clips import FRAME_SIZE, SceneClip
 from spatial_tasks.generate.drafts import Draft, Solution, choice, sentences, shuffled
 from spatial_tasks.generate.drawing import Drawing, Filming, Visual
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.maze import MARK_RADIUS_PX, START, GridSquare, Maze, MazeGrid, grown_apart
 from spatial_tasks.generate.moving_light import MovingLight
 from spatial_tasks.generate.registry import Need, family
@@ -93,7 +93,7 @@ class _MazeForm(NamedTuple):
     text: str
     goals: Sequence[str]
     """The marks other than the start."""
-    answer: Callable[[str, Sequence[GridSquare]], Answer]
+    answer: Callable[[str, Sequence[GridSquare]], WorkedAnswer]
     """Takes the goal that is reached, and the route to it."""
     rests_on: Callable[[Maze], object]
     """Where two mazes agree in this, they have one answer, and so has any that has some of the walls of each."""
@@ -101,7 +101,7 @@ class _MazeForm(NamedTuple):
 
 class _Riddle(NamedTuple):
     form: _MazeForm
-    mazes: Sequence[tuple[Maze, Answer]]
+    mazes: Sequence[tuple[Maze, WorkedAnswer]]
     """One for each option, in random order."""
 
     def asked(
@@ -193,7 +193,7 @@ def _riddle(level: _MazeLevel, random: Random) -> _Riddle | None:
         fitting = {door: goal for door, goal, steps in ways if steps in level.steps}
         if set(fitting.values()) != set(form.goals):
             continue
-        found: dict[str | float, tuple[Maze, Answer]] = {}
+        found: dict[str | float, tuple[Maze, WorkedAnswer]] = {}
         for door, goal in fitting.items():
             one = closed.opened([door])
             answer = form.answer(goal, one.route_to(goal))
@@ -238,16 +238,16 @@ def _closest_together(values: Sequence[str | float], count: int) -> Sequence[str
     return min(runs, key=lambda run: int(run[-1]) - int(run[0]))
 
 
-def _reached(goal: str, route: Sequence[GridSquare]) -> Answer:
-    return Answer(f"point {goal}", _followed(route, f"point {goal}"))
+def _reached(goal: str, route: Sequence[GridSquare]) -> WorkedAnswer:
+    return WorkedAnswer(f"point {goal}", _followed(route, f"point {goal}"))
 
 
-def _counted(total: str, goal: str, route: Sequence[GridSquare]) -> Answer:
+def _counted(total: str, goal: str, route: Sequence[GridSquare]) -> WorkedAnswer:
     """Answer with one of the `RouteTotals`."""
     ways = [_CLOCKWISE.index(way) for _, way in _legs(route)]
     turns = [(after - before) % 4 for before, after in pairwise(ways)]
     totals = RouteTotals(len(route) - 1, len(turns), left_turns=turns.count(3), right_turns=turns.count(1))
-    return Answer(str(getattr(totals, total)), [*_followed(route, goal), totals])
+    return WorkedAnswer(str(getattr(totals, total)), [*_followed(route, goal), totals])
 
 
 def _followed(route: Sequence[GridSquare], goal: str) -> list[Fact]:

@@ -10,7 +10,7 @@ from spatial_tasks.generate.changes import Roles, in_one_view, moves_into, worke
 from spatial_tasks.generate.drafts import Draft, closed, differ, sentences, shuffled, spread
 from spatial_tasks.generate.families import lengths
 from spatial_tasks.generate.families.lengths import LengthLevel, PlaceLevel
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import Footprint, InCameraAxes, Tallness
 from spatial_tasks.generate.naming import Cast, numbered
 from spatial_tasks.generate.registry import family
@@ -121,11 +121,11 @@ def _box(view: SceneView, thing: Thing) -> str:
     )
 
 
-def _its_box(view: SceneView, roles: Roles) -> Answer:
+def _its_box(view: SceneView, roles: Roles) -> WorkedAnswer:
     [(thing, name)] = roles.items()
     width, length = sorted(thing.size[:2].tolist())
     steps = InCameraAxes.of(name, thing, view.lens), Footprint(name, length, width), Tallness(name, thing.height)
-    return Answer(_box(view, thing), steps)
+    return WorkedAnswer(_box(view, thing), steps)
 
 
 def _depth(view: SceneView, roles: Roles) -> tuple[float, Sequence[Fact]]:
@@ -197,13 +197,13 @@ def _measured(
     return worked(draft, in_one_view(scene, cast, asked, partial(_length, gauge, cast.view, offered), changes))
 
 
-def _length(gauge: _Gauge, view: SceneView, offered: Sequence[float], roles: Roles) -> Answer | None:
+def _length(gauge: _Gauge, view: SceneView, offered: Sequence[float], roles: Roles) -> WorkedAnswer | None:
     """Answer with one of the lengths that are offered, or with a number if none are."""
     metres, steps = gauge(view, roles)
     if not offered:
-        return Answer(round(metres, 2), steps)
+        return WorkedAnswer(round(metres, 2), steps)
     near = [one for one in offered if abs(metres / one - 1) <= _NEAR_AN_OPTION]
-    return Answer(_metres(near[0]), steps) if near else None
+    return WorkedAnswer(_metres(near[0]), steps) if near else None
 
 
 def _range(view: SceneView, thing: Thing) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled
-from spatial_tasks.generate.filming import RECOGNISABLE, Answer, ClipQuestion
+from spatial_tasks.generate.filming import RECOGNISABLE, ClipQuestion, WorkedAnswer
 from spatial_tasks.generate.ladders import DISPLACEMENT, SHAPES, SPEED, Ladder
 from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import FromAbove
@@ -58,7 +58,7 @@ def speed(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     return question.on(ladder, lambda one: one.tracks[name].speed, text, random)
 
 
-def _speed(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
+def _speed(ladder: Ladder, name: str, clip: SceneClip) -> WorkedAnswer | None:
     """It must show in motion in several frames, between two of which it goes almost straight."""
     track = clip.tracks[name]
     moving = [frame for frame in _seen(clip, name) if track.seconds[0] <= clip.times[frame] <= track.seconds[-1]]
@@ -70,7 +70,7 @@ def _speed(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
     if not straight:
         return None
     longest = max(straight, key=lambda one: one.metres)
-    return Answer(value, [longest, Speed(longest.metres / longest.seconds)])
+    return WorkedAnswer(value, [longest, Speed(longest.metres / longest.seconds)])
 
 
 @family("Motion", needs=Need.MOTION, levels=DISPLACEMENT.ladders)
@@ -87,7 +87,7 @@ def displacement(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | Non
     return question.on(ladder, lambda one: one.tracks[name].displacement, text, random)
 
 
-def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
+def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> WorkedAnswer | None:
     """It must show at rest before it starts, and again after it stops."""
     track, seen = clip.tracks[name], _seen(clip, name)
     if not seen or clip.times[seen[0]] > track.seconds[0] or clip.times[seen[-1]] < track.seconds[-1]:
@@ -96,7 +96,7 @@ def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> Answer | None:
     value = ladder.answer(travel.metres)
     if value is None or travel.metres < _LEAST_M:
         return None
-    return Answer(value, [_map(clip, name, [seen[0], seen[-1]]), travel])
+    return WorkedAnswer(value, [_map(clip, name, [seen[0], seen[-1]]), travel])
 
 
 @family("Motion", needs=Need.MOTION, levels=SHAPES)
@@ -109,7 +109,7 @@ def trajectory_shape(clip: SceneClip, random: Random, shapes: Sequence[str]) -> 
     return question.among(shapes, sentences(random.choice(asks).format(question.about), sides), random)
 
 
-def _shape(name: str, clip: SceneClip) -> Answer | None:
+def _shape(name: str, clip: SceneClip) -> WorkedAnswer | None:
     track = clip.tracks[name]
     widest_gap = _WIDEST_GAP_IN_A_LOOP if track.displacement < _LEAST_M else _WIDEST_GAP
     gone_by_frame = np.interp(clip.times, track.seconds[[0, -1]], (0, 1))
@@ -120,11 +120,11 @@ def _shape(name: str, clip: SceneClip) -> Answer | None:
     if np.diff([0, *gone, 1]).max() > widest_gap:
         return None
     frames = sorted({seen[np.abs(gone - share).argmin()] for share in np.linspace(0, 1, _MOST_PLACES)})
-    return Answer(track.shape, [_map(clip, name, frames)])
+    return WorkedAnswer(track.shape, [_map(clip, name, frames)])
 
 
 def _about_a_mover(
-    clip: SceneClip, random: Random, solve: Callable[[str, SceneClip], Answer | None]
+    clip: SceneClip, random: Random, solve: Callable[[str, SceneClip], WorkedAnswer | None]
 ) -> ClipQuestion | None:
     names = shuffled(random, clip.tracks)
     for name in names:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spatial_tasks.generate.changes import Roles
 from spatial_tasks.generate.drafts import Draft, sentences
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import Tallness
 from spatial_tasks.generate.steps import Apart
 from spatial_tasks.generate.touring import (
@@ -78,25 +78,25 @@ def by_height(scene: Scene, random: Random, level: RankingLevel) -> Draft | None
     return found.among(_orders(found, level, random), random.choice(asks), random, changes=tuple) if found else None
 
 
-def _by_depth(level: RankingLevel, camera: Camera, roles: Roles) -> Answer | None:
+def _by_depth(level: RankingLevel, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     distances = {name: floor_distance(camera, thing) for thing, name in roles.items()}
     return _by_metres(level, FIRST_CAMERA, distances)
 
 
-def _by_distance(level: RankingLevel, _: Camera, roles: Roles) -> Answer | None:
+def _by_distance(level: RankingLevel, _: Camera, roles: Roles) -> WorkedAnswer | None:
     start, *others = roles
     return _by_metres(level, roles[start], {roles[other]: floor_distance(start, other) for other in others})
 
 
-def _by_metres(level: RankingLevel, start: str, distances: Mapping[str, float]) -> Answer | None:
+def _by_metres(level: RankingLevel, start: str, distances: Mapping[str, float]) -> WorkedAnswer | None:
     order = _in_order(distances, level.ratio, _LEAST_GAP_M)
-    return Answer(", ".join(order), [Apart(name, start, distances[name]) for name in order]) if order else None
+    return WorkedAnswer(", ".join(order), [Apart(name, start, distances[name]) for name in order]) if order else None
 
 
-def _by_height(level: RankingLevel, _: Camera, roles: Roles) -> Answer | None:
+def _by_height(level: RankingLevel, _: Camera, roles: Roles) -> WorkedAnswer | None:
     heights = {name: thing.height for thing, name in roles.items()}
     order = _in_order(heights, level.ratio, least_gap=0.1)
-    return Answer(", ".join(order), [Tallness(name, heights[name]) for name in order]) if order else None
+    return WorkedAnswer(", ".join(order), [Tallness(name, heights[name]) for name in order]) if order else None
 
 
 def _in_order(values: Mapping[str, float], ratio: float, least_gap: float) -> list[str] | None:

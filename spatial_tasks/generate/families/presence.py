@@ -10,7 +10,7 @@ from spatial_tasks.generate.drafts import Draft, choice, closed, shuffled, yes_n
 from spatial_tasks.generate.drawing import as_it_is
 from spatial_tasks.generate.families import tallies
 from spatial_tasks.generate.families.tallies import ShowingLevel
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import AcrossTheImage, Counted, NoneShown
 from spatial_tasks.generate.kinds import is_countable, plural, with_article
 from spatial_tasks.generate.naming import like
@@ -50,20 +50,20 @@ def existence(scene: Scene, random: Random, level: ShowingLevel | None) -> Draft
     return None
 
 
-def _is_there(kind: str, views: Sequence[SceneView]) -> Answer | None:
+def _is_there(kind: str, views: Sequence[SceneView]) -> WorkedAnswer | None:
     [view] = views
     if not like(view, kind):
-        return Answer("no", [NoneShown(kind)])
+        return WorkedAnswer("no", [NoneShown(kind)])
     clear = [thing for thing in view.clear if thing.kind == kind]
-    return Answer("yes", _from_the_left(view, clear)[:1]) if clear else None
+    return WorkedAnswer("yes", _from_the_left(view, clear)[:1]) if clear else None
 
 
-def _which_is_there(kinds: Sequence[str], views: Sequence[SceneView]) -> Answer | None:
+def _which_is_there(kinds: Sequence[str], views: Sequence[SceneView]) -> WorkedAnswer | None:
     first, second = (_is_there(kind, views) for kind in sorted(kinds))
     if not (first and second) or first.value == second.value:
         return None
     there = min(kinds) if first.value == "yes" else max(kinds)
-    return Answer(with_article(there), [*first.steps, *second.steps])
+    return WorkedAnswer(with_article(there), [*first.steps, *second.steps])
 
 
 def _taken_or_brought(scene: Scene, view: SceneView, kind: str) -> Iterator[Change]:
@@ -114,12 +114,14 @@ def _can_count(view: SceneView, kind: str) -> bool:
     return all(one.kind == kind and view.seen[one].share >= _COUNTABLE_SHARE for one in like(view, kind))
 
 
-def _count(kind: str, is_open: bool, views: Sequence[SceneView]) -> Answer | None:
+def _count(kind: str, is_open: bool, views: Sequence[SceneView]) -> WorkedAnswer | None:
     [view] = views
     if not _can_count(view, kind):
         return None
     found = _from_the_left(view, like(view, kind))
-    return Answer(len(found) if is_open else str(len(found)), [*(found or [NoneShown(kind)]), Counted(len(found))])
+    return WorkedAnswer(
+        len(found) if is_open else str(len(found)), [*(found or [NoneShown(kind)]), Counted(len(found))]
+    )
 
 
 def _from_the_left(view: SceneView, things: Sequence[Thing]) -> Sequence[Fact]:

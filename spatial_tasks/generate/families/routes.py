@@ -10,7 +10,7 @@ import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled
-from spatial_tasks.generate.filming import RECOGNISABLE, Answer, ClipQuestion, any_answer
+from spatial_tasks.generate.filming import RECOGNISABLE, ClipQuestion, WorkedAnswer, any_answer
 from spatial_tasks.generate.floor_plan import Doorway, ways_along
 from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import FromAbove
@@ -49,7 +49,7 @@ def route_walked(clip: SceneClip, random: Random, varied: int) -> Draft | None:
     return question.among(options, text, random) if options else None
 
 
-def _walked(clip: SceneClip) -> Answer | None:
+def _walked(clip: SceneClip) -> WorkedAnswer | None:
     rooms = list(dict.fromkeys(clip.plan.room_at(camera.position) for camera in clip.cameras))
     starts_squarely = abs(angle_deg(_AT_THE_START, clip.cameras[0].rotation[2])) < 25
     if len(rooms) < len(clip.plan.rooms) or not starts_squarely:
@@ -93,7 +93,7 @@ def _runs_backwards(clip: SceneClip, start: str, goal: str) -> bool:
     return clip.room_of(start) > clip.room_of(goal)
 
 
-def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> Answer | None:
+def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> WorkedAnswer | None:
     start, goal = names
     route = clip.plan.shortest_route(clip.room_of(start), clip.room_of(goal))
     if not route or len(route) < fewest or not all(clip.frames_with(name, RECOGNISABLE) for name in names):
@@ -101,7 +101,7 @@ def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> Answer | Non
     return _along(clip, route, -clip.named[start].axes[0])
 
 
-def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> Answer | None:
+def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> WorkedAnswer | None:
     """Put a route into words, if it turns twice, and the frames can be followed and show each of its doorways."""
     ways, frames = ways_along(route, facing), range(clip.frames)
     if sum(way in _OPPOSITE for way in ways) < 2 or not clip.is_unbroken:
@@ -111,10 +111,12 @@ def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> Answer |
         return None
     doorways = {f"doorway {number}": sill for number, sill in enumerate(sills, start=1)}
     steps = [RoomLeft(room, way) for room, way in enumerate(ways, start=1)]
-    return Answer(", ".join(ways), [FromAbove.of(doorways, clip.cameras[0], "the camera of frame 1"), *steps])
+    return WorkedAnswer(", ".join(ways), [FromAbove.of(doorways, clip.cameras[0], "the camera of frame 1"), *steps])
 
 
-def _alternatives(answer: Answer, varied: int, may_be_gold: Callable[[list[str]], bool], random: Random) -> list[str]:
+def _alternatives(
+    answer: WorkedAnswer, varied: int, may_be_gold: Callable[[list[str]], bool], random: Random
+) -> list[str]:
     """Return a route with others that differ only in left and right. Each has its mirror image among them.
 
     Up to `varied` of its turns are reversed or not, one by one, and so are the rest together. Those that no home could

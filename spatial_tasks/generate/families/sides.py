@@ -26,7 +26,7 @@ from spatial_tasks.generate.drawing import Visual, as_it_is
 from spatial_tasks.generate.families import bearings
 from spatial_tasks.generate.families.bearings import BEARING_LEVELS, OWN_WAY, BearingLevel
 from spatial_tasks.generate.families.comparisons import gap
-from spatial_tasks.generate.filming import Answer
+from spatial_tasks.generate.filming import WorkedAnswer
 from spatial_tasks.generate.findings import AcrossTheImage, Facing, InImages, Landmarks
 from spatial_tasks.generate.naming import Cast, casts, named, numbered
 from spatial_tasks.generate.registry import family
@@ -114,13 +114,13 @@ def object_perspective(scene: Scene, random: Random, level: BearingLevel | None)
     return None
 
 
-def _own_side(camera: Camera, roles: Roles) -> Answer | None:
+def _own_side(camera: Camera, roles: Roles) -> WorkedAnswer | None:
     own, other = roles
     if not (side := _side(own, own.axes[0], other)):
         return None
     facing = Facing(roles[own], angle_deg(camera.rotation[2], own.axes[0]))
     bearing = Bearing(roles[own], OWN_WAY, roles[other], angle_deg(own.axes[0], other.centre - own.centre))
-    return Answer(f"on the {side}", [_map(roles, camera), facing, bearing])
+    return WorkedAnswer(f"on the {side}", [_map(roles, camera), facing, bearing])
 
 
 def _turned_or_moved(scene: Scene, view: SceneView, things: Sequence[Thing], step_deg: int) -> Iterator[Change]:
@@ -190,13 +190,13 @@ def _both_after(scene: Scene, views: Sequence[SceneView], roles: Roles, change: 
     return _in_two_views(after, moved) if after else None
 
 
-def _side_of_the_third(roles: Roles) -> Answer | None:
+def _side_of_the_third(roles: Roles) -> WorkedAnswer | None:
     """Stand at the first thing and face the second."""
     start, faced, target = roles
     if not (side := _side_when_facing(start, faced, target)):
         return None
     left_deg = angle_deg(faced.centre - start.centre, target.centre - start.centre)
-    return Answer(f"on your {side}", [Bearing(roles[start], roles[faced], roles[target], left_deg)])
+    return WorkedAnswer(f"on your {side}", [Bearing(roles[start], roles[faced], roles[target], left_deg)])
 
 
 @family("Perspective", levels=BEARING_LEVELS)
@@ -233,7 +233,7 @@ def _side_facing_the_nearer(start: Thing, near: Thing, far: Thing, target: Thing
     return side if _side_when_facing(start, far, target) == _OTHER[side] else None
 
 
-def _side_after_picking(faces_the_nearer: bool, camera: Camera, roles: Roles) -> Answer | None:
+def _side_after_picking(faces_the_nearer: bool, camera: Camera, roles: Roles) -> WorkedAnswer | None:
     start, *pair, target = roles
     distances = {one: math.dist(start.centre, one.centre) for one in pair}
     near, far = sorted(pair, key=distances.__getitem__)
@@ -242,7 +242,7 @@ def _side_after_picking(faces_the_nearer: bool, camera: Camera, roles: Roles) ->
     faced = near if faces_the_nearer else far
     answer = _side_of_the_third({thing: roles[thing] for thing in (start, faced, target)})
     steps: list[Fact] = [_map(roles, camera), *(Apart(roles[one], roles[start], distances[one]) for one in (near, far))]
-    return Answer(answer.value, [*steps, *answer.steps]) if answer else None
+    return WorkedAnswer(answer.value, [*steps, *answer.steps]) if answer else None
 
 
 @family("Objects", levels=BEARING_LEVELS)
@@ -280,10 +280,10 @@ def view_identification(scene: Scene, random: Random, level: BearingLevel | None
     return None
 
 
-def _way_faced(camera: Camera, roles: Roles) -> Answer | None:
+def _way_faced(camera: Camera, roles: Roles) -> WorkedAnswer | None:
     [thing] = roles
     way = _facing(camera, thing)
-    return Answer(way, [Facing(roles[thing], angle_deg(camera.rotation[2], thing.axes[0]))]) if way else None
+    return WorkedAnswer(way, [Facing(roles[thing], angle_deg(camera.rotation[2], thing.axes[0]))]) if way else None
 
 
 def _facing(camera: Camera, thing: Thing) -> str | None:

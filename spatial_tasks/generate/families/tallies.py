@@ -18,7 +18,7 @@ from spatial_tasks.generate.changes import (
 )
 from spatial_tasks.generate.drafts import Draft, Solution, choice, sentences, shuffled
 from spatial_tasks.generate.drawing import as_it_is
-from spatial_tasks.generate.filming import RECOGNISABLE, Answer, any_answer
+from spatial_tasks.generate.filming import RECOGNISABLE, WorkedAnswer, any_answer
 from spatial_tasks.generate.findings import Counted, InImages, listed
 from spatial_tasks.generate.kinds import plural
 from spatial_tasks.generate.naming import like
@@ -97,7 +97,7 @@ def count_across_views(scene: Scene, random: Random) -> Draft | None:
     return worked_from_views(draft, scene, tour, partial(_count, kind), changes).balanced()
 
 
-def _count(kind: str, tour: Tour) -> Answer | None:
+def _count(kind: str, tour: Tour) -> WorkedAnswer | None:
     things = dict.fromkeys(thing for view in tour for thing in like(view, kind))
     found = []
     for thing in things:
@@ -110,7 +110,7 @@ def _count(kind: str, tour: Tour) -> Answer | None:
         return None
     if not (all(view.is_complete for view in tour) and links(tour)):
         return None
-    return Answer(str(len(found)), [*found, Counted(len(found))])
+    return WorkedAnswer(str(len(found)), [*found, Counted(len(found))])
 
 
 def count_on_one_side(scene: Scene, random: Random) -> Draft | None:
@@ -132,7 +132,7 @@ def count_on_one_side(scene: Scene, random: Random) -> Draft | None:
     return found.among(options, text, random).balanced()
 
 
-def _on_one_side(side: str, _: Camera, roles: Roles) -> Answer | None:
+def _on_one_side(side: str, _: Camera, roles: Roles) -> WorkedAnswer | None:
     start, faced, *others = roles
     if floor_distance(start, faced) < _LEAST_LINE_M:
         return None
@@ -147,4 +147,4 @@ def _on_one_side(side: str, _: Camera, roles: Roles) -> Answer | None:
             return None
         bearings.append(Bearing(roles[start], roles[faced], roles[other], left_deg))
     number = sum((one.left_deg > 0) == (side == "left") for one in bearings)
-    return Answer(str(number), [*bearings, Counted(number)])
+    return WorkedAnswer(str(number), [*bearings, Counted(number)])

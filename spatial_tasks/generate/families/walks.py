@@ -11,7 +11,7 @@ import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip, name_of
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled, spread
-from spatial_tasks.generate.filming import CLEAR, RECOGNISABLE, Answer, ClipQuestion, any_answer
+from spatial_tasks.generate.filming import CLEAR, RECOGNISABLE, ClipQuestion, WorkedAnswer, any_answer
 from spatial_tasks.generate.floor_plan import Floor
 from spatial_tasks.generate.kinds import plural
 from spatial_tasks.generate.ladders import AREA, Ladder
@@ -122,13 +122,13 @@ def _appear_apart(clip: SceneClip, first: str, second: str) -> bool:
     return clip.frames_with(early, RECOGNISABLE)[0] < clip.frames_with(late)[0]
 
 
-def _order(names: Sequence[str], clip: SceneClip) -> Answer | None:
+def _order(names: Sequence[str], clip: SceneClip) -> WorkedAnswer | None:
     if not all(clip.frames_with(name, CLEAR) for name in names):
         return None
     order = sorted(names, key=lambda name: clip.frames_with(name)[0])
     if not all(_appear_apart(clip, *pair) for pair in pairwise(order)):
         return None
-    return Answer(", ".join(order), [FirstSeen(name, clip.frames_with(name)[0] + 1) for name in order])
+    return WorkedAnswer(", ".join(order), [FirstSeen(name, clip.frames_with(name)[0] + 1) for name in order])
 
 
 @family("Walks", needs=Need.WALK, levels=(3, 4, 5))
@@ -149,13 +149,13 @@ def walk_counting(clip: SceneClip, random: Random, most: int) -> Draft | None:
     return question.among(map(str, range(most + 1)), random.choice(asks).format(plural(kind)), random)
 
 
-def _count(kind: str, clip: SceneClip) -> Answer | None:
+def _count(kind: str, clip: SceneClip) -> WorkedAnswer | None:
     """The frames must leave out no stretch of the walk. Or else a few frames would answer little but "0" and "1"."""
     frames = {name: clip.frames_with(name, RECOGNISABLE) for name, one in clip.named.items() if one.kind == kind}
     if not all(frames.values()) or not clip.is_unbroken:
         return None
     seen = sorted((SeenIn(name, own[0] + 1) for name, own in frames.items()), key=lambda step: step.frame)
-    return Answer(str(len(seen)), [*seen, Tally(kind, len(seen))])
+    return WorkedAnswer(str(len(seen)), [*seen, Tally(kind, len(seen))])
 
 
 @family("Walks", needs=Need.WALK, levels=_DISTANCES)
@@ -180,12 +180,12 @@ def _metres_apart(names: Sequence[str], clip: SceneClip) -> float:
     return math.dist(clip.named[names[0]].centre, clip.named[names[1]].centre)
 
 
-def _distance(names: Sequence[str], ladder: Ladder, clip: SceneClip) -> Answer | None:
+def _distance(names: Sequence[str], ladder: Ladder, clip: SceneClip) -> WorkedAnswer | None:
     metres = _metres_apart(names, clip)
     value = ladder.answer(metres)
     if value is None or not (steps := _mapped(clip, names)):
         return None
-    return Answer(value, [*steps, Apart(names[0], names[1], metres)])
+    return WorkedAnswer(value, [*steps, Apart(names[0], names[1], metres)])
 
 
 @family(
@@ -214,7 +214,7 @@ def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) ->
     return question.among(level.names, sentences(random.choice(asks).format(*names), "Choose the closest."), random)
 
 
-def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) -> Answer | None:
+def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) -> WorkedAnswer | None:
     start, faced, target = (clip.named[name].centre[:2] for name in names)
     left_deg, sector_deg = angle_deg(faced - start, target - start), 360 / len(level.names)
     sector = round((left_deg - level.first_deg) / sector_deg)
@@ -222,7 +222,9 @@ def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) ->
     is_roomy = math.dist(start, faced) > 2 and math.dist(start, target) > level.least_m
     if not (is_clear and is_roomy) or not (steps := _mapped(clip, names)):
         return None
-    return Answer(level.names[sector % len(level.names)], [*steps, Bearing(names[0], names[1], names[2], left_deg)])
+    return WorkedAnswer(
+        level.names[sector % len(level.names)], [*steps, Bearing(names[0], names[1], names[2], left_deg)]
+    )
 
 
 def _mapped(clip: SceneClip, names: Sequence[str]) -> list[Fact]:
@@ -272,7 +274,7 @@ def room_size(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
     return question.on(ladder, lambda one: one.plan.rooms[one.room_of(name)].area, text, random)
 
 
-def _area(name: str, ladder: Ladder, clip: SceneClip) -> Answer | None:
+def _area(name: str, ladder: Ladder, clip: SceneClip) -> WorkedAnswer | None:
     """The frames must show the foot of each wall. For the wall that the walk comes through, its sill will do."""
     number = clip.room_of(name)
     room = clip.plan.rooms[number]
@@ -292,7 +294,7 @@ def _area(name: str, ladder: Ladder, clip: SceneClip) -> Answer | None:
     seen = [frame for frame in clip.frames_with(name, CLEAR) if frame in frames]
     if not seen or not clip.can_be_followed(frames):
         return None
-    return Answer(value, [SeenIn(name, seen[0] + 1), RoomSides(float(room.sides.max()), float(room.sides.min()))])
+    return WorkedAnswer(value, [SeenIn(name, seen[0] + 1), RoomSides(float(room.sides.max()), float(room.sides.min()))])
 
 
 def _feet_of_walls(room: Floor, ahead: Array) -> Iterator[Array]:
