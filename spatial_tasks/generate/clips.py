@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from PIL import Image
 
-from spatial_tasks.generate.floor_plan import MIRROR, FloorPlan
+from spatial_tasks.generate.floor_plan import MIRROR, Doorway, FloorPlan
 from spatial_tasks.generate.world import (
     FRAMES,
     Array,
@@ -177,6 +178,15 @@ class SceneClip:
         if found.any():
             found[found] = self.studio.depth_at(self.times[frame], pixels[is_inside]) > depths[found] - 0.03
         return np.asarray(found)
+
+    def shows_doorway(self, doorway: Doorway) -> bool:
+        return {doorway.start, doorway.end} in self._rooms_seen_to_be_joined
+
+    @cached_property
+    def _rooms_seen_to_be_joined(self) -> list[set[int]]:
+        sills = np.array([doorway.sill for doorway in self.plan.doorways])
+        are_shown = np.any([self.shows(frame, sills) for frame in range(self.frames)], axis=0)
+        return [{one.start, one.end} for one in compress(self.plan.doorways, are_shown)]
 
     def can_be_followed(self, frames: Sequence[int]) -> bool:
         """Tell whether, from the first of these frames to the last, each has enough in common with the next."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ class Doorway(NamedTuple):
     direction: Array
     """Through it, from `start` to `end`."""
 
+    @property
+    def sill(self) -> Array:
+        """A point just above the floor in its middle."""
+        return np.array([*self.middle, 0.02])
+
     def reversed(self) -> "Doorway":
         return Doorway(self.end, self.start, self.middle, -self.direction)
 
@@ -73,14 +79,18 @@ class FloorPlan:
 
     def shortest_route(self, start: int, end: int) -> list[Doorway] | None:
         """Return the route through the fewest doorways, or None if another is as short."""
-        links = np.zeros((len(self.rooms), len(self.rooms)))
-        for doorway in self.doorways:
-            links[doorway.start, doorway.end] = 1
-        steps = shortest_path(links, directed=False, unweighted=True)
+        steps = self._doorways_between
         on_the_way = np.flatnonzero(steps[start] + steps[end] == steps[start, end])
         if len(on_the_way) > steps[start, end] + 1:
             return None
         return self.doorways_along(sorted(map(int, on_the_way), key=steps[start].__getitem__))
+
+    @cached_property
+    def _doorways_between(self) -> Array:
+        links = np.zeros((len(self.rooms), len(self.rooms)))
+        for doorway in self.doorways:
+            links[doorway.start, doorway.end] = 1
+        return np.asarray(shortest_path(links, directed=False, unweighted=True))
 
     def mirrored(self) -> "FloorPlan":
         rooms = [Floor(*np.sort([room.low * MIRROR, room.high * MIRROR], axis=0)) for room in self.rooms]

@@ -103,13 +103,12 @@ def _planned(names: Sequence[str], fewest: int, clip: SceneClip) -> WorkedAnswer
 
 def _along(clip: SceneClip, route: Sequence[Doorway], facing: Array) -> WorkedAnswer | None:
     """Put a route into words, if it turns twice, and the frames can be followed and show each of its doorways."""
-    ways, frames = ways_along(route, facing), range(clip.frames)
+    ways = ways_along(route, facing)
     if sum(way in _OPPOSITE for way in ways) < 2 or not clip.is_unbroken:
         return None
-    sills = np.array([[*doorway.middle, 0.02] for doorway in route])
-    if not np.any([clip.shows(frame, sills) for frame in frames], axis=0).all():
+    if not all(map(clip.shows_doorway, route)):
         return None
-    doorways = {f"doorway {number}": sill for number, sill in enumerate(sills, start=1)}
+    doorways = {f"doorway {number}": doorway.sill for number, doorway in enumerate(route, start=1)}
     steps = [RoomLeft(room, way) for room, way in enumerate(ways, start=1)]
     return WorkedAnswer(", ".join(ways), [FromAbove.of(doorways, clip.cameras[0], "the camera of frame 1"), *steps])
 

@@ -283,7 +283,7 @@ def _area(name: str, ladder: Ladder, clip: SceneClip) -> WorkedAnswer | None:
     if value is None or number == 0 or not inside:
         return None
     [entrance] = clip.plan.doorways_along([number - 1, number])
-    sill = np.array([[*entrance.middle, 0.02]])
+    sill = entrance.sill[None]
     with_the_sill = next((frame for frame in reversed(range(inside[0])) if clip.shows(frame, sill).any()), None)
     if with_the_sill is None:
         return None
