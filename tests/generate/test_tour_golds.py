@@ -106,12 +106,20 @@ def relative_position(exam):
     check_direction(exam, north_of(exam), spot(exam, 2) - spot(exam, 1))
 
 
+def heading(exam):
+    """Return the way that object 1 faces, which some image must show at a good size."""
+    thing = exam.thing("object 1")
+    shots = (exam.shot(number) for number in range(len(exam.item.media)))
+    assert max(np.ptp(shot.box(thing)[1::2]) for shot in shots if thing in shot.shown()) > 60
+    return exam.survey.front(thing)
+
+
 def view_identification(exam):
-    check_direction(exam, north_of(exam), exam.survey.front(exam.thing("object 1")))
+    check_direction(exam, north_of(exam), heading(exam))
 
 
 def object_perspective(exam):
-    check_direction(exam, exam.survey.front(exam.thing("object 1")), spot(exam, 2) - spot(exam, 1))
+    check_direction(exam, heading(exam), spot(exam, 2) - spot(exam, 1))
 
 
 def across_views(exam):

@@ -20,6 +20,7 @@ OWN_WAY = "its own way"
 _NORTH_IS_AHEAD = f"Call the direction in which {FIRST_CAMERA} looks north."
 _LEAST_M = 1.8
 """A direction is only taken along a line so long that a small error at its ends hardly turns it."""
+_WHOLE, _TALL_ENOUGH_PX = 0.95, 70
 _NEARER_BY, _NEARER_BY_M = 1.25, 0.4
 
 
@@ -58,13 +59,22 @@ def facing_unseen(scene: Scene, random: Random, level: BearingLevel) -> Draft | 
     """Ask which way a thing faces that the first view does not show, with north where the first camera looks."""
     asks = ("Which way is object 1 facing?", "In which direction does the front of object 1 point?")
     free = [thing for thing in standing_free(scene) if thing.has_front]
-    solve, suits = partial(_facing, level.compass), partial(are_outside_the_first_view, 1)
-    search = TourSearch(level.views, 1, solve, suits, among=free)
+
+    def suits(tour: Tour, things: Sequence[Thing]) -> bool:
+        return _shows_its_heading(tour, things[0]) and are_outside_the_first_view(1, tour, things)
+
+    search = TourSearch(level.views, 1, partial(_facing, level.compass), suits, among=free)
     if not (found := search.with_any_of(level.compass.names, scene, random)):
         return None
     [thing] = found.roles
     changes = partial(turns, thing, 360 // len(level.compass.names))
     return found.among(level.compass.names, _closest(_NORTH_IS_AHEAD, random.choice(asks)), random, changes)
+
+
+def _shows_its_heading(tour: Tour, thing: Thing) -> bool:
+    """It takes more of a thing to tell which way it faces than to recognise it."""
+    sightings = (view.seen[thing] for view in tour if thing in view.seen)
+    return any(share >= _WHOLE and box[3] - box[1] >= _TALL_ENOUGH_PX for box, share in sightings)
 
 
 def _facing(rose: Rose, camera: Camera, roles: Roles) -> WorkedAnswer | None:
@@ -85,7 +95,7 @@ def from_a_thing(scene: Scene, random: Random, level: BearingLevel) -> Draft | N
     fronted = [thing for thing in standing_free(scene) if thing.has_front]
 
     def suits(tour: Tour, things: Sequence[Thing]) -> bool:
-        return things[0] in fronted and are_never_together(tour, things)
+        return things[0] in fronted and _shows_its_heading(tour, things[0]) and are_never_together(tour, things)
 
     rose = level.around_oneself
     search = TourSearch(level.views, 2, partial(_from_its_own_place, rose), suits)
