@@ -105,9 +105,10 @@ class Maze:
             draw.rectangle((*low - _WALL_PX / 2, *high + _WALL_PX / 2), _WALL)
         reach = half + _WALL_PX / 2
         draw.rectangle((*middles[min(middles)] - reach, *middles[max(middles)] + reach), None, _WALL, _WALL_PX)
+        radius = min(MARK_RADIUS_PX, half - _WALL_PX / 2)
         for mark, square in self.marks.items():
             middle, colour = middles[square], _START_COLOUR if mark == START else _GOAL_COLOUR
-            draw.ellipse((*middle - MARK_RADIUS_PX, *middle + MARK_RADIUS_PX), colour)
+            draw.ellipse((*middle - radius, *middle + radius), colour)
             draw.text(tuple(middle), mark, "black", font(20), anchor="mm")
         return image
 

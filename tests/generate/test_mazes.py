@@ -74,7 +74,7 @@ class MazeReading:
 
     def find(self, image, mark, colour):
         """Return the square whose disc has this colour, and looks most like the mark."""
-        discs = [one for one in self.squares if tuple(image[self.pixel(one + 10 / self.side)]) == colour]
+        discs = [one for one in self.squares if tuple(image[self.pixel(one + 8.6 / self.side)]) == colour]
         cut = [image[y - 14 : y + 14, x - 14 : x + 14] for y, x in map(self.pixel, discs)]
         return discs[int(find_text(np.hstack(cut), mark, 20, colour)[0] // 28)]
 
@@ -131,7 +131,7 @@ def test_a_maze_and_its_twin_have_the_golds_and_steps_that_their_pixels_give(fam
     questions = asked(family, level, 8)
     assert len({one.item.question.split(". ")[-1] for one in questions}) >= 3
     for made in questions:
-        assert len(made.item.options) == 3 + level
+        assert len(made.item.options) == (8 if (family, level) == ("maze", 3) else 3 + level)
         readings = [MazeReading(one, overlaid(frames_of(one))) for one in (made, made.twin())]
         check(made, readings[0])
         check(made.twin(), readings[1])
@@ -152,6 +152,15 @@ def test_frames_suffice_only_if_they_show_every_wall_that_matters(level):
             # The family's own reach lies between these two.
             assert reading.is_settled_by(frames_of(made, count), reach=0.25 if suffices else 0.48) == suffices
     assert min(told[True], told[False]) >= 3
+
+
+def test_the_hardest_maze_has_adjacent_options_and_fits_a_thousand_pixels():
+    questions = asked("maze", 3, 4)
+    assert questions
+    for made in questions:
+        gaps = set(np.diff(sorted(map(int, made.item.options.values()))))
+        assert gaps == ({1} if "turns" in made.item.question else {2})
+        assert max(frames_of(made)[0].shape) <= 1000
 
 
 def test_there_is_no_question_where_the_clip_has_too_few_frames():

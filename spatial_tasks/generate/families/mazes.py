@@ -27,7 +27,6 @@ _GOAL = "G"
 _WAYS = {(-1, 0): "up", (0, 1): "right", (1, 0): "down", (0, -1): "left"}
 _CLOCKWISE = list(_WAYS.values())
 _RULES = "A step crosses one side of a square into the next square, and never crosses a red wall."
-_SQUARE_PX = 42
 _TRIES = 12
 
 
@@ -39,6 +38,9 @@ class _MazeLevel(NamedTuple):
     counts_one_side: bool = False
     """Whether only the turns to the left, or to the right, are counted."""
     is_askew: bool = False
+    square_px: int = 42
+    is_exacting: bool = False
+    """Whether it always asks for a total, and has no gap between its options that a total could fall in."""
 
 
 class _DarkLevel(NamedTuple):
@@ -97,6 +99,8 @@ class _MazeForm(NamedTuple):
     """Takes the goal that is reached, and the route to it."""
     rests_on: Callable[[Maze], object]
     """Where two mazes agree in this, they have one answer, and so has any that has some of the walls of each."""
+    stride: int = 1
+    """How far apart two totals are at least. The steps between two squares are always even, or always odd."""
 
 
 class _Riddle(NamedTuple):
@@ -122,7 +126,9 @@ class _Riddle(NamedTuple):
     levels=(
         _MazeLevel(MazeGrid(6, 6), 4, range(6, 22)),
         _MazeLevel(MazeGrid(12, 12), 5, range(16, 48)),
-        _MazeLevel(MazeGrid(19, 19), 6, range(36, 90), counts_one_side=True, is_askew=True),
+        _MazeLevel(
+            MazeGrid(27, 27), 8, range(110, 300), counts_one_side=True, is_askew=True, square_px=28, is_exacting=True
+        ),
     ),
     only_by_name=True,
 )
@@ -130,9 +136,9 @@ def maze(scene: Scene, random: Random, level: _MazeLevel) -> Draft | None:
     """Which point of a maze can be reached, or how many steps or turns the shortest route has."""
     if not (riddle := _riddle(level, random)):
         return None
-    size = ((level.grid.columns + 1) * _SQUARE_PX, (level.grid.rows + 1) * _SQUARE_PX)
+    size = ((level.grid.columns + 1) * level.square_px, (level.grid.rows + 1) * level.square_px)
     opening = f"The picture shows a maze of {level.grid.columns} by {level.grid.rows} squares from above."
-    askew_deg = random.choice((-1, 1)) * random.randint(20, 35) if level.is_askew else 0
+    askew_deg = random.choice((-1, 1)) * random.randint(12, 18) if level.is_askew else 0
 
     def drawn(one: Maze) -> Drawing:
         return Drawing(
@@ -200,20 +206,22 @@ def _riddle(level: _MazeLevel, random: Random) -> _Riddle | None:
             found.setdefault(answer.value, (one, answer))
         if len(found) >= level.options:
             values = _closest_together(list(found), level.options) if form.goals == [_GOAL] else list(found)
+            if level.is_exacting and int(values[-1]) - int(values[0]) > form.stride * (level.options - 1):
+                continue
             return _Riddle(form, shuffled(random, (found[value] for value in values)))
     return None
 
 
 def _form(level: _MazeLevel, random: Random) -> _MazeForm:
     route = f"the shortest route from {START} to {_GOAL}"
-    asked_for = random.choice(("point", "steps", "turns"))
+    asked_for = random.choice(("steps", "turns") if level.is_exacting else ("point", "steps", "turns"))
     if asked_for == "point":
         asks = (f"Which numbered point can be reached from {START}?", f"To which point does a route lead from {START}?")
         numbers = [str(number + 1) for number in range(level.options)]
         return _MazeForm(random.choice(asks), numbers, _reached, Maze.reached)
     if asked_for == "steps":
         text = random.choice((f"How many steps does {route} take?", f"Count the steps of {route}."))
-        return _MazeForm(text, [_GOAL], partial(_counted, "steps"), lambda one: one.steps_to(_GOAL))
+        return _MazeForm(text, [_GOAL], partial(_counted, "steps"), lambda one: one.steps_to(_GOAL), stride=2)
     ask, total = f"How many turns does {route} have?", "turns"
     if level.counts_one_side:
         side = random.choice(("left", "right"))
