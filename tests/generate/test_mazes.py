@@ -122,7 +122,7 @@ def check(made, reading):
     assert followed.legs == [(len(list(steps)), WAYS[way]) for way, steps in groupby(ways)]
     assert followed.goal == end.mark and end.mark.endswith(goal)
     assert rest == ([(len(ways), left + right, left, right)] if goal == "G" else [])
-    assert made.reasoning.count("\n") == len(made.draft.steps) - 1
+    assert made.reasoning.count("\n") == len(made.draft.steps)
 
 
 @pytest.mark.parametrize("level", LEVELS)
