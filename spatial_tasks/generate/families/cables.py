@@ -27,7 +27,8 @@ _CROSSING_SHARE = 0.55
 _START_RADIUS_PX, _DOT_RADIUS_PX = 12, 7
 _ROOM_PX = 13
 """From the middle of a dot to that of the curve."""
-_TRIES = 30
+_TRIES = 100
+"""Enough that the highest counts of loops, which often fail, are hardly ever missed."""
 
 PixelPlace = tuple[int, int]
 """From the left, and from the top."""
