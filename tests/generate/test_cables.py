@@ -16,11 +16,11 @@ from spatial_tasks.generate.stream import ask
 def asked(family, level, count):
     scenes = (SimpleNamespace(id=f"cables-{number}") for number in range(count))
     questions = [made for scene in scenes if (made := ask(scene, FAMILIES[family], level=level))]
-    assert len(questions) > count / 2
+    assert len(questions) > count * 0.9
     return questions
 
 
-def with_twins(family, level, count=3):
+def with_twins(family, level, count=2):
     """Yield each question and its twin, with their pixels and their golds."""
     for made in asked(family, level, count):
         options = sorted(map(int, made.item.options.values()))
@@ -65,7 +65,8 @@ class TangleReading:
         distances = np.linalg.norm(ends[:, None] - ends, axis=2)
         for one, other in sorted(np.argwhere(np.triu(distances < 32, 1)), key=lambda pair: distances[tuple(pair)]):
             line = [at(self.strokes, place) for place in np.linspace(ends[one], ends[other], 41)]
-            if line[20] and 0 in line[:20] and 0 in line[20:] and not bridged[one] and not bridged[other]:
+            is_a_gap = line[20] and min(line[:20].count(0), line[20:].count(0)) >= 7
+            if is_a_gap and not bridged[one] and not bridged[other]:
                 bridged.update((one, other))
                 self.cables.merge(line[0], line[-1])
                 self.crossings.append(((ends[one] + ends[other]) / 2, line[20], line[0]))
