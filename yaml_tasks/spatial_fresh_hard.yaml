@@ -13,32 +13,24 @@ metadata:
   version: 1
   benchmark: fresh_hard
   subset: hard
-  rows: 1020
+  rows: 1000
   download: nothing
   conditions: [blind, circular, cot, twin]
   parts:
-    measurement: {category: Measurement, rows: 120}
-    comparison: {category: Comparison, rows: 120}
-    objects: {category: Objects, rows: 180}
-    camera: {category: Camera, rows: 120}
-    matching: {category: Matching, rows: 60}
-    maps_and_rotations: {category: Maps and rotations, rows: 180}
-    perspective: {category: Perspective, rows: 180}
-    planning: {category: Planning, rows: 60}
-    absolute_depth: {family: absolute_depth, rows: 60}
-    absolute_distance: {family: absolute_distance, rows: 60}
-    relative_depth: {family: relative_depth, rows: 60}
-    relative_distance: {family: relative_distance, rows: 60}
-    counting: {family: counting, rows: 60}
-    relative_position: {family: relative_position, rows: 60}
-    view_identification: {family: view_identification, rows: 60}
-    camera_extrinsics: {family: camera_extrinsics, rows: 60}
-    camera_motion: {family: camera_motion, rows: 60}
-    point_tracking: {family: point_tracking, rows: 60}
-    view_matching: {family: view_matching, rows: 60}
-    rotation_2d: {family: rotation_2d, rows: 60}
-    rotation_3d: {family: rotation_3d, rows: 60}
-    object_perspective: {family: object_perspective, rows: 60}
-    across_views: {family: across_views, rows: 60}
-    multi_step: {family: multi_step, rows: 60}
-    maze: {family: maze, rows: 60}
+    measurement: {category: Measurement, rows: 200}
+    camera: {category: Camera, rows: 100}
+    perspective: {category: Perspective, rows: 100}
+    maps_and_rotations: {category: Maps and rotations, rows: 100}
+    planning: {category: Planning, rows: 100}
+    tracing: {category: Tracing, rows: 100}
+    solids: {category: Solids, rows: 300}
+    absolute_depth: {family: absolute_depth, rows: 100}
+    absolute_distance: {family: absolute_distance, rows: 100}
+    camera_extrinsics: {family: camera_extrinsics, rows: 100}
+    multi_step: {family: multi_step, rows: 100}
+    rotation_3d: {family: rotation_3d, rows: 100}
+    maze: {family: maze, rows: 100}
+    tangled_cables: {family: tangled_cables, rows: 100}
+    cube_count: {family: cube_count, rows: 100}
+    painted_cubes: {family: painted_cubes, rows: 100}
+    cube_changes: {family: cube_changes, rows: 100}

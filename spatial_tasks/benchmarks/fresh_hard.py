@@ -6,19 +6,14 @@ from spatial_tasks.benchmarks.generated import GeneratedTest, breakdowns_for
 from spatial_tasks.benchmarks.generated.keeping import Recipe
 
 _FAMILIES = (
-    *("absolute_depth", "absolute_distance"),
-    *("relative_depth", "relative_distance"),
-    *("counting", "relative_position", "view_identification"),
-    *("camera_extrinsics", "camera_motion"),
-    "point_tracking",
-    *("view_matching", "rotation_2d", "rotation_3d"),
-    *("object_perspective", "across_views", "multi_step"),
-    "maze",
+    *("absolute_depth", "absolute_distance", "camera_extrinsics", "multi_step"),
+    *("rotation_3d", "maze", "tangled_cables"),
+    *("cube_count", "painted_cubes", "cube_changes"),
 )
 
 
 class FreshHard(GeneratedTest):
-    recipe = Recipe(_FAMILIES, per_family=60, levels=(3,), turns=4)
+    recipe = Recipe(_FAMILIES, per_family=100, levels=(3,), turns=4)
     breakdowns: ClassVar = breakdowns_for(recipe)
 
 
