@@ -15,6 +15,7 @@ NAMES = [
     *("spatialscore", "spatialscore_hard", "spatialscore_vgbench"),
     *("mmsi_msr_blind", "sibench_circular", "spatialscore_cot", "spatialscore_hard_mirror", "mmsi_overlap"),
     *("spatialmqa_1shot", "spatial_fresh_counting_2shot", "spatialmqa_dev_3shot"),
+    *("spatial_fresh_hard_planning", "spatial_fresh_video_planning", "spatial_fresh_objects_twin"),
     *("sibench_one_frame", "sibench_shuffled", "spatialscore_hard_one_frame", "spatialscore_hard_shuffled"),
 ]
 CIRCULAR = ["mmsi_circular", "spatialmqa_circular", "spatialscore_circular", "spatial_demo_circular"]

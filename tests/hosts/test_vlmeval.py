@@ -17,7 +17,10 @@ from support.servers import completion
 
 FARM = ROOT / "tests/support/vlmeval_farm.py"
 KEY = "a-key-of-the-farm-0123"
-SMALL_FRESH = "from spatial_tasks.benchmarks.fresh import Fresh; Fresh.recipe = Fresh.recipe._replace(per_family=1)\n"
+SMALL_FRESH = (
+    f"import sys; sys.path.append({str(ROOT / 'tests')!r}); import pytest, support.generated\n"
+    "support.generated.shrink_generated_tests(pytest.MonkeyPatch())\n"
+)
 
 
 @pytest.fixture
@@ -71,12 +74,16 @@ def test_both_hosts_send_the_same_text_and_pixels_and_report_equal_scores(everyt
 
 
 @pytest.mark.slow
-def test_it_makes_the_same_fresh_questions_and_images_in_its_own_environment(small_fresh, vlmeval, endpoint, tmp_path):
-    endpoint.reply = oracle("spatial_fresh")
-    code = f"{SMALL_FRESH}import sys; from spatial_tasks.cli import main; sys.argv.insert(1, 'vlmeval'); main()"
-    done = vlmeval("--data", "spatial_fresh", "--local-media", script=write(tmp_path / "script.py", code.encode()))
+@pytest.mark.parametrize("name", ["spatial_fresh", "spatial_fresh_hard_planning", "spatial_fresh_video_planning_twin"])
+def test_it_makes_the_same_fresh_questions_and_images_in_its_own_environment(
+    small_fresh, vlmeval, endpoint, tmp_path, name
+):
+    endpoint.reply, task = oracle(name), load_task(name)
+    code = f"{SMALL_FRESH}from spatial_tasks.cli import main; sys.argv.insert(1, 'vlmeval'); main()"
+    done = vlmeval("--data", name, "--local-media", script=write(tmp_path / "script.py", code.encode()))
     assert done.returncode == 0, done.output
-    assert metrics_in(tmp_path / "out")["spatial_fresh"]["score"] == 1 and len(endpoint.asked) == 23
+    assert metrics_in(tmp_path / "out")[name]["score"] == 1
+    assert len(endpoint.asked) == len(task.requests(task.items.values()))
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ from spatial_tasks.hosts.lmms.task_files import include_folder
 from spatial_tasks.tasks import load_task
 from support.files import write
 
-SPECS = [get_spec(name, task_path=()) for name, offer in our_offers().items() if not offer.whole.description]
+SPECS = [get_spec(name, task_path=()) for name, offer in our_offers().items() if offer.whole.name in task_files()]
 WHOLE = [spec for spec in SPECS if spec.name == spec.whole_task]
 SNAPSHOT = Path(__file__).with_name("prompts.json")
 
@@ -66,7 +66,8 @@ def test_a_name_means_one_task_and_a_part_is_named_as_its_metric_is():
         *((name, ["category"]) for name in ("spatialscore_2025", "spatialscore_hard", "spatialscore_vgbench", "mmsi")),
         ("spatialmqa", ["perspective", "axis"]),
         ("sibench", ["setting", "level"]),
-        ("spatial_fresh", ["category", "family"]),
+        *((name, ["category", "family"]) for name in ("spatial_fresh", "spatial_fresh_hard")),
+        ("spatial_fresh_video", ["category", "family", "level"]),
     ],
 )
 def test_every_category_is_a_part_and_the_parts_add_up(name, breakdowns):
@@ -91,7 +92,7 @@ def test_each_description_names_tasks_and_a_metric_that_the_host_has():
 def test_every_benchmark_has_the_general_conditions():
     names = [f"{spec.name}_{condition}" for spec in WHOLE for condition in ("blind", "circular", "cot", "mirror")]
     lacking = [name for name in names if name not in our_offers() and not name.startswith("spatial_probe")]
-    assert lacking == ["spatialscore_vgbench_mirror"]
+    assert lacking == ["spatial_fresh_hard_mirror", "spatial_fresh_video_mirror", "spatialscore_vgbench_mirror"]
     assert expand_suites(["spatial_suite"]) == ["spatialscore", "mmsi", "spatialmqa", "sibench"]
 
 
