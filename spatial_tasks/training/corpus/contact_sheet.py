@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -62,6 +63,7 @@ def _shown(visual: Visual) -> list[Image.Image]:
 
 
 def _text(text: str, colour: str, size: int = 13) -> Image.Image:
+    text = unicodedata.normalize("NFKC", text)  # Pillow's font has no "²".
     lines = [line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, _LETTERS_A_LINE)]
     line_height = math.ceil(1.3 * size)
     image = Image.new("RGB", (_WIDTH, line_height * len(lines)), "white")
