@@ -71,7 +71,7 @@ class GeneratedQuestion(NamedTuple):
             return None
         id_ = self.item.id + TWIN_ENDING
         drawings = {_own_path(id_, number, image): image for number, image in enumerate(draft.images)}
-        item = Item(**self.item.model_dump() | {"id": id_, "gold": draft.gold, "media": tuple(drawings)})
+        item = Item.model_validate(self.item.model_dump() | {"id": id_, "gold": draft.gold, "media": tuple(drawings)})
         return GeneratedQuestion(item, drawings, self.subject, draft)
 
     def is_answerable_from(self, frames: int) -> bool:
