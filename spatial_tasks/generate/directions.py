@@ -16,14 +16,14 @@ class Rose(NamedTuple):
     within_deg: float
 
     @classmethod
-    def of_four(cls, eight: Sequence[str]) -> "Rose":
-        """Take the diagonals. What has one of their names is at least 20° from the border with the next."""
-        return cls(eight[1::2], 45, 25)
+    def of_four(cls, eight: Sequence[str], within_deg: float = 25) -> "Rose":
+        """Take the diagonals. By default, what has one of their names is at least 20° from the border with the next."""
+        return cls(eight[1::2], 45, within_deg)
 
     @classmethod
-    def of_eight(cls, eight: Sequence[str]) -> "Rose":
-        """What has a name is at least 13° from the border with the next, and 35° from the next itself."""
-        return cls(eight, 0, 9)
+    def of_eight(cls, eight: Sequence[str], within_deg: float = 9) -> "Rose":
+        """By default, what has a name is at least 13° from the border with the next, and 35° from the next itself."""
+        return cls(eight, 0, within_deg)
 
     def name(self, left_deg: float) -> str | None:
         """Return the name of a direction, if it is near enough to one."""

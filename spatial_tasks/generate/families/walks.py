@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spatial_tasks.generate.clips import SceneClip, name_of
+from spatial_tasks.generate.directions import AROUND_ONESELF, Rose
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled, spread
 from spatial_tasks.generate.filming import CLEAR, RECOGNISABLE, ClipQuestion, WorkedAnswer, any_answer
 from spatial_tasks.generate.floor_plan import Floor
@@ -19,8 +20,6 @@ from spatial_tasks.generate.registry import Need, family
 from spatial_tasks.generate.steps import Apart, Bearing, Fact, FromAbove
 from spatial_tasks.generate.world import Array, angle_deg, exchanged_places
 
-_QUARTERS = ("front left", "back left", "back right", "front right")
-_EIGHTHS = ("front", "front left", "left", "back left", "back", "back right", "right", "front right")
 _DISTANCES = (Ladder("m", (3, 4.5, 6.7, 10), 0.1), Ladder("m", (3.5, 4.5, 5.8, 7.5, 9.7)), Ladder("m"))
 _TRIES = 40
 
@@ -66,10 +65,7 @@ class _OrderLevel(NamedTuple):
 
 
 class _DirectionLevel(NamedTuple):
-    names: Sequence[str]
-    first_deg: float
-    """The direction of the first name. The others follow evenly, to the left."""
-    within_deg: float
+    rose: Rose
     least_m: float
     """How far away the thing is."""
 
@@ -192,9 +188,9 @@ def _distance(names: Sequence[str], ladder: Ladder, clip: SceneClip) -> WorkedAn
     "Walks",
     needs=Need.WALK,
     levels=(
-        _DirectionLevel(_QUARTERS, 45, 20, 2),
-        _DirectionLevel(_QUARTERS, 45, 28, 4),
-        _DirectionLevel(_EIGHTHS, 0, 10, 4),
+        _DirectionLevel(Rose.of_four(AROUND_ONESELF, within_deg=20), 2),
+        _DirectionLevel(Rose.of_four(AROUND_ONESELF, within_deg=28), 4),
+        _DirectionLevel(Rose.of_eight(AROUND_ONESELF, within_deg=10), 4),
     ),
 )
 def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) -> Draft | None:
@@ -211,20 +207,19 @@ def unseen_direction(clip: SceneClip, random: Random, level: _DirectionLevel) ->
     changed = partial(_moved_to_other_rooms, clip, names[2], spared=names[:2])
     suits = partial(_are_never_together, names)
     question = ClipQuestion(clip, partial(_direction, names, level), answer, changed, names, suits)
-    return question.among(level.names, sentences(random.choice(asks).format(*names), "Choose the closest."), random)
+    return question.among(
+        level.rose.names, sentences(random.choice(asks).format(*names), "Choose the closest."), random
+    )
 
 
 def _direction(names: Sequence[str], level: _DirectionLevel, clip: SceneClip) -> WorkedAnswer | None:
     start, faced, target = (clip.named[name].centre[:2] for name in names)
-    left_deg, sector_deg = angle_deg(faced - start, target - start), 360 / len(level.names)
-    sector = round((left_deg - level.first_deg) / sector_deg)
-    is_clear = abs(left_deg - level.first_deg - sector * sector_deg) <= level.within_deg
+    left_deg = angle_deg(faced - start, target - start)
     is_roomy = math.dist(start, faced) > 2 and math.dist(start, target) > level.least_m
-    if not (is_clear and is_roomy) or not (steps := _mapped(clip, names)):
+    direction = level.rose.name(left_deg)
+    if not (direction and is_roomy) or not (steps := _mapped(clip, names)):
         return None
-    return WorkedAnswer(
-        level.names[sector % len(level.names)], [*steps, Bearing(names[0], names[1], names[2], left_deg)]
-    )
+    return WorkedAnswer(direction, [*steps, Bearing(names[0], names[1], names[2], left_deg)])
 
 
 def _mapped(clip: SceneClip, names: Sequence[str]) -> list[Fact]:
