@@ -78,6 +78,8 @@ class Benchmark(ABC):
     """Whether its questions may say anything, so that the mirror asks only those that it recognises as safe."""
     has_only_two_sides: ClassVar[bool] = False
     """Whether a yes/no question that names a side asks about just that, of things that are on one side or the other."""
+    has_twins: ClassVar[bool] = False
+    """Whether its scenes can be changed, so that `twins` gives some."""
     tests_the_wrapper: ClassVar[bool] = False
     """Whether it checks a wrapper and not a model. It then keeps its own order, and no wrapper is refused."""
     is_defined_here: ClassVar[bool] = True

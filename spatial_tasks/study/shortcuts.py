@@ -9,6 +9,7 @@ from spatial_tasks.checks.defects import clean_ids
 from spatial_tasks.conditions import all_conditions
 from spatial_tasks.conditions.time.one_frame import OneFrame
 from spatial_tasks.conditions.time.shuffled import Shuffled
+from spatial_tasks.conditions.twin import Twin
 from spatial_tasks.study.cells import Cell
 from spatial_tasks.study.comparison import Pair, compared
 from spatial_tasks.study.differences import Difference
@@ -37,7 +38,7 @@ class Check:
     plain_score: float | None
     """The model's score with no condition on the questions that it does ask, if it leaves some out."""
     change: Difference | None = None
-    """For a check `OF_TIME`, its score less that of its plain twin, on the questions that both answered."""
+    """For a check `OF_TIME`, its score less that of the plain task, on the questions that both answered."""
 
 
 Checks = dict[str, Check | None]
@@ -57,8 +58,9 @@ def shortcut_checks(results: Results, task: str, baseline: str, leaked: Collecti
         WITHOUT_LEAKS: _without(plain, leaked) if plain and leaked is not None else None,
     }
     has_video = any(map(_has_video, entries))
+    has_twins = any(get_benchmark(entry.source.first.benchmark).has_twins for entry in entries)
     for title, condition in CONDITIONS.items():
-        if title in OF_TIME and not has_video:
+        if (title in OF_TIME and not has_video) or (title == Twin.check_title and not has_twins):
             continue
         columns = (entry.column for entry in entries if entry.source.first.condition == condition)
         rankings[title] = next((results.rankings()[column] for column in columns), None)

@@ -1,5 +1,6 @@
 """The condition twin, and the rules that every twin and every balanced family follows."""
 
+import re
 from collections import Counter
 from random import Random
 
@@ -46,6 +47,13 @@ def test_a_model_that_knows_one_gold_for_the_words_scores_nothing(small_fresh, s
     assert blind["baselines"]["best_constant"] == 0
     sighted = spatial_tasks("score", write_run(tmp_path / "b.jsonl", TASKS[0]), "--json")
     assert (sighted["score"], sighted["kept_answer"]) == (1, 0)
+
+
+def test_a_report_has_the_twins_among_its_checks(small_fresh, spatial_tasks, tmp_path):
+    for name in ("spatial_fresh", TASKS[0]):
+        write_run(tmp_path / f"runs/{name}.jsonl", name, model="m")
+    spatial_tasks("report", tmp_path / "runs", "--output", tmp_path / "report.md")
+    assert re.search(r"^\| With twins.*\b100\.0", (tmp_path / "report.md").read_text(), re.MULTILINE)
 
 
 def test_a_function_is_asked_both_scenes(small_fresh):

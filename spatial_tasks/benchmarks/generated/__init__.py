@@ -23,6 +23,7 @@ def breakdowns_for(recipe: Recipe) -> dict[str, tuple[str, ...]]:
 
 class GeneratedTest(Benchmark):
     recipe: ClassVar[Recipe]
+    has_twins = True
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         items = self._items(subset)
