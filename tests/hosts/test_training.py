@@ -29,14 +29,14 @@ def test_training_changes_the_language_model_and_not_the_vision_tower(
     inputs, small_fresh, tmp_path, monkeypatch, method
 ):
     corpus, model = inputs
-    # The first step only warms up, at a learning rate of 0.
-    arguments = [corpus, tmp_path, "--model", model, "--method", method, "--steps", 2, "--limit", 3]
+    # The first step only warms up, at a learning rate of 0, and only a question with options gives GRPO a gradient.
+    arguments = [corpus, tmp_path, "--model", model, "--method", method, "--steps", 4, "--limit", 3]
     monkeypatch.setattr(sys, "argv", ["finetune.py", *map(str, arguments)])
     runpy.run_path(str(ROOT / "examples/finetune.py"), run_name="__main__")
     before, after = (load_file(folder / "model.safetensors") for folder in (model, tmp_path))
     changed = [name for name in before if not before[name].equal(after[name])]
     assert any("text_model" in name for name in changed) and not any("vision_model" in name for name in changed)
-    assert load_runs(tmp_path).models == [f"{tmp_path.name}-step{step}" for step in (0, 2)]
+    assert load_runs(tmp_path).models == [f"{tmp_path.name}-step{step}" for step in (0, 4)]
     output = evaluate(
         ["spatial_fresh_perspective"],
         "spatial_hf",
