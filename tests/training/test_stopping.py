@@ -30,6 +30,11 @@ def wait_until(is_so):
         time.sleep(0.05)
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores it, and so would the command if the tests were run as one."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def is_alive(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -45,7 +50,9 @@ def test_no_process_outlives_the_command(tmp_path, send, number):
     write(tmp_path / "mine.py", FAMILY)
     line = "-m spatial_tasks generate --n 92 --family mine.py:stuck -o out --processes 2"
     with (tmp_path / "said").open("w") as said:
-        command = subprocess.Popen([sys.executable, *line.split()], cwd=tmp_path, stderr=said, start_new_session=True)
+        command = subprocess.Popen(
+            [sys.executable, *line.split()], cwd=tmp_path, stderr=said, start_new_session=True, preexec_fn=heed_ctrl_c
+        )
     started = [psutil.Process(command.pid)]
     try:
         wait_until(lambda: len(list(tmp_path.glob("*.worker"))) == 2)
