@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 from spatial_tasks.generate.drawing import Filming
 from spatial_tasks.generate.filming import filming_of
 from spatial_tasks.generate.rendered import scene_named
+from spatial_tasks.training.corpus.parts import CorpusPart
 from spatial_tasks.training.corpus.plan import Plan
 
 
@@ -43,12 +44,12 @@ def generate(n: int, folder: Path, video: bool) -> tuple[float, int]:
     return time.perf_counter() - start, peak
 
 
-def render(plan: Plan, part: int) -> tuple[float, int]:
+def render(part: CorpusPart) -> tuple[float, int]:
     """Return the seconds that a part's scenes and images take with no questions, and how many images there are."""
     cv2.setNumThreads(0)
     views, clips, others = defaultdict(set), set(), []
     with threadpool_limits(1):
-        for made in plan.questions(part):
+        for made in part.questions():
             for drawing in made.drawings.values():
                 if isinstance(drawing, Filming) and drawing.view_at:
                     clips.add(made.item.cluster)
@@ -71,7 +72,7 @@ def main() -> None:
     arguments = parser.parse_args()
     plan = Plan(arguments.n, 0, video=arguments.video)
     with ProcessPoolExecutor(cores := cpu_count()) as pool:
-        times, images = zip(*pool.map(render, [plan] * plan.parts, range(plan.parts)), strict=True)
+        times, images = zip(*pool.map(render, map(plan.part, range(plan.parts))), strict=True)
     alone = sum(times) / cores
     print(f"Rendering alone, for {plan.n:,} questions: {sum(images):,} images in {alone:.0f} s on {cores} cores.")
     with tempfile.TemporaryDirectory() as scratch:
