@@ -15,7 +15,6 @@ from spatial_tasks.generate.naming import Cast, named, numbered_as
 from spatial_tasks.generate.steps import Fact
 from spatial_tasks.generate.world import Array, Camera, Change, Scene, SceneView, Thing, exchanged_places
 
-_TRIES = 120
 _FLOOR_POINTS, _MOST_PLACES = 6000, 200
 _ALONG_A_WALL_M = np.arange(-4, 4, 0.1)
 _MOST_CHANGES_TO_VIEW = 50
@@ -98,16 +97,6 @@ def in_one_view(
 
     roles = {thing: cast.names[thing] for thing in asked}
     return Restaging(roles, solve, changes or partial(rearrangements, scene, [cast.view], asked), show)
-
-
-def moves(scene: Scene, things: Sequence[Thing]) -> Iterator[Change]:
-    """Yield changes that each move one of the things to some place among the scene's others. Many will not fit."""
-    random = Random(f"moves {scene.id} {[thing.name for thing in things]}")
-    places = np.array([thing.centre[:2] for thing in scene.things])
-    limits = list(zip(places.min(axis=0), places.max(axis=0), strict=True))
-    for _ in range(_TRIES):
-        thing = random.choice(things)
-        yield {thing: thing.moved_to(np.array([random.uniform(low, high) for low, high in limits]))}
 
 
 def moves_into(scene: Scene, views: Sequence[SceneView], things: Sequence[Thing]) -> Iterator[Change]:
