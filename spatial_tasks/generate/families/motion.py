@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatial_tasks.generate.clips import SceneClip
+from spatial_tasks.generate.clips import SceneClip, Track
 from spatial_tasks.generate.drafts import Draft, sentences, shuffled
 from spatial_tasks.generate.filming import RECOGNISABLE, ClipQuestion, WorkedAnswer
 from spatial_tasks.generate.ladders import DISPLACEMENT, SHAPES, SPEED, Ladder
@@ -51,11 +51,7 @@ def speed(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | None:
         "How fast does {} go over the floor while it is moving, in metres per second?",
         "Leaving out the time that it rests, what is the speed of {} in metres per second?",
     )
-    if not (question := _about_a_mover(clip, random, partial(_speed, ladder))):
-        return None
-    name = str(question.about)
-    text = sentences(clip.scale_cue, random.choice(asks).format(name))
-    return question.on(ladder, lambda one: one.tracks[name].speed, text, random)
+    return _quantity(clip, random, ladder, asks, _speed, lambda track: track.speed)
 
 
 def _speed(ladder: Ladder, name: str, clip: SceneClip) -> WorkedAnswer | None:
@@ -80,11 +76,7 @@ def displacement(clip: SceneClip, random: Random, ladder: Ladder) -> Draft | Non
         "In a straight line, how far does {} end up from where it started?",
         "How far is the place where {} stops from the place where it starts, in a straight line?",
     )
-    if not (question := _about_a_mover(clip, random, partial(_displacement, ladder))):
-        return None
-    name = str(question.about)
-    text = sentences(clip.scale_cue, random.choice(asks).format(name))
-    return question.on(ladder, lambda one: one.tracks[name].displacement, text, random)
+    return _quantity(clip, random, ladder, asks, _displacement, lambda track: track.displacement)
 
 
 def _displacement(ladder: Ladder, name: str, clip: SceneClip) -> WorkedAnswer | None:
@@ -121,6 +113,22 @@ def _shape(name: str, clip: SceneClip) -> WorkedAnswer | None:
         return None
     frames = sorted({seen[np.abs(gone - share).argmin()] for share in np.linspace(0, 1, _MOST_PLACES)})
     return WorkedAnswer(track.shape, [_map(clip, name, frames)])
+
+
+def _quantity(
+    clip: SceneClip,
+    random: Random,
+    ladder: Ladder,
+    asks: Sequence[str],
+    solve: Callable[[Ladder, str, SceneClip], WorkedAnswer | None],
+    measure: Callable[[Track], float],
+) -> Draft | None:
+    """Ask for a measure of some thing's track."""
+    if not (question := _about_a_mover(clip, random, partial(solve, ladder))):
+        return None
+    name = str(question.about)
+    text = sentences(clip.scale_cue, random.choice(asks).format(name))
+    return question.on(ladder, lambda one: measure(one.tracks[name]), text, random)
 
 
 def _about_a_mover(
