@@ -25,6 +25,10 @@ _CLIP_NAME = re.compile(r".*-(?P<kind>walk|motion)(?P<level>\d)-\d+")
 _CLIP_KINDS = {Need.WALK: "walk", Need.MOTION: "motion", Need.TIMES: "motion"}
 
 
+def names_a_clip(name: str) -> bool:
+    return bool(_CLIP_NAME.fullmatch(name))
+
+
 def scene_named(name: str, frames: int = FRAMES) -> Stage:
     """Return a clip for a name that ends as `-walk2-17` or `-motion1-0` does, with its level, and otherwise a room."""
     from spatial_tasks.generate.rooms import Room

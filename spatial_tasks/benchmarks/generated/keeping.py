@@ -14,8 +14,8 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files import storage
 from spatial_tasks.files.locations import cache_folder
 from spatial_tasks.generate.families import FAMILIES
-from spatial_tasks.generate.rendered import asked_again, rendered_questions, scene_named
-from spatial_tasks.generate.stream import GeneratedQuestion, is_clip
+from spatial_tasks.generate.rendered import asked_again, names_a_clip, rendered_questions, scene_named
+from spatial_tasks.generate.stream import GeneratedQuestion
 from spatial_tasks.generate.world import FRAMES
 from spatial_tasks.item import Item
 
@@ -61,7 +61,7 @@ def unanswerable(items: Sequence[Item], frames: int) -> list[str]:
     """Return the ids of the questions that so many frames cannot answer. All are made to suit the usual number."""
     if frames == FRAMES:
         return []
-    found = _found(_if_answerable, "answerable", [item for item in items if _has_clip(item)], frames)
+    found = _found(_if_answerable, "answerable", [item for item in items if names_a_clip(item.cluster)], frames)
     return [id_ for id_, item in found.items() if not item]
 
 
@@ -79,7 +79,7 @@ def in_cache(name: str) -> Path:
 
 def for_each_scene(work: Callable[..., Any], arguments: Mapping[str, tuple[Any, ...]], title: str) -> Iterator[Any]:
     """Call `work` with each scene's name and its arguments, on as many cores as pay."""
-    effort = sum(_SCENES_A_WORKER / 2 if "walk" in name or "motion" in name else 1 for name in arguments)
+    effort = sum(_SCENES_A_WORKER / 2 if names_a_clip(name) else 1 for name in arguments)
     workers = max(1, min(joblib.cpu_count(), int(effort // _SCENES_A_WORKER)))
     jobs = (joblib.delayed(work)(name, *own) for name, own in arguments.items())
     yield from tqdm(joblib.Parallel(workers, return_as="generator")(jobs), title, len(arguments), unit="scene", delay=2)
@@ -94,10 +94,6 @@ def _twin(made: GeneratedQuestion, frames: int) -> Item | None:
     return twin.item.model_copy(update={"id": made.item.id}) if twin and twin.is_answerable_from(frames) else None
 
 
-def _has_clip(item: Item) -> bool:
-    return any(map(is_clip, item.media))
-
-
 def _found(find: _Inquiry, what: str, items: Iterable[Item], frames: int) -> dict[str, Item | None]:
     """Return what `find` gives for each question. Each scene's findings share a file."""
     scenes: dict[str, list[Item]] = defaultdict(list)
@@ -106,7 +102,7 @@ def _found(find: _Inquiry, what: str, items: Iterable[Item], frames: int) -> dic
     found: dict[str, Item | None] = {}
     lacking = {}
     for scene, own in scenes.items():
-        file = in_cache(f"{scene}/{what}-{frames}.json" if _has_clip(own[0]) else f"{scene}/{what}.json")
+        file = in_cache(f"{scene}/{what}-{frames}.json" if names_a_clip(scene) else f"{scene}/{what}.json")
         kept = _kept(file)
         found |= {item.id: kept[item.id] for item in own if item.id in kept}
         if new := [item for item in own if item.id not in kept]:
