@@ -110,6 +110,23 @@ class Trace(BaseModel, frozen=True):
     steps: tuple[Step, ...]
     fallback: str | None = None
     """Why the plain prompt was asked in the end, if it was. Its reply is then the last step."""
+    native: bool = False
+    """Whether the backbone was offered the tools in its own format, and not in words."""
+
+    @property
+    def has_steps_of_its_own(self) -> bool:
+        """Whether the backbone may have been asked more than the task's own prompt, with the task's settings."""
+        return self.paradigm != "measure_first"
+
+    @property
+    def aid(self) -> "Aid":
+        if self.fallback:
+            return "fell back"
+        return "measured" if any(step.kind == "tool" and not step.failed for step in self.steps) else "unmeasured"
+
+
+Aid = Literal["measured", "unmeasured", "fell back"]
+"""Whether an agent answered with a tool's result, without any, or from the task's own prompt after it gave up."""
 
 
 class Details(BaseModel, frozen=True):
@@ -130,6 +147,12 @@ class Details(BaseModel, frozen=True):
     judgements: dict[str, Judgement] | None = None
     """By the judge's use: "reading", "grade" or "error_type"."""
     trace: Trace | None = None
+    published_aid: Aid | None = None
+    """What a published row keeps of its trace."""
+
+    @property
+    def aid(self) -> Aid | None:
+        return self.trace.aid if self.trace else self.published_aid
 
 
 class Record(Details, Item, Origin, frozen=True):

@@ -84,6 +84,7 @@ def _cell(cell: Cell) -> FrameRow:
         "ranked": cell.is_ranked,
         "partial": cell.is_partial,
         "largely_unread": cell.is_largely_unread,
+        "unaided": cell.is_unaided,
         "against": cell.against,
         "p_adjusted": cell.p_adjusted,
     }

@@ -177,6 +177,7 @@ def score_of(cell: Cell | None) -> Content:
         has_failures=cell.has_failures,
         is_ranked=cell.is_ranked,
         is_largely_unread=cell.is_largely_unread,
+        is_unaided=cell.is_unaided,
     )
 
 

@@ -12,7 +12,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.outputs import write_text
 from spatial_tasks.present.tables import Content, Figure, Number, Percent, Score, Table, own_heading, printable
 
-_MARKS = {"†": r"\dag", "‡": r"\ddag", "§": r"\S", "¶": r"\P"}
+_MARKS = {"†": r"\dag", "‡": r"\ddag", "§": r"\S", "¶": r"\P", "‖": r"\ensuremath{\|}"}
 _LATEX_MARKS = str.maketrans(_MARKS)
 _LATEX = str.maketrans(
     {
@@ -194,6 +194,7 @@ def _details(cell: Content) -> dict[str, Content]:
         "failed requests": cell.has_failures,
         "not ranked": not cell.is_ranked,
         "largely unread": cell.is_largely_unread,
+        "agent fell back or seldom measured": cell.is_unaided,
     }
     if any(marks.values()):
         found["note"] = ", ".join(mark for mark in marks if marks[mark])

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from spatial_tasks.study.agent_cost import FEWEST_MEASURED, MOST_FALLBACKS
 from spatial_tasks.study.cells import MUCH_UNREAD
 
-PARTIAL, FAILED, UNRANKED, UNREAD = "†", "‡", "§", "¶"
+PARTIAL, FAILED, UNRANKED, UNREAD, UNAIDED = "†", "‡", "§", "¶", "‖"
 UNREAD_LEGEND = f"{UNREAD} In over {MUCH_UNREAD:.0%} of the replies no answer could be read, and those get 0 in score."
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -128,6 +129,7 @@ class Score(Number):
     has_failures: bool = False
     is_ranked: bool = True
     is_largely_unread: bool = False
+    is_unaided: bool = False
 
     def __str__(self) -> str:
         return percent(self.mean, 1)
@@ -139,6 +141,7 @@ class Score(Number):
             FAILED: self.has_failures,
             UNRANKED: not self.is_ranked,
             UNREAD: self.is_largely_unread,
+            UNAIDED: self.is_unaided,
         }
         return "".join(mark for mark in applies if applies[mark])
 
@@ -182,6 +185,11 @@ class Legend:
             notes.append(f"{UNRANKED} Not ranked, since another model answers more questions, or other ones.")
         if any(score.is_largely_unread for score in scores):
             notes.append(UNREAD_LEGEND)
+        if any(score.is_unaided for score in scores):
+            notes.append(
+                f"{UNAIDED} The agent fell back to the plain prompt on over {MOST_FALLBACKS:.0%} of the questions, or "
+                f"used a tool's result on under {FEWEST_MEASURED:.0%}."
+            )
         return notes
 
 

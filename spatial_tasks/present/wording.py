@@ -8,6 +8,7 @@ from spatial_tasks.errors import some, warn
 from spatial_tasks.present.tables import counted, listed, percent
 from spatial_tasks.run_key import shown_name
 from spatial_tasks.study import notes
+from spatial_tasks.study.agent_cost import ToolUse
 from spatial_tasks.study.notes import Named, Note
 from spatial_tasks.tasks import left_out_in_words
 
@@ -126,7 +127,7 @@ def _agent_spent(note: notes.AgentSpent) -> str:
     said = (
         f"For each question the agent made {cost.model_calls:.1f} model calls and {cost.tool_calls:.1f} tool "
         f"calls ({cost.tool_errors:.1f} failed), in {cost.seconds:.1f} s ({cost.tool_seconds:.1f} s in "
-        f"tools). It fell back to the plain prompt on {fallback}."
+        f"tools). It answered {cost.measured:.1%} with a tool's result. It fell back to the plain prompt on {fallback}."
     )
     return f"{note.model}: {said}" if note.model else said
 
@@ -216,6 +217,15 @@ def _largely_unread(note: notes.LargelyUnread) -> str:
     return f"Many replies are unread: {some(shares, 12)}. Look at them before you trust these scores."
 
 
+def tool_use_in_words(use: ToolUse) -> str:
+    return f"fell back on {use.fell_back:.0%}, used a tool's result on {use.measured:.0%}"
+
+
+def _unaided(note: notes.Unaided) -> str:
+    runs = (f"{run.name} on {run.task} ({tool_use_in_words(use)})" for run, use in note.uses.items())
+    return f"These scores may say little of the agent's tools: {some(runs, 12)}."
+
+
 def _runs(runs: Iterable[Named]) -> str:
     return some(f"{run.name} on {run.task}" for run in runs)
 
@@ -298,6 +308,7 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
     notes.LackTheMetric: lambda note: f"some runs of {some(note.tasks)} have no {note.metric}, and are not compared.",
     notes.LackTheBreakdown: _lack_the_breakdown,
     notes.HaveFailures: lambda note: f"some requests of {_runs(note.runs)} failed, and score 0.",
+    notes.Unaided: _unaided,
     notes.LargelyUnread: _largely_unread,
     notes.ArePartial: lambda note: f"these are partial runs: {_runs(note.runs)}.",
 }

@@ -11,8 +11,10 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.present.table_files import markdown_text
 from spatial_tasks.present.tables import ABSENT, count, interval, percent
+from spatial_tasks.present.wording import tool_use_in_words
 from spatial_tasks.publish.results import Publication
 from spatial_tasks.secrets import redact
+from spatial_tasks.study.agent_cost import tool_use
 from spatial_tasks.study.protocol import protocol
 from spatial_tasks.study.published import published_metric
 
@@ -80,11 +82,21 @@ def _row(publication: Publication) -> str:
     shares = (summary.baselines["chance"], summary.baselines["best_constant"], summary.unread, summary.failed)
     settings = (f"{name} {value:.40}" for name, value in protocol(publication.run.records).items() if name != "task")
     cells = (
-        *(publication.model, publication.task, count(summary.n), percent(summary.score.mean)),
+        *(
+            publication.model + _about_the_agent(publication),
+            publication.task,
+            count(summary.n),
+            percent(summary.score.mean),
+        ),
         *(interval(summary.score.ci95), official, theirs, *map(percent, shares)),
         *(percent(summary.truncated) or "unknown", redact("; ".join(settings))),
     )
     return f"| {' | '.join(map(markdown_text, cells))} | [files](./{publication.folder}) |"
+
+
+def _about_the_agent(publication: Publication) -> str:
+    use = tool_use(publication.run.records)
+    return f" [agent {tool_use_in_words(use)}]" if use and use.is_poor else ""
 
 
 def _widened(row: str) -> str:
@@ -105,12 +117,12 @@ def _citations(earlier: str, publication: Publication) -> list[str]:
 
 def model_card(card: str | None, publication: Publication, *, model_repo: str, results_repo: str, url: str) -> str:
     """Add the result to a model's card, in place of any earlier one of ours for the task. Other people's stay."""
-    card = card or ""
+    card, about = card or "", _about_the_agent(publication)
     result = {
         "task": {"type": "visual-question-answering"},
         "dataset": {"type": _dataset(publication, results_repo), "name": publication.task, "config": publication.task},
         "metrics": [
-            {"type": name, "name": f"{name} (%)", "value": round(100 * publication.summary.means[name], 2)}
+            {"type": name, "name": f"{name} (%){about}", "value": round(100 * publication.summary.means[name], 2)}
             for name in publication.run.first.scores
             if name in publication.summary.scores
         ],
@@ -139,7 +151,8 @@ def eval_results(publication: Publication, *, results_repo: str, url: str) -> st
         "dataset": {"id": _dataset(publication, results_repo), "task_id": publication.task},
         "value": round(100 * summary.means[metric], 2),
         "source": {"url": url, "name": "Per-item results"},
-        "notes": f"{metric} in percent{spread}, on {summary.n} questions, by spatial-tasks{cut}",
+        "notes": f"{metric} in percent{spread}, on {summary.n} questions, by spatial-tasks{cut}"
+        + _about_the_agent(publication),
     }
     return yaml.safe_dump([entry], sort_keys=False)
 

@@ -84,6 +84,7 @@ class Publication:
         run = known.model_copy(update={"model": self.model, "generation": generation, "id": None, "served": None})
         # A column of their own would keep the files of earlier releases from loading as one table with these.
         details = record.model_dump(include={"truncated", "input_tokens", "repeat", "repeats"}, exclude_defaults=True)
+        details |= {"published_aid": record.aid} if record.aid else {}
         return json.dumps(run.model_dump() | details | {"published_with": _version()})
 
 

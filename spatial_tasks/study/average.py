@@ -148,6 +148,7 @@ def _mean_of(cells: Sequence[Cell]) -> Cell:
         is_partial=any(cell.is_partial for cell in cells),
         has_failures=any(cell.has_failures for cell in cells),
         unread=max(cell.unread for cell in cells),
+        is_unaided=any(cell.is_unaided for cell in cells),
     )
 
 

@@ -33,6 +33,8 @@ class Cell:
     has_failures: bool
     unread: float
     """The share of its replies that are unread. For an average, the largest of its tasks'."""
+    is_unaided: bool = False
+    """Whether it is an agent's, which often fell back or seldom measured."""
     unranked: Unranked | None = None
     is_top: bool = False
     """Whether it is the best of several, or not clearly worse than the best."""
@@ -68,6 +70,7 @@ def cell_of(entry: Entry, metric: str, ids: Collection[str]) -> Cell:
         is_partial=entry.is_partial,
         has_failures=not entry.failed.isdisjoint(ids),
         unread=entry.unread_share(ids),
+        is_unaided=bool(entry.poor_tool_use),
     )
 
 

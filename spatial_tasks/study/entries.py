@@ -18,6 +18,7 @@ from spatial_tasks.logs.naming import with_words
 from spatial_tasks.logs.runs import Source
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import weights_of
+from spatial_tasks.study.agent_cost import ToolUse
 from spatial_tasks.study.baselines import baselines_of, chance_levels, constant_score
 from spatial_tasks.study.scored_run import ScoredRun
 
@@ -186,6 +187,11 @@ class Entry:
             return None
         requests = [len(run.wordings) for run in self.runs]
         return float(sum(share * count for share, count in zip(shares, requests, strict=True)) / sum(requests))
+
+    @property
+    def poor_tool_use(self) -> ToolUse | None:
+        """For an agent that often fell back or seldom measured, the shares of the first run in which it did."""
+        return next((run.tool_use for run in self.runs if run.tool_use and run.tool_use.is_poor), None)
 
     def unread_share(self, ids: Collection[str]) -> float:
         """Return the share of the requests for these questions whose reply is unread."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from spatial_tasks.benchmarks.base import Verdict
-from spatial_tasks.study.agent_cost import AgentCost
+from spatial_tasks.study.agent_cost import AgentCost, ToolUse
 
 
 class Note:
@@ -352,6 +352,13 @@ class HaveFailures(Note):
 class LargelyUnread(Note):
     shares: Mapping[Named, float]
     """Each one's share of unread replies."""
+
+
+@dataclass(frozen=True)
+class Unaided(Note):
+    """Agents that often fell back or seldom measured."""
+
+    uses: Mapping[Named, ToolUse]
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,8 @@ def protocol(records: Sequence[Record]) -> dict[str, str]:
         found[f"{name} (hashed)"] = [run.arguments.get(name, "not set") for run in runs]
     if traces := [record.trace for record in records if record.trace]:
         found |= {"paradigm": [t.paradigm for t in traces], "tools": [", ".join(t.tools) or "none" for t in traces]}
+        if any(trace.native for trace in traces):
+            found["tool calls"] = ["native" if trace.native else "in JSON" for trace in traces]
     if judges := [judgement.judge for record in records for judgement in (record.judgements or {}).values()]:
         found["judge"] = list(judges)
     return {name: " and ".join(map(str, dict.fromkeys(values))) for name, values in found.items()}

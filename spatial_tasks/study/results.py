@@ -5,7 +5,7 @@ from functools import cached_property
 
 from spatial_tasks.study.caveats import about_unread_replies
 from spatial_tasks.study.entries import Entry, entries_of, grouped, runs_outside
-from spatial_tasks.study.notes import ArePartial, HaveFailures, Named, Note, Superseded
+from spatial_tasks.study.notes import ArePartial, HaveFailures, Named, Note, Superseded, Unaided
 from spatial_tasks.study.ranking import Ranking
 from spatial_tasks.study.scored_run import ScoredRun
 from spatial_tasks.study.standings import Standings
@@ -68,6 +68,9 @@ class Results:
             notes.append(HaveFailures(names_of(failed)))
         if partial := [entry for entry in self._tabulated if entry.is_partial]:
             notes.append(ArePartial(names_of(partial)))
+        uses = {Named(entry.name, entry.source.task): entry.poor_tool_use for entry in self._tabulated}
+        if poor := {name: use for name, use in uses.items() if use}:
+            notes.append(Unaided(poor))
         return notes + about_unread_replies(self.standings().rankings.values())
 
     @cached_property

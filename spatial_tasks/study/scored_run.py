@@ -18,6 +18,7 @@ from spatial_tasks.logs.subsets import Selection, first_asked
 from spatial_tasks.record import Record
 from spatial_tasks.scoring.aggregation import question_scores
 from spatial_tasks.scoring.judged import USES, unjudged
+from spatial_tasks.study.agent_cost import ToolUse, tool_use
 from spatial_tasks.study.baselines import Baselines, baselines_of
 from spatial_tasks.study.error_types import ErrorTypes, error_types
 from spatial_tasks.study.protocol import Wording, protocol
@@ -43,6 +44,7 @@ class ScoredRun:
     protocol: dict[str, str]
     wordings: list[Wording]
     errors: ErrorTypes
+    tool_use: ToolUse | None
     picks: Counter[str]
     """How often each option was chosen."""
     reply_bytes: int
@@ -162,6 +164,7 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
         protocol=protocol(records),
         wordings=[shared.one(wording, wording) for wording in wordings],
         errors=error_types(records),
+        tool_use=tool_use(records),
         picks=Counter(str(record.reading.value) for record in records if record.options and record.reading.value),
         reply_bytes=sum(len(text.encode(errors="replace")) for text in texts),
         records=shelf.put(records) if shelf else _not_kept,

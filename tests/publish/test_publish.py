@@ -13,7 +13,7 @@ from huggingface_hub import DatasetCard, ModelCard
 from markdown_it import MarkdownIt
 
 from spatial_tasks.logs.traces import with_trace
-from spatial_tasks.record import Trace
+from spatial_tasks.record import Step, Trace
 from spatial_tasks.tasks import load_task
 from support.command import refusal
 from support.files import jsonl, write
@@ -319,3 +319,20 @@ def test_nothing_is_sent_unless_every_run_can_be(publish, writable_hub, tmp_path
     assert "--model is for one model, and there are 2" in refusal(publish, tmp_path / "runs", "--model", "x")
     assert "no result to publish" in refusal(publish, tmp_path / "runs")
     assert writable_hub.requests == []
+
+
+def test_an_agent_that_fell_back_is_marked_in_tables_and_cards(
+    writable_hub, publish, published_items, spatial_tasks, tmp_path
+):
+    measured = Step(kind="tool", text="{}", seconds=0)
+    for name, fallback, is_marked in (("fell", "malformed replies", True), ("worked", None, False)):
+        trace = Trace(paradigm="react", tools=("t",), steps=(measured,), fallback=fallback)
+        rows = ({"id": id_, "response": with_trace(name, trace)} for id_ in load_task("spatial_demo").items)
+        table = write(tmp_path / f"{name}.jsonl", jsonl(rows))
+        published = published_items(table, "--task", "spatial_demo", "--model", name)
+        publish(table, "--task", "spatial_demo", "--model", name)
+        for source in (table, published):
+            printed = " ".join(spatial_tasks("table", source, "--task", "spatial_demo").split())
+            assert ("‖ The agent fell back to the plain prompt on over 5%" in printed) == is_marked
+    card = writable_hub.repos["datasets", "me/results"].files()["README.md"].decode()
+    assert "| fell \\[agent fell back on 100%, used a tool's result on 0%\\] |" in card and "| worked |" in card

@@ -58,6 +58,7 @@ def _ranked_row(entry: Entry, cells: dict[str, Cell]) -> _Row:
         "incomplete": score.is_partial or score.has_failures,
         "not ranked": not score.is_ranked,
         "largely unread": score.is_largely_unread,
+        "agent fell back or seldom measured": score.is_unaided,
     }
     row: _Row = {"Model": entry.name, "Kind": "run", "n": Count(score.n)}
     row["Note"] = ", ".join(mark for mark in marks if marks[mark])
