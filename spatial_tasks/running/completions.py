@@ -16,7 +16,7 @@ _BROKEN_OFF = {
         for reason in ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")
     },
 }
-_NO_SETTINGS = ("messages", "model", "system", "timeout", "stream", "extra_body", "max_tokens")
+_NO_SETTINGS = ("messages", "model", "system", "timeout", "stream", "extra_body", "max_tokens", "tools", "tool_choice")
 
 
 def settings_in(payload: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,8 +35,12 @@ def read_completion(response: Mapping[str, Any], payload: Mapping[str, Any]) -> 
         truncated = reason == "length" or (limit is not None and tokens == limit)
     elif tokens and limit:
         truncated = tokens >= limit
-    text = as_text(content or "")
-    if reason in _BROKEN_OFF:
+    text, said = as_text(content or ""), None
+    if "tools" in payload:
+        said = {name: value for name, value in (choice.get("message") or {}).items() if value and name != "annotations"}
+    if said and said.get("tool_calls"):  # As text too, for the trace and for wrappers that take no empty reply.
+        text = "\n".join([text, *(json.dumps(call.get("function")) for call in said["tool_calls"])]).strip()
+    elif reason in _BROKEN_OFF:
         text, truncated = Received.failure(_BROKEN_OFF[reason]).text, False
     elif content is None and not truncated:
         text = Received.failure(f"The endpoint sent no content, with the finish reason {reason}.").text
@@ -47,6 +51,7 @@ def read_completion(response: Mapping[str, Any], payload: Mapping[str, Any]) -> 
         output_tokens=tokens,
         reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
         sent=sent,
+        said=said,
         **reported(response, payload),
     )
 
@@ -66,6 +71,7 @@ def joined_stream(body: bytes) -> dict[str, Any]:
     """Return the response that a stream of server-sent events adds up to. One that has no end was broken off."""
     response: dict[str, Any] = {}
     pieces, reason, has_ended = list[str](), None, False
+    calls: dict[int, dict[str, Any]] = {}
     for line in body.splitlines():
         data = line.removeprefix(b"data:").strip()
         has_ended |= data == b"[DONE]"
@@ -74,7 +80,18 @@ def joined_stream(body: bytes) -> dict[str, Any]:
             response |= {name: value for name, value in event.items() if value}
             for choice in (event.get("choices") or ())[:1]:
                 pieces.append(as_text((choice.get("delta") or {}).get("content") or ""))
+                for piece in (choice.get("delta") or {}).get("tool_calls") or ():
+                    _add_to_call(calls.setdefault(piece.get("index", 0), {}), piece)
                 reason = choice.get("finish_reason") or reason
     if "error" in response or not (reason or has_ended):
         reason = "error"
-    return response | {"choices": [{"message": {"content": "".join(pieces)}, "finish_reason": reason}]}
+    message = {"content": "".join(pieces), "tool_calls": list(calls.values())}
+    return response | {"choices": [{"message": message, "finish_reason": reason}]}
+
+
+def _add_to_call(call: dict[str, Any], piece: Mapping[str, Any]) -> None:
+    """A streamed call has its id and name in its first piece, and its arguments in all of them."""
+    function = call.setdefault("function", {"name": "", "arguments": ""})
+    for name in function:
+        function[name] += (piece.get("function") or {}).get(name) or ""
+    call |= {name: value for name, value in piece.items() if value and name not in ("index", "function")}

@@ -29,6 +29,8 @@ class Received(BaseModel, frozen=True):
     was_sampled: bool = False
     """Whether the endpoint got a temperature above 0, or none."""
     resumed: bool = False
+    said: dict[str, Any] | None = Field(default=None, exclude=True)
+    """An endpoint's whole message, if the request had tools. It is never saved."""
 
     @classmethod
     def failure(cls, reason: str, **fields: Any) -> "Received":

@@ -16,7 +16,7 @@ _OPTIONAL = (
     *("seed", "top_k", "min_p", "top_p", "n", "stop"),
     *("presence_penalty", "frequency_penalty", "repetition_penalty", "temperature"),
 )
-_ABOUT_THE_VALUE = re.compile(
+ABOUT_THE_VALUE = re.compile(
     r"(?i)too (?:large|long|high|many|small|low)|exceed|context|maximum|minimum|range|between|at (?:most|least)"
     r"|(?:less|greater) than|must be in\b"
 )
@@ -49,7 +49,7 @@ def changed(payload: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
 
 def after_refusal(changes: Changes, status: int | None, message: str, sent: Mapping[str, Any]) -> Changes | None:
     """Return the changes to try next, or None if the error is not the refusal of a setting."""
-    if status not in (400, 422) or _ABOUT_THE_VALUE.search(message):
+    if status not in (400, 422) or ABOUT_THE_VALUE.search(message):
         return None
     for name in (*LIMITS, *_OPTIONAL):
         is_named = re.search(rf"(?<![\w\\]){name}(?!\w)", message)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from spatial_tasks.running.tool_turns import ToolTurns
+
 TERMS = "spatial_tasks"
 """The key of a request's `Terms` in its metadata. Other people's requests have none."""
 
@@ -10,3 +12,5 @@ class Terms(NamedTuple):
     system_prompt: str
     seed: int | None
     """For a server or engine that seeds each request by itself."""
+    tool_turns: ToolTurns | None = None
+    """For a step of the agent with native calls."""

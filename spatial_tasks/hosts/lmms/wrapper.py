@@ -52,6 +52,13 @@ class Wrapper:
         return hasattr(self.model, "answer_each") or (self.quirks.streams and not self._has_tools)
 
     @property
+    def takes_tools(self) -> bool:
+        """Say whether a request can have tools and several turns, for the agent's native calls."""
+        if self.quirks.streams:
+            return has_client(self.model) and not self._has_tools
+        return bool(getattr(self.model, "takes_tools", False))
+
+    @property
     def threads(self) -> int:
         """Return how many calls to make at once."""
         return int(self.model.num_concurrent) if self.quirks.thread_safe else 1

@@ -21,6 +21,10 @@ _SENDS_SYSTEM_PROMPT = {*_OPENAI_COMPATIBLE, "Claude_Wrapper", "Qwen2VLChat", "Q
 _CRASHES_BLIND = {"InternVLChat"}  # It divides by the number of images.
 
 
+def is_openai_compatible(wrapper: Any) -> bool:
+    return any(kind.__name__ in _OPENAI_COMPATIBLE for kind in type(wrapper).__mro__)
+
+
 def ask(wrapper: Any, message: Message, generate: Callable[[Any, Message], Any]) -> Any:
     """Return what `generate` gives, with a mark at the end of a reply that reached the token limit."""
     text = our_text(message)
@@ -40,7 +44,7 @@ def ask(wrapper: Any, message: Message, generate: Callable[[Any, Message], Any])
     # The host calls an API's wrapper from several threads, and goes on to use it for other data sets.
     wrapper = copy.copy(wrapper) if getattr(wrapper, "is_api", False) else wrapper
     endpoint = None
-    if kinds & _OPENAI_COMPATIBLE:
+    if is_openai_compatible(wrapper):
         sends_files = "LMDeployWrapper" in kinds
         endpoint = wrapper.generate_inner = Endpoint(wrapper, system_prompt, exchange, sends_files=sends_files)
     with_clips = watching_clips(wrapper, exchange.clips) if exchange.clips and not endpoint else nullcontext()

@@ -4,6 +4,7 @@ import base64
 import json
 from contextvars import ContextVar
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from spatial_tasks.environment import vlmeval_resizes_images
@@ -33,6 +34,7 @@ class Endpoint:
         self._refusals, self._server = exchange.refusals or Refusals(), exchange.server or VideoServer()
         self._system_prompt, self._has_adapter = system_prompt, bool(getattr(wrapper, "adapter", None))
         self._sends_files = sends_files and not (self._has_adapter or vlmeval_resizes_images())
+        self._tool_turns = exchange.tool_turns
         self._files: list[Path] = []
         self.seen: Received | None = None
         self.error: SpatialTasksError | None = None
@@ -68,6 +70,8 @@ class Endpoint:
         if self._clips:
             self._put_clips_in(contents)
             payload |= video_fields(self._clips)
+        if self._tool_turns:
+            payload = self._tool_turns.added_to(payload)
         changes = self._refusals.changes
         while True:
             sent = changed(payload, changes)
@@ -77,6 +81,8 @@ class Endpoint:
             if not (more := after_refusal(changes, response.status_code, response.text, sent)):
                 if self._clips:
                     self._server.check_refusal(response.status_code, response.text)
+                if self._tool_turns:
+                    self._tool_turns.server.check_refusal(response.status_code, response.text)
                 return response
             changes = more
         self._refusals.accept(changes)
@@ -93,8 +99,10 @@ class Endpoint:
         received = read_completion(fields, sent)
         if self._clips:
             self._server.check(sent, received.input_tokens, count_tokens)
+        if self._tool_turns:
+            self._tool_turns.server.check(sent, received, count_tokens)
         self.seen = received
-        return response
+        return _with_text(response, received.text) if self._tool_turns and not sent.get("stream") else response
 
     def _put_clips_in(self, contents: list[Any]) -> None:
         """Send each clip itself. The file that the wrapper was given may end with a repeated frame."""
@@ -111,6 +119,12 @@ class Endpoint:
             if image["url"].startswith("data:"):
                 kind = "png" if file.suffix.lower() == ".png" else "jpeg"
                 image["url"] = f"data:image/{kind};base64,{base64.b64encode(file.read_bytes()).decode()}"
+
+
+def _with_text(response: Any, text: str) -> Any:
+    """Hand the wrapper a reply with a text, since it logs an error for each message that has only calls."""
+    body = json.dumps({"choices": [{"message": {"content": text}}]})
+    return SimpleNamespace(status_code=response.status_code, text=body)
 
 
 def _parts_of_type(kind: str, contents: list[Any]) -> list[dict[str, Any]]:

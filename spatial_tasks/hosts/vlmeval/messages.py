@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # This module loads with every run of the host.
     from spatial_tasks.data.clips import Clip
     from spatial_tasks.running.received import Received
     from spatial_tasks.running.refusals import Refusals
+    from spatial_tasks.running.tool_turns import ToolTurns
     from spatial_tasks.running.video_server import VideoServer
 
 Message = list[dict[str, Any]]
@@ -27,6 +28,8 @@ class Exchange:
     clips: "list[Clip]" = field(default_factory=list, repr=False)
     server: "VideoServer | None" = field(default=None, repr=False)
     refusals: "Refusals | None" = field(default=None, repr=False)
+    tool_turns: "ToolTurns | None" = field(default=None, repr=False)
+    """For a step of the agent with native calls."""
     seen: "Received | None" = None
 
 

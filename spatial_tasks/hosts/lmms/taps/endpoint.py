@@ -14,6 +14,7 @@ from spatial_tasks.hosts.patching import Function, through_the_wrapper
 from spatial_tasks.running.completions import read_completion, reported, settings_in
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import LIMITS, Changes, Refusals, after_refusal, changed, without_guesses
+from spatial_tasks.running.tool_turns import ToolTurns
 from spatial_tasks.running.video_server import CountTokens, VideoServer, check_has_clips, video_fields
 from spatial_tasks.running.weights import served_checkpoint
 from spatial_tasks.scoring import as_text
@@ -155,6 +156,9 @@ class EndpointWatch:
         if number is not None and self._videos[number]:
             with through_the_wrapper():
                 self._server.check_refusal(status, str(error))
+        if tool_turns := self._tool_turns(number):
+            with through_the_wrapper():
+                tool_turns.server.check_refusal(status, str(error))
         error.args = tuple(redact(part) if isinstance(part, str) else part for part in error.args)
         raise error
 
@@ -192,16 +196,25 @@ class EndpointWatch:
             payload["seed"] = terms.seed
         if "timeout" in self._settings:
             payload.setdefault("timeout", self._settings["timeout"])
-        return number, payload
+        tool_turns = self._tool_turns(number)
+        return number, tool_turns.added_to(payload) if tool_turns else payload
+
+    def _tool_turns(self, number: int | None) -> ToolTurns | None:
+        return None if number is None else self._terms[number].tool_turns
 
     def _arriving(self, number: int | None, sent: dict[str, Any], response: Any, count_tokens: CountTokens) -> Any:
         """Hand the wrapper one text, whatever the content was, so that it neither fails on it nor asks again."""
         if number is None or not getattr(response, "choices", None) or not hasattr(response, "model_dump"):
             return response
         fields = response.model_dump(warnings=False)
-        if not fields["choices"][0].get("message") or fields["choices"][0].get("finish_reason") == "tool_calls":
+        tool_turns, choice = self._tool_turns(number), fields["choices"][0]
+        if not choice.get("message") or (choice.get("finish_reason") == "tool_calls" and not tool_turns):
             return response
         received = read_completion(fields, sent)
+        if tool_turns:
+            with through_the_wrapper():
+                tool_turns.server.check(sent, received, count_tokens)
+            response.choices[0].finish_reason = "stop"  # Or the wrapper would try to make the calls itself.
         if self._videos[number]:
             with through_the_wrapper():
                 self._server.check(sent, received.input_tokens, count_tokens)
