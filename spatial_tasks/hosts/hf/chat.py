@@ -17,20 +17,24 @@ _OF_SAMPLING = {"temperature", "top_p", "top_k", "min_p"}
 
 
 def replies(
-    model: Any, processor: Any, settings: Mapping[str, Any], conversations: Sequence[Conversation]
+    model: Any,
+    processor: Any,
+    settings: Mapping[str, Any],
+    conversations: Sequence[Conversation],
+    tools: Sequence[Any] = (),
 ) -> list[Received]:
     """Reply to a batch. The processor must pad on the left.
 
     Conversations with a video are generated apart from the others, since SmolVLM has one input for both kinds.
     """
     groups = groupby(conversations, key=lambda turns: bool(_parts(turns, "video")))
-    return [reply for _, group in groups for reply in _generated(model, processor, settings, list(group))]
+    return [reply for _, group in groups for reply in _generated(model, processor, settings, list(group), tools)]
 
 
 def _generated(
-    model: Any, processor: Any, settings: Mapping[str, Any], conversations: Sequence[Conversation]
+    model: Any, processor: Any, settings: Mapping[str, Any], conversations: Sequence[Conversation], tools: Sequence[Any]
 ) -> list[Received]:
-    inputs = _inputs(processor, conversations).to(model.device).to(model.dtype)
+    inputs = _inputs(processor, conversations, tools).to(model.device).to(model.dtype)
     arguments = {**inputs, **_for_generate(settings)}
     tokens = model.generate(**arguments)
     tokens = getattr(tokens, "sequences", tokens)
@@ -51,9 +55,10 @@ def _generated(
     ]
 
 
-def _inputs(processor: Any, conversations: Sequence[Conversation]) -> Any:
+def _inputs(processor: Any, conversations: Sequence[Conversation], tools: Sequence[Any]) -> Any:
     """Tokenize in a call of its own, since transformers 4 and 5 want a chat template's padding in other places."""
-    texts = [processor.apply_chat_template(turns, add_generation_prompt=True) for turns in conversations]
+    with_tools = {"tools": list(tools)} if tools else {}
+    texts = [processor.apply_chat_template(turns, add_generation_prompt=True, **with_tools) for turns in conversations]
     options: dict[str, Any] = {"padding": True, "return_tensors": "pt"}
     if (start := processor.tokenizer.bos_token) and texts[0].startswith(start):
         options["add_special_tokens"] = False
