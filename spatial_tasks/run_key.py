@@ -59,7 +59,8 @@ _TABLE = (
         r"|custom_prompt|thinker|modality|image_first|interleave_visuals|is_qwen3_vl|force_simple"
         r"|(?:system|reasoning)_prompt|system_instruction|enable_thinking(?:_kwarg)?|reasoning_effort"
         r"|thinking_(?:budget|level)|max_(?:length|model_len)"
-        r"|backbone|paradigm|max_(?:steps|seconds)|step_tokens|tools|extra_tools|detector|segmenter|depth",
+        r"|backbone|paradigm|max_(?:steps|seconds)|step_tokens|tools|extra_tools|detector|segmenter|depth"
+        r"|matcher|tool_(?:calls|dtype)",
         is_plain=True,
     ),
     Rule(

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from spatial_tasks.agent.perception import Depth
 from spatial_tasks.agent.toolbox import Toolbox
 from spatial_tasks.agent.tools import TOOLS
 from support import scenes
@@ -32,7 +33,7 @@ PHOTOS = [
 def call(name, images, perception=None, **arguments):
     """The result, or the text of the refusal."""
     toolbox = Toolbox(TOOLS, perception or perception_of(shoot()))
-    step = toolbox.call(
+    step, _ = toolbox.call(
         name, (PAIR if len(images) == 2 else {"image": "image-0"}) | arguments, list(map(toolbox.view, images)), 60
     )
     return step.result if step.failed else json.loads(step.result)
@@ -237,11 +238,36 @@ def test_points_at_the_edges_of_objects_are_followed_rightly_or_not_at_all():
     toolbox = Toolbox(TOOLS, perception_of(one))
     views = [toolbox.view(shot.image) for shot in (one, two)]
     for x, y in product(range(50, 450, 40), range(20, 340, 30)):
-        if not (step := toolbox.call("match_points", PAIR | {"point": [x, y]}, views, 60)).failed:
+        if not (step := toolbox.call("match_points", PAIR | {"point": [x, y]}, views, 60).step).failed:
             seen = two.rotation.inv().apply(one.points[y, x] - (0.6, 0, 0))
             expected = seen[:2] / seen[2] * FOCAL + ((scenes.WIDTH - 1) / 2, (scenes.HEIGHT - 1) / 2)
             errors.append(np.linalg.norm(json.loads(step.result)["point_in_second"] - expected))
     assert len(errors) > 55 and max(errors) < 5
+
+
+def test_a_depth_that_rests_on_a_wrong_focal_length_is_rescaled_by_the_true_one():
+    """Depth Pro's depths are in proportion to its own estimate, which is a fifth too long here."""
+    shot = shoot(turned=DOWN)
+    perception = perception_of(shot)
+    perception.depth.estimate = lambda view: Depth(shot.depth * 1.2, FOCAL * 1.2)
+    ends = {"start": [240, 340], "end": [240, 150]}
+    span = np.linalg.norm(shot.points[340, 240] - shot.points[150, 240])
+    known = {"focal_length_px": FOCAL}
+    assert call("distance_3d", [shot.image], perception, **ends, **known)["distance_m"] == pytest.approx(span, rel=0.01)
+    found = call("metric_depth", [shot.image], perception, target=[9, 300], **known)
+    assert found["depth_m"] == pytest.approx(shot.depth[300, 9], abs=1e-3)
+    assert call("box_3d", [shot.image], perception, target="bench", **known)["length_m"] == pytest.approx(1.4, abs=0.07)
+
+
+def test_poses_over_many_views_share_one_scale():
+    places = [(0, 0, 0), (0.3, 0, 0), (0.3, 0, 0), (0.3, 0, 0.6), (-0.3, 0, 0.6)]
+    images = [shoot(place, (turn, 0, 0)).image for place, turn in zip(places, (0, -4, 10, 10, 18), strict=True)]
+    toolbox, names = Toolbox(TOOLS, perception_of(shoot())), [f"image-{number}" for number in range(6)]
+    views = list(map(toolbox.view, [*images, Image.new("RGB", images[0].size)]))
+    found = json.loads(toolbox.call("camera_path", {"images": names}, views, 60).step.result)
+    expected = np.array([[-4, 1, 0], [10, 1, 0], [10, 1, 2], [18, -1, 2]])
+    assert found["cameras_after_the_first"] == pytest.approx(expected, abs=0.25)
+    assert found["stopped"].startswith("After 5 of these images")
 
 
 def test_objects_are_listed_counted_and_outlined():
@@ -269,7 +295,7 @@ def test_objects_are_listed_counted_and_outlined():
         ("distance_3d", {"start": [9, 9], "end": [99, 99], "focal_length_px": 35}, "Is it in millimetres?"),
         ("distance_3d", {"start": "bench", "end": "crate"}, "The focal length is not known"),
         ("object_orientation", {"target": "crate", "focal_length_px": FOCAL}, "no clear long side"),
-        ("camera_intrinsics", {}, "There is no such tool"),
+        ("camera_intrinsics", {}, "The focal length is not known"),
     ],
 )
 def test_what_is_not_known_is_refused(name, arguments, message):

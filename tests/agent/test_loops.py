@@ -2,36 +2,23 @@
 
 import json
 import threading
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from spatial_tasks import SpatialTasksError
 from spatial_tasks.agent import View, tool
 from spatial_tasks.agent.actions import Action, Call, read_action
-from spatial_tasks.agent.driver import Agent, AgentQuestion, question_text
-from spatial_tasks.agent.settings import split_arguments
+from spatial_tasks.agent.driver import question_text
+from spatial_tasks.agent.queries import OwnPrompt, Turn
 from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.scoring import is_failure
+from support.agents import agent_maker, played, question
 
-OWN_TOOLS = '''
-import threading
-from spatial_tasks.agent import ToolError, View, tool
-
-@tool
-def red(image: View, scale: float = 1) -> dict:
-    """How red the image is."""
-    red.function.calls = getattr(red.function, "calls", 0) + 1
-    if scale == 13:
-        raise ToolError("Unlucky.")
-    if scale == 99:
-        threading.Event().wait(30)
-    return {"red": image.image.getpixel((0, 0))[0] / scale}
-'''
 PARADIGMS = ["react", "plan_execute"]
 
 
@@ -44,31 +31,14 @@ def answer(text):
 
 
 @pytest.fixture(scope="module")
-def own_tools(tmp_path_factory):
-    (path := tmp_path_factory.mktemp("tools") / "mine.py").write_text(OWN_TOOLS)
-    return str(path)
-
-
-@pytest.fixture(scope="module")
-def make(own_tools):
-    return lambda **more: Agent(split_arguments({"backbone": "b", "tools": "none", "extra_tools": own_tools} | more)[0])
-
-
-def question(red=10, images=1):
-    return AgentQuestion("How red?", [Image.new("RGB", (8, 8), (red, 0, 0))] * images, red)
+def make(tmp_path_factory):
+    return agent_maker(tmp_path_factory.mktemp("tools"), takes_tools=False)
 
 
 def play(agent, *replies, asked=None):
-    """The last reply repeats. The plain prompt gets "plain"."""
-    prompts = []
-
-    def backbone(batch):
-        [(_, prompt)] = batch
-        prompts.append(prompt)
-        return ["plain" if prompt is None else replies[min(len(prompts), len(replies)) - 1]]
-
-    [(_, outcome)] = agent.answer([asked or question()], backbone)
-    return outcome.answer, outcome.trace, prompts
+    """The last reply repeats. The task's own prompt gets "plain", and is listed as its notes in a tuple."""
+    outcome, queries = played(agent, [Turn(reply) for reply in replies], asked)
+    return outcome.answer, outcome.trace, [query if isinstance(query, OwnPrompt) else query.text for query in queries]
 
 
 @pytest.mark.parametrize(
@@ -90,10 +60,26 @@ def play(agent, *replies, asked=None):
         ('{"plan": [], "answer": "B"}', Action(answer="B")),
         ('{"thought": "Do not Terminate yet"}', Action()),
         ('{"thought": "REASON", "answer": "ANSWER"}', Action()),
+        (
+            '<tool_call>{"name": "t"}</tool_call><tool_call>{"name": "u"}</tool_call>',
+            Action([Call("t", {}), Call("u", {})]),
+        ),
+        (
+            "<tool_call><function=t><parameter=a>\nimage-0\n</parameter><parameter=b>[1, 2]</parameter></function>",
+            Action([Call("t", {"a": "image-0", "b": [1, 2]})]),
+        ),
+        ("The answer is B.", Action(answer="The answer is B.")),
+        ("<think>A?</think>B", Action(answer="<think>A?</think>B")),
+        ("Let me check. It moved left, so B.", Action(answer="Let me check. It moved left, so B.")),
+        (r"\boxed{2} m", Action(answer=r"\boxed{2} m")),
+        ("It seems to move. I will use the flow tool.", Action()),
+        ("{'tool': 'red'}", Action()),
+        ("<tool_call>red", Action()),
+        (" ... ", Action()),
         ('{"answer": "1', Action()),
         ('{"answer": NaN}', Action()),
         ('<think>{"answer": "A"}', Action()),
-        ('{"a":' * 100_000, Action()),
+        ('{"tool":' * 100_000, Action()),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -114,7 +100,7 @@ def test_a_result_goes_back_to_the_model_and_into_the_trace(make, paradigm):
 @pytest.mark.parametrize(
     ("reply", "observation"),
     [
-        ("B, I suppose <image>", "not a JSON object"),
+        ('{"tool": <image>', "neither an answer nor a JSON object"),
         (use("os.system"), "There is no such tool. The tools are: red."),
         (use(image="image-7"), "There is no image-7"),
         (use(image="/etc/hostname"), "image: String should match pattern"),
@@ -128,9 +114,29 @@ def test_a_result_goes_back_to_the_model_and_into_the_trace(make, paradigm):
 )
 def test_a_fault_is_an_observation_and_the_model_may_try_again(make, paradigm, reply, observation):
     text, trace, prompts = play(make(paradigm=paradigm), reply, use(), answer("ten"))
-    assert observation in prompts[1].partition("Observation: error: ")[2]
+    assert observation in prompts[1].partition("You said: ")[2]
     assert "<image>" not in prompts[1]
     assert (text, trace.fallback, trace.steps[-2].result) == ("ten", None, '{"red": 10.0}')
+
+
+@pytest.mark.parametrize("paradigm", PARADIGMS)
+def test_an_answer_in_plain_words_is_the_answer(make, paradigm):
+    text, trace, prompts = play(make(paradigm=paradigm), use(), "The answer is B.")
+    assert (text, trace.fallback, trace.aid, len(prompts)) == ("The answer is B.", None, "measured", 2)
+
+
+@pytest.mark.parametrize("paradigm", PARADIGMS)
+@pytest.mark.parametrize("last", ['{"answer": ', "[LMMS_EVAL_REQUEST_FAILED] too long"])
+def test_a_fallback_keeps_what_was_measured(make, paradigm, last):
+    text, trace, prompts = play(make(paradigm=paradigm), use(scale=13), use(), last)
+    assert (text, trace.aid) == ("plain", "fell back")
+    assert '{"image": "image-0"}} gave {"red": 10.0}' in prompts[-1].notes and "Unlucky" not in prompts[-1].notes
+
+
+@pytest.mark.parametrize("paradigm", PARADIGMS)
+def test_each_prompt_starts_with_the_last(make, paradigm):
+    *_, prompts = play(make(paradigm=paradigm, max_steps=2), use(scale=13), "{}", use(), answer("ten"))
+    assert len(prompts) == 4 and all(later.startswith(earlier) for earlier, later in pairwise(prompts))
 
 
 @pytest.mark.parametrize("paradigm", PARADIGMS)
@@ -138,7 +144,7 @@ def test_steps_are_bounded(make, paradigm):
     endless = json.dumps({"plan": [json.loads(use(scale=n + 1)) for n in range(50)]})
     text, trace, prompts = play(make(paradigm=paradigm, max_steps=4), endless)
     assert (text, trace.fallback, sum(step.kind == "tool" for step in trace.steps)) == ("plain", "malformed replies", 4)
-    assert "No more tools" in prompts[-2] and prompts[-1] is None
+    assert "No more tools" in prompts[-2] and isinstance(prompts[-1], OwnPrompt)
 
 
 @pytest.mark.parametrize("paradigm", PARADIGMS)
@@ -153,7 +159,7 @@ def test_time_is_bounded_even_in_a_tool_that_hangs(make, paradigm):
 
 
 def test_with_no_images_or_a_failed_request_the_plain_prompt_is_asked(make):
-    assert play(make(), "unused", asked=question(images=0))[2] == [None]
+    assert play(make(), "unused", asked=question(images=0))[2] == [OwnPrompt()]
     text, trace, _ = play(make(), "[LMMS_EVAL_REQUEST_FAILED] too long")
     assert (text, trace.fallback) == ("plain", "a request failed")
     trace = play(make(), "Failed to obtain answer via API.")[1]
@@ -174,7 +180,7 @@ JSON = st.recursive(
 @given(replies=st.lists(st.text() | JSON.map(json.dumps), min_size=1, max_size=6), paradigm=st.sampled_from(PARADIGMS))
 def test_any_text_at_all_ends_in_an_answer(make, replies, paradigm):
     text, trace, prompts = play(make(paradigm=paradigm, max_steps=3), *replies)
-    assert text and (trace.fallback is None) == (prompts[-1] is not None)
+    assert text and (trace.fallback is None) == isinstance(prompts[-1], str)
     assert len(prompts) <= 13
 
 
@@ -185,9 +191,8 @@ def test_questions_are_batched_results_are_cached_by_image_and_one_crash_costs_o
         sizes.append(len(batch))
         if any(asked.request == 66 for asked, _ in batch):
             raise MemoryError("too large")
-        return [
-            answer(prompt.rpartition('{"red": ')[2][:2]) if "Observation" in prompt else use() for _, prompt in batch
-        ]
+        results = [query.text.partition('Observation: {"red": ')[2] for _, query in batch]
+        return [Turn(answer(result[:2]) if result else use()) for result in results]
 
     outcomes = [
         (asked.request, outcome)
@@ -245,7 +250,8 @@ def test_a_tool_that_cannot_be_described_or_takes_a_file_is_refused():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"paradigm": "tree"}, "paradigm: Input should be 'react' or 'plan_execute'"),
+        ({"paradigm": "tree"}, "paradigm: Input should be 'react', 'plan_execute' or 'measure_first'"),
+        ({"paradigm": "measure_first"}, "never calls extra_tools"),
         ({"max_steps": 0}, "max_steps"),
         ({"tools": "optical_flow+sonar"}, "no tool named 'sonar'"),
         ({"extra_tools": "absent.py"}, "cannot be loaded"),

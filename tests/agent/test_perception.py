@@ -18,7 +18,14 @@ from support.host import run
 from support.scenes import shoot
 
 USERS_ENVIRONMENT = os.environ | {"HF_HOME": USERS_HF_HOME}  # Before the fixtures put a loopback Hub in it.
-OFF = {"backbone": "b", "detector": "none", "segmenter": "none", "depth": "none", "tool_device": "cpu"}
+OFF = {
+    "backbone": "b",
+    "detector": "none",
+    "segmenter": "none",
+    "depth": "none",
+    "matcher": "none",
+    "tool_device": "cpu",
+}
 VIT = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "image_size": 32, "patch_size": 8}
 
 
@@ -65,7 +72,7 @@ def depth_pro(folder):
 
 
 def call(toolbox, name, image, **arguments):
-    step = toolbox.call(name, {"image": "image-0"} | arguments, [toolbox.view(image)], 120)
+    step, _ = toolbox.call(name, {"image": "image-0"} | arguments, [toolbox.view(image)], 120)
     return step.result if step.failed else json.loads(step.result)
 
 
@@ -85,16 +92,9 @@ def test_depth_pro_gives_metres_and_a_focal_length_and_loads_once_on_first_use(t
 
 def test_a_tool_that_cannot_load_is_named_and_left_out(tmp_path, caplog):
     toolbox = toolbox_for(Settings(**OFF | {"depth": depth_anything(tmp_path, "metric"), "detector": str(tmp_path)}))
-    assert list(toolbox.available) == [
-        "optical_flow",
-        "match_points",
-        "estimate_homography",
-        "camera_extrinsics",
-        "metric_depth",
-        "distance_3d",
-    ]
+    assert {"optical_flow", "camera_extrinsics", "metric_depth", "distance_3d"} < set(toolbox.available)
+    assert not {"localize_objects", "count_objects", "segment_object", "object_facing"} & set(toolbox.available)
     assert f"without localize_objects, count_objects (detector={tmp_path}: it is not an object detector)" in caplog.text
-    assert f"without camera_intrinsics (depth={tmp_path}: it gives no focal length)" in caplog.text
     assert 0 < call(toolbox, "metric_depth", shoot().image, target=[10, 10, 90, 90])["depth_m"] < 20
 
 
@@ -140,6 +140,12 @@ def test_owlv2_puts_its_boxes_on_a_wide_image(tmp_path):
     # With a blank box head, each of its four patches gives a box of its own size, centred on its far corner.
     assert sorted(one["box"] for one in found["a very long name " * 5]) == [[100, 100, 300, 200], [300, 100, 400, 200]]
 
+    passes = []
+    toolbox._perception.detector._model.owlv2.vision_model.register_forward_hook(lambda *_: passes.append(1))
+    for names in (["cat", "dog"], ["bird"]):
+        call(toolbox, "localize_objects", Image.new("RGB", (300, 200)), objects=names)
+    assert len(passes) == 1
+
 
 REAL = """
 import json, sys
@@ -147,8 +153,10 @@ from PIL import Image
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import toolbox_for
 toolbox = toolbox_for(Settings(**json.loads(sys.argv[1])))
-views = [toolbox.view(Image.open(sys.argv[2]))]
-steps = [toolbox.call(name, {"image": "image-0"} | more, views, 600) for name, more in json.loads(sys.argv[3])]
+image = Image.open(sys.argv[2])
+views = [toolbox.view(image), toolbox.view(image.transpose(Image.FLIP_LEFT_RIGHT).resize((300, 270)))]
+calls = [(name, more if "first" in more else {"image": "image-0"} | more) for name, more in json.loads(sys.argv[3])]
+steps = [toolbox.call(name, arguments, views, 600).step for name, arguments in calls]
 print(json.dumps([step.result if step.failed else json.loads(step.result) for step in steps]))
 """
 
@@ -174,11 +182,13 @@ def drawn(path, *, cube_at):
 
 
 @pytest.mark.slow
-def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path, request):
+@pytest.mark.parametrize("segmenter", ["facebook/sam-vit-base", "facebook/sam2.1-hiera-small"])
+def test_owl_vit_and_sam_find_and_outline_a_drawn_ball(tmp_path, request, segmenter):
     red, _ = drawn(tmp_path / "scene.png", cube_at=6)
     rows, columns = np.nonzero(red)
-    segmenter = Settings(backbone="b").segmenter if request.config.getoption("--full") else "facebook/sam-vit-base"
-    models = {"detector": "google/owlvit-base-patch32", "segmenter": segmenter}
+    if request.config.getoption("--full") and "sam2" not in segmenter:
+        segmenter = Settings(backbone="b").segmenter
+    models = {"detector": "google/owlvit-base-patch32", "segmenter": segmenter, "tools": "all+count_objects"}
     calls = [("count_objects", {"objects": ["red ball", "giraffe"]}), ("segment_object", {"target": "red ball"})]
     counts, outline = with_real_weights(models, tmp_path / "scene.png", calls)
     assert (counts["red ball"]["count"], counts["giraffe"]["count"]) == (1, 0)
@@ -207,3 +217,14 @@ def test_detr_finds_its_own_classes_and_refuses_others():
     )
     assert found["the cars"] and not found["giraffe"], found
     assert "does not know 'unicorn'" in refusal
+
+
+@pytest.mark.slow
+def test_dinov2_knows_a_spot_in_an_image_that_sift_cannot_match(tmp_path):
+    """The second image is the first, mirrored and squeezed."""
+    ball, cube = (np.argwhere(mask)[:, ::-1].mean(axis=0) for mask in drawn(tmp_path / "scene.png", cube_at=6))
+    there = [[round((384 - x) * 300 / 384), round(y)] for x, y in (ball, cube)]
+    pair = {"first": "image-0", "second": "image-1", "among": [*there, [150, 20]]}
+    calls = [("match_points", pair | {"point": spot.round().tolist()}) for spot in (ball, cube)]
+    found = with_real_weights({"matcher": "facebook/dinov2-small"}, tmp_path / "scene.png", calls)
+    assert found == [{"point_in_second": spot} for spot in there]

@@ -6,50 +6,20 @@ import re
 import sys
 
 import pytest
-from PIL import Image
 
 from spatial_tasks.record import Record
 from spatial_tasks.study.agent_cost import agent_cost
-from support import scenes
-from support.files import colour_of, encoded, jsonl, read_jsonl, write
+from support.agents import write_motions
+from support.files import colour_of, read_jsonl, write
 from support.host import as_if_fresh, evaluate, run, two_processes
 
-NO_MODELS = "detector=none,segmenter=none,depth=none"
+NO_MODELS = "detector=none,segmenter=none,depth=none,matcher=none,tool_calls=json"
 PARADIGMS = ["react", "plan_execute"]
 
 
 @pytest.fixture
 def motions(tmp_path, monkeypatch):
-    """Seven questions whose words do not tell them apart."""
-    texture, rows = Image.fromarray(scenes.texture()).convert("RGB"), []
-    write(tmp_path / "own/start.png", encoded(texture.crop((100, 100, 356, 356))))
-    for shift in (-14, -6, 5, 11):
-        write(tmp_path / f"own/{shift}.png", encoded(texture.crop((100 - shift, 100, 356 - shift, 356))))
-        question = {
-            "question": "By how many pixels does the scene move to the right?",
-            "kind": "number",
-            "grading": "exact",
-        }
-        rows.append(
-            question
-            | {"id": f"flow{shift}", "gold": shift, "media": ["start.png", f"{shift}.png"], "cluster": str(shift)}
-        )
-    write(tmp_path / "own/room.png", encoded(scenes.shoot().image))
-    for turn in (-9, 7, 16):
-        write(tmp_path / f"own/room{turn}.png", encoded(scenes.shoot(turned=(turn, 0, 0)).image))
-        question = {
-            "question": "The focal length is 400. How far does the camera turn right?",
-            "kind": "number",
-            "unit": "deg",
-        }
-        rows.append(
-            question
-            | {"id": f"turn{turn}", "gold": turn, "media": ["room.png", f"room{turn}.png"], "cluster": str(turn)}
-        )
-    write(tmp_path / "own/rows.jsonl", jsonl(rows))
-    monkeypatch.setenv(
-        "SPATIAL_TASKS_PATH", str(write(tmp_path / "own/motions.yaml", b"task: motions\nitems: rows.jsonl"))
-    )
+    monkeypatch.setenv("SPATIAL_TASKS_PATH", write_motions(tmp_path))
 
 
 def only_from_tools(asked):
@@ -89,7 +59,7 @@ def test_garbage_still_gives_one_answer_a_question_from_the_tasks_own_prompt(eve
     plain, endpoint.asked = endpoint.asked, []
     rng, junk = (
         random.Random(0),
-        ['{"tool": ', "\x00<image>}}", "", '{"tool": "rm", "arguments": "-rf"}', "[" * 5000, None],
+        ['{"tool": ', "\x00<tool_call><image>}}", "", '{"tool": "rm", "arguments": "-rf"}', "[" * 5000, None],
     )
     endpoint.reply = lambda asked: rng.choice(junk) if "Tools (" in asked.text else "left of"
     _, records = agent_run("spatialmqa_circular", f"backbone=openai,paradigm={paradigm},{endpoint.model_args}")
@@ -109,10 +79,9 @@ def test_a_local_backbone_gets_its_arguments_and_every_image(data, qwen, monkeyp
         "generate",
         lambda self, **inputs: counts.append(len(inputs["image_grid_thw"])) or generate(self, **inputs),
     )
-    _, records = agent_run(
-        "spatialscore_hard_counting", f"backbone={backbone},pretrained={qwen},step_tokens=4", device="cpu"
-    )
-    assert ([record.response for record in records], sorted(counts)) == (["B", "B"], [1] * 4 + [8] * 4)
+    arguments = f"backbone={backbone},pretrained={qwen},step_tokens=4,tools=optical_flow"
+    _, records = agent_run("spatialscore_hard_counting", arguments, device="cpu")
+    assert ([record.response for record in records], sorted(counts)) == (["B", "B"], [1, 8])
 
 
 def test_a_wrapper_that_opens_a_whole_batch_with_its_first_function_gets_each_questions_own_images(data, monkeypatch):
@@ -126,7 +95,7 @@ def test_a_wrapper_that_opens_a_whole_batch_with_its_first_function_gets_each_qu
             seen = [str(to_visual[0](self.task_dict[tasks[0]][splits[0]][id_])[0].getpixel((0, 0))) for id_ in ids]
             # Some answer at once, and some only on the plain prompt.
             return [
-                json.dumps({"answer": s}) if "Tools (" in t and "dot" in t else s
+                s if "Tools (" not in t else json.dumps({"answer": s if re.search(r"\bdot\b", t) else None})
                 for t, s in zip(texts, seen, strict=True)
             ]
 

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
-from spatial_tasks.agent.perception import Depth, Detection, Perception
+from spatial_tasks.agent.perception import Depth, Detection, FeatureMatcher, Perception
 
 WIDTH, HEIGHT, FOCAL = 480, 360, 400.0
 FLOOR = 1.5
@@ -73,6 +73,8 @@ class Truth:
 
     problem, checkpoint = None, "truth"
 
+    sure_from = 0.5
+
     def __init__(self, shot, *, knows_focal_length=True):
         self.shot, self.knows_focal_length = shot, knows_focal_length
 
@@ -93,4 +95,4 @@ class Truth:
 
 
 def perception_of(shot, **options):
-    return Perception(*[Truth(shot, **options)] * 3)
+    return Perception(*[Truth(shot, **options)] * 3, FeatureMatcher("none", "cpu", "float32"))

@@ -1,112 +1,101 @@
 """Tools about the camera. Its axes are x to the right, y down and z forward."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
+from pydantic import Field
 
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tool import ToolError, tool
-from spatial_tasks.agent.tools.matching import agreeing, matches
-from spatial_tasks.agent.tools.targets import FocalLength
-from spatial_tasks.agent.view import View
+from spatial_tasks.agent.tools.targets import FocalLength, checked_point
+from spatial_tasks.agent.view import Floats, View
+from spatial_tasks.agent.vision.lens import shared_lens, shot_of, shots_of
+from spatial_tasks.agent.vision.poses import RelativePose, pose_from_afar, poses_nearby
+from spatial_tasks.agent.vision.steps import Viewpoint, bearings, levelled
 
-Floats = NDArray[np.float64]
+PixelPair = Annotated[
+    tuple[float, float, float, float], Field(description="[x in first, y in first, x in second, y in second]")
+]
 
-_TOLERANCE_PX = 1.5
-
-
-def focal_length(view: View, given: float | None, perception: Perception) -> float:
-    """Return the given focal length or an estimate. None is assumed, since every angle and size would rest on it."""
-    if given:
-        if not 0.2 < given / max(view.width, view.height) < 20:  # Fields of view from 3 to 136 degrees.
-            raise ToolError(f"{given:g} cannot be this image's focal length in pixels. Is it in millimetres?")
-        return given
-    if perception.problem("focal_length"):
-        raise ToolError("The focal length is not known. If the question gives it, pass it as focal_length_px.")
-    estimated = perception.depth.estimate(view).focal_length_px or 0
-    if not 1 < estimated < 1e6:
-        raise ToolError("The focal length of this image could not be estimated.")
-    return estimated
+_TURNS, _MOVES = ("right", "up", "clockwise"), ("right", "down", "forward")
 
 
-def rays(view: View, pixels: Floats, focal_length_px: float) -> Floats:
-    """Return the points at a depth of 1 that the pixels show."""
-    centre = (np.array([view.width, view.height]) - 1) / 2
-    return np.column_stack([(pixels - centre) / focal_length_px, np.ones(len(pixels))])
-
-
-@tool(needs=["focal_length"])
+@tool
 def camera_intrinsics(image: View, perception: Perception) -> dict[str, Any]:
     """An estimate of the focal length and field of view. The principal point is taken to be the image's centre."""
-    focal = focal_length(image, None, perception)
+    focal = shot_of(image, None, perception).focal_px
     fields = [round(math.degrees(2 * math.atan(side / 2 / focal)), 1) for side in (image.width, image.height)]
     return {"focal_length_px": round(focal, 1), "horizontal_fov_deg": fields[0], "vertical_fov_deg": fields[1]}
 
 
 @tool
 def camera_extrinsics(
-    first: View, second: View, perception: Perception, focal_length_px: FocalLength | None = None
+    first: View,
+    second: View,
+    perception: Perception,
+    focal_length_px: FocalLength | None = None,
+    same_spots: Annotated[list[PixelPair], Field(min_length=4, max_length=20)] | None = None,
 ) -> dict[str, Any]:
     """How the camera turned and in which direction it moved, from the first image to the second, but not how far.
 
-    `rotation` takes the first camera's axes (x right, y down, z forward) to the second's.
+    These are in the first camera's own tilted axes (x right, y down, z forward), and `rotation` takes those to the
+    second's. Indoors they are also given for someone who walks on the floor. For indoor views from far apart, give
+    `same_spots`: four or more spots that you see in both, on different objects and at different heights.
     """
-    focal = [focal_length(view, focal_length_px, perception) for view in (first, second)]
-    one, two = (rays(*parts) for parts in zip((first, second), matches(first, second), focal, strict=True))
-    tolerance = _TOLERANCE_PX / min(focal)
-    homography, on_plane = cv2.findHomography(one[:, :2], two[:, :2], cv2.RANSAC, tolerance)
-    essential = on_lines = None
-    if homography is None or on_plane.mean() < 0.9:  # With no parallax at all, the solver may fail.
-        essential, on_lines = cv2.findEssentialMat(
-            one[:, :2], two[:, :2], np.eye(3), cv2.RANSAC, 0.9999, tolerance / 2, 10_000
-        )
-    if essential is not None and on_lines is not None and (homography is None or on_plane.sum() < 0.9 * on_lines.sum()):
-        kept = agreeing(on_lines)
-        return _described(*_refined(essential[:3], one[kept], two[kept], tolerance))
-    # With little parallax, many poses fit the matches, and the homography says which.
-    kept = agreeing(on_plane)
-    one, two = one[kept], two[kept]
-    turn = Rotation.align_vectors(_unit(two), _unit(one))[0]
-    if np.percentile(np.linalg.norm(turn.apply(_unit(one)) - _unit(two), axis=1), 90) < tolerance:
-        return _described(turn.as_matrix(), None)
-    _, rotations, moves, normals = cv2.decomposeHomographyMat(homography, np.eye(3))
-    poses = [(r, t.ravel()) for r, t, n in zip(rotations, moves, normals, strict=True) if (one @ n > 0).all()]
-    if not poses:
-        raise ToolError("No camera motion fits the matched points.")
-    if len(poses) == 1:
-        return _described(*poses[0])
-    return {"the_scene_is_flat_so_either_may_be_true": [_described(*pose) for pose in poses]}
+    if same_spots:
+        starts = np.array([checked_point(first, pair[:2]) for pair in same_spots], float)
+        ends = np.array([checked_point(second, pair[2:]) for pair in same_spots], float)
+        pose = pose_from_afar(first, second, starts, ends)
+        return _described(pose, first) | {"spots_that_fit": f"{len(pose.starts)} of {len(starts)}"}
+    shots = shots_of(first, second, focal_length_px, perception)
+    try:
+        poses = [_described(pose, first) for pose in poses_nearby(*shots)]
+    except ToolError as error:
+        remedy = " If they do overlap, give same_spots." if levelled(first) and levelled(second) else ""
+        raise ToolError(f"{error}{remedy}") from error
+    return poses[0] if len(poses) == 1 else {"the_scene_is_flat_so_either_may_be_true": poses}
 
 
-def _refined(essential: Any, one: Floats, two: Floats, tolerance: float) -> tuple[Floats, Floats]:
-    """Fit the pose to all the matches that agree with the sampled one, which rests on only five."""
-    from scipy.optimize import least_squares
+@tool
+def camera_path(
+    images: list[View], perception: Perception, focal_length_px: FocalLength | None = None
+) -> dict[str, Any]:
+    """Each camera's heading and place from the first, over a video's frames or views of which each is near the last.
 
-    _, rotation, move, _ = cv2.recoverPose(essential, one[:, :2], two[:, :2], np.eye(3))
-
-    def sampson(pose: Floats) -> Floats:
-        matrix = np.cross(pose[3:], Rotation.from_rotvec(pose[:3]).as_matrix().T).T
-        ahead, behind = one @ matrix.T, two @ matrix
-        return np.asarray((two * ahead).sum(axis=1) / np.sqrt((ahead[:, :2] ** 2 + behind[:, :2] ** 2).sum(axis=1)))
-
-    start = np.concatenate([Rotation.from_matrix(rotation).as_rotvec(), move.ravel()])
-    pose = least_squares(sampson, start, loss="cauchy", f_scale=tolerance / 3).x
-    return Rotation.from_rotvec(pose[:3]).as_matrix(), pose[3:]
-
-
-def _described(rotation: Any, translation: Any) -> dict[str, Any]:
-    camera = Rotation.from_matrix(rotation).inv()
-    angles = dict(zip(("right", "up", "clockwise"), camera.as_euler("YXZ", degrees=True).round(1), strict=True))
-    moved: object = "too little to tell"
-    if translation is not None:
-        direction = -camera.apply(translation) / np.linalg.norm(translation)
-        moved = dict(zip(("right", "down", "forward"), direction.round(2), strict=True))
-    return {"turned_deg": angles, "moved": moved, "rotation": np.round(rotation, 4)}
+    Lengths are in units of the first step, not in metres.
+    """
+    if len(images) < 2:
+        raise ToolError("Give two or more images, in their order.")
+    shots = shared_lens(images, focal_length_px, perception)
+    rows: list[list[float]] = []
+    result: dict[str, Any] = {"columns": ["turned_right_deg", "right", "forward"], "cameras_after_the_first": rows}
+    try:
+        for bearing in bearings(shots):
+            turned, (right, _, forward) = bearing.told(images[0])
+            rows.append([round(turned[0]), round(right, 1), round(forward, 1)])
+    except ToolError as error:
+        if not rows:
+            raise
+        result["stopped"] = f"After {len(rows) + 1} of these images. {error} Call again with the rest."
+    return result
 
 
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+def _described(pose: RelativePose, first: View) -> dict[str, Any]:
+    described = _in_words(pose.turn.as_euler("YXZ", degrees=True), pose.heading_to)
+    if levelled(first):
+        turned, moved = Viewpoint(pose.turn, np.zeros(3) if pose.heading_to is None else pose.heading_to).told(first)
+        described["for_someone_who_walks_on_the_floor"] = _in_words(turned, None if pose.heading_to is None else moved)
+    return described | {"rotation": pose.turn.inv().as_matrix().round(4)}
+
+
+def _in_words(turned: Floats, moved: Floats | None) -> dict[str, Any]:
+    return {
+        "turned_deg": _named(_TURNS, turned.round(1)),
+        "moved": "too little to tell" if moved is None else _named(_MOVES, moved.round(2)),
+    }
+
+
+def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, values, strict=True))

@@ -5,24 +5,28 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tool import ToolError, tool
-from spatial_tasks.agent.tools.camera import Floats, focal_length, rays
 from spatial_tasks.agent.tools.targets import FocalLength, Name, Pixel, Region, box_of, checked_point, inside, mask_of
-from spatial_tasks.agent.view import View
+from spatial_tasks.agent.view import Floats, Mask, View
+from spatial_tasks.agent.vision.lens import shot_of
+from spatial_tasks.agent.vision.surfaces import depths_in, nearer_half, points_in, upright_points
 
-Mask = NDArray[np.bool_]
-
-_UP = np.array([0.0, -1.0, 0.0])
-_STEEPEST_VIEW, _NEARLY_LEVEL = math.cos(math.radians(80)), math.cos(math.radians(25))
+_WAYS = ("away from the camera", "to the right", "towards the camera", "to the left")
 
 
 @tool(needs=["depth"])
-def metric_depth(image: View, target: Name | Pixel | Region, perception: Perception) -> dict[str, Any]:
-    """An estimate of how far in front of the camera an object, a pixel or the thing in a box is, in metres."""
-    _, depths = _depths(image, _pixels_of(image, target, perception), perception)
+def metric_depth(
+    image: View, target: Name | Pixel | Region, perception: Perception, focal_length_px: FocalLength | None = None
+) -> dict[str, Any]:
+    """An estimate of how far in front of the camera an object, a pixel or the thing in a box is, in metres.
+
+    It is along the camera's axis, to the visible surface.
+    """
+    uses_lens = focal_length_px or not perception.problem("focal_length")
+    focal = shot_of(image, focal_length_px, perception).focal_px if uses_lens else None
+    _, depths = depths_in(image, _pixels_of(image, target, perception), focal, perception)
     return {"depth_m": round(float(np.median(depths)), 3)}
 
 
@@ -35,10 +39,9 @@ def distance_3d(
     focal_length_px: FocalLength | None = None,
 ) -> dict[str, Any]:
     """An estimate of the distance in metres between two pixels, or the middles of two objects' visible sides."""
-    focal = focal_length(image, focal_length_px, perception)
+    shot = shot_of(image, focal_length_px, perception)
     one, two = (
-        np.median(_points(image, _pixels_of(image, target, perception), focal, perception), axis=0)
-        for target in (start, end)
+        np.median(points_in(shot, _pixels_of(image, target, perception), perception), axis=0) for target in (start, end)
     )
     offset = dict(zip(("right", "down", "forward"), (two - one).round(3), strict=True))
     return {"distance_m": round(float(np.linalg.norm(two - one)), 3), "from_start_to_end_m": offset}
@@ -79,6 +82,25 @@ def object_orientation(
     return {"long_side_deg": round(box.yaw_deg) % 180, "up_is_from": box.up_is_from}
 
 
+@tool(needs=["depth", "segmenter"])
+def object_facing(
+    image: View, target: Name | Region, perception: Perception, focal_length_px: FocalLength | None = None
+) -> dict[str, Any]:
+    """Which way a chair, sofa, bench or toilet faces, from above: 0 is away from the camera, 90 is to the right.
+
+    It goes by the backrest, so it cannot tell for anything else, such as people, animals or vehicles.
+    """
+    mask = mask_of(image, box_of(image, target, perception), perception)
+    points, *_ = upright_points(shot_of(image, focal_length_px, perception), mask, perception)
+    bottom, top = np.percentile(points[:, 2], [2, 98])
+    shares = (points[:, 2] - bottom) / (top - bottom)
+    seat, backrest = points[(shares > 0.25) & (shares < 0.55), :2], points[shares > 0.8, :2]
+    if not len(seat) or math.dist(seat.mean(axis=0), backrest.mean(axis=0)) < 0.15 * (top - bottom):
+        raise ToolError("No seat stands out from a backrest. It may be seen from behind.")
+    degrees = round(math.degrees(math.atan2(*(seat.mean(axis=0) - backrest.mean(axis=0))))) % 360
+    return {"facing_deg": degrees, "mostly": _WAYS[round(degrees / 90) % 4]}
+
+
 class _UprightBox(NamedTuple):
     centre: Floats
     length: float
@@ -94,19 +116,9 @@ class _UprightBox(NamedTuple):
 
 
 def _upright_box(view: View, target: str | Region, given_focal: float | None, perception: Perception) -> _UprightBox:
-    focal = focal_length(view, given_focal, perception)
+    shot = shot_of(view, given_focal, perception)
     mask = mask_of(view, box_of(view, target, perception), perception)
-    # Depth is blurred across an outline, so the outermost pixels would lie between the object and what is behind it.
-    points = _points(view, cv2.erode(mask.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0, focal, perception)
-    if len(points) < 30:
-        raise ToolError("The object is too small in this image to be measured.")
-    up, source = _up(view, ~mask, points, focal, perception)
-    right = np.array([1.0, 0, 0]) - up[0] * up
-    right /= np.linalg.norm(right)
-    axes = np.stack([right, np.cross(up, right), up])
-    level = points @ axes.T
-    spread = np.linalg.norm(level - np.median(level, axis=0), axis=1)
-    level = level[spread < 1.5 * np.percentile(spread, 95)]
+    level, axes, source = upright_points(shot, mask, perception)
     (x, y), (length, width), yaw = cv2.minAreaRect(level[:, :2].astype(np.float32))
     if length < width:
         length, width, yaw = width, length, yaw + 90
@@ -117,66 +129,11 @@ def _upright_box(view: View, target: str | Region, given_focal: float | None, pe
     )
 
 
-def _up(view: View, around: Mask, object_points: Floats, focal: float, perception: Perception) -> tuple[Floats, str]:
-    """Return which way is up, and what shows it.
-
-    Seen from above, a wall faces up more than the floor does. So a surface that the object touches comes first.
-    """
-    planes = _planes(view, around, focal, perception)
-    reach = 0.1 * np.ptp(object_points, axis=0).max() + 0.01 * np.median(object_points[:, 2])
-    touched = [normal for normal, centre in planes if abs(np.percentile((object_points - centre) @ normal, 1)) < reach]
-    if touched:
-        return max(touched, key=lambda normal: normal @ _UP), "the surface that it stands on"
-    if level := [normal for normal, _ in planes if normal @ _UP > _NEARLY_LEVEL]:
-        return level[0], "a large surface that looks level"
-    return _UP, "the camera, so this is wrong if the camera is tilted"
-
-
-def _planes(view: View, around: Mask, focal: float, perception: Perception) -> list[tuple[Floats, Floats]]:
-    """Return the normal and the centre of each large plane that could be level, the largest first."""
-    sparse = np.zeros_like(around)
-    step = max(1, max(around.shape) // 80)
-    sparse[::step, ::step] = True
-    fewest = max(50, 0.05 * sparse.sum())
-    rng = np.random.default_rng(0)
-    planes = []
-    points = _points(view, around & sparse, focal, perception) if (around & sparse).any() else np.empty((0, 3))
-    while len(points) >= fewest:
-        best = np.zeros(len(points), bool)
-        for a, b, c in rng.choice(points, (200, 3)):
-            normal = np.cross(b - a, c - a)
-            if size := np.linalg.norm(normal):
-                on_plane = np.abs((points - a) @ normal) / size < 0.01 * points[:, 2]
-                best = on_plane if on_plane.sum() > best.sum() else best
-        if best.sum() < fewest:
-            break
-        centre = points[best].mean(axis=0)
-        _, _, directions = np.linalg.svd(points[best] - centre, full_matrices=False)
-        normal = directions[2]  # The points vary least along it.
-        normal = normal * -np.sign(normal @ centre)  # Towards the camera.
-        if normal @ _UP > _STEEPEST_VIEW:
-            planes.append((normal, centre))
-        points = points[~best]
-    return planes
-
-
 def _pixels_of(view: View, target: str | Pixel | Region, perception: Perception) -> Mask:
-    """Return a mask of the target. Without a segmenter, the middle of an object's box stands for it."""
     if not isinstance(target, str) and len(target) == 2:
         x, y = checked_point(view, target)
         return inside(view, (x, y, x + 1, y + 1))
     box = box_of(view, target, perception)
-    return inside(view, box, 0.4) if perception.problem("segmenter") else mask_of(view, box, perception)
-
-
-def _depths(view: View, mask: Mask, perception: Perception) -> tuple[Mask, NDArray[np.float32]]:
-    depth = perception.depth.estimate(view).metres
-    # Models put the sky, and what they cannot tell, at their largest depth.
-    if not (valid := mask & np.isfinite(depth) & (depth > 0) & (depth < 5000)).any():
-        raise ToolError("There is no depth estimate there.")
-    return valid, depth[valid]
-
-
-def _points(view: View, mask: Mask, focal: float, perception: Perception) -> Floats:
-    valid, depths = _depths(view, mask, perception)
-    return rays(view, np.argwhere(valid)[:, ::-1].astype(float), focal) * depths[:, None]
+    if perception.problem("segmenter"):
+        return nearer_half(view, inside(view, box), perception)
+    return mask_of(view, box, perception)

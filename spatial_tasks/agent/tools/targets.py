@@ -3,12 +3,13 @@
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from spatial_tasks.agent.perception import Box, Perception
+from spatial_tasks.agent.perception import Detection, Perception
 from spatial_tasks.agent.tool import ToolError
-from spatial_tasks.agent.view import View
+from spatial_tasks.agent.view import Box, Mask, View
+from spatial_tasks.agent.vision.colours import in_named_colour
+from spatial_tasks.agent.vision.marks import mark_called
 
 Name = Annotated[str, Field(min_length=1, max_length=100, description="object name")]
 Names = Annotated[list[Name], Field(min_length=1, max_length=10)]
@@ -25,13 +26,20 @@ def checked_point(view: View, point: Pixel) -> tuple[int, int]:
     return min(round(point[0]), view.width - 1), min(round(point[1]), view.height - 1)
 
 
+def detections(view: View, name: str, perception: Perception) -> list[Detection]:
+    """Return the things that fit a name, the surest first."""
+    return in_named_colour(view, name, perception.detector.detect(view, name))
+
+
 def box_of(view: View, target: str | Region, perception: Perception) -> Box:
     """Return a target's box. A name must fit one object, since picking one of several would answer another question."""
     if not isinstance(target, str):
         return checked_box(view, target)
+    if mark := mark_called(view, target):
+        return mark.box
     if perception.problem("detector"):
         raise ToolError("No detector is available, so give pixels in place of a name.")
-    if not (found := perception.detector.detect(view, target)):
+    if not (found := detections(view, target, perception)):
         raise ToolError(f"No {target} was found.")
     rivals = [one for one in found if one.confidence > 0.7 * found[0].confidence]
     if len(rivals) > 1:
@@ -48,16 +56,15 @@ def checked_box(view: View, box: Region) -> Box:
     return box
 
 
-def inside(view: View, box: Box, share: float = 1) -> NDArray[np.bool_]:
-    """Return a mask of the box's pixels, or of those in its middle."""
+def inside(view: View, box: Box) -> Mask:
+    """Return a mask of the box's pixels."""
     left, top, right, bottom = box
-    across, down = (right - left) * (1 - share) / 2, (bottom - top) * (1 - share) / 2
     mask = np.zeros((view.height, view.width), bool)
-    mask[int(top + down) : int(np.ceil(bottom - down)), int(left + across) : int(np.ceil(right - across))] = True
+    mask[max(0, int(top)) : int(np.ceil(bottom)), max(0, int(left)) : int(np.ceil(right))] = True
     return mask
 
 
-def mask_of(view: View, box: Box, perception: Perception) -> NDArray[np.bool_]:
+def mask_of(view: View, box: Box, perception: Perception) -> Mask:
     if not (mask := perception.segmenter.mask(view, box)).any():
         raise ToolError("No object could be outlined in that box.")
     return mask

@@ -14,7 +14,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from spatial_tasks.agent.driver import Agent, AgentQuestion, question_text
-from spatial_tasks.agent.loops import StepText
+from spatial_tasks.agent.queries import BackboneQuery, OwnPrompt, StepPrompt, Turn
 from spatial_tasks.agent.settings import split_arguments
 from spatial_tasks.environment import world_size
 from spatial_tasks.errors import SpatialTasksError, warn
@@ -43,6 +43,19 @@ def _content(doc: dict[str, Any]) -> list[Any]:
     ]
 
 
+def _with_notes(messages: list[Any], query: OwnPrompt) -> list[Any]:
+    if not query.notes:
+        return messages
+    *earlier, last = messages
+    parts = list(last["content"])
+    at = max((number for number, part in enumerate(parts) if part["type"] == "text"), default=None)
+    if at is None:
+        parts.append({"type": "text", "text": query.notes})
+    else:
+        parts[at] = {"type": "text", "text": query.notes + parts[at]["text"]}
+    return [*earlier, {**last, "content": parts}]
+
+
 class SpatialAgent(lmms):  # type: ignore[misc]
     is_simple = False  # The host checks the class. An instance takes requests in its backbone's form.
 
@@ -58,6 +71,8 @@ class SpatialAgent(lmms):  # type: ignore[misc]
                 "Under spatial_agent, processes make different numbers of calls, so a backbone that is split over "
                 "them would hang. Serve it, and use backbone=openai."
             )
+        if settings.backbone == "spatial_hf":
+            from spatial_tasks.hosts.lmms.model_with_tools import SpatialHFWithTools as wrapper
         self.backbone = wrapper(**others)
         self.backbone_wrapper = Wrapper(self.backbone, others)
         self.is_simple = self.backbone.is_simple
@@ -65,7 +80,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
         self.device = getattr(self.backbone, "device", None) or torch.device("cpu")
         if accelerator := getattr(self.backbone, "accelerator", None):
             self.accelerator = accelerator
-        self._agent = Agent(settings)
+        self._agent = Agent(settings, takes_tools=self.backbone_wrapper.takes_tools)
 
     def generate_until(self, requests: list[Any]) -> list[str]:
         replies = dict(self.answer_each(requests))
@@ -77,17 +92,18 @@ class SpatialAgent(lmms):  # type: ignore[misc]
         fallbacks: Counter[str | None] = Counter()
         latest: dict[int, Received] = {}
         finished = self._agent.answer(self._questions(requests), partial(self._ask, latest))
-        for question, (answer, trace) in tqdm(finished, "Agent answering", len(requests), disable=self.rank > 0):
+        for question, outcome in tqdm(finished, "Agent answering", len(requests), disable=self.rank > 0):
+            answer, trace = outcome
             fallbacks[trace.fallback] += 1
             last = latest.pop(question.request.number, Received(text=""))
             # An answer that the loop has read out of a reply is whole, however that reply ended.
-            truncated = last.truncated if trace.fallback or last.truncated is None else False
+            truncated = last.truncated if outcome.is_last_reply or last.truncated is None else False
             trace = Trace.model_validate_json(as_text(json.dumps(trace.model_dump(), ensure_ascii=False)))
-            # A step has a limit of its own.
-            sent = last.sent and last.sent | dict.fromkeys(("max_new_tokens", "max_completion_tokens"))
-            changes = {"text": as_text(answer), "truncated": truncated, "sent": sent, "trace": trace}
-            counts = dict.fromkeys(("input_tokens", "output_tokens", "reasoning_tokens"))  # Those of one step alone.
-            yield question.request.number, last.model_copy(update=changes | counts)
+            changes: dict[str, Any] = {"text": as_text(answer), "truncated": truncated, "trace": trace, "said": None}
+            if trace.has_steps_of_its_own:  # A step has a limit of its own, and the counts are of one step alone.
+                changes["sent"] = last.sent and last.sent | dict.fromkeys(("max_new_tokens", "max_completion_tokens"))
+                changes |= dict.fromkeys(("input_tokens", "output_tokens", "reasoning_tokens"))
+            yield question.request.number, last.model_copy(update=changes)
         if reasons := ", ".join(f"{reason}: {count:,}" for reason, count in fallbacks.items() if reason):
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
@@ -107,39 +123,51 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             is_usable = all(isinstance(one, Image.Image) for one in media)
             yield AgentQuestion(text, media if is_usable else [], _Asked(number, request, doc, content))
 
-    def _ask(self, latest: dict[int, Received], batch: Sequence[tuple[AgentQuestion[_Asked], StepText]]) -> list[str]:
+    def _ask(
+        self, latest: dict[int, Received], batch: Sequence[tuple[AgentQuestion[_Asked], BackboneQuery]]
+    ) -> list[Turn]:
         """Ask the backbone, and note each question's reply in `latest`.
 
         Many wrappers take a batch's settings, task and way of opening a row from its first request alone.
         """
         groups = defaultdict(list)
-        for number, (question, prompt) in enumerate(batch):
-            groups[question.request.instance.task_name, prompt is None].append(number)
+        for number, (question, query) in enumerate(batch):
+            groups[question.request.instance.task_name, type(query)].append(number)
         for (task, _), numbers in groups.items():
             rows, requests = zip(*(self._request(*batch[n], row) for row, n in enumerate(numbers)), strict=True)
             self.backbone.task_dict = {task: {_SPLIT: list(rows)}}
             replies: dict[int, Received] = {}
             self.backbone_wrapper.ask(requests, replies.__setitem__)
             latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
-        return [latest[question.request.number].text for question, _ in batch]
+        received = (latest[question.request.number] for question, _ in batch)
+        return [Turn(one.text, one.said) for one in received]
 
-    def _request(self, question: AgentQuestion[_Asked], prompt: StepText, row: int) -> tuple[dict[str, Any], Any]:
+    def _request(self, question: AgentQuestion[_Asked], query: BackboneQuery, row: int) -> tuple[dict[str, Any], Any]:
         """Build a row for the backbone's own table of them, and the request that asks it."""
         _, instance, doc, content = question.request
         text, second, third, _, task, _ = instance.args
         settings = dict(second if self.is_simple else third)
-        if prompt is not None:
-            text, content = prompt, list(question.images)
-            settings |= {"max_new_tokens": self._agent.settings.step_tokens, "until": []}
+        if isinstance(query, StepPrompt):
+            text, content = query.text, list(question.images)
+            limit = self._agent.settings.tokens_for_a_step(settings.get("max_new_tokens"))
+            settings |= {"max_new_tokens": limit, "until": []}
             if not self.is_simple:
-                parts = [*({"type": "image", "url": image} for image in content), {"type": "text", "text": prompt}]
+                parts = [*({"type": "image", "url": image} for image in content), {"type": "text", "text": text}]
                 content = [{"role": "user", "content": parts}]
+        elif self.is_simple:
+            text = query.notes + text
+        else:
+            content = _with_notes(content, query)
         request = copy.copy(instance)
         request.doc_id = row
         in_order = (settings, _content) if self.is_simple else (_content, settings)
         request.arguments = (text, *in_order, row, task, _SPLIT)
         if TERMS not in instance.metadata:  # Someone else's task, whose rows are not in our form.
-            request.metadata, doc = instance.metadata | {TERMS: Terms("", None)}, doc | {"id": row, **_NO_MEDIA}
+            doc = doc | {"id": row, **_NO_MEDIA}
+        terms = instance.metadata.get(TERMS, Terms("", None))
+        if isinstance(query, StepPrompt):
+            terms = terms._replace(tool_turns=query.tool_turns)
+        request.metadata = instance.metadata | {TERMS: terms}
         return {**doc, _CONTENT: content}, request
 
     def clean(self) -> None:

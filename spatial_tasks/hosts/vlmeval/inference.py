@@ -140,7 +140,7 @@ class Inference:
         reply, is_marked = split_truncation(reply)
         seen = exchange.seen or Received(text="")
         known = {"text": reply, "trace": trace, "images": exchange.images}
-        if trace:  # What was seen is of the agent's last step alone.
+        if trace and trace.has_steps_of_its_own:  # What was seen is of the agent's last step alone.
             known |= {"input_tokens": None, "sent": None}
         return seen.model_copy(update=known | {"truncated": None if seen.truncated is None else is_marked})
 
