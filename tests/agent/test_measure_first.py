@@ -11,11 +11,13 @@ import pytest
 from PIL import Image
 
 from spatial_tasks.agent.driver import Agent, AgentQuestion
+from spatial_tasks.agent.measuring import measurements
 from spatial_tasks.agent.measuring.names import QuestionWords
 from spatial_tasks.agent.queries import OwnPrompt
 from spatial_tasks.agent.settings import Settings
 from spatial_tasks.agent.toolbox import Toolbox
 from spatial_tasks.agent.tools import TOOLS
+from spatial_tasks.agent.view import View
 from spatial_tasks.generate.drawing import with_outlines, with_points
 from spatial_tasks.generate.families.cameras import CameraStep
 from support import scenes
@@ -163,6 +165,25 @@ def test_the_order_of_named_things_is_put_the_questions_way_round(agent, things)
     told = notes(agent, f"Describe {near.name} and {far.name}.", view.image).lower()
     assert f"{near.name} is closer to the camera than {far.name}." in told
     assert notes(agent, f"Is {near.name} nearer than the giraffe?", view.image) == ""
+
+
+@pytest.mark.parametrize(
+    ("question", "images", "tools"),
+    [
+        ("Which is closer to the camera taking this photo, the dog or the cat?", 1, ["metric_depth"]),
+        ("Which is closer to the photo frame, the dog or the lamp?", 1, []),
+        ("Which is closer to the sofa, the dog or the lamp?", 1, ["distance_3d"]),
+        ("Is the depth of Region A larger than that of Region B?", 1, ["metric_depth"]),
+        ("What is the distance between the chairs next to the window?", 1, ["localize_objects"]),
+        ("What is the distance between the camera and the window?", 1, ["metric_depth"]),
+        ("Which is the rotation? A. [[0, -1, 0], [1, 0, 0], [0, 0, 1]]", 2, ["camera_extrinsics"]),
+        ("Which was taken further left?\n(A) The second image\n(B) The third image", 3, []),
+        ("Which fits? A. [image-1] B. [image-2]", 3, []),
+        ("Where did I go?", 3, ["camera_path"]),
+    ],
+)
+def test_no_other_quantity_is_measured_than_the_one_that_is_asked(question, images, tools):
+    assert [tool for tool, _ in measurements(question, [View(TEXTURE)] * images)] == tools
 
 
 def test_sides_distances_and_kinds(agent, things):

@@ -29,7 +29,7 @@ def measurements(question: str, views: Sequence[View]) -> Iterator[tuple[str, Me
         yield from _of_one(wording, views[0])
     elif len(views) == 2:
         yield _of_two(wording, *views)
-    else:
+    elif not wording.has_images_as_options:
         yield "camera_path", partial(motion.along_a_path, views)
     if len(views) <= 2 and wording.names_lens and not wording.definite:
         yield "camera_intrinsics", partial(_lenses, views)
@@ -37,7 +37,7 @@ def measurements(question: str, views: Sequence[View]) -> Iterator[tuple[str, Me
 
 def _of_one(wording: QuestionWords, view: View) -> Iterator[tuple[str, Measurement]]:
     """A question that names no relation is told of both sides and depth."""
-    asks_order = wording.asks_nearer or wording.asks_farther
+    asks_order = wording.asks_nearer or wording.asks_farther or wording.compares_depths
     is_open = not (asks_order or wording.asks_sides or wording.asks_distance)
     definite = len(wording.definite)
     if definite < len(wording.things):
@@ -46,16 +46,16 @@ def _of_one(wording: QuestionWords, view: View) -> Iterator[tuple[str, Measureme
         yield "localize_objects", partial(things.sides, wording, view)
     if wording.anchor:
         yield "distance_3d", partial(things.order_from_anchor, wording, view)
-    elif definite > 1 and (asks_order or is_open):
+    elif definite > 1 and (asks_order or is_open) and not wording.compares_with_a_thing:
         yield "metric_depth", partial(things.depth_order, wording, view)
-    if definite and wording.asks_distance and not asks_order:
+    if definite >= (2 if wording.spans_two_things else 1) and wording.asks_distance and not asks_order:
         yield "distance_3d" if definite > 1 else "metric_depth", partial(things.distance, wording, view)
 
 
 def _of_two(wording: QuestionWords, first: View, second: View) -> tuple[str, Measurement]:
     if pairs.has_marked_points(first, second):
         return "match_points", partial(pairs.matching_mark, wording, first, second)
-    if pairs.has_matrix(wording.text):
+    if pairs.offers_a_homography(wording.text):
         return "estimate_homography", lambda _: pairs.fitting_matrix(wording, first, second)
     return "camera_extrinsics", partial(motion.between_two, first, second)
 

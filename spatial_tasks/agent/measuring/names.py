@@ -41,8 +41,13 @@ _MARK = re.compile(
 _MARKED_BY = re.compile(r"\s*\(?(?:\w+ed )?(?:by|in|with|at|inside) (?:the |an? )?|\s*\((?:the )?")
 _TOLD_APART = re.compile(rf" (?:in|with) (?:(?:the|an?) (?P<part>(?:{_COLOURS}) [a-z]+)|(?:{_COLOURS})\b)")
 """As in "the man in blue" and "the girl with the red hat", which each name one thing."""
+_VIEWER = "camera|viewer|observer|photographer|lens|us|you|me"
 _NEARER = "(?:clos|near)e(?:r|st)|(?:shorter|smaller|lesser) distance"
 _FARTHER = "f[au]rthe(?:r|st)|more distant|(?:longer|larger|greater) distance"
+_RELATIVE_TO = rf"(?:{_NEARER}|{_FARTHER})(?: away)? (?:to|from) "
+_IMAGE_AS_OPTION = re.compile(
+    r"(?:^|\s)\W?[A-H][.):] *(?:(?:the )?\w+ (?:image|picture)\.?$|\W?(?:image|picture)[ -]?\d)", re.I | re.M
+)
 _SINGULARS = (
     *(("people$", "person"), ("children$", "child"), (r"\b(wo)?men$", r"\1man"), ("(?<=[^aeiou])ies$", "y")),
     *(("(?<=el)ves$", "f"), ("(x|ch|sh|ss|bus)es$", r"\1"), ("(?<=[^su])s$", "")),
@@ -77,14 +82,18 @@ class QuestionWords:
         self.asks_farther = self._has(rf"{_FARTHER}|deeper|deepest|behind")
         has_length = self._has(r"m|met(?:er|re)s|feet|ft") and not self._has(r"tall|high|height|wide|width|long|length")
         self.asks_distance = has_length or self._has(r"far|distances?|depth|deep|apart|away")
+        self.compares_depths = self._has(r"depths?\b.{1,80}\b(?:larger|greater|more|exceeds?|smaller|less)")
+        self.compares_with_a_thing = self._has(rf"{_RELATIVE_TO}(?!(?:the )?(?:{_VIEWER})\b)\w+")
+        with_viewer = self._has(rf"(?:between|and) (?:the )?(?:{_VIEWER})")
+        self.spans_two_things = self._has("between|apart|separat(?:es?|ing)") and not with_viewer
+        self.has_images_as_options = bool(_IMAGE_AS_OPTION.search(question))
         self.asks_sides = self._has(r"left|right|(?:left|right)most")
         self.names_lens = self._has(r"focal lengths?|(?:field|angle)s?[ -]of[ -]view|[hv]?fov|intrinsics?")
 
     @property
     def anchor(self) -> NamedThing | None:
         """Return the thing that others are nearer to or farther from, if that is not the camera."""
-        ahead = rf"(?:{_NEARER}|{_FARTHER})(?: away)? (?:to|from) "
-        return next((one for one in self.definite if self._has(ahead + _bare(one.words))), None)
+        return next((one for one in self.definite if self._has(_RELATIVE_TO + _bare(one.words))), None)
 
     def asks_side_of(self, words: str) -> bool:
         return self._has(f"(?:side|left|right) of {_bare(words)}")
@@ -144,4 +153,4 @@ def _name_in(words: str) -> str:
 
 def _may_be_a_thing(name: str) -> bool:
     last = re.split("[ -]", name)[-1]
-    return not {last, last.removesuffix("s")} & _NO_THINGS and "bounding box" not in name
+    return not {last, last.removesuffix("s")} & _NO_THINGS and not re.search(rf"^(?:{_VIEWER})\b|bounding box", name)

@@ -7,7 +7,7 @@ import numpy as np
 from spatial_tasks.agent.measuring.names import QuestionWords
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tools.matching import match_points
-from spatial_tasks.agent.view import View
+from spatial_tasks.agent.view import Floats, View
 from spatial_tasks.agent.vision.correspondence import Spot, warp_between
 from spatial_tasks.agent.vision.marks import DrawnMark, mark_called, marks_on
 
@@ -24,8 +24,10 @@ def has_marked_points(first: View, second: View) -> bool:
     return len(asked) == 1 and len(offered) > 1
 
 
-def has_matrix(question: str) -> bool:
-    return bool(_MATRIX.search(question))
+def offers_a_homography(question: str) -> bool:
+    """Tell whether it has a 3x3 matrix that is no rotation. A rotation stands for a camera's pose."""
+    matrices = map(_as_numbers, _MATRIX.findall(question))
+    return any(not np.allclose(matrix @ matrix.T, np.eye(3), atol=0.05) for matrix in matrices)
 
 
 def matching_mark(wording: QuestionWords, first: View, second: View, perception: Perception) -> list[str]:
@@ -42,13 +44,16 @@ def fitting_matrix(wording: QuestionWords, first: View, second: View) -> list[st
     if (warp := warp_between(first, second)).share < 0.7:
         return []
     given = _MATRIX.findall(wording.text)
-    matrices = (np.array(re.findall(_NUMBER, one), float).reshape(3, 3) for one in given)
-    misses = np.array([warp.miss_px(matrix) for matrix in matrices]) / second.width
+    misses = np.array([warp.miss_px(_as_numbers(one)) for one in given]) / second.width
     best, *others = np.argsort(misses)
     if misses[best] < _FITS and all(misses[other] > 2 * _FITS for other in others):
         return [f"The matrix that fits the matched points is {wording.as_option(given[best])}."]
     measured = [[float(f"{value:.3g}") for value in row] for row in warp.matrix]
     return [f"Matched points give the homography {measured} from the first image to the second."]
+
+
+def _as_numbers(matrix: str) -> Floats:
+    return np.array(re.findall(_NUMBER, matrix), float).reshape(3, 3)
 
 
 def _marked_points(first: View, second: View) -> tuple[list[DrawnMark], dict[Spot, DrawnMark]]:
