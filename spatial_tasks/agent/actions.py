@@ -13,12 +13,11 @@ _NO_TOOL = ("", "none", "null", "answer", "final_answer")
 # As Qwen's later templates write a call.
 _TAGGED_CALL = re.compile(r"<function=([\w.-]{1,100})>(.{0,5000}?)</function>", re.DOTALL)
 _TAGGED_ARGUMENT = re.compile(r"<parameter=(\w{1,100})>\s*(.*?)\s*</parameter>", re.DOTALL)
-_FAILED_ATTEMPT = re.compile(
-    r"""[{,]\s*["']?(?:thought|tool|name|arguments|plan|actions|answer)["']?\s*:|<tool_call>"""
-)
+_FAILED_ATTEMPT = re.compile(r"""[{,]\s*["']?(?:thought|tool|arguments|plan|actions|answer)["']?\s*:|<tool_call>""")
 _ANNOUNCES_A_CALL = re.compile(
     r"(?i)\b(?:let me|let's|i will|i'll|i(?: still)? need to|i should|i am going to|i'm going to)(?: now| first)? "
-    r"(?:use|call|run|measure|check|try|estimate|compute|look)\b[^.!?\n]{0,200}[.!:]*\s*$"
+    r"(?:use|call|run|measure|check|try|estimate|compute|look)\b"
+    r"(?:(?!answer|option|\s\d)[^.!?:\n]){0,200}[.!:]*\s*$"
 )
 
 
@@ -96,6 +95,8 @@ def _json_values(text: str) -> Iterator[Any]:
 
 def _call(step: object) -> Call | None:
     if not (isinstance(step, dict) and isinstance(name := step.get("tool", step.get("name")), str)):
+        return None
+    if not step.keys() & {"tool", "arguments", "parameters"} and len(step) > 1:  # Such as a box with a name.
         return None
     arguments = _arguments(step.get("arguments", step.get("parameters", {})))
     return None if name.lower() in _NO_TOOL else Call(name[:100], arguments)

@@ -72,6 +72,16 @@ def play(agent, *replies, asked=None):
         ("<think>A?</think>B", Action(answer="<think>A?</think>B")),
         ("Let me check. It moved left, so B.", Action(answer="Let me check. It moved left, so B.")),
         (r"\boxed{2} m", Action(answer=r"\boxed{2} m")),
+        *(
+            (text, Action(answer=text))
+            for text in (
+                "I will estimate the distance as 2 meters.",
+                "I'll use option B.",
+                "Let me check the image: the chair is closer, so B",
+                'It is [{"bbox_2d": [1, 2, 3, 4], "name": "chair"}]. Answer: B',
+            )
+        ),
+        ("Let me run flow on image-0:", Action()),
         ("It seems to move. I will use the flow tool.", Action()),
         ("{'tool': 'red'}", Action()),
         ("<tool_call>red", Action()),
