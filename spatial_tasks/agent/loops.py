@@ -114,10 +114,12 @@ class Episode:
             if is_failure(self._noted(reply)):
                 raise _GiveUpError("a request failed")
             action = dialogue.hear(reply)
+            if reply.is_cut_off and action.answer == reply.text:
+                action = Action()
             has_plan = bool(action.calls) or (allow_empty and action.calls == [])
             if action.answer or (may_call and has_plan):
                 return action
-            complaint = dialogue.instructions.malformed
+            complaint = prompts.CUT_OFF if reply.is_cut_off else dialogue.instructions.malformed
             self._steps[-1] = self._steps[-1].model_copy(update={"failed": True, "result": complaint})
             if self._seconds_left <= 0:
                 raise _GiveUpError("out of time")

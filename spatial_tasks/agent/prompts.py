@@ -57,6 +57,7 @@ NATIVE = Instructions(
     conclude="No more tools can be used. Give the answer in the form that the question asks for.",
     malformed="That was neither an answer nor a tool call that can be made.",
 )
+CUT_OFF = "That was cut off at the token limit. Be brief."
 NOT_MADE = "This call was not made, since no more are allowed."
 
 

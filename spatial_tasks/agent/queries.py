@@ -27,4 +27,5 @@ class Turn(NamedTuple):
     text: str
     said: ChatTurn | None = None
     """The whole message, from an endpoint."""
+    is_cut_off: bool = False
     seconds: float = 0

@@ -143,6 +143,11 @@ def test_a_fallback_keeps_what_was_measured(make, paradigm, last):
     assert '{"image": "image-0"}} gave {"red": 10.0}' in prompts[-1].notes and "Unlucky" not in prompts[-1].notes
 
 
+def test_words_that_were_cut_off_are_no_answer(make):
+    outcome, queries = played(make(), [Turn("Comparing the chair with the tab", is_cut_off=True), Turn("B")])
+    assert (outcome.answer, "cut off at the token limit" in queries[1].text) == ("B", True)
+
+
 @pytest.mark.parametrize("paradigm", PARADIGMS)
 def test_each_prompt_starts_with_the_last(make, paradigm):
     *_, prompts = play(make(paradigm=paradigm, max_steps=2), use(scale=13), "{}", use(), answer("ten"))

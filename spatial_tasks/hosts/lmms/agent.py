@@ -140,7 +140,7 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             self.backbone_wrapper.ask(requests, replies.__setitem__)
             latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
         received = (latest[question.request.number] for question, _ in batch)
-        return [Turn(one.text, one.said) for one in received]
+        return [Turn(one.text, one.said, bool(one.truncated)) for one in received]
 
     def _request(self, question: AgentQuestion[_Asked], query: BackboneQuery, row: int) -> tuple[dict[str, Any], Any]:
         """Build a row for the backbone's own table of them, and the request that asks it."""

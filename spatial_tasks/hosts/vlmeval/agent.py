@@ -17,6 +17,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.hosts.vlmeval.asking import is_openai_compatible
 from spatial_tasks.hosts.vlmeval.endpoint import HOST_FAILURE
 from spatial_tasks.hosts.vlmeval.messages import Exchange, Message, Text, is_system, our_text
+from spatial_tasks.logs.predictions import split_truncation
 from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.traces import with_trace
 from spatial_tasks.scoring import AGENT_FAILED
@@ -67,7 +68,10 @@ class SpatialAgent:
             exchange.seen = None
             reply = self.spatial_backbone.generate(message=list(map(copy.copy, asked)), dataset=dataset)
             text = str(reply["prediction"] if isinstance(reply, dict) else reply or "")
-            return [Turn(text, exchange.seen.said if exchange.seen else None)]
+            if isinstance(query, OwnPrompt):
+                return [Turn(text)]
+            text, is_cut_off = split_truncation(text)
+            return [Turn(text, exchange.seen.said if exchange.seen else None, bool(is_cut_off))]
 
         text = question_text([part["value"] if part["type"] == "text" else None for part in question])
         [(_, (answer, trace))] = self._agent.answer([AgentQuestion(text, images, None)], ask)
