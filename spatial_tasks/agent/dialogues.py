@@ -108,7 +108,9 @@ class NativeDialogue:
                 self._add_for_user({"type": "text", "text": caption}, {"type": "image", "image": image})
 
     def _add_for_user(self, *parts: dict[str, object]) -> None:
-        """Some templates refuse two user turns in a row. A last turn that is the user's has not been sent yet."""
+        """Servers such as Mistral's take a user's turn only after the model's. One that is last has not been sent."""
+        if self._turns[-1]["role"] == "tool":
+            self._turns.append({"role": "assistant", "content": prompts.HAS_THE_RESULTS})
         earlier = self._turns.pop()["content"] if self._turns[-1]["role"] == "user" else []
         self._turns.append({"role": "user", "content": [*earlier, *parts]})
 

@@ -58,6 +58,7 @@ NATIVE = Instructions(
     malformed="That was neither an answer nor a tool call that can be made.",
 )
 CUT_OFF = "That was cut off at the token limit. Be brief."
+HAS_THE_RESULTS = "I have the results."
 NOT_MADE = "This call was not made, since no more are allowed."
 
 

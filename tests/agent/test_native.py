@@ -81,7 +81,7 @@ def test_calls_past_the_limit_are_answered_but_not_made(make, paradigm):
 
 def test_a_tools_image_follows_the_results_in_a_turn_of_the_user(make):
     _, requests = play(make(), calling(("red", {"image": "image-0", "scale": 2}), RED), "B")
-    *_, first, _, shown = requests[1]["messages"]
+    *_, first, _, _, shown = requests[1]["messages"]
     title, image = shown["content"]
     assert (first["content"], shown["role"]) == ('{"red": 5.0}', "user")
     assert title["text"].startswith(

@@ -6,6 +6,7 @@ specification. The rules that those types cannot hold are the API's too, as its 
 
 import json
 import re
+from itertools import pairwise
 
 from openai.types.chat import ChatCompletion, ChatCompletionMessageParam, ChatCompletionToolParam
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
@@ -34,6 +35,8 @@ def check(request):
         assert re.fullmatch(r"[\w-]{1,64}", tool["function"]["name"]) and len(tool["function"]["description"]) <= 1024
         assert tool["function"]["parameters"]["type"] == "object"
         _check_schema(tool["function"]["parameters"])
+    roles = [message["role"] for message in request["messages"]]
+    assert not {("tool", "user"), ("user", "user")} & set(pairwise(roles)), "Mistral's API refuses this order"
     unanswered = []
     for message in request["messages"]:
         for value in _MESSAGE.validate_python(message).values():
