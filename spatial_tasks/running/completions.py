@@ -71,7 +71,7 @@ def joined_stream(body: bytes) -> dict[str, Any]:
     """Return the response that a stream of server-sent events adds up to. One that has no end was broken off."""
     response: dict[str, Any] = {}
     pieces, reason, has_ended = list[str](), None, False
-    calls: dict[int, dict[str, Any]] = {}
+    calls: list[dict[str, Any]] = []
     for line in body.splitlines():
         data = line.removeprefix(b"data:").strip()
         has_ended |= data == b"[DONE]"
@@ -81,16 +81,20 @@ def joined_stream(body: bytes) -> dict[str, Any]:
             for choice in (event.get("choices") or ())[:1]:
                 pieces.append(as_text((choice.get("delta") or {}).get("content") or ""))
                 for piece in (choice.get("delta") or {}).get("tool_calls") or ():
-                    _add_to_call(calls.setdefault(piece.get("index", 0), {}), piece)
+                    _add_to_calls(calls, piece)
                 reason = choice.get("finish_reason") or reason
     if "error" in response or not (reason or has_ended):
         reason = "error"
-    message = {"content": "".join(pieces), "tool_calls": list(calls.values())}
+    message = {"content": "".join(pieces), "tool_calls": calls}
     return response | {"choices": [{"message": message, "finish_reason": reason}]}
 
 
-def _add_to_call(call: dict[str, Any], piece: Mapping[str, Any]) -> None:
-    """A streamed call has its id and name in its first piece, and its arguments in all of them."""
+def _add_to_calls(calls: list[dict[str, Any]], piece: Mapping[str, Any]) -> None:
+    """A streamed call's first piece has its id, and each has some of its arguments. Gemini numbers every call 0."""
+    index = piece.get("index") or 0
+    if index >= len(calls) or piece.get("id") not in (None, "", *(call.get("id") for call in calls)):
+        calls.append({})
+    call = calls[index or -1] if index < len(calls) else calls[-1]
     function = call.setdefault("function", {"name": "", "arguments": ""})
     for name in function:
         function[name] += (piece.get("function") or {}).get(name) or ""

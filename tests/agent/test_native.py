@@ -113,9 +113,11 @@ def test_any_messages_at_all_give_valid_requests_and_an_answer(make, messages, p
 def test_a_call_is_put_together_from_a_stream():
     pieces = [{"id": "a", "type": "function", "function": {"name": "red", "arguments": '{"im'}}]
     pieces.append({"function": {"arguments": 'age": 1}'}})
+    pieces.append({"id": "b", "type": "function", "function": {"name": "red", "arguments": "{}"}})
     events = [{"choices": [{"delta": {"tool_calls": [{"index": 0} | piece]}}]} for piece in pieces]
     body = "".join(f"data: {json.dumps(event)}\n\n" for event in events) + "data: [DONE]"
-    [call] = read_completion(joined_stream(body.encode()), {"tools": []}).said["tool_calls"]
+    call, other = read_completion(joined_stream(body.encode()), {"tools": []}).said["tool_calls"]
+    assert other == pieces[-1]
     assert call == {"id": "a", "type": "function", "function": {"name": "red", "arguments": '{"image": 1}'}}
 
 
