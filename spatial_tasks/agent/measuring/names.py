@@ -21,8 +21,8 @@ _ENDS_A_NAME = _words("""
     apart ahead more less most least closer closest nearer nearest farther farthest further furthest higher lower taller
     shorter bigger larger smaller longer wider greater directly straight exactly also face faces look looks appear
     appears stand stands sit sits lie lies show shows move moves turn turns go goes facing looking standing sitting
-    lying moving located positioned placed situated shown seen visible present given available marked highlighted
-    annotated indicated labeled labelled outlined
+    lying moving located positioned placed situated shown seen visible present true false given available marked
+    highlighted annotated indicated labeled labelled outlined
 """)
 _NO_THINGS = _words("""
     image picture photo photograph frame video view scene camera viewer observer photographer lens room place world
@@ -31,7 +31,7 @@ _NO_THINGS = _words("""
     center edge corner direction way position location orientation perspective relation relationship order distance
     depth size height width length angle count total scale speed time pixel coordinate axis matrix meter metre movement
     motion rotation pose field homography north south east west yes no floor ground wall tile reference figure setting
-    parameter vertical horizontal fov hfov vfov intrinsic
+    parameter vertical horizontal fov hfov vfov intrinsic statement result output
 """)
 _LABELLED = "object|point|region|box|marker|mark|item|label|spot|target"
 _LABEL = re.compile(rf"\b(?:{_LABELLED}) (?:(?:\d{{1,3}}|(?-i:[A-Z]))\b|\[\d{{1,3}}\])", re.I)
