@@ -90,11 +90,13 @@ def joined_stream(body: bytes) -> dict[str, Any]:
 
 
 def _add_to_calls(calls: list[dict[str, Any]], piece: Mapping[str, Any]) -> None:
-    """A streamed call's first piece has its id, and each has some of its arguments. Gemini numbers every call 0."""
-    index = piece.get("index") or 0
-    if index >= len(calls) or piece.get("id") not in (None, "", *(call.get("id") for call in calls)):
+    """A streamed call's first piece has its id, and each has some of its arguments.
+
+    The pieces' `index` is of no use, since Gemini gives every call the same.
+    """
+    if not calls or piece.get("id") not in (None, "", calls[-1].get("id")):
         calls.append({})
-    call = calls[index or -1] if index < len(calls) else calls[-1]
+    call = calls[-1]
     function = call.setdefault("function", {"name": "", "arguments": ""})
     for name in function:
         function[name] += (piece.get("function") or {}).get(name) or ""
