@@ -28,7 +28,7 @@ def calling(*calls, content=None, **more):
 
 def check(request):
     """Raise if the API would refuse a request."""
-    _REQUEST.validate_python(request)
+    _REQUEST.validate_python({"stream": False} | request)  # The default, which an old pydantic takes as required.
     assert "tools" in request or "tool_choice" not in request, "tool_choice is only allowed with tools"
     for tool in request.get("tools", ()):
         _TOOL.validate_python(tool)
