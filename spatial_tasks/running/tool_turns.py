@@ -11,9 +11,8 @@ from typing import Any
 from spatial_tasks.data.images import encode_png
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.running.received import Received
-from spatial_tasks.running.refusals import ABOUT_THE_VALUE, LIMITS
-from spatial_tasks.running.video_server import CountTokens
-from spatial_tasks.scoring import as_text
+from spatial_tasks.running.refusals import ABOUT_THE_VALUE
+from spatial_tasks.running.token_counts import CountTokens, for_one_token, text_bytes
 
 ChatTurn = dict[str, Any]
 """A message as OpenAI's chat API has it, except that an image is the part {"type": "image", "image": Pillow's}."""
@@ -44,10 +43,9 @@ class ToolServer:
             if self._is_settled:
                 return
             tokens, has_calls = received.input_tokens, (received.said or {}).get("tool_calls")
-            size = sum(len(as_text(turn["content"] or "").encode()) for turn in sent["messages"])
-            if not has_calls and tokens and tokens > size / _MOST_BYTES_A_TOKEN:
+            if not has_calls and tokens and tokens > text_bytes(sent) / _MOST_BYTES_A_TOKEN:
                 plain = {name: value for name, value in sent.items() if name not in ("tools", "tool_choice")}
-                if count(plain | {name: 1 for name in LIMITS if name in sent}) == tokens:
+                if count(for_one_token(plain)) == tokens:
                     raise NoToolsError("The server drops the tools: it counts as many input tokens without them.")
             self._is_settled = True
 

@@ -1,16 +1,12 @@
 """Have an OpenAI-compatible server take a clip's frames as they are, and see that it does not drop the video."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spatial_tasks.data.clips import Clip, true_rates
 from spatial_tasks.errors import SpatialTasksError, warn
-from spatial_tasks.running.refusals import LIMITS
-from spatial_tasks.scoring import as_text
-
-CountTokens = Callable[[dict[str, Any]], int | None]
-"""Sends a request, and returns the number of input tokens that the server reports, or None if it fails."""
+from spatial_tasks.running.token_counts import CountTokens, for_one_token, text_bytes
 
 _ATTEMPTS = 3
 _MOST_BYTES_A_TOKEN = 10
@@ -58,8 +54,7 @@ class VideoServer:
             self._has_answered = True
             if not self._attempts_left:
                 return
-            size = sum(len(as_text(turn["content"]).encode()) for turn in sent["messages"])
-            if not input_tokens or input_tokens < size / _MOST_BYTES_A_TOKEN:
+            if not input_tokens or input_tokens < text_bytes(sent) / _MOST_BYTES_A_TOKEN:
                 self._give_up()
                 return
             without = count_tokens(_without_video(sent))
@@ -90,5 +85,4 @@ def _without_video(sent: Mapping[str, Any], *more: dict[str, str]) -> dict[str, 
     """Return the same request for a single token, with no video and with `more` parts at its end."""
     *earlier, last = sent["messages"]
     content = [part for part in last["content"] if part["type"] != "video_url"]
-    limits = {name: 1 for name in LIMITS if name in sent}
-    return {**sent, **limits, "messages": [*earlier, {**last, "content": [*content, *more]}]}
+    return for_one_token(sent) | {"messages": [*earlier, {**last, "content": [*content, *more]}]}

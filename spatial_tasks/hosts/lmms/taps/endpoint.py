@@ -14,8 +14,9 @@ from spatial_tasks.hosts.patching import Function, through_the_wrapper
 from spatial_tasks.running.completions import read_completion, reported, settings_in
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.refusals import LIMITS, Changes, Refusals, after_refusal, changed, without_guesses
+from spatial_tasks.running.token_counts import CountTokens
 from spatial_tasks.running.tool_turns import ToolTurns
-from spatial_tasks.running.video_server import CountTokens, VideoServer, check_has_clips, video_fields
+from spatial_tasks.running.video_server import VideoServer, check_has_clips, video_fields
 from spatial_tasks.running.weights import served_checkpoint
 from spatial_tasks.scoring import as_text
 from spatial_tasks.secrets import redact
