@@ -38,7 +38,7 @@ def read_action(text: str) -> Action:
 
     A reply in plain words is an answer as it stands, unless it is a call that went wrong or only announces one.
     """
-    said = text.rpartition("</think>")[2]
+    said = without_reasoning(text)
     if "<think>" in said:  # Its reasoning never ended.
         return Action()
     if tagged := [_tagged_call(*found) for found in _TAGGED_CALL.findall(said)]:
@@ -57,6 +57,10 @@ def read_action(text: str) -> Action:
         return Action(calls=calls) if calls else found
     is_answer = re.search(r"\w", said) and not (_FAILED_ATTEMPT.search(said) or _ANNOUNCES_A_CALL.search(said))
     return Action(answer=text if is_answer else None)
+
+
+def without_reasoning(text: str) -> str:
+    return text.rpartition("</think>")[2]
 
 
 def read_native_call(call: Mapping[str, Any]) -> Call:

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, Protocol
 
 from spatial_tasks.agent import prompts
-from spatial_tasks.agent.actions import Action, Call, read_action, read_native_call
+from spatial_tasks.agent.actions import Action, Call, read_action, read_native_call, without_reasoning
 from spatial_tasks.agent.queries import StepPrompt, Turn
 from spatial_tasks.agent.tool import Tool
 from spatial_tasks.agent.toolbox import Observation
@@ -47,7 +47,7 @@ class JsonDialogue:
         return StepPrompt("\n".join(self._lines))
 
     def hear(self, reply: Turn) -> Action:
-        said = " ".join(_without_reasoning(reply.text).split())[:_LONGEST_ECHO]
+        said = " ".join(without_reasoning(reply.text).split())[:_LONGEST_ECHO]
         self._lines.append(prompts.as_plain_text(f"\nYou said: {said}"))
         return read_action(reply.text)
 
@@ -80,7 +80,7 @@ class NativeDialogue:
 
     def hear(self, reply: Turn) -> Action:
         """An endpoint's message goes back as it came, since some need the reasoning or a signature that it holds."""
-        as_text = {"content": prompts.as_plain_text(_without_reasoning(reply.text))}
+        as_text = {"content": prompts.as_plain_text(without_reasoning(reply.text))}
         said: ChatTurn = dict(reply.said or as_text)
         given: Any = said.get("tool_calls")
         if given:
@@ -113,10 +113,6 @@ class NativeDialogue:
             self._turns.append({"role": "assistant", "content": prompts.HAS_THE_RESULTS})
         earlier = self._turns.pop()["content"] if self._turns[-1]["role"] == "user" else []
         self._turns.append({"role": "user", "content": [*earlier, *parts]})
-
-
-def _without_reasoning(text: str) -> str:
-    return text.rpartition("</think>")[2]
 
 
 def _for_history(given: dict[str, Any], call: Call, spare_id: str) -> dict[str, Any]:

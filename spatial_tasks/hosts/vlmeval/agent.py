@@ -71,7 +71,7 @@ class SpatialAgent:
             if isinstance(query, OwnPrompt):
                 return [Turn(text)]
             text, is_cut_off = split_truncation(text)
-            return [Turn(text, exchange.seen.said if exchange.seen else None, bool(is_cut_off))]
+            return [Turn(text, exchange.seen.said if exchange.seen else None, is_cut_off)]
 
         text = question_text([part["value"] if part["type"] == "text" else None for part in question])
         [(_, (answer, trace))] = self._agent.answer([AgentQuestion(text, images, None)], ask)
