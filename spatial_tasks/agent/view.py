@@ -1,6 +1,7 @@
 """An image as tools see it."""
 
 import hashlib
+import math
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
@@ -39,6 +40,14 @@ class View:
             if key not in self._known:
                 self._known[key] = work_out()
         return cast(T, self._known[key])
+
+
+def inside(view: View, *boxes: Box) -> Mask:
+    """Return a mask of the pixels in any of some boxes."""
+    mask = np.zeros((view.height, view.width), bool)
+    for left, top, right, bottom in boxes:
+        mask[max(0, int(top)) : math.ceil(bottom), max(0, int(left)) : math.ceil(right)] = True
+    return mask
 
 
 def area(box: Box) -> float:

@@ -13,12 +13,12 @@ from spatial_tasks.agent.view import View
 from spatial_tasks.agent.vision.correspondence import Warp, warp_between
 from spatial_tasks.agent.vision.lens import shared_lens, shots_of
 from spatial_tasks.agent.vision.poses import RelativePose, Shot, focal_length_of_turn, poses_nearby, unit
-from spatial_tasks.agent.vision.steps import Viewpoint, bearings
+from spatial_tasks.agent.vision.steps import Viewpoint, viewpoints
 
 _TURNS = (("turned to the left", "turned to the right"), ("tilted down", "tilted up"))
 _ROLLS = ("rolled counterclockwise", "rolled clockwise")
 _MOVES = (("moved to the left", "moved to the right"), ("moved up", "moved down"), ("moved backward", "moved forward"))
-_LEAST_TURN_DEG, _LEAST_SHIFT, _LEAST_ZOOM = 2, 0.01, 0.04
+_LEAST_TURN_DEG, _LEAST_SHIFT, _LEAST_ZOOM = 2, 0.01, 0.16
 _LEAST_PARALLAX = math.radians(0.4)
 _USUAL_FOCAL_LENGTHS = (0.6, 1.1)
 """In image widths: fields of view of 80 and 49 degrees."""
@@ -34,10 +34,10 @@ def between_two(first: View, second: View, perception: Perception) -> list[str]:
 
 def along_a_path(views: Sequence[View], perception: Perception) -> list[str]:
     """Say where the last camera is from the first, if it can be followed all the way."""
-    path = list(bearings(shared_lens(views, None, perception)))
+    path = list(viewpoints(shared_lens(views, None, perception)))
     turned, place = path[-1].told(views[0])
-    has_left = np.linalg.norm(place) > 0.3 * max(np.linalg.norm(bearing.place) for bearing in path)
-    turned[0] = np.unwrap([0, *(bearing.told(views[0])[0][0] for bearing in path)], period=360)[-1]
+    has_left = np.linalg.norm(place) > 0.3 * max(np.linalg.norm(viewpoint.place) for viewpoint in path)
+    turned[0] = np.unwrap([0, *(viewpoint.told(views[0])[0][0] for viewpoint in path)], period=360)[-1]
     changes = _turns(turned) | (_moves(unit(place)) if has_left else {})
     return [f"From the first image to the last, the camera in all {_listed(changes)}."] if changes else []
 
@@ -60,12 +60,13 @@ def _changes(first: View, second: View, perception: Perception) -> Changes:
 
 
 def _of_pose(pose: RelativePose, first: Shot, second: Shot) -> Changes:
-    parallax = np.linalg.norm(unit(first.rays(pose.starts)) - pose.turn.apply(unit(second.rays(pose.ends))), axis=1)
+    one, two = pose.rays(first, second)
+    parallax = np.linalg.norm(one - two, axis=1)
     has_moved = pose.heading_to is not None and np.percentile(parallax, 75) > _LEAST_PARALLAX
     heading_to = pose.heading_to if pose.heading_to is not None and has_moved else np.zeros(3)
     turned, place = Viewpoint(pose.turn, heading_to).told(first.view)
     zoom = math.log(second.focal_px / second.view.width * first.view.width / first.focal_px)
-    zoomed = {"zoomed in" if zoom > 0 else "zoomed out": 0.0} if abs(zoom) > 4 * _LEAST_ZOOM else {}
+    zoomed = {"zoomed in" if zoom > 0 else "zoomed out": 0.0} if abs(zoom) > _LEAST_ZOOM else {}
     return _moves(place) | _turns(turned) | zoomed
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from spatial_tasks.agent.measuring.names import NamedThing, QuestionWords
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tool import ToolError
-from spatial_tasks.agent.tools.targets import box_of, detections, inside
-from spatial_tasks.agent.view import Box, Floats, View, overlap
+from spatial_tasks.agent.tools.targets import box_of, detections
+from spatial_tasks.agent.view import Box, Floats, View, inside, overlap
 from spatial_tasks.agent.vision.lens import shot_of
 from spatial_tasks.agent.vision.marks import mark_called
 from spatial_tasks.agent.vision.surfaces import depths_in, nearer_half, points_in

@@ -13,7 +13,7 @@ from spatial_tasks.agent.tools.targets import FocalLength, checked_point
 from spatial_tasks.agent.view import Floats, View
 from spatial_tasks.agent.vision.lens import shared_lens, shot_of, shots_of
 from spatial_tasks.agent.vision.poses import RelativePose, pose_from_afar, poses_nearby
-from spatial_tasks.agent.vision.steps import Viewpoint, bearings, levelled
+from spatial_tasks.agent.vision.steps import Viewpoint, levelled, viewpoints
 
 PixelPair = Annotated[
     tuple[float, float, float, float], Field(description="[x in first, y in first, x in second, y in second]")
@@ -72,8 +72,8 @@ def camera_path(
     rows: list[list[float]] = []
     result: dict[str, Any] = {"columns": ["turned_right_deg", "right", "forward"], "cameras_after_the_first": rows}
     try:
-        for bearing in bearings(shots):
-            turned, (right, _, forward) = bearing.told(images[0])
+        for viewpoint in viewpoints(shots):
+            turned, (right, _, forward) = viewpoint.told(images[0])
             rows.append([round(turned[0]), round(right, 1), round(forward, 1)])
     except ToolError as error:
         if not rows:

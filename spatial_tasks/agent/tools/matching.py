@@ -8,8 +8,8 @@ from pydantic import Field
 
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tool import ToolError, tool
-from spatial_tasks.agent.tools.targets import Pixel, Region, checked_box, checked_point, inside
-from spatial_tasks.agent.view import View
+from spatial_tasks.agent.tools.targets import Pixel, Region, checked_box, checked_point
+from spatial_tasks.agent.view import View, inside
 from spatial_tasks.agent.vision.correspondence import (
     carried_by_neighbours,
     correlation,

@@ -8,8 +8,8 @@ import numpy as np
 
 from spatial_tasks.agent.perception import Perception
 from spatial_tasks.agent.tool import ToolError, tool
-from spatial_tasks.agent.tools.targets import FocalLength, Name, Pixel, Region, box_of, checked_point, inside, mask_of
-from spatial_tasks.agent.view import Floats, Mask, View
+from spatial_tasks.agent.tools.targets import FocalLength, Name, Pixel, Region, box_of, checked_point, mask_of
+from spatial_tasks.agent.view import Floats, Mask, View, inside
 from spatial_tasks.agent.vision.lens import shot_of
 from spatial_tasks.agent.vision.surfaces import depths_in, nearer_half, points_in, upright_points
 

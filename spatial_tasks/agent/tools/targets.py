@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from spatial_tasks.agent.perception import Detection, Perception
@@ -54,14 +53,6 @@ def checked_box(view: View, box: Region) -> Box:
     if box[2] - box[0] < 2 or box[3] - box[1] < 2:
         raise ToolError(f"{list(box)} is not a box. Give [left, top, right, bottom] in pixels, not as fractions.")
     return box
-
-
-def inside(view: View, box: Box) -> Mask:
-    """Return a mask of the box's pixels."""
-    left, top, right, bottom = box
-    mask = np.zeros((view.height, view.width), bool)
-    mask[max(0, int(top)) : int(np.ceil(bottom)), max(0, int(left)) : int(np.ceil(right))] = True
-    return mask
 
 
 def mask_of(view: View, box: Box, perception: Perception) -> Mask:

@@ -73,6 +73,10 @@ def fitting_matches(first: View, second: View) -> tuple[Floats, Floats]:
 
 
 def warp_between(first: View, second: View) -> Warp:
+    return first.remembered(("warp", second.digest), lambda: _warp(first, second))
+
+
+def _warp(first: View, second: View) -> Warp:
     starts, ends = matches(first, second)
     matrix, mask = cv2.findHomography(starts, ends, cv2.USAC_MAGSAC, 2, maxIters=10_000, confidence=0.9999)
     kept = agreeing(mask)

@@ -1,9 +1,8 @@
 """Find what was drawn on an image to point at things: outlines, rings and dots in a pure colour, with their labels."""
 
-import math
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, product
 from typing import Literal, NamedTuple
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from spatial_tasks.agent.view import Box, Mask, View, overlap
+from spatial_tasks.agent.view import Box, Mask, View, inside, overlap
 
 COLOURS = {
     "red": (255, 0, 0),
@@ -86,9 +85,9 @@ def _marks(view: View, colour: str) -> list[DrawnMark]:
     if not ink.any():
         return []
     tags = list(_tags(view, ink))
-    under_tags = _covered(ink, [tag.box for tag in tags])
+    under_tags = inside(view, *(tag.box for tag in tags))
     discs = list(_discs(ink & ~under_tags))
-    outlines = _outlines(ink & ~under_tags & ~_covered(ink, discs), under_tags)
+    outlines = _outlines(ink & ~under_tags & ~inside(view, *discs), under_tags)
     marks = [DrawnMark("box", colour, box) for box in outlines] + [DrawnMark("point", colour, box) for box in discs]
     for tag in tags if marks else ():
         gaps = [_gap(tag, mark) for mark in marks]
@@ -108,13 +107,6 @@ def _gap(tag: _Tag, mark: DrawnMark) -> float:
     x, y = mark.centre if mark.shape == "point" else mark.box[:2]
     left, top, _, bottom = tag.box
     return float(np.hypot(x - left, min(abs(y - top), abs(y - bottom))))
-
-
-def _covered(ink: Mask, boxes: Iterable[Box]) -> Mask:
-    covered = np.zeros_like(ink)
-    for left, top, right, bottom in boxes:
-        covered[max(0, int(top)) : math.ceil(bottom), max(0, int(left)) : math.ceil(right)] = True
-    return covered
 
 
 def _outlines(ink: Mask, hidden: Mask) -> list[Box]:
@@ -192,9 +184,9 @@ def _read(writing: NDArray[np.float32]) -> str:
     """Read up to three characters. One that is in doubt gives no text at all."""
     strokes = (writing > max(40, writing.max() / 2)).astype(np.uint8)
     _, _, stats, _ = cv2.connectedComponentsWithStats(strokes)
-    inside = [(x, y, w, h) for x, y, w, h, _ in sorted(map(tuple, stats[1:])) if 0.4 < h / len(writing) < 0.95]
+    characters = [(x, y, w, h) for x, y, w, h, _ in sorted(map(tuple, stats[1:])) if 0.4 < h / len(writing) < 0.95]
     text = ""
-    for x, y, width, height in inside:
+    for x, y, width, height in characters:
         glyph = _normalised(writing[y : y + height, x : x + width])
         likeness = {character: max(shapes @ glyph) for character, shapes in _alphabet().items()}
         best, second = sorted(likeness, key=likeness.__getitem__, reverse=True)[:2]

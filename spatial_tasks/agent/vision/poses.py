@@ -41,6 +41,10 @@ class RelativePose(NamedTuple):
     ends: Floats
     """The pixels in each image that the pose rests on."""
 
+    def rays(self, first: Shot, second: Shot) -> tuple[Floats, Floats]:
+        """Return each camera's unit vectors to the matches, in the first's axes. They differ by the parallax."""
+        return unit(first.rays(self.starts)), self.turn.apply(unit(second.rays(self.ends)))
+
 
 def poses_nearby(first: Shot, second: Shot) -> list[RelativePose]:
     """Return the pose that fits SIFT's matches. A flat scene may allow two."""
@@ -74,6 +78,10 @@ def poses_nearby(first: Shot, second: Shot) -> list[RelativePose]:
 
 def focal_length_of_turn(first: View, second: View) -> float | None:
     """Return the focal length at which the camera only turned between two images, if they single one out."""
+    return first.remembered(("focal length of turn", second.digest), lambda: _focal_length_of_turn(first, second))
+
+
+def _focal_length_of_turn(first: View, second: View) -> float | None:
     warp, side = warp_between(first, second), max(first.image.size)
 
     def miss_px(log_focal: float) -> float:

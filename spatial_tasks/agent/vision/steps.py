@@ -41,7 +41,7 @@ def levelled(view: View, focal_px: float | None = None) -> Rotation | None:
     return Rotation.from_matrix([right, down, np.cross(right, down)])
 
 
-def bearings(shots: Sequence[Shot]) -> Iterator[Viewpoint]:
+def viewpoints(shots: Sequence[Shot]) -> Iterator[Viewpoint]:
     """Yield each camera after the first, until one cannot be related to the last. The first step has the length 1.
 
     Points that were placed during one step give the length of the next.
@@ -79,7 +79,7 @@ def _only(poses: Sequence[RelativePose]) -> RelativePose:
 def _triangulated(before: Shot, after: Shot, pose: RelativePose) -> dict[int, Floats]:
     """Place the matches that have enough parallax, in the first camera's axes and in lengths of its step."""
     assert pose.heading_to is not None
-    one, two = unit(before.rays(pose.starts)), pose.turn.apply(unit(after.rays(pose.ends)))
+    one, two = pose.rays(before, after)
     along, _ = reaches(one, two, pose.heading_to)
     is_clear = (along > 0) & (np.linalg.norm(one - two, axis=1) > _LEAST_PARALLAX)
     return {int(number): one[number] * along[number] for number in np.flatnonzero(is_clear)}
