@@ -1,4 +1,7 @@
-"""`spatial_hf` as the agent's backbone, with the tools and turns that its chat template takes."""
+"""`spatial_hf` as the agent's backbone, with the tools and turns that its chat template takes.
+
+This is not in model.py, since a hash of that file decides whether an unfinished run of `spatial_hf` resumes.
+"""
 
 from functools import cached_property
 from itertools import islice
