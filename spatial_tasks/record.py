@@ -12,6 +12,7 @@ from spatial_tasks.errors import SpatialTasksError, first_problem
 from spatial_tasks.item import Item
 
 FORMAT_VERSION = 1
+TOKEN_COUNTS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
 
 
 class Origin(BaseModel, frozen=True):
@@ -138,6 +139,12 @@ class Details(BaseModel, frozen=True):
     truncated: bool | None = None
     """Whether the reply reached the token limit."""
     input_tokens: int | None = None
+    """For an agent, this and the other counts are sums over its steps."""
+    cached_tokens: int | None = None
+    """Those of the input that the server took from its cache."""
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    """Those of the output that the model spent on reasoning."""
     prompt: str | None = None
     images: str | None = None
     """A checksum of the images that were shown."""
@@ -205,6 +212,11 @@ class Record(Details, Item, Origin, frozen=True):
         if self.official_score is None:
             return {"score": self.score, **self.other_scores}
         return {"score": self.score, "official_score": self.official_score, **self.other_scores}
+
+
+def prompt_length(input_tokens: int | None, trace: Trace | None) -> int | None:
+    """Return a reply's count of input tokens, unless it is a sum over an agent's steps."""
+    return None if trace and trace.has_steps_of_its_own else input_tokens
 
 
 def fields_of(value: BaseModel, kind: type[BaseModel]) -> dict[str, Any]:

@@ -43,7 +43,14 @@ def _records(row: Row, where: str) -> Iterator[Reply]:
     for stored in (row.get("record", row), *(row.get("further_records") or ())):
         run = stored.get("run")
         record = load_record({"prompt": _input(row)} | stored | {"run": _run(json.dumps(run)) or run}, where)
-        yield Reply.of_record(record, where)
+        reply = Reply.of_record(record, where)
+        yield reply if record.repeat or record.output_tokens is not None else _with_token_counts(reply, row)
+
+
+def _with_token_counts(reply: Reply, row: Row) -> Reply:
+    """Keep the counts in one of lmms-eval's lines. Of a request's repeats, it has only the first one's."""
+    counts = _unwrapped(row.get("token_counts"))
+    return reply._replace(token_counts=counts) if isinstance(counts, dict) else reply
 
 
 def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:
@@ -56,7 +63,8 @@ def _lmms_sample(row: Row, where: str) -> Iterator[Reply]:
     text = _text(stored, where) if is_one_text else json.dumps(stored, ensure_ascii=False)
     gold = None if gold is None else str(gold)
     clues = Clues(_input(row), gold, position=row["doc_id"], row=row, is_one_text=is_one_text)
-    yield Reply(where, text, None if id_ is None else clean_id(id_), details=Details(prompt=clues.words), clues=clues)
+    reply = Reply(where, text, None if id_ is None else clean_id(id_), details=Details(prompt=clues.words), clues=clues)
+    yield _with_token_counts(reply, row)
 
 
 def _portable_sample(row: Row, where: str) -> Iterator[Reply]:
@@ -72,7 +80,8 @@ def _portable_sample(row: Row, where: str) -> Iterator[Reply]:
     for repeat, text in enumerate(texts):
         if not (row["images_opened"].get("opened") or is_failure(text)):
             text = f"{UNOPENED}] {text}"
-        yield _exported_reply(exported, text, where, "lmms-eval", prompt=prompt, repeat=repeat, repeats=len(texts))
+        reply = _exported_reply(exported, text, where, "lmms-eval", prompt=prompt, repeat=repeat, repeats=len(texts))
+        yield reply if repeat else _with_token_counts(reply, row)
 
 
 def _portable_prediction(row: Row, where: str) -> Iterator[Reply]:

@@ -14,6 +14,7 @@ from spatial_tasks.logs.provenance import completed, run_info
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.traces import split_trace
 from spatial_tasks.record import Details, Record, RunInfo, fields_of
+from spatial_tasks.running.received import hosts_counts
 from spatial_tasks.scoring import is_failure
 
 LARGEST_FILE = 2 << 30
@@ -94,6 +95,9 @@ def _completed(reply: Reply, path: Path, task: str | None, run: RunInfo | None) 
     known = completed(reply.details.run, run)
     if known is not reply.details.run:
         reply = reply.with_details(run=known)
+    if reply.token_counts:
+        is_gemini = bool(known and "gemini" in str(known.generation.get("wrapper")).lower())
+        reply = reply.with_details(**hosts_counts(reply.token_counts, has_reasoning_apart=is_gemini))
     if reply.record:
         return reply
     # VLMEvalKit stores only a text, so what else we know of a reply stands at its end.

@@ -35,6 +35,8 @@ class Reply(NamedTuple):
     details: Details = Details()
     clues: Clues = Clues()
     file: Path | None = None
+    token_counts: Row = {}  # noqa: RUF012
+    """What lmms-eval's line says that its request used."""
 
     @classmethod
     def of_record(cls, record: Record, where: str) -> "Reply":

@@ -22,7 +22,7 @@ from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.runs import Run
 from spatial_tasks.options import ADDED_TEXTS, TaskOptions
 from spatial_tasks.present.shortfalls import why_void
-from spatial_tasks.record import Origin, Record, RunInfo
+from spatial_tasks.record import TOKEN_COUNTS, Origin, Record, RunInfo
 from spatial_tasks.secrets import known_secrets, looks_like_key, redact
 from spatial_tasks.study.protocol import protocol
 from spatial_tasks.study.summary import Summary, summarise
@@ -83,7 +83,7 @@ class Publication:
         # The same replies give the same files, whichever command got them. An endpoint's own name may be private.
         run = known.model_copy(update={"model": self.model, "generation": generation, "id": None, "served": None})
         # A column of their own would keep the files of earlier releases from loading as one table with these.
-        details = record.model_dump(include={"truncated", "input_tokens", "repeat", "repeats"}, exclude_defaults=True)
+        details = record.model_dump(include={"truncated", "repeat", "repeats", *TOKEN_COUNTS}, exclude_defaults=True)
         details |= {"published_aid": record.aid} if record.aid else {}
         return json.dumps(run.model_dump() | details | {"published_with": _version()})
 

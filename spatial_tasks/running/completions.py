@@ -45,15 +45,22 @@ def read_completion(response: Mapping[str, Any], payload: Mapping[str, Any]) -> 
     elif content is None and not truncated:
         text = Received.failure(f"The endpoint sent no content, with the finish reason {reason}.").text
     return Received(
-        text=text,
-        truncated=truncated,
-        input_tokens=usage.get("prompt_tokens"),
-        output_tokens=tokens,
-        reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
-        sent=sent,
-        said=said,
-        **reported(response, payload),
+        text=text, truncated=truncated, sent=sent, said=said, **_counts(usage), **reported(response, payload)
     )
+
+
+def _counts(usage: Mapping[str, Any]) -> dict[str, Any]:
+    """Some servers bill reasoning that is in their total, and not among their completion tokens."""
+    prompt, completion = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    if prompt and completion is not None and (apart := (usage.get("total_tokens") or 0) - prompt - completion) > 0:
+        completion, reasoning = completion + apart, reasoning or apart
+    return {
+        "input_tokens": prompt,
+        "cached_tokens": (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+        "output_tokens": completion,
+        "reasoning_tokens": reasoning,
+    }
 
 
 def reported(response: Mapping[str, Any], payload: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 from spatial_metrics import read_answer
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
+from spatial_tasks.record import prompt_length
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
 
@@ -89,7 +90,8 @@ class Witness:
             return change
         if _settings_differ(before[0], now[0]):
             return "the endpoint now takes other settings"
-        counts = ((old.input_tokens, new.input_tokens) for (_, old), new in zip(tried, now, strict=True))
+        earlier = (prompt_length(old.input_tokens, old.trace) for _, old in tried)
+        counts = zip(earlier, (new.input_tokens for new in now), strict=True)
         if any(old and new and old != new for old, new in counts):
             return "the same question now takes another number of input tokens"
         is_sampled = self._is_sampled or any(received.was_sampled for received in now)

@@ -1,10 +1,11 @@
 """A reply as it came back from a model."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from spatial_tasks.record import Setting, Trace
+from spatial_tasks.record import TOKEN_COUNTS, Setting, Trace
 from spatial_tasks.scoring import FAILED, is_failure
 
 
@@ -14,6 +15,7 @@ class Received(BaseModel, frozen=True):
     text: str
     truncated: bool | None = None
     input_tokens: int | None = None
+    cached_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     sent: dict[str, Setting | None] | None = None
@@ -46,8 +48,29 @@ class Received(BaseModel, frozen=True):
 
     def details(self) -> dict[str, Any]:
         """Return the fields of a Record's `Details` that are known from this."""
-        known = {"truncated": self.truncated, "input_tokens": self.input_tokens, "trace": self.trace}
+        known = {name: getattr(self, name) for name in ("truncated", "trace", *TOKEN_COUNTS)}
         return known | {"images": self.images or None, "resumed": self.resumed or None}
+
+
+def summed_tokens(steps: Sequence[Received]) -> dict[str, int | None]:
+    """Add up the counts of an agent's calls. They are unknown if a call that was answered has none."""
+    if any(step.input_tokens is None and not step.failed for step in steps):
+        return dict.fromkeys(TOKEN_COUNTS)
+    sums = {}
+    for name in TOKEN_COUNTS:
+        counts = [getattr(step, name) for step in steps if getattr(step, name) is not None]
+        sums[name] = sum(counts) if counts else None
+    return sums
+
+
+def hosts_counts(counts: Mapping[str, Any], *, has_reasoning_apart: bool) -> dict[str, int]:
+    """Return the token counts of one of lmms-eval's wrappers as ours. It gives zeros where the server gave none."""
+    known = {name: count for name in TOKEN_COUNTS if isinstance(count := counts.get(name), int)}
+    if has_reasoning_apart and "output_tokens" in known:
+        known["output_tokens"] += known.get("reasoning_tokens", 0)
+    if not known.get("input_tokens"):
+        known.pop("input_tokens", None)
+    return known if any(known.values()) else {}
 
 
 def in_one_line(error: BaseException) -> str:

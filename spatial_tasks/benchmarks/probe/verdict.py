@@ -10,7 +10,7 @@ from itertools import pairwise
 from spatial_tasks.benchmarks.base import Verdict
 from spatial_tasks.benchmarks.probe.clip_verdict import clip_verdict
 from spatial_tasks.benchmarks.probe.pairs import ORDER, PLACE, ProbePair, ProbePairs
-from spatial_tasks.record import Record
+from spatial_tasks.record import Record, prompt_length
 
 _FEWEST_LOST = 3  # Pairs that must fit a pattern before it counts.
 _REMEDY = "Do not trust its scores on questions with several images."
@@ -74,7 +74,8 @@ def _names_the_other(record: Record) -> bool:
 
 def _growth(places: Sequence[ProbePair]) -> dict[int, bool]:
     """Tell, for each number of images, whether the next has a longer prompt. The words are the same for all."""
-    tokens = sorted({pair.size: pair.first.input_tokens or 0 for pair in places}.items())
+    lengths = {pair.size: prompt_length(pair.first.input_tokens, pair.first.trace) or 0 for pair in places}
+    tokens = sorted(lengths.items())
     if not all(count for _, count in tokens):
         return {}
     return {size: more - count >= larger - size for (size, count), (larger, more) in pairwise(tokens)}

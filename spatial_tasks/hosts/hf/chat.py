@@ -49,10 +49,7 @@ def _generated(
     stops = settings.get("until") or []
     for stop in [stops] if isinstance(stops, str) else stops:
         texts = [text.partition(stop)[0] for text in texts]
-    return [
-        Received(text=text.strip(), truncated=output.truncated, input_tokens=len(output.prompt or ()))
-        for text, output in zip(texts, outputs, strict=True)
-    ]
+    return [output.received(text.strip()) for text, output in zip(texts, outputs, strict=True)]
 
 
 def _inputs(processor: Any, conversations: Sequence[Conversation], tools: Sequence[Any]) -> Any:

@@ -8,6 +8,8 @@ from unittest.mock import patch
 
 import torch
 
+from spatial_tasks.running.received import Received
+
 
 class Output(NamedTuple):
     """One sequence that the model generated."""
@@ -15,6 +17,13 @@ class Output(NamedTuple):
     truncated: bool | None
     prompt: list[int] | None
     """The tokens that it started from, without padding."""
+    new_tokens: int | None = None
+
+    def received(self, text: str = "", **fields: Any) -> Received:
+        length = len(self.prompt) if self.prompt else None
+        return Received(
+            text=text, truncated=self.truncated, input_tokens=length, output_tokens=self.new_tokens, **fields
+        )
 
 
 @dataclass
@@ -65,17 +74,26 @@ def outputs_of(sequences: Any, prompts: Any, arguments: dict[str, Any], model: A
 
     # A model that is given embeddings returns only the new tokens.
     has_prompt = torch.equal(sequences[:, : prompts.shape[1]].cpu(), prompts.cpu())
-    new_tokens = sequences.shape[1] - prompts.shape[1] if has_prompt else sequences.shape[1]
+    new_rows = (sequences[:, prompts.shape[1] :] if has_prompt else sequences).tolist()
     limit = setting("max_new_tokens")
     # A row that ended before the longest one is padded to its length.
     ends = [setting("eos_token_id"), setting("pad_token_id")]
     endings = {token for end in ends if end is not None for token in torch.as_tensor(end).flatten().tolist()}
     masks: Any = arguments.get("attention_mask")
     masks = masks if torch.is_tensor(masks) and masks.shape == prompts.shape else torch.ones_like(prompts)
-    return [
-        Output(new_tokens >= limit and last not in endings if limit else None, prompt[mask.bool()].tolist())
-        for last, prompt, mask in zip(sequences[:, -1].tolist(), prompts, masks, strict=True)
-    ]
+    outputs = []
+    for row, prompt, mask in zip(new_rows, prompts, masks, strict=True):
+        truncated = len(row) >= limit and row[-1] not in endings if limit else None
+        outputs.append(Output(truncated, prompt[mask.bool()].tolist(), _unpadded_length(row, endings)))
+    return outputs
+
+
+def _unpadded_length(row: list[int], endings: set[int]) -> int:
+    """Count the tokens of a reply, with the one that ends it."""
+    length = len(row)
+    while length > 1 and row[length - 2] in endings and row[length - 1] in endings:
+        length -= 1
+    return length
 
 
 def lacks_text(outputs: Sequence[Output], tokenizer: Any, text: str) -> bool:

@@ -21,7 +21,7 @@ from spatial_tasks.errors import SpatialTasksError, warn
 from spatial_tasks.hosts.lmms.terms import TERMS, Terms
 from spatial_tasks.hosts.lmms.wrapper import Wrapper
 from spatial_tasks.record import Trace
-from spatial_tasks.running.received import Received
+from spatial_tasks.running.received import Received, summed_tokens
 from spatial_tasks.scoring import as_text
 
 _SPLIT, _CONTENT = "test", "spatial_agent_content"
@@ -90,20 +90,20 @@ class SpatialAgent(lmms):  # type: ignore[misc]
         """Yield each request's number and its reply, in the order in which they finish."""
         self.backbone._rank, self.backbone._world_size = self._rank, self._world_size
         fallbacks: Counter[str | None] = Counter()
-        latest: dict[int, Received] = {}
-        finished = self._agent.answer(self._questions(requests), partial(self._ask, latest))
+        calls: dict[int, list[Received]] = defaultdict(list)
+        finished = self._agent.answer(self._questions(requests), partial(self._ask, calls))
         for question, outcome in tqdm(finished, "Agent answering", len(requests), disable=self.rank > 0):
             answer, trace = outcome
             fallbacks[trace.fallback] += 1
-            last = latest.pop(question.request.number, Received(text=""))
+            steps = calls.pop(question.request.number, [Received(text="")])
+            last = steps[-1]
             # An answer that the loop has read out of a reply is whole, however that reply ended.
             truncated = last.truncated if outcome.is_last_reply or last.truncated is None else False
             trace = Trace.model_validate_json(as_text(json.dumps(trace.model_dump(), ensure_ascii=False)))
             changes: dict[str, Any] = {"text": as_text(answer), "truncated": truncated, "trace": trace, "said": None}
-            if trace.has_steps_of_its_own:  # A step has a limit of its own, and the counts are of one step alone.
+            if trace.has_steps_of_its_own:  # A step has a limit of its own.
                 changes["sent"] = last.sent and last.sent | dict.fromkeys(("max_new_tokens", "max_completion_tokens"))
-                changes |= dict.fromkeys(("input_tokens", "output_tokens", "reasoning_tokens"))
-            yield question.request.number, last.model_copy(update=changes)
+            yield question.request.number, last.model_copy(update=changes | summed_tokens(steps))
         if reasons := ", ".join(f"{reason}: {count:,}" for reason, count in fallbacks.items() if reason):
             count = len(requests) - fallbacks[None]
             warn(f"spatial_agent fell back to the plain prompt on {count:,} of {len(requests):,} requests ({reasons}).")
@@ -124,9 +124,9 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             yield AgentQuestion(text, media if is_usable else [], _Asked(number, request, doc, content))
 
     def _ask(
-        self, latest: dict[int, Received], batch: Sequence[tuple[AgentQuestion[_Asked], BackboneQuery]]
+        self, calls: dict[int, list[Received]], batch: Sequence[tuple[AgentQuestion[_Asked], BackboneQuery]]
     ) -> list[Turn]:
-        """Ask the backbone, and note each question's reply in `latest`.
+        """Ask the backbone, and add each question's reply to its `calls`.
 
         Many wrappers take a batch's settings, task and way of opening a row from its first request alone.
         """
@@ -138,8 +138,10 @@ class SpatialAgent(lmms):  # type: ignore[misc]
             self.backbone.task_dict = {task: {_SPLIT: list(rows)}}
             replies: dict[int, Received] = {}
             self.backbone_wrapper.ask(requests, replies.__setitem__)
-            latest.update({batch[number][0].request.number: replies[row] for row, number in enumerate(numbers)})
-        received = (latest[question.request.number] for question, _ in batch)
+            for row, number in enumerate(numbers):
+                question, _ = batch[number]
+                calls[question.request.number].append(replies[row])
+        received = (calls[question.request.number][-1] for question, _ in batch)
         return [Turn(one.text, one.said, bool(one.truncated)) for one in received]
 
     def _request(self, question: AgentQuestion[_Asked], query: BackboneQuery, row: int) -> tuple[dict[str, Any], Any]:

@@ -22,7 +22,7 @@ from spatial_tasks.hosts.lmms.taps.video import VideoTap
 from spatial_tasks.hosts.lmms.terms import TERMS, Terms
 from spatial_tasks.hosts.patching import letting_errors_out
 from spatial_tasks.running.model import Keep
-from spatial_tasks.running.received import Received
+from spatial_tasks.running.received import Received, hosts_counts
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.running.video_server import VideoServer
 from spatial_tasks.scoring import as_text
@@ -208,6 +208,9 @@ class _WrapperCall:
     def _received(self, number: int, output: Any, seen: Received | None, vllm: dict[str, list[Received]]) -> Received:
         content, counts = (None, None) if output is None else unwrap_generation_output(output)
         text = as_text(content or "")
+        counts = hosts_counts(
+            counts.to_dict() if counts else {}, has_reasoning_apart=self._quirks.counts_reasoning_apart
+        )
         seen = seen or (vllm[text].pop(0) if vllm.get(text) else self._by_counts(number, counts))
         if text.startswith("[SAFETY_BLOCKED:") and "MAX_TOKENS" in text:  # Gemini, cut off while it was thinking.
             text, seen = "", seen.model_copy(update={"truncated": True})
@@ -215,16 +218,16 @@ class _WrapperCall:
             text = seen.text
         elif not text.strip() and not seen.truncated and (content is None or not self._was_opened(number)):
             text = Received.failure(f"{self._wrapper.name} gave no reply.").text
-        received = seen.model_copy(update=(counts.to_dict() if counts else {}) | {"text": text})
+        unseen = {name: count for name, count in counts.items() if getattr(seen, name) is None}
+        received = seen.model_copy(update=unseen | {"text": text})
         return received if received.failed else self._with_images(number, received)
 
-    def _by_counts(self, number: int, counts: Any) -> Received:
+    def _by_counts(self, number: int, counts: Mapping[str, int]) -> Received:
         """Tell from the token counts whether a reply was cut off, for a wrapper whose model cannot be watched."""
         limit = self._requests[number].args[self._settings_at].get("max_new_tokens")
-        if not (limit and counts and counts.output_tokens is not None):
+        if not (limit and "output_tokens" in counts):
             return Received(text="")
-        tokens = counts.output_tokens + (counts.reasoning_tokens or 0) * self._quirks.counts_reasoning_apart
-        return Received(text="", truncated=tokens >= limit)
+        return Received(text="", truncated=counts["output_tokens"] >= limit)
 
     def _was_opened(self, number: int) -> bool:
         return not self._docs[number].get("media") or key_of(self._docs[number]) in self._opener.checksums

@@ -53,8 +53,9 @@ def ask(wrapper: Any, message: Message, generate: Callable[[Any, Message], Any])
         reply = generate(wrapper, [part for part in message if not is_system(part)])
     if endpoint and endpoint.error:
         raise endpoint.error
-    truncated = generated.rows[0].truncated if len(generated.rows) == 1 else None
-    seen = exchange.seen = (endpoint and endpoint.seen) or Received(text="", truncated=truncated)
+    local = generated.rows[0].received() if len(generated.rows) == 1 else Received(text="")
+    seen = exchange.seen = (endpoint and endpoint.seen) or local
+    exchange.calls.append(seen)
     if isinstance(reply, dict):
         return reply
     if reply is None:

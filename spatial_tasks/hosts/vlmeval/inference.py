@@ -20,7 +20,7 @@ from spatial_tasks.logs.traces import split_trace, with_trace
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running.evidence import Answered
 from spatial_tasks.running.processes import gathered
-from spatial_tasks.running.received import Received
+from spatial_tasks.running.received import Received, summed_tokens
 from spatial_tasks.running.recording import new_run_id, record_of, signed
 from spatial_tasks.running.refusals import Refusals
 from spatial_tasks.running.requests import Request
@@ -139,9 +139,14 @@ class Inference:
         reply, trace = split_trace(as_text(output["prediction"] if isinstance(output, dict) else output))
         reply, is_marked = split_truncation(reply)
         seen = exchange.seen or Received(text="")
-        known = {"text": reply, "trace": trace, "images": exchange.images}
+        known: dict[str, Any] = {
+            "text": reply,
+            "trace": trace,
+            "images": exchange.images,
+            **summed_tokens(exchange.calls),
+        }
         if trace and trace.has_steps_of_its_own:  # What was seen is of the agent's last step alone.
-            known |= {"input_tokens": None, "sent": None}
+            known["sent"] = None
         return seen.model_copy(update=known | {"truncated": None if seen.truncated is None else is_marked})
 
     def _ask_again(self, requests: Sequence[Request]) -> dict[str, Received]:

@@ -31,6 +31,8 @@ class Exchange:
     tool_turns: "ToolTurns | None" = field(default=None, repr=False)
     """For a step of the agent with native calls."""
     seen: "Received | None" = None
+    calls: "list[Received]" = field(default_factory=list, repr=False)
+    """What was seen of each call of the wrapper. An agent makes several."""
 
 
 class Text(str):

@@ -33,11 +33,7 @@ def seen_in_generate(generated: Generated, keys: Sequence[Key], opened: Sequence
         endings = {row.truncated for row in generated.rows}
         alike = Output(endings.pop() if len(endings) == 1 else None, None)
         waiting.update({key: [alike] * len(keys) for key in keys})
-    rows = {number: waiting[key].pop(0) for number, key in enumerate(keys) if waiting[key]}
-    return {
-        number: Received(text="", truncated=truncated, input_tokens=len(prompt) if prompt else None, sent=sent)
-        for number, (truncated, prompt) in rows.items()
-    }
+    return {number: waiting[key].pop(0).received(sent=sent) for number, key in enumerate(keys) if waiting[key]}
 
 
 def padding_left(wrapper: object) -> AbstractContextManager[Any]:
@@ -73,6 +69,7 @@ def watching_vllm(wrapper: object) -> Iterator[dict[str, list[Received]]]:
                     text=first.text,
                     truncated=first.finish_reason == "length",
                     input_tokens=len(result.prompt_token_ids or ()) or None,
+                    output_tokens=len(getattr(first, "token_ids", None) or ()) or None,
                     sent=plain_settings(sent) if settings else None,
                 )
             )
