@@ -15,8 +15,9 @@ from spatial_tasks.data.image_files import StoredImage, images_checksum
 from spatial_tasks.data.images import small_jpeg
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.logs.recorded_tasks import benchmark_of
 from spatial_tasks.options import TaskOptions
-from spatial_tasks.present.report.videos import Given, Videos, Viewer, benchmark_of
+from spatial_tasks.present.report.videos import Given, Videos, Viewer
 from spatial_tasks.record import Record
 from spatial_tasks.study.scored_run import ScoredRun
 

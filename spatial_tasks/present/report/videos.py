@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from spatial_tasks.benchmarks import Benchmark
-from spatial_tasks.catalog.specs import get_spec
 from spatial_tasks.conditions.time.shuffled import Shuffled
 from spatial_tasks.data.image_files import StoredImage
-from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.item import Item
+from spatial_tasks.logs.recorded_tasks import options_for_media, task_of_records
 from spatial_tasks.options import TaskOptions
-from spatial_tasks.record import Origin, Record, fields_of
+from spatial_tasks.record import Record, fields_of
 from spatial_tasks.study.scored_run import ScoredRun
 from spatial_tasks.tasks import Task
 
@@ -97,28 +95,10 @@ class Videos:
             yield id_, Given(viewer, task, request, tuple(task.prompt(request).images), record.images)
 
     def _task_of(self, run: ScoredRun) -> Task:
-        """Return a run's task, with its Records as the questions. A native video has the same frames as the images."""
         first = run.source.first
-        options = replace(TaskOptions.of(first), video="frames").without_added_texts()
-        if (first.task, options) not in self._tasks:
-            benchmark = benchmark_of(first, options)
-            self._tasks[first.task, options] = Task(
-                spec=get_spec(first.task, options.task_path),
-                options=options,
-                benchmark=benchmark,
-                condition=run.source.condition(benchmark, list(run.questions.values())),
-                origin=Origin(**fields_of(first, Origin)),
-                items=dict(run.questions),
-                matches_pin=None,
-            )
-        return self._tasks[first.task, options]
-
-
-def benchmark_of(record: Record, options: TaskOptions) -> Benchmark:
-    spec = get_spec(record.plain_task, options.task_path)
-    if spec.benchmark != record.benchmark:
-        raise SpatialTasksError(f"{spec.name} now names another benchmark than it did in this run.")
-    return spec.served(options)
+        if (key := (first.task, options_for_media(first))) not in self._tasks:
+            self._tasks[key] = task_of_records(first, run.questions)
+        return self._tasks[key]
 
 
 def _plainest_first(run: ScoredRun) -> tuple[str, int]:
