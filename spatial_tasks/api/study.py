@@ -17,9 +17,12 @@ from spatial_tasks.present.table_files import check_table_file, write_tables
 from spatial_tasks.present.tables import Table, without_intervals
 from spatial_tasks.present.wording import warn_of
 from spatial_tasks.study import caveats, pairing
+from spatial_tasks.study.budget import Budget, budget_of
 from spatial_tasks.study.comparison import Comparison
+from spatial_tasks.study.precision import check_points
 from spatial_tasks.study.results import Results
 from spatial_tasks.study.scored_run import ScoredRun, scored_runs
+from spatial_tasks.study.usage import Prices
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -106,6 +109,15 @@ class Study:
     def replies(self) -> "DataFrame":
         """Return a row for each reply, with its question, its reading and its scores."""
         return frames.replies(self.runs)
+
+    def budgets(self, price: Prices | Sequence[float] | None = None, precision: Sequence[float] = ()) -> list[Budget]:
+        """Return each run's tokens and cost, a trial's projection, and the questions that some precisions need.
+
+        `price` is for a million tokens of input, of output and perhaps of cached input. `precision` is in points.
+        """
+        prices = price if price is None or isinstance(price, Prices) else Prices.parsed(price)
+        check_points(precision)
+        return [budget_of(run.source, run.summary, run.spent, prices, precision) for run in self.runs]
 
     def table(self, metric: str = "score", *, details: bool = False) -> "DataFrame":
         """Return models by tasks, with an average, as means over seeds.

@@ -34,6 +34,10 @@ Without = Annotated[
 Clean = Annotated[
     bool, typer.Option("--clean", help="Leave out duplicates, contradictory golds, and golds that are offered twice.")
 ]
+Points = Annotated[
+    list[float] | None,
+    typer.Option("--precision", metavar="POINTS", help="Say how many questions give ±POINTS. Repeatable."),
+]
 RecordsFile = Annotated[Path | None, typer.Option("--items", metavar="OUT.jsonl", help="Write one Record a line.")]
 JudgeUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's endpoint, if not OPENAI_BASE_URL.")]
 JudgeConcurrency = Annotated[int, typer.Option(min=1, metavar="N", help="Requests to the judge at a time.")]

@@ -1,24 +1,31 @@
 """What `score` prints."""
 
+from collections.abc import Sequence
+
 from spatial_tasks.api.study import Study
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import Source
-from spatial_tasks.present.tables import ABSENT, Content, Count, Figure, Interval, Percent, Table
+from spatial_tasks.present.budgets import budget_tables
+from spatial_tasks.present.tables import ABSENT, Content, Count, Figure, Interval, Percent, Table, listed
 from spatial_tasks.present.wording import all_in_words
-from spatial_tasks.study.published import Neighbours
+from spatial_tasks.scoring.judged import USES
+from spatial_tasks.study.budget import Budget
+from spatial_tasks.study.published import Neighbours, comparable_metric
 from spatial_tasks.study.summary import Scores, Summary
+from spatial_tasks.study.usage import Prices
 
 
-def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:
+def print_summary(summary: Summary, source: Source, *, is_alone: bool, all_metrics: bool) -> None:
     name = source.model if is_alone and not source.given else source.name
     heading = f"{_task(summary, source)}: {summary.n:,} of {summary.expected:,} questions"
     say(f"{name} on {heading}" if name else heading, style="bold")
     if not is_alone or len(source.files) > 1:
         print_files(source.files, "From")
-    print_table(_overall(summary))
+    hidden = [] if all_metrics else _seldom_reported(summary)
+    print_table(_overall(summary, hidden))
     added = get_condition(summary.condition).metrics
-    columns = [name for name in summary.scores if name != "score" and name not in added]
+    columns = [name for name in summary.scores if name not in ("score", *added, *hidden)]
     columns += [name for name, metric in added.items() if metric.is_shown_by_category]
     for breakdown, categories in summary.breakdowns.items():
         if categories:
@@ -28,18 +35,40 @@ def print_summary(summary: Summary, source: Source, *, is_alone: bool) -> None:
     if answers := [f"{kind}: {_plain(answer)}" for kind, answer in summary.best_constant_answers.items()]:
         say(f"Best constant answers: {', '.join(answers)}.")
     say(*all_in_words(summary.notes))
+    if hidden:
+        say(f"--all-metrics also shows {listed(hidden)}.")
 
 
-def print_study(study: Study) -> None:
+def _seldom_reported(summary: Summary) -> list[str]:
+    """Name the metrics other than our two scores, the paper's, a judge's and those that a condition is run for."""
+    shown = {
+        "score",
+        "official_score",
+        comparable_metric(summary.scores),
+        *get_condition(summary.condition).table_columns,
+    }
+    shown.update(use.metric for use in USES.values())
+    return [name for name in summary.means if name not in shown]
+
+
+def print_budget(budget: Budget, summary: Summary, prices: Prices | None) -> None:
+    for table in budget_tables(budget, prices, summary.n + summary.missing):
+        print_table(table)
+    if prices and not budget.usage:
+        say("The cost is unknown, since these files have no counts of tokens.")
+
+
+def print_study(study: Study, prices: Prices | None, points: Sequence[float], *, all_metrics: bool) -> None:
     """Print each run, and then how the runs rank if there are several."""
-    if len(study.runs) == 1:
-        print_summary(study.runs[0].summary, study.runs[0].source, is_alone=True)
-        return
-    for run in study.runs:
-        print_summary(run.summary, run.source, is_alone=False)
-        print()
-    print_table(study.tables()[0])
-    say(study.verdict(), style="bold")
+    is_alone = len(study.runs) == 1
+    for run, budget in zip(study.runs, study.budgets(prices, points), strict=True):
+        print_summary(run.summary, run.source, is_alone=is_alone, all_metrics=all_metrics)
+        print_budget(budget, run.summary, prices)
+        if not is_alone:
+            print()
+    if not is_alone:
+        print_table(study.tables()[0])
+        say(study.verdict(), style="bold")
 
 
 def _task(summary: Summary, source: Source) -> str:
@@ -58,14 +87,14 @@ def _nearest(summary: Summary, published: Neighbours) -> Table:
     return Table("", ["nearest published", published.metric], [[name, Percent(scores[name])] for name in best_first])
 
 
-def _overall(summary: Summary) -> Table:
+def _overall(summary: Summary, hidden: Sequence[str]) -> Table:
     shares = summary.shares | {"unread": summary.unread, "failed": summary.failed, "truncated": summary.truncated}
     shares |= {f"baseline: {name.replace('_', ' ')}": value for name, value in summary.baselines.items()}
     rows: list[list[Content]] = [[name, Percent(one.mean), Interval(one.ci95)] for name, one in summary.scores.items()]
     if summary.is_ours and "official_score" not in summary.scores:
         rows.insert(1, ["official_score", ABSENT, ""])
     rows += [[name, Figure("unknown") if share is None else Percent(share), ""] for name, share in shares.items()]
-    return Table("", ["metric", "%", "95% interval"], rows)
+    return Table("", ["metric", "%", "95% interval"], [row for row in rows if row[0] not in hidden])
 
 
 def _breakdown(name: str, categories: dict[str, Scores], metrics: list[str]) -> Table:

@@ -12,6 +12,7 @@ from spatial_tasks.cli.options import (
     JudgeUrl,
     LogPaths,
     Only,
+    Points,
     RecordsFile,
     TaskName,
     Without,
@@ -24,6 +25,12 @@ def score(
     files: LogPaths,
     task: TaskName = None,
     as_json: AsJson = False,
+    all_metrics: Annotated[bool, typer.Option("--all-metrics", help="Also show those that few papers report.")] = False,
+    price: Annotated[
+        str | None,
+        typer.Option(metavar="IN,OUT", help="Show the cost, at these prices for a million input and output tokens."),
+    ] = None,
+    points: Points = None,
     records_file: RecordsFile = None,
     retry: Annotated[
         Path | None,
@@ -40,24 +47,29 @@ def score(
     without: Without = None,
     clean: Clean = False,
 ) -> None:
-    """Score saved replies, with intervals, breakdowns and baselines. Several files form one run."""
+    """Score saved replies, with intervals, breakdowns, baselines and cost. Several files form one run."""
     from spatial_tasks.api.study import Study
-    from spatial_tasks.cli.output import print_study, print_summary
+    from spatial_tasks.cli.output import print_budget, print_study, print_summary
     from spatial_tasks.files.outputs import write_records, write_text
     from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.logs.rescoring import ids_to_retry
     from spatial_tasks.logs.subsets import Selection, parsed_id_lists
     from spatial_tasks.present.plain_values import with_notes
+    from spatial_tasks.study.budget import budget_of
+    from spatial_tasks.study.precision import check_points
     from spatial_tasks.study.summary import summarise
+    from spatial_tasks.study.usage import Prices, spent_by_question
 
     if not judge and (judge_url or judge_use != "all"):
         raise SpatialTasksError("--judge-url and --judge-use need a judge. Name it with --judge MODEL.")
+    prices, points = None if price is None else Prices.parsed(price), points or []
+    check_points(points)
     selection = Selection(parsed_id_lists(only), parsed_id_lists(without), clean)
     flags = {"--json": as_json, "--items": records_file, "--retry": retry, "--judge": judge}
     flag = next((name for name, value in flags.items() if value), None)
     if flag is None:
         runs = find_runs(parsed(files, together=True), task, together=True)
-        print_study(Study(runs, replies=False, selection=selection))
+        print_study(Study(runs, replies=False, selection=selection), prices, points, all_metrics=all_metrics)
         return
     [(whole, run)] = selection.pairs([the_one(all_runs(files, task), flag)])
     subset = run.source.subset
@@ -71,10 +83,12 @@ def score(
         lines = [f"{id_}\n" for id_ in ids_to_retry(whole.records) if not subset or id_ in subset.ids]
         write_text(lines, retry, "list of ids", inputs=[*run.source.files, *selection.files])
     summary = summarise(run.records, run.notes, subset)
+    budget = budget_of(run.source, summary, spent_by_question(run.records) if summary.missing else {}, prices, points)
     if as_json:
-        print_json(with_notes(summary))
+        print_json(with_notes(summary) | budget.model_dump())
     else:
-        print_summary(summary, run.source, is_alone=True)
+        print_summary(summary, run.source, is_alone=True, all_metrics=all_metrics)
+        print_budget(budget, summary, prices)
     if judge:
         answers.require_no_failures(answers.count_unjudged(run, judge_use))
 

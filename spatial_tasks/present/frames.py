@@ -7,6 +7,7 @@ from spatial_tasks.logs.naming import step_of
 from spatial_tasks.present.comparisons import settings_in_words, verdict
 from spatial_tasks.present.paper_tables import with_average
 from spatial_tasks.present.wording import all_in_words
+from spatial_tasks.record import TOKEN_COUNTS
 from spatial_tasks.study.cells import Cell
 from spatial_tasks.study.comparison import Comparison
 from spatial_tasks.study.scored_run import ScoredRun
@@ -23,8 +24,9 @@ _WHOLE_NUMBERS = ("seed", "test_seed", "step")
 def scores(runs: Sequence[ScoredRun]) -> "DataFrame":
     def row(run: ScoredRun) -> FrameRow:
         state = _fields(run.summary, "missing", "complete", "unread", "failed", "truncated")
+        tokens = _fields(run.summary.usage, *TOKEN_COUNTS) if run.summary.usage else {}
         origin = {"trial": run.source.is_trial, "files": list(map(str, run.source.files))}
-        return _named(run) | _scores(run.summary) | state | run.summary.baselines | origin
+        return _named(run) | _scores(run.summary) | state | run.summary.baselines | tokens | origin
 
     return _frame(map(row, runs))
 

@@ -23,6 +23,7 @@ from spatial_tasks.study.baselines import Baselines, baselines_of
 from spatial_tasks.study.error_types import ErrorTypes, error_types
 from spatial_tasks.study.protocol import Wording, protocol
 from spatial_tasks.study.summary import Summary, summarise
+from spatial_tasks.study.usage import Spent, spent_by_question
 
 T = TypeVar("T")
 
@@ -47,6 +48,8 @@ class ScoredRun:
     tool_use: ToolUse | None
     picks: Counter[str]
     """How often each option was chosen."""
+    spent: dict[str, Spent]
+    """For a partial run, the tokens of each question."""
     reply_bytes: int
     """The size of the replies and of any traces."""
     records: Callable[[], Sequence[Record]]
@@ -153,9 +156,10 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
     steps = [step for record in records if record.trace for step in record.trace.steps]
     texts = [record.response for record in records] + [step.text + step.result for step in steps]
     wordings = (Wording(one.id, one.rotation, one.prompt, one.question, one.images) for one in records)
+    summary = summarise(records, run.notes, run.source.subset, shared.baselines(questions))
     return ScoredRun(
         source=run.source,
-        summary=summarise(records, run.notes, run.source.subset, shared.baselines(questions)),
+        summary=summary,
         questions={question.id: question for question in questions},
         values=values,
         failures=Counter(record.id for record in records if record.failed),
@@ -166,6 +170,7 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
         errors=error_types(records),
         tool_use=tool_use(records),
         picks=Counter(str(record.reading.value) for record in records if record.options and record.reading.value),
+        spent=spent_by_question(records) if summary.missing else {},
         reply_bytes=sum(len(text.encode(errors="replace")) for text in texts),
         records=shelf.put(records) if shelf else _not_kept,
     )

@@ -20,6 +20,7 @@ from spatial_tasks.study.agent_cost import AgentCost, agent_cost
 from spatial_tasks.study.baselines import Baselines, baselines_of
 from spatial_tasks.study.notes import Note
 from spatial_tasks.study.published import Neighbours, neighbours
+from spatial_tasks.study.usage import Usage, usage_of
 
 
 class Scores(BaseModel, frozen=True):
@@ -80,6 +81,7 @@ class Summary(Scores, frozen=True, arbitrary_types_allowed=True):
     verdict: Verdict | None
     published: Neighbours | None
     agent: AgentCost | None
+    usage: Usage | None
     notes: list[Note | str] = Field([], exclude=True)
     """Those that a benchmark, a condition or a log supplies are in its own words."""
 
@@ -133,6 +135,7 @@ def summarise(
         verdict=benchmark.verdict(records),
         published=neighbours(first.task, overall.means, is_whole=not (is_partial or subset)),
         agent=agent_cost(records),
+        usage=usage_of(records),
     )
     return summary.model_copy(update={"notes": _notes(summary, records, from_logs)})
 

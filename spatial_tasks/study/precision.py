@@ -1,0 +1,19 @@
+"""How many questions it takes to know a score, or a difference, to a wanted precision."""
+
+import math
+from collections.abc import Sequence
+
+from spatial_tasks.errors import SpatialTasksError
+
+USUAL_POINTS = (5.0, 2.0, 1.0)
+
+
+def check_points(points: Sequence[float]) -> None:
+    if wrong := [one for one in points if not 0.01 <= one <= 50]:
+        raise SpatialTasksError(f"--precision is {wrong[0]:g}. Give points from 0.01 to 50, such as 2 for ±2 points.")
+
+
+def questions_for(points: float, n: int, ci95: tuple[float, float]) -> int:
+    """Return how many questions narrow an interval that `n` gave, so that it reaches so many points each way."""
+    low, high = ci95
+    return math.ceil(n * (100 * (high - low) / 2 / points) ** 2)
