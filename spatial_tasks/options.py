@@ -15,6 +15,8 @@ ADDED_TEXTS = ("system_prompt", "pre_prompt", "post_prompt")
 """What a user may add to the authors' prompt: a system turn, or a line before or after it in the user's turn."""
 VIDEO_OPTIONS = ("frames", "timestamps", "video")
 """Those that only a task with video files follows."""
+SHOWN_OPTIONS = (*VIDEO_OPTIONS, "max_pixels", *ADDED_TEXTS)
+"""Those that change what a model is shown."""
 
 _FEWEST_PIXELS = 28 * 28
 _SEED_IN_REVISION = re.compile(r"seed-(\d+):")
@@ -137,9 +139,13 @@ class TaskOptions:
         return _OPTIONS[option].variable if option in self.set_by_variables else f"`{option}`"
 
 
+def variable_of(option: str) -> str:
+    return _OPTIONS[option].variable
+
+
 def prompt_variables() -> list[str]:
     """Name the variables that are set, of those that change what a model is shown."""
-    variables = (_OPTIONS[name].variable for name in (*VIDEO_OPTIONS, "max_pixels", *ADDED_TEXTS))
+    variables = (_OPTIONS[name].variable for name in SHOWN_OPTIONS)
     return [name for name in variables if name and environment.variable(name).strip()]
 
 

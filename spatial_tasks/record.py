@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError, model_serializer
+from pydantic import BaseModel, Field, ValidationError, model_serializer
 
 from spatial_metrics import Reading
 from spatial_tasks.errors import SpatialTasksError, first_problem
@@ -76,10 +76,14 @@ class RunInfo(BaseModel, frozen=True):
     version: str | None = None
     """The version of spatial-tasks that asked the questions."""
     host_version: str | None = None
+    flags: dict[str, Any] = {}
+    """The host's flags that made the model, with None for each key, address or private path."""
+    chosen: str | None = None
+    """If the questions were chosen by their ids: I/N for a shard, and otherwise "listed"."""
 
     @model_serializer(mode="wrap")
     def _without_what_is_unset(self, fields: Callable[["RunInfo"], dict[str, Any]]) -> dict[str, Any]:
-        optional = ("served", "fingerprints", "media", "portable", "id", "version", "host_version")
+        optional = ("served", "fingerprints", "media", "portable", "id", "version", "host_version", "flags", "chosen")
         return {name: value for name, value in fields(self).items() if value or name not in optional}
 
 
@@ -175,6 +179,8 @@ class Record(Details, Item, Origin, frozen=True):
     official_score: float | None
     """None where the benchmark's own scorer has not scored it."""
     other_scores: dict[str, float] = {}
+    first_score: float | None = Field(default=None, exclude=True)
+    """The `score` that an earlier reader gave, if this release gives another. It is never stored."""
 
     def stored(self) -> dict[str, Any]:
         """Return the fields as a file holds them."""

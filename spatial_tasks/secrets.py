@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from itertools import pairwise
@@ -71,13 +71,13 @@ def redact(text: str, secrets: Iterable[str] | None = None) -> str:
     return _BY_SHAPE.sub(MASK, text)
 
 
-def redacted(value: Any) -> Any:
+def redacted(value: Any, secrets: Sequence[str] | None = None) -> Any:
     """Return a copy of nested dictionaries and lists, with every text in them masked."""
     if isinstance(value, dict):
-        return {name: redacted(each) for name, each in value.items()}
+        return {name: redacted(each, secrets) for name, each in value.items()}
     if isinstance(value, list):
-        return list(map(redacted, value))
-    return redact(value) if isinstance(value, str) else value
+        return [redacted(each, secrets) for each in value]
+    return redact(value, secrets) if isinstance(value, str) else value
 
 
 @contextmanager

@@ -10,6 +10,7 @@ generation_kwargs:
   num_beams: 1
   until: []
 metadata:
+  title: MMSI-Bench
   version: 2
   benchmark: mmsi
   subset: test

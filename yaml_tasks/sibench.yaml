@@ -10,6 +10,7 @@ generation_kwargs:  # Ours. The authors leave these to each model wrapper.
   num_beams: 1
   until: []
 metadata:
+  title: SIBench
   version: 3
   benchmark: sibench
   subset: full

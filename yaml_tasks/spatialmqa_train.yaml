@@ -10,6 +10,7 @@ generation_kwargs:  # The authors' scripts have no one setting for decoding. The
   num_beams: 1
   until: []
 metadata:
+  title: SpatialMQA (train)
   version: 2
   benchmark: spatialmqa
   subset: train

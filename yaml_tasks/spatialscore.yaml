@@ -10,6 +10,7 @@ generation_kwargs:
   num_beams: 1
   until: []
 metadata:
+  title: SpatialScore
   version: 2
   benchmark: spatialscore_2026
   subset: all

@@ -10,6 +10,7 @@ generation_kwargs:
   num_beams: 1
   until: []
 metadata:
+  title: SpatialScore (2025)
   version: 2
   benchmark: spatialscore_2025
   subset: full

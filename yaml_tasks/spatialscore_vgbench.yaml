@@ -10,6 +10,7 @@ generation_kwargs:
   num_beams: 1
   until: []
 metadata:
+  title: VGBench
   version: 2
   benchmark: vgbench
   subset: full

@@ -70,6 +70,10 @@ class Benchmark(ABC):
     """The authors' data set on the Hub."""
     citation: ClassVar[str] = ""
     """The key of its paper in `publish/citations.bib`."""
+    departure: ClassVar[str] = ""
+    """How our task differs from its authors' protocol in every run, as a sentence for a paper."""
+    reasoning_is: ClassVar[Literal["people's", "computed"] | None] = None
+    """Where the reasoning comes from that `reasoning_for` gives, if it gives any."""
     training_split: ClassVar[str] = ""
     """The subset that its authors give for training, if there is one."""
     flips_every_question: ClassVar[bool] = False
@@ -186,6 +190,10 @@ class Benchmark(ABC):
 
     def twins(self, items: Sequence[Item]) -> Mapping[str, Item]:
         """Return, for each question that has one, the same words with other images and another gold."""
+        return {}
+
+    def reasoning_for(self, items: Sequence[Item]) -> Mapping[str, str]:
+        """Return how the gold of each question is reached, by id, where that is known. It is never in a prompt."""
         return {}
 
     def can_flip(self, item: Item) -> bool:

@@ -95,6 +95,7 @@ class SIBench(Benchmark):
     }
     hub_dataset = HUB.repo
     citation = "yu2025sibench"
+    departure = "SIBench's own code sets no decoding, and gives some models a video as a file rather than as frames."
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         stems = [stem for stem, categories in CATEGORIES.items() if part in (None, *categories.values())]

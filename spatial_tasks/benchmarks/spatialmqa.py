@@ -81,6 +81,7 @@ class SpatialMQA(Benchmark):
     training_split = "train"
     flips_every_question = True
     citation = "liu2025spatialmqa"
+    departure = "SpatialMQA's authors chose the decoding for each model, and asked closed models only 500 questions."
     note = (
         "Perspectives are derived from the questions' wording. On the test split that gives 451, 591 and 34 "
         "questions, where the paper has 452, 590 and 34."

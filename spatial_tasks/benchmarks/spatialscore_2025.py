@@ -113,6 +113,7 @@ class SpatialScore2025(Benchmark):
     other_scores = ("paper_score",)
     hub_dataset = HUB_REPO
     citation = "wu2025spatialscore"
+    departure = "Every model got one user message, whereas SpatialScore's authors send some the instruction apart."
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_annotations(ANNOTATIONS[subset].load(self._local_copy()), to_item)

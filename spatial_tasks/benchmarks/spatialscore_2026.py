@@ -90,6 +90,7 @@ class SpatialScore2026(Benchmark):
     note = "Published scores average the rules with a judge model on open questions. `official_score` has none."
     hub_dataset = HUB_REPO
     citation = "wu2026spatialscore"
+    departure = "Every model got one user message, whereas SpatialScore's authors send some the instruction apart."
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_annotations(ANNOTATIONS.load(self._local_copy()), _to_item)

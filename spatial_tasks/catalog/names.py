@@ -93,7 +93,7 @@ def described_tasks(file: Path, keys: dict[str, Any]) -> list[WholeTask]:
     keys = dict(keys)
     variants = keys.pop("variants", {})
     wholes = [_described_task(file, keys)]
-    common = {key: value for key, value in keys.items() if key not in ("task", "logs")}
+    common = {key: value for key, value in keys.items() if key not in ("task", "logs", "title")}
     for name, changes in variants.items():
         changes = {"host_task": name, "task": f"{PREFIX}{name}", **(changes or {})}
         fields = (keys.get("fields") or {}) | changes.get("fields", {})
@@ -130,7 +130,7 @@ def _whole_task(file: Path) -> WholeTask:
     conditions = tuple(metadata.pop("conditions"))
     parts = tuple(_part(name, **fields) for name, fields in metadata.pop("parts", {}).items())
     published = tuple(metadata.pop("published_conditions", ()))
-    description = {"frames": metadata.pop("frames")} if "frames" in metadata else {}
+    description = {key: metadata.pop(key) for key in ("title", "frames") if key in metadata}
     generation = config["generation_kwargs"]
     return WholeTask(config["task"], file, metadata, generation, conditions, parts, published, (), description)
 

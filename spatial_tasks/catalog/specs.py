@@ -95,6 +95,17 @@ def default_frames(name: str) -> int:
     return get_spec(name).description.frames if name in all_offers() else TaskOptions.frames
 
 
+def proper_name(task: str) -> str:
+    """Return what a paper would call a task, or one of lmms-eval's that we describe. Any other keeps its name."""
+    offers = all_offers()
+    offer = offers.get(task) or offers.get(f"{PREFIX}{task}")
+    if not (offer and (title := offer.whole.description.get("title"))):
+        return task
+    if offer.part:
+        title += f": {', '.join(offer.part.category.values()).replace('_', ' ')}"
+    return f"{title} ({offer.condition.replace('_', ' ')})" if offer.condition else str(title)
+
+
 def task_names(task_path: TaskPath = None) -> list[str]:
     return list(all_offers(task_path))
 

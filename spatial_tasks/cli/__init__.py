@@ -38,7 +38,7 @@ def _options(
 app.command("list")(data.list_tasks)
 for command in (
     *(data.fetch, data.check, data.leaks, data.ids, scoring.score, conclusions.table, conclusions.plot),
-    *(conclusions.compare, conclusions.report, scoring.diagnose, sharing.publish, sharing.export),
+    *(conclusions.compare, conclusions.report, scoring.diagnose, sharing.describe, sharing.publish, sharing.export),
     *(training.generate, training.spatialcorpus),
 ):
     app.command()(command)

@@ -1,11 +1,28 @@
-"""The commands that prepare things for the Hub: `publish` and `export`."""
+"""The commands that hand things to others: `describe`, `publish` and `export`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, LogPaths, TaskName, print_json
+from spatial_tasks.cli.options import AsJson, LogPaths, RunPaths, TaskName, TaskNames, print_json
+
+
+def describe(
+    runs: RunPaths,
+    task: TaskNames = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Write the paragraph as LaTeX, with \\cite.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the command that repeats each run, where it departs from the protocol, and a methods paragraph."""
+    from spatial_tasks.api.study import load_runs
+    from spatial_tasks.cli.account_output import print_account
+
+    account = load_runs(runs, task=task).describe(latex=latex)
+    if as_json:
+        print_json(account.model_dump())
+    else:
+        print_account(account)
 
 
 def publish(

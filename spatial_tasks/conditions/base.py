@@ -41,6 +41,8 @@ def chance_in_every_rotation(questions: Sequence[Item]) -> float:
 class Condition:
     name: ClassVar[str | None] = None
     """The ending of its tasks' names."""
+    change: ClassVar[str] = ""
+    """What it does, in words that follow "we kept to the protocol, except for"."""
     for_own_tasks: ClassVar[bool] = True
     """Whether every task of a user's own gets it."""
     suits_most_tasks: ClassVar[bool] = True

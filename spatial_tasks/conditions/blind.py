@@ -6,6 +6,7 @@ from spatial_tasks.item import Item, Prompt
 
 class Blind(Condition):
     name = "blind"
+    change = "leaving out the images"
     shows_images = False
     check_title = "Blind"
 

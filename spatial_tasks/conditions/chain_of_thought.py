@@ -15,6 +15,7 @@ _ROOM_TO_REASON = 4096
 
 class ChainOfThought(Condition):
     name = "cot"
+    change = "asking the model to reason step by step"
 
     def prompt(self, item: Item) -> Prompt:
         return super().prompt(item).with_text(THINKING_CUE)

@@ -18,6 +18,7 @@ from spatial_tasks.item import Item
 
 class Circular(Condition):
     name = "circular"
+    change = "asking each question in every rotation of its options, all of which had to be right"
     needs = "questions with options that can be rotated"
     has_rotations = True
     check_title = "Circular"

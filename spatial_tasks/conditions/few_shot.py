@@ -19,6 +19,7 @@ class FewShot(Condition):
     No example shows an image that is asked about. More shots add to the examples that fewer give.
     """
 
+    change = "showing solved examples before each question"
     for_own_tasks = False
     needs = "a separate training split to take examples from"
     shots: ClassVar[int]

@@ -23,6 +23,7 @@ _MOST_LINES = 12
 
 class Overlap(Condition):
     name = "overlap"
+    change = "marking matching points in the images"
     for_own_tasks = False
     needs = "several views of one scene in every question"
 

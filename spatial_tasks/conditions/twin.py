@@ -17,6 +17,7 @@ from spatial_tasks.item import Item
 
 class Twin(Condition):
     name = "twin"
+    change = "asking each question with its twin too, both of which had to be right"
     for_own_tasks = False
     needs = "generated scenes, which can be changed"
     has_rotations = True

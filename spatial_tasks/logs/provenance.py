@@ -11,6 +11,7 @@ from typing import Any
 from spatial_tasks.catalog.names import expand_suites
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.text import read_text
+from spatial_tasks.logs.flags import LOCAL_PATH, has_no_text, kept_arguments
 from spatial_tasks.logs.portable import with_hosts_account
 from spatial_tasks.record import RunInfo, Setting
 from spatial_tasks.run_key import MODEL_ARGUMENTS, rule_of
@@ -18,11 +19,10 @@ from spatial_tasks.running.received import Received
 from spatial_tasks.secrets import MASK, is_secret_name, known_secrets, looks_like_key, redact
 
 _SENT_TO_ENDPOINTS = ("max_new_tokens", "temperature", "top_p", "top_k", "repetition_penalty")
-_TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
-_LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
+WRAPPERS_TEXTS = ("system_prompt", "reasoning_prompt", "system_instruction")
 _AGENT_NAME = re.compile(r"(.+)(?: \+ SpatialAgent \(|-spatial_agent-)")
 # The flags that bear on replies, with the names that lmms-eval has for the same settings.
-_VLMEVAL_FLAGS = {
+VLMEVAL_FLAGS = {
     "--max-tokens": "max_new_tokens",
     "--temperature": "temperature",
     "--top-p": "top_p",
@@ -31,6 +31,7 @@ _VLMEVAL_FLAGS = {
     "--custom-prompt": "custom_prompt",
     "--extra-body": "extra_body",
 }
+VLMEVAL_SWITCHES = ("--thinker", "--video-llm", "--use-vllm")
 
 
 def lmms_results(replies: Path) -> dict[str, Any]:
@@ -64,7 +65,7 @@ def vlmeval_flags(command: Sequence[str]) -> dict[str, str]:
     words = []
     for argument in command:
         words += argument.split("=", 1) if argument.startswith("--") else [argument]
-    flags = {_VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in _VLMEVAL_FLAGS}
+    flags = {VLMEVAL_FLAGS[flag]: value for flag, value in pairwise(words) if flag in VLMEVAL_FLAGS}
     if "--thinker" in words:  # It doubles the limit.
         limit = flags.pop("max_new_tokens", "")
         flags |= {"max_new_tokens": str(2 * int(limit))} if limit.isdecimal() else {"thinker": "on"}
@@ -82,15 +83,41 @@ def _words(command: Iterable[object]) -> list[str]:
 
 def from_vlmeval(model: str, command: Sequence[str], config: Mapping[str, Any]) -> RunInfo:
     """Describe a run from VLMEvalKit's command line, and from the model's entry in its --config file."""
-    limit = _limit(_value(flag_value(command, "--limit")))
+    limit, flags = _limit(_value(flag_value(command, "--limit"))), _flags_of_vlmeval(model, command, config)
     config = {"max_new_tokens" if name == "max_tokens" else name: value for name, value in config.items()}
     generation = _settings(config | vlmeval_flags(_words(command)))
     others = {name: value for name, value in sorted(config.items()) if name not in generation}
+    if extra_body := vlmeval_flags(command).get("extra_body"):
+        others["extra_body"] = extra_body
     arguments = {name: _digest(_value(value)) for name, value in others.items() if _may_matter(name, value)}
-    backbone = _backbone_in(model)
     return RunInfo(
-        model=model, backbone=backbone, host="VLMEvalKit", generation=generation, arguments=arguments, limit=limit
+        model=model,
+        backbone=_backbone_in(model),
+        host="VLMEvalKit",
+        generation=generation,
+        arguments=arguments,
+        limit=limit,
+        flags=flags,
     )
+
+
+def _flags_of_vlmeval(model: str, command: Sequence[str], config: Mapping[str, Any]) -> dict[str, Any]:
+    if not command:
+        return {}
+    words, flags = _words(command), kept_arguments({"--model": model}, {})
+    if config:
+        flags["--config"] = repeatable(config)
+    elif "--base-url" in words:
+        flags |= {"--base-url": None, "--key": None}
+        for flag in VLMEVAL_FLAGS:
+            if value := flag_value(command, flag):
+                flags[flag] = value if flag != "--extra-body" or has_no_text(value) else None
+    return flags | {switch: True for switch in VLMEVAL_SWITCHES if switch in words}
+
+
+def repeatable(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a model's arguments as `RunInfo.flags` has them."""
+    return kept_arguments(arguments, _settings(dict(arguments)))
 
 
 def _backbone_in(name: str | None) -> str | None:
@@ -123,9 +150,10 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
     naming = next((name for name in MODEL_ARGUMENTS if model_args.get(name)), None)
     model = str(model_args[naming]) if naming else wrapper
     settings = {name: value for name, value in model_args.items() if name not in MODEL_ARGUMENTS}
-    settings |= _mapping(_mapping(task_config).get("generation_kwargs"))
+    gen_kwargs = _mapping(_mapping(task_config).get("generation_kwargs"))
+    settings |= gen_kwargs
     settings |= {"wrapper": wrapper, "system_instruction": arguments.get("system_instruction")}
-    checkpoint = _digest(model) if _LOCAL_PATH.match(model) else None
+    checkpoint = _digest(model) if LOCAL_PATH.match(model) else None
     model, backbone = model_name(model), None
     if wrapper == "spatial_agent":
         backbone = model if model != wrapper else str(model_args.get("backbone"))
@@ -133,6 +161,9 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
     seed, offset = arguments.get("torch_seed"), arguments.get("offset")
     generation = _settings(settings)
     others = {name: value for name, value in model_args.items() if name != naming and name not in generation}
+    flags = {"--model_args": repeatable(model_args)}
+    if unlisted := repeatable({name: value for name, value in gen_kwargs.items() if name not in generation}):
+        flags["--gen_kwargs"] = unlisted
     return RunInfo(
         model=model or None,
         checkpoint=checkpoint,
@@ -143,6 +174,7 @@ def from_lmms(arguments: object, task_config: object) -> RunInfo:
         arguments={name: _digest(_value(value)) for name, value in sorted(others.items()) if _may_matter(name, value)},
         limit=_limit(arguments.get("limit")),
         offset=offset if isinstance(offset, int) else 0,
+        flags=flags,
     )
 
 
@@ -169,7 +201,7 @@ def up_to_date(run: RunInfo | None) -> RunInfo | None:
 
 def model_name(name: str) -> str:
     """Return a Hub id as it is, and of a local path only the end, with its parent if the end says too little."""
-    if not _LOCAL_PATH.match(name):
+    if not LOCAL_PATH.match(name):
         return name
     parts = [part for part in re.split(r"[/\\]", name) if part.strip(".~")]
     if cached := next((part for part in parts if part.startswith("models--")), None):
@@ -187,7 +219,7 @@ def _settings(found: dict[str, Any]) -> dict[str, Setting]:
     return {
         name: value
         for name, value in kept.items()
-        if name in _TEXTS or not (isinstance(value, str) and (_LOCAL_PATH.match(value) or MASK in value))
+        if name in WRAPPERS_TEXTS or not (isinstance(value, str) and (LOCAL_PATH.match(value) or MASK in value))
     }
 
 

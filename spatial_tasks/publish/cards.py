@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -12,6 +11,7 @@ from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.present.table_files import markdown_text
 from spatial_tasks.present.tables import ABSENT, count, interval, percent
 from spatial_tasks.present.wording import tool_use_in_words
+from spatial_tasks.publish.citations import bibtex, keys_in
 from spatial_tasks.publish.results import Publication
 from spatial_tasks.secrets import redact
 from spatial_tasks.study.agent_cost import tool_use
@@ -27,7 +27,6 @@ _LEGEND = (
     "*Paper's metric* is the one that compares with the authors' tables, where that is not the official score. *Best "
     "constant* is what always giving the same answer scores. *Unread* replies commit to no answer, and score 0."
 )
-_CITATION = re.compile(r"(?ms)^@\w+\{(\w+),.*?^\}")
 _NEW_CARD = """\
 ---
 pretty_name: Spatial-reasoning results
@@ -108,9 +107,8 @@ def _widened(row: str) -> str:
 
 def _citations(earlier: str, publication: Publication) -> list[str]:
     """Return the lines that cite this run's benchmark, and those that the card cited before."""
-    keys = {*_CITATION.findall(earlier), get_benchmark(publication.run.first.benchmark).citation}
-    known = Path(__file__).with_name("citations.bib").read_text(encoding="utf-8")
-    entries = [entry[0] for entry in _CITATION.finditer(known) if entry[1] in keys]
+    keys = {*keys_in(earlier), get_benchmark(publication.run.first.benchmark).citation}
+    entries = bibtex(keys)
     opening = "The questions are the work of the benchmarks' authors. Please cite them:"
     return ["", opening, "", "```bibtex", "\n\n".join(entries), "```"] if entries else []
 

@@ -17,13 +17,14 @@ import pyarrow.parquet as pq
 from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.specs import default_frames
 from spatial_tasks.errors import SpatialTasksError, some, warn
+from spatial_tasks.logs.flags import with_only_these_models
 from spatial_tasks.logs.folders import PUBLISHED_REPLIES, PUBLISHED_SUMMARY
 from spatial_tasks.logs.provenance import model_name
 from spatial_tasks.logs.runs import Run
 from spatial_tasks.options import ADDED_TEXTS, TaskOptions
 from spatial_tasks.present.shortfalls import why_void
 from spatial_tasks.record import TOKEN_COUNTS, Origin, Record, RunInfo
-from spatial_tasks.secrets import known_secrets, looks_like_key, redact
+from spatial_tasks.secrets import known_secrets, looks_like_key, redact, redacted
 from spatial_tasks.study.protocol import protocol
 from spatial_tasks.study.summary import Summary, summarise
 
@@ -81,7 +82,10 @@ class Publication:
         generation = {name: redact(v, secrets) if isinstance(v, str) else v for name, v in known.generation.items()}
         generation |= {"wrapper": _AGENT} if record.trace else {}
         # The same replies give the same files, whichever command got them. An endpoint's own name may be private.
-        run = known.model_copy(update={"model": self.model, "generation": generation, "id": None, "served": None})
+        flags = redacted(with_only_these_models(known.flags, (self.model, known.backbone)), secrets)
+        run = known.model_copy(
+            update={"model": self.model, "generation": generation, "flags": flags, "id": None, "served": None}
+        )
         # A column of their own would keep the files of earlier releases from loading as one table with these.
         details = record.model_dump(include={"truncated", "repeat", "repeats", *TOKEN_COUNTS}, exclude_defaults=True)
         details |= {"published_aid": record.aid} if record.aid else {}

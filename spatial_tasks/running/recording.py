@@ -7,6 +7,7 @@ from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.running.processes import gathered
 from spatial_tasks.running.received import Received
 from spatial_tasks.running.requests import Request
+from spatial_tasks.running.shards import how_chosen
 from spatial_tasks.scoring import score_reply
 from spatial_tasks.tasks import Task
 
@@ -18,7 +19,8 @@ def new_run_id() -> str:
 
 def signed(run: RunInfo, task: Task, run_id: str) -> RunInfo:
     """Add what we know of a run, whichever model answered."""
-    return run.model_copy(update={"id": run_id, "version": version("spatial-tasks"), "media": task.media_digest})
+    known = {"id": run_id, "version": version("spatial-tasks"), "media": task.media_digest}
+    return run.model_copy(update=known | {"chosen": how_chosen(task)})
 
 
 def record_of(task: Task, request: Request, received: Received, run: RunInfo) -> Record:

@@ -1,10 +1,13 @@
 """Cut a task into shards for a job array."""
 
+import math
 import re
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.options import TaskOptions
-from spatial_tasks.tasks import load_task
+from spatial_tasks.tasks import Task, load_task
+
+LISTED = "listed"
 
 
 def parse_shard(shard: str) -> tuple[int, int]:
@@ -20,4 +23,21 @@ def shard_ids(task: str, shard: str, options: TaskOptions) -> list[str]:
     every = list(load_task(task, options).items)
     if count > len(every):
         raise SpatialTasksError(f"{task} has only {len(every):,} questions. Use fewer than {count:,} shards.")
-    return every[len(every) * number // count : len(every) * (number + 1) // count]
+    return [every[place] for place in places_in(number, count, len(every))]
+
+
+def places_in(number: int, count: int, task_size: int) -> range:
+    return range(task_size * number // count, task_size * (number + 1) // count)
+
+
+def how_chosen(task: Task) -> str | None:
+    """Return "I/N" if the option `items` chooses a shard, `LISTED` for other ids, and None if all are asked."""
+    ids, size = {item.id for item in task.selected_items()}, len(task.items)
+    if len(ids) == size:
+        return None
+    places = [place for place, id_ in enumerate(task.items) if id_ in ids]
+    for count in (size // len(ids), math.ceil(size / len(ids))):
+        number = math.ceil(places[0] * count / size)
+        if number < count and list(places_in(number, count, size)) == places:
+            return f"{number}/{count}"
+    return LISTED

@@ -1,3 +1,4 @@
+title: 3DSRBench
 host_task: 3dsrbench
 host_metric: vanilla_accuracy
 logs: [3DSRBench]

@@ -1,3 +1,4 @@
+title: BLINK
 task: spatial_blink
 host_task:
   - blink_art_style

@@ -1,3 +1,4 @@
+title: CV-Bench
 host_task: cv_bench
 host_metric: cv_bench_acc
 rows: 2638
@@ -18,5 +19,5 @@ parts:
   depth: {task: Depth, rows: 600, without: [mirror]}
   distance: {task: Distance, rows: 600, without: [mirror]}
 variants:
-  cv_bench_2d: {rows: 1438, parts: {}, logs: [CV-Bench-2D]}
-  cv_bench_3d: {rows: 1200, parts: {}, logs: [CV-Bench-3D], conditions: [blind, circular, cot]}
+  cv_bench_2d: {title: CV-Bench 2D, rows: 1438, parts: {}, logs: [CV-Bench-2D]}
+  cv_bench_3d: {title: CV-Bench 3D, rows: 1200, parts: {}, logs: [CV-Bench-3D], conditions: [blind, circular, cot]}

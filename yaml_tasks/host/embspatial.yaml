@@ -1,3 +1,4 @@
+title: EmbSpatial-Bench
 host_task: embspatial
 host_metric: embspatial_acc
 logs: [EmbSpatialBench]

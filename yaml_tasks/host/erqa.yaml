@@ -1,3 +1,4 @@
+title: ERQA
 host_task: erqa
 host_metric: erqa_acc
 logs: [ERQA]

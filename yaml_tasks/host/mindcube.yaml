@@ -1,3 +1,4 @@
+title: MindCube-Tiny
 host_task: mindcube_tiny
 host_metric: overall_accuracy
 logs: [MindCubeBench_tiny_raw_qa]
@@ -16,4 +17,4 @@ parts:
   around: {setting: around}
   rotation: {setting: rotation}
 variants:
-  mindcube_full: {rows: 21154, logs: [MindCubeBench_raw_qa]}
+  mindcube_full: {title: MindCube, rows: 21154, logs: [MindCubeBench_raw_qa]}

@@ -1,4 +1,5 @@
 # Our own `mmsi` asks the same questions, and has parts, more conditions and the published scores.
+title: MMSI-Bench
 host_task: mmsi_bench
 host_metric: average
 tested: false

@@ -1,3 +1,4 @@
+title: OmniSpatial
 host_task: omnispatial_test
 host_metric: omnispatial
 logs: [OmniSpatialBench*, OmniSpatial-test]

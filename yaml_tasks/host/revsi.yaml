@@ -1,3 +1,4 @@
+title: ReVSI
 host_task: revsi_32_frame
 host_metric: overall_acc
 tested: false
@@ -25,6 +26,6 @@ parts:
   object_rel_direction: {task: object_rel_direction}
   route_planning: {task: route_planning}
 variants:
-  revsi_16_frame: {frames: 16}
-  revsi_64_frame: {frames: 64}
+  revsi_16_frame: {title: ReVSI (16 frames), frames: 16}
+  revsi_64_frame: {title: ReVSI (64 frames), frames: 64}
   revsi_all_frame:

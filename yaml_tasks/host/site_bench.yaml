@@ -1,3 +1,4 @@
+title: SITE
 task: spatial_site_bench
 host_task: [site_bench_image, site_bench_video]
 host_metric: accuracy
@@ -20,6 +21,6 @@ parts:
   localization: {category: object localization & positioning}
   relationship: {category: spatial relationship reasoning}
 variants:
-  site_bench_image: {rows: 4449, logs: [SiteBenchImage], conditions: [blind, circular, cot]}
-  site_bench_video: {rows: 3619, logs: [SiteBenchVideo*], tested: false}
+  site_bench_image: {title: SITE (image), rows: 4449, logs: [SiteBenchImage], conditions: [blind, circular, cot]}
+  site_bench_video: {title: SITE (video), rows: 3619, logs: [SiteBenchVideo*], tested: false}
   site_bench_video_multiimage: {rows: 3619, tested: false}

@@ -1,3 +1,4 @@
+title: SPAR-Bench
 host_task: sparbench
 host_metric: sparbench_score
 logs: [SparBench]
@@ -29,4 +30,4 @@ parts:
   middle: {level: middle}
   high: {level: high}
 variants:
-  sparbench_tiny: {rows: 0, logs: [SparBench_tiny]}
+  sparbench_tiny: {title: SPAR-Bench-Tiny, rows: 0, logs: [SparBench_tiny]}

@@ -1,3 +1,4 @@
+title: ViewSpatial-Bench
 host_task: viewspatial
 host_metric: overall_accuracy
 logs: [ViewSpatialBench]

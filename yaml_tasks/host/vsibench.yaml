@@ -1,3 +1,4 @@
+title: VSI-Bench
 host_task: vsibench
 host_metric: vsibench_overall
 logs: [VSI-Bench, VSI-Bench_*]
@@ -32,5 +33,5 @@ parts:
 variants:
   vsibench_multiimage: {parts: {}}  # We send any video as images, so this asks as spatial_vsibench does.
   vsibench_pruned: {parts: {}}  # The host configures it exactly as vsibench.
-  vsibench_debiased: {rows: 0, logs: [VSI-Bench-Debiased*]}
+  vsibench_debiased: {title: VSI-Bench-Debiased, rows: 0, logs: [VSI-Bench-Debiased*]}
   vsibench_debiased_multiimage: {rows: 0, parts: {}}

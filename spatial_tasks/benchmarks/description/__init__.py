@@ -61,6 +61,8 @@ class AnswerType(BaseModel, frozen=True, extra="forbid"):
 
 
 class Description(BaseModel, frozen=True, extra="forbid"):
+    title: str = ""
+    """What papers call the benchmark."""
     fields: FieldMap | None = None
     gold_is: Literal["index_from_0", "index_from_1", "option_text"] | None = None
     """What a gold that is a number means in a question with options."""

@@ -67,6 +67,7 @@ def _left_out_share(record: Record) -> float:
 
 class Mirror(Condition):
     name = "mirror"
+    change = "asking each question with its images flipped too, both of which had to be right"
     needs = "questions whose answer is known once their images are flipped"
     has_rotations = True
     leaves_out = True

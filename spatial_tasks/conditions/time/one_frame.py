@@ -10,6 +10,7 @@ from spatial_tasks.item import Item
 
 class OneFrame(OnVideos):
     name = "one_frame"
+    change = "showing only the middle frame of each video"
     check_title = "One frame"
 
     def __init__(self, benchmark: Benchmark, items: Sequence[Item]) -> None:

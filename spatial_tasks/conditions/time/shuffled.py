@@ -18,6 +18,7 @@ _PREFIX = "shuffled:"
 
 class Shuffled(OnVideos):
     name = "shuffled"
+    change = "shuffling each video's frames"
     check_title = "Shuffled"
     prefix = _PREFIX
 

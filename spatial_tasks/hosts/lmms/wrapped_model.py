@@ -104,6 +104,8 @@ class WrappedModel:
             "offset": arguments.given.get("offset"),
         }
         run = with_reports(from_lmms(flags, {"generation_kwargs": settings}), replies)
+        if is_sampled(self._settings) and self.traits.pads_batches and (size := arguments.given.get("batch_size")):
+            run = run.model_copy(update={"flags": run.flags | {"--batch_size": size}})  # The draws depend on it.
         return run.model_copy(update={**self._known, "host_version": version("lmms-eval")})
 
     def warn_of_unapplied(self, replies: Sequence[Received]) -> None:

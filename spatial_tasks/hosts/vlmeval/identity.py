@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from openai import OpenAI
 
-from spatial_tasks.logs.provenance import flag_value, from_vlmeval
+from spatial_tasks.logs.provenance import flag_value, from_vlmeval, repeatable
 from spatial_tasks.record import RunInfo
 from spatial_tasks.run_key import MODEL_ARGUMENTS, RunKey, sorted_into_parts
 from spatial_tasks.running.identity import reuse_key, source_digest
@@ -71,6 +71,8 @@ def _identity(model: Any, name: str) -> ModelIdentity:
     run = from_vlmeval(name, sys.argv, config)
     backbone_name = model.backbone_name if is_agent else run.backbone
     run = run.model_copy(update={"weights": weights, "backbone": backbone_name, "host_version": _host_version()})
+    if is_agent and not config:
+        run = run.model_copy(update={"flags": {"--model-args": repeatable(arguments)}})
     return ModelIdentity(key, run, sees_weights=bool(weights) and not is_api, is_sampled=bool(known.get("temperature")))
 
 
