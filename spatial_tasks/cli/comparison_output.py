@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.errors import some
 from spatial_tasks.present.comparisons import (
+    about_the_replies,
     difference_cells,
     gap_cells,
+    gap_table,
     notes_on_several,
     settings_in_words,
     title_of,
@@ -64,11 +66,13 @@ def _print_in_full(result: Comparison) -> None:
     else:
         say("Nothing that is recorded differs in their protocols.")
     print_table(Table("", ["", *_COLUMNS], [[result.metric, *difference_cells(result)]]))
+    if gap := gap_table(result):
+        print_table(gap)
     for name, categories in result.breakdowns.items():
         if rows := [[category, *difference_cells(row)] for category, row in categories.items()]:
             print_table(Table("", [name, *_COLUMNS], rows))
     for ids, words in ((result.gained, "higher"), (result.lost, "lower")):
         if ids:
             say(f"B scores {words} on {counted(len(ids), 'question')}: {some(ids, 8)}.")
-    say(_ADJUSTED, *all_in_words(result.notes))
+    say(about_the_replies(result), _ADJUSTED, *all_in_words(result.notes))
     say(verdict(result) + "\n", style="bold")

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from spatial_tasks.errors import some
 from spatial_tasks.logs.naming import short_value
-from spatial_tasks.present.tables import Content, Count, Interval, Percent, PValue, percent
+from spatial_tasks.present.tables import Content, Count, Interval, Percent, PValue, Table, counted, percent
 from spatial_tasks.present.wording import in_words
 from spatial_tasks.study import notes
 from spatial_tasks.study.comparison import Comparison
 from spatial_tasks.study.differences import Difference
 from spatial_tasks.study.entries import grouped
+from spatial_tasks.study.precision import questions_for
 
 _ABOUT_ONE_MODEL = (notes.MeanOfSeeds, notes.AgentSpent, notes.LargelyUnread)
 
@@ -26,6 +27,43 @@ def gap_cells(test: Difference) -> list[Content]:
 def settings_in_words(result: Comparison) -> str:
     """Name each setting in which the two runs differ, with the baseline's value first."""
     return "; ".join(f"{one.what}: {short_value(one.baseline)} vs {short_value(one.run)}" for one in result.settings)
+
+
+def gap_table(result: Comparison) -> Table | None:
+    """Split the gap between two runs of one model. There is no table where only the replies differ."""
+    gap = result.gap
+    if not gap or not (gap.reading or gap.questions or gap.weighting):
+        return None
+    parts = {
+        f"different replies ({gap.different_replies:,} of {result.n:,})": gap.replies,
+        "reading and grading them": gap.reading,
+        "the questions asked": gap.questions,
+        "the weighting": gap.weighting,
+        "in all": gap.gap,
+    }
+    first, second = (
+        f"{percent(gap.baseline_score)} ({gap.baseline_metric})",
+        f"{percent(gap.run_score)} ({gap.run_metric})",
+    )
+    rows: list[list[Content]] = [[name, Percent(part, sign="+")] for name, part in parts.items()]
+    return Table(f"As the runs gave them, A has {first} and B has {second}.", ["the gap comes from", "B - A"], rows)
+
+
+def about_the_replies(result: Comparison) -> str:
+    """Say how many replies of one model differ, where nothing else makes a gap."""
+    if not result.gap or gap_table(result):
+        return ""
+    if not result.gap.different_replies:
+        return "The two runs have the same replies."
+    said = f"The replies differ on {result.gap.different_replies:,} of {counted(result.n, 'question')}."
+    return f"{said} The gap comes from those alone, and not from the reading, the questions or the weighting."
+
+
+def about_the_precision(result: Comparison, points: float) -> str:
+    if not result.ci95:
+        return ""
+    needed = counted(questions_for(points, result.n, result.ci95), "question")
+    return f"To know the gap between {result.baseline} and {result.run} to ±{points:g} points takes about {needed}."
 
 
 def title_of(result: Comparison) -> str:

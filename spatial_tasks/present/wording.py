@@ -285,6 +285,9 @@ _WORDS: dict[type[Note], Callable[[Any], str]] = {
         f"Neither run beats the best constant answer, which scores {percent(note.constant, 1)}. "
         "A difference between them may be only a liking for the commonest answer."
     ),
+    notes.GivenOtherWeights: lambda note: (
+        f"{note.model} was weighted otherwise, and has the weights of {note.other} here."
+    ),
     notes.OrderReversed: _order_reversed,
     notes.NotOurTasks: _not_our_tasks,
     notes.ScenesUnknown: lambda note: (

@@ -63,7 +63,10 @@ def rescored(record: Record) -> Record:
     has_only_released_scores = record.other_scores.keys() == set(get_benchmark(record.benchmark).other_scores)
     if (record.reader_version == READER_VERSION and has_only_released_scores) or not _can_be_read(record):
         return record
-    return record.model_copy(update=_outcome(record, record.response, record.benchmark, record.truncated))
+    outcome = _outcome(record, record.response, record.benchmark, record.truncated)
+    if record.reader_version and outcome["score"] != record.score:  # An edited Record's old score is of other text.
+        outcome["first_score"] = record.score
+    return record.model_copy(update=outcome)
 
 
 def _can_be_read(item: Item) -> bool:

@@ -14,6 +14,7 @@ from spatial_tasks.study.agent_cost import AgentCost
 from spatial_tasks.study.cells import MUCH_UNREAD
 from spatial_tasks.study.differences import TIE, ByCategory, Difference, PairedQuestions
 from spatial_tasks.study.entries import Entry
+from spatial_tasks.study.gaps import GapSplit, gap_split
 from spatial_tasks.study.notes import Note
 from spatial_tasks.study.protocol import ProtocolDifference, Wording, image_differences, pooled, prompt_differences
 from spatial_tasks.study.protocol import differences as setting_differences
@@ -44,6 +45,8 @@ class Comparison(Difference, frozen=True, arbitrary_types_allowed=True):
     """Those of `protocol` that the user chose and that can change a reply, such as the frames or the temperature."""
     differs_in: list[str] = Field(exclude=True)
     """The names of the settings in `protocol`, and "prompt" or "images"."""
+    gap: GapSplit | None = None
+    """For two runs that may be of one model."""
     breakdowns: ByCategory
     gained: list[str]
     lost: list[str]
@@ -186,6 +189,7 @@ def _paired(
         protocol=protocol,
         settings=settings,
         differs_in=differs_in,
+        gap=gap_split(baseline, other, metric, ids),
         breakdowns=differences.by_category(baseline, other, metric, ids, pairs=family_size),
         gained=[id_ for id_ in ids if after[id_] > before[id_] + TIE],
         lost=[id_ for id_ in ids if after[id_] < before[id_] - TIE],
@@ -277,6 +281,8 @@ def _about_the_scores(pair: Pair, metric: str) -> list[Note]:
     if pair.baseline.has_own_scale != pair.other.has_own_scale:
         found.append(notes.OnOtherScales())
     first = pair.other.source.first
+    if weighting_of(pair.baseline.source.first, metric) != weighting_of(first, metric):
+        found.append(notes.GivenOtherWeights(pair.baseline.name, pair.other.name))
     found += about_the_weights(first, (), metric)
     if not pair.other.first_run.is_ours:
         found.append(notes.NotOurTasks(tasks, metric, is_weighted=bool(weighting_of(first, metric))))

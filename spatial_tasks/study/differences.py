@@ -66,7 +66,11 @@ def overlap(baseline: Entry, other: Entry, *, intersect: bool = False) -> Paired
 
     If there is no such seed, or with `intersect`, they are paired on the questions that both answered.
     """
-    shared = {seed: shared_ids(baseline, other, seed) for seed in other.tests if seed in baseline.tests}
+    shared = {
+        seed: shared_ids(baseline, other, seed, in_any_weighting=intersect)
+        for seed in other.tests
+        if seed in baseline.tests
+    }
     whole = {seed: ids for seed, ids in shared.items() if ids and _lack_nothing(baseline, other, seed, len(ids))}
     intersects = intersect or not whole
     if intersects:
@@ -79,9 +83,13 @@ def overlap(baseline: Entry, other: Entry, *, intersect: bool = False) -> Paired
     )
 
 
-def shared_ids(baseline: Entry, other: Entry, seed: Seed) -> list[str]:
+def shared_ids(baseline: Entry, other: Entry, seed: Seed, *, in_any_weighting: bool = False) -> list[str]:
     theirs = baseline.tests[seed]
-    return [id_ for id_, question in other.tests[seed].items() if id_ in theirs and are_alike(theirs[id_], question)]
+    return [
+        id_
+        for id_, question in other.tests[seed].items()
+        if id_ in theirs and are_alike(theirs[id_], question, in_any_weighting=in_any_weighting)
+    ]
 
 
 def difference(baseline: Entry, other: Entry, metric: str, ids: Sequence[str]) -> Difference:

@@ -13,6 +13,7 @@ from typing import TypeVar
 from spatial_metrics.uncertainty import Estimate, estimate_mean
 from spatial_metrics.weights import Weights, weighted_mean
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.catalog.names import PREFIX
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.naming import with_words
 from spatial_tasks.logs.runs import Source
@@ -156,8 +157,15 @@ class Entry:
         """Return each question's score, as a mean over the sampling seeds."""
         if metric not in self._values:
             self.check_metric(metric)
-            self._values[metric] = _merged([_mean_over(runs, metric) for runs in self.runs_by_test.values()])
+            self._values[metric] = _merged(
+                [_mean_over([run.values[metric] for run in runs]) for runs in self.runs_by_test.values()]
+            )
         return self._values[metric]
+
+    @property
+    def first_scores(self) -> Mapping[str, float]:
+        """Each question's `score` as the runs stored it."""
+        return _merged([_mean_over([run.first_scores for run in runs]) for runs in self.runs_by_test.values()])
 
     def weights(self, metric: str, ids: Iterable[str]) -> Weights:
         return weights_of(map(self.questions.__getitem__, ids), metric)
@@ -222,7 +230,7 @@ class Entry:
         return chance_levels([self.questions[id_] for id_ in ids])["chance"]
 
 
-def are_alike(one: Record, two: Record) -> bool:
+def are_alike(one: Record, two: Record, *, in_any_weighting: bool = False) -> bool:
     """Tell whether one id stands for one question. Splits of a benchmark may use it for different ones.
 
     A question that counts by another weighting is another, since no test of the two would be of both runs' scores.
@@ -230,7 +238,13 @@ def are_alike(one: Record, two: Record) -> bool:
     if one is two:
         return True
     has_same_gold = one.gold == two.gold or one.rotation != two.rotation
-    return one.media == two.media and has_same_gold and one.weighting == two.weighting
+    has_same_media = one.media == two.media or are_one_task_of_the_host(one, two)  # A host's log names no media.
+    return has_same_media and has_same_gold and (in_any_weighting or one.weighting == two.weighting)
+
+
+def are_one_task_of_the_host(one: Record, two: Record) -> bool:
+    """Tell whether the host asked its own task in one run, and we asked that task in the other."""
+    return f"{PREFIX}{one.task}" == two.task or f"{PREFIX}{two.task}" == one.task
 
 
 def have_the_same_questions(one: QuestionsById, two: QuestionsById) -> bool:
@@ -271,8 +285,7 @@ def _longest_first(run: ScoredRun) -> tuple[int, bool, int, str]:
     return -run.source.n, run.source.is_trial, run.source.seed or 0, run.name
 
 
-def _mean_over(runs: Sequence[ScoredRun], metric: str) -> Mapping[str, float]:
-    seeds = [run.values[metric] for run in runs]
+def _mean_over(seeds: Sequence[Mapping[str, float]]) -> Mapping[str, float]:
     if len(seeds) == 1:
         return seeds[0]
     return {id_: fmean([seed[id_] for seed in seeds]) for id_ in seeds[0]}

@@ -218,6 +218,13 @@ class OnOtherScales(Note):
 
 
 @dataclass(frozen=True)
+class GivenOtherWeights(Note):
+    model: str
+    other: str
+    """The run whose weights it is given."""
+
+
+@dataclass(frozen=True)
 class NeitherBeatsConstant(Note):
     constant: float
 

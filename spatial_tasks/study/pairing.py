@@ -10,7 +10,7 @@ from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.study import notes
 from spatial_tasks.study.comparison import Comparison, Pair, compared, overlap_of
 from spatial_tasks.study.differences import shared_ids
-from spatial_tasks.study.entries import Entry, entries_of, grouped, runs_outside
+from spatial_tasks.study.entries import Entry, are_one_task_of_the_host, entries_of, grouped, runs_outside
 from spatial_tasks.study.notes import Note
 from spatial_tasks.study.results import Results, names_of, superseded
 from spatial_tasks.study.scored_run import ScoredRun
@@ -166,15 +166,17 @@ def _on_other_test_seeds(pair: Pair) -> SpatialTasksError:
 
 def _check_can_be_paired(results: Results, pair: Pair, metric: str, *, intersect: bool) -> None:
     baseline, other = pair
-    if _benchmark_of(baseline) != _benchmark_of(other):
+    is_asked_both_ways = are_one_task_of_the_host(baseline.source.first, other.source.first)
+    if _benchmark_of(baseline) != _benchmark_of(other) and not is_asked_both_ways:
         raise SpatialTasksError(
             f"{baseline.name} answers {baseline.source.task}, and {other.name} answers {other.source.task}. "
             "Compare runs of one benchmark: give --task, or the runs' own files."
         )
-    if baseline.source.first.weighting != other.source.first.weighting:
+    if baseline.source.first.weighting != other.source.first.weighting and not intersect:
         raise SpatialTasksError(
             f"{baseline.name} and {other.name} weight the categories of {other.source.task} differently, so their "
-            "scores cannot be compared. Give the host's own logs of both, or evaluate both with one task file."
+            "scores cannot be compared. Give the host's own logs of both, or evaluate both with one task file. With "
+            "--intersect, both get the weights of the second."
         )
     overlap = overlap_of(results, pair, metric, intersect=intersect)
     if not overlap.ids:

@@ -4,6 +4,7 @@ import pickle
 import tempfile
 import threading
 import weakref
+import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +37,12 @@ class ScoredRun:
     """By id. Runs share these, so only the fields of the Item and of the task are this run's."""
     values: dict[str, dict[str, float]]
     """Each question's score, by metric and id."""
+    first_scores: dict[str, float]
+    """Each question's `score` as the run stored it, perhaps by an earlier reader."""
+    replies: dict[str, int]
+    """A checksum of each question's replies."""
+    readings: dict[str, str | float | None]
+    """What was read in the reply to each of `questions`. Failed requests are left out."""
     failures: Counter[str]
     """How many requests failed, by question."""
     requests: Counter[str]
@@ -146,10 +153,25 @@ def _identity(record: Record) -> tuple[Hashable, ...]:
     return place, record.question, record.media, answer
 
 
+def _first_scores(records: Sequence[Record]) -> dict[str, float] | None:
+    if all(record.first_score is None for record in records):
+        return None
+    stored = [one if one.first_score is None else one.model_copy(update={"score": one.first_score}) for one in records]
+    return question_scores(stored)["score"]
+
+
+def _checksums(records: Sequence[Record], questions: Sequence[Record]) -> dict[str, int]:
+    sums = dict.fromkeys((question.id for question in questions), 0)
+    for record in records:
+        sums[record.id] += zlib.crc32(record.response.strip().encode(errors="replace"), record.rotation)
+    return sums
+
+
 def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
     records, first = run.records, run.first
     task = (first.task, first.data_revision, first.weighting, first.official_weighting)
-    questions = [shared.one((task, _identity(record)), record) for record in first_asked(records).values()]
+    asked = first_asked(records)
+    questions = [shared.one((task, _identity(record)), record) for record in asked.values()]
     values = question_scores(records)
     if not unjudged(records, "reading"):  # With no unread reply, the judged score needs no judge.
         values.setdefault(USES["reading"].metric, values["score"])
@@ -162,6 +184,9 @@ def _scored(shared: _Shared, shelf: _Shelf | None, run: Run) -> ScoredRun:
         summary=summary,
         questions={question.id: question for question in questions},
         values=values,
+        first_scores=_first_scores(records) or values["score"],
+        replies=_checksums(records, questions),
+        readings={one.id: asked[one.id].reading.value for one in questions if not asked[one.id].failed},
         failures=Counter(record.id for record in records if record.failed),
         requests=Counter(record.id for record in records),
         unread=Counter(record.id for record in records if record.unread),

@@ -24,8 +24,8 @@ def is_backbone(plain: Entry, agent: Entry) -> bool:
     run = agent.source.first.run
     if not (plain.source.model and run and run.model):
         return True
-    return _without_owner(plain.source.model) == _without_owner(run.backbone or "")
+    return without_owner(plain.source.model) == without_owner(run.backbone or "")
 
 
-def _without_owner(model: str) -> str:
+def without_owner(model: str) -> str:
     return model.rpartition("/")[2]
