@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from spatial_tasks.benchmarks.base import snake_case
 from spatial_tasks.benchmarks.description.host_rows import HOST_SCORE
+from spatial_tasks.catalog.specs import proper_name
 from spatial_tasks.errors import some, warn
 from spatial_tasks.present.tables import Content, Legend, Percent, Score, Table, own_heading
 from spatial_tasks.present.wording import all_in_words, warn_of
@@ -24,6 +25,11 @@ def with_average(standings: Standings) -> dict[str, Column]:
     if not standings.summary:
         return standings.columns
     return standings.columns | {own_heading("Average", standings.columns, "all tasks"): standings.summary}
+
+
+def heading_of(ranking: Ranking) -> str:
+    """Return what a paper would call a ranking's task."""
+    return ranking.best.source.titled(proper_name(ranking.best.scale))
 
 
 def breakdown_names(standings: Standings, asked: str | None) -> dict[str, str]:
@@ -48,9 +54,9 @@ def main_table(standings: Standings) -> Table:
     return Table("Results by benchmark", headings, rows, notes, Legend(standings.metric), label=LABEL)
 
 
-def category_tables(standings: Standings, breakdown: str | None) -> list[Table]:
+def category_tables(standings: Standings, breakdown: str | None, order: Sequence[str]) -> list[Table]:
     names = breakdown_names(standings, breakdown)
-    return [_category_table(standings.rankings[task], name) for task, name in names.items()]
+    return [_category_table(standings.rankings[task], names[task]) for task in order if task in names]
 
 
 def _category_table(ranking: Ranking, breakdown: str) -> Table:
@@ -65,7 +71,7 @@ def _category_table(ranking: Ranking, breakdown: str) -> Table:
         headings = [own_heading("Model", columns, "name"), *columns]
         rows = _rows(models, columns.values())
     return Table(
-        f"Results on {ranking.task}, by {words}",
+        f"Results on {heading_of(ranking)}, by {words}",
         headings,
         rows,
         about_the_questions([ranking])

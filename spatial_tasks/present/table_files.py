@@ -23,8 +23,10 @@ _LATEX = str.maketrans(
     }
 )
 _FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_CHARACTERS_IN_A_COLUMN = 62
+"""A wider table would be shrunk by much to fit one column of a paper, and spans both instead."""
 _SHRUNK_TO_FIT = (
-    "\\resizebox*{!}{\\ifdim\\totalheight>0.85\\textheight 0.85\\textheight\\else\\totalheight\\fi}{%\n"
+    "\\resizebox*{!}{\\ifdim\\totalheight>0.75\\textheight 0.75\\textheight\\else\\totalheight\\fi}{%\n"
     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
 )
 
@@ -90,8 +92,7 @@ def _latex_float(table: Table) -> str:
     has_scores = bool(table.scores)
 
     def heading(text: str) -> str:
-        """Break a long heading over scores, so that it does not make the whole table shrink."""
-        lines = textwrap.wrap(text, 14, break_long_words=False) if has_scores else [text]
+        lines = _lines_of_a_heading(text, table)
         stacked = "\\\\".join(map(latex_text, lines))
         return f"\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\\end{{tabular}}" if len(lines) > 1 else stacked
 
@@ -102,11 +103,34 @@ def _latex_float(table: Table) -> str:
         rows.insert(table.rule_at, "\\midrule\n")
     side_of_numbers = "c" if has_scores else "r"
     sides = "".join(side_of_numbers if numeric else "l" for numeric in table.numeric)
+    float_name = "table*" if _width_in_characters(table) > _CHARACTERS_IN_A_COLUMN else "table"
     return (
-        f"\\begin{{table}}\n\\centering\n\\caption{{{_latex_caption(table)}}}\n{_latex_label(table)}{_SHRUNK_TO_FIT}"
+        f"\\begin{{{float_name}}}\n\\centering\\small\n\\caption{{{latex_text(table.title)}.}}\n"
+        f"{_latex_label(table)}{_SHRUNK_TO_FIT}"
         f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{' & '.join(map(heading, table.columns))} \\\\\n"
-        f"\\midrule\n{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}}}\n\\end{{table}}\n"
+        f"\\midrule\n{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}}}\n"
+        f"{_latex_note(table)}\\end{{{float_name}}}\n"
     )
+
+
+def _width_in_characters(table: Table) -> int:
+    """Estimate a table's width as it is set, with its headings broken and each interval under its score."""
+
+    def width(cell: Content) -> int:
+        return len("[10.0, 20.0]") - 3 if isinstance(cell, Score) and cell.limits else len(str(cell))
+
+    headings = [max(_lines_of_a_heading(text, table), key=len, default="") for text in table.columns]
+    return sum(2 + max(map(width, column)) for column in zip(headings, *table.rows, strict=True))
+
+
+def _lines_of_a_heading(text: str, table: Table) -> list[str]:
+    """Break a long heading over scores, so that it does not make the whole table shrink."""
+    return textwrap.wrap(text, 14, break_long_words=False, break_on_hyphens=False) if table.scores else [text]
+
+
+def _latex_note(table: Table) -> str:
+    note = "\n".join(map(latex_text, table.explanation()))
+    return note and f"\\par\\smallskip\\parbox{{\\linewidth}}{{\\footnotesize\n{note}}}\n"
 
 
 def _latex_label(table: Table) -> str:
@@ -128,12 +152,9 @@ def _latex_list(table: Table) -> str:
         return "\\item " + " \\quad\n".join(cells) + "\n"
 
     items = "".join(map(item, table.rows))
-    heading = f"\\paragraph{{{_latex_caption(table)}}}\n{_latex_label(table)}"
+    notes = "".join(f"{latex_text(note)}\n" for note in table.explanation())
+    heading = f"\\paragraph{{{latex_text(table.title)}.}}\n{_latex_label(table)}{notes}"
     return f"{heading}\\begin{{itemize}}\\raggedright\n{items}\\end{{itemize}}\n"
-
-
-def _latex_caption(table: Table) -> str:
-    return latex_text(" ".join([f"{table.title}.", *table.explanation()]))
 
 
 def as_csv(tables: Sequence[Table]) -> str:

@@ -36,7 +36,7 @@ def as_plain_text(table: Table) -> str:
 def _filled(grid: rich.table.Table, table: Table) -> rich.table.Table:
     has_scores = bool(table.scores)
     for column, is_numeric in zip(map(printable, table.columns), table.numeric, strict=True):
-        heading = textwrap.fill(column, 14, break_long_words=False) if has_scores else column
+        heading = textwrap.fill(column, 14, break_long_words=False, break_on_hyphens=False) if has_scores else column
         grid.add_column(heading, justify="right" if is_numeric else "left", no_wrap=is_numeric, overflow="fold")
     for row in table.rows:
         grid.add_row(*map(_cell, row))
