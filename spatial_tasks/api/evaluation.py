@@ -47,4 +47,6 @@ def evaluate(
             raise SpatialTasksError(f"The evaluation failed: {reason}")
         if rank == 0:
             warn_of_shortfalls(records[0].task, records)
-    return Study(runs_of(record for records in by_task for record in records))
+    return Study(
+        runs_of(record for records in by_task for record in records), task_order=[task.spec.name for task in loaded]
+    )

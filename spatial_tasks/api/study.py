@@ -13,12 +13,15 @@ from spatial_tasks.logs.runs import Run
 from spatial_tasks.logs.subsets import IdsByTask, Selection, id_lists
 from spatial_tasks.present import frames, paper_tables
 from spatial_tasks.present.ahead import who_is_ahead
+from spatial_tasks.present.headings import in_given_order, proper_headings, renamed, with_columns_in
 from spatial_tasks.present.table_files import check_table_file, write_tables
 from spatial_tasks.present.tables import Table, without_intervals
 from spatial_tasks.present.wording import warn_of
+from spatial_tasks.publish.account import Account, account_of
 from spatial_tasks.study import caveats, pairing
 from spatial_tasks.study.budget import Budget, budget_of
 from spatial_tasks.study.comparison import Comparison
+from spatial_tasks.study.diagnosis import Diagnosis
 from spatial_tasks.study.precision import check_points
 from spatial_tasks.study.results import Results
 from spatial_tasks.study.scored_run import ScoredRun, scored_runs
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
-FigureKind = Literal["categories", "radar", "steps", "curve", "vision"]
+FigureKind = Literal["categories", "radar", "steps", "curve", "vision", "confusions", "estimates", "failures"]
 
 
 def load_runs(
@@ -45,7 +48,7 @@ def load_runs(
     """Read the runs in some files or folders, or in a mapping from a name to them.
 
     `task` keeps only some tasks, with their conditions, and names the task of a file that does not say. The replies are
-    kept in a temporary file. Only `replies()` and `report()` need them, and loading is faster without.
+    kept in a temporary file. `replies()`, `describe()` and `report()` need them, and loading is faster without.
 
     `only`, `without` and `clean` score a subset of the questions. The first two take a file of ids, the ids themselves,
     or a mapping from a task to either.
@@ -59,14 +62,26 @@ def load_runs(
     if not arguments or not all(argument.paths for argument in arguments):
         raise SpatialTasksError("No path was given. Name a log, or a folder of them.")
     selection = Selection(id_lists(only), id_lists(without), clean)
-    return Study(find_runs(arguments, task), replies=replies, selection=selection)
+    runs = find_runs(arguments, task)
+    return Study(runs, replies=replies, selection=selection, task_order=(task or "").split(","))
 
 
 class Study:
     """Runs to be set side by side. Scores are fractions from 0 to 1, except in what is written for people."""
 
-    def __init__(self, runs: Iterable[Run], *, replies: bool = True, selection: Selection | None = None) -> None:
-        """Summarise and name the runs. `replies` is as for `load_runs`, and `selection` chooses a subset."""
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        *,
+        replies: bool = True,
+        selection: Selection | None = None,
+        task_order: Iterable[str] = (),
+    ) -> None:
+        """Summarise and name the runs. `replies` is as for `load_runs`, and `selection` chooses a subset.
+
+        A table's columns follow `task_order`, and then the order of the paths that the runs were found in.
+        """
+        self._task_order = expand_suites(task_order)
         self._results = Results(scored_runs(runs, replies=replies, selection=selection))
 
     @property
@@ -94,7 +109,7 @@ class Study:
             runs = [run for run in runs if run.source.task in wanted or run.source.first.plain_task in wanted]
         if not runs:
             raise SpatialTasksError(f"No such run answers {some(wanted)}. The tasks here are {some(self.tasks, 12)}.")
-        smaller = Study(())
+        smaller = Study((), task_order=wanted or self._task_order)
         smaller._results = Results(runs)
         return smaller
 
@@ -138,25 +153,36 @@ class Study:
         intervals: bool = True,
         caption: str | None = None,
         label: str | None = None,
+        rename: Mapping[str, str] | None = None,
+        proper_names: bool = True,
     ) -> list[Table]:
         """Return the main table, with one of any `published` models and hosts' marks, or else a table for each task.
 
-        `caption` is the title, and `label` is LaTeX's. Several tables get endings to them.
+        `caption` is the title, and `label` is LaTeX's. Several tables get endings to them. `rename` gives a task, a
+        category or a model another heading. Without `proper_names`, the other tasks keep the names that run them.
         """
         standings = self._pooled.standings(metric)
+        order = in_given_order(standings, self._task_order)
         if by_category or breakdown:
             if published:
                 raise SpatialTasksError("We have published scores only for whole tasks. Leave out --published.")
-            found = paper_tables.category_tables(standings, breakdown)
+            found = paper_tables.category_tables(standings, breakdown, order)
+            found = renamed(found, {}, rename or {})
         else:
             found = [paper_tables.main_table(standings)]
             if published or metric == "score":
                 found += paper_tables.published_tables(self._pooled.standings(), _listed(published))
+            titles = proper_headings(standings) if proper_names else {}
+            found = renamed([with_columns_in(order, table) for table in found], titles, rename or {})
         return paper_tables.titled(found if intervals else list(map(without_intervals, found)), caption, label)
 
     def write_table(self, path: PathLike, metric: str = "score", **options: Any) -> None:
-        """Write `tables(metric, **options)` as LaTeX, Markdown or CSV, by the file's ending."""
+        """Write `tables(metric, **options)` as LaTeX, Markdown or CSV, by the file's ending.
+
+        CSV is read by programs, so its columns keep the tasks' own names.
+        """
         check_table_file(Path(path), options.get("label"))
+        options.setdefault("proper_names", Path(path).suffix.lower() != ".csv")
         write_tables(self.tables(metric, **options), Path(path), inputs=self.files)
 
     def cells(self, metric: str = "score") -> list[dict[str, Any]]:
@@ -182,6 +208,14 @@ class Study:
         """Return a row for each of the `comparisons`, with its difference, interval, p-value and verdict."""
         return frames.comparisons(self.comparisons(*models, metric=metric, intersect=intersect, all_pairs=all_pairs))
 
+    def diagnoses(self) -> list[Diagnosis]:
+        """Return what each model confuses on each task, how it estimates quantities, and what stands out in that."""
+        return list(self._pooled.diagnoses.values())
+
+    def describe(self, *, latex: bool = False) -> Account:
+        """Return the command that repeats each run, a paragraph for a methods section, and the BibTeX that it cites."""
+        return account_of(self._pooled, latex=latex)
+
     def plot(
         self,
         kind: FigureKind = "categories",
@@ -189,15 +223,18 @@ class Study:
         metric: str = "score",
         breakdown: str | None = None,
         x: str | None = None,
+        seed: int | None = None,
+        examples: int | None = None,
         output: PathLike | None = None,
     ) -> "Figure":
         """Draw a figure with a panel for each task, and write it to any `output` as PDF, SVG or PNG.
 
-        `x` is the setting that a curve is drawn against, such as "frames".
+        `x` is the setting that a curve is drawn against, such as "frames". For "failures", `examples` is how many
+        wrong answers to show, and `seed` chooses them.
         """
         from spatial_tasks.present import canvas, figures
 
-        drawn = figures.figure(kind, self._pooled, metric, breakdown, x)
+        drawn = figures.figure(kind, self._pooled, figures.Wishes(metric, breakdown, x, seed, examples))
         self._warn_of_gaps(metric)
         if output:
             canvas.save(drawn, Path(output))

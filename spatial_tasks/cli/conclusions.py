@@ -1,11 +1,11 @@
 """The commands that set runs beside each other: `table`, `plot`, `compare` and `report`. A Study does the work."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from spatial_tasks.cli.options import AsJson, Clean, Only, RunPaths, TaskNames, Without, print_json
+from spatial_tasks.cli.options import AsJson, Clean, Only, Points, RunPaths, TaskNames, Without, print_json
 
 if TYPE_CHECKING:
     from spatial_tasks.api.study import Study
@@ -34,6 +34,10 @@ def table(
     ] = None,
     caption: Annotated[str | None, typer.Option(metavar="TEXT", help="The caption's first sentence.")] = None,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="LaTeX's label, if not tab:results.")] = None,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Give a task, a category or a model another heading. Repeatable."),
+    ] = None,
     only: Only = None,
     without: Without = None,
     clean: Clean = False,
@@ -41,23 +45,19 @@ def table(
 ) -> None:
     """Set models against benchmarks, with intervals, means over seeds, an average, and the best in bold."""
     from spatial_tasks.cli.terminal import print_table, say
+    from spatial_tasks.present.headings import parsed_names
     from spatial_tasks.present.plain_values import described
-    from spatial_tasks.present.table_files import check_table_file, write_tables
+    from spatial_tasks.present.table_files import check_table_file
 
     if output:
         check_table_file(output, label)
-    study = _study(runs, task, only, without, clean, models)
-    tables = study.tables(
-        metric,
-        by_category=by_category,
-        breakdown=breakdown,
-        published=published or (),
-        intervals=intervals,
-        caption=caption,
-        label=label,
-    )
+    options: dict[str, Any] = {"by_category": by_category, "breakdown": breakdown, "published": published or ()}
+    options |= {"intervals": intervals, "caption": caption, "label": label, "rename": parsed_names(rename or ())}
+    study, tables = _study(runs, task, only, without, clean, models), []
     if output:
-        write_tables(tables, output, inputs=study.files)
+        study.write_table(output, metric, **options)
+    else:
+        tables = study.tables(metric, **options)
     if as_json:
         found = {"runs": list(map(described, study.runs)), "table": study.cells(metric)}
         print_json({"output": output and str(output), "metric": metric, **found, "verdict": study.verdict(metric)})
@@ -74,14 +74,17 @@ def plot(
     runs: RunPaths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .pdf, .svg or .png.")],
     kind: Annotated[
-        Literal["categories", "radar", "steps", "curve", "vision"],
+        Literal["categories", "radar", "steps", "curve", "vision", "confusions", "estimates", "failures"],
         typer.Option(
-            help="Bars or a radar of categories, score against training step or a setting, or sighted against blind."
+            help="Bars or a radar of categories, score against training step or a setting, sighted against blind, "
+            "the answers that are confused, estimates against the truth, or example failures."
         ),
     ] = "categories",
     x: Annotated[
         str | None, typer.Option("--x", metavar="SETTING", help="For a curve, the setting to vary, such as frames.")
     ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="For failures, the seed that draws them.")] = None,
+    examples: Annotated[int | None, typer.Option(metavar="N", help="For failures, how many, if not 6.")] = None,
     task: TaskNames = None,
     models: Models = None,
     metric: MetricOption = "score",
@@ -96,7 +99,7 @@ def plot(
 
     check_output(output)
     study = _study(runs, task, only, without, clean, models)
-    study.plot(kind, metric=metric, breakdown=breakdown, x=x, output=output)
+    study.plot(kind, metric=metric, breakdown=breakdown, x=x, seed=seed, examples=examples, output=output)
     _finish(output, study, metric, as_json)
 
 
@@ -108,6 +111,7 @@ def compare(
         bool, typer.Option("--intersect", help="Use only the questions that both runs answered.")
     ] = False,
     all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Test every pair of models on each task.")] = False,
+    points: Points = None,
     only: Only = None,
     without: Without = None,
     clean: Clean = False,
@@ -116,17 +120,22 @@ def compare(
     """Say on each task whether each later model really differs from the first, and what differs in their protocols."""
     from spatial_tasks.cli.comparison_output import print_comparisons
     from spatial_tasks.cli.terminal import say
-    from spatial_tasks.present.plain_values import with_notes
+    from spatial_tasks.present.comparisons import about_the_precision
+    from spatial_tasks.present.plain_values import with_needs
+    from spatial_tasks.study.precision import check_points
 
+    points = points or []
+    check_points(points)
     study = _study(runs, task, only, without, clean)
     results = study.comparisons(metric=metric, intersect=intersect, all_pairs=all_pairs)
     # The ranking counts failed requests and pools a model's seeds, so it says nothing of these other comparisons.
     is_of_the_ranking = not intersect and len(study.models) > 1
     verdict = study.verdict(metric) if is_of_the_ranking else None
     if as_json:
-        print_json({"comparisons": list(map(with_notes, results)), "verdict": verdict})
+        print_json({"comparisons": [with_needs(result, points) for result in results], "verdict": verdict})
         return
     print_comparisons(results)
+    say(*(about_the_precision(result, one) for result in results for one in points))
     if verdict and len(results) > 1:
         say(verdict, style="bold")
 

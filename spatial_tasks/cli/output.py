@@ -1,4 +1,4 @@
-"""What `score` prints."""
+"""What `score` and `diagnose` print."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,12 @@ from spatial_tasks.cli.terminal import print_files, print_table, say
 from spatial_tasks.conditions import get_condition
 from spatial_tasks.logs.runs import Source
 from spatial_tasks.present.budgets import budget_tables
+from spatial_tasks.present.diagnoses import confusion_table, estimate_table, findings_in_words
 from spatial_tasks.present.tables import ABSENT, Content, Count, Figure, Interval, Percent, Table, listed
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.scoring.judged import USES
 from spatial_tasks.study.budget import Budget
+from spatial_tasks.study.diagnosis import Diagnosis
 from spatial_tasks.study.published import Neighbours, comparable_metric
 from spatial_tasks.study.summary import Scores, Summary
 from spatial_tasks.study.usage import Prices
@@ -69,6 +71,14 @@ def print_study(study: Study, prices: Prices | None, points: Sequence[float], *,
     if not is_alone:
         print_table(study.tables()[0])
         say(study.verdict(), style="bold")
+
+
+def print_diagnosis(diagnosis: Diagnosis) -> None:
+    say(f"{diagnosis.model} on {diagnosis.task}", style="bold")
+    say(*findings_in_words(diagnosis))
+    for table in filter(None, (confusion_table([diagnosis]), estimate_table([diagnosis]))):
+        print_table(table)
+    print()
 
 
 def _task(summary: Summary, source: Source) -> str:

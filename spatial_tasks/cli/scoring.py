@@ -95,31 +95,48 @@ def score(
 
 def diagnose(
     files: LogPaths,
-    judge: Annotated[str, typer.Option(metavar="MODEL", help="The judge. It must take images, unless --no-images.")],
     task: TaskName = None,
     as_json: AsJson = False,
+    judge: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Also have this judge sort one run's reasoning by its errors.")
+    ] = None,
     records_file: RecordsFile = None,
     images: Annotated[bool, typer.Option(help="Show the judge the question's images.")] = True,
     judge_url: JudgeUrl = None,
     judge_concurrency: JudgeConcurrency = 8,
 ) -> None:
-    """Have a judge sort MMSI-Bench replies into the paper's error types. Give --items to use them in a report."""
+    """Say why a model fails: which answers it confuses, how it estimates, and with a judge its types of error."""
+    from spatial_tasks.api.study import Study
+    from spatial_tasks.cli.output import print_diagnosis
     from spatial_tasks.cli.terminal import print_table
     from spatial_tasks.files.outputs import write_records
-    from spatial_tasks.judge.answers import require_no_failures
-    from spatial_tasks.judge.client import Judge
-    from spatial_tasks.judge.diagnosis import diagnosed
-    from spatial_tasks.logs.finding import all_runs, logs_of, the_one
+    from spatial_tasks.logs.finding import all_runs, find_runs, logs_of, parsed, the_one
     from spatial_tasks.present.error_types import error_table
+    from spatial_tasks.present.plain_values import with_sentences
     from spatial_tasks.study.error_types import error_types
 
-    run = the_one(all_runs(files, task), "diagnose")
-    records = diagnosed(run.records, Judge(judge, url=judge_url, concurrency=judge_concurrency), with_images=images)
-    if records_file:
-        write_records(records, records_file, inputs=logs_of(run, files))
-    found = error_types(records)
-    if as_json:
-        print_json(found.model_dump())
+    if not judge and (judge_url or records_file):
+        raise SpatialTasksError("--judge-url and --items need a judge. Name it with --judge MODEL.")
+    errors = None
+    if judge:
+        from spatial_tasks.judge import answers, client, diagnosis
+
+        run = the_one(all_runs(files, task), "--judge")
+        asked = client.Judge(judge, url=judge_url, concurrency=judge_concurrency)
+        records = diagnosis.diagnosed(run.records, asked, with_images=images)
+        if records_file:
+            write_records(records, records_file, inputs=logs_of(run, files))
+        study, errors = Study([run], replies=False), error_types(records)
     else:
-        print_table(error_table(run.source.name, found))
-    require_no_failures(found.judge_failed)
+        study = Study(find_runs(parsed(files), task), replies=False)
+    if as_json:
+        print_json(
+            (errors.model_dump() if errors else {}) | {"diagnoses": list(map(with_sentences, study.diagnoses()))}
+        )
+    else:
+        for one in study.diagnoses():
+            print_diagnosis(one)
+        if errors:
+            print_table(error_table(run.source.name, errors))
+    if errors:
+        answers.require_no_failures(errors.judge_failed)

@@ -83,6 +83,11 @@ def _load(data: bytes, at_least_px: int | None) -> Image.Image:
     return image
 
 
+def evenly(count: int, most: int) -> list[int]:
+    """Choose at most so many of `count` images, evenly spaced and with the first and the last."""
+    return sorted({round(step * (count - 1) / (most - 1)) for step in range(most)})
+
+
 def small_jpeg(image: Image.Image, *, longest_side_px: int, quality: int) -> str:
     """Shrink the image in place, and return it as JPEG in base64."""
     image.thumbnail((longest_side_px, longest_side_px))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from spatial_tasks.present.tables import Content, Count, Figure, Table, counted
-from spatial_tasks.study.budget import Budget, Need
+from spatial_tasks.study.budget import Budget, QuestionsNeeded
 from spatial_tasks.study.projection import Projected, Projection, Total
 from spatial_tasks.study.usage import Prices, Usage
 
@@ -58,7 +58,7 @@ def _projection_table(projection: Projection) -> Table:
     return Table("", ["projected", "n", *columns], rows, notes)
 
 
-def _precision_table(needs: Sequence[Need], task_size: int, projection: Projection | None) -> Table:
+def _precision_table(needs: Sequence[QuestionsNeeded], task_size: int, projection: Projection | None) -> Table:
     def cell(questions: int) -> Figure:
         if questions > task_size:
             return Figure(f"{questions:,} (more than it has)")

@@ -13,7 +13,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spatial_tasks.errors import SpatialTasksError
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.files.outputs import write_bytes
 from spatial_tasks.present.tables import printable
 
@@ -21,7 +21,8 @@ from spatial_tasks.present.tables import printable
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6bb1", "#999933")
 MARKERS = "osD^vPX*"
 GREY = "#444444"
-_WIDTH_IN = 6.75  # The text width of a two-column paper.
+WIDTH_IN = 6.75  # The text width of a two-column paper.
+DASHED: dict[str, Any] = {"color": "black", "linewidth": 0.7, "linestyle": "dashed"}
 STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -64,7 +65,7 @@ def panels_of(
 ) -> Iterator[tuple[Figure, list[Axes], Handles]]:
     """Give a figure, its panels, and a legend to fill, which is then set below them."""
     columns, legend = min(across, count), Handles()
-    rows, width = math.ceil(count / columns), _WIDTH_IN if columns > 1 or across == 1 else _WIDTH_IN / 2
+    rows, width = math.ceil(count / columns), WIDTH_IN if columns > 1 or across == 1 else WIDTH_IN / 2
     drawn = Figure(figsize=(width, rows * height_in), layout="constrained")
     yield drawn, [drawn.add_subplot(rows, columns, number + 1, **options) for number in range(count)], legend
     labels = [textwrap.fill(printable(name), 44, max_lines=5, placeholder="...") for name in legend]
@@ -79,6 +80,13 @@ def panels_of(
     )
     lines = math.ceil(len(labels) / in_a_row) * max((label.count("\n") + 1 for label in labels), default=1)
     drawn.set_figheight(rows * height_in + 0.1 + 0.15 * lines)
+
+
+def at_most(rows: list[str]) -> list[str]:
+    """Return the first rows that there are colours for. They are sorted by name, so that figures agree in colour."""
+    if left_out := rows[len(COLOURS) :]:
+        warn(f"a figure shows {len(COLOURS)} models at most, and leaves out {some(left_out)}. Choose with --model.")
+    return sorted(rows[: len(COLOURS)])
 
 
 def wrapped(text: str, width: int) -> str:

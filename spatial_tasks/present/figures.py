@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,8 +15,9 @@ from matplotlib.transforms import ScaledTranslation
 
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs.naming import step_of
-from spatial_tasks.present.canvas import COLOURS, GREY, MARKERS, STYLE, Handles, panels_of, wrapped
-from spatial_tasks.present.paper_tables import breakdown_names, with_average
+from spatial_tasks.present import failure_figures
+from spatial_tasks.present.canvas import COLOURS, DASHED, GREY, MARKERS, STYLE, Handles, at_most, panels_of, wrapped
+from spatial_tasks.present.paper_tables import breakdown_names, heading_of, with_average
 from spatial_tasks.present.setting_axis import SettingAxis
 from spatial_tasks.present.tables import p_equals, percent, printable
 from spatial_tasks.present.wording import seeds_in_words
@@ -30,7 +31,6 @@ from spatial_tasks.study.results import Results
 _MOST_CATEGORIES = 32
 _CHARACTERS_ACROSS = 115
 _NOT_SET = "not set"
-_DASHED: dict[str, Any] = {"color": "black", "linewidth": 0.7, "linestyle": "dashed"}
 
 
 class _Panel(NamedTuple):
@@ -51,13 +51,25 @@ class _AtStep(NamedTuple):
     number: int
 
 
-def figure(kind: str, results: Results, metric: str, breakdown: str | None, x: str | None) -> Figure:
+class Wishes(NamedTuple):
+    """What the user may say of a figure. Each kind uses some of it."""
+
+    metric: str = "score"
+    breakdown: str | None = None
+    x: str | None = None
+    seed: int | None = None
+    examples: int | None = None
+
+
+def figure(kind: str, results: Results, wishes: Wishes) -> Figure:
     if kind not in KINDS:
         raise SpatialTasksError(f"There is no figure of the kind {kind!r}. Give one of: {', '.join(KINDS)}.")
-    if x is not None and kind != "curve":
+    if wishes.x is not None and kind != "curve":
         raise SpatialTasksError(f"--x is for a curve, and this figure is of the kind {kind}. Add --kind curve.")
+    if (wishes.seed, wishes.examples) != (None, None) and kind != "failures":
+        raise SpatialTasksError(f"--seed and --examples are not for a figure of the kind {kind}. Add --kind failures.")
     with matplotlib.rc_context(STYLE):
-        return KINDS[kind](results, metric, x if kind == "curve" else breakdown)
+        return KINDS[kind](results, wishes)
 
 
 def _bars(results: Results, metric: str, breakdown: str | None) -> Figure:
@@ -84,7 +96,7 @@ def _draw_bars(axes: Axes, panel: _Panel, rows: Sequence[str], legend: Handles) 
                 error_kw={"elinewidth": 0.5, "ecolor": GREY},
             )[0]
     places = range(len(names))
-    legend["Chance"] = axes.hlines(panel.chance, [x - 0.45 for x in places], [x + 0.45 for x in places], **_DASHED)
+    legend["Chance"] = axes.hlines(panel.chance, [x - 0.45 for x in places], [x + 0.45 for x in places], **DASHED)
     longest_word = max(len(word) for name in names for word in wrapped(name, 1).split())
     if longest_word * len(names) > _CHARACTERS_ACROSS:
         axes.set_xticks(places, [wrapped(name, 26) for name in names], rotation=40, ha="right", rotation_mode="anchor")
@@ -126,7 +138,7 @@ def _draw_radar(axes: Axes, panel: _Panel, rows: Sequence[str], legend: Handles)
                 linewidth=1,
                 linestyle="solid" if cell.is_ranked else "dotted",
             )
-    [legend["Chance"]] = axes.plot(around, [*panel.chance, panel.chance[0]], **_DASHED)
+    [legend["Chance"]] = axes.plot(around, [*panel.chance, panel.chance[0]], **DASHED)
     axes.set_xticks(angles, [wrapped(name, 18) for name in panel.categories], fontsize=6)
     for label, angle in zip(axes.get_xticklabels(), angles, strict=True):
         if side := round(math.sin(angle), 1):
@@ -140,11 +152,11 @@ def _draw_radar(axes: Axes, panel: _Panel, rows: Sequence[str], legend: Handles)
     axes.set_title(f"{_title(panel.ranking)}: {panel.ranking.metric} (%)")
 
 
-def _steps(results: Results, metric: str, _: str | None) -> Figure:
+def _steps(results: Results, metric: str) -> Figure:
     standings = results.standings(metric)
     steps = _steps_of(standings.rows)
     training_runs = dict.fromkeys(step.training_run for step in steps.values())
-    lines = _at_most([*training_runs, *(row for row in standings.rows if row not in steps)])
+    lines = at_most([*training_runs, *(row for row in standings.rows if row not in steps)])
     columns = {}
     for task, column in with_average(standings).items():
         ranked = {row: cell for row, cell in column.items() if cell.is_ranked}
@@ -223,7 +235,7 @@ def _curve(results: Results, metric: str, setting: str | None) -> Figure:
     by_task = [grouped(points, lambda point: point.curve) for points in found.points.values()]
     if all(len(points) == 1 for curves in by_task for points in curves.values()):
         warn(f"no two runs differ only in {found.setting}, so no line joins them. Give one model's runs one name.")
-    names = _at_most(list(dict.fromkeys(name for curves in by_task for name in curves)))
+    names = at_most(list(dict.fromkeys(name for curves in by_task for name in curves)))
     across = min(len(by_task), 2 if len(by_task) == 4 else 3)
     with panels_of(len(by_task), across=max(2, across), height_in=2.1) as (drawn, all_axes, legend):
         for axes, (ranking, points) in zip(all_axes, found.points.items(), strict=True):
@@ -233,7 +245,7 @@ def _curve(results: Results, metric: str, setting: str | None) -> Figure:
             placed = [point for point in shown if (point.value or _NOT_SET) in axis.places]
             _draw_curves(axes, axis, placed, names, legend)
             _draw_levels(axes, [point for point in shown if point not in placed], found.setting, names, legend)
-            chance = axes.axhline(100 * ranking.best.chance(ranking.best.questions), **_DASHED)
+            chance = axes.axhline(100 * ranking.best.chance(ranking.best.questions), **DASHED)
             mark = " (partial)" if any(point.cell.is_partial and point.cell.is_ranked for point in points) else ""
             axes.set(title=_title(ranking) + mark, xlabel=printable(found.setting), ylabel=f"{metric} (%)")
             axes.grid(axis="y")
@@ -287,7 +299,7 @@ def _draw_points(axes: Axes, axis: SettingAxis, points: Sequence[CurvePoint], st
     return line
 
 
-def _vision(results: Results, metric: str, _: str | None) -> Figure:
+def _vision(results: Results, metric: str) -> Figure:
     rankings = results.standings(metric).rankings
     tasks = {task: pairs for task, ranking in rankings.items() if (pairs := gains_from_vision(results, ranking))}
     if not tasks:
@@ -299,7 +311,7 @@ def _vision(results: Results, metric: str, _: str | None) -> Figure:
     with panels_of(len(tasks), across=2, height_in=height) as (drawn, all_axes, legend):
         for axes, (task, pairs) in zip(all_axes, tasks.items(), strict=True):
             _draw_vision(axes, pairs, metric, legend)
-            axes.set(title=printable(task), xlabel=f"{metric} (%)")
+            axes.set(title=printable(heading_of(rankings[task])), xlabel=f"{metric} (%)")
     return drawn
 
 
@@ -322,7 +334,7 @@ def _draw_vision(axes: Axes, pairs: Sequence[Paired], metric: str, legend: Handl
         )[0]
     for y, pair in enumerate(pairs):
         if (constant := pair.result.best_constant) is not None:
-            legend["Best constant answer"] = axes.vlines(100 * constant, y - 0.5, y + 0.5, **_DASHED)
+            legend["Best constant answer"] = axes.vlines(100 * constant, y - 0.5, y + 0.5, **DASHED)
         gain = percent(pair.result.difference, 1, "+")
         words = gain if pair.result.p_adjusted is None else f"{gain}\n{p_equals(pair.result.p_adjusted)}"
         axes.text(1.02, y, words, transform=axes.get_yaxis_transform(), va="center", size=6)
@@ -335,7 +347,16 @@ def _draw_vision(axes: Axes, pairs: Sequence[Paired], metric: str, legend: Handl
     axes.grid(axis="x")
 
 
-KINDS = {"categories": _bars, "radar": _radar, "steps": _steps, "curve": _curve, "vision": _vision}
+KINDS: dict[str, Callable[[Results, Wishes], Figure]] = {
+    "categories": lambda results, wishes: _bars(results, wishes.metric, wishes.breakdown),
+    "radar": lambda results, wishes: _radar(results, wishes.metric, wishes.breakdown),
+    "steps": lambda results, wishes: _steps(results, wishes.metric),
+    "curve": lambda results, wishes: _curve(results, wishes.metric, wishes.x),
+    "vision": lambda results, wishes: _vision(results, wishes.metric),
+    "confusions": lambda results, _: failure_figures.confusions(results),
+    "estimates": lambda results, _: failure_figures.estimates(results),
+    "failures": lambda results, wishes: failure_figures.failures(results, wishes.seed or 0, wishes.examples),
+}
 
 
 def _by_category(results: Results, metric: str, breakdown: str | None) -> tuple[list[_Panel], list[str]]:
@@ -346,16 +367,9 @@ def _by_category(results: Results, metric: str, breakdown: str | None) -> tuple[
         if len(found.columns) > _MOST_CATEGORIES:
             warn(f"{task} has {len(found.columns):,} categories, and the figure shows the {_MOST_CATEGORIES} largest.")
         panels.append(_Panel(standings.rankings[task], replace(found, columns=found.largest(_MOST_CATEGORIES))))
-    return panels, _at_most(
+    return panels, at_most(
         [row for row in standings.rows_of_rankings if any(row in panel.ranking.column for panel in panels)]
     )
-
-
-def _at_most(rows: list[str]) -> list[str]:
-    """Return the best rows that there are colours for. They are sorted by name, so that figures agree in colour."""
-    if left_out := rows[len(COLOURS) :]:
-        warn(f"a figure shows {len(COLOURS)} models at most, and leaves out {some(left_out)}. Choose with --model.")
-    return sorted(rows[: len(COLOURS)])
 
 
 def _errors(cells: Sequence[Cell]) -> list[list[float]]:
@@ -372,8 +386,8 @@ def _title(ranking: Ranking) -> str:
     """Name a task, and its test seeds unless every row has the same single one."""
     seeds = {seed for entry in ranking.whole.values() for seed in entry.test_seeds}
     if len(seeds) > 1 and ranking.test_seeds:
-        return printable(f"{ranking.task}, {seeds_in_words(ranking.best.test_seeds)}")
-    return printable(ranking.task)
+        return printable(f"{heading_of(ranking)}, {seeds_in_words(ranking.best.test_seeds)}")
+    return printable(heading_of(ranking))
 
 
 def _with_marks(row: str, ranking: Ranking) -> str:

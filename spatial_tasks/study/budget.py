@@ -12,7 +12,7 @@ from spatial_tasks.study.summary import Summary
 from spatial_tasks.study.usage import Prices, Spent, Usage
 
 
-class Need(BaseModel, frozen=True):
+class QuestionsNeeded(BaseModel, frozen=True):
     """The questions that it takes for a 95% interval to reach so many points each way."""
 
     points: float
@@ -25,7 +25,7 @@ class Budget(BaseModel, frozen=True):
     usage: Usage | None
     projection: Projection | None
     """For a partial run that has counts of tokens."""
-    precision: list[Need]
+    precision: list[QuestionsNeeded]
 
 
 def budget_of(
@@ -37,7 +37,7 @@ def budget_of(
     if limits := summary.score.ci95:
         for one in points or (USUAL_POINTS if is_a_sample and source.is_trial else ()):
             questions = questions_for(one, summary.n, limits)
-            needs.append(Need(points=one, for_a_score=questions, for_a_difference=2 * questions))
+            needs.append(QuestionsNeeded(points=one, for_a_score=questions, for_a_difference=2 * questions))
     return Budget(
         usage=summary.usage and summary.usage.priced(prices),
         projection=_projection(source, summary, spent, prices) if is_a_sample and spent else None,

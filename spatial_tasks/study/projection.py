@@ -62,7 +62,7 @@ class Projection(Projected, frozen=True):
     """Whether the questions that were not asked are known. If not, they are taken to be like the others."""
 
 
-class _Part(NamedTuple):
+class _Stratum(NamedTuple):
     """One kind of media within one category."""
 
     load: Load
@@ -138,7 +138,7 @@ def _expected(loads: Mapping[str, Load], spent: Mapping[str, Spent]) -> dict[Loa
     return found
 
 
-def _parts(loads: Mapping[str, Load], observed: Mapping[str, float], expected: Mapping[str, float]) -> list[_Part]:
+def _parts(loads: Mapping[str, Load], observed: Mapping[str, float], expected: Mapping[str, float]) -> list[_Stratum]:
     parts = []
     for ids in grouped(loads, lambda id_: (loads[id_].category, loads[id_].has_video)).values():
         asked = [id_ for id_ in ids if id_ in observed]
@@ -147,7 +147,7 @@ def _parts(loads: Mapping[str, Load], observed: Mapping[str, float], expected: M
         took, was_expected = sum(observed[id_] for id_ in asked), sum(expected[id_] for id_ in asked)
         scale = (took + prior) / (was_expected + prior) if prior else 0.0
         left = sum(expected[id_] for id_ in ids if id_ not in observed)
-        parts.append(_Part(loads[ids[0]], took, scale * left, len(asked), len(ids) - len(asked)))
+        parts.append(_Stratum(loads[ids[0]], took, scale * left, len(asked), len(ids) - len(asked)))
     return parts
 
 
@@ -163,7 +163,7 @@ def _spreads(
     return found
 
 
-def _total(parts: Sequence[_Part], spreads: Mapping[bool, _Spread], *, pools_categories: bool) -> Total:
+def _total(parts: Sequence[_Stratum], spreads: Mapping[bool, _Spread], *, pools_categories: bool) -> Total:
     """The whole rests on all of the trial's questions with a kind of media, and a category only on its own."""
     observed, predicted = sum(part.observed for part in parts), sum(part.predicted for part in parts)
     squared_reach = 0.0

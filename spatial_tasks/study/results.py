@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from spatial_tasks.study.caveats import about_unread_replies
+from spatial_tasks.study.diagnosis import Diagnosis, diagnosis_of
 from spatial_tasks.study.entries import Entry, entries_of, grouped, runs_outside
 from spatial_tasks.study.notes import ArePartial, HaveFailures, Named, Note, Superseded, Unaided
 from spatial_tasks.study.ranking import Ranking
@@ -34,6 +35,10 @@ class Results:
     def twins(self) -> dict[Entry, Entry]:
         """For an entry under a condition, the same model's on the plain task."""
         return {entry: twin for entry in self.entries if (twin := plain_twin(entry, self.entries))}
+
+    @cached_property
+    def diagnoses(self) -> dict[Entry, Diagnosis]:
+        return {entry: diagnosis_of(entry) for entry in self._tabulated}
 
     def are_twins(self, entry: Entry, plain: Entry) -> bool:
         """Tell whether two entries are twins, or hold some of the runs of twins."""

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from spatial_tasks.benchmarks.base import Benchmark, Questions
 from spatial_tasks.benchmarks.common.wording import plain_text
-from spatial_tasks.benchmarks.generated.keeping import ITEMS, Recipe, questions_of, twins_of, unanswerable
+from spatial_tasks.benchmarks.generated.keeping import ITEMS, Recipe, questions_of, twins_of, unanswerable, worked_steps
 from spatial_tasks.benchmarks.generated.pixels import RenderedMedia
 from spatial_tasks.data.media import Media
 from spatial_tasks.generate import VERSION
@@ -24,6 +24,7 @@ def breakdowns_for(recipe: Recipe) -> dict[str, tuple[str, ...]]:
 class GeneratedTest(Benchmark):
     recipe: ClassVar[Recipe]
     has_twins = True
+    reasoning_is = "computed"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         items = self._items(subset)
@@ -38,6 +39,9 @@ class GeneratedTest(Benchmark):
             found = twins_of(new, self.options.frames)
             self._twins.update({item.id: found.get(item.id) for item in new})
         return {item.id: twin for item in items if (twin := self._twins[item.id])}
+
+    def reasoning_for(self, items: Sequence[Item]) -> Mapping[str, str]:
+        return worked_steps(items)
 
     def media(self) -> Media:
         return RenderedMedia(self.options.frames)

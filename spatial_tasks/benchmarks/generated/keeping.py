@@ -70,6 +70,20 @@ def twins_of(items: Sequence[Item], frames: int) -> dict[str, Item]:
     return {id_: twin for id_, twin in _found(_twin, "twins", items, frames).items() if twin}
 
 
+def worked_steps(items: Iterable[Item]) -> dict[str, str]:
+    """Return the steps that lead to each gold, in words."""
+    scenes: dict[str, list[str]] = defaultdict(list)
+    for item in items:
+        scenes[item.cluster].append(item.id)
+    found = for_each_scene(_steps_in, {scene: (ids,) for scene, ids in scenes.items()}, "Working out steps")
+    return {id_: steps for own in found for id_, steps in own.items()}
+
+
+def _steps_in(name: str, ids: Sequence[str]) -> dict[str, str]:
+    scene = scene_named(name)
+    return {id_: made.reasoning for id_ in ids if (made := asked_again(scene, id_))}
+
+
 def in_cache(name: str) -> Path:
     folder = cache_folder("fresh").absolute()
     if (folder / name).is_file():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -13,7 +13,7 @@ from spatial_tasks.benchmarks.common.options import parse_options
 from spatial_tasks.benchmarks.mmsi.table import EmbeddedTable, TableFiles
 from spatial_tasks.data.annotations import revision_of
 from spatial_tasks.data.hub import HubFile
-from spatial_tasks.errors import warn
+from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.item import Item, Prompt, images_then_text
 
 FILES = TableFiles(
@@ -60,6 +60,7 @@ class MMSI(Benchmark):
     }
     hub_dataset = FILES.parquet.repo
     citation = "yang2025mmsi"
+    reasoning_is = "people's"
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         table = self.media()
@@ -84,6 +85,15 @@ class MMSI(Benchmark):
 
     def released_scores(self, item: Item, reply: str) -> dict[str, float]:
         return {"official_score": released.score(reply, gold=item.target)}
+
+    def reasoning_for(self, items: Sequence[Item]) -> Mapping[str, str]:
+        table = self.media()
+        thoughts = table.thoughts()
+        if lacking := sorted(item.id for item in items if item.id not in thoughts):
+            raise SpatialTasksError(
+                f"{table.where} has no `thought` for the id {some(lacking)}. Use the authors' file."
+            )
+        return thoughts
 
     def can_rotate(self, item: Item) -> bool:
         """Allow every question whose options can be split. The authors rotate even "None of the above"."""

@@ -21,6 +21,7 @@ from spatial_tasks.present.comparisons import verdict
 from spatial_tasks.present.error_types import error_table
 from spatial_tasks.present.paper_tables import about_the_questions, about_their_metric, main_table
 from spatial_tasks.present.report.browser import OUTCOMES, browsers, category_filter
+from spatial_tasks.present.report.failing import failing
 from spatial_tasks.present.report.sections import Section
 from spatial_tasks.present.report.tables import TABLES, WITH_TABLES
 from spatial_tasks.present.tables import Score, count, counted, interval, p_value, percent, printable
@@ -116,6 +117,7 @@ def _environment(colours: Mapping[str, int], files: Sequence[Path]) -> jinja2.En
         "category_filter": category_filter,
         "colour": colour,
         "error_table": error_table,
+        "failing": failing,
         "largest": _largest,
         "published": published_without_chance,
         "reach": _reach,

@@ -7,6 +7,7 @@ from functools import cached_property
 from spatial_tasks.logs.subsets import IdList, Selection
 from spatial_tasks.present.wording import all_in_words
 from spatial_tasks.study.comparison import Paired, against_the_leader, gains_from_vision
+from spatial_tasks.study.diagnosis import Diagnosis
 from spatial_tasks.study.entries import Entry, grouped
 from spatial_tasks.study.ranking import Ranking
 from spatial_tasks.study.results import Results
@@ -51,6 +52,13 @@ class Section:
     @cached_property
     def vision(self) -> list[Paired]:
         return [paired for ranking in self.rankings for paired in gains_from_vision(self.results, ranking)]
+
+    @cached_property
+    def diagnoses(self) -> dict[Entry, Diagnosis]:
+        """In the order of the ranking. A check of the wrapper has none."""
+        found = self.results.diagnoses
+        ranked = (ranking.whole[row] for ranking in self.rankings for row in ranking.column)
+        return {entry: found[entry] for entry in ranked if entry in found and not entry.first_run.is_probe}
 
     @cached_property
     def options(self) -> OptionShares | None:

@@ -6,6 +6,7 @@ from functools import partial
 from spatial_tasks.conditions import Condition, all_conditions
 from spatial_tasks.present.ahead import who_is_ahead
 from spatial_tasks.present.comparisons import difference_cells, notes_on_several
+from spatial_tasks.present.diagnoses import confusion_table, estimate_table, finding_table
 from spatial_tasks.present.error_types import error_table
 from spatial_tasks.present.paper_tables import about_the_questions, about_their_metric
 from spatial_tasks.present.report.replies import outcome
@@ -17,6 +18,7 @@ from spatial_tasks.record import Record
 from spatial_tasks.study.caveats import about_the_weights, about_unread_replies
 from spatial_tasks.study.cells import Cell
 from spatial_tasks.study.comparison import Paired
+from spatial_tasks.study.diagnosis import Diagnosis
 from spatial_tasks.study.entries import Entry
 from spatial_tasks.study.published import Published, published_without_chance
 from spatial_tasks.study.ranking import Ranking
@@ -141,6 +143,13 @@ def of_condition(condition: type[Condition], section: Section) -> Iterator[Table
         yield Table(f"{section.task}: {condition.table_title}", ["Run", *condition.table_columns.values()], rows)
 
 
+def of_diagnoses(
+    make: Callable[[Sequence[Diagnosis], str], Table | None], title: str, section: Section
+) -> Iterator[Table]:
+    if section.diagnoses and (table := make(list(section.diagnoses.values()), f"{section.task}: {title}")):
+        yield table
+
+
 def settings(section: Section) -> Iterator[Table]:
     names = dict.fromkeys(name for run in section.runs for name in run.protocol)
     rows = [
@@ -169,6 +178,9 @@ TABLES: dict[str, Callable[[Section], Iterator[Table]]] = {
     "shortcuts": shortcut_tables,
     "options": options,
     **{name: partial(of_condition, condition) for name, condition in WITH_TABLES.items()},
+    "findings": partial(of_diagnoses, finding_table, "why it fails"),
+    "confusions": partial(of_diagnoses, confusion_table, "the commonest mistakes"),
+    "estimates": partial(of_diagnoses, estimate_table, "estimates against the truth"),
     "errors": lambda section: (error_table(run.name, run.errors) for run in section.runs if run.errors.n),
     "protocol": settings,
     "items": replies,

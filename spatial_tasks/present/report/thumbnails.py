@@ -12,7 +12,7 @@ from spatial_tasks.benchmarks import Benchmark
 from spatial_tasks.data.clips import Clip
 from spatial_tasks.data.http import offline
 from spatial_tasks.data.image_files import StoredImage, images_checksum
-from spatial_tasks.data.images import small_jpeg
+from spatial_tasks.data.images import evenly, small_jpeg
 from spatial_tasks.data.media import Media
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.logs.recorded_tasks import benchmark_of
@@ -245,9 +245,9 @@ def _lack(question: Record, media: Media) -> str:
 
 def _copies(paths: Sequence[str], media: Media, side_px: int) -> tuple[list[Thumbnail], int]:
     """Return a few evenly spaced images of a question, and how many it has."""
-    chosen = _spread(len(paths))
+    chosen = evenly(len(paths), _MOST_SHOWN)
     images = [image for number in chosen for image in media.open(paths[number])]
-    copies = [_thumbnail(images[number], side_px) for number in _spread(len(images))]
+    copies = [_thumbnail(images[number], side_px) for number in evenly(len(images), _MOST_SHOWN)]
     unopened = len(paths) - len(chosen)
     return copies, len(images) + unopened
 
@@ -255,7 +255,3 @@ def _copies(paths: Sequence[str], media: Media, side_px: int) -> tuple[list[Thum
 def _thumbnail(image: Image.Image, side_px: int) -> Thumbnail:
     jpeg = small_jpeg(image, longest_side_px=side_px, quality=70)
     return Thumbnail(jpeg, image.width, image.height)
-
-
-def _spread(count: int) -> list[int]:
-    return sorted({round(step * (count - 1) / (_MOST_SHOWN - 1)) for step in range(_MOST_SHOWN)})
