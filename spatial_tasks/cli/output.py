@@ -53,19 +53,23 @@ def _seldom_reported(summary: Summary) -> list[str]:
     return [name for name in summary.means if name not in shown]
 
 
-def print_budget(budget: Budget, summary: Summary, prices: Prices | None) -> None:
+def print_budget(budget: Budget, summary: Summary, prices: Prices | None, points: Sequence[float]) -> None:
     for table in budget_tables(budget, prices, summary.n + summary.missing):
         print_table(table)
     if prices and not budget.usage:
         say("The cost is unknown, since these files have no counts of tokens.")
+    if points and not budget.precision:
+        say("These scores do not vary between scenes, so they cannot say how many questions are needed.")
 
 
-def print_study(study: Study, prices: Prices | None, points: Sequence[float], *, all_metrics: bool) -> None:
+def print_study(
+    study: Study, prices: Prices | None = None, points: Sequence[float] = (), *, all_metrics: bool = False
+) -> None:
     """Print each run, and then how the runs rank if there are several."""
     is_alone = len(study.runs) == 1
     for run, budget in zip(study.runs, study.budgets(prices, points), strict=True):
         print_summary(run.summary, run.source, is_alone=is_alone, all_metrics=all_metrics)
-        print_budget(budget, run.summary, prices)
+        print_budget(budget, run.summary, prices, points)
         if not is_alone:
             print()
     if not is_alone:

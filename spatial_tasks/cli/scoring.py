@@ -85,10 +85,10 @@ def score(
     summary = summarise(run.records, run.notes, subset)
     budget = budget_of(run.source, summary, spent_by_question(run.records) if summary.missing else {}, prices, points)
     if as_json:
-        print_json(with_notes(summary) | budget.model_dump())
+        print_json(with_notes(summary) | {key: value for key, value in budget.model_dump().items() if value})
     else:
         print_summary(summary, run.source, is_alone=True, all_metrics=all_metrics)
-        print_budget(budget, summary, prices)
+        print_budget(budget, summary, prices, points)
     if judge:
         answers.require_no_failures(answers.count_unjudged(run, judge_use))
 

@@ -15,10 +15,11 @@ def describe(
     as_json: AsJson = False,
 ) -> None:
     """Print the command that repeats each run, where it departs from the protocol, and a methods paragraph."""
-    from spatial_tasks.api.study import load_runs
+    from spatial_tasks.api.study import Study
     from spatial_tasks.cli.account_output import print_account
+    from spatial_tasks.logs.finding import find_runs, parsed
 
-    account = load_runs(runs, task=task).describe(latex=latex)
+    account = Study(find_runs(parsed(runs), task, outlines=True)).describe(latex=latex)
     if as_json:
         print_json(account.model_dump())
     else:

@@ -13,13 +13,14 @@ from spatial_tasks.benchmarks import get_benchmark
 from spatial_tasks.catalog.names import expand_suites
 from spatial_tasks.errors import SpatialTasksError, some, warn
 from spatial_tasks.logs import other_benchmarks, unfinished
-from spatial_tasks.logs.folders import Log, has_records, log_of, logs_in
+from spatial_tasks.logs.folders import PUBLISHED_REPLIES, Log, has_records, log_of, logs_in
 from spatial_tasks.logs.grouping import one_run, runs_among
 from spatial_tasks.logs.host_figures import command_of, host_notes
 from spatial_tasks.logs.jobs import Job
 from spatial_tasks.logs.matching import Matcher
 from spatial_tasks.logs.merging import Answer, merge
 from spatial_tasks.logs.naming import named
+from spatial_tasks.logs.outlines import outline_of
 from spatial_tasks.logs.reading import read_replies, task_in_name
 from spatial_tasks.logs.replies import Reply
 from spatial_tasks.logs.rescoring import check_images_were_opened, matched, scored, whole_and_asked
@@ -71,13 +72,19 @@ class _Candidates:
 
 
 def find_runs(
-    arguments: Sequence[Argument], task: str | None, *, together: bool = False, options: TaskOptions | None = None
+    arguments: Sequence[Argument],
+    task: str | None,
+    *,
+    together: bool = False,
+    options: TaskOptions | None = None,
+    outlines: bool = False,
 ) -> Iterator[Run]:
     """Yield the runs, not yet named. Only one model's replies to one task are in memory at a time.
 
     `task` may list several tasks or a suite, and stands for their conditions too. For commands that take one run,
     `together` has it stand for itself alone, and makes one run of files that are given one by one. `options` are
-    for files that do not record their own, and are the environment's unless they are given.
+    for files that do not record their own, and are the environment's unless they are given. With `outlines`, a
+    published run whose questions cannot be had is given as its outline.
     """
     groups = _candidates(arguments, task, together=together)
     _warn_of_tasks_without_a_log(task, groups)
@@ -89,7 +96,14 @@ def find_runs(
     names, has_any = [argument.name for argument in arguments], False
     for group in tqdm(groups, "Scoring", unit="run", delay=2, leave=False, disable=None if len(groups) > 1 else True):
         if group.logs[0].is_ours:
-            jobs = _our_jobs(group, matcher)
+            try:
+                jobs = _our_jobs(group, matcher)
+            except SpatialTasksError:
+                if not (outlines and all(log.path.name == PUBLISHED_REPLIES for log in group.logs)):
+                    raise
+                jobs, has_any = [], True
+                for log, argument in zip(group.logs, group.arguments, strict=True):
+                    yield outline_of(log.path, argument=argument, given=names[argument])
         else:
             jobs = _jobs_of_another_benchmark(group, may_skip=len(groups) > 1)
         if not jobs:

@@ -12,6 +12,8 @@ from spatial_tasks.secrets import is_secret_name
 
 LOCAL_PATH = re.compile(r"[/~]|\.\.?/|[A-Za-z]:[\\/]|.*/.*/")
 _NAME_A_MODEL = (*MODEL_ARGUMENTS, "model_path", "--model")
+_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_LARGEST_NUMBER = 1e8
 
 
 def kept_arguments(arguments: Mapping[str, Any], harmless: Mapping[str, Any]) -> dict[str, Any]:
@@ -21,14 +23,22 @@ def kept_arguments(arguments: Mapping[str, Any], harmless: Mapping[str, Any]) ->
         rule = rule_of(name)
         is_needed = rule.part != "operational" or rule.is_address or is_secret_name(name) or name == "trust_remote_code"
         if is_needed and value not in (None, "", [], {}):
-            kept[name] = harmless[name] if name in harmless else _unless_private(name, value)
+            kept[name] = _as_given(value, harmless[name]) if name in harmless else _unless_private(name, value)
     return kept
 
 
-def _unless_private(name: str, value: Any) -> Any:
+def _as_given(value: Any, setting: Any) -> Any:
+    """A setting has a list as its JSON."""
+    return json.loads(setting) if isinstance(value, list | dict) else setting
+
+
+def _unless_private(name: str, value: Any, *, in_a_secret: bool = False) -> Any:
+    is_secret = in_a_secret or rule_of(name).part == "operational"
+    if isinstance(value, dict) and all(_NAME.fullmatch(str(key)) for key in value):
+        return {key: _unless_private(key, inner, in_a_secret=is_secret) for key, inner in value.items()}
     if isinstance(value, bool):
         return value
-    if rule_of(name).part == "operational":
+    if is_secret:
         return None
     if name == "class" or (name in _NAME_A_MODEL and not _is_a_path(str(value))):
         return value
@@ -36,16 +46,17 @@ def _unless_private(name: str, value: Any) -> Any:
 
 
 def has_no_text(value: Any) -> bool:
-    """Tell whether a value holds only numbers and switches, also within JSON."""
+    """Tell whether a value holds only switches and numbers too short for an account's, also within JSON."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             return not isinstance(parsed := json.loads(value), str) and has_no_text(parsed)
         return False
     if isinstance(value, dict):
-        return not any(map(is_secret_name, map(str, value))) and has_no_text(list(value.values()))
+        has_plain_names = all(_NAME.fullmatch(str(key)) and not is_secret_name(str(key)) for key in value)
+        return has_plain_names and has_no_text(list(value.values()))
     if isinstance(value, list):
         return all(not isinstance(one, str) and has_no_text(one) for one in value)
-    return value is None or isinstance(value, bool | int | float)
+    return isinstance(value, bool | int | float) and abs(value) < _LARGEST_NUMBER
 
 
 def _is_a_path(value: str) -> bool:

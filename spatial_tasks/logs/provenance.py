@@ -102,11 +102,13 @@ def from_vlmeval(model: str, command: Sequence[str], config: Mapping[str, Any]) 
 
 
 def _flags_of_vlmeval(model: str, command: Sequence[str], config: Mapping[str, Any]) -> dict[str, Any]:
-    if not command:
+    if not command or (_backbone_in(model) and not config):  # The host's command line lacks the agent's arguments.
         return {}
     words, flags = _words(command), kept_arguments({"--model": model}, {})
     if config:
         flags["--config"] = repeatable(config)
+    elif "--config" in words:
+        flags = {"--config": None}
     elif "--base-url" in words:
         flags |= {"--base-url": None, "--key": None}
         for flag in VLMEVAL_FLAGS:

@@ -69,6 +69,8 @@ class Source:
     subset: Subset | None = None
     is_unfinished: bool = False
     """Whether its command is still running or was stopped, so that these are only the replies saved so far."""
+    published_ci95: tuple[float, float] | None = None
+    """For an outline of a published run, whose interval cannot be worked out again."""
 
     def titled(self, task: str) -> str:
         """Return a task's name as a heading over this run's scores, which says so if they are of a subset."""

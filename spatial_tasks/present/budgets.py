@@ -8,6 +8,9 @@ from spatial_tasks.study.budget import Budget, QuestionsNeeded
 from spatial_tasks.study.projection import Projected, Projection, Total
 from spatial_tasks.study.usage import Prices, Usage
 
+_NEAR = 1.1
+"""A number of questions within this factor of another is not worth showing beside it."""
+
 
 def budget_tables(budget: Budget, prices: Prices | None, task_size: int) -> list[Table]:
     found = [_usage_table(budget.usage, prices)] if budget.usage else []
@@ -54,21 +57,35 @@ def _projection_table(projection: Projection) -> Table:
     if not projection.sees_questions:
         notes.append("The task's questions are not on this machine, so the others are taken to be like these.")
     if not projection.input_tokens.ci95:
-        notes.append("There is no interval without two questions about a video and two others. Ask more questions.")
+        notes.append("An interval needs more questions, and some of each kind: about images, and about a video.")
     return Table("", ["projected", "n", *columns], rows, notes)
 
 
 def _precision_table(needs: Sequence[QuestionsNeeded], task_size: int, projection: Projection | None) -> Table:
-    def cell(questions: int) -> Figure:
-        if questions > task_size:
-            return Figure(f"{questions:,} (more than it has)")
+    def cell(least: int, most: int | None) -> Figure:
+        if least > task_size:
+            return Figure(f"{least:,} (more than it has)")
+        words = f"{least:,}"
+        if most is None or most > task_size:
+            words += " or more"
+        elif most > least * _NEAR:
+            words += f" to {most:,}"
         if projection and projection.cost:
-            return Figure(f"{questions:,} (costs {_money(projection.cost.value * questions / projection.questions)})")
-        return Figure(f"{questions:,}")
+            words += f" (cost {_money(projection.cost.value * least / projection.questions)})"
+        return Figure(words)
 
-    rows = [[f"±{need.points:g} points", cell(need.for_a_score), cell(need.for_a_difference)] for need in needs]
-    note = "A difference needs fewer if the two models share mistakes. `compare --precision` measures that."
-    return Table("", ["questions needed", "for a score", "for a difference"], rows, [note])
+    rows = [
+        [
+            f"±{need.points:g} points",
+            cell(need.for_a_score, need.most_for_a_score),
+            cell(need.for_a_difference, need.most_for_a_difference),
+        ]
+        for need in needs
+    ]
+    notes = ["For a difference, each model is asked so many. `compare --precision` shows if fewer will do."]
+    if any((need.most_for_a_score or math.inf) > need.for_a_score * _NEAR for need in needs):
+        notes.append("More are needed as far as questions about one scene score alike, which a trial cannot show.")
+    return Table("", ["questions needed", "for a score", "for a difference"], rows, notes)
 
 
 def _both(total: Total, written: Callable[[float], Figure]) -> list[Content]:

@@ -50,15 +50,18 @@ class _CommandWriter:
 
     def command(self) -> Command:
         repetition = self._repetition
-        variables = [
-            f"{variable_of(name)}={self._word(name, int(value) if isinstance(value, bool) else value)}"
-            for name, value in repetition.options.items()
-            if variable_of(name)
-        ]
+        variables = [self._variable(name, value) for name, value in repetition.options.items() if variable_of(name)]
         items = self._file_of_ids(variables)
         host = self._vlmeval() if repetition.host == "VLMEvalKit" else self._lmms_eval()
         steps = [*self._steps, [*variables, *items, *host]]
         return Command(" &&\n".join(map(_wrapped, steps)), list(self._placeholders))
+
+    def _variable(self, option: str, value: object) -> str:
+        """A private path stays as the user has set it, but must be set."""
+        name = variable_of(option)
+        if value is None:
+            return f"{name}={self._placeholder(name)}"
+        return f"{name}={quoted(str(int(value) if isinstance(value, bool) else value))}"
 
     def _file_of_ids(self, variables: list[str]) -> list[str]:
         """Add the steps that write any ids to a file, and return the variable that names it."""
@@ -80,11 +83,13 @@ class _CommandWriter:
 
     def _vlmeval(self) -> list[str]:
         task, flags = self._repetition.task, dict(self._repetition.flags)
-        if "--config" in flags:
+        if flags.get("--config"):
             model, entry = flags.pop("--model", None) or "model", flags.pop("--config")
             config = {"model": {model: entry}, "data": {task: {"class": "SpatialTask", "dataset": task}}}
-            self._steps += [["config=$(mktemp)"], ["printf %s", self._json(config), '> "$config"']]
+            self._steps += [["config=$(mktemp -d)/config.json"], ["printf %s", self._json(config), '> "$config"']]
             start = ['--config "$config"']
+        elif "--config" in flags:  # The user's own file names the task too.
+            start = []
         else:
             start = list(
                 self._flags({"--data": task, **({"--model": "spatial_agent"} if "--model-args" in flags else {})})
@@ -105,7 +110,9 @@ class _CommandWriter:
         pairs = []
         for name, value in arguments.items():
             text = json.dumps(value) if isinstance(value, dict | list) else str(value)
-            is_whole = value is not None and "," not in _KEPT_TOGETHER.sub("", text)
+            is_whole = (
+                value is not None and not _PRIVATE_IN_JSON.search(text) and "," not in _KEPT_TOGETHER.sub("", text)
+            )
             pairs.append(f"{re.sub(r'[^A-Za-z0-9_.]', '_', name)}={self._word(name, text if is_whole else None)}")
         return ",".join(pairs)
 
@@ -120,7 +127,9 @@ class _CommandWriter:
     def _word(self, name: str, value: object) -> str:
         if value is not None:
             return quoted(str(value))
-        variable = "YOUR_" + re.sub(r"[^A-Z0-9]+", "_", name.upper()).strip("_")
+        return self._placeholder("YOUR_" + re.sub(r"[^A-Z0-9]+", "_", name.upper()).strip("_"))
+
+    def _placeholder(self, variable: str) -> str:
         self._placeholders[variable] = None
         return f'"${{{variable}:?}}"'
 

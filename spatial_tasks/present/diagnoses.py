@@ -7,12 +7,13 @@ from spatial_tasks.present.tables import Content, Count, Figure, Interval, Perce
 from spatial_tasks.study.diagnosis import Diagnosis
 from spatial_tasks.study.diagnosis.confusions import Confusion
 from spatial_tasks.study.diagnosis.estimates import Estimates
-from spatial_tasks.study.diagnosis.findings import Pattern
+from spatial_tasks.study.diagnosis.findings import Symptom
 
 _LONGEST_ANSWER = 40
+_FEW_ANSWERS = 50
 
 
-def finding_in_words(one: Pattern) -> str:
+def finding_in_words(one: Symptom) -> str:
     answers, replies = " and ".join(f'"{_short(answer)}"' for answer in one.answers), f"{one.n:,} replies"
     if one.kind == "wrong_scale":
         return (
@@ -39,8 +40,11 @@ def finding_in_words(one: Pattern) -> str:
 
 def findings_in_words(diagnosis: Diagnosis) -> list[str]:
     said = list(map(finding_in_words, diagnosis.findings))
-    if not said:
-        said.append(f"No pattern stands out in its {counted(diagnosis.n - diagnosis.unread, 'answer')}.")
+    answers = diagnosis.n - diagnosis.unread
+    if not said and answers < _FEW_ANSWERS:
+        said.append(f"It gave {counted(answers, 'answer')}, which is too few to show most patterns.")
+    elif not said:
+        said.append(f"No pattern stands out in its {answers:,} answers.")
     if diagnosis.unread > diagnosis.n / 10:
         said.append(f"In {diagnosis.unread:,} of its {diagnosis.n:,} replies no answer could be read.")
     return said
@@ -63,11 +67,11 @@ def confusion_table(diagnoses: Sequence[Diagnosis], title: str = "") -> Table | 
 
     def cells(one: Confusion) -> list[Content]:
         views = [Percent(one.in_anothers_view, 1), Percent(one.in_the_cameras_view, 1)] if by_view else []
-        shares: list[Content] = [Percent(one.share, 1), Interval(one.ci95), Percent(one.expected, 1), *views]
+        shares: list[Content] = [Percent(one.share, 1), Interval(one.ci95), Percent(one.if_even, 1), *views]
         return [mistake_in_words(one.gold, one.said), Count(one.n), *shares]
 
-    columns = ["mistake", "n", "%", "95% interval", "expected"]
-    note = "n replies could have made the mistake. Expected is the share that the model's usual likings would give."
+    columns = ["mistake", "n", "%", "95% interval", "if even"]
+    note = "n replies could have made the mistake. If even is its share were all wrong answers given alike."
     if by_view:
         columns += ["person's", "camera's"]
         note += " The last two are the shares in questions that take a person's or an object's view, and in the others."

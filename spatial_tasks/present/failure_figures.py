@@ -50,7 +50,7 @@ def confusions(results: Results) -> Figure:
             shown = {entry: results.diagnoses[entry] for entry in entries if entry.source.label in models}
             _draw_confusions(axes, shown, models, legend)
             axes.set(title=printable(task), xlabel="Share where it was offered (%)")
-        legend["Expected from its likings"] = legend.pop("")
+        legend["If its mistakes fell evenly"] = legend.pop("")
     return drawn
 
 
@@ -77,7 +77,7 @@ def _draw_confusions(axes: Axes, diagnoses: dict[Entry, Diagnosis], models: Sequ
                     color=COLOURS[models.index(entry.source.label)],
                     error_kw={"elinewidth": 0.5, "ecolor": GREY},
                 )[0]
-                [legend[""]] = axes.plot(100 * confusion.expected, y, "D", color="white", mec="black", mew=0.6, ms=3)
+                [legend[""]] = axes.plot(100 * confusion.if_even, y, "D", color="white", mec="black", mew=0.6, ms=3)
     axes.set_yticks(range(len(mistakes)), [wrapped(mistake_in_words(*one), 18) for one in mistakes])
     axes.set(ylim=(max(1, len(mistakes)) - 0.5, -0.5), xlim=(0, None))
     axes.grid(axis="x")

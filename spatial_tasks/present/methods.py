@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from spatial_tasks.benchmarks import get_benchmark
+from spatial_tasks.benchmarks.marked import MarkedBenchmark
 from spatial_tasks.catalog.specs import proper_name
+from spatial_tasks.conditions.time.one_frame import OneFrame
 from spatial_tasks.present.table_files import latex_text
 from spatial_tasks.present.tables import counted, interval, listed, percent
 from spatial_tasks.present.wording import seeds_in_words
@@ -85,6 +87,7 @@ def _task(entries: Sequence[Entry]) -> str:
     sizes = sorted({len(entry.questions) for entry in entries})
     facts.append(counted(sizes[0], "question") if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,} questions")
     seeing = [source for source in sources if source.has_video and source.condition.shows_images]
+    seeing = [source for source in seeing if source.condition is not OneFrame]
     if frames := _each(str(source.first.settings["frames"]) for source in seeing):
         facts.append(f"{frames} frames of each video")
     return f"{sources[0].task} ({', '.join(facts)})"
@@ -142,11 +145,7 @@ def _change(entry: Entry, departure: ProtocolDifference) -> str:
 
 
 def _scoring(entries: Sequence[Entry]) -> Iterator[str]:
-    versions = _each(str(entry.first_run.summary.reader_version or "[VERSION]") for entry in entries)
-    yield (
-        f"Answers were extracted from the replies by the package's rule-based reader (version {versions}) and graded "
-        "by the benchmark's rule."
-    )
+    yield from _per_group(entries, _reading)
     yield (
         f"Replies that gave no answer ({_share(entries, 'unread')}) and failed requests ({_share(entries, 'failed')}) "
         f"were counted as wrong, and {_share(entries, 'truncated')} of replies reached the token limit."
@@ -156,6 +155,18 @@ def _scoring(entries: Sequence[Entry]) -> Iterator[str]:
     judges = (judge for entry in entries if (judge := entry.first_run.protocol.get("judge")))
     if named := _each(judges):
         yield f"Judged scores are model-labelled, by {named}."
+
+
+def _reading(entry: Entry) -> str:
+    first = entry.source.first
+    benchmark, version = get_benchmark(first.benchmark), entry.first_run.summary.reader_version or "[VERSION]"
+    marked = sum(benchmark.given_score(question) is not None for question in entry.questions.values())
+    if marked == len(entry.questions):
+        return "replies were scored by the host"
+    has_own_rules = entry.source.is_ours or (isinstance(benchmark, MarkedBenchmark) and benchmark.is_described(first))
+    rules = "the benchmark's rule" if has_own_rules else "the package's general rules"
+    said = f"answers were extracted by the package's rule-based reader (version {version}) and graded by {rules}"
+    return f"{said}, but for {counted(marked, 'question')} that the host scored" if marked else said
 
 
 def _share(entries: Sequence[Entry], name: str) -> str:
@@ -173,7 +184,10 @@ def _weights(entry: Entry) -> str:
 
 
 def _intervals(entry: Entry) -> str:
-    if len({question.cluster for question in entry.questions.values()}) == len(entry.questions):
+    clusters = len({question.cluster for question in entry.questions.values()})
+    if clusters == 1:
+        return "confidence intervals allow for any questions that are known to share an image or scene"
+    if clusters == len(entry.questions):
         return "confidence intervals treat the questions as independent"
     return "confidence intervals use cluster-robust standard errors, with questions grouped by their image or scene"
 
@@ -181,8 +195,8 @@ def _intervals(entry: Entry) -> str:
 def _score(entry: Entry) -> str:
     estimate, task = entry.estimate("score", entry.questions), proper_name(entry.source.task)
     said = f"{_model(entry)} scored {percent(estimate.mean, 1)}% on {task}"
-    if estimate.ci95:
-        said += f" (95% confidence interval {interval(estimate.ci95)})"
+    if limits := estimate.ci95 or (entry.source.published_ci95 if len(entry.runs) == 1 else None):
+        said += f" (95% confidence interval {interval(limits)})"
     if (seeds := max(map(len, entry.runs_by_test.values()))) > 1:
         said += f", as the mean of {seeds} runs"
     metric = published_metric(entry.metrics)

@@ -69,6 +69,8 @@ def _notes(run: ScoredRun, repetition: Repetition) -> Iterator[str]:
     if info.portable:
         yield "The host ran an export of the task. This command asks the same where spatial-tasks is installed."
     if "task_path" in repetition.options:
-        yield "YOUR_TASK_PATH is the task's own file, or the folder that the host finds it in."
+        yield "It needs the task's own file, which is not among ours."
+    if "data_root" in repetition.options:
+        yield "It needs the run's own copy of the data, which differs from the authors'."
     if is_sampled(info.generation):
         yield "Its replies were sampled. They repeat only where a seed is respected, in batches of the same questions."

@@ -1,5 +1,7 @@
 """Where a run was not made as its task's standard protocol, which follows the benchmark's authors, has it."""
 
+import re
+
 from spatial_tasks.catalog.specs import default_frames
 from spatial_tasks.logs.provenance import WRAPPERS_TEXTS
 from spatial_tasks.logs.runs import has_default, media_departures
@@ -10,6 +12,7 @@ from spatial_tasks.scoring.judged import USES, is_graded_by_a_judge
 from spatial_tasks.study.protocol import ProtocolDifference
 from spatial_tasks.study.scored_run import ScoredRun
 
+_OF_THINKING = re.compile(r"reasoning_effort|enable_thinking\w*|thinking_\w+")
 _NONE = "none"
 _SAY_NOTHING_MORE = ("seed", "n", "do_sample", "max_completion_tokens")
 
@@ -53,13 +56,13 @@ def _of_the_prompt(run: ScoredRun) -> dict[str, tuple[str, str]]:
 
 
 def _of_the_decoding(run: ScoredRun) -> dict[str, tuple[str, str]]:
-    source = run.source
-    generation, defaults = (source.first.run or RunInfo()).generation, source.default_generation
-    return {
-        name: (str(defaults.get(name, "not set")), str(value))
-        for name, value in generation.items()
-        if defaults
-        and rule_of(name).part == "sampling"
-        and name not in _SAY_NOTHING_MORE
-        and not has_default(source, name)
-    }
+    source, info = run.source, run.source.first.run or RunInfo()
+    defaults, found = source.default_generation, {}
+    for name, value in info.generation.items():
+        is_of_decoding = rule_of(name).part == "sampling" and name not in _SAY_NOTHING_MORE
+        if _OF_THINKING.fullmatch(name) or (defaults and is_of_decoding and not has_default(source, name)):
+            found[name] = (str(defaults.get(name, "not set")), str(value))
+    for name in ("temperature", "max_new_tokens"):
+        if info.host and name in defaults and name not in info.generation:
+            found[name] = (str(defaults[name]), "the model's own")
+    return found

@@ -58,6 +58,8 @@ def gap_split(baseline: Entry, other: Entry, metric: str, ids: Sequence[str]) ->
         "questions": gaps.as_given - gaps.on_shared_questions,
         "weighting": gaps.on_shared_questions - gaps.with_shared_weights,
     }
+    if not (baseline.source.model and other.source.model) and abs(gaps.as_given - replies) <= TIE:
+        return None  # Nothing suggests that they are one model.
     return GapSplit(
         baseline_metric=first_metric,
         run_metric=second_metric,

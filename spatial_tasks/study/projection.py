@@ -21,8 +21,9 @@ from spatial_tasks.tasks import Task
 
 _TEXT_IN_IMAGES = 0.15
 """About how much of an image's tokens a prompt's words take."""
+_WIDEST_FACTOR = 100
+"""An interval that reaches further than this says nothing."""
 _UNSEEN_STRAY = 0.5
-"""One more question is taken to stray by this share, or a trial of like questions would claim to know the total."""
 
 
 class Load(NamedTuple):
@@ -76,8 +77,8 @@ class _Stratum(NamedTuple):
 class _Spread(NamedTuple):
     """How far the questions with one kind of media stray from what is expected of them."""
 
-    variance: float | None
-    """Relative to the square of what is expected. None with fewer than two questions."""
+    variance: float
+    """Relative to the square of what is expected."""
     n: int
 
 
@@ -154,13 +155,14 @@ def _parts(loads: Mapping[str, Load], observed: Mapping[str, float], expected: M
 def _spreads(
     loads: Mapping[str, Load], observed: Mapping[str, float], expected: Mapping[str, float]
 ) -> dict[bool, _Spread]:
-    found = {has_video: _Spread(None, 0) for has_video in (False, True)}
-    for has_video, ids in grouped(observed, lambda id_: loads[id_].has_video).items():
-        if len(ids) > 1:
-            usual = fmean(expected[id_] for id_ in ids) or 1.0
-            squares = sum(((observed[id_] - expected[id_]) / usual) ** 2 for id_ in ids)
-            found[has_video] = _Spread((squares + _UNSEEN_STRAY**2) / (len(ids) - 1), len(ids))
-    return found
+    squares = {}
+    by_kind = grouped(observed, lambda id_: loads[id_].has_video)
+    for has_video, ids in by_kind.items():
+        usual = fmean(expected[id_] for id_ in ids) or 1.0
+        squares[has_video] = sum(((observed[id_] - expected[id_]) / usual) ** 2 for id_ in ids)
+    # One more question strays as the trial's do, and by more. So a few like questions never claim to know the total.
+    prior = sum(squares.values()) / len(observed) + _UNSEEN_STRAY**2
+    return {has_video: _Spread((squares[has_video] + prior) / len(ids), len(ids)) for has_video, ids in by_kind.items()}
 
 
 def _total(parts: Sequence[_Stratum], spreads: Mapping[bool, _Spread], *, pools_categories: bool) -> Total:
@@ -170,12 +172,15 @@ def _total(parts: Sequence[_Stratum], spreads: Mapping[bool, _Spread], *, pools_
     for has_video, own in grouped(parts, lambda part: part.load.has_video).items():
         if not (left := sum(part.predicted for part in own)):
             continue
-        variance, n = spreads[has_video]
-        if variance is None:
+        if has_video not in spreads:
             return Total(value=observed + predicted, ci95=None)
+        variance, n = spreads[has_video]
         basis = n if pools_categories else max(1, sum(part.asked for part in own))
         unasked = sum(part.unasked for part in own)
-        squared_reach += (float(stdtrit(n - 1, 0.975)) * left) ** 2 * variance * (1 / basis + 1 / unasked)
+        squared_reach += (float(stdtrit(n, 0.975)) * left) ** 2 * variance * (1 / basis + 1 / unasked)
     # On a log scale, since a few costly questions are more easily missed than a few cheap ones.
-    factor = math.exp(math.sqrt(squared_reach) / predicted) if predicted else 1.0
+    reach = math.sqrt(squared_reach) / predicted if predicted else 0.0
+    if reach > math.log(_WIDEST_FACTOR):
+        return Total(value=observed + predicted, ci95=None)
+    factor = math.exp(reach)
     return Total(value=observed + predicted, ci95=(observed + predicted / factor, observed + predicted * factor))

@@ -10,18 +10,20 @@ from typing import Any
 from spatial_tasks.catalog.names import our_offers
 from spatial_tasks.catalog.specs import default_frames
 from spatial_tasks.logs.provenance import VLMEVAL_FLAGS, VLMEVAL_SWITCHES
+from spatial_tasks.logs.recorded_tasks import task_at_hand
 from spatial_tasks.logs.runs import Source
 from spatial_tasks.options import SHOWN_OPTIONS, TaskOptions
 from spatial_tasks.record import Record, RunInfo
 from spatial_tasks.run_key import rule_of
 from spatial_tasks.running.in_memory import DEFAULT_SEED, HOST
+from spatial_tasks.running.requests import limited_rows
 from spatial_tasks.running.shards import LISTED, parse_shard, places_in
 
 _FOLLOW_FROM_OTHERS = ("wrapper", "system_instruction", "max_completion_tokens")
 _ENDPOINTS = re.compile(r"(?:async_)?openai(?:_compatible\w*)?|litellm\w*")
 _OTHER_APIS = re.compile(r"claude|gemini\w*|gpt4v|batch_gpt4")
 _RECORDED_FLAGS = (
-    *("--model", "--model_args", "--gen_kwargs", "--batch_size"),
+    *("--model", "--model_args", "--gen_kwargs", "--batch_size", "--force_simple"),
     *("--model-args", "--config", "--base-url", "--key", *VLMEVAL_FLAGS, *VLMEVAL_SWITCHES),
 )
 _SENT_BY_A_FLAG = ("temperature", "top_p", "top_k", "repetition_penalty")
@@ -104,12 +106,22 @@ def _choice(source: Source, records: Sequence[Record]) -> _Choosing:
         return _Choosing({} if others else flags)
     if source.n == size:
         return _Choosing()
-    if not (others or source.subset) and chosen != LISTED and (flags or source.is_unfinished):
+    is_one_command = not (others or source.subset) and chosen != LISTED and (flags or source.is_unfinished)
+    if is_one_command and (runs[0].flags or chosen or not _are_other_than_the_limits(source, records)):
         return _Choosing(flags, [chosen] if chosen else ())
     shards = sorted({run.chosen or LISTED for run in runs})
     if LISTED not in shards and sum(len(places_in(*parse_shard(shard), size)) for shard in shards) == source.n:
         return _Choosing(shards=shards)
     return _Choosing(ids=list(dict.fromkeys(record.id for record in records)))
+
+
+def _are_other_than_the_limits(source: Source, records: Sequence[Record]) -> bool:
+    """Earlier releases did not record that a list of ids came before the limit. The task's own order shows it."""
+    run, task = source.first.run or RunInfo(), task_at_hand(source.first)
+    if not (task and isinstance(run.limit, int)):
+        return False
+    rows = task.requests(task.items.values())
+    return not {record.id for record in records} <= {rows[row].id for row in limited_rows(rows, run.limit, run.offset)}
 
 
 def _for_lmms(source: Source, run: RunInfo, wrapper: str) -> dict[str, Any]:

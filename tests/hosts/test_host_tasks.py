@@ -74,6 +74,12 @@ def test_the_prompt_and_the_official_score_are_the_hosts(host_data, endpoint, lm
         assert logged.summary.means["official_score"] == pytest.approx(figure, abs=1e-6)
         assert logged.summary.score.mean == pytest.approx(results["score,none"])
 
+        # The two runs have the same replies, so the gap between their figures is that between the scorers.
+        [compared] = load_runs([tmp_path / "theirs", tmp_path / "ours"]).comparisons()
+        gap = compared.gap
+        assert (gap.different_replies, gap.replies, gap.questions) == (0, 0, 0)
+        assert gap.reading + gap.weighting == pytest.approx(results["score,none"] - figure, abs=1e-6)
+
 
 @pytest.mark.parametrize(("name", "rows_of"), CASES)
 def test_an_oracle_scores_1_and_a_constant_wins_no_rotated_question(

@@ -163,9 +163,31 @@ def test_diagnosis_uses_peoples_reasoning_and_the_images(judge, endpoint, spatia
     assert endpoint.asked[-1].images == []
 
 
-def test_diagnosis_needs_mmsi_and_reasoning(judge, tmp_path):
+def test_diagnosis_needs_reasoning(judge, tmp_path):
     assert "Run the task mmsi_cot" in refusal(judge, "diagnose", write_run(tmp_path / "m.jsonl", "mmsi"))
-    assert "Only MMSI-Bench" in refusal(judge, "diagnose", write_run(tmp_path / "q.jsonl", "spatialmqa"))
+
+
+def test_diagnosis_of_any_task_has_the_options_and_the_images(judge, endpoint, tmp_path):
+    endpoint.reply = lambda asked: "LABEL: grounding"
+    found = judge("diagnose", write_run(tmp_path / "m.jsonl", "spatialmqa", lambda item: REASONED))
+    assert (found["types"]["grounding"]["share"], len(found["diagnoses"])) == (1, 1)
+    assert {tuple(data_in(asked)) for asked in endpoint.asked} == {
+        ("question", "options", "right_answer", "models_reply")
+    }
+    assert {len(asked.images) for asked in endpoint.asked} == {1}
+
+
+@pytest.mark.parametrize("task", ["spatial_fresh_cot", "spatial_fresh_video"])
+def test_diagnosis_of_a_generated_test_uses_its_worked_steps(judge, endpoint, tmp_path, task):
+    endpoint.reply = lambda asked: "LABEL: spatial logic"
+    assert (
+        judge("diagnose", write_run(tmp_path / "m.jsonl", task, lambda item: REASONED, limit=3), "--no-images")["n"]
+        == 3
+    )
+    for data in map(data_in, endpoint.asked):
+        answer = data.get("options", {}).get(data["right_answer"], data["right_answer"])
+        assert data["worked_steps"].count("\n") >= 1
+        assert data["worked_steps"].endswith(f"So the answer is: {answer}.")
 
 
 def test_paid_replies_outlive_the_cache(judge, vague_run, endpoint, tmp_path):

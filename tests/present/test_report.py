@@ -61,7 +61,7 @@ def test_markdown_keeps_model_text_as_text(exported):
     assert [table.count("<td") / (table.count("<tr>") - 1) for table in tables] == [11, 11, 10]
     assert not [tag for tag in ("<img", "<a ", "<strong", "<script", "</script", "\x1b") if tag in html]
     assert "\\input{x} 100% &amp; $_# | **b**" in html
-    assert exported("all.md").count("\n## ") == 11
+    assert exported("all.md").count("\n## ") == 13
 
 
 def test_latex_keeps_model_text_as_text(exported):

@@ -198,7 +198,7 @@ def test_figures_show_the_tables_numbers(study):
     expected = study.categories().query("run == 'base' and breakdown == 'axis'").score
     assert [bar.get_height() for bar in bars] == pytest.approx(list(100 * expected))
     steps = study.plot("steps")
-    assert [axes.get_title() for axes in steps.axes] == list(table)
+    assert [axes.get_title() for axes in steps.axes] == ["MMSI-Bench", "SpatialMQA", "Average"]
     line = steps.axes[0].containers[0][0]
     assert list(line.get_xdata()) == [100, 200, 300]
     assert list(line.get_ydata()) == pytest.approx([table.mmsi[f"tuned-step{step}"] for step in (100, 200, 300)])

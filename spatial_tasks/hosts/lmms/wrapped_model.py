@@ -104,9 +104,18 @@ class WrappedModel:
             "offset": arguments.given.get("offset"),
         }
         run = with_reports(from_lmms(flags, {"generation_kwargs": settings}), replies)
-        if is_sampled(self._settings) and self.traits.pads_batches and (size := arguments.given.get("batch_size")):
-            run = run.model_copy(update={"flags": run.flags | {"--batch_size": size}})  # The draws depend on it.
-        return run.model_copy(update={**self._known, "host_version": version("lmms-eval")})
+        return run.model_copy(
+            update={**self._known, "flags": run.flags | self._further_flags(), "host_version": version("lmms-eval")}
+        )
+
+    def _further_flags(self) -> dict[str, Any]:
+        """Return those that choose another wrapper of the same name, or on which a local model's draws depend."""
+        given, flags = self._arguments.given, dict[str, Any]()
+        if given.get("force_simple"):
+            flags["--force_simple"] = True
+        if is_sampled(self._settings) and self.traits.pads_batches and given.get("batch_size"):
+            flags["--batch_size"] = given["batch_size"]
+        return flags
 
     def warn_of_unapplied(self, replies: Sequence[Received]) -> None:
         """Name those of the user's arguments and generation settings that did not reach the model."""

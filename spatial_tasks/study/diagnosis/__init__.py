@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from spatial_tasks.study.diagnosis.confusions import Confusion, Confusions
 from spatial_tasks.study.diagnosis.estimates import Estimates, quantities_of
 from spatial_tasks.study.diagnosis.favourites import favourites_in
-from spatial_tasks.study.diagnosis.findings import Pattern
+from spatial_tasks.study.diagnosis.findings import Symptom
 from spatial_tasks.study.diagnosis.picks import picks_of
 from spatial_tasks.study.entries import Entry
 
@@ -16,7 +16,7 @@ class Diagnosis(BaseModel, frozen=True):
     n: int
     """How many replies it looked at: the first to each question in each run, unless the request failed."""
     unread: int
-    findings: list[Pattern]
+    findings: list[Symptom]
     confusions: list[Confusion]
     quantities: list[Estimates]
 

@@ -1,13 +1,13 @@
 """Which answers a model gives in place of which, and the patterns in that."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from spatial_metrics.uncertainty import estimate_mean
-from spatial_tasks.study.diagnosis.findings import FEWEST, LENIENT, LEVEL, Pattern, PatternKind, p_above
+from spatial_tasks.study.diagnosis.findings import FEWEST, LENIENT, LEVEL, Symptom, SymptomKind, p_above
 from spatial_tasks.study.diagnosis.picks import Contrast, Pick, takes_anothers_view
 from spatial_tasks.study.entries import grouped
 
@@ -24,8 +24,8 @@ class Confusion(BaseModel, frozen=True):
     count: int
     share: float
     ci95: tuple[float, float] | None
-    expected: float
-    """The share that it would have if the model chose among wrong answers by its usual likings alone."""
+    if_even: float
+    """The share that it would have if the model's mistakes fell evenly on the wrong answers."""
     in_anothers_view: float | None
     """Its share of the questions that take someone's view, where enough do and enough do not."""
     in_the_cameras_view: float | None
@@ -48,7 +48,7 @@ class Confusions:
 
     def __init__(self, picks: Sequence[Pick]) -> None:
         self._made = Counter(filter(None, (pick.contrast for pick in picks)))
-        self._likings = _likings([pick for pick in picks if pick.contrast and len(pick.contrasts) > 1])
+        self._wrong = [pick for pick in picks if pick.contrast and len(pick.contrasts) > 1]
         self._offered: dict[Contrast, list[Pick]] = defaultdict(list)
         for pick in picks:
             for contrast in set(pick.contrasts.values()):
@@ -62,7 +62,7 @@ class Confusions:
         """Return None if no reply could have made this mistake."""
         return self._confusion(contrast) if contrast in self._offered else None
 
-    def findings(self, breakdown: str | None) -> list[Pattern]:
+    def findings(self, breakdown: str | None) -> list[Symptom]:
         """Find the answers that are exchanged or mixed up both ways. One way alone is a liking for one of them."""
         pairs = {}
         for there, picks in self._offered.items():
@@ -92,17 +92,12 @@ class Confusions:
             count=self._made[contrast],
             share=estimate.mean,
             ci95=estimate.ci95,
-            expected=sum(self._chance(contrast, pick) for pick in picks if pick.contrast) / len(picks),
+            if_even=sum(_chance(contrast, pick, {}) for pick in picks if pick.contrast) / len(picks),
             in_anothers_view=shares[True] if len(shares) == 2 else None,
             in_the_cameras_view=shares[False] if len(shares) == 2 else None,
         )
 
-    def _chance(self, contrast: Contrast, pick: Pick) -> float:
-        """Return how likely a wrong reply is to make this mistake, going by the model's likings."""
-        weights = [(own, self._likings.get(pick.options[label], 1.0)) for label, own in pick.contrasts.items()]
-        return sum(weight for own, weight in weights if own == contrast) / sum(weight for _, weight in weights)
-
-    def _about(self, pair: Contrast, breakdown: str | None, level: float) -> Iterator[Pattern]:
+    def _about(self, pair: Contrast, breakdown: str | None, level: float) -> Iterator[Symptom]:
         offers = [(pick, way) for way in (pair, pair.reversed()) for pick in self._offered[way]]
         # Of the replies that give one of the two answers, a guess gives the wrong one half of the time.
         either = [_Trial(pick, way, 0.5) for pick, way in offers if pick.is_right or pick.contrast == way]
@@ -113,9 +108,25 @@ class Confusions:
         elif in_categories := list(_exchanged_in_categories(either, breakdown, level)):
             yield from in_categories
         else:
-            wrong = [_Trial(pick, way, self._chance(way, pick)) for pick, way in offers if pick.contrast]
-            if _holds_both_ways(had_a_choice := [one for one in wrong if one.expected < 1], level):
-                yield _finding("mixed_up", had_a_choice)
+            yield from self._mixed_up(pair, [(pick, way) for pick, way in offers if pick.contrast], level)
+
+    def _mixed_up(self, pair: Contrast, wrong: Sequence[tuple[Pick, Contrast]], level: float) -> Iterator[Symptom]:
+        """The mistake must be commoner than chance has it, and than the likings do that the other mistakes show."""
+
+        def trials(likings: Mapping[str, float]) -> list[_Trial]:
+            found = (_Trial(pick, way, _chance(way, pick, likings)) for pick, way in wrong)
+            return [one for one in found if one.expected < 1]
+
+        if _holds_both_ways(trials({}), level):
+            others = [pick for pick in self._wrong if {pair, pair.reversed()}.isdisjoint(pick.contrasts.values())]
+            if _holds_both_ways(by_likings := trials(_likings(others)), level):
+                yield _finding("mixed_up", by_likings)
+
+
+def _chance(contrast: Contrast, pick: Pick, likings: Mapping[str, float]) -> float:
+    """Return how likely a wrong reply is to make this mistake."""
+    weights = [(own, likings.get(pick.options[label], 1.0)) for label, own in pick.contrasts.items()]
+    return sum(weight for own, weight in weights if own == contrast) / sum(weight for _, weight in weights)
 
 
 def _likings(wrong: Sequence[Pick]) -> dict[str, float]:
@@ -141,7 +152,7 @@ def _likings(wrong: Sequence[Pick]) -> dict[str, float]:
     return weights
 
 
-def _view_of_the_camera(either: Sequence[_Trial], level: float) -> Pattern | None:
+def _view_of_the_camera(either: Sequence[_Trial], level: float) -> Symptom | None:
     """Someone who faces the camera has its left on their right. Only their view then has the sides exchanged."""
     by_view = grouped(either, lambda one: takes_anothers_view(one.pick.question.question))
     theirs, others = by_view.get(True, []), by_view.get(False, [])
@@ -152,7 +163,7 @@ def _view_of_the_camera(either: Sequence[_Trial], level: float) -> Pattern | Non
     return _finding("camera_view", theirs).model_copy(update={"against": _share_made(others)})
 
 
-def _exchanged_in_categories(either: Sequence[_Trial], breakdown: str | None, level: float) -> Iterator[Pattern]:
+def _exchanged_in_categories(either: Sequence[_Trial], breakdown: str | None, level: float) -> Iterator[Symptom]:
     for category, own in grouped(either, lambda one: one.pick.question.categories.get(breakdown or "")).items():
         if category and _holds_both_ways(own, level):
             yield _finding("exchanged", own, category)
@@ -177,6 +188,6 @@ def _share_made(trials: Sequence[_Trial]) -> float:
     return sum(one.is_made for one in trials) / len(trials)
 
 
-def _finding(kind: PatternKind, trials: Sequence[_Trial], where: str | None = None) -> Pattern:
+def _finding(kind: SymptomKind, trials: Sequence[_Trial], where: str | None = None) -> Symptom:
     answers, expected = tuple(sorted(trials[0].contrast)), sum(one.expected for one in trials) / len(trials)
-    return Pattern(kind=kind, answers=answers, where=where, n=len(trials), value=_share_made(trials), against=expected)
+    return Symptom(kind=kind, answers=answers, where=where, n=len(trials), value=_share_made(trials), against=expected)

@@ -14,7 +14,7 @@ from spatial_metrics import grade
 from spatial_metrics.grading import SPATIALSCORE_LIMITS
 from spatial_metrics.uncertainty import estimate_mean
 from spatial_tasks.record import Record
-from spatial_tasks.study.diagnosis.findings import FEWEST, LENIENT, LEVEL, Pattern, p_above
+from spatial_tasks.study.diagnosis.findings import FEWEST, LENIENT, LEVEL, Symptom, p_above
 from spatial_tasks.study.entries import Entry, grouped
 
 Floats = NDArray[np.float64]
@@ -36,6 +36,7 @@ class Guess(NamedTuple):
     gold: float
     value: float | None
     """None if the reply is unread."""
+    category: str = ""
 
 
 class Estimates(BaseModel, frozen=True):
@@ -64,7 +65,7 @@ def reach_of(points: Sequence[tuple[float, float]]) -> tuple[float, float]:
     return max(min(golds) / 5, min(values)) / 1.1, min(max(golds) * 5, max(values)) * 1.1
 
 
-def quantities_of(entry: Entry) -> tuple[list[Estimates], list[Pattern]]:
+def quantities_of(entry: Entry) -> tuple[list[Estimates], list[Symptom]]:
     groups = {name: own for name, own in _by_quantity(entry).items() if _can_be_fitted(own)}
     quantities = [_quantity(name, own) for name, own in groups.items()]
     findings = (_finding(one, groups[one.name], LEVEL / (2 * len(groups))) for one in quantities)
@@ -78,11 +79,10 @@ def _by_quantity(entry: Entry) -> dict[str, list[Guess]]:
     usable = [name for name, size in sizes.items() if size <= _MOST_CATEGORIES]
     breakdown = max(usable, key=sizes.__getitem__, default="")
 
-    def measure(guess: Guess) -> str:
-        return guess.question.unit or guess.question.kind
+    guesses = [guess._replace(category=guess.question.categories.get(breakdown, "all")) for guess in guesses]
 
     def place(guess: Guess) -> tuple[str, str]:
-        return guess.question.categories.get(breakdown, "all"), measure(guess)
+        return guess.category, guess.question.unit or guess.question.kind
 
     counts = Counter(map(place, {guess.question.id: guess for guess in guesses}.values()))
 
@@ -128,7 +128,7 @@ def _quantity(name: str, guesses: Sequence[Guess]) -> Estimates:
         n=len(guesses),
         scale=scale,
         scale_ci95=(low, high) if limits else None,
-        rank_correlation=_rank_correlation(golds, values),
+        rank_correlation=_correlation(_ranks_by_category(golds, read), _ranks_by_category(values, read)),
         score=_total(read, values) / len(guesses),
         rescaled_score=_total(read, _rescaled(read, values)) / len(guesses),
         constant_score=_total(guesses, _rescaled(guesses, typical)) / len(guesses),
@@ -161,10 +161,19 @@ def _rescaled(guesses: Sequence[Guess], values: Floats) -> Floats:
     return np.array(tried[np.arange(len(guesses)), best[scenes]], float)
 
 
-def _rank_correlation(golds: Floats, values: Floats) -> float | None:
+def _ranks_by_category(values: Floats, guesses: Sequence[Guess]) -> Floats:
+    """Rank each value within its category, on one scale for all, since small categories are joined."""
+    categories, places = np.array([guess.category for guess in guesses]), np.zeros(len(values))
+    for category in set(categories):
+        own = categories == category
+        places[own] = _ranks(values[own]) / own.sum()
+    return places
+
+
+def _correlation(golds: Floats, values: Floats) -> float | None:
     if np.ptp(golds) == 0 or np.ptp(values) == 0:
         return None
-    return float(np.corrcoef(_ranks(golds), _ranks(values))[0, 1])
+    return float(np.corrcoef(golds, values)[0, 1])
 
 
 def _ranks(values: Floats) -> Floats:
@@ -173,18 +182,18 @@ def _ranks(values: Floats) -> Floats:
     return np.array(np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right"), float)
 
 
-def _finding(quantity: Estimates, guesses: Sequence[Guess], level: float) -> Pattern | None:
+def _finding(quantity: Estimates, guesses: Sequence[Guess], level: float) -> Symptom | None:
     golds, values, clusters = _read(guesses)
     facts = {"where": quantity.name, "n": len(values), "against": quantity.rank_correlation}
     if not _follows_the_truth(quantity.rank_correlation, len(set(clusters))):
         logs = np.log(np.maximum(values, golds.min() / 10))
-        if _spread(logs) < _NARROW * _spread(np.log(golds)):
-            return Pattern.model_validate(facts | {"kind": "typical_value", "value": float(np.median(values))})
+        if len({guess.category for guess in guesses}) == 1 and _spread(logs) < _NARROW * _spread(np.log(golds)):
+            return Symptom.model_validate(facts | {"kind": "typical_value", "value": float(np.median(values))})
         return None
     is_off = values / golds > _FAIR_SCALE if quantity.scale > 1 else values / golds < 1 / _FAIR_SCALE
     is_clear = p_above(is_off.astype(float).tolist(), [0.5] * len(values), clusters) < level
     if is_clear and quantity.rescaled_score >= quantity.score:
-        return Pattern.model_validate(facts | {"kind": "wrong_scale", "value": quantity.scale})
+        return Symptom.model_validate(facts | {"kind": "wrong_scale", "value": quantity.scale})
     return None
 
 

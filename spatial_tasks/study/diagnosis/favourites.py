@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from spatial_tasks.study.diagnosis.findings import FEWEST, LEVEL, Pattern, PatternKind, p_above
+from spatial_tasks.study.diagnosis.findings import FEWEST, LEVEL, Symptom, SymptomKind, p_above
 from spatial_tasks.study.diagnosis.picks import Pick
 
 _CONSTANT = 0.9
@@ -19,7 +19,7 @@ class _Candidate(NamedTuple):
     is_a_letter: bool
 
 
-def favourites_in(picks: Sequence[Pick], exchanged: Collection[str]) -> list[Pattern]:
+def favourites_in(picks: Sequence[Pick], exchanged: Collection[str]) -> list[Symptom]:
     """`exchanged` are words that the model gives for their opposites, which makes the rarer gold a favourite."""
     offers: dict[_Candidate, list[tuple[Pick, str]]] = defaultdict(list)
     for pick in picks:
@@ -45,7 +45,7 @@ def favourites_in(picks: Sequence[Pick], exchanged: Collection[str]) -> list[Pat
     return widest_first
 
 
-def _finding(candidate: _Candidate, offers: Sequence[tuple[Pick, str]], level: float) -> Pattern | None:
+def _finding(candidate: _Candidate, offers: Sequence[tuple[Pick, str]], level: float) -> Symptom | None:
     n = len(offers)
     given = [float(pick.label == label) for pick, label in offers]
     golds = [float(pick.question.gold == label) for pick, label in offers]
@@ -55,5 +55,5 @@ def _finding(candidate: _Candidate, offers: Sequence[tuple[Pick, str]], level: f
         return None
     if p_above(given, expected, [pick.question.cluster for pick, _ in offers]) >= level:
         return None
-    kind: PatternKind = "constant" if share >= _CONSTANT else "favourite"
-    return Pattern(kind=kind, answers=(candidate.text,), n=n, value=share, against=sum(golds) / n)
+    kind: SymptomKind = "constant" if share >= _CONSTANT else "favourite"
+    return Symptom(kind=kind, answers=(candidate.text,), n=n, value=share, against=sum(golds) / n)

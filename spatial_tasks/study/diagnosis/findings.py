@@ -14,11 +14,11 @@ LENIENT = 0.05
 FEWEST = 10
 """Fewer questions than these are not tested."""
 
-PatternKind = Literal["exchanged", "camera_view", "mixed_up", "constant", "favourite", "wrong_scale", "typical_value"]
+SymptomKind = Literal["exchanged", "camera_view", "mixed_up", "constant", "favourite", "wrong_scale", "typical_value"]
 
 
-class Pattern(BaseModel, frozen=True):
-    kind: PatternKind
+class Symptom(BaseModel, frozen=True):
+    kind: SymptomKind
     answers: tuple[str, ...] = ()
     """The one or two answers that it is about."""
     where: str | None = None

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from spatial_tasks.benchmarks import get_benchmark
-from spatial_tasks.conditions.mirror.sides import meaning
 from spatial_tasks.record import Record
 from spatial_tasks.study.entries import Entry
 
 _YES_OR_NO = {"yes": "yes", "no": "no"}
 _MOST_PHRASES = 8
+_WORD = re.compile(r"(?:(?<!\w)[+−-])?[^\W_]+(?:\.\d+)?")  # With its sign, as in -90 or +x.
 _SMALL_WORDS = frozenset({"a", "an", "the", "of", "to", "on", "in", "at", "is", "it", "side"})
 _A_VIEW = r"(?:perspective|viewpoint|point of view)"
 _NOT_THE_CAMERA = r"(?!(?:the |this |a )?(?:camera|viewer|observer|photo|image|picture|current|first|second|last|view))"
@@ -75,7 +75,7 @@ def picks_of(entry: Entry) -> list[Pick]:
 
 @lru_cache(maxsize=1 << 16)
 def _in_words(options: tuple[tuple[str, str], ...], gold: str) -> tuple[dict[str, str], dict[str, Contrast]]:
-    meanings = {label: meaning(text) for label, text in options}
+    meanings = {label: " ".join(_WORD.findall(text.lower())) for label, text in options}
     wrong = {label: text for label, text in meanings.items() if text != meanings[gold]}
     return meanings, {label: contrast_of(meanings[gold], text) for label, text in wrong.items()}
 
