@@ -6,7 +6,7 @@ Each model has a run on four tasks of the four benchmarks' sizes, as lmms-eval w
 from the annotations of spatialscore_2025, and the replies are the short ones of analysis_speed.py. With --against, the
 runs are scored one by one in another checkout of this project, and otherwise in this one. Each checkout is given
 Records that its own reader made, so none has to read the replies again. With --table-against, only `table` is timed,
-here and in a checkout that has the same reader.
+here and in a checkout that has the same reader. --report-against does the same for `report`, with no images.
 """
 
 import argparse
@@ -51,13 +51,16 @@ def one_by_one(folder: Path, checkout: Path) -> float:
     return seconds
 
 
-def side_by_side(models: int, other: Path) -> None:
+def side_by_side(command: str, models: int, other: Path) -> None:
     """The sides take turns, so that a busy moment falls on both."""
     with tempfile.TemporaryDirectory() as scratch:
-        write_study(Path(scratch), range(models))
-        rounds = [[measured("table", scratch, rounds=1, checkout=side)[0] for side in (ROOT, other)] for _ in range(5)]
+        write_study(Path(scratch, "runs"), range(models))
+        arguments = [command, Path(scratch, "runs")]
+        if command == "report":
+            arguments += ["--output", Path(scratch, "report.html"), "--image-mb", "0"]
+        rounds = [[measured(*arguments, rounds=1, checkout=side)[0] for side in (ROOT, other)] for _ in range(5)]
     ours, theirs = map(median, zip(*rounds, strict=True))
-    print(f"table of {models} models: {ours:.1f} s, {ours / theirs:.2f} times the other's {theirs:.1f} s")
+    print(f"{command} of {models} models: {ours:.1f} s, {ours / theirs:.2f} times the other's {theirs:.1f} s")
 
 
 if __name__ == "__main__":
@@ -65,9 +68,10 @@ if __name__ == "__main__":
     parser.add_argument("--models", type=int, default=20)
     parser.add_argument("--against", type=Path, action="append")
     parser.add_argument("--table-against", type=Path)
+    parser.add_argument("--report-against", type=Path)
     options = parser.parse_args()
-    if options.table_against:
-        side_by_side(options.models, options.table_against)
+    if other := options.table_against or options.report_against:
+        side_by_side("table" if options.table_against else "report", options.models, other)
         sys.exit()
     with tempfile.TemporaryDirectory() as scratch:
         first, second, count = Path(scratch, "first"), Path(scratch, "second"), options.models

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spatial_tasks.item import Item
-from spatial_tasks.present.tables import Content, Count, Figure, Interval, Percent, Plain, Table, counted
+from spatial_tasks.present.tables import Content, Count, Figure, Interval, Percent, Table, counted
 from spatial_tasks.study.diagnosis import Diagnosis
 from spatial_tasks.study.diagnosis.confusions import Confusion
 from spatial_tasks.study.diagnosis.estimates import Estimates
@@ -81,7 +81,7 @@ def confusion_table(diagnoses: Sequence[Diagnosis], title: str = "") -> Table | 
 def estimate_table(diagnoses: Sequence[Diagnosis], title: str = "") -> Table | None:
     def cells(one: Estimates) -> list[Content]:
         limits = Figure(" to ".join(map(_two_digits, one.scale_ci95)) if one.scale_ci95 else "unknown")
-        correlation = Plain(None if one.rank_correlation is None else round(one.rank_correlation, 2))
+        correlation = Figure("" if one.rank_correlation is None else f"{one.rank_correlation:.2f}")
         scores = (Percent(score, 1) for score in (one.score, one.rescaled_score, one.constant_score))
         return [one.name, Count(one.n), Figure(_two_digits(one.scale)), limits, correlation, *scores]
 

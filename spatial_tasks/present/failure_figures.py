@@ -5,10 +5,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from PIL import Image, ImageOps
 
@@ -36,6 +37,7 @@ _ACROSS = 3
 _SHEET_PX = (720, 480)
 _LINE_IN = 0.11
 _CHARACTERS_A_LINE = 46
+_IF_EVEN = "If its mistakes fell evenly"
 _WRONG, _RIGHT = "#b3261e", "#13703f"
 
 
@@ -50,7 +52,7 @@ def confusions(results: Results) -> Figure:
             shown = {entry: results.diagnoses[entry] for entry in entries if entry.source.label in models}
             _draw_confusions(axes, shown, models, legend)
             axes.set(title=printable(task), xlabel="Share where it was offered (%)")
-        legend["If its mistakes fell evenly"] = legend.pop("")
+        legend[_IF_EVEN] = legend.pop(_IF_EVEN)  # After the models.
     return drawn
 
 
@@ -77,7 +79,9 @@ def _draw_confusions(axes: Axes, diagnoses: dict[Entry, Diagnosis], models: Sequ
                     color=COLOURS[models.index(entry.source.label)],
                     error_kw={"elinewidth": 0.5, "ecolor": GREY},
                 )[0]
-                [legend[""]] = axes.plot(100 * confusion.if_even, y, "D", color="white", mec="black", mew=0.6, ms=3)
+                [legend[_IF_EVEN]] = axes.plot(
+                    100 * confusion.if_even, y, "D", color="white", mec="black", mew=0.6, ms=3
+                )
     axes.set_yticks(range(len(mistakes)), [wrapped(mistake_in_words(*one), 18) for one in mistakes])
     axes.set(ylim=(max(1, len(mistakes)) - 0.5, -0.5), xlim=(0, None))
     axes.grid(axis="x")
@@ -105,7 +109,7 @@ def estimates(results: Results) -> Figure:
             shown = {entry.source.label: one for entry, one in own if entry.source.label in models}
             _draw_estimates(axes, shown, models, legend)
             axes.set_title(f"{wrapped(task, 30)}\n{wrapped(name, 30)}", size=7)
-        legend["Exact"] = legend.pop("")
+        legend.update({name: legend.pop(name) for name in ("Exact", "Beyond the axis") if name in legend})
     return drawn
 
 
@@ -114,23 +118,25 @@ def _draw_estimates(axes: Axes, quantities: dict[str, Estimates], models: Sequen
     low, high = reach_of([point for one in quantities.values() for point in one.points] or [(1, 1)])
     for model, quantity in sorted(quantities.items()):
         number = models.index(model)
-        [legend[model]] = axes.plot(
-            [gold for gold, _ in quantity.points],
-            [min(high, max(low, value)) for _, value in quantity.points],
-            MARKERS[number],
-            color=COLOURS[number],
-            markersize=2.5,
-            markeredgewidth=0,
-            alpha=0.65,
-        )
+        within = [(gold, value) for gold, value in quantity.points if low <= value <= high]
+        beyond = [(gold, min(high, max(low, value))) for gold, value in quantity.points if not low <= value <= high]
+        style: dict[str, Any] = {"color": COLOURS[number], "markersize": 2.5, "alpha": 0.65}
+        [legend[model]] = axes.plot(*_columns(within), MARKERS[number], markeredgewidth=0, **style)
+        if beyond:
+            axes.plot(*_columns(beyond), "x", markeredgewidth=0.5, **style)
+            legend["Beyond the axis"] = Line2D([], [], color=GREY, marker="x", markersize=3, linestyle="none")
     reach = (low / 1.1, high * 1.1)
-    [legend[""]] = axes.plot(reach, reach, **DASHED)
+    [legend["Exact"]] = axes.plot(reach, reach, **DASHED)
     axes.set(xscale="log", yscale="log", xlim=reach, ylim=reach, xlabel="Truth", ylabel="Estimate", aspect="equal")
     steps = (1, 2, 5) if high / low < 60 else (1,)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(LogLocator(subs=steps))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())
+
+
+def _columns(points: Sequence[tuple[float, float]]) -> tuple[list[float], list[float]]:
+    return [x for x, _ in points], [y for _, y in points]
 
 
 class _ShownMistake(NamedTuple):

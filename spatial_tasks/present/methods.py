@@ -72,7 +72,10 @@ def _is_made_here(entry: Entry) -> bool:
 
 
 def _model(entry: Entry) -> str:
-    return entry.source.label if entry.source.model or entry.source.given else "[MODEL]"
+    """A run whose wrapper chose the model is named after the wrapper, which says too little."""
+    source = entry.source
+    is_named = source.model not in (None, source.facets.get("wrapper"))
+    return source.label if is_named or source.given else "[MODEL]"
 
 
 def _task(entries: Sequence[Entry]) -> str:

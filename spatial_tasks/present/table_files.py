@@ -106,7 +106,7 @@ def _latex_float(table: Table) -> str:
     float_name = "table*" if _width_in_characters(table) > _CHARACTERS_IN_A_COLUMN else "table"
     return (
         f"\\begin{{{float_name}}}\n\\centering\\small\n\\caption{{{latex_text(table.title)}.}}\n"
-        f"{_latex_label(table)}{_SHRUNK_TO_FIT}"
+        f"{_latex_label(table)}\\smallskip\n{_SHRUNK_TO_FIT}"
         f"\\begin{{tabular}}{{{sides}}}\n\\toprule\n{' & '.join(map(heading, table.columns))} \\\\\n"
         f"\\midrule\n{''.join(rows)}\\bottomrule\n\\end{{tabular}}}}}}\n"
         f"{_latex_note(table)}\\end{{{float_name}}}\n"

@@ -92,7 +92,9 @@ def test_a_typical_value_for_each_small_category_is_not_taken_to_follow_the_trut
 def test_a_sign_tells_two_answers_apart(diagnose):
     options = {"A": "+90 degrees", "B": "-90 degrees"}
     items = [item.model_copy(update={"options": options}) for item in planted.questions()[::4]]
-    assert kinds(diagnose(lambda item, _: "BA"["AB".index(item.gold)], items=items)) == [("exchanged", "+90", "-90")]
+    assert kinds(diagnose(lambda item, _: "BA"["AB".index(item.gold)], items=items)) == [
+        ("exchanged", "+90 degrees", "-90 degrees")
+    ]
 
 
 def test_a_scene_never_helps_to_fit_its_own_factor(diagnose):
@@ -109,6 +111,7 @@ def test_a_scene_never_helps_to_fit_its_own_factor(diagnose):
         ("front left", "front right", ("left", "right")),
         ("in front of", "behind", ("front", "behind")),
         ("on the table", "under the table", ("on", "under")),
+        ("point b", "point a", ("point b", "point a")),
         ("bed chair", "chair bed", ("bed chair", "chair bed")),
     ],
 )
@@ -209,5 +212,6 @@ def test_real_questions_and_real_runs(real_data, tmp_path):
         )
 
     assert (found(planted.sides_exchanged), found(planted.noisy)) == ([("exchanged", "left", "right")], [])
+    assert found(planted.constant) == [("constant", "option 1")]
     [blip] = load_runs(shared("data/spatialmqa_runs/blip.jsonl")).diagnoses()
     assert kinds(blip)[0] == ("favourite", "right of")

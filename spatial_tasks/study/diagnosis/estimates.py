@@ -26,6 +26,8 @@ _FACTORS = 2 ** (np.arange(-160, 161) / 16)
 _TOLERANCES = np.sort(SPATIALSCORE_LIMITS)
 _FAIR_SCALE = 1.15
 """A scale within this factor of the truth is not called wrong."""
+_NO_LOSS = 0.02
+"""A lenient grading may give a rescaling no gain, but one that loses more than this shows that the scale is right."""
 _LEAST_CORRELATION = 0.3
 _NARROW = 0.25
 """Estimates that spread less than this share of the truth's spread hardly vary."""
@@ -192,7 +194,7 @@ def _finding(quantity: Estimates, guesses: Sequence[Guess], level: float) -> Sym
         return None
     is_off = values / golds > _FAIR_SCALE if quantity.scale > 1 else values / golds < 1 / _FAIR_SCALE
     is_clear = p_above(is_off.astype(float).tolist(), [0.5] * len(values), clusters) < level
-    if is_clear and quantity.rescaled_score >= quantity.score:
+    if is_clear and quantity.rescaled_score > quantity.score - _NO_LOSS:
         return Symptom.model_validate(facts | {"kind": "wrong_scale", "value": quantity.scale})
     return None
 

@@ -1,8 +1,7 @@
 """The answers that a model gives far more often than either knowing or guessing would."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
 
 from spatial_tasks.study.diagnosis.findings import FEWEST, LEVEL, Symptom, SymptomKind, p_above
 from spatial_tasks.study.diagnosis.picks import Pick
@@ -14,38 +13,36 @@ _LEAST_REACH = 0.05
 """An answer that fewer of the questions offer says little of the model."""
 
 
-class _Candidate(NamedTuple):
-    text: str
-    is_a_letter: bool
-
-
 def favourites_in(picks: Sequence[Pick], exchanged: Collection[str]) -> list[Symptom]:
     """`exchanged` are words that the model gives for their opposites, which makes the rarer gold a favourite."""
-    offers: dict[_Candidate, list[tuple[Pick, str]]] = defaultdict(list)
+    places = [] if exchanged else _favourites([pick for pick in picks if pick.question.options], _place_of)
+    # Whatever stands in the place of a constant answer is a favourite too, and that says nothing more.
+    if is_by_place := bool(places) and places[0].kind == "constant":
+        places, picks = places[:1], [pick for pick in picks if not pick.question.options]
+    words = _favourites(picks, lambda pick, label: pick.options[label])
+    words = [one for one in words if set(one.answers[0].split()).isdisjoint(exchanged)]
+    if not (constants := [one for one in words if one.kind == "constant"]):
+        return places + words
+    return (places if is_by_place else []) + (constants[:1] if constants[0].n == len(picks) else constants)
+
+
+def _place_of(pick: Pick, label: str) -> str:
+    return label if pick.question.is_lettered else f"option {list(pick.options).index(label) + 1}"
+
+
+def _favourites(picks: Sequence[Pick], name_of: Callable[[Pick, str], str]) -> list[Symptom]:
+    """Return them with the one that is given most often first. `name_of` names a pick's answer of some label."""
+    offers: dict[str, list[tuple[Pick, str]]] = defaultdict(list)
     for pick in picks:
-        is_lettered = pick.question.is_lettered
-        for label, text in pick.options.items():
-            offers[_Candidate(text, False)].append((pick, label))
-            if is_lettered:
-                offers[_Candidate(label, True)].append((pick, label))
-    tested = {
-        one: own for one, own in offers.items() if one.text and len(own) >= max(FEWEST, _LEAST_REACH * len(picks))
-    }
-    found = {one: finding for one, own in tested.items() if (finding := _finding(one, own, LEVEL / len(tested)))}
-    if exchanged:
-        found = {
-            one: kept
-            for one, kept in found.items()
-            if not one.is_a_letter and not set(one.text.split()) & set(exchanged)
-        }
-    widest_first = sorted(found.values(), key=lambda one: (-one.n * one.value, one.answers))
-    # Whatever stands in the place of a constant letter is a favourite too, and that says nothing more.
-    if constants := [one for one in widest_first if one.kind == "constant"]:
-        return constants[:1] if constants[0].n == len(picks) else constants
-    return widest_first
+        for label in pick.options:
+            offers[name_of(pick, label)].append((pick, label))
+    fewest = max(FEWEST, _LEAST_REACH * len(picks))
+    tested = {name: own for name, own in offers.items() if name and len(own) >= fewest}
+    found = (_finding(name, own, LEVEL / (2 * len(tested))) for name, own in tested.items())
+    return sorted(filter(None, found), key=lambda one: (-one.n * one.value, one.answers))
 
 
-def _finding(candidate: _Candidate, offers: Sequence[tuple[Pick, str]], level: float) -> Symptom | None:
+def _finding(answer: str, offers: Sequence[tuple[Pick, str]], level: float) -> Symptom | None:
     n = len(offers)
     given = [float(pick.label == label) for pick, label in offers]
     golds = [float(pick.question.gold == label) for pick, label in offers]
@@ -56,4 +53,4 @@ def _finding(candidate: _Candidate, offers: Sequence[tuple[Pick, str]], level: f
     if p_above(given, expected, [pick.question.cluster for pick, _ in offers]) >= level:
         return None
     kind: SymptomKind = "constant" if share >= _CONSTANT else "favourite"
-    return Symptom(kind=kind, answers=(candidate.text,), n=n, value=share, against=sum(golds) / n)
+    return Symptom(kind=kind, answers=(answer,), n=n, value=share, against=sum(golds) / n)

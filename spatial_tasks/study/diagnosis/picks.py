@@ -12,7 +12,8 @@ from spatial_tasks.study.entries import Entry
 
 _YES_OR_NO = {"yes": "yes", "no": "no"}
 _MOST_PHRASES = 8
-_WORD = re.compile(r"(?:(?<!\w)[+−-])?[^\W_]+(?:\.\d+)?")  # With its sign, as in -90 or +x.
+_WORD = re.compile(r"(?:(?<!\w)[+−-])?[^\W_]+(?:\.\d+|/[^\W_]+)?")  # With its sign, as in -90 or +x.
+_MARK = re.compile(r"\w|[+−-]?[\d.]+")
 _SMALL_WORDS = frozenset({"a", "an", "the", "of", "to", "on", "in", "at", "is", "it", "side"})
 _A_VIEW = r"(?:perspective|viewpoint|point of view)"
 _NOT_THE_CAMERA = r"(?!(?:the |this |a )?(?:camera|viewer|observer|photo|image|picture|current|first|second|last|view))"
@@ -83,6 +84,8 @@ def _in_words(options: tuple[tuple[str, str], ...], gold: str) -> tuple[dict[str
 def contrast_of(gold: str, said: str) -> Contrast:
     """Drop the words that both have, so that "left of the sofa" for "right of the sofa" is left for right."""
     gold_words, said_words = gold.split(), said.split()
+    if all(map(_MARK.fullmatch, set(gold_words) ^ set(said_words))):  # As in "figure 1" for "figure 2".
+        return Contrast(gold, said)
     for dropped in (_SMALL_WORDS, frozenset()):
         only_gold = [word for word in gold_words if word not in said_words and word not in dropped]
         only_said = [word for word in said_words if word not in gold_words and word not in dropped]
