@@ -1,8 +1,10 @@
 """Which answers a model gives in place of which, and the patterns in that."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -11,6 +13,7 @@ from spatial_tasks.study.diagnosis.findings import FEWEST, LENIENT, LEVEL, Sympt
 from spatial_tasks.study.diagnosis.picks import Contrast, Pick, takes_anothers_view
 from spatial_tasks.study.entries import grouped
 
+K = TypeVar("K", bound=Hashable)
 _MOST_LISTED = 8
 _ROUNDS_OF_FITTING = 12
 _SIDES = ("left", "right")
@@ -31,16 +34,28 @@ class Confusion(BaseModel, frozen=True):
     in_the_cameras_view: float | None
 
 
-class _Trial(NamedTuple):
-    """One reply's part in a test of whether a mistake is made more often than expected."""
+class _Way(NamedTuple):
+    """Some replies that could have made one mistake, and how likely each was to."""
 
-    pick: Pick
     contrast: Contrast
-    expected: float
+    picks: Sequence[Pick]
+    expected: Sequence[float]
+
+    @classmethod
+    def by_guessing(cls, contrast: Contrast, picks: Sequence[Pick]) -> "_Way":
+        """Of replies that give one of two answers, a guess gives the wrong one half of the time."""
+        return cls(contrast, picks, [0.5] * len(picks))
+
+    @classmethod
+    def by_likings(cls, contrast: Contrast, wrong: Sequence[Pick], likings: Mapping[str, float]) -> "_Way":
+        return cls(contrast, wrong, [_chance(contrast, pick, likings) for pick in wrong])
 
     @property
-    def is_made(self) -> bool:
-        return self.pick.contrast == self.contrast
+    def made(self) -> list[bool]:
+        return [pick.contrast == self.contrast for pick in self.picks]
+
+
+_BothWays = Sequence[_Way]
 
 
 class Confusions:
@@ -64,15 +79,15 @@ class Confusions:
 
     def findings(self, breakdown: str | None) -> list[Symptom]:
         """Find the answers that are exchanged or mixed up both ways. One way alone is a liking for one of them."""
-        pairs = {}
-        for there, picks in self._offered.items():
-            back = there.reversed()
-            if there < back and back in self._offered and len(picks) + len(self._offered[back]) >= FEWEST:
-                pairs[there] = [*picks, *self._offered[back]]
-        categories = (len({pick.question.categories.get(breakdown or "") for pick in own}) for own in pairs.values())
-        level = LEVEL / max(1, sum(3 + count for count in categories))
-        confused = (pair for pair in pairs if self._made[pair] and self._made[pair.reversed()])
-        found = [one for pair in confused for one in self._about(pair, breakdown, level)]
+        sizes = {contrast: len(picks) for contrast, picks in self._offered.items()}
+        pairs = [one for one in sizes if one.gold < one.said and one.reversed() in sizes]
+        pairs = [one for one in pairs if sizes[one] + sizes[one.reversed()] >= FEWEST]
+        categories = ({pick.question.categories.get(breakdown or "") for pick in self._offered[one]} for one in pairs)
+        level = LEVEL / max(1, sum(3 + len(own) for own in categories))
+        confused = (pair for pair in pairs if self._made[pair] > 1 and self._made[pair.reversed()] > 1)
+        found = [
+            one for pair in confused for one in self._exchanged(pair, breakdown, level) or self._mixed_up(pair, level)
+        ]
         return sorted(found, key=lambda one: (-one.n * one.value, one.answers))
 
     def _confusion(self, contrast: Contrast) -> Confusion:
@@ -97,36 +112,38 @@ class Confusions:
             in_the_cameras_view=shares[False] if len(shares) == 2 else None,
         )
 
-    def _about(self, pair: Contrast, breakdown: str | None, level: float) -> Iterator[Symptom]:
-        offers = [(pick, way) for way in (pair, pair.reversed()) for pick in self._offered[way]]
-        # Of the replies that give one of the two answers, a guess gives the wrong one half of the time.
-        either = [_Trial(pick, way, 0.5) for pick, way in offers if pick.is_right or pick.contrast == way]
+    def _exchanged(self, pair: Contrast, breakdown: str | None, level: float) -> list[Symptom]:
+        """Find where the model gives the wrong one of two answers more often than the right one."""
+        either = [
+            _Way.by_guessing(way, [pick for pick in self._offered[way] if pick.is_right or pick.contrast == way])
+            for way in (pair, pair.reversed())
+        ]
         if pair == _SIDES and (finding := _view_of_the_camera(either, level)):
-            yield finding
-        elif _holds_both_ways(either, level):
-            yield _finding("exchanged", either)
-        elif in_categories := list(_exchanged_in_categories(either, breakdown, level)):
-            yield from in_categories
-        else:
-            yield from self._mixed_up(pair, [(pick, way) for pick, way in offers if pick.contrast], level)
+            return [finding]
+        if _holds(either, level):
+            return [_finding("exchanged", either)]
+        by_category = _divided(either, lambda pick: pick.question.categories.get(breakdown or ""))
+        return [_finding("exchanged", own, name) for name, own in by_category.items() if name and _holds(own, level)]
 
-    def _mixed_up(self, pair: Contrast, wrong: Sequence[tuple[Pick, Contrast]], level: float) -> Iterator[Symptom]:
+    def _mixed_up(self, pair: Contrast, level: float) -> list[Symptom]:
         """The mistake must be commoner than chance has it, and than the likings do that the other mistakes show."""
-
-        def trials(likings: Mapping[str, float]) -> list[_Trial]:
-            found = (_Trial(pick, way, _chance(way, pick, likings)) for pick, way in wrong)
-            return [one for one in found if one.expected < 1]
-
-        if _holds_both_ways(trials({}), level):
-            others = [pick for pick in self._wrong if {pair, pair.reversed()}.isdisjoint(pick.contrasts.values())]
-            if _holds_both_ways(by_likings := trials(_likings(others)), level):
-                yield _finding("mixed_up", by_likings)
+        ways = (pair, pair.reversed())
+        wrong = {
+            way: [pick for pick in self._offered[way] if pick.contrast and len(pick.contrasts) > 1] for way in ways
+        }
+        if not _holds([_Way.by_likings(way, wrong[way], {}) for way in ways], level):
+            return []
+        likings = _likings([pick for pick in self._wrong if set(ways).isdisjoint(pick.contrasts.values())])
+        both = [_Way.by_likings(way, wrong[way], likings) for way in ways]
+        return [_finding("mixed_up", both)] if _holds(both, level) else []
 
 
 def _chance(contrast: Contrast, pick: Pick, likings: Mapping[str, float]) -> float:
     """Return how likely a wrong reply is to make this mistake."""
-    weights = [(own, likings.get(pick.options[label], 1.0)) for label, own in pick.contrasts.items()]
-    return sum(weight for own, weight in weights if own == contrast) / sum(weight for _, weight in weights)
+    if not likings:
+        return list(pick.contrasts.values()).count(contrast) / len(pick.contrasts)
+    weights = {label: likings.get(pick.options[label], 1.0) for label in pick.contrasts}
+    return sum(weights[label] for label, own in pick.contrasts.items() if own == contrast) / sum(weights.values())
 
 
 def _likings(wrong: Sequence[Pick]) -> dict[str, float]:
@@ -152,42 +169,45 @@ def _likings(wrong: Sequence[Pick]) -> dict[str, float]:
     return weights
 
 
-def _view_of_the_camera(either: Sequence[_Trial], level: float) -> Symptom | None:
+def _view_of_the_camera(either: _BothWays, level: float) -> Symptom | None:
     """Someone who faces the camera has its left on their right. Only their view then has the sides exchanged."""
-    by_view = grouped(either, lambda one: takes_anothers_view(one.pick.question.question))
-    theirs, others = by_view.get(True, []), by_view.get(False, [])
-    if not _holds_both_ways(theirs, level):
+    by_view = _divided(either, lambda pick: takes_anothers_view(pick.question.question))
+    if len(by_view) < 2 or not _holds(by_view[True], level):
         return None
-    if p_above([not one.is_made for one in others], [0.5] * len(others), _clusters(others)) >= LENIENT:
+    others = [pick for way in by_view[False] for pick in way.picks]
+    are_right = [pick.is_right for pick in others]
+    if p_above(are_right, [0.5] * len(others), [pick.question.cluster for pick in others]) >= LENIENT:
         return None
-    return _finding("camera_view", theirs).model_copy(update={"against": _share_made(others)})
+    return _finding("camera_view", by_view[True]).model_copy(update={"against": 1 - fmean(are_right)})
 
 
-def _exchanged_in_categories(either: Sequence[_Trial], breakdown: str | None, level: float) -> Iterator[Symptom]:
-    for category, own in grouped(either, lambda one: one.pick.question.categories.get(breakdown or "")).items():
-        if category and _holds_both_ways(own, level):
-            yield _finding("exchanged", own, category)
+def _divided(either: _BothWays, key: Callable[[Pick], K]) -> dict[K, list[_Way]]:
+    parts: dict[K, list[_Way]] = defaultdict(list)
+    for way in either:
+        for name, own in grouped(way.picks, key).items():
+            parts[name].append(_Way.by_guessing(way.contrast, own))
+    return parts
 
 
-def _holds_both_ways(trials: Sequence[_Trial], level: float) -> bool:
-    if len(trials) < FEWEST or _p_value(trials) >= level:
+def _holds(ways: _BothWays, level: float) -> bool:
+    """Tell whether the two mistakes together are made clearly more often than expected, and each of them too."""
+    if len(ways) < 2 or sum(len(way.picks) for way in ways) < FEWEST:
         return False
-    ways = grouped(trials, lambda one: one.contrast)
-    return len(ways) == 2 and all(_p_value(own) < LENIENT for own in ways.values())
+    expected = [chance for way in ways for chance in way.expected]
+    excess = sum(sum(way.made) for way in ways) - sum(expected)
+    if excess < 2 * math.sqrt(sum(chance * (1 - chance) for chance in expected)):  # Too little to be worth a test.
+        return False
+    return _p_value(ways) < level and all(_p_value([way]) < LENIENT for way in ways)
 
 
-def _p_value(trials: Sequence[_Trial]) -> float:
-    return p_above([one.is_made for one in trials], [one.expected for one in trials], _clusters(trials))
+def _p_value(ways: Sequence[_Way]) -> float:
+    made, expected = [one for way in ways for one in way.made], [one for way in ways for one in way.expected]
+    return p_above(made, expected, [pick.question.cluster for way in ways for pick in way.picks])
 
 
-def _clusters(trials: Sequence[_Trial]) -> list[str]:
-    return [one.pick.question.cluster for one in trials]
-
-
-def _share_made(trials: Sequence[_Trial]) -> float:
-    return sum(one.is_made for one in trials) / len(trials)
-
-
-def _finding(kind: SymptomKind, trials: Sequence[_Trial], where: str | None = None) -> Symptom:
-    answers, expected = tuple(sorted(trials[0].contrast)), sum(one.expected for one in trials) / len(trials)
-    return Symptom(kind=kind, answers=answers, where=where, n=len(trials), value=_share_made(trials), against=expected)
+def _finding(kind: SymptomKind, ways: _BothWays, where: str | None = None) -> Symptom:
+    n = sum(len(way.picks) for way in ways)
+    made, expected = sum(sum(way.made) for way in ways), sum(sum(way.expected) for way in ways)
+    return Symptom(
+        kind=kind, answers=tuple(sorted(ways[0].contrast)), where=where, n=n, value=made / n, against=expected / n
+    )

@@ -14,7 +14,7 @@ from spatial_metrics import grade
 from spatial_metrics.grading import SPATIALSCORE_LIMITS
 from spatial_metrics.uncertainty import estimate_mean
 from spatial_tasks.record import Record
-from spatial_tasks.study.diagnosis.findings import FEWEST, LENIENT, LEVEL, Symptom, p_above
+from spatial_tasks.study.diagnosis.findings import FEWEST, LEVEL, Symptom, p_above
 from spatial_tasks.study.entries import Entry, grouped
 
 Floats = NDArray[np.float64]
@@ -203,7 +203,7 @@ def _follows_the_truth(correlation: float | None, scenes: int) -> bool:
     if correlation is None or correlation < _LEAST_CORRELATION or scenes < 3:
         return False
     t = correlation * math.sqrt((scenes - 2) / max(1e-12, 1 - correlation**2))
-    return float(stdtr(scenes - 2, -t)) < LENIENT
+    return float(stdtr(scenes - 2, -t)) < LEVEL
 
 
 def _spread(logs: Floats) -> float:

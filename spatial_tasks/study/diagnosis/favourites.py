@@ -1,7 +1,9 @@
 """The answers that a model gives far more often than either knowing or guessing would."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from spatial_tasks.study.diagnosis.findings import FEWEST, LEVEL, Symptom, SymptomKind, p_above
 from spatial_tasks.study.diagnosis.picks import Pick
@@ -13,41 +15,52 @@ _LEAST_REACH = 0.05
 """An answer that fewer of the questions offer says little of the model."""
 
 
+class _NamedPicks(NamedTuple):
+    picks: Sequence[Pick]
+    names: Sequence[Mapping[str, str]]
+    """For each pick, what its answers are called, by their labels."""
+
+
 def favourites_in(picks: Sequence[Pick], exchanged: Collection[str]) -> list[Symptom]:
     """`exchanged` are words that the model gives for their opposites, which makes the rarer gold a favourite."""
-    places = [] if exchanged else _favourites([pick for pick in picks if pick.question.options], _place_of)
+    listed = [] if exchanged else [pick for pick in picks if pick.question.options]
+    places = _favourites(_NamedPicks(listed, [_places(tuple(pick.options)) for pick in listed]))
     # Whatever stands in the place of a constant answer is a favourite too, and that says nothing more.
     if is_by_place := bool(places) and places[0].kind == "constant":
         places, picks = places[:1], [pick for pick in picks if not pick.question.options]
-    words = _favourites(picks, lambda pick, label: pick.options[label])
+    else:  # Options without letters often keep their order, so there a liking for a place is one for its words.
+        places = [one for one in places if len(one.answers[0]) == 1]
+    words = _favourites(_NamedPicks(picks, [pick.options for pick in picks]))
     words = [one for one in words if set(one.answers[0].split()).isdisjoint(exchanged)]
     if not (constants := [one for one in words if one.kind == "constant"]):
         return places + words
     return (places if is_by_place else []) + (constants[:1] if constants[0].n == len(picks) else constants)
 
 
-def _place_of(pick: Pick, label: str) -> str:
-    return label if pick.question.is_lettered else f"option {list(pick.options).index(label) + 1}"
+@lru_cache(maxsize=1024)
+def _places(labels: tuple[str, ...]) -> dict[str, str]:
+    is_lettered = all(len(label) == 1 for label in labels)
+    return {label: label if is_lettered else f"option {number}" for number, label in enumerate(labels, 1)}
 
 
-def _favourites(picks: Sequence[Pick], name_of: Callable[[Pick, str], str]) -> list[Symptom]:
-    """Return them with the one that is given most often first. `name_of` names a pick's answer of some label."""
-    offers: dict[str, list[tuple[Pick, str]]] = defaultdict(list)
-    for pick in picks:
-        for label in pick.options:
-            offers[name_of(pick, label)].append((pick, label))
-    fewest = max(FEWEST, _LEAST_REACH * len(picks))
-    tested = {name: own for name, own in offers.items() if name and len(own) >= fewest}
-    found = (_finding(name, own, LEVEL / (2 * len(tested))) for name, own in tested.items())
+def _favourites(named: _NamedPicks) -> list[Symptom]:
+    """Return them with the one that is given most often first."""
+    offered = Counter(name for names in named.names for name in names.values())
+    given = Counter(names.get(pick.label) for pick, names in zip(*named, strict=True))
+    golds = Counter(names[str(pick.question.gold)] for pick, names in zip(*named, strict=True))
+    tested = [name for name, count in offered.items() if name and count >= max(FEWEST, _LEAST_REACH * len(named.picks))]
+    in_excess = (name for name in tested if given[name] - golds[name] >= _LEAST_EXCESS * offered[name])
+    found = (_finding(name, named, LEVEL / (2 * len(tested))) for name in in_excess)
     return sorted(filter(None, found), key=lambda one: (-one.n * one.value, one.answers))
 
 
-def _finding(answer: str, offers: Sequence[tuple[Pick, str]], level: float) -> Symptom | None:
+def _finding(answer: str, named: _NamedPicks, level: float) -> Symptom | None:
+    offers = [(pick, names) for pick, names in zip(*named, strict=True) if answer in names.values()]
     n = len(offers)
-    given = [float(pick.label == label) for pick, label in offers]
-    golds = [float(pick.question.gold == label) for pick, label in offers]
-    expected = max(golds, [1 / len(pick.options) for pick, _ in offers], key=sum)
-    share = sum(given) / n
+    given = [float(names.get(pick.label) == answer) for pick, names in offers]
+    golds = [float(names[str(pick.question.gold)] == answer) for pick, names in offers]
+    guessed = [list(names.values()).count(answer) / len(names) for _, names in offers]
+    expected, share = max(golds, guessed, key=sum), sum(given) / n
     if share - sum(expected) / n < _LEAST_EXCESS:
         return None
     if p_above(given, expected, [pick.question.cluster for pick, _ in offers]) >= level:

@@ -46,14 +46,9 @@ class Pick(NamedTuple):
     """By the label of each wrong answer."""
     label: str
     """That of the answer which the reply gave."""
-
-    @property
-    def is_right(self) -> bool:
-        return self.label == self.question.gold
-
-    @property
-    def contrast(self) -> Contrast | None:
-        return self.contrasts.get(self.label)
+    is_right: bool
+    contrast: Contrast | None
+    """The mistake that it made, if it gave one of the wrong answers."""
 
 
 def picks_of(entry: Entry) -> list[Pick]:
@@ -69,7 +64,8 @@ def picks_of(entry: Entry) -> list[Pick]:
                 question = run.questions[id_]
                 options = _YES_OR_NO if question.kind == "yesno" else question.options or open_options.get(id_)
                 if options and isinstance(value, str) and question.gold in options:
-                    yield Pick(question, *_in_words(tuple(options.items()), question.gold), value)
+                    meanings, contrasts = _in_words(tuple(options.items()), question.gold)
+                    yield Pick(question, meanings, contrasts, value, value == question.gold, contrasts.get(value))
 
     return list(picks())
 
