@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from spatial_tasks.present.tables import Content, Count, Figure, Table, counted
+from spatial_tasks.present.tables import Content, Count, Figure, Table, counted, points_each_way
 from spatial_tasks.study.budget import Budget, QuestionsNeeded
 from spatial_tasks.study.projection import Projected, Projection, Total
 from spatial_tasks.study.usage import Prices, Usage
@@ -76,7 +76,7 @@ def _precision_table(needs: Sequence[QuestionsNeeded], task_size: int, projectio
 
     rows = [
         [
-            f"±{need.points:g} points",
+            points_each_way(need.points),
             cell(need.for_a_score, need.most_for_a_score),
             cell(need.for_a_difference, need.most_for_a_difference),
         ]

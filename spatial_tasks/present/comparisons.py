@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 from spatial_tasks.errors import some
 from spatial_tasks.logs.naming import short_value
-from spatial_tasks.present.tables import Content, Count, Interval, Percent, PValue, Table, counted, percent
+from spatial_tasks.present.tables import (
+    Content,
+    Count,
+    Interval,
+    Percent,
+    PValue,
+    Table,
+    counted,
+    percent,
+    points_each_way,
+)
 from spatial_tasks.present.wording import in_words
 from spatial_tasks.study import notes
 from spatial_tasks.study.comparison import Comparison
@@ -63,7 +73,9 @@ def about_the_precision(result: Comparison, points: float) -> str:
     if not result.ci95:
         return ""
     needed = counted(questions_for(points, result.n, result.ci95), "question")
-    return f"To know the gap between {result.baseline} and {result.run} to ±{points:g} points takes about {needed}."
+    return (
+        f"To know the gap between {result.baseline} and {result.run} to {points_each_way(points)} takes about {needed}."
+    )
 
 
 def title_of(result: Comparison) -> str:

@@ -28,6 +28,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
 
 
+def points_each_way(points: float) -> str:
+    return "±1 point" if points == 1 else f"±{points:g} points"
+
+
 def percent(fraction: float | None, digits: int = 2, sign: str = "") -> Figure:
     return Figure("" if fraction is None else f"{100 * fraction:{sign}.{digits}f}")
 
