@@ -1,6 +1,7 @@
 """What the page shows of why one model fails."""
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 from spatial_tasks.present.diagnoses import confusion_table, estimate_table, findings_in_words
@@ -34,7 +35,7 @@ def failing(entry: Entry, diagnosis: Diagnosis) -> Failing:
         sentences=findings_in_words(diagnosis),
         tables=list(filter(None, (confusion_table([diagnosis]), estimate_table([diagnosis])))),
         scatters=list(map(_scatter, diagnosis.quantities)),
-        examples=[mistake.question.id for mistake in mistakes_of(entry)[:_EXAMPLES]],
+        examples=[mistake.question.id for mistake in islice(mistakes_of(entry), _EXAMPLES)],
     )
 
 

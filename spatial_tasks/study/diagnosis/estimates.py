@@ -1,7 +1,7 @@
 """A model's estimates of quantities against the truth: their scale, their order, and what rescaling would gain."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Guess(NamedTuple):
     gold: float
     value: float | None
     """None if the reply is unread."""
-    category: str = ""
+    category: str
 
 
 class Estimates(BaseModel, frozen=True):
@@ -76,31 +76,26 @@ def quantities_of(entry: Entry) -> tuple[list[Estimates], list[Symptom]]:
 
 def _by_quantity(entry: Entry) -> dict[str, list[Guess]]:
     """Divide by the finest breakdown. Across categories, even a typical value for each would follow the truth."""
-    guesses = list(_guesses(entry))
-    sizes = {name: len({one.question.categories.get(name) for one in guesses}) for name in entry.breakdowns}
+    read = list(_numbers_read(entry))
+    sizes = {name: len({question.categories.get(name) for question, _ in read}) for name in entry.breakdowns}
     usable = [name for name, size in sizes.items() if size <= _MOST_CATEGORIES]
     breakdown = max(usable, key=sizes.__getitem__, default="")
 
-    guesses = [guess._replace(category=guess.question.categories.get(breakdown, "all")) for guess in guesses]
-
-    def place(guess: Guess) -> tuple[str, str]:
-        return guess.category, guess.question.unit or guess.question.kind
-
-    counts = Counter(map(place, {guess.question.id: guess for guess in guesses}.values()))
-
-    def name(guess: Guess) -> str:
-        category, unit = place(guess)
-        return f"{category if counts[category, unit] >= FEWEST else 'other'} ({unit})"
-
-    return dict(sorted(grouped(guesses, name).items()))
+    guesses = (Guess(one, float(one.gold), value, one.categories.get(breakdown, "all")) for one, value in read)
+    by_place = grouped(guesses, lambda guess: (guess.category, guess.question.unit or guess.question.kind))
+    by_name: dict[str, list[Guess]] = defaultdict(list)
+    for (category, unit), own in by_place.items():
+        is_large = len({guess.question.id for guess in own}) >= FEWEST
+        by_name[f"{category if is_large else 'other'} ({unit})"] += own
+    return dict(sorted(by_name.items()))
 
 
-def _guesses(entry: Entry) -> Iterator[Guess]:
+def _numbers_read(entry: Entry) -> Iterator[tuple[Record, float | None]]:
     for run in entry.runs:
         for id_, value in run.readings.items():
             question = run.questions[id_]
             if question.kind in _KINDS and not isinstance(question.gold, str) and question.gold > 0:
-                yield Guess(question, question.gold, None if value is None or isinstance(value, str) else value)
+                yield question, None if isinstance(value, str) else value
 
 
 def _read(guesses: Sequence[Guess]) -> tuple[Floats, Floats, list[str]]:

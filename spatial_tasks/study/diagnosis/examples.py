@@ -1,6 +1,7 @@
 """The order in which a model's wrong answers are taken as examples. A seed decides it, and nobody's taste."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from spatial_metrics import grade
@@ -13,14 +14,13 @@ class Mistake(NamedTuple):
     reading: str | float
 
 
-def mistakes_of(entry: Entry, seed: int = 0) -> list[Mistake]:
-    """Return the questions on which its first run gave an answer that scores under a half, in the seed's order."""
+def mistakes_of(entry: Entry, seed: int = 0) -> Iterator[Mistake]:
+    """Yield the questions on which its first run gave an answer that scores under a half, in the seed's order."""
     run = entry.first_run
-    wrong = []
-    for id_, value in run.readings.items():
-        question = run.questions[id_]
-        if value is None or run.values["score"][id_] >= 0.5:
+    missed = [id_ for id_, score in run.values["score"].items() if score < 0.5]
+    for id_ in sorted(missed, key=lambda id_: hashlib.sha256(f"{seed} {id_}".encode(errors="replace")).digest()):
+        if (value := run.readings.get(id_)) is None:
             continue
+        question = run.questions[id_]
         if grade(predicted=value, gold=question.gold, grading=question.grading) < 0.5:  # Or another rotation was wrong.
-            wrong.append(Mistake(question, value))
-    return sorted(wrong, key=lambda one: hashlib.sha256(f"{seed} {one.question.id}".encode(errors="replace")).digest())
+            yield Mistake(question, value)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from spatial_tasks.study.diagnosis.findings import FEWEST, LEVEL, Symptom, SymptomKind, p_above
@@ -45,9 +46,9 @@ def _places(labels: tuple[str, ...]) -> dict[str, str]:
 
 def _favourites(named: _NamedPicks) -> list[Symptom]:
     """Return them with the one that is given most often first."""
-    offered = Counter(name for names in named.names for name in names.values())
+    offered = Counter(chain.from_iterable(names.values() for names in named.names))
     given = Counter(names.get(pick.label) for pick, names in zip(*named, strict=True))
-    golds = Counter(names[str(pick.question.gold)] for pick, names in zip(*named, strict=True))
+    golds = Counter(names[pick.gold] for pick, names in zip(*named, strict=True))
     tested = [name for name, count in offered.items() if name and count >= max(FEWEST, _LEAST_REACH * len(named.picks))]
     in_excess = (name for name in tested if given[name] - golds[name] >= _LEAST_EXCESS * offered[name])
     found = (_finding(name, named, LEVEL / (2 * len(tested))) for name in in_excess)
@@ -58,7 +59,7 @@ def _finding(answer: str, named: _NamedPicks, level: float) -> Symptom | None:
     offers = [(pick, names) for pick, names in zip(*named, strict=True) if answer in names.values()]
     n = len(offers)
     given = [float(names.get(pick.label) == answer) for pick, names in offers]
-    golds = [float(names[str(pick.question.gold)] == answer) for pick, names in offers]
+    golds = [float(names[pick.gold] == answer) for pick, names in offers]
     guessed = [list(names.values()).count(answer) / len(names) for _, names in offers]
     expected, share = max(golds, guessed, key=sum), sum(given) / n
     if share - sum(expected) / n < _LEAST_EXCESS:

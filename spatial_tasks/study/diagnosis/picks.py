@@ -46,9 +46,13 @@ class Pick(NamedTuple):
     """By the label of each wrong answer."""
     label: str
     """That of the answer which the reply gave."""
-    is_right: bool
+    gold: str
     contrast: Contrast | None
     """The mistake that it made, if it gave one of the wrong answers."""
+
+    @property
+    def is_right(self) -> bool:
+        return self.label == self.gold
 
 
 def picks_of(entry: Entry) -> list[Pick]:
@@ -63,9 +67,9 @@ def picks_of(entry: Entry) -> list[Pick]:
             for id_, value in run.readings.items():
                 question = run.questions[id_]
                 options = _YES_OR_NO if question.kind == "yesno" else question.options or open_options.get(id_)
-                if options and isinstance(value, str) and question.gold in options:
-                    meanings, contrasts = _in_words(tuple(options.items()), question.gold)
-                    yield Pick(question, meanings, contrasts, value, value == question.gold, contrasts.get(value))
+                if options and isinstance(value, str) and isinstance(gold := question.gold, str) and gold in options:
+                    meanings, contrasts = _in_words(tuple(options.items()), gold)
+                    yield Pick(question, meanings, contrasts, value, gold, contrasts.get(value))
 
     return list(picks())
 
