@@ -69,7 +69,10 @@ def test_flags_that_change_no_question_change_no_record(lmms_eval, tmp_path):
         done = lmms_eval(*TASKS, *SAVING, *extra)
         assert done.returncode == 0, done.output
     for name in NAMES:
-        assert as_if_fresh(records_in(tmp_path / "out", name)) == as_if_fresh(records_in(tmp_path / "plain", name))
+        plain = as_if_fresh(records_in(tmp_path / "plain", name))
+        for record in plain:  # This one chooses the wrapper's class, so it is kept for repeating the run.
+            record["run"]["flags"]["--force_simple"] = True
+        assert as_if_fresh(records_in(tmp_path / "out", name)) == plain
 
 
 def test_a_config_file_with_limit_offset_seed_and_instruction(lmms_eval, endpoint, tmp_path):
