@@ -94,7 +94,7 @@ spatial_tasks.register()
 spatial_tasks.register()
 from spatial_tasks.catalog.specs import all_offers
 assert host.SpatialTask.supported_datasets() == list(all_offers())
-names = [name for name, offer in all_offers().items() if not (offer.part or offer.whole.description)]
+names = [name for name, offer in all_offers().items() if not (offer.part or "host_task" in offer.whole.description)]
 names += ["mmsi_msr", "mmsi_msr_blind"]
 built = [host.build_dataset(name) for name in names]
 assert host.DATASET_CLASSES.count(host.SpatialTask) == 1 and "lmms_eval" not in sys.modules
