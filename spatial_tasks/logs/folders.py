@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,8 +46,12 @@ def logs_in(folder: Path, tasks: Sequence[str]) -> Iterator[Log]:
     left_out = []
     for file in sorted(folder.rglob("*")):
         if file.suffix == UNFINISHED and task_of(file) and file == files_of_attempt(file)[0]:
-            with suppress(NoRepliesError):
+            try:
                 yield log_of(file.resolve(), None, in_folder=True)
+            except NoRepliesError:
+                pass
+            except SpatialTasksError as error:  # They may need a host's data, which a log of them does not.
+                left_out.append((file.name, error))
         is_published = file.name == PUBLISHED_REPLIES and file.with_name(PUBLISHED_SUMMARY).is_file()
         if not (is_published or file.suffix in _SUFFIXES) or file.name.startswith((".", "~$")) or not file.is_file():
             continue
