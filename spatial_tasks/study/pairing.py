@@ -10,10 +10,12 @@ from spatial_tasks.errors import SpatialTasksError, some
 from spatial_tasks.study import notes
 from spatial_tasks.study.comparison import Comparison, Pair, compared, overlap_of
 from spatial_tasks.study.differences import shared_ids
-from spatial_tasks.study.entries import Entry, are_one_task_of_the_host, entries_of, grouped, runs_outside
+from spatial_tasks.study.entries import Entry, are_alike, are_one_task_of_the_host, entries_of, grouped, runs_outside
 from spatial_tasks.study.notes import Note
 from spatial_tasks.study.results import Results, names_of, superseded
 from spatial_tasks.study.scored_run import ScoredRun
+
+_LEAST_ALIKE = 0.9
 
 
 class Comparisons(NamedTuple):
@@ -178,6 +180,8 @@ def _check_can_be_paired(results: Results, pair: Pair, metric: str, *, intersect
             "scores cannot be compared. Give the host's own logs of both, or evaluate both with one task file. With "
             "--intersect, both get the weights of the second."
         )
+    if is_asked_both_ways:
+        _check_ids_agree(baseline, other)
     overlap = overlap_of(results, pair, metric, intersect=intersect)
     if not overlap.ids:
         raise SpatialTasksError(f"{baseline.name} and {other.name} have no question in common. Check the files.")
@@ -195,3 +199,14 @@ def _check_can_be_paired(results: Results, pair: Pair, metric: str, *, intersect
         f"{len(overlap.ids):,} shared questions with --intersect. To join a run's shards or retries, give the folder "
         "that holds them all."
     )
+
+
+def _check_ids_agree(one: Entry, two: Entry) -> None:
+    """A host's log without ids has its rows' numbers instead, and some of those may be other questions' ids."""
+    ids = one.questions.keys() & two.questions.keys()
+    alike = sum(are_alike(one.questions[id_], two.questions[id_], in_any_weighting=True) for id_ in ids)
+    if alike <= _LEAST_ALIKE * len(ids):
+        raise SpatialTasksError(
+            f"The runs of {one.source.task} and {two.source.task} do not give their questions the same ids, so they "
+            "cannot be paired. `score` shows `score` and `official_score` for each."
+        )

@@ -1,6 +1,7 @@
 """lmms-eval's own tasks as spatial_NAME, held against the same tasks as the host runs them."""
 
 import hashlib
+import json
 from collections import Counter
 
 import pytest
@@ -74,11 +75,18 @@ def test_the_prompt_and_the_official_score_are_the_hosts(host_data, endpoint, lm
         assert logged.summary.means["official_score"] == pytest.approx(figure, abs=1e-6)
         assert logged.summary.score.mean == pytest.approx(results["score,none"])
 
+        # Compared on a machine without the host's data, where any replies that were saved to resume cannot be read.
+        elsewhere = tmp_path / "elsewhere"
+        elsewhere.mkdir()
+        done = run(BIN / "spatial-tasks", "compare", tmp_path / "theirs", tmp_path / "ours", "--json", cwd=elsewhere)
+        if name == "mindcube_tiny":  # The host logs no ids.
+            assert (done.returncode, "do not give their questions the same ids" in done.stderr) == (1, True)
+            return
+        assert done.returncode == 0, done.output
         # The two runs have the same replies, so the gap between their figures is that between the scorers.
-        [compared] = load_runs([tmp_path / "theirs", tmp_path / "ours"]).comparisons()
-        gap = compared.gap
-        assert (gap.different_replies, gap.replies, gap.questions) == (0, 0, 0)
-        assert gap.reading + gap.weighting == pytest.approx(results["score,none"] - figure, abs=1e-6)
+        [gap] = [one["gap"] for one in json.loads(done.stdout)["comparisons"]]
+        assert (gap["different_replies"], gap["replies"], gap["questions"]) == (0, 0, 0)
+        assert gap["reading"] + gap["weighting"] == pytest.approx(results["score,none"] - figure, abs=1e-6)
 
 
 @pytest.mark.parametrize(("name", "rows_of"), CASES)

@@ -5,7 +5,7 @@ import pytest
 from spatial_tasks import record as records
 from support.command import refusal
 from support.files import jsonl, read_jsonl, write
-from support.runs import write_outcomes, write_run
+from support.runs import counting_question, write_outcomes, write_run
 
 PARTS = ("replies", "reading", "questions", "weighting")
 OUTCOMES = [1, 1, 1, 0, 1, 0, 0, 0]  # The first and the fifth are in the attic.
@@ -71,3 +71,18 @@ def test_the_same_answers_in_a_form_that_the_authors_scorer_misses(everything, s
 def test_two_models_have_no_split(everything, spatial_tasks, tmp_path):
     runs = [write_run(tmp_path / f"{name}.jsonl", "mmsi") for name in "ab"]
     assert spatial_tasks("compare", *runs, "--json")["comparisons"][0]["gap"] is None
+
+
+def test_a_hosts_row_numbers_are_not_taken_for_the_ids_of_other_questions(spatial_tasks, tmp_path):
+    def compare(first_id):
+        files = []
+        for task, start in (("yards", 0), ("spatial_yards", first_id)):
+            items = [
+                counting_question("yards", number, None).model_copy(update={"id": str(start + number), "gold": gold})
+                for number, gold in enumerate([1.0, 1.0, 2.0, 2.0] * 5)
+            ]
+            files.append(write_outcomes(tmp_path / f"{task}.jsonl", "m", task, [1] * 20, items=items))
+        return "compare", *files, "--intersect"
+
+    assert spatial_tasks(*compare(first_id=0), "--json")["comparisons"][0]["n"] == 20
+    assert "do not give their questions the same ids" in refusal(spatial_tasks, *compare(first_id=1))
