@@ -1,7 +1,7 @@
 """The Record: what is stored for each answered question, and what every later step reads."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal
 
@@ -218,6 +218,15 @@ class Record(Details, Item, Origin, frozen=True):
         if self.official_score is None:
             return {"score": self.score, **self.other_scores}
         return {"score": self.score, "official_score": self.official_score, **self.other_scores}
+
+
+def token_sums(counted: Sequence[BaseModel]) -> dict[str, int | None]:
+    """Add up each of the `TOKEN_COUNTS` over the replies that have it. One that none has is None."""
+    sums = {}
+    for name in TOKEN_COUNTS:
+        counts = [count for reply in counted if (count := getattr(reply, name)) is not None]
+        sums[name] = sum(counts) if counts else None
+    return sums
 
 
 def prompt_length(input_tokens: int | None, trace: Trace | None) -> int | None:

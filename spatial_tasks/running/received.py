@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from spatial_tasks.record import TOKEN_COUNTS, Setting, Trace
+from spatial_tasks.record import TOKEN_COUNTS, Setting, Trace, token_sums
 from spatial_tasks.scoring import FAILED, is_failure
 
 
@@ -56,11 +56,7 @@ def summed_tokens(steps: Sequence[Received]) -> dict[str, int | None]:
     """Add up the counts of an agent's calls. They are unknown if a call that was answered has none."""
     if any(step.input_tokens is None and not step.failed for step in steps):
         return dict.fromkeys(TOKEN_COUNTS)
-    sums = {}
-    for name in TOKEN_COUNTS:
-        counts = [getattr(step, name) for step in steps if getattr(step, name) is not None]
-        sums[name] = sum(counts) if counts else None
-    return sums
+    return token_sums(steps)
 
 
 def hosts_counts(counts: Mapping[str, Any], *, has_reasoning_apart: bool) -> dict[str, int]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from spatial_tasks.errors import SpatialTasksError
-from spatial_tasks.record import TOKEN_COUNTS, Record
+from spatial_tasks.record import Record, token_sums
 
 _PRICED_TOKENS = 1e6
 
@@ -79,10 +79,7 @@ def usage_of(records: Sequence[Record]) -> Usage | None:
     """Return None for a run that has no counts."""
     if not (counted := [one for one in records if one.input_tokens is not None or one.output_tokens is not None]):
         return None
-    sums = {}
-    for name in TOKEN_COUNTS:
-        counts = [count for record in counted if (count := getattr(record, name)) is not None]
-        sums[name] = sum(counts) if counts else None
+    sums = token_sums(counted)
     needed = [name for name in ("input_tokens", "output_tokens") if sums[name] is not None]
     uncounted = sum(not record.failed and any(getattr(record, name) is None for name in needed) for record in records)
     return Usage(**sums, uncounted=uncounted)
