@@ -3,14 +3,23 @@
 import csv
 import io
 import re
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from spatial_tasks.errors import SpatialTasksError
 from spatial_tasks.files.outputs import write_text
-from spatial_tasks.present.tables import Content, Figure, Number, Percent, Score, Table, own_heading, printable
+from spatial_tasks.present.tables import (
+    Content,
+    Figure,
+    Number,
+    Percent,
+    Score,
+    Table,
+    lines_of_a_heading,
+    own_heading,
+    printable,
+)
 
 _MARKS = {"†": r"\dag", "‡": r"\ddag", "§": r"\S", "¶": r"\P", "‖": r"\ensuremath{\|}"}
 _LATEX_MARKS = str.maketrans(_MARKS)
@@ -92,7 +101,7 @@ def _latex_float(table: Table) -> str:
     has_scores = bool(table.scores)
 
     def heading(text: str) -> str:
-        lines = _lines_of_a_heading(text, table)
+        lines = lines_of_a_heading(text, table)
         stacked = "\\\\".join(map(latex_text, lines))
         return f"\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\\end{{tabular}}" if len(lines) > 1 else stacked
 
@@ -119,13 +128,8 @@ def _width_in_characters(table: Table) -> int:
     def width(cell: Content) -> int:
         return len("[10.0, 20.0]") - 3 if isinstance(cell, Score) and cell.limits else len(str(cell))
 
-    headings = [max(_lines_of_a_heading(text, table), key=len, default="") for text in table.columns]
+    headings = [max(lines_of_a_heading(text, table), key=len, default="") for text in table.columns]
     return sum(2 + max(map(width, column)) for column in zip(headings, *table.rows, strict=True))
-
-
-def _lines_of_a_heading(text: str, table: Table) -> list[str]:
-    """Break a long heading over scores, so that it does not make the whole table shrink."""
-    return textwrap.wrap(text, 14, break_long_words=False, break_on_hyphens=False) if table.scores else [text]
 
 
 def _latex_note(table: Table) -> str:

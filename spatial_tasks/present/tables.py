@@ -1,6 +1,7 @@
 """A table of typed cells, which each writer sets for itself, and the ways in which numbers are written."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -222,6 +223,11 @@ class Table:
         """Return its legend and its notes, for a writer that shows the best scores with `top_mark`."""
         legend = self.legend.in_words(self.scores, top_mark) if self.legend else []
         return [*legend, *self.notes]
+
+
+def lines_of_a_heading(text: str, table: Table) -> list[str]:
+    """Break a long heading over scores, so that it does not widen the whole table."""
+    return textwrap.wrap(text, 14, break_long_words=False, break_on_hyphens=False) if table.scores else [text]
 
 
 def without_intervals(table: Table) -> Table:

@@ -1,14 +1,13 @@
 """Tables for a terminal. Any of their text may come from a data file, so nothing in it is markup."""
 
 import io
-import textwrap
 
 import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from spatial_tasks.present.tables import Content, Score, Table, printable
+from spatial_tasks.present.tables import Content, Score, Table, lines_of_a_heading, printable
 
 TOP_MARK = "A star"
 WIDE_ENOUGH = 10_000
@@ -34,9 +33,8 @@ def as_plain_text(table: Table) -> str:
 
 
 def _filled(grid: rich.table.Table, table: Table) -> rich.table.Table:
-    has_scores = bool(table.scores)
     for column, is_numeric in zip(map(printable, table.columns), table.numeric, strict=True):
-        heading = textwrap.fill(column, 14, break_long_words=False, break_on_hyphens=False) if has_scores else column
+        heading = "\n".join(lines_of_a_heading(column, table))
         grid.add_column(heading, justify="right" if is_numeric else "left", no_wrap=is_numeric, overflow="fold")
     for row in table.rows:
         grid.add_row(*map(_cell, row))
