@@ -152,7 +152,7 @@ def failures(results: Results, seed: int, count: int | None) -> Figure:
     count = 2 * _ACROSS if count is None else count
     if not 1 <= count <= _MOST_EXAMPLES:
         raise SpatialTasksError(f"--examples is {count}. Give a number from 1 to {_MOST_EXAMPLES}.")
-    entries = [entry for entry in results.diagnoses if entry.source.is_ours and entry.source.condition.shows_images]
+    entries = [entry for entry in results.tabulated if entry.source.is_ours and entry.source.condition.shows_images]
     mistakes = {entry: [one for one in mistakes_of(entry, seed) if one.question.media] for entry in entries}
     if not (total := sum(map(len, mistakes.values()))):
         raise SpatialTasksError("These runs have no wrong answer about an image of one of our tasks to show.")

@@ -38,7 +38,7 @@ class Results:
 
     @cached_property
     def diagnoses(self) -> dict[Entry, Diagnosis]:
-        return {entry: diagnosis_of(entry) for entry in self._tabulated}
+        return {entry: diagnosis_of(entry) for entry in self.tabulated}
 
     def are_twins(self, entry: Entry, plain: Entry) -> bool:
         """Tell whether two entries are twins, or hold some of the runs of twins."""
@@ -55,10 +55,10 @@ class Results:
 
     def standings(self, metric: str = "score") -> Standings:
         if metric not in self._standings:
-            tasks = {entry.column for entry in self._tabulated}
+            tasks = {entry.column for entry in self.tabulated}
             rankings = {task: ranking for task, ranking in self.rankings(metric).items() if task in tasks}
             if not rankings:
-                self._tabulated[0].check_metric(metric)
+                self.tabulated[0].check_metric(metric)
             self._standings[metric] = Standings(metric, rankings)
         return self._standings[metric]
 
@@ -69,17 +69,17 @@ class Results:
     def gaps(self) -> list[Note]:
         """Note the entries that are not whole or are largely unread, for an output that has no room to mark them."""
         notes: list[Note] = []
-        if failed := [entry for entry in self._tabulated if entry.failed]:
+        if failed := [entry for entry in self.tabulated if entry.failed]:
             notes.append(HaveFailures(names_of(failed)))
-        if partial := [entry for entry in self._tabulated if entry.is_partial]:
+        if partial := [entry for entry in self.tabulated if entry.is_partial]:
             notes.append(ArePartial(names_of(partial)))
-        uses = {Named(entry.name, entry.source.task): entry.poor_tool_use for entry in self._tabulated}
+        uses = {Named(entry.name, entry.source.task): entry.poor_tool_use for entry in self.tabulated}
         if poor := {name: use for name, use in uses.items() if use}:
             notes.append(Unaided(poor))
         return notes + about_unread_replies(self.standings().rankings.values())
 
     @cached_property
-    def _tabulated(self) -> list[Entry]:
+    def tabulated(self) -> list[Entry]:
         """A check of the wrapper is no result, and is left out if there are any."""
         return [entry for entry in self.entries if not entry.first_run.is_probe] or self.entries
 
