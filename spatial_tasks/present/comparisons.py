@@ -42,7 +42,7 @@ def settings_in_words(result: Comparison) -> str:
 def gap_table(result: Comparison) -> Table | None:
     """Split the gap between two runs of one model. There is no table where only the replies differ."""
     gap = result.gap
-    if not gap or not (gap.reading or gap.questions or gap.weighting):
+    if not gap or gap.is_from_replies_alone:
         return None
     parts = {
         f"different replies ({gap.different_replies:,} of {result.n:,})": gap.replies,
@@ -61,7 +61,7 @@ def gap_table(result: Comparison) -> Table | None:
 
 def about_the_replies(result: Comparison) -> str:
     """Say how many replies of one model differ, where nothing else makes a gap."""
-    if not result.gap or gap_table(result):
+    if not (result.gap and result.gap.is_from_replies_alone):
         return ""
     if not result.gap.different_replies:
         return "The two runs have the same replies."

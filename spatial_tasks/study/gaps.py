@@ -30,6 +30,10 @@ class GapSplit(BaseModel, frozen=True):
     different_replies: int
     """How many of the shared questions have another reply."""
 
+    @property
+    def is_from_replies_alone(self) -> bool:
+        return not (self.reading or self.questions or self.weighting)
+
 
 class _Steps(NamedTuple):
     """A run's figure, as one thing after another is made the same for both runs."""
