@@ -10,7 +10,7 @@ from spatial_metrics.official import spatialscore_2026 as released
 from spatial_tasks.benchmarks.base import Benchmark, Questions, parse_annotations
 from spatial_tasks.benchmarks.common import golds
 from spatial_tasks.benchmarks.common.options import parse_options
-from spatial_tasks.benchmarks.spatialscore_2025 import GITHUB_REPO, HUB_REPO
+from spatial_tasks.benchmarks.spatialscore_2025 import GITHUB_REPO, HUB_REPO, SpatialScore2025
 from spatial_tasks.data.annotations import AnnotationFile, OnGitHub, OnHub
 from spatial_tasks.data.files import Files
 from spatial_tasks.data.local import LocalCopy
@@ -90,7 +90,7 @@ class SpatialScore2026(Benchmark):
     note = "Published scores average the rules with a judge model on open questions. `official_score` has none."
     hub_dataset = HUB_REPO
     citation = "wu2026spatialscore"
-    departure = "Every model got one user message, whereas SpatialScore's authors send some the instruction apart."
+    departure = SpatialScore2025.departure
 
     def load(self, subset: str, part: str | None = None) -> Questions:
         return parse_annotations(ANNOTATIONS.load(self._local_copy()), _to_item)
