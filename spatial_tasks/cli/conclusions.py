@@ -32,7 +32,9 @@ def table(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it as .tex, .md or .csv.")
     ] = None,
-    caption: Annotated[str | None, typer.Option(metavar="TEXT", help="The caption's first sentence.")] = None,
+    caption: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The caption. The notes stand beneath the table.")
+    ] = None,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="LaTeX's label, if not tab:results.")] = None,
     rename: Annotated[
         list[str] | None,
